@@ -1,0 +1,35 @@
+package dev.resilience.core;
+
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * A guard declined to run a call. Refusals are never retried and never count against a breaker. They come in floods,
+ * so they have no stack trace and build their message only when asked.
+ */
+public abstract class RefusedException extends RuntimeException {
+    private final String guard;
+    private final Reason reason;
+    private final long retryAfterNanos;
+
+    RefusedException(String guard, Reason reason, long retryAfterNanos) {
+        super(null, null, false, false);
+        this.guard = guard;
+        this.reason = reason;
+        this.retryAfterNanos = retryAfterNanos;
+    }
+
+    /** The name of the guard that refused. */
+    public String guard() {
+        return guard;
+    }
+
+    public Reason reason() {
+        return reason;
+    }
+
+    /** How long until the same call may succeed, where that is known. */
+    public Optional<Duration> retryAfter() {
+        return retryAfterNanos > 0 ? Optional.of(Duration.ofNanos(retryAfterNanos)) : Optional.empty();
+    }
+}
