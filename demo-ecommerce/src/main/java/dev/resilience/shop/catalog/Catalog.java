@@ -1,0 +1,36 @@
+package dev.resilience.shop.catalog;
+
+import static dev.resilience.core.Priority.P0;
+
+import dev.resilience.annotation.Degradable;
+import java.util.List;
+import org.springframework.http.HttpStatus;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Service;
+import org.springframework.web.server.ResponseStatusException;
+
+@Service
+@Degradable(name = "catalog", priority = P0)
+public class Catalog {
+    private final JdbcClient jdbc;
+
+    Catalog(JdbcClient jdbc) {
+        this.jdbc = jdbc;
+    }
+
+    public List<Product> all() {
+        return jdbc.sql("select * from products order by id")
+                .query(Product.class)
+                .list();
+    }
+
+    /** "Not found" carries a 4xx status, which makes it a business error and not a failure. */
+    public Product find(long id) {
+        return jdbc.sql("select * from products where id = ?")
+                .param(id)
+                .query(Product.class)
+                .optional()
+                .orElseThrow(
+                        () -> new ResponseStatusException(HttpStatus.NOT_FOUND, "There is no product " + id + "."));
+    }
+}

@@ -1,0 +1,5 @@
+/** The shop's first data, and a stand-in for the latency of a distant database. */
+@NullMarked
+package dev.resilience.shop.database;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** A small shop whose core path stays up. Each package below is one part of the shop. */
+@NullMarked
+package dev.resilience.shop;
+
+import org.jspecify.annotations.NullMarked;

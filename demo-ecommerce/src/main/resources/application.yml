@@ -1,0 +1,55 @@
+server:
+  address: 127.0.0.1
+  port: 8080
+
+shop:
+  shoppers: 100               # shopper1, shopper2 and so on, all with the password "demo"
+  stock: 500                  # of each product
+  password-cost: 10           # bcrypt's; 4 makes a login cheap enough for a load test
+  operator-password: operator
+  slow-database: false        # true holds each borrowed connection for an extra 15 to 40 ms
+  reconcile-after: 5s         # how long a payment stays pending before it is sent again
+
+resilience:
+  circuit-breakers:
+    payment:
+      window: 10
+      minimum-calls: 5
+      failure-rate: 50%
+      slow-call: 2s
+      slow-call-rate: 80%
+      open-for: 30s
+      probes: 3
+
+management:
+  endpoints:
+    web:
+      exposure:
+        include: health, metrics, degradation, resilience, partners
+  endpoint:
+    degradation:
+      access: unrestricted    # SecurityRules keeps writes for the operator
+    health:
+      show-details: always
+
+spring:
+  application:
+    name: shop
+  datasource:
+    url: jdbc:h2:mem:shop-${random.uuid};MODE=PostgreSQL;DATABASE_TO_LOWER=TRUE;LOCK_TIMEOUT=10000;DB_CLOSE_DELAY=-1
+    hikari:
+      maximum-pool-size: 10
+  sql:
+    init:
+      mode: always
+  http:
+    clients:
+      connect-timeout: 5s
+      read-timeout: 10s       # ends a stalled body, which the interrupt from @Timeout does not
+      imperative:
+        factory: jdk
+  mvc:
+    problemdetails:
+      enabled: true
+    servlet:
+      load-on-startup: 1

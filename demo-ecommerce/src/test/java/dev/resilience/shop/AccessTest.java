@@ -1,0 +1,54 @@
+package dev.resilience.shop;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class AccessTest extends RunningShop {
+    @Test
+    void productsAreOpenToAllButCartsAndOrdersNeedALogin() {
+        var guest = new Visitor(port);
+
+        assertThat(guest.get("/api/products").json()).hasSize(12);
+        assertThat(guest.get("/api/recommendations").json().path("products")).isNotEmpty();
+        assertThat(guest.logIn("shopper1", "wrong").status()).isEqualTo(401);
+        assertThat(guest.get("/api/cart").status()).isEqualTo(401);
+        assertThat(guest.get("/api/orders").status()).isEqualTo(401);
+        assertThat(guest.post("/api/products/1/comments", "{\"text\":\"Hello\"}")
+                        .status())
+                .isEqualTo(401);
+    }
+
+    @Test
+    void aShoppersWriteNeedsTheCsrfToken() {
+        assertThat(newShopper()
+                        .send("POST", "/api/orders", "", "Accept", "application/json")
+                        .status())
+                .isEqualTo(403);
+    }
+
+    @Test
+    void onlyTheOperatorMovesASwitch() {
+        for (String path : List.of("/actuator/degradation", "/actuator/partners/gateway")) {
+            assertThat(newShopper().post(path, "{}").status()).isEqualTo(401);
+            assertThat(new Visitor(port)
+                            .postWithBasic("shopper1:demo", path, "{}")
+                            .status())
+                    .isEqualTo(401);
+            assertThat(new Visitor(port)
+                            .postWithBasic("operator:wrong", path, "{}")
+                            .status())
+                    .isEqualTo(401);
+        }
+    }
+
+    @Test
+    void aDelayWithoutAUnitIsRefused() {
+        Visitor.Reply reply =
+                new Visitor(port).postWithBasic("operator:operator", "/actuator/partners/gateway", "{\"delay\":\"3\"}");
+
+        assertThat(reply.status()).isEqualTo(400);
+        assertThat(reply.text("error")).contains("unit");
+    }
+}

@@ -1,0 +1,33 @@
+package dev.resilience.shop;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Finds the real programs that some tests need. */
+final class Programs {
+    private Programs() {}
+
+    static Optional<Path> onPath(String... names) {
+        return Stream.of(names)
+                .flatMap(name -> Stream.of(System.getenv("PATH").split(File.pathSeparator))
+                        .map(directory -> Path.of(directory, name)))
+                .filter(Files::isExecutable)
+                .findFirst();
+    }
+
+    /** Fails with the reason when CI is true, and otherwise skips the test with it. */
+    static void require(boolean present, String reason) {
+        assertThat(present || !"true".equals(System.getenv("CI"))).as(reason).isTrue();
+        assumeTrue(present, reason);
+    }
+
+    static boolean isRoot() {
+        return "root".equals(System.getProperty("user.name"));
+    }
+}

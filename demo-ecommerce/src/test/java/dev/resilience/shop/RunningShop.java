@@ -1,0 +1,45 @@
+package dev.resilience.shop;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterEach;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.boot.test.web.server.LocalServerPort;
+import org.springframework.jdbc.core.simple.JdbcClient;
+
+/** The whole shop on a free port, with pauses short enough to wait for. Each test takes shoppers of its own. */
+@SpringBootTest(
+        webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT,
+        properties = {"shop.shoppers=500", "shop.password-cost=4", "shop.reconcile-after=200ms"})
+abstract class RunningShop {
+    private static final AtomicInteger lastShopper = new AtomicInteger(100);
+
+    @LocalServerPort
+    int port;
+
+    @Autowired
+    JdbcClient jdbc;
+
+    @AfterEach
+    void resetSwitches() {
+        operate("partners/gateway", "{\"delay\":\"0\",\"failing\":false}");
+        operate("partners/recommender", "{\"delay\":\"0\",\"failing\":false}");
+    }
+
+    static String newName() {
+        return "shopper" + lastShopper.incrementAndGet();
+    }
+
+    Visitor newShopper() {
+        var shopper = new Visitor(port);
+        assertThat(shopper.logIn(newName(), "demo").status()).isEqualTo(204);
+        return shopper;
+    }
+
+    void operate(String endpoint, String json) {
+        Visitor.Reply reply = new Visitor(port).postWithBasic("operator:operator", "/actuator/" + endpoint, json);
+        assertThat(reply.status()).as(reply.body()).isBetween(200, 204);
+    }
+}

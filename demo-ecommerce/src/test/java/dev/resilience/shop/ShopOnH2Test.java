@@ -1,0 +1,3 @@
+package dev.resilience.shop;
+
+class ShopOnH2Test extends ShopContract {}

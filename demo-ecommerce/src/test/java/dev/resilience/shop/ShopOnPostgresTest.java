@@ -1,0 +1,19 @@
+package dev.resilience.shop;
+
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.test.annotation.DirtiesContext;
+import org.springframework.test.context.ActiveProfiles;
+import org.springframework.test.context.DynamicPropertyRegistry;
+import org.springframework.test.context.DynamicPropertySource;
+
+@ActiveProfiles("postgres")
+@DirtiesContext
+class ShopOnPostgresTest extends ShopContract {
+    @RegisterExtension
+    static final ThrowawayPostgres postgres = new ThrowawayPostgres();
+
+    @DynamicPropertySource
+    static void database(DynamicPropertyRegistry settings) {
+        settings.add("spring.datasource.url", postgres::url);
+    }
+}

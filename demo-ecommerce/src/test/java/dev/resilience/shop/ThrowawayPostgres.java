@@ -1,0 +1,81 @@
+package dev.resilience.shop;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.File;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.extension.AfterAllCallback;
+import org.junit.jupiter.api.extension.BeforeAllCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.springframework.util.FileSystemUtils;
+
+/** A PostgreSQL server of the test's own, in a temporary directory and on a free loopback port. */
+final class ThrowawayPostgres implements BeforeAllCallback, AfterAllCallback {
+    private Path programs;
+    private Path home;
+    private int port;
+
+    String url() {
+        return "jdbc:postgresql://127.0.0.1:" + port + "/postgres";
+    }
+
+    @Override
+    public void beforeAll(ExtensionContext context) throws Exception {
+        File[] debian = new File("/usr/lib/postgresql").listFiles();
+        Optional<Path> initdb = Stream.ofNullable(debian)
+                .flatMap(Stream::of)
+                .map(version -> version.toPath().resolve("bin/initdb"))
+                .filter(Files::isExecutable)
+                .findAny()
+                .or(() -> Programs.onPath("initdb"));
+        Programs.require(initdb.isPresent(), "PostgreSQL's initdb is not installed");
+        programs = initdb.orElseThrow().toRealPath().getParent();
+        home = Files.createTempDirectory("shop-postgres");
+        if (Programs.isRoot()) {
+            Files.setOwner(
+                    home, home.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName("nobody"));
+        }
+        try (var free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            port = free.getLocalPort();
+        }
+        run("initdb", "-D", "data", "-U", "shop", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync");
+        Files.writeString(
+                home.resolve("data/postgresql.auto.conf"),
+                "port = " + port + "\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\nfsync = off\n");
+        run("pg_ctl", "-D", "data", "-l", "server.log", "-w", "start");
+    }
+
+    @Override
+    public void afterAll(ExtensionContext context) throws Exception {
+        if (home != null) {
+            if (Files.exists(home.resolve("data/postmaster.pid"))) {
+                run("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop");
+            }
+            FileSystemUtils.deleteRecursively(home);
+        }
+    }
+
+    private void run(String program, String... arguments) throws Exception {
+        // PostgreSQL must run as an unprivileged user.
+        List<String> command =
+                new ArrayList<>(Programs.isRoot() ? List.of("runuser", "-u", "nobody", "--") : List.of());
+        command.add(programs.resolve(program).toString());
+        Collections.addAll(command, arguments);
+        Path output = home.resolve("output.log");
+        int exit = new ProcessBuilder(command)
+                .directory(home.toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(output.toFile())
+                .start()
+                .waitFor();
+        assertThat(exit).as(Files.readString(output)).isZero();
+    }
+}
