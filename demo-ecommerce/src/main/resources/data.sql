@@ -15,12 +15,12 @@ on conflict do nothing;
 
 insert into comments (product_id, author, text)
 select * from (values
-  (1, 'shopper12', 'Boils a full litre in about four minutes.'),
-  (1, 'shopper31', 'A little heavy when full, but well balanced.'),
-  (1, 'shopper8',  'The handle stays cool, even on gas.'),
-  (1, 'shopper54', 'Six months in and not a chip.'),
-  (1, 'shopper23', 'Looks good enough to leave on the stove.'),
-  (1, 'shopper7',  'The pour is very easy to control.'),
+  (1, 'shopper12', 'Boils in four minutes.'),
+  (1, 'shopper31', 'Heavy, but well balanced.'),
+  (1, 'shopper8',  'The handle stays cool.'),
+  (1, 'shopper54', 'Six months, not a chip.'),
+  (1, 'shopper23', 'Lives on our stove now.'),
+  (1, 'shopper7',  'So easy to control.'),
   (2, 'shopper19', 'Warm it first and it holds the heat well.'),
   (3, 'shopper42', 'No grit, as promised.'),
   (5, 'shopper16', 'Our everyday bag.'),

@@ -1,0 +1,65 @@
+package dev.resilience.shop;
+
+import java.io.IOException;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class StorefrontTest extends RunningShop {
+    @RegisterExtension
+    static final Browser browser = new Browser();
+
+    @AfterEach
+    void leave() {
+        browser.leave();
+    }
+
+    @Test
+    void aShopperLogsInFillsACartOrdersAndPays() throws IOException {
+        logIn();
+        buy();
+
+        browser.click("#orders .track");
+        browser.sees("#orders", "Being packed");
+        browser.sees("#stock", " left");
+        browser.counts("#comments li", 6);
+        browser.sees("#status", "Everything is running");
+        browser.saveScreenshot("storefront-whole.png");
+    }
+
+    @Test
+    void markupInACommentStaysText() {
+        logIn();
+        browser.click("#products a[href='#8']");
+        browser.sees("#product-name", "Cold brew");
+
+        browser.type("#comment-form input", "<i>Smooth</i> & cold\n");
+
+        browser.sees("#comments", "<i>Smooth</i> & cold");
+        browser.counts("#comments i", 0);
+    }
+
+    private void logIn() {
+        String name = newName();
+        browser.open(port);
+        browser.type("#login [name=username]", name);
+        browser.type("#login [name=password]", "demo\n");
+        browser.sees("#shopper", name);
+    }
+
+    private void buy() {
+        add(5, "House blend");
+        add(1, "Gooseneck kettle");
+        browser.click("#order");
+        browser.click("#orders .pay");
+        browser.sees("#orders .state", "Paid");
+        browser.sees("#orders", "$76.00");
+    }
+
+    private void add(int productId, String name) {
+        browser.click("#products a[href='#" + productId + "']");
+        browser.sees("#product-name", name);
+        browser.click("#add");
+        browser.sees("#cart", name);
+    }
+}
