@@ -1,0 +1,13 @@
+package dev.resilience.core;
+
+import org.jspecify.annotations.Nullable;
+
+/** A rate limit that is asked directly. It never waits, whatever {@code max-wait} says. */
+public interface Limiter {
+    default boolean tryAcquire() {
+        return tryAcquire(null, 1);
+    }
+
+    /** Takes {@code cost} permits from the key's own allowance. Calls with no key share one. */
+    boolean tryAcquire(@Nullable Object key, int cost);
+}

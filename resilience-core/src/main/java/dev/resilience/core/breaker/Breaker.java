@@ -1,0 +1,125 @@
+package dev.resilience.core.breaker;
+
+import dev.resilience.core.CircuitOpenException;
+import dev.resilience.core.Event;
+import dev.resilience.core.Kind;
+import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Decision;
+import dev.resilience.core.internal.Engine;
+import dev.resilience.core.internal.KeyTable;
+import dev.resilience.core.internal.Keys;
+import dev.resilience.core.internal.NamedPolicy;
+import dev.resilience.core.internal.Permit;
+import dev.resilience.core.internal.Policy;
+import dev.resilience.core.internal.Site;
+import dev.resilience.core.settings.Schema;
+import dev.resilience.core.settings.Stated;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A circuit breaker: one circuit, or one for each of up to {@value #MOST_KEYS} keys. */
+public final class Breaker extends NamedPolicy<BreakerSettings> {
+    private static final Schema<BreakerSettings> SCHEMA = new Schema<>(BreakerSettings.class);
+    private static final int MOST_KEYS = 10_000;
+
+    private final LongAdder succeeded = counter("success");
+    private final LongAdder failed = counter("failure");
+    private final LongAdder slow = counter("slow");
+    private final LongAdder ignored = counter("ignored");
+    private final LongAdder refused = counter("refused");
+    private final LongAdder shadowed = counter("shadowed");
+    private final Circuit shared;
+    private final KeyTable<Circuit> circuits;
+
+    public Breaker(Engine engine, String name, Map<String, Stated> stated) {
+        super(engine, Kind.CIRCUIT_BREAKER, name, SCHEMA, stated);
+        shared = new Circuit(this, engine.time());
+        circuits = new KeyTable<>(MOST_KEYS, key -> new Circuit(this, engine.time()), Circuit::isDispensable);
+    }
+
+    @Override
+    public List<Policy.Placed> bind(BreakerSettings own, Site site) {
+        Function<Call, @Nullable String> key = Keys.compile(own.per(), site);
+        return List.of(new Policy.Placed(
+                kind(),
+                0,
+                own.per() == null ? call -> acquire(call, shared) : call -> acquire(call, circuit(key.apply(call)))));
+    }
+
+    private Circuit circuit(@Nullable String key) {
+        return key == null ? shared : Objects.requireNonNullElse(circuits.get(key), shared);
+    }
+
+    private Decision acquire(Call call, Circuit circuit) {
+        BreakerSettings settings = settings();
+        if (settings.mode() == BreakerSettings.Mode.OFF) {
+            return Decision.PASS;
+        }
+        if (settings.mode() == BreakerSettings.Mode.OPEN) {
+            return refuse(refused, new CircuitOpenException(name(), 0));
+        }
+        Permit permit = circuit.acquire();
+        if (permit != null) {
+            if (settings.slowCall() != null) {
+                call.startStopwatch();
+            }
+            return permit;
+        }
+        if (settings.mode() == BreakerSettings.Mode.SHADOW) {
+            shadowed.increment();
+            return Decision.PASS;
+        }
+        return refuse(refused, new CircuitOpenException(name(), circuit.retryAfterNanos()));
+    }
+
+    /** Counts a call that is judged, and answers whether it was slow. */
+    boolean count(Call call, boolean hasFailed) {
+        Duration threshold = settings().slowCall();
+        boolean wasSlow = threshold != null && call.stopwatchNanos() > threshold.toNanos();
+        (hasFailed ? failed : wasSlow ? slow : succeeded).increment();
+        return wasSlow;
+    }
+
+    void countIgnored() {
+        ignored.increment();
+    }
+
+    void announce(String detail, @Nullable Throwable cause) {
+        engine.publish(Event.Type.STATE_CHANGED, key(), detail, cause);
+    }
+
+    @Override
+    protected void apply(BreakerSettings next) {
+        shared.resize(next.window());
+        circuits.view().values().forEach(circuit -> circuit.resize(next.window()));
+    }
+
+    @Override
+    public Map<String, Object> state() {
+        String now = switch (settings().mode()) {
+            case OPEN -> "open";
+            case OFF -> "off";
+            default -> shared.describe();
+        };
+        Tally.Totals totals = shared.totals();
+        Map<String, Object> state = new LinkedHashMap<>();
+        state.put("state", now);
+        state.put("open", now.equals("open"));
+        state.put("windowCalls", totals.calls());
+        state.put("windowFailures", totals.failed());
+        state.put("windowSlowCalls", totals.slow());
+        state.put("keys", circuits.view().size());
+        state.put(
+                "openKeys",
+                circuits.view().values().stream()
+                        .filter(each -> each.describe().equals("open"))
+                        .count());
+        return state;
+    }
+}

@@ -1,0 +1,228 @@
+package dev.resilience.core.breaker;
+
+import dev.resilience.core.TimeSource;
+import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Decision;
+import dev.resilience.core.internal.Outcome;
+import dev.resilience.core.internal.Permit;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One key's state machine. The permit that a call gets is the state object itself, and a state can only replace itself.
+ * So a late result cannot touch a newer state, and of many threads that reach a verdict, one announces it. No timer
+ * runs: an open circuit turns half-open when a call finds its time over.
+ */
+final class Circuit {
+    private final Breaker breaker;
+    private final TimeSource time;
+    private final AtomicReference<State> state;
+
+    Circuit(Breaker breaker, TimeSource time) {
+        this.breaker = breaker;
+        this.time = time;
+        this.state = new AtomicReference<>(closed());
+    }
+
+    /** A permit, or null for a refusal. */
+    @Nullable
+    Permit acquire() {
+        return state.get().acquire();
+    }
+
+    long retryAfterNanos() {
+        return state.get() instanceof Open open ? Math.max(1, open.remaining()) : 0;
+    }
+
+    String describe() {
+        State now = state.get();
+        return now instanceof Closed
+                ? "closed"
+                : now instanceof Open open && open.remaining() > 0 ? "open" : "half-open";
+    }
+
+    /** Whether forgetting this circuit would let no call through that it is keeping away. */
+    boolean isDispensable() {
+        State now = state.get();
+        return now instanceof Closed
+                || time.nanos() - now.since > 2 * breaker.settings().openFor().toNanos();
+    }
+
+    Tally.Totals totals() {
+        return state.get() instanceof Closed closed ? closed.tally.totals() : new Tally.Totals(0, 0, 0);
+    }
+
+    void resize(Window window) {
+        if (state.get() instanceof Closed closed && !closed.tally.window().equals(window)) {
+            state.compareAndSet(closed, new Closed(closed.tally.resized(window)));
+        }
+    }
+
+    private Closed closed() {
+        return new Closed(new Tally(breaker.settings().window(), time));
+    }
+
+    private abstract class State {
+        final long since = time.nanos();
+        volatile @Nullable Throwable lastFailure;
+
+        abstract @Nullable Permit acquire();
+
+        final void become(State next, String detail) {
+            if (state.compareAndSet(this, next)) {
+                breaker.announce(detail, next instanceof Open ? lastFailure : null);
+            }
+        }
+
+        /** Why these calls open the circuit, or null if they do not. */
+        final @Nullable String verdict(long calls, long failed, long slow, String what) {
+            BreakerSettings settings = breaker.settings();
+            if (settings.failureRate().isReachedBy(failed, calls)) {
+                Throwable last = lastFailure;
+                return "open: " + failed + " of " + calls + " " + what + " failed"
+                        + (last == null
+                                ? ""
+                                : ", the last with " + last.getClass().getName());
+            }
+            return settings.slowCallRate().isReachedBy(slow, calls)
+                    ? "open: " + slow + " of " + calls + " " + what + " were slow"
+                    : null;
+        }
+    }
+
+    private final class Closed extends State implements Permit {
+        final Tally tally;
+
+        Closed(Tally tally) {
+            this.tally = tally;
+        }
+
+        @Override
+        Permit acquire() {
+            return this;
+        }
+
+        @Override
+        public Decision release(Call call) {
+            boolean failed = call.outcome() == Outcome.FAILURE;
+            if (!call.started() || !(failed || call.outcome() == Outcome.SUCCESS)) {
+                breaker.countIgnored();
+                return DONE;
+            }
+            boolean slow = breaker.count(call, failed);
+            if (failed) {
+                lastFailure = call.cause();
+            } else if (!slow && tally.isSpotless()) {
+                return DONE;
+            }
+            Tally.Totals totals = tally.add(failed, slow);
+            String verdict = totals.calls() < breaker.settings().fewestCalls()
+                    ? null
+                    : verdict(totals.calls(), totals.failed(), totals.slow(), "calls");
+            if (verdict != null) {
+                become(new Open(0), verdict);
+            }
+            return DONE;
+        }
+
+        @Override
+        public boolean spansStream() {
+            return true;
+        }
+    }
+
+    private final class Open extends State {
+        /** How many rounds of probes in a row were judged while some still ran. */
+        final int hungRounds;
+
+        Open(int hungRounds) {
+            this.hungRounds = hungRounds;
+        }
+
+        long remaining() {
+            return breaker.settings().openFor().toNanos() - (time.nanos() - since);
+        }
+
+        @Override
+        @Nullable
+        Permit acquire() {
+            if (remaining() > 0) {
+                return null;
+            }
+            become(new HalfOpen(hungRounds), "half-open: probing");
+            return Circuit.this.acquire();
+        }
+    }
+
+    private final class HalfOpen extends State implements Permit {
+        private final int probes = breaker.settings().probes();
+        private final int hungRounds;
+        private int running;
+        private int answered;
+        private int failed;
+        private int slow;
+        private long lastProbeAt;
+
+        HalfOpen(int hungRounds) {
+            this.hungRounds = hungRounds;
+        }
+
+        @Override
+        @Nullable
+        Permit acquire() {
+            String verdict;
+            synchronized (this) {
+                if (running + answered < probes) {
+                    running++;
+                    lastProbeAt = time.nanos();
+                    return this;
+                }
+                // Patience doubles, so that a dependency whose healthy calls outlast open-for can still close it.
+                if (time.nanos() - lastProbeAt
+                        < Math.scalb((double) breaker.settings().openFor().toNanos(), hungRounds)) {
+                    return null;
+                }
+                verdict = verdict(probes, failed + running, slow, "probes hung or");
+            }
+            conclude(verdict, Math.min(hungRounds + 1, 10));
+            return Circuit.this.acquire();
+        }
+
+        /** A business error is an answer, so it passes as a probe. A cancel or a refusal only frees the place. */
+        @Override
+        public Decision release(Call call) {
+            boolean hasFailed = call.outcome() == Outcome.FAILURE;
+            if (!call.started()
+                    || !(hasFailed || call.outcome() == Outcome.SUCCESS || call.outcome() == Outcome.BUSINESS)) {
+                breaker.countIgnored();
+                synchronized (this) {
+                    running--;
+                }
+                return DONE;
+            }
+            boolean wasSlow = breaker.count(call, hasFailed);
+            String verdict;
+            synchronized (this) {
+                running--;
+                answered++;
+                slow += wasSlow ? 1 : 0;
+                if (hasFailed) {
+                    failed++;
+                    lastFailure = call.cause();
+                }
+                verdict = verdict(probes, failed, slow, "probes");
+                if (verdict == null && answered < probes) {
+                    return DONE;
+                }
+            }
+            conclude(verdict, 0);
+            return DONE;
+        }
+
+        private void conclude(@Nullable String verdict, int hung) {
+            become(
+                    verdict == null ? closed() : new Open(hung),
+                    verdict == null ? "closed: the probes passed" : verdict);
+        }
+    }
+}

@@ -1,0 +1,28 @@
+package dev.resilience.core.breaker;
+
+import dev.resilience.core.settings.Durations;
+import dev.resilience.core.settings.Values;
+import java.time.Duration;
+
+/** The calls that a breaker judges: the last so many, or those of the last so long. The other part is zero. */
+public record Window(int calls, Duration time) {
+    private static final int MOST_CALLS = 100_000;
+
+    /** Reads {@code 100} or {@code 60s}. */
+    public static Window valueOf(String text) {
+        String count = text.replaceFirst("(?i)\\s*calls$", "");
+        Window window = count.matches("-?[\\d_,]+")
+                ? new Window(Values.count(count), Duration.ZERO)
+                : new Window(0, Durations.parse(text));
+        if (window.calls > MOST_CALLS || (window.calls < 1 && window.time.toMillis() < 1)) {
+            throw new IllegalArgumentException(
+                    "a window is from 1 to " + MOST_CALLS + " calls, or a time such as 60s.");
+        }
+        return window;
+    }
+
+    @Override
+    public String toString() {
+        return calls > 0 ? Integer.toString(calls) : Durations.format(time);
+    }
+}

@@ -1,0 +1,27 @@
+package dev.resilience.core.internal;
+
+import org.jspecify.annotations.Nullable;
+
+/** The guarded call and the request that a thread is in. Whoever sets one puts back what was there. */
+public final class Ambient {
+    private static final ThreadLocal<@Nullable Call> CALL = new ThreadLocal<>();
+    private static final ThreadLocal<@Nullable Request> REQUEST = new ThreadLocal<>();
+
+    private Ambient() {}
+
+    public static @Nullable Call call() {
+        return CALL.get();
+    }
+
+    public static void setCall(@Nullable Call call) {
+        CALL.set(call);
+    }
+
+    public static @Nullable Request request() {
+        return REQUEST.get();
+    }
+
+    public static void setRequest(@Nullable Request request) {
+        REQUEST.set(request);
+    }
+}

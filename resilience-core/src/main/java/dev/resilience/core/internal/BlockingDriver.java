@@ -1,0 +1,73 @@
+package dev.resilience.core.internal;
+
+import dev.resilience.core.TimeSource;
+import java.util.concurrent.ExecutionException;
+
+/** Runs a plan on the caller's thread, which also does any waiting. */
+public final class BlockingDriver {
+    private BlockingDriver() {}
+
+    /** Leaves the result in the call, and throws nothing. */
+    public static void run(Call call, Work work) {
+        Call outer = Ambient.call();
+        call.nestIn(outer);
+        Ambient.setCall(call);
+        try {
+            enter(call, 0, work);
+        } finally {
+            Ambient.setCall(outer);
+        }
+    }
+
+    private static void enter(Call call, int depth, Work work) {
+        Policy[] policies = call.plan.policies;
+        if (depth == policies.length) {
+            call.setStarted(true);
+            attempt(call, work);
+            return;
+        }
+        try {
+            Decision decision = policies[depth].acquire(call);
+            while (decision != Decision.DONE) {
+                if (decision instanceof Decision.Refusal refusal) {
+                    call.end(refusal.exception(), Outcome.REFUSED);
+                    return;
+                } else if (decision instanceof Decision.Instead instead) {
+                    attempt(call, instead.work());
+                    return;
+                } else if (decision instanceof Decision.Wait wait) {
+                    decision = await(call, wait);
+                } else {
+                    enter(call, depth + 1, work);
+                    decision = ((Permit) decision).release(call);
+                }
+            }
+        } catch (Throwable thrown) {
+            call.abort(thrown);
+        }
+    }
+
+    private static void attempt(Call call, Work work) {
+        try {
+            call.succeed(Alarm.run(call, work));
+        } catch (Throwable thrown) {
+            call.fail(thrown);
+        }
+    }
+
+    private static Decision await(Call call, Decision.Wait wait) throws ExecutionException {
+        TimeSource time = call.plan.engine.time();
+        long start = time.nanos();
+        Runnable cancel = time.schedule(wait.nanos(), () -> wait.signal().complete(null));
+        try {
+            wait.signal().get();
+            return wait.resume().get();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return wait.giveUp().get();
+        } finally {
+            cancel.run();
+            call.addWaited(time.nanos() - start);
+        }
+    }
+}

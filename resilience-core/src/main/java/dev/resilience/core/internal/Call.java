@@ -1,0 +1,211 @@
+package dev.resilience.core.internal;
+
+import dev.resilience.core.Deadline;
+import dev.resilience.core.Priority;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One guarded call: its arguments, who made it, and its result so far. One thread at a time works on it, and drivers
+ * hand it over safely. Nested calls read only what they inherit.
+ */
+public final class Call {
+    final Plan plan;
+    private final @Nullable Object target;
+    private final @Nullable Object[] arguments;
+
+    private @Nullable Call parent;
+    private @Nullable Caller caller;
+    private @Nullable Priority priority;
+    private @Nullable Deadline deadline;
+
+    private Outcome outcome = Outcome.SUCCESS;
+    private @Nullable Object value;
+    private @Nullable Throwable error;
+    private boolean started;
+    private boolean timed;
+    private boolean watched;
+    private long attemptStart;
+    private long waited;
+
+    @Nullable
+    Alarm alarm;
+
+    @Nullable
+    AsyncDriver driver;
+
+    /** Who is calling, fixed for a call that may leave its thread. */
+    public record Caller(@Nullable String user, @Nullable Request request) {}
+
+    public Call(Plan plan, @Nullable Object target, @Nullable Object[] arguments) {
+        this.plan = plan;
+        this.target = target;
+        this.arguments = arguments;
+    }
+
+    public @Nullable Object target() {
+        return target;
+    }
+
+    public @Nullable Object[] arguments() {
+        return arguments;
+    }
+
+    /** Places this call inside another, whose priority and deadline it inherits. */
+    public void nestIn(@Nullable Call outer) {
+        parent = outer;
+        if (outer != null) {
+            priority = outer.priority;
+            deadline = outer.deadline;
+        }
+    }
+
+    public @Nullable Call parent() {
+        return parent;
+    }
+
+    /** Who is calling, as this thread sees it now. */
+    public Caller findCaller() {
+        Request request = request();
+        if (request != null) {
+            request.share();
+        }
+        return new Caller(user(), request);
+    }
+
+    public void fixCaller(Caller fixed) {
+        caller = fixed;
+    }
+
+    public @Nullable String user() {
+        if (caller != null) {
+            return caller.user;
+        }
+        String user = plan.engine.host().user();
+        Caller inherited = user == null ? inheritedCaller() : null;
+        return inherited == null ? user : inherited.user;
+    }
+
+    public @Nullable Request request() {
+        Caller fixed = inheritedCaller();
+        return fixed != null ? fixed.request : Ambient.request();
+    }
+
+    private @Nullable Caller inheritedCaller() {
+        return caller != null || parent == null ? caller : parent.inheritedCaller();
+    }
+
+    /** The priority of this call's feature, or else of the call around it. */
+    public @Nullable Priority priority() {
+        return priority;
+    }
+
+    public void setPriority(Priority priority) {
+        this.priority = priority;
+    }
+
+    public @Nullable Deadline deadline() {
+        return deadline;
+    }
+
+    /** With {@code timed}, the driver stops the work at this deadline. An inherited one is its owner's to enforce. */
+    public void setDeadline(@Nullable Deadline deadline, boolean timed) {
+        this.deadline = deadline;
+        this.timed = timed;
+    }
+
+    /** The deadline that the driver must enforce. */
+    @Nullable
+    Deadline timer() {
+        return timed ? deadline : null;
+    }
+
+    /** Shortens a wait so that it does not outlast the deadline. */
+    public long limitWait(long nanos) {
+        return deadline == null || nanos == 0 ? nanos : Math.min(nanos, deadline.remainingNanos());
+    }
+
+    /** The time spent waiting for permits and backoffs. */
+    public long waitedNanos() {
+        return waited;
+    }
+
+    void addWaited(long nanos) {
+        waited += nanos;
+    }
+
+    /** Whether the current attempt got as far as the guarded code. */
+    public boolean started() {
+        return started;
+    }
+
+    public void setStarted(boolean started) {
+        this.started = started;
+    }
+
+    public void startStopwatch() {
+        watched = true;
+        attemptStart = plan.engine.time().nanos();
+    }
+
+    /** The time from {@link #startStopwatch} to now, or to a stream's first element. */
+    public long stopwatchNanos() {
+        if (!watched) {
+            return 0; // The breaker was given its slow-call setting during this call.
+        }
+        return (driver == null ? plan.engine.time().nanos() : driver.answeredAt()) - attemptStart;
+    }
+
+    /** The last attempt's work, if it runs on although the caller has stopped waiting for it. */
+    public @Nullable CompletionStage<?> runningOn() {
+        return driver == null ? null : driver.runningOn();
+    }
+
+    public Outcome outcome() {
+        return outcome;
+    }
+
+    public @Nullable Object value() {
+        return value;
+    }
+
+    /** What the caller gets. */
+    public @Nullable Throwable error() {
+        return error;
+    }
+
+    /** The error without the wrappers that futures add. Guards judge by this. */
+    public @Nullable Throwable cause() {
+        return error == null ? null : unwrap(error);
+    }
+
+    public void succeed(@Nullable Object value) {
+        this.value = value;
+        this.error = null;
+        this.outcome = Outcome.SUCCESS;
+    }
+
+    public void fail(Throwable error) {
+        end(error, plan.classify(unwrap(error)));
+    }
+
+    public void end(Throwable error, Outcome outcome) {
+        this.value = null;
+        this.error = error;
+        this.outcome = outcome;
+    }
+
+    /** A policy threw, as on a negative cost. That says nothing about the dependency, and no fallback may hide it. */
+    void abort(Throwable error) {
+        end(error, error instanceof Error ? Outcome.FATAL : Outcome.BUSINESS);
+    }
+
+    private static Throwable unwrap(Throwable error) {
+        Throwable cause = error.getCause();
+        return cause != null && (error instanceof CompletionException || error instanceof ExecutionException)
+                ? unwrap(cause)
+                : error;
+    }
+}

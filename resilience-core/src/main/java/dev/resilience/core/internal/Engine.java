@@ -1,0 +1,48 @@
+package dev.resilience.core.internal;
+
+import dev.resilience.core.Event;
+import dev.resilience.core.Listener;
+import dev.resilience.core.TimeSource;
+import java.lang.System.Logger.Level;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** What all guards of one registry share: the clock, the host and the listeners. */
+public final class Engine {
+    private static final System.Logger LOG = System.getLogger(Engine.class.getName());
+
+    private final TimeSource time;
+    private final Host host;
+    private final List<Listener> listeners = new CopyOnWriteArrayList<>();
+    private final AtomicBoolean listenerFailed = new AtomicBoolean();
+
+    public Engine(TimeSource time, Host host) {
+        this.time = time;
+        this.host = host;
+    }
+
+    public TimeSource time() {
+        return time;
+    }
+
+    public Host host() {
+        return host;
+    }
+
+    void addListener(Listener listener) {
+        listeners.add(listener);
+    }
+
+    public void publish(Event.Type type, String source, String detail, @Nullable Throwable cause) {
+        for (Listener listener : listeners) {
+            try {
+                listener.on(new Event(type, source, detail, cause));
+            } catch (RuntimeException e) {
+                // Events come in floods, so only the first failure is loud.
+                LOG.log(listenerFailed.getAndSet(true) ? Level.DEBUG : Level.WARNING, "A listener failed", e);
+            }
+        }
+    }
+}

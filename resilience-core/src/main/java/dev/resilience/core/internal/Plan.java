@@ -1,0 +1,40 @@
+package dev.resilience.core.internal;
+
+import dev.resilience.core.RefusedException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+
+/** The policies of one method or lambda, outermost first. It is built once, so that a call looks nothing up. */
+public final class Plan {
+    final Engine engine;
+    final Policy[] policies;
+    private final List<Class<? extends Throwable>> ignored;
+
+    public Plan(Engine engine, List<Policy.Placed> policies, List<Class<? extends Throwable>> ignored) {
+        this.engine = engine;
+        this.policies = policies.stream()
+                .sorted(Comparator.comparingInt(Policy.Placed::order))
+                .map(Policy.Placed::policy)
+                .toArray(Policy[]::new);
+        this.ignored = List.copyOf(ignored);
+    }
+
+    Outcome classify(Throwable error) {
+        if (error instanceof Error) {
+            return Outcome.FATAL;
+        }
+        if (error instanceof RefusedException) {
+            return Outcome.REFUSED;
+        }
+        if (error instanceof InterruptedException || error instanceof CancellationException) {
+            return Outcome.CANCELLED;
+        }
+        for (Class<? extends Throwable> type : ignored) {
+            if (type.isInstance(error)) {
+                return Outcome.BUSINESS;
+            }
+        }
+        return engine.host().classify(error);
+    }
+}

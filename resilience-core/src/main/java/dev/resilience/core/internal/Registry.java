@@ -1,0 +1,204 @@
+package dev.resilience.core.internal;
+
+import dev.resilience.core.Guard;
+import dev.resilience.core.Kind;
+import dev.resilience.core.Limiter;
+import dev.resilience.core.Listener;
+import dev.resilience.core.Resilience;
+import dev.resilience.core.TimeSource;
+import dev.resilience.core.breaker.Breaker;
+import dev.resilience.core.bulkhead.Compartments;
+import dev.resilience.core.degradation.Feature;
+import dev.resilience.core.degradation.Switches;
+import dev.resilience.core.ratelimit.RateLimit;
+import dev.resilience.core.retry.Retries;
+import dev.resilience.core.settings.GuardSettings;
+import dev.resilience.core.settings.Names;
+import dev.resilience.core.settings.Stated;
+import dev.resilience.core.timeout.TimeLimit;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Holds every named guard, and everything else that has settings. */
+public final class Registry implements Resilience {
+    private final Engine engine;
+    private final Switches switches;
+    private final Map<String, Tunable<?>> tunables = new ConcurrentSkipListMap<>();
+    private final List<Consumer<NamedPolicy<?>>> watchers = new ArrayList<>();
+    private final Map<List<String>, Guard> guards = new ConcurrentHashMap<>();
+
+    public Registry(TimeSource time, Host host) {
+        this(time, host, section -> Map.of());
+    }
+
+    /** {@code sections} gives what is stated for a part that is not a named guard, such as {@code degradation}. */
+    public Registry(TimeSource time, Host host, Function<String, Map<String, Stated>> sections) {
+        engine = new Engine(time, host);
+        switches = new Switches(engine, sections.apply(Switches.KEY));
+        tunables.put(Switches.KEY, switches);
+    }
+
+    public Engine engine() {
+        return engine;
+    }
+
+    public Switches switches() {
+        return switches;
+    }
+
+    @Override
+    public void define(Kind kind, String name, Map<String, ?> settings) {
+        Map<String, Stated> stated = new TreeMap<>();
+        settings.forEach((key, value) -> stated.put(key, Stated.of(value, "code")));
+        add(kind, name, stated);
+    }
+
+    public synchronized NamedPolicy<?> add(Kind kind, String name, Map<String, Stated> stated) {
+        Names.check(name);
+        NamedPolicy<?> policy = switch (kind) {
+            case FEATURE -> new Feature(engine, name, stated, switches);
+            case RETRY -> new Retries(engine, name, stated);
+            case RATE_LIMIT -> new RateLimit(engine, name, stated);
+            case BULKHEAD -> new Compartments(engine, name, stated);
+            case CIRCUIT_BREAKER -> new Breaker(engine, name, stated);
+            case TIMEOUT -> new TimeLimit(engine, name, stated);
+        };
+        if (tunables.putIfAbsent(Names.squash(policy.key()), policy) != null) {
+            throw new IllegalArgumentException(policy.key() + " is already defined. Use change() to alter it.");
+        }
+        guards.clear();
+        watchers.forEach(watcher -> watcher.accept(policy));
+        return policy;
+    }
+
+    /** Shows the watcher every guard, now and as each is added. */
+    public synchronized void watch(Consumer<NamedPolicy<?>> watcher) {
+        watchers.add(watcher);
+        policies().forEach(watcher);
+    }
+
+    /** By kind, then by name. */
+    public Stream<NamedPolicy<?>> policies() {
+        return tunables.values().stream().filter(NamedPolicy.class::isInstance).map(each -> (NamedPolicy<?>) each);
+    }
+
+    public Optional<NamedPolicy<?>> find(Kind kind, String name) {
+        return Optional.ofNullable((NamedPolicy<?>) tunables.get(Names.squash(kind.key() + "." + name)));
+    }
+
+    /** @throws IllegalArgumentException with the nearest name, if there is none of this one */
+    public NamedPolicy<?> get(Kind kind, String name) {
+        return find(kind, name)
+                .orElseThrow(() -> new IllegalArgumentException("There is no \"" + name + "\" among the "
+                        + kind.key() + "."
+                        + Names.suggest(
+                                name,
+                                policies()
+                                        .filter(each -> each.kind() == kind)
+                                        .map(NamedPolicy::name)
+                                        .toList())));
+    }
+
+    @Override
+    public Guard guard(String... names) {
+        Guard known = guards.get(List.of(names));
+        return known != null ? known : compile(List.of(names));
+    }
+
+    private synchronized Guard compile(List<String> names) {
+        Set<NamedPolicy<?>> found = new LinkedHashSet<>();
+        for (String name : names) {
+            List<NamedPolicy<?>> named = Stream.of(Kind.values())
+                    .flatMap(kind -> find(kind, name).stream())
+                    .toList();
+            if (named.isEmpty()) {
+                throw new IllegalArgumentException("No guard is named \"" + name + "\"."
+                        + Names.suggest(
+                                name,
+                                policies().map(NamedPolicy::name).distinct().toList()));
+            }
+            found.addAll(named);
+        }
+        Site site = new LambdaSite();
+        List<Policy.Placed> policies = new ArrayList<>();
+        found.forEach(policy -> policies.addAll(bind(policy, site)));
+        if (found.stream().noneMatch(policy -> policy.kind() == Kind.FEATURE)) {
+            policies.add(Feature.plainFallback(engine, site));
+        }
+        Plan plan = new Plan(
+                engine,
+                policies,
+                found.stream()
+                        .flatMap(policy -> policy.settings().ignore().stream())
+                        .toList());
+        Guard guard = new Guard(new LambdaSite.Terms(plan, null, 1));
+        // Names may be spelled and combined in endless ways, so this cache is bounded.
+        if (guards.size() < 10_000) {
+            guards.put(names, guard);
+        }
+        return guard;
+    }
+
+    private static <S extends GuardSettings> List<Policy.Placed> bind(NamedPolicy<S> policy, Site site) {
+        return policy.bind(policy.settings(), site);
+    }
+
+    @Override
+    public Limiter limiter(String name) {
+        return (Limiter) get(Kind.RATE_LIMIT, name);
+    }
+
+    /** A setting's key, split into its owner and the rest. */
+    public record Address(Tunable<?> owner, String setting) {}
+
+    public Address address(String key) {
+        String[] parts = key.strip().replaceFirst("^resilience\\.", "").split("\\.", 2);
+        String rest = parts.length == 2 ? parts[1] : "";
+        Tunable<?> section = tunables.get(Names.squash(parts[0]));
+        if (section != null) {
+            return new Address(section, rest);
+        }
+        Kind kind = Kind.of(parts[0])
+                .orElseThrow(() -> new IllegalArgumentException("There is no setting \"" + key + "\"."
+                        + Names.suggest(
+                                parts[0],
+                                Stream.concat(
+                                                Stream.of(Kind.values()).map(Kind::key),
+                                                tunables.keySet().stream().filter(each -> !each.contains(".")))
+                                        .toList())));
+        String[] named = rest.split("\\.", 2);
+        return new Address(get(kind, named[0]), named.length == 2 ? named[1] : "");
+    }
+
+    @Override
+    public void change(String key, Object value) {
+        Address address = address(key);
+        address.owner.change(Map.of(address.setting, Stated.of(value, "run-time change")), List.of());
+    }
+
+    @Override
+    public void reset(String key) {
+        Address address = address(key);
+        address.owner.change(Map.of(), List.of(address.setting));
+    }
+
+    @Override
+    public void addListener(Listener listener) {
+        engine.addListener(listener);
+    }
+
+    @Override
+    public void close() {
+        engine.time().close();
+    }
+}

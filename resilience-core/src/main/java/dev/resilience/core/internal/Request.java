@@ -1,0 +1,46 @@
+package dev.resilience.core.internal;
+
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The HTTP request that calls belong to: where it came from, and which features gave way in it. */
+public abstract class Request {
+    private volatile Set<String> degraded = Set.of();
+
+    public abstract @Nullable String ip();
+
+    /** The pattern that the request was routed by, never its raw path. */
+    public abstract @Nullable String route();
+
+    public abstract @Nullable String header(String name);
+
+    public @Nullable String tenant() {
+        return null;
+    }
+
+    /** The tenant's tier, in squashed form. */
+    public @Nullable String tier() {
+        return null;
+    }
+
+    /** Called on the request's thread before a call that may go on elsewhere, and may outlive the request. */
+    public void share() {}
+
+    /** Tells the reply about all the features that have given way so far. */
+    protected abstract void announce(Set<String> features);
+
+    public final Set<String> degraded() {
+        return degraded;
+    }
+
+    public final synchronized void degrade(String feature) {
+        if (!degraded.contains(feature)) {
+            Set<String> features = new LinkedHashSet<>(degraded);
+            features.add(feature);
+            degraded = Collections.unmodifiableSet(features);
+            announce(degraded);
+        }
+    }
+}

@@ -1,0 +1,103 @@
+package dev.resilience.core.internal;
+
+import dev.resilience.core.Event;
+import dev.resilience.core.settings.Schema;
+import dev.resilience.core.settings.Stated;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** Something with settings: those stated at start-up, and run-time changes over them. */
+public abstract class Tunable<S> {
+    protected final Engine engine;
+    private final String key;
+    private final Schema<S> schema;
+    private final Map<String, Stated> stated = new LinkedHashMap<>();
+    private final ReentrantLock changing = new ReentrantLock();
+    private volatile Map<String, Stated> changes = Map.of();
+    private volatile S settings;
+
+    /** @throws SettingsException with every mistake */
+    protected Tunable(Engine engine, String key, Schema<S> schema, Map<String, Stated> stated) {
+        this.engine = engine;
+        this.key = key;
+        this.schema = schema;
+        this.settings = schema.bind(key, stated);
+        stated.forEach((name, value) -> this.stated.put(schema.canonical(name), value));
+    }
+
+    /** What the keys of its settings start with, such as {@code rate-limits.search}. */
+    public final String key() {
+        return key;
+    }
+
+    public final S settings() {
+        return settings;
+    }
+
+    public final Schema<S> schema() {
+        return schema;
+    }
+
+    /** The run-time changes in force, by canonical key. */
+    public final Map<String, Stated> changes() {
+        return changes;
+    }
+
+    /** Every setting that has a value, in its clean form, with where it came from. */
+    public final Map<String, Stated> effective() {
+        Map<String, Stated> all = new LinkedHashMap<>();
+        schema.keys().stream()
+                .filter(each -> !each.byDefault().isEmpty())
+                .forEach(each -> all.put(each.name(), new Stated(each.byDefault(), "built-in default")));
+        all.putAll(stated);
+        all.putAll(changes);
+        all.replaceAll((name, value) -> new Stated(schema.clean(name, value.text()), value.origin()));
+        return all;
+    }
+
+    /**
+     * Makes some changes and drops others, all or nothing.
+     *
+     * @throws IllegalArgumentException with the cause; the old settings then hold
+     */
+    public final void change(Map<String, Stated> set, Collection<String> reset) {
+        changing.lock();
+        try {
+            Map<String, Stated> next = new LinkedHashMap<>(changes);
+            reset.forEach(name -> next.remove(changeable(name)));
+            set.forEach((name, value) -> next.put(changeable(name), value));
+            Map<String, Stated> all = new LinkedHashMap<>(stated);
+            all.putAll(next);
+            S changed = schema.bind(key, all);
+            Map<String, Stated> before = effective();
+            apply(changed);
+            settings = changed;
+            changes = Collections.unmodifiableMap(next);
+            effective().forEach((name, value) -> {
+                Stated old = before.get(name);
+                if (old == null || !old.text().equals(value.text())) {
+                    engine.publish(Event.Type.SETTING_CHANGED, key, name + " is now " + value.text(), null);
+                }
+            });
+        } finally {
+            changing.unlock();
+        }
+    }
+
+    private String changeable(String name) {
+        try {
+            if (schema.key(name).fixed()) {
+                throw new IllegalArgumentException("this cannot be changed at run time.");
+            }
+            return schema.canonical(name);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(key + "." + name + ": " + e.getMessage(), e);
+        }
+    }
+
+    /** Takes on valid settings just before they become {@link #settings()}. It may still refuse them, by throwing. */
+    protected void apply(S next) {}
+}

@@ -1,0 +1,65 @@
+package dev.resilience.core.ratelimit;
+
+import dev.resilience.core.Algorithm;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * The token bucket and the leaky bucket. Both are one number: the time at which all that was taken will have drained.
+ * There is no count of tokens to round, so no fraction of one is lost. They differ in when a call may go: from a token
+ * bucket as soon as it fits, from a leaky bucket when all before it has drained.
+ */
+final class Drain extends AtomicLong implements Bucket {
+    Drain(Rule rule, double used) {
+        super(used == 0 ? 0 : rule.now() + (long) (used * rule.interval));
+    }
+
+    @Override
+    public long take(Rule rule, int cost, long maxWait) {
+        while (true) {
+            long drained = get();
+            if (drained == RETIRED) {
+                return RETIRED;
+            }
+            long now = rule.now();
+            rule.touch(now);
+            long turn = Math.max(drained, now);
+            long fits = turn - (rule.capacity - cost) * rule.interval;
+            boolean leaky = rule.algorithm == Algorithm.LEAKY_BUCKET;
+            long at = leaky ? turn : Math.max(fits, now);
+            long early = Math.max(at - maxWait, leaky ? fits : 0) - now;
+            if (early > 0) {
+                return -early;
+            }
+            if (compareAndSet(drained, turn + cost * rule.intervalAt(at))) {
+                return at;
+            }
+        }
+    }
+
+    @Override
+    public void refund(Rule rule, int cost, long at) {
+        long charged = cost * rule.intervalAt(at);
+        if (rule.algorithm == Algorithm.LEAKY_BUCKET) {
+            compareAndSet(at + charged, at); // Only the last in the queue: else two calls would leave together.
+        } else {
+            updateAndGet(drained -> drained == RETIRED ? RETIRED : drained - charged);
+        }
+    }
+
+    @Override
+    public double used(Rule rule) {
+        return (double) restoredIn(rule) / rule.interval;
+    }
+
+    @Override
+    public long restoredIn(Rule rule) {
+        long drained = get();
+        return drained == RETIRED ? 0 : Math.max(0, drained - rule.now());
+    }
+
+    @Override
+    public boolean retire(Rule rule) {
+        long drained = get();
+        return drained <= rule.now() && compareAndSet(drained, RETIRED);
+    }
+}

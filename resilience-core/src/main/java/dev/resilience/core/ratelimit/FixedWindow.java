@@ -1,0 +1,57 @@
+package dev.resilience.core.ratelimit;
+
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Numbers every permit of every window from the start of time, and holds the number of the next one. */
+final class FixedWindow extends AtomicLong implements Bucket {
+    FixedWindow(Rule rule, long used) {
+        super(first(rule, rule.now()) + used);
+    }
+
+    private static long first(Rule rule, long time) {
+        return time / rule.period * rule.count;
+    }
+
+    @Override
+    public long take(Rule rule, int cost, long maxWait) {
+        while (true) {
+            long next = get();
+            if (next == RETIRED) {
+                return RETIRED;
+            }
+            long now = rule.now();
+            long from = Math.max(next, first(rule, now));
+            long window = (from + cost - 1) / rule.count; // A call's permits all come from one window.
+            long at = Math.max(now, window * rule.period);
+            if (at - now > maxWait) {
+                return now + maxWait - at;
+            }
+            if (compareAndSet(next, Math.max(from, window * rule.count) + cost)) {
+                return at;
+            }
+        }
+    }
+
+    @Override
+    public void refund(Rule rule, int cost, long at) {
+        updateAndGet(next -> next != RETIRED && (next - 1) / rule.count == at / rule.period ? next - cost : next);
+    }
+
+    @Override
+    public double used(Rule rule) {
+        long next = get();
+        return next == RETIRED ? 0 : (double) Math.max(0, next - first(rule, rule.now()));
+    }
+
+    @Override
+    public long restoredIn(Rule rule) {
+        long next = get();
+        return next <= 0 ? 0 : Math.max(0, ((next - 1) / rule.count + 1) * rule.period - rule.now());
+    }
+
+    @Override
+    public boolean retire(Rule rule) {
+        long next = get();
+        return next <= first(rule, rule.now()) && compareAndSet(next, RETIRED);
+    }
+}

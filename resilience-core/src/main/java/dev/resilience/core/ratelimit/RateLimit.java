@@ -1,0 +1,198 @@
+package dev.resilience.core.ratelimit;
+
+import dev.resilience.core.Kind;
+import dev.resilience.core.Limiter;
+import dev.resilience.core.RateLimitedException;
+import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Decision;
+import dev.resilience.core.internal.Engine;
+import dev.resilience.core.internal.Keys;
+import dev.resilience.core.internal.NamedPolicy;
+import dev.resilience.core.internal.Outcome;
+import dev.resilience.core.internal.Permit;
+import dev.resilience.core.internal.Policy;
+import dev.resilience.core.internal.Request;
+import dev.resilience.core.internal.Site;
+import dev.resilience.core.settings.Mode;
+import dev.resilience.core.settings.Rate;
+import dev.resilience.core.settings.Schema;
+import dev.resilience.core.settings.Stated;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+
+/** A rate limit. Several on one call are asked in turn, and each gives its permits back if a later one refuses. */
+public final class RateLimit extends NamedPolicy<RateLimitSettings> implements Limiter {
+    private static final Schema<RateLimitSettings> SCHEMA = new Schema<>(RateLimitSettings.class);
+
+    private record Tables(Buckets base, Map<String, Buckets> tiers) {}
+
+    private final LongAdder admitted = counter("admitted");
+    private final LongAdder refused = counter("refused");
+    private final LongAdder shadowed = counter("shadowed");
+    private final long origin;
+    private volatile Tables tables;
+
+    public RateLimit(Engine engine, String name, Map<String, Stated> stated) {
+        super(engine, Kind.RATE_LIMIT, name, SCHEMA, stated);
+        origin = engine.time().nanos();
+        tables = tables(settings(), null);
+    }
+
+    private Tables tables(RateLimitSettings settings, @Nullable Tables old) {
+        Map<String, Buckets> tiers = new HashMap<>();
+        settings.tiers()
+                .forEach((tier, rate) ->
+                        tiers.put(tier, buckets(settings, rate, old == null ? null : old.tiers.get(tier))));
+        return new Tables(buckets(settings, settings.rate(), old == null ? null : old.base), tiers);
+    }
+
+    private Buckets buckets(RateLimitSettings settings, Rate rate, @Nullable Buckets old) {
+        return new Buckets(new Rule(settings, rate, engine.time(), origin), settings.maxKeys(), old);
+    }
+
+    @Override
+    protected void apply(RateLimitSettings next) {
+        if (!arithmetic(next).equals(arithmetic(settings()))) {
+            Tables changed = tables(next, tables);
+            tables = changed;
+            changed.base.carryOver();
+            changed.tiers.values().forEach(Buckets::carryOver);
+        }
+    }
+
+    private static List<@Nullable Object> arithmetic(RateLimitSettings of) {
+        return Arrays.asList(
+                of.rate(), of.algorithm(), of.burst(), of.maxWait(), of.warmUp(), of.tiers(), of.maxKeys());
+    }
+
+    /**
+     * Limits that wait come first, so that the others judge the call when it really goes. Then come those with a key,
+     * so that one caller's flood is refused before it touches what all callers share.
+     */
+    @Override
+    public List<Policy.Placed> bind(RateLimitSettings own, Site site) {
+        Function<Call, @Nullable String> key = Keys.compile(own.per(), site);
+        ToIntFunction<Call> cost = site.cost(own.cost());
+        int place = (own.maxWait().isZero() ? 2 : 0) + (own.per() == null ? 1 : 0);
+        return List.of(new Policy.Placed(
+                kind(),
+                place,
+                call -> settings().mode() == Mode.OFF
+                        ? Decision.PASS
+                        : acquire(call, key.apply(call), cost.applyAsInt(call))));
+    }
+
+    private Decision acquire(Call call, @Nullable String key, int cost) {
+        if (isFree(cost)) {
+            return Decision.PASS;
+        }
+        RateLimitSettings settings = settings();
+        Buckets buckets = bucketsFor(call);
+        Rule rule = buckets.rule;
+        if (cost > rule.capacity) {
+            return deny(0);
+        }
+        long maxWait = call.limitWait(settings.maxWait().toNanos());
+        Bucket bucket = buckets.get(key);
+        long at;
+        while ((at = bucket.take(rule, cost, maxWait)) == Bucket.RETIRED) {
+            buckets.forget(key, bucket);
+            bucket = buckets.get(key);
+        }
+        if (at < 0) {
+            return deny(-at);
+        }
+        Grant grant = new Grant(rule, bucket, cost, at);
+        long wait = maxWait == 0 || settings.mode() == Mode.SHADOW ? 0 : at - rule.now();
+        if (wait <= 0) {
+            return admit(grant);
+        }
+        return new Decision.Wait(wait, () -> admit(grant), () -> {
+            grant.refund();
+            return refuse(refused, new RateLimitedException(name(), wait));
+        });
+    }
+
+    private Buckets bucketsFor(Call call) {
+        Tables now = tables;
+        Request request = now.tiers.isEmpty() ? null : call.request();
+        return request == null ? now.base : now.tiers.getOrDefault(request.tier(), now.base);
+    }
+
+    private boolean isFree(int cost) {
+        if (cost < 0) {
+            throw new IllegalArgumentException(
+                    "The cost of a call to " + key() + " is " + cost + ". It cannot be negative.");
+        }
+        return cost == 0;
+    }
+
+    private Decision admit(Grant grant) {
+        admitted.increment();
+        return grant;
+    }
+
+    private Decision deny(long retryAfter) {
+        if (settings().mode() == Mode.SHADOW) {
+            shadowed.increment();
+            return Decision.PASS;
+        }
+        return refuse(refused, new RateLimitedException(name(), retryAfter));
+    }
+
+    private record Grant(Rule rule, Bucket bucket, int cost, long at) implements Permit {
+        @Override
+        public Decision release(Call call) {
+            if (!call.started()
+                    && (call.error() instanceof RateLimitedException || call.outcome() != Outcome.REFUSED)) {
+                refund();
+            }
+            return DONE;
+        }
+
+        void refund() {
+            bucket.refund(rule, cost, at);
+        }
+    }
+
+    @Override
+    public boolean tryAcquire(@Nullable Object key, int cost) {
+        Mode mode = settings().mode();
+        if (mode == Mode.OFF || isFree(cost)) {
+            return true;
+        }
+        Buckets buckets = tables.base;
+        String text = Keys.text(key);
+        long at = -1;
+        if (cost <= buckets.rule.capacity) {
+            Bucket bucket = buckets.get(text);
+            while ((at = bucket.take(buckets.rule, cost, 0)) == Bucket.RETIRED) {
+                buckets.forget(text, bucket);
+                bucket = buckets.get(text);
+            }
+        }
+        (at >= 0 ? admitted : mode == Mode.SHADOW ? shadowed : refused).increment();
+        return at >= 0 || mode == Mode.SHADOW;
+    }
+
+    /** {@code used} is for calls with no key. */
+    @Override
+    public Map<String, Object> state() {
+        Tables now = tables;
+        Map<String, Object> state = new LinkedHashMap<>();
+        state.put("capacity", now.base.rule.capacity);
+        state.put("used", (long) Math.ceil(now.base.get(null).used(now.base.rule)));
+        state.put(
+                "keys",
+                now.base.keys()
+                        + now.tiers.values().stream().mapToInt(Buckets::keys).sum());
+        return state;
+    }
+}

@@ -1,0 +1,5 @@
+/** Guards for Mono and Flux. This is the only package that needs Reactor. */
+@NullMarked
+package dev.resilience.core.reactor;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,91 @@
+package dev.resilience.core.settings;
+
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.format.DateTimeParseException;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Reads and writes times such as {@code 500ms}, {@code 1.5 seconds}, {@code 1m30s} and {@code PT2S}. */
+public final class Durations {
+    private static final Duration LONGEST = Duration.ofDays(3650);
+    private static final Pattern PART = Pattern.compile("\\G\\s*(\\d+(?:\\.\\d+)?|\\.\\d+)\\s*([a-zµ]+)");
+
+    private enum Unit {
+        D(86_400_000_000_000L, "d|days?"),
+        H(3_600_000_000_000L, "h|hrs?|hours?"),
+        M(60_000_000_000L, "m|mins?|minutes?"),
+        S(1_000_000_000L, "s|secs?|seconds?"),
+        MS(1_000_000L, "ms|msecs?|millis?|milliseconds?"),
+        US(1_000L, "us|µs|micros?|microseconds?"),
+        NS(1L, "ns|nanos?|nanoseconds?");
+
+        final long nanos;
+        final Pattern words;
+
+        Unit(long nanos, String words) {
+            this.nanos = nanos;
+            this.words = Pattern.compile(words);
+        }
+    }
+
+    private Durations() {}
+
+    public static Duration parse(String typed) {
+        String text = typed.strip().toLowerCase(Locale.ROOT);
+        if (text.contains("-")) {
+            throw new IllegalArgumentException("a time cannot be negative.");
+        }
+        if (text.matches("0+")) {
+            return Duration.ZERO;
+        }
+        if (text.matches("[\\d.]+")) {
+            throw new IllegalArgumentException("the unit is missing. Write " + text + "ms or " + text + "s.");
+        }
+        Duration duration = text.startsWith("p") ? iso(text) : sum(text);
+        if (duration.compareTo(LONGEST) > 0) {
+            throw new IllegalArgumentException("a time can be at most " + format(LONGEST) + ".");
+        }
+        return duration;
+    }
+
+    private static Duration iso(String text) {
+        try {
+            return Duration.parse(text);
+        } catch (DateTimeParseException e) {
+            throw notATime();
+        }
+    }
+
+    private static Duration sum(String text) {
+        BigDecimal nanos = BigDecimal.ZERO;
+        int end = -1;
+        for (Matcher part = PART.matcher(text); part.find(); end = part.end()) {
+            Unit unit = Stream.of(Unit.values())
+                    .filter(each -> each.words.matcher(part.group(2)).matches())
+                    .findFirst()
+                    .orElseThrow(Durations::notATime);
+            nanos = nanos.add(new BigDecimal(part.group(1)).multiply(BigDecimal.valueOf(unit.nanos)));
+        }
+        if (end != text.length()) {
+            throw notATime();
+        }
+        return Duration.ofNanos(nanos.min(BigDecimal.valueOf(Long.MAX_VALUE)).longValue());
+    }
+
+    private static IllegalArgumentException notATime() {
+        return new IllegalArgumentException("this is not a time. Write one such as 500ms, 2s, 10m, 1h or 1d.");
+    }
+
+    /** In the largest unit that needs no fraction. */
+    public static String format(Duration duration) {
+        long nanos = duration.toNanos();
+        Unit unit = Stream.of(Unit.values())
+                .filter(each -> nanos % each.nanos == 0)
+                .findFirst()
+                .orElseThrow();
+        return nanos == 0 ? "0" : nanos / unit.nanos + unit.name().toLowerCase(Locale.ROOT);
+    }
+}

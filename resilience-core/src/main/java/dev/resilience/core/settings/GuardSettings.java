@@ -1,0 +1,19 @@
+package dev.resilience.core.settings;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What the settings of every kind of guard have in common. */
+public interface GuardSettings {
+    /** An AspectJ expression that applies the guard to beans that cannot be annotated. */
+    @Nullable
+    String pointcut();
+
+    /** Says that only code uses this guard, so that start-up does not take it for a misspelling. */
+    boolean standalone();
+
+    /** Exceptions that are business errors for the guarded method. */
+    default List<Class<? extends Throwable>> ignore() {
+        return List.of();
+    }
+}

@@ -1,0 +1,61 @@
+package dev.resilience.core.settings;
+
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** How names are compared, derived and suggested. */
+public final class Names {
+    private static final Pattern VALID = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_-]*");
+
+    private Names() {}
+
+    /** The form in which names are compared: no case, dashes, underscores or spaces, as environment variables need. */
+    public static String squash(String name) {
+        return name.replaceAll("[-_\\s]", "").toLowerCase(Locale.ROOT);
+    }
+
+    public static boolean same(String one, String other) {
+        return squash(one).equals(squash(other));
+    }
+
+    public static String kebab(String name) {
+        return name.replaceAll("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[_$]+", "-")
+                .toLowerCase(Locale.ROOT);
+    }
+
+    /** A guard's name is part of setting keys, headers and paths, so it is held to what all of them carry. */
+    public static void check(String name) {
+        if (!VALID.matcher(name).matches()) {
+            throw new IllegalArgumentException("the name \"" + name
+                    + "\" is not valid. Use letters, digits and dashes, such as \"order-history\".");
+        }
+    }
+
+    /** A sentence that offers the nearest known name, or else lists some. It starts with a space, or is empty. */
+    public static String suggest(String typed, Collection<String> known) {
+        String squashed = squash(typed);
+        return known.stream()
+                .min(Comparator.comparingInt(name -> distance(squashed, squash(name))))
+                .map(nearest -> distance(squashed, squash(nearest)) <= Math.max(2, squashed.length() / 3)
+                        ? " Did you mean \"" + nearest + "\"?"
+                        : known.stream().sorted().limit(20).collect(Collectors.joining(", ", " Known: ", ".")))
+                .orElse("");
+    }
+
+    private static int distance(String one, String other) {
+        int[] row = IntStream.rangeClosed(0, other.length()).toArray();
+        for (int i = 0; i < one.length(); i++) {
+            int diagonal = row[0]++;
+            for (int j = 0; j < other.length(); j++) {
+                int replaced = diagonal + (one.charAt(i) == other.charAt(j) ? 0 : 1);
+                diagonal = row[j + 1];
+                row[j + 1] = Math.min(replaced, Math.min(row[j], diagonal) + 1);
+            }
+        }
+        return row[other.length()];
+    }
+}

@@ -1,0 +1,45 @@
+package dev.resilience.core.settings;
+
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * What a guard keeps separate state for.
+ *
+ * @param detail the header's name, or the expression
+ */
+public record Per(Source source, String detail) {
+    public enum Source {
+        IP,
+        USER,
+        TENANT,
+        ROUTE,
+        HEADER,
+        EXPRESSION
+    }
+
+    public static Per valueOf(String text) {
+        Matcher header = Pattern.compile("(?i)header\\s*:\\s*([\\w.-]+)").matcher(text);
+        if (header.matches()) {
+            return new Per(Source.HEADER, header.group(1).toLowerCase(Locale.ROOT));
+        }
+        if (text.matches("(?i)ip|user|tenant|route")) {
+            return new Per(Source.valueOf(text.toUpperCase(Locale.ROOT)), "");
+        }
+        if (text.contains("#")) {
+            return new Per(Source.EXPRESSION, text);
+        }
+        throw new IllegalArgumentException(
+                "per must be ip, user, tenant, route, header:<name>, or an expression such as \"#" + text + "\".");
+    }
+
+    @Override
+    public String toString() {
+        return switch (source) {
+            case HEADER -> "header:" + detail;
+            case EXPRESSION -> detail;
+            default -> Values.format(source);
+        };
+    }
+}

@@ -1,0 +1,156 @@
+package dev.resilience.core.settings;
+
+import java.lang.reflect.Constructor;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.RecordComponent;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The settings that one record holds: their keys, types and defaults, read from its components. */
+public final class Schema<S> {
+    /**
+     * One setting. The entries of a map are stated one by one, as {@code tiers.gold}.
+     *
+     * @param type the type of the value, or of a map's values
+     */
+    public record Key(
+            String name,
+            Class<?> type,
+            boolean map,
+            String byDefault,
+            String required,
+            boolean perMethod,
+            boolean fixed) {
+        static Key of(RecordComponent component) {
+            boolean map = component.getType() == Map.class;
+            Class<?> type = map
+                    ? (Class<?>) ((ParameterizedType) component.getGenericType()).getActualTypeArguments()[1]
+                    : component.getType();
+            String name = Names.kebab(component.getName());
+            Setting setting = component.getAnnotation(Setting.class);
+            return setting == null
+                    ? new Key(name, type, map, "", "", false, false)
+                    : new Key(
+                            name,
+                            type,
+                            map,
+                            setting.value(),
+                            setting.required(),
+                            setting.perMethod(),
+                            setting.perMethod() || setting.fixed());
+        }
+    }
+
+    private final Map<String, Key> keys = new LinkedHashMap<>();
+    private final Map<String, Object> defaults = new HashMap<>();
+    private final Constructor<S> constructor;
+
+    public Schema(Class<S> type) {
+        RecordComponent[] components = type.getRecordComponents();
+        for (RecordComponent component : components) {
+            Key key = Key.of(component);
+            keys.put(Names.squash(key.name), key);
+            if (!key.byDefault.isEmpty() || key.type == List.class) {
+                defaults.put(key.name, Values.parse(key.type, key.byDefault));
+            }
+        }
+        try {
+            constructor = type.getConstructor(
+                    Stream.of(components).map(RecordComponent::getType).toArray(Class<?>[]::new));
+        } catch (NoSuchMethodException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    public Collection<Key> keys() {
+        return keys.values();
+    }
+
+    /** The setting that a key names, however it is spelled. */
+    public Key key(String typed) {
+        int dot = typed.indexOf('.');
+        Key key = keys.get(Names.squash(dot < 0 ? typed : typed.substring(0, dot)));
+        if (key == null || (dot >= 0 && !key.map)) {
+            throw new IllegalArgumentException("there is no such setting."
+                    + Names.suggest(typed, keys().stream().map(Key::name).toList()));
+        }
+        if (key.map && dot < 0) {
+            throw new IllegalArgumentException("this holds named entries. State each as " + key.name + ".<name>.");
+        }
+        return key;
+    }
+
+    /** The one spelling of a key. */
+    public String canonical(String typed) {
+        Key key = key(typed);
+        return key.map ? key.name + Names.squash(typed.substring(typed.indexOf('.'))) : key.name;
+    }
+
+    /** The clean form of a value, by which two statements are compared. */
+    public String clean(String key, String text) {
+        return Values.format(Values.parse(key(key).type, text));
+    }
+
+    /**
+     * Builds the record.
+     *
+     * @param prefix what messages call these settings, such as {@code rate-limits.search}
+     * @throws SettingsException with every mistake
+     */
+    public S bind(String prefix, Map<String, Stated> stated) {
+        List<String> mistakes = new ArrayList<>();
+        Map<String, Object> values = new HashMap<>(defaults);
+        Set<String> mentioned = new HashSet<>();
+        stated.forEach((typed, value) -> {
+            try {
+                mentioned.add(key(typed).name);
+                values.put(canonical(typed), Values.parse(key(typed).type, value.text()));
+            } catch (IllegalArgumentException e) {
+                mistakes.add(mistake(prefix + "." + typed, value, e));
+            }
+        });
+        String origins = stated.values().stream().map(Stated::origin).distinct().collect(Collectors.joining("; "));
+        String where = origins.isEmpty() ? prefix : prefix + " (" + origins + ")";
+        for (Key key : keys()) {
+            if (!key.required.isEmpty() && !mentioned.contains(key.name)) {
+                mistakes.add(where + ": " + key.name + " is missing. State it, such as " + key.required + ".");
+            }
+        }
+        if (mistakes.isEmpty()) {
+            try {
+                return constructor.newInstance(
+                        keys().stream().map(key -> argument(key, values)).toArray());
+            } catch (InvocationTargetException e) {
+                SettingsException.mistakesOf(e.getTargetException()).forEach(each -> mistakes.add(where + ": " + each));
+            } catch (ReflectiveOperationException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+        throw new SettingsException(mistakes);
+    }
+
+    /** Says where one value is, and what is wrong with it. */
+    public static String mistake(String key, Stated value, IllegalArgumentException wrong) {
+        return key + " = \"" + value.text() + "\" (" + value.origin() + "): " + wrong.getMessage();
+    }
+
+    private static @Nullable Object argument(Key key, Map<String, Object> values) {
+        if (!key.map) {
+            return values.get(key.name);
+        }
+        return values.entrySet().stream()
+                .filter(entry -> entry.getKey().startsWith(key.name + "."))
+                .collect(Collectors.toUnmodifiableMap(
+                        entry -> entry.getKey().substring(key.name.length() + 1), Map.Entry::getValue));
+    }
+}

@@ -1,0 +1,27 @@
+package dev.resilience.core.timeout;
+
+import dev.resilience.core.settings.Checks;
+import dev.resilience.core.settings.GuardSettings;
+import dev.resilience.core.settings.Mode;
+import dev.resilience.core.settings.Setting;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The settings of a timeout.
+ *
+ * @param duration how long each attempt may take
+ * @param mode enforce, shadow (only count) or off
+ * @param pointcut an AspectJ expression for more methods to guard
+ * @param standalone whether only code uses this guard
+ */
+public record TimeoutSettings(
+        @Setting(required = "500ms") Duration duration,
+        @Setting("enforce") Mode mode,
+        @Setting(fixed = true) @Nullable String pointcut,
+        @Setting(value = "false", fixed = true) boolean standalone)
+        implements GuardSettings {
+    public TimeoutSettings {
+        new Checks().positive("duration", duration).done();
+    }
+}
