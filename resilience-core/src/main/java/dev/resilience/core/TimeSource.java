@@ -1,9 +1,7 @@
 package dev.resilience.core;
 
-import java.util.concurrent.Executor;
-
 /** The one clock and timer behind all guards. It is monotonic, so a jump of the wall clock changes nothing. */
-public interface TimeSource extends Executor, AutoCloseable {
+public interface TimeSource extends AutoCloseable {
     /** Real time. Its threads are daemons, start on first use, and end when it is closed. */
     static TimeSource system() {
         return new SystemTime();
@@ -16,7 +14,6 @@ public interface TimeSource extends Executor, AutoCloseable {
     Runnable schedule(long delayNanos, Runnable task);
 
     /** Runs what follows an asynchronous wait. This is users' code, which may block, so it stays off the timer. */
-    @Override
     void execute(Runnable task);
 
     @Override

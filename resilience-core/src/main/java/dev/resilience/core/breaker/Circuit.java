@@ -5,6 +5,7 @@ import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Decision;
 import dev.resilience.core.internal.Outcome;
 import dev.resilience.core.internal.Permit;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -27,15 +28,15 @@ final class Circuit {
     /** A permit, or null for a refusal. */
     @Nullable
     Permit acquire() {
-        return state.get().acquire();
+        return current().acquire();
     }
 
     long retryAfterNanos() {
-        return state.get() instanceof Open open ? Math.max(1, open.remaining()) : 0;
+        return current() instanceof Open open ? Math.max(1, open.remaining()) : 0;
     }
 
     String describe() {
-        State now = state.get();
+        State now = current();
         return now instanceof Closed
                 ? "closed"
                 : now instanceof Open open && open.remaining() > 0 ? "open" : "half-open";
@@ -43,19 +44,23 @@ final class Circuit {
 
     /** Whether forgetting this circuit would let no call through that it is keeping away. */
     boolean isDispensable() {
-        State now = state.get();
+        State now = current();
         return now instanceof Closed
                 || time.nanos() - now.since > 2 * breaker.settings().openFor().toNanos();
     }
 
     Tally.Totals totals() {
-        return state.get() instanceof Closed closed ? closed.tally.totals() : new Tally.Totals(0, 0, 0);
+        return current() instanceof Closed closed ? closed.tally.totals() : new Tally.Totals(0, 0, 0);
     }
 
     void resize(Window window) {
-        if (state.get() instanceof Closed closed && !closed.tally.window().equals(window)) {
+        if (current() instanceof Closed closed && !closed.tally.window().equals(window)) {
             state.compareAndSet(closed, new Closed(closed.tally.resized(window)));
         }
+    }
+
+    private State current() {
+        return Objects.requireNonNull(state.get());
     }
 
     private Closed closed() {

@@ -26,7 +26,6 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Holds every named guard, and everything else that has settings. */
@@ -38,13 +37,8 @@ public final class Registry implements Resilience {
     private final Map<List<String>, Guard> guards = new ConcurrentHashMap<>();
 
     public Registry(TimeSource time, Host host) {
-        this(time, host, section -> Map.of());
-    }
-
-    /** {@code sections} gives what is stated for a part that is not a named guard, such as {@code degradation}. */
-    public Registry(TimeSource time, Host host, Function<String, Map<String, Stated>> sections) {
         engine = new Engine(time, host);
-        switches = new Switches(engine, sections.apply(Switches.KEY));
+        switches = new Switches(engine, Map.of());
         tunables.put(Switches.KEY, switches);
     }
 
@@ -87,6 +81,11 @@ public final class Registry implements Resilience {
         policies().forEach(watcher);
     }
 
+    /** The parts that have settings and are not named guards, such as {@code degradation}. */
+    public Stream<Tunable<?>> sections() {
+        return tunables.values().stream().filter(each -> !(each instanceof NamedPolicy));
+    }
+
     /** By kind, then by name. */
     public Stream<NamedPolicy<?>> policies() {
         return tunables.values().stream().filter(NamedPolicy.class::isInstance).map(each -> (NamedPolicy<?>) each);
@@ -96,7 +95,7 @@ public final class Registry implements Resilience {
         return Optional.ofNullable((NamedPolicy<?>) tunables.get(Names.squash(kind.key() + "." + name)));
     }
 
-    /** @throws IllegalArgumentException with the nearest name, if there is none of this one */
+    /** Throws {@link IllegalArgumentException}, with the nearest name, if there is none of this one. */
     public NamedPolicy<?> get(Kind kind, String name) {
         return find(kind, name)
                 .orElseThrow(() -> new IllegalArgumentException("There is no \"" + name + "\" among the "
@@ -174,7 +173,7 @@ public final class Registry implements Resilience {
                                 parts[0],
                                 Stream.concat(
                                                 Stream.of(Kind.values()).map(Kind::key),
-                                                tunables.keySet().stream().filter(each -> !each.contains(".")))
+                                                sections().map(Tunable::key))
                                         .toList())));
         String[] named = rest.split("\\.", 2);
         return new Address(get(kind, named[0]), named.length == 2 ? named[1] : "");

@@ -14,18 +14,24 @@ public abstract class Tunable<S> {
     protected final Engine engine;
     private final String key;
     private final Schema<S> schema;
-    private final Map<String, Stated> stated = new LinkedHashMap<>();
+    private volatile Map<String, Stated> stated;
     private final ReentrantLock changing = new ReentrantLock();
     private volatile Map<String, Stated> changes = Map.of();
     private volatile S settings;
 
-    /** @throws SettingsException with every mistake */
+    /** Throws {@code SettingsException} with every mistake. */
     protected Tunable(Engine engine, String key, Schema<S> schema, Map<String, Stated> stated) {
         this.engine = engine;
         this.key = key;
         this.schema = schema;
         this.settings = schema.bind(key, stated);
-        stated.forEach((name, value) -> this.stated.put(schema.canonical(name), value));
+        this.stated = canonical(stated);
+    }
+
+    private Map<String, Stated> canonical(Map<String, Stated> typed) {
+        Map<String, Stated> canonical = new LinkedHashMap<>();
+        typed.forEach((name, value) -> canonical.put(schema.canonical(name), value));
+        return canonical;
     }
 
     /** What the keys of its settings start with, such as {@code rate-limits.search}. */
@@ -69,13 +75,8 @@ public abstract class Tunable<S> {
             Map<String, Stated> next = new LinkedHashMap<>(changes);
             reset.forEach(name -> next.remove(changeable(name)));
             set.forEach((name, value) -> next.put(changeable(name), value));
-            Map<String, Stated> all = new LinkedHashMap<>(stated);
-            all.putAll(next);
-            S changed = schema.bind(key, all);
             Map<String, Stated> before = effective();
-            apply(changed);
-            settings = changed;
-            changes = Collections.unmodifiableMap(next);
+            swap(stated, next);
             effective().forEach((name, value) -> {
                 Stated old = before.get(name);
                 if (old == null || !old.text().equals(value.text())) {
@@ -85,6 +86,26 @@ public abstract class Tunable<S> {
         } finally {
             changing.unlock();
         }
+    }
+
+    /** Replaces what is stated beneath the run-time changes. */
+    public final void restate(Map<String, Stated> next) {
+        changing.lock();
+        try {
+            swap(next, changes);
+        } finally {
+            changing.unlock();
+        }
+    }
+
+    private void swap(Map<String, Stated> nextStated, Map<String, Stated> nextChanges) {
+        Map<String, Stated> all = new LinkedHashMap<>(nextStated);
+        all.putAll(nextChanges);
+        S changed = schema.bind(key, all);
+        apply(changed);
+        settings = changed;
+        stated = canonical(nextStated);
+        changes = Collections.unmodifiableMap(nextChanges);
     }
 
     private String changeable(String name) {

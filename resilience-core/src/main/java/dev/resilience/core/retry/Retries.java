@@ -66,8 +66,8 @@ public final class Retries extends NamedPolicy<RetrySettings> {
                 return DONE;
             }
             long longest = settings.maxBackoff().toNanos();
-            long full = (long)
-                    Math.min(longest, Math.scalb((double) settings.backoff().toNanos(), made - 1));
+            long full = (long) Math.min(
+                    (double) longest, Math.scalb((double) settings.backoff().toNanos(), made - 1));
             long pause = Math.max(
                     full - ThreadLocalRandom.current().nextLong(full / 2 + 1),
                     engine.host().retryAfterNanos(cause));

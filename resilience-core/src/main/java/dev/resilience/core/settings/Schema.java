@@ -78,6 +78,11 @@ public final class Schema<S> {
 
     /** The setting that a key names, however it is spelled. */
     public Key key(String typed) {
+        // An environment variable such as READ_ONLY arrives as read.only.
+        Key joined = keys.get(Names.squash(typed.replace(".", "")));
+        if (joined != null && !joined.map) {
+            return joined;
+        }
         int dot = typed.indexOf('.');
         Key key = keys.get(Names.squash(dot < 0 ? typed : typed.substring(0, dot)));
         if (key == null || (dot >= 0 && !key.map)) {
