@@ -6,6 +6,7 @@ import dev.resilience.core.FeatureOffException;
 import dev.resilience.core.Kind;
 import dev.resilience.core.OverloadedException;
 import dev.resilience.core.Priority;
+import dev.resilience.core.internal.Admission;
 import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Decision;
 import dev.resilience.core.internal.Engine;
@@ -31,24 +32,28 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A feature is two policies. The outer one turns a refusal or failure into a stale value or a fallback. The inner one,
- * the gate, refuses while a switch says so.
+ * the gate, refuses while a switch says so or the service has no room.
  */
 public final class Feature extends NamedPolicy<FeatureSettings> {
     private static final Schema<FeatureSettings> SCHEMA = new Schema<>(FeatureSettings.class);
+    private static final long RETRY_SHED_AFTER_NANOS = 1_000_000_000;
 
     private final LongAdder served = counter("served");
     private final LongAdder off = counter("off");
+    private final LongAdder shed = counter("shed");
     private final LongAdder shadowed = counter("shadowed");
     private final LongAdder stale = counter("stale");
     private final LongAdder fellBack = counter("fallback");
     private final LongAdder failed = counter("error");
     private final StaleValues staleValues = new StaleValues();
     private final Switches switches;
+    private final Admission admission;
     private volatile boolean hasWrites;
 
-    public Feature(Engine engine, String name, Map<String, Stated> stated, Switches switches) {
+    public Feature(Engine engine, String name, Map<String, Stated> stated, Switches switches, Admission admission) {
         super(engine, Kind.FEATURE, name, SCHEMA, stated);
         this.switches = switches;
+        this.admission = admission;
     }
 
     /** A fallback for a lambda whose guards include no feature. */
@@ -68,20 +73,36 @@ public final class Feature extends NamedPolicy<FeatureSettings> {
         }
         return List.of(
                 new Policy.Placed(kind(), 0, substitute(own, site)),
-                new Policy.Placed(kind(), 1, call -> gate(call, own.writes())));
+                new Policy.Placed(kind(), 1, call -> gate(call, own.writes())),
+                admission.meter());
     }
 
     private Decision gate(Call call, boolean writes) {
         call.setPriority(settings().priority());
         String why = whyOff(writes);
         if (why == null) {
-            return Decision.PASS;
+            return admit(call);
         }
         if (settings().mode() == Mode.SHADOW) {
             shadowed.increment();
             return Decision.PASS;
         }
         return refuse(off, new FeatureOffException(name(), why));
+    }
+
+    private Decision admit(Call call) {
+        FeatureSettings settings = settings();
+        if (settings.mode() == Mode.OFF || settings.state() == FeatureSettings.State.ON) {
+            return Decision.PASS;
+        }
+        Admission.Verdict verdict = admission.ask(call, settings.priority());
+        if (verdict == Admission.Verdict.SHED && settings.mode() == Mode.ENFORCE) {
+            return refuse(shed, new OverloadedException(name(), RETRY_SHED_AFTER_NANOS));
+        }
+        if (verdict != Admission.Verdict.ADMIT) {
+            shadowed.increment();
+        }
+        return Decision.PASS;
     }
 
     private @Nullable String whyOff(boolean writes) {

@@ -29,6 +29,7 @@ public final class Call {
     private boolean watched;
     private long attemptStart;
     private long waited;
+    private @Nullable Object ticket;
 
     @Nullable
     Alarm alarm;
@@ -134,6 +135,20 @@ public final class Call {
 
     void addWaited(long nanos) {
         waited += nanos;
+    }
+
+    /** The latest attempt, as automatic shedding knows it. */
+    public @Nullable Object ticket() {
+        return ticket;
+    }
+
+    public void setTicket(Object ticket) {
+        this.ticket = ticket;
+    }
+
+    /** Whether the caller's thread waits for the result. */
+    public boolean holdsThread() {
+        return driver == null;
     }
 
     /** Whether the current attempt got as far as the guarded code. */

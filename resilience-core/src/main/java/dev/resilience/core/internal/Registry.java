@@ -10,6 +10,7 @@ import dev.resilience.core.breaker.Breaker;
 import dev.resilience.core.bulkhead.Compartments;
 import dev.resilience.core.degradation.Feature;
 import dev.resilience.core.degradation.Switches;
+import dev.resilience.core.overload.Shedding;
 import dev.resilience.core.ratelimit.RateLimit;
 import dev.resilience.core.retry.Retries;
 import dev.resilience.core.settings.GuardSettings;
@@ -32,6 +33,7 @@ import java.util.stream.Stream;
 public final class Registry implements Resilience {
     private final Engine engine;
     private final Switches switches;
+    private final Shedding shedding;
     private final Map<String, Tunable<?>> tunables = new ConcurrentSkipListMap<>();
     private final List<Consumer<NamedPolicy<?>>> watchers = new ArrayList<>();
     private final Map<List<String>, Guard> guards = new ConcurrentHashMap<>();
@@ -40,6 +42,8 @@ public final class Registry implements Resilience {
         engine = new Engine(time, host);
         switches = new Switches(engine, Map.of());
         tunables.put(Switches.KEY, switches);
+        shedding = new Shedding(engine);
+        tunables.put(Shedding.KEY, shedding);
     }
 
     public Engine engine() {
@@ -48,6 +52,10 @@ public final class Registry implements Resilience {
 
     public Switches switches() {
         return switches;
+    }
+
+    public Shedding shedding() {
+        return shedding;
     }
 
     @Override
@@ -60,7 +68,7 @@ public final class Registry implements Resilience {
     public synchronized NamedPolicy<?> add(Kind kind, String name, Map<String, Stated> stated) {
         Names.check(name);
         NamedPolicy<?> policy = switch (kind) {
-            case FEATURE -> new Feature(engine, name, stated, switches);
+            case FEATURE -> new Feature(engine, name, stated, switches, shedding.admission(name));
             case RETRY -> new Retries(engine, name, stated);
             case RATE_LIMIT -> new RateLimit(engine, name, stated);
             case BULKHEAD -> new Compartments(engine, name, stated);

@@ -1,0 +1,123 @@
+package dev.resilience.core.overload;
+
+import java.util.Arrays;
+
+/** Turns the measurements into the load and the backlog at which each priority is refused. Times are in seconds. */
+final class Caps {
+    private static final double NONE = Double.POSITIVE_INFINITY;
+    private static final int NO_PRIORITY = 4;
+    // By priority: the backlog that starts its shedding, for how long that must last, and the backlog then allowed.
+    private static final double[] BACKLOG_ALARM = {0.4, 0.3, 0.1, 0.1};
+    private static final double[] BACKLOG_PATIENCE = {0.75, 0.75, 0.1, 0.1};
+    private static final double[] BACKLOG_CAP = {0.2, 0.1, 0.02, 0.01};
+
+    /** What calls read. The arrays are indexed by priority and never change. */
+    static final class Table {
+        final double[] load = {NONE, NONE, NONE, NONE};
+        final double[] backlog = {NONE, NONE, NONE, NONE};
+    }
+
+    private final boolean[] byLoad = new boolean[4];
+    private final boolean[] byBacklog = new boolean[4];
+    private final double[] backlogFor = new double[4];
+    private final long[] refused = new long[4];
+    private long answers;
+    private boolean flooded;
+    private double periodAge;
+    private double crowdedFor;
+    private double growingFor;
+    private double loadBefore;
+    /** The priority that gets what capacity is left over: P2, P3 or none. */
+    private int filler = NO_PRIORITY;
+
+    /** Whether the load is beyond what a burst explains. */
+    static boolean crowded(Capacity capacity, double load) {
+        return load > capacity.useful + capacity.headroom();
+    }
+
+    boolean backlogged() {
+        return byBacklog[3] || byBacklog[2] || byBacklog[1] || byBacklog[0];
+    }
+
+    /** Takes in one tick. While {@code warming}, a cold JVM is given time to catch up. */
+    void update(
+            Capacity capacity,
+            Calibration calibration,
+            double load,
+            double backlog,
+            long[] refusals,
+            double elapsed,
+            boolean warming) {
+        // P1 and P0 wait for proof that no pause and no slower dependency can give: a queue that lasts, or grows.
+        crowdedFor = crowded(capacity, load) && capacity.late ? crowdedFor + elapsed : 0;
+        byLoad[1] |= crowdedFor > 0.75;
+        if (capacity.slowdown < 7 || capacity.delay < 0.3 || !crowded(capacity, load)) {
+            growingFor = 0;
+            loadBefore = load;
+        } else if ((growingFor += elapsed) > 0.4) {
+            byLoad[0] |= byLoad[1] && load > 1.05 * loadBefore;
+            growingFor = 0;
+            loadBefore = load;
+        }
+        double allowance = warming ? 0.7 : Math.min(0.4, 3 * capacity.typical);
+        for (int p = 0; p < 4; p++) {
+            backlogFor[p] = backlog > BACKLOG_ALARM[p] + allowance ? backlogFor[p] + elapsed : 0;
+            byBacklog[p] |= backlogFor[p] > BACKLOG_PATIENCE[p];
+            refused[p] += refusals[p];
+        }
+        byLoad[0] |= byBacklog[0] && byLoad[1];
+        answers += capacity.answers;
+        periodAge += elapsed;
+        if (calibration.raised) {
+            filler = NO_PRIORITY;
+            Arrays.fill(refused, 0);
+        }
+        if (periodAge >= (answers < 20 ? 1 : 0.15)) {
+            review(capacity, load);
+        }
+    }
+
+    /** Keeps each cap for as long as it refuses a fair share of the calls. */
+    private void review(Capacity capacity, double load) {
+        long many = answers / (capacity.slowdown > 1.1 ? 8 : 2);
+        int flooding = refused[2] > many ? 2 : refused[3] > many ? 3 : NO_PRIORITY;
+        boolean queueing = capacity.slowdown > 1.3 && load > capacity.useful + capacity.headroom() / 3;
+        flooded = filler == 2 && refused[2] > answers / 2;
+        if (flooding > filler || queueing) {
+            filler = flooding;
+        }
+        for (int p = 0; p < 4; p++) {
+            byLoad[p] &= refused[p] > 0 || crowdedFor > 0;
+            byBacklog[p] &= refused[p] > answers / 20 || backlogFor[p] > 0;
+        }
+        Arrays.fill(refused, 0);
+        answers = 0;
+        periodAge = 0;
+    }
+
+    Table table(Capacity capacity, Calibration calibration, boolean refusing, boolean warming, double[] sinceRefusal) {
+        Table table = new Table();
+        double[] load = table.load;
+        double useful = capacity.useful;
+        double headroom = capacity.headroom();
+        double full = 1.15 * useful + 0.5;
+        load[0] = byLoad[0] ? useful + 0.6 * headroom : NONE;
+        load[1] = byLoad[1] || flooded ? useful + 0.45 * headroom : NONE;
+        if (refusing || capacity.late || capacity.established()) {
+            double burst = headroom * (refusing ? (capacity.late ? 0.6 : 1) : warming ? 2 : 1);
+            load[2] = filler == 2 ? full : useful + 1.15 * burst;
+            load[3] = filler == 2 ? 0.5 * useful : filler == 3 ? full : useful + 0.9 * burst;
+        }
+        for (int p = 0; p < 4; p++) {
+            if (sinceRefusal[p] < 1 && (p >= 2 || calibration.widened)) {
+                load[p] = Math.min(load[p], calibration.cap);
+            }
+            table.backlog[p] = byBacklog[p] ? BACKLOG_CAP[p] : NONE;
+            if (p > 0) {
+                load[p] = Math.min(load[p], load[p - 1]);
+                table.backlog[p] = Math.min(table.backlog[p], table.backlog[p - 1] / 2);
+            }
+        }
+        return table;
+    }
+}

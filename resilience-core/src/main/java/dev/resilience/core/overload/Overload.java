@@ -1,0 +1,28 @@
+package dev.resilience.core.overload;
+
+import dev.resilience.core.Priority;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is being shed, and why.
+ *
+ * @param shedding the most important priority that is giving way, or null if the service has room for all
+ * @param reason what was measured when that priority began to give way; empty if none is
+ * @param stalled the features and routes that have stopped answering, and are held to a few calls each
+ */
+public record Overload(@Nullable Priority shedding, String reason, List<String> stalled) {
+    /** Nothing is shed. */
+    public static final Overload NONE = new Overload(null, "", List.of());
+
+    /** One line for people. It starts with {@code calm} or {@code overloaded}. */
+    public String describe() {
+        String state = shedding == null
+                ? "calm: no priority is shed"
+                : "overloaded: shedding " + shedding + (shedding == Priority.P3 ? "" : " and below") + ", because "
+                        + reason;
+        return stalled.isEmpty()
+                ? state
+                : state + "; not answering, so held to a few calls: " + String.join(", ", stalled);
+    }
+}

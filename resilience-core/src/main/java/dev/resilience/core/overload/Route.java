@@ -1,0 +1,175 @@
+package dev.resilience.core.overload;
+
+import dev.resilience.core.overload.Tally.Sum;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is known about one kind of work: a feature or an HTTP route. Calls touch the atomic and volatile fields; the
+ * rest belong to the thread that runs the tick. Times are in seconds.
+ */
+final class Route {
+    /** A delay this short is the scheduler's noise, whatever the baseline. */
+    static final double NOISE = 0.001;
+
+    private static final double LONG_CALL = 2;
+    private static final int BATCH = 16;
+
+    final String name;
+    final AtomicInteger inFlight = new AtomicInteger();
+    /** What one call in flight adds to the load. Zero while the route is set apart. */
+    volatile double weight;
+    /** Up to this many calls in flight, a calm service does not look any further. */
+    volatile int usual = 2;
+    /** The most calls in flight. It limits only a route that has stopped answering. */
+    volatile int stalledCap = Integer.MAX_VALUE;
+    /** When a stalled route may next try a call beyond its cap. */
+    volatile long nextTrial;
+    /** The pause between trials. It grows, since a trial may never give its thread back. */
+    volatile long trialPauseNanos;
+    /** Whether the stalled route has had a call refused. */
+    volatile boolean heldBack;
+
+    volatile Calibration.@Nullable Sample sample;
+
+    /** The mean latency with no queue; zero until the first answer. */
+    double baseline;
+    /** Calls in flight that the completed work accounts for, at baseline latency. */
+    double useful;
+    /** The answers of the latest tick, and how many of them were late. */
+    Sum answered = Tally.NOTHING;
+
+    int late;
+    /** The baseline time of all that ended in the latest tick. */
+    double work;
+
+    private final Tally answers = new Tally();
+    private final Tally failures = new Tally();
+    private final AtomicInteger lateAnswers = new AtomicInteger();
+    private volatile long lateNanos = Long.MAX_VALUE;
+    private Sum batch = Tally.NOTHING;
+    private double batchAge;
+    private double samples;
+    private double busy;
+    private double recentAnswers;
+    private double recentLate;
+    private double recentSeconds;
+    private double silentFor;
+    private double unexplainedFor;
+    private double probation = 1;
+    private boolean proven;
+    private int stuck;
+
+    Route(String name) {
+        this.name = name;
+    }
+
+    void record(boolean answer, long nanos) {
+        (answer ? answers : failures).add(nanos);
+        if (answer && nanos > lateNanos) {
+            lateAnswers.incrementAndGet();
+        }
+    }
+
+    /** Whether the route's calls in flight are a sign of load, rather than of long polls or a hung dependency. */
+    boolean counted() {
+        return probation <= 0;
+    }
+
+    /** Collects what ended since the last tick. */
+    void collect(double elapsed, double lateFactor, Capacity service) {
+        answered = answers.drain();
+        late = lateAnswers.getAndSet(0);
+        if (answered.count() > 0) {
+            double mean = answered.mean();
+            if (!proven && service.late && mean < 3 * (service.typical + service.delay) && service.typical > 0) {
+                // It was first seen in the service's queue, which is no part of its baseline.
+                baseline = Math.min(baseline == 0 ? mean : baseline, service.typical);
+                probation = 0;
+            } else if (baseline == 0) {
+                baseline = mean;
+                samples = answered.count();
+            } else if (!counted() && mean > Math.max(LONG_CALL, 10 * baseline)) {
+                // No queue explains this. A new route is of the slow kind; a proven one still hangs.
+                baseline = proven ? baseline : mean;
+                answered = Tally.NOTHING;
+                late = 0;
+            }
+            lateNanos = (long) ((lateFactor * baseline + NOISE) * 1e9);
+        }
+        Sum failed = failures.drain();
+        work = answered.count() * baseline + Math.min(failed.seconds(), failed.count() * baseline);
+        busy += Math.min(1, elapsed / 0.25) * (answered.seconds() / elapsed - busy);
+        double kept = answered.count() == 0 ? 1 : Math.exp(-Math.max(elapsed, answered.count() / 8.0));
+        recentAnswers = recentAnswers * kept + answered.count();
+        recentLate = recentLate * kept + late;
+        recentSeconds = recentSeconds * kept + answered.seconds();
+    }
+
+    /** Decides whether the route counts towards the load, and whether it has stalled. */
+    void judge(double elapsed, boolean serviceLate, int spare, long now) {
+        int calls = inFlight.get();
+        double expected = Math.max(busy, useful);
+        double patience = Math.max(0.4, 6 * baseline);
+        silentFor = answered.count() > 0 || (calls == 0 && silentFor < patience) ? 0 : silentFor + elapsed;
+        boolean unexplained = calls > 1.5 * expected + 3 * Math.sqrt(expected) + 2;
+        unexplainedFor = unexplained ? unexplainedFor + elapsed : 0;
+        boolean answersLate = recentAnswers >= 3 && recentLate > recentAnswers / 2;
+        if (answersLate && late > 0 && (proven || serviceLate)) {
+            probation = 0;
+        } else if (Math.max(silentFor, unexplainedFor) > patience && !(serviceLate && counted())) {
+            probation = proven ? 10 : 1;
+        } else if (samples >= 8 && !unexplained) {
+            probation -= elapsed;
+        }
+        proven |= counted();
+        usual = (int) (1.5 * useful) + 2;
+        // Calls that hung before the last answer may never end, and must not hold back a route that works again.
+        stuck = answered.count() > 0 ? Math.max(0, calls - usual) : Math.min(stuck, calls);
+        if (proven && !counted() && silentFor > patience / 2) {
+            nextTrial = stalled() ? nextTrial : now + 1_000_000_000;
+            trialPauseNanos = (long) (Math.max(1, Math.min(silentFor / 2, 60)) * 1e9);
+            stalledCap = stuck + usual + spare;
+        } else {
+            stalledCap = Integer.MAX_VALUE;
+            heldBack = false;
+        }
+    }
+
+    boolean stalled() {
+        return stalledCap < Integer.MAX_VALUE;
+    }
+
+    /** Follows the latency of a calm service: down quickly, as a JVM warms, and up too slowly to follow a queue. */
+    void learn(double elapsed, boolean calm) {
+        batch = calm ? batch.plus(answered) : Tally.NOTHING;
+        batchAge += elapsed;
+        if (batch.count() == 0 || batchAge < (batch.count() < BATCH ? 2 : 0.25)) {
+            return;
+        }
+        double mean = proven ? Math.min(batch.mean(), 2 * baseline) : batch.mean();
+        double trust = Math.min(1, batch.count() / (double) BATCH);
+        samples += batch.count();
+        double gain = Math.max(
+                Math.min(0.5, batch.count() / samples), trust * (mean < 0.7 * baseline || !proven ? 0.5 : 0.02));
+        rebase(baseline + gain * (mean - baseline));
+        batch = Tally.NOTHING;
+        batchAge = 0;
+    }
+
+    /** Takes the latency of calls that met no queue, and the factor by which all routes together have changed. */
+    void calibrate(Sum quiet, double shared) {
+        double latency = quiet.count() > 0 ? quiet.mean() : recentSeconds / recentAnswers;
+        boolean borneOut = shared > 1 ? latency > Math.sqrt(shared) * baseline : quiet.count() < 12;
+        rebase(borneOut ? baseline * shared : baseline);
+        if (quiet.count() > 0) {
+            boolean alone = quiet.count() >= 4 && Calibration.beyondChance(latency / baseline, (double) quiet.count());
+            rebase(baseline + (latency - baseline) * (alone ? 1 : quiet.count() / (quiet.count() + 40.0)));
+        }
+    }
+
+    private void rebase(double seconds) {
+        useful *= seconds / baseline;
+        baseline = seconds;
+    }
+}

@@ -1,0 +1,110 @@
+package dev.resilience.core.overload;
+
+import dev.resilience.core.Event;
+import dev.resilience.core.Priority;
+import dev.resilience.core.internal.Admission;
+import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Decision;
+import dev.resilience.core.internal.Engine;
+import dev.resilience.core.internal.Outcome;
+import dev.resilience.core.internal.Permit;
+import dev.resilience.core.internal.Policy;
+import dev.resilience.core.internal.Tunable;
+import dev.resilience.core.settings.Mode;
+import dev.resilience.core.settings.Schema;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/** Connects guarded calls, the setting and the listeners to the service's one {@link Shedder}. */
+public final class Shedding extends Tunable<SheddingSettings> {
+    public static final String KEY = "shedding";
+
+    private final Shedder shedder;
+
+    public Shedding(Engine engine) {
+        super(engine, KEY, new Schema<>(SheddingSettings.class), Map.of());
+        shedder = new Shedder(engine.time().nanos(), this::announce);
+    }
+
+    /** A new kind of work. It is kept for good, so ask once per feature or rule, never once per URL. */
+    public Admission admission(String name) {
+        return new Gate(shedder.route(name));
+    }
+
+    /** Also sheds when requests queue for this executor, where no guard can see them. It is given empty tasks. */
+    public void watch(Executor executor) {
+        shedder.watch(executor, engine.time()::nanos);
+    }
+
+    public Overload overload() {
+        return settings().mode() == Mode.OFF
+                ? Overload.NONE
+                : shedder.overload(engine.time().nanos());
+    }
+
+    private void announce(Overload overload) {
+        String shadow = settings().mode() == Mode.SHADOW ? " (shadow mode: nothing is refused)" : "";
+        engine.publish(Event.Type.STATE_CHANGED, KEY, overload.describe() + shadow, null);
+    }
+
+    private static @Nullable Ticket enclosing(Call call) {
+        for (Call outer = call.parent(); outer != null; outer = outer.parent()) {
+            if (outer.ticket() instanceof Ticket ticket) {
+                return ticket;
+            }
+        }
+        return null;
+    }
+
+    private final class Gate implements Admission, Policy, Permit {
+        private final Route route;
+
+        Gate(Route route) {
+            this.route = route;
+        }
+
+        @Override
+        public Verdict ask(Call call, Priority priority) {
+            Mode mode = settings().mode();
+            if (mode == Mode.OFF
+                    || shedder.hasRoom(route)
+                    || !shedder.sheds(
+                            route,
+                            priority,
+                            enclosing(call),
+                            call.holdsThread(),
+                            engine.time().nanos())) {
+                return Verdict.ADMIT;
+            }
+            return mode == Mode.SHADOW ? Verdict.WOULD_SHED : Verdict.SHED;
+        }
+
+        @Override
+        public Policy.Placed meter() {
+            return new Policy.Placed(Integer.MAX_VALUE, this);
+        }
+
+        @Override
+        public Decision acquire(Call call) {
+            if (settings().mode() == Mode.OFF) {
+                return Decision.PASS;
+            }
+            call.setTicket(shedder.start(
+                    route,
+                    call.priority() != null,
+                    enclosing(call),
+                    engine.time().nanos()));
+            return this;
+        }
+
+        @Override
+        public Decision release(Call call) {
+            boolean answered = call.outcome() == Outcome.SUCCESS || call.outcome() == Outcome.BUSINESS;
+            ((Ticket) Objects.requireNonNull(call.ticket()))
+                    .finish(answered, engine.time().nanos());
+            return Decision.DONE;
+        }
+    }
+}
