@@ -3,6 +3,7 @@ package dev.resilience.core;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -22,7 +23,6 @@ final class SystemTime implements TimeSource {
         timer.setRemoveOnCancelPolicy(true);
         workers.allowCoreThreadTimeOut(true);
         // A call that is in flight during shutdown still runs to its end.
-        timer.setRejectedExecutionHandler((task, pool) -> {});
         workers.setRejectedExecutionHandler((task, pool) -> task.run());
     }
 
@@ -41,12 +41,13 @@ final class SystemTime implements TimeSource {
 
     @Override
     public Runnable schedule(long delayNanos, Runnable task) {
-        if (timer.isShutdown()) {
+        try {
+            Future<?> scheduled = timer.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
+            return () -> scheduled.cancel(false);
+        } catch (RejectedExecutionException closed) {
             CompletableFuture.delayedExecutor(delayNanos, TimeUnit.NANOSECONDS).execute(task);
             return () -> {};
         }
-        Future<?> scheduled = timer.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
-        return () -> scheduled.cancel(false);
     }
 
     @Override

@@ -28,12 +28,12 @@ final class Alarm implements Runnable {
             cancel.run();
             if (alarm.silence()) {
                 Thread.interrupted();
-                // An outer alarm that rang meanwhile found the flag set, and relied on it.
-                for (Call outer = call.parent(); outer != null; outer = outer.parent()) {
-                    Alarm around = outer.alarm;
-                    if (around != null) {
-                        around.ringAgain();
-                    }
+            }
+            // An outer alarm that rang meanwhile relied on our interrupt, or had its own spent on this work.
+            for (Call outer = call.parent(); outer != null; outer = outer.parent()) {
+                Alarm around = outer.alarm;
+                if (around != null) {
+                    around.ringAgain();
                 }
             }
         }

@@ -78,11 +78,13 @@ public abstract class Tunable<S> {
             Map<String, Stated> before = effective();
             swap(stated, next);
             effective().forEach((name, value) -> {
-                Stated old = before.get(name);
+                Stated old = before.remove(name);
                 if (old == null || !old.text().equals(value.text())) {
                     engine.publish(Event.Type.SETTING_CHANGED, key, name + " is now " + value.text(), null);
                 }
             });
+            before.keySet()
+                    .forEach(name -> engine.publish(Event.Type.SETTING_CHANGED, key, name + " is now unset", null));
         } finally {
             changing.unlock();
         }

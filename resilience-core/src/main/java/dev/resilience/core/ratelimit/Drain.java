@@ -26,7 +26,7 @@ final class Drain extends AtomicLong implements Bucket {
             long fits = turn - (rule.capacity - cost) * rule.interval;
             boolean leaky = rule.algorithm == Algorithm.LEAKY_BUCKET;
             long at = leaky ? turn : Math.max(fits, now);
-            long early = Math.max(at - maxWait, leaky ? fits : 0) - now;
+            long early = Math.max(at - maxWait, rule.boundedQueue ? fits : 0) - now;
             if (early > 0) {
                 return -early;
             }
@@ -42,7 +42,10 @@ final class Drain extends AtomicLong implements Bucket {
         if (rule.algorithm == Algorithm.LEAKY_BUCKET) {
             compareAndSet(at + charged, at); // Only the last in the queue: else two calls would leave together.
         } else {
-            updateAndGet(drained -> drained == RETIRED ? RETIRED : drained - charged);
+            // Calls that wait behind this one keep their times, so what they were promised cannot be handed out again.
+            long alone = at + charged + (rule.capacity - cost) * rule.interval;
+            updateAndGet(drained ->
+                    drained == RETIRED ? RETIRED : drained - Math.max(0, charged - Math.max(0, drained - alone)));
         }
     }
 

@@ -73,14 +73,14 @@ public final class RateLimit extends NamedPolicy<RateLimitSettings> implements L
     }
 
     /**
-     * Limits that wait come first, so that the others judge the call when it really goes. Then come those with a key,
-     * so that one caller's flood is refused before it touches what all callers share.
+     * Limits with a key come first, so that one caller's flood is refused before it fills a queue that all callers
+     * share. In each group those that wait come first, so that the others judge the call when it really goes.
      */
     @Override
     public List<Policy.Placed> bind(RateLimitSettings own, Site site) {
         Function<Call, @Nullable String> key = Keys.compile(own.per(), site);
         ToIntFunction<Call> cost = site.cost(own.cost());
-        int place = (own.maxWait().isZero() ? 2 : 0) + (own.per() == null ? 1 : 0);
+        int place = (own.per() == null ? 2 : 0) + (own.maxWait().isZero() ? 1 : 0);
         return List.of(new Policy.Placed(
                 kind(),
                 place,

@@ -18,6 +18,9 @@ final class Rule {
     /** The most permits that can be out at once. */
     final long capacity;
 
+    /** Whether the capacity limits a leaky bucket's queue, as max-wait always does. */
+    final boolean boundedQueue;
+
     private final TimeSource time;
     private final long origin;
     private final long warmUp;
@@ -33,6 +36,7 @@ final class Rule {
         interval = period / count;
         warmUp = settings.warmUp().toNanos();
         Integer burst = settings.burst();
+        boundedQueue = burst != null && algorithm == Algorithm.LEAKY_BUCKET;
         if (burst != null) {
             // A tier's burst lasts as long as the base rate's does.
             double lasts = (double) burst

@@ -54,7 +54,8 @@ public final class ReactorDriver extends AsyncDriver {
                     .flatMapMany(stream -> (Flux<Object>) stream)
                     .doOnError(error -> end.complete(Optional.of(error)))
                     .doOnComplete(() -> end.complete(Optional.empty()))
-                    .doOnCancel(() -> end.complete(Optional.empty()));
+                    // A cancel must reach the driver first, or the attempt would take it for an empty stream.
+                    .doFinally(signal -> end.complete(Optional.empty()));
         });
     }
 

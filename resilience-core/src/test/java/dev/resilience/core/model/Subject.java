@@ -1,0 +1,16 @@
+package dev.resilience.core.model;
+
+
+
+/** A rate limit as a scenario drives it, wherever it keeps its state. Time starts at 0, in milliseconds. */
+public interface Subject {
+    long REFUSED = -1;
+
+    void advance(long millis);
+
+    /** How long the call must wait, 0 if it is admitted at once, or {@link #REFUSED}. A null key is the shared one. */
+    long ask(String key, int cost);
+
+    /** Gives back what the last {@link #ask} granted, as when another limit refuses the same call. */
+    void refund();
+}

@@ -1,0 +1,57 @@
+package dev.resilience.core.ratelimit;
+
+
+import dev.resilience.core.Fixture;
+import dev.resilience.core.Kind;
+import dev.resilience.core.Races;
+import dev.resilience.core.internal.KeyTable;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class BucketsLincheckTest extends Fixture {
+    private Rule rule(String settings) {
+        define(Kind.RATE_LIMIT, settings);
+        RateLimitSettings bound = (RateLimitSettings) resilience.get(Kind.RATE_LIMIT, "it").settings();
+        return new Rule(bound, bound.rate(), clock, 0);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"token-bucket", "sliding-window", "fixed-window"})
+    void racingTakesAndRefundsLoseAndInventNoPermit(String algorithm) {
+        Rule rule = rule("rate=2/s algorithm=" + algorithm);
+        Races.explore(() -> {
+            Bucket bucket = Bucket.create(rule, true, 0);
+            AtomicInteger kept = new AtomicInteger();
+            Runnable take = () -> kept.addAndGet(bucket.take(rule, 1, 0) >= 0 ? 1 : 0);
+            Races.together(
+                    () -> {
+                        take.run();
+                        take.run();
+                    },
+                    () -> {
+                        if (bucket.take(rule, 1, 0) >= 0) {
+                            bucket.refund(rule, 1, 0);
+                        }
+                        take.run();
+                    });
+            Races.expect(kept.get(), 2);
+            Races.expect((long) bucket.used(rule), 2);
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"token-bucket", "sliding-window", "fixed-window"})
+    void aPermitIsNeverTakenFromABucketThatTheTableDrops(String algorithm) {
+        Rule rule = rule("rate=1/s algorithm=" + algorithm);
+        Races.explore(() -> {
+            KeyTable<Bucket> table = new KeyTable<>(1, key -> Bucket.create(rule, true, 0), each -> each.retire(rule));
+            Bucket idle = table.get("idle");
+            AtomicBoolean taken = new AtomicBoolean();
+            Races.together(() -> taken.set(idle.take(rule, 1, 0) >= 0), () -> table.get("new"));
+            Races.expect(table.view().size(), 1);
+            Races.expect(table.view().containsKey("idle") ? 1 : 0, taken.get() ? 1 : 0);
+        });
+    }
+}
