@@ -1,9 +1,9 @@
 package dev.resilience.core;
 
-import com.tngtech.archunit.core.domain.JavaAccess;
-import com.tngtech.archunit.base.DescribedPredicate;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaAccess;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
@@ -20,32 +20,58 @@ class ArchitectureTest {
 
     @Test
     void theCoreNeedsOnlyTheJdkOutsideItsReactorPackage() {
-        noClasses().that().resideOutsideOfPackage("dev.resilience.core.reactor")
-                .should().dependOnClassesThat().resideInAnyPackage("reactor..", "org.reactivestreams..", "dev.resilience.core.reactor")
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("dev.resilience.core.reactor")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("reactor..", "org.reactivestreams..", "dev.resilience.core.reactor")
                 .check(CORE);
-        noClasses().should().dependOnClassesThat().resideInAPackage("org.springframework..").check(CORE);
+        noClasses()
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("org.springframework..")
+                .check(CORE);
     }
 
     @Test
     void noPolicyImportsAnother() {
         for (String policy : POLICIES) {
-            noClasses().that().resideInAnyPackage(POLICIES.stream().filter(other -> !other.equals(policy)).map(other -> "..core." + other + "..").toArray(String[]::new))
-                    .should().dependOnClassesThat().resideInAPackage("..core." + policy + "..")
+            noClasses()
+                    .that()
+                    .resideInAnyPackage(POLICIES.stream()
+                            .filter(other -> !other.equals(policy))
+                            .map(other -> "..core." + other + "..")
+                            .toArray(String[]::new))
+                    .should()
+                    .dependOnClassesThat()
+                    .resideInAPackage("..core." + policy + "..")
                     .check(CORE);
         }
     }
 
     @Test
     void onlyTheSystemTimeSourceReadsAClock() {
-        noClasses().that().doNotBelongToAnyOf(SystemTime.class).should().accessTargetWhere(named("java.lang.System.nanoTime")).check(CORE);
+        noClasses()
+                .that()
+                .doNotBelongToAnyOf(SystemTime.class)
+                .should()
+                .accessTargetWhere(named("java.lang.System.nanoTime"))
+                .check(CORE);
     }
 
     @Test
     void nothingSleepsOrReadsTheWallClockSoItsJumpsChangeNothing() {
-        noClasses().should().accessTargetWhere(named("java.lang.System.currentTimeMillis|java.lang.Thread.sleep|java.time.\\w+.now|java.time.Clock.\\w+|java.util.Date.<init>")).check(CORE);
+        noClasses()
+                .should()
+                .accessTargetWhere(
+                        named(
+                                "java.lang.System.currentTimeMillis|java.lang.Thread.sleep|java.time.\\w+.now|java.time.Clock.\\w+|java.util.Date.<init>"))
+                .check(CORE);
     }
 
     private static DescribedPredicate<JavaAccess<?>> named(String pattern) {
-        return DescribedPredicate.describe(pattern, access -> (access.getTargetOwner().getName() + "." + access.getName()).matches(pattern));
+        return DescribedPredicate.describe(
+                pattern, access -> (access.getTargetOwner().getName() + "." + access.getName()).matches(pattern));
     }
 }

@@ -1,6 +1,5 @@
 package dev.resilience.core;
 
-
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jetbrains.lincheck.Lincheck;
 

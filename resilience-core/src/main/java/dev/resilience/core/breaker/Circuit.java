@@ -112,13 +112,13 @@ final class Circuit {
             boolean failed = call.outcome() == Outcome.FAILURE;
             if (!call.started() || !(failed || call.outcome() == Outcome.SUCCESS)) {
                 breaker.countIgnored();
-                return DONE;
+                return Decision.DONE;
             }
             boolean slow = breaker.count(call, failed);
             if (failed) {
                 lastFailure = call.cause();
             } else if (!slow && tally.isSpotless()) {
-                return DONE;
+                return Decision.DONE;
             }
             Tally.Totals totals = tally.add(failed, slow);
             String verdict = totals.calls() < breaker.settings().fewestCalls()
@@ -127,7 +127,7 @@ final class Circuit {
             if (verdict != null) {
                 become(new Open(0), verdict);
             }
-            return DONE;
+            return Decision.DONE;
         }
 
         @Override
@@ -203,7 +203,7 @@ final class Circuit {
                 synchronized (this) {
                     running--;
                 }
-                return DONE;
+                return Decision.DONE;
             }
             boolean wasSlow = breaker.count(call, hasFailed);
             String verdict;
@@ -217,11 +217,11 @@ final class Circuit {
                 }
                 verdict = verdict(probes, failed, slow, "probes");
                 if (verdict == null && answered < probes) {
-                    return DONE;
+                    return Decision.DONE;
                 }
             }
             conclude(verdict, 0);
-            return DONE;
+            return Decision.DONE;
         }
 
         private void conclude(@Nullable String verdict, int hung) {

@@ -1,6 +1,5 @@
 package dev.resilience.core.breaker;
 
-
 import dev.resilience.core.Kind;
 import dev.resilience.core.ManualTime;
 import dev.resilience.core.Races;

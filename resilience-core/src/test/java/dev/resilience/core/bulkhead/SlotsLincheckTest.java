@@ -1,6 +1,5 @@
 package dev.resilience.core.bulkhead;
 
-
 import dev.resilience.core.Priority;
 import dev.resilience.core.Races;
 import java.util.concurrent.atomic.AtomicBoolean;

@@ -17,7 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class DegradationContractTest extends Contract {
-    private final Function<Throwable, String> fallback = error -> "fallback";
+    final Function<Throwable, String> fallback = error -> "fallback";
 
     /** A stream keeps no stale value, and goes straight to its fallback. */
     private String stale() {

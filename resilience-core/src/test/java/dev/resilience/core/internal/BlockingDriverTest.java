@@ -1,6 +1,5 @@
 package dev.resilience.core.internal;
 
-import java.util.concurrent.CyclicBarrier;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -18,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
@@ -64,9 +64,10 @@ class BlockingDriverTest extends Fixture {
         Guard guard = define(Kind.BULKHEAD, "limit=2");
         List<Object> running = new ArrayList<>();
         assertThatThrownBy(() -> guard.call(() -> {
-            advance("5s");
-            return running.add(state(Kind.BULKHEAD, "running"));
-        })).isInstanceOf(DeadlineExceededException.class);
+                    advance("5s");
+                    return running.add(state(Kind.BULKHEAD, "running"));
+                }))
+                .isInstanceOf(DeadlineExceededException.class);
         assertThat(Thread.interrupted()).isFalse();
         assertThat(running).containsExactly(1);
         assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
@@ -76,10 +77,11 @@ class BlockingDriverTest extends Fixture {
     void someoneElsesInterruptOutlivesATimeout() {
         Guard guard = define(Kind.TIMEOUT, "duration=200ms");
         assertThatThrownBy(() -> guard.call(() -> {
-            Thread.currentThread().interrupt();
-            advance("5s");
-            return "late";
-        })).isInstanceOf(DeadlineExceededException.class);
+                    Thread.currentThread().interrupt();
+                    advance("5s");
+                    return "late";
+                }))
+                .isInstanceOf(DeadlineExceededException.class);
         assertThat(Thread.interrupted()).isTrue();
     }
 
@@ -113,9 +115,10 @@ class BlockingDriverTest extends Fixture {
     void anInterruptEndsABackoffWithTheFlagStillSet() {
         Guard guard = define(Kind.RETRY, "");
         assertThatThrownBy(() -> guard.call(() -> {
-            Thread.currentThread().interrupt();
-            throw new IOException();
-        })).isInstanceOf(IOException.class);
+                    Thread.currentThread().interrupt();
+                    throw new IOException();
+                }))
+                .isInstanceOf(IOException.class);
         assertThat(Thread.interrupted()).isTrue();
         assertThat(count(Kind.RETRY, "retried")).isZero();
     }
@@ -140,10 +143,12 @@ class BlockingDriverTest extends Fixture {
         CyclicBarrier start = new CyclicBarrier(64);
         Callable<Object> failing = () -> {
             start.await();
-            return guard.call(() -> {
-                ran.incrementAndGet();
-                throw new IOException();
-            }, error -> "fallback");
+            return guard.call(
+                    () -> {
+                        ran.incrementAndGet();
+                        throw new IOException();
+                    },
+                    error -> "fallback");
         };
         pool.invokeAll(Collections.nCopies(64, failing));
         for (int cycle = 0; cycle < 50; cycle++) {
@@ -152,7 +157,9 @@ class BlockingDriverTest extends Fixture {
             ran.set(0);
             pool.invokeAll(Collections.nCopies(64, failing));
             assertThat(ran).hasValueBetween(2, 3);
-            assertThat(details(Event.Type.STATE_CHANGED)).extracting(detail -> detail.split(":", 2)[0]).containsExactlyInAnyOrder("half-open", "open");
+            assertThat(details(Event.Type.STATE_CHANGED))
+                    .extracting(detail -> detail.split(":", 2)[0])
+                    .containsExactlyInAnyOrder("half-open", "open");
         }
     }
 
@@ -161,13 +168,15 @@ class BlockingDriverTest extends Fixture {
     @EnabledForJreRange(min = JRE.JAVA_21, disabledReason = "Virtual threads need Java 21")
     void tenThousandVirtualThreadsWaitAtOnce() throws Exception {
         Guard guard = define(Kind.RATE_LIMIT, "rate=1000/s algorithm=leaky-bucket max-wait=10s");
-        ExecutorService virtual = (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+        ExecutorService virtual = (ExecutorService)
+                Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
         CountDownLatch done = new CountDownLatch(10_001);
         try {
-            IntStream.range(0, 10_001).forEach(i -> virtual.execute(() -> guard.call(() -> {
-                done.countDown();
-                return i;
-            })));
+            IntStream.range(0, 10_001)
+                    .forEach(i -> virtual.execute(() -> guard.call(() -> {
+                        done.countDown();
+                        return i;
+                    })));
             while (clock.timers() < 10_000 && !Thread.currentThread().isInterrupted()) {
                 LockSupport.parkNanos(1_000_000);
             }

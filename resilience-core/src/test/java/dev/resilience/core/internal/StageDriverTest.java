@@ -61,7 +61,9 @@ class StageDriverTest extends Fixture {
     void aLongQueueOfQuickCallsIsServedToItsEndOnTheSystemsThreads() {
         try (Resilience real = Resilience.create()) {
             real.define(Kind.BULKHEAD, "it", settings("limit=1 max-wait=1m"));
-            List<CompletableFuture<String>> results = IntStream.range(0, 5000).mapToObj(i -> real.guard("it").callAsync(() -> work)).toList();
+            List<CompletableFuture<String>> results = IntStream.range(0, 5000)
+                    .mapToObj(i -> real.guard("it").callAsync(() -> work))
+                    .toList();
             work.complete("ok");
             assertThat(results).extracting(CompletableFuture::join).containsOnly("ok");
         }

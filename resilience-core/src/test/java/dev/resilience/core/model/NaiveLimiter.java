@@ -1,6 +1,5 @@
 package dev.resilience.core.model;
 
-
 import dev.resilience.core.Algorithm;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -62,14 +61,19 @@ final class NaiveLimiter implements Subject {
         return switch (limit.algorithm()) {
             case FIXED_WINDOW -> since(log, at - at % limit.period()) + cost <= limit.count();
             case SLIDING_WINDOW -> since(log, at - limit.period() + 1) + cost <= limit.count();
-            case LEAKY_BUCKET -> log.stream().allMatch(grant -> grant.at + grant.cost * limit.interval() <= at)
-                    && (limit.burst() == 0 || at - now + cost * limit.interval() <= limit.burst() * limit.interval());
+            case LEAKY_BUCKET ->
+                log.stream().allMatch(grant -> grant.at + grant.cost * limit.interval() <= at)
+                        && (limit.burst() == 0
+                                || at - now + cost * limit.interval() <= limit.burst() * limit.interval());
             default -> tokens(log, at) >= cost * limit.interval();
         };
     }
 
     private static long since(List<Grant> log, long from) {
-        return log.stream().filter(grant -> grant.at >= from).mapToLong(Grant::cost).sum();
+        return log.stream()
+                .filter(grant -> grant.at >= from)
+                .mapToLong(Grant::cost)
+                .sum();
     }
 
     /** Tokens are measured in the milliseconds that they take to refill. A waiting call leaves a debt. */

@@ -1,6 +1,5 @@
 package dev.resilience.core.model;
 
-import net.jqwik.api.RandomDistribution;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.resilience.core.Algorithm;
@@ -10,6 +9,7 @@ import java.util.Map;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
+import net.jqwik.api.RandomDistribution;
 
 /** A limit and what happens to it. All times are whole milliseconds, so that every store can be exact. */
 public record Scenario(Limit limit, List<Step> steps) {
@@ -36,7 +36,9 @@ public record Scenario(Limit limit, List<Step> steps) {
         Arbitrary<Limit> limits = Combinators.combine(
                         Arbitraries.integers().between(1, 12),
                         Arbitraries.of(1L, 7L, 50L, 100L),
-                        leaky || algorithm == Algorithm.TOKEN_BUCKET ? Arbitraries.of(0, 0, 1, 4, 20) : Arbitraries.just(0),
+                        leaky || algorithm == Algorithm.TOKEN_BUCKET
+                                ? Arbitraries.of(0, 0, 1, 4, 20)
+                                : Arbitraries.just(0),
                         Arbitraries.of(0L, 0L, 30L, 100L, 2000L).filter(wait -> wait > 0 || !leaky))
                 .as((count, interval, burst, wait) -> new Limit(algorithm, count, interval, burst, wait));
         Arbitrary<Step> steps = Combinators.combine(
@@ -45,7 +47,9 @@ public record Scenario(Limit limit, List<Step> steps) {
                         Arbitraries.of(1, 1, 1, 1, 2, 3, 5, 13),
                         Arbitraries.of(false, false, false, true))
                 .as(Step::new);
-        return Combinators.combine(limits, steps.list().ofMaxSize(150).withSizeDistribution(RandomDistribution.uniform())).as(Scenario::new);
+        return Combinators.combine(
+                        limits, steps.list().ofMaxSize(150).withSizeDistribution(RandomDistribution.uniform()))
+                .as(Scenario::new);
     }
 
     /** Fails at the first answer that differs from the naive model's. */
@@ -56,7 +60,9 @@ public record Scenario(Limit limit, List<Step> steps) {
             model.advance(step.pause);
             subject.advance(step.pause);
             long expected = model.ask(step.key, step.cost);
-            assertThat(subject.ask(step.key, step.cost)).as("step %d, %s", i, step).isEqualTo(expected);
+            assertThat(subject.ask(step.key, step.cost))
+                    .as("step %d, %s", i, step)
+                    .isEqualTo(expected);
             if (step.refunded && expected != Subject.REFUSED) {
                 model.refund();
                 subject.refund();

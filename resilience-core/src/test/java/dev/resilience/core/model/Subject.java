@@ -1,7 +1,5 @@
 package dev.resilience.core.model;
 
-
-
 /** A rate limit as a scenario drives it, wherever it keeps its state. Time starts at 0, in milliseconds. */
 public interface Subject {
     long REFUSED = -1;

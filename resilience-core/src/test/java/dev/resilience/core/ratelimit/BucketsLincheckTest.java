@@ -1,6 +1,5 @@
 package dev.resilience.core.ratelimit;
 
-
 import dev.resilience.core.Fixture;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Races;
@@ -13,7 +12,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class BucketsLincheckTest extends Fixture {
     private Rule rule(String settings) {
         define(Kind.RATE_LIMIT, settings);
-        RateLimitSettings bound = (RateLimitSettings) resilience.get(Kind.RATE_LIMIT, "it").settings();
+        RateLimitSettings bound =
+                (RateLimitSettings) resilience.get(Kind.RATE_LIMIT, "it").settings();
         return new Rule(bound, bound.rate(), clock, 0);
     }
 

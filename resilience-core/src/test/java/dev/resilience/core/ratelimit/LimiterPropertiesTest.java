@@ -33,10 +33,25 @@ import net.jqwik.api.Provide;
 class LimiterPropertiesTest {
     private static final String SEED = "20240611";
 
-    @Provide Arbitrary<Scenario> tokenBuckets() { return Scenario.of(Algorithm.TOKEN_BUCKET); }
-    @Provide Arbitrary<Scenario> leakyBuckets() { return Scenario.of(Algorithm.LEAKY_BUCKET); }
-    @Provide Arbitrary<Scenario> fixedWindows() { return Scenario.of(Algorithm.FIXED_WINDOW); }
-    @Provide Arbitrary<Scenario> slidingWindows() { return Scenario.of(Algorithm.SLIDING_WINDOW); }
+    @Provide
+    Arbitrary<Scenario> tokenBuckets() {
+        return Scenario.of(Algorithm.TOKEN_BUCKET);
+    }
+
+    @Provide
+    Arbitrary<Scenario> leakyBuckets() {
+        return Scenario.of(Algorithm.LEAKY_BUCKET);
+    }
+
+    @Provide
+    Arbitrary<Scenario> fixedWindows() {
+        return Scenario.of(Algorithm.FIXED_WINDOW);
+    }
+
+    @Provide
+    Arbitrary<Scenario> slidingWindows() {
+        return Scenario.of(Algorithm.SLIDING_WINDOW);
+    }
 
     @Property(seed = SEED, tries = 200)
     void aTokenBucketAnswersAsItsModelDoes(@ForAll("tokenBuckets") Scenario scenario) {
@@ -60,11 +75,13 @@ class LimiterPropertiesTest {
 
     /** A key's log merges entries from 64 on, and the shared log from 4,096. */
     @Property(seed = SEED, tries = 16)
-    void aLongSlidingLogNeverExceedsItsCountAndComesCloseToIt(@ForAll long seed, @ForAll boolean keyed, @ForAll boolean waits) {
+    void aLongSlidingLogNeverExceedsItsCountAndComesCloseToIt(
+            @ForAll long seed, @ForAll boolean keyed, @ForAll boolean waits) {
         int count = keyed ? 500 : 15_000;
         long period = count;
         Random random = new Random(seed);
-        Local limit = new Local(Fixture.settings("algorithm=sliding-window rate=" + count + "/" + period + "ms max-wait=" + (waits ? 50 : 0) + "ms"));
+        Local limit = new Local(Fixture.settings(
+                "algorithm=sliding-window rate=" + count + "/" + period + "ms max-wait=" + (waits ? 50 : 0) + "ms"));
         record Granted(int at, int cost, Runnable refund) {}
         List<Granted> recent = new ArrayList<>();
         long[] gone = new long[4 * count + 51];
@@ -104,13 +121,15 @@ class LimiterPropertiesTest {
             limit.advance(step.pause());
             long wait = limit.ask(step.key(), step.cost());
             if (wait != Subject.REFUSED) {
-                permits.computeIfAbsent(step.key(), key -> new ArrayList<>()).addAll(Collections.nCopies(step.cost(), now + wait));
+                permits.computeIfAbsent(step.key(), key -> new ArrayList<>())
+                        .addAll(Collections.nCopies(step.cost(), now + wait));
             }
         }
         for (List<Long> times : permits.values()) {
             Collections.sort(times);
             for (int i = scenario.limit().count(); i < times.size(); i++) {
-                assertThat(times.get(i) - times.get(i - scenario.limit().count())).isGreaterThanOrEqualTo(period);
+                assertThat(times.get(i) - times.get(i - scenario.limit().count()))
+                        .isGreaterThanOrEqualTo(period);
             }
         }
     }
@@ -142,7 +161,7 @@ class LimiterPropertiesTest {
             Call call = new LambdaSite.Terms(plan, key, cost).call(null, null);
             Decision decision = policy.acquire(call);
             if (decision instanceof Decision.Wait wait) {
-                refund = wait.giveUp()::get;
+                refund = () -> assertThat(wait.giveUp().get()).isInstanceOf(Decision.Refusal.class);
                 return wait.nanos() / 1_000_000;
             }
             if (decision instanceof Permit permit) {

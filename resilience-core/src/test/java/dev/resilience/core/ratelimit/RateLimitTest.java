@@ -114,14 +114,17 @@ class RateLimitTest extends Fixture {
     @Test
     void aKeysSlidingLogHasAtMost98Entries() {
         limit("rate=1000/d algorithm=sliding-window");
-        RateLimitSettings settings = (RateLimitSettings) resilience.get(Kind.RATE_LIMIT, "it").settings();
+        RateLimitSettings settings =
+                (RateLimitSettings) resilience.get(Kind.RATE_LIMIT, "it").settings();
         Rule rule = new Rule(settings, settings.rate(), clock, 0);
         SlidingWindow log = new SlidingWindow(rule, true, 0);
         for (int i = 0; i < 5000; i++) {
             log.take(rule, 1, 0);
             clock.advance(Duration.ofSeconds(i % 1000 < 64 ? 1 : 93));
         }
-        assertThat(log).extracting("times").satisfies(times -> assertThat((long[]) times).hasSizeBetween(65, 98));
+        assertThat(log)
+                .extracting("times")
+                .satisfies(times -> assertThat((long[]) times).hasSizeBetween(65, 98));
     }
 
     @ParameterizedTest
@@ -140,7 +143,8 @@ class RateLimitTest extends Fixture {
         limit("rate=1/d per=#key");
         String padding = "x".repeat(10_000);
         assertThat(passed(2, padding + 1) + passed(2, padding + 2)).isEqualTo(2);
-        assertThat(passed(1, new Object()) + passed(1, new Object()) + passed(1, null)).isEqualTo(1);
+        assertThat(passed(1, new Object()) + passed(1, new Object()) + passed(1, null))
+                .isEqualTo(1);
     }
 
     @ParameterizedTest

@@ -1,6 +1,5 @@
 package dev.resilience.core.reactor;
 
-import reactor.test.util.RaceTestUtils;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.resilience.core.Deadline;
@@ -20,6 +19,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 import reactor.test.StepVerifier;
+import reactor.test.util.RaceTestUtils;
 
 @Timeout(60)
 class ReactorDriverTest extends Fixture {
@@ -59,9 +59,22 @@ class ReactorDriverTest extends Fixture {
     @Test
     void eachSubscriptionIsOneCallThatFindsTheLastOnesSlotFree() {
         Guard guard = define(Kind.BULKHEAD, "limit=1");
-        assertThat(ReactorGuard.flux(guard, () -> Flux.just(1, 2)).repeat(2).count().block()).isEqualTo(6);
-        assertThat(ReactorGuard.flux(guard, () -> Flux.just(1, 2, 3)).take(1, false).repeat(2).count().block()).isEqualTo(3);
-        assertThat(ReactorGuard.mono(guard, () -> Mono.just(1)).repeat(2).count().block()).isEqualTo(3);
+        assertThat(ReactorGuard.flux(guard, () -> Flux.just(1, 2))
+                        .repeat(2)
+                        .count()
+                        .block())
+                .isEqualTo(6);
+        assertThat(ReactorGuard.flux(guard, () -> Flux.just(1, 2, 3))
+                        .take(1, false)
+                        .repeat(2)
+                        .count()
+                        .block())
+                .isEqualTo(3);
+        assertThat(ReactorGuard.mono(guard, () -> Mono.just(1))
+                        .repeat(2)
+                        .count()
+                        .block())
+                .isEqualTo(3);
         assertThat(count(Kind.BULKHEAD, "admitted")).isEqualTo(9);
     }
 
@@ -81,7 +94,10 @@ class ReactorDriverTest extends Fixture {
             Duration left = Deadline.current().orElseThrow().remaining();
             return Mono.deferContextual(context -> Mono.just(context.get("who") + " " + left));
         });
-        assertThat(ReactorGuard.mono(outer, () -> nested).contextWrite(context -> context.put("who", "ann")).block()).isEqualTo("ann PT0.2S");
+        assertThat(ReactorGuard.mono(outer, () -> nested)
+                        .contextWrite(context -> context.put("who", "ann"))
+                        .block())
+                .isEqualTo("ann PT0.2S");
     }
 
     @Test
@@ -98,7 +114,9 @@ class ReactorDriverTest extends Fixture {
                 sink.onDispose(subscribed::decrementAndGet);
                 clock.schedule(random.nextInt(40) * 1_000_000L, () -> sink.next("element"));
             });
-            Flux<String> guarded = random.nextBoolean() ? ReactorGuard.flux(guard, work) : ReactorGuard.mono(guard, () -> work.get().next()).flux();
+            Flux<String> guarded = random.nextBoolean()
+                    ? ReactorGuard.flux(guard, work)
+                    : ReactorGuard.mono(guard, () -> work.get().next()).flux();
             if (random.nextInt(10) > 0) {
                 Disposable subscription = guarded.onErrorComplete().subscribe();
                 clock.schedule(random.nextInt(60) * 1_000_000L, subscription::dispose);
@@ -116,8 +134,11 @@ class ReactorDriverTest extends Fixture {
         Guard guard = define(Kind.BULKHEAD, "limit=1");
         for (int i = 0; i < 500; i++) {
             Sinks.One<String> reply = Sinks.one();
-            Disposable subscription = i % 2 == 0 ? ReactorGuard.flux(guard, reply::asMono).subscribe() : ReactorGuard.mono(guard, reply::asMono).subscribe();
-            RaceTestUtils.race(subscription::dispose, () -> reply.tryEmitValue("ok").orThrow());
+            Disposable subscription = i % 2 == 0
+                    ? ReactorGuard.flux(guard, reply::asMono).subscribe()
+                    : ReactorGuard.mono(guard, reply::asMono).subscribe();
+            RaceTestUtils.race(
+                    subscription::dispose, () -> reply.tryEmitValue("ok").orThrow());
             assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
         }
     }

@@ -20,11 +20,18 @@ class SchemaTest extends Fixture {
         Map<String, Stated> stated = Map.of(
                 "duraton", new Stated("1s", "application.yml:7"), "mode", new Stated("loud", "application.yml:8"));
         assertThatThrownBy(() -> resilience.add(Kind.TIMEOUT, "pay", stated))
-                .isInstanceOfSatisfying(SettingsException.class, thrown -> assertThat(thrown.mistakes())
-                        .satisfiesExactlyInAnyOrder(
-                                each -> assertThat(each).contains("timeouts.pay.duraton", "application.yml:7", "Did you mean \"duration\""),
-                                each -> assertThat(each).contains("loud", "application.yml:8", "enforce, shadow, off"),
-                                each -> assertThat(each).contains("duration is missing")));
+                .isInstanceOfSatisfying(
+                        SettingsException.class,
+                        thrown -> assertThat(thrown.mistakes())
+                                .satisfiesExactlyInAnyOrder(
+                                        each -> assertThat(each)
+                                                .contains(
+                                                        "timeouts.pay.duraton",
+                                                        "application.yml:7",
+                                                        "Did you mean \"duration\""),
+                                        each -> assertThat(each)
+                                                .contains("loud", "application.yml:8", "enforce, shadow, off"),
+                                        each -> assertThat(each).contains("duration is missing")));
     }
 
     @ParameterizedTest
@@ -43,7 +50,9 @@ class SchemaTest extends Fixture {
             FEATURE         | writes=true stale=1m                      | must not pretend
             """)
     void settingsThatCannotWorkAreRefused(Kind kind, String settings, String message) {
-        assertThatThrownBy(() -> define(kind, settings)).isInstanceOf(SettingsException.class).hasMessageContaining(message);
+        assertThatThrownBy(() -> define(kind, settings))
+                .isInstanceOf(SettingsException.class)
+                .hasMessageContaining(message);
     }
 
     @Test
@@ -54,7 +63,8 @@ class SchemaTest extends Fixture {
                 .containsEntry("max-wait", new Stated("2s", "run-time change"))
                 .containsEntry("rate", new Stated("1/s", "code"))
                 .containsEntry("algorithm", new Stated("token-bucket", "built-in default"));
-        assertThatThrownBy(() -> define(Kind.RATE_LIMIT, "peruser", "rate=1/s")).hasMessageContaining("already defined");
+        assertThatThrownBy(() -> define(Kind.RATE_LIMIT, "peruser", "rate=1/s"))
+                .hasMessageContaining("already defined");
     }
 
     @ParameterizedTest
@@ -71,7 +81,9 @@ class SchemaTest extends Fixture {
         define(Kind.FEATURE, "payment", "priority=P0");
         NamedPolicy<?> payment = resilience.get(Kind.FEATURE, "payment");
         Object before = payment.settings();
-        assertThatThrownBy(() -> resilience.change(key, value)).isInstanceOf(IllegalArgumentException.class).hasMessageContaining(message);
+        assertThatThrownBy(() -> resilience.change(key, value))
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageContaining(message);
         assertThat(payment.settings()).isSameAs(before);
         assertThat(events).isEmpty();
     }
@@ -85,7 +97,8 @@ class SchemaTest extends Fixture {
         resilience.change("circuit-breakers.it.slow-call", "PT2S");
         resilience.change("circuit-breakers.it.slow-call", "2000ms");
         resilience.reset("circuit-breakers.it.slow-call");
-        assertThat(details(Event.Type.SETTING_CHANGED)).containsExactly("slow-call is now 2s", "slow-call is now unset");
+        assertThat(details(Event.Type.SETTING_CHANGED))
+                .containsExactly("slow-call is now 2s", "slow-call is now unset");
     }
 
     @Test

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.resilience.core.breaker.Window;
 import dev.resilience.core.degradation.DegradationSettings;
 import dev.resilience.core.degradation.FeatureSettings;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -15,8 +14,26 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class ValuesTest {
     private static final Map<String, Class<?>> TYPES = Map.of(
-            "rate", Rate.class, "time", Duration.class, "percent", Percent.class, "window", Window.class, "per", Per.class,
-            "count", int.class, "mode", Mode.class, "level", DegradationSettings.Level.class, "state", FeatureSettings.State.class, "errors", List.class);
+            "rate",
+            Rate.class,
+            "time",
+            Duration.class,
+            "percent",
+            Percent.class,
+            "window",
+            Window.class,
+            "per",
+            Per.class,
+            "count",
+            int.class,
+            "mode",
+            Mode.class,
+            "level",
+            DegradationSettings.Level.class,
+            "state",
+            FeatureSettings.State.class,
+            "errors",
+            List.class);
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
