@@ -85,8 +85,12 @@ public final class Call {
             return caller.user;
         }
         String user = plan.engine.host().user();
-        Caller inherited = user == null ? inheritedCaller() : null;
-        return inherited == null ? user : inherited.user;
+        if (user != null) {
+            return user;
+        }
+        Caller inherited = inheritedCaller();
+        Request request = request();
+        return inherited != null ? inherited.user : request != null ? request.user() : null;
     }
 
     public @Nullable Request request() {

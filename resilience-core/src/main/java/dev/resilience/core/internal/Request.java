@@ -16,6 +16,11 @@ public abstract class Request {
 
     public abstract @Nullable String header(String name);
 
+    /** The user, where threads do not say who they work for. */
+    public @Nullable String user() {
+        return null;
+    }
+
     public @Nullable String tenant() {
         return null;
     }

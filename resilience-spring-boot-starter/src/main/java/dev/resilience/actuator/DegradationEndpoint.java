@@ -1,0 +1,88 @@
+package dev.resilience.actuator;
+
+import dev.resilience.core.Kind;
+import dev.resilience.core.internal.NamedPolicy;
+import dev.resilience.core.internal.Registry;
+import dev.resilience.core.settings.Values;
+import java.security.Principal;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Selector;
+import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+import org.springframework.lang.Nullable;
+
+/** The level switch, read-only mode, and each feature's own switch. */
+@Endpoint(id = "degradation", defaultAccess = Access.READ_ONLY)
+@SuppressWarnings(
+        "deprecation") // Spring's own @Nullable is the one mark of an optional parameter that Boot 3.5 and 4 share.
+public class DegradationEndpoint {
+    private final Registry registry;
+    private final Changes changes;
+
+    public DegradationEndpoint(Registry registry, Changes changes) {
+        this.registry = registry;
+        this.changes = changes;
+    }
+
+    @ReadOperation
+    public Map<String, Object> all() {
+        Map<String, Object> features = new LinkedHashMap<>();
+        registry.policies()
+                .filter(policy -> policy.kind() == Kind.FEATURE)
+                .forEach(feature -> features.put(feature.name(), Replies.live(feature)));
+        Map<String, Object> all = new LinkedHashMap<>();
+        all.put("level", Values.format(registry.switches().settings().level()));
+        all.put("readOnly", Values.format(registry.switches().settings().readOnly()));
+        all.put("features", features);
+        return all;
+    }
+
+    @ReadOperation
+    public WebEndpointResponse<Map<String, Object>> one(@Selector String feature) {
+        return Replies.or(
+                WebEndpointResponse.STATUS_NOT_FOUND, () -> Replies.live(registry.get(Kind.FEATURE, feature)));
+    }
+
+    @WriteOperation
+    public WebEndpointResponse<Map<String, Object>> switchAll(
+            @Nullable String level,
+            @Nullable String readOnly,
+            @Nullable String reason,
+            @Nullable String expiresIn,
+            @Nullable Principal who) {
+        return Replies.or(WebEndpointResponse.STATUS_BAD_REQUEST, () -> {
+            Map<String, String> values = new LinkedHashMap<>();
+            Optional.ofNullable(level).ifPresent(value -> values.put("level", value));
+            Optional.ofNullable(readOnly).ifPresent(value -> values.put("read-only", value));
+            if (values.isEmpty()) {
+                throw new IllegalArgumentException(
+                        "The body holds no action. Send {\"level\":\"P2\"} or {\"readOnly\":\"P2\"}.");
+            }
+            changes.apply(registry.switches(), values, who == null ? null : who.getName(), reason, expiresIn);
+            return all();
+        });
+    }
+
+    @WriteOperation
+    public WebEndpointResponse<Map<String, Object>> switchOne(
+            @Selector String feature,
+            @Nullable String state,
+            @Nullable String reason,
+            @Nullable String expiresIn,
+            @Nullable Principal who) {
+        return Replies.or(WebEndpointResponse.STATUS_BAD_REQUEST, () -> {
+            NamedPolicy<?> policy = registry.get(Kind.FEATURE, feature);
+            if (state == null) {
+                throw new IllegalArgumentException(
+                        "The body holds no action. Send {\"state\":\"off\"}, or on, or auto.");
+            }
+            changes.apply(policy, Map.of("state", state), who == null ? null : who.getName(), reason, expiresIn);
+            return Replies.live(policy);
+        });
+    }
+}

@@ -1,0 +1,281 @@
+package dev.resilience.aop;
+
+import dev.resilience.config.SettingsTree;
+import dev.resilience.config.StarterSettings;
+import dev.resilience.core.internal.NamedPolicy;
+import dev.resilience.core.internal.Plan;
+import dev.resilience.core.internal.Policy;
+import dev.resilience.core.internal.Registry;
+import dev.resilience.core.internal.Site;
+import dev.resilience.core.settings.GuardSettings;
+import dev.resilience.core.settings.Names;
+import dev.resilience.core.settings.SettingsException;
+import dev.resilience.core.settings.Stated;
+import dev.resilience.core.settings.Values;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Collectors;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.env.Environment;
+
+/**
+ * Joins annotations and settings into the registry's guards and each method's plan, and gathers every mistake on the
+ * way. It starts from the declared types of all beans, lazy ones too. A class that shows only when its bean is created
+ * joins then.
+ */
+public final class Catalog {
+    private static final Log LOG = LogFactory.getLog(Catalog.class);
+
+    private final SettingsTree tree;
+    private final GuardedMethods methods;
+    private final Registry registry;
+    private final ConfigurableListableBeanFactory beans;
+    private final Map<SettingsTree.Id, Usage> usages = new HashMap<>();
+    private final ReentrantLock lock = new ReentrantLock();
+    private boolean scanned;
+
+    public Catalog(
+            SettingsTree tree, GuardedMethods methods, Registry registry, ConfigurableListableBeanFactory beans) {
+        this.tree = tree;
+        this.methods = methods;
+        this.registry = registry;
+        this.beans = beans;
+        registry.sections().forEach(section -> attempt(() -> section.restate(tree.claim(section.key())), ""));
+    }
+
+    public Registry registry() {
+        return registry;
+    }
+
+    /** Compiles all that has been found so far, and throws {@code SettingsException} if anything has a mistake. */
+    public void compile() {
+        compile(false);
+    }
+
+    /** The last check of start-up. Every singleton exists now, so what is still unused is a mistake. */
+    public void finish() {
+        compile(true);
+        tree.unknown(true).forEach(LOG::warn);
+        if (toleratesUnused()) {
+            unused().forEach(LOG::warn);
+        }
+    }
+
+    private void compile(boolean last) {
+        lock.lock();
+        try {
+            if (!scanned) {
+                scanned = true;
+                scanBeanTypes();
+                tree.entries().forEach(this::defineFromEntry);
+            }
+            compileFound();
+            Set<String> mistakes = new LinkedHashSet<>(tree.mistakes());
+            if (last || !mistakes.isEmpty()) {
+                mistakes.addAll(tree.unknown(false));
+                mistakes.addAll(toleratesUnused() ? List.of() : unused());
+            }
+            if (!mistakes.isEmpty()) {
+                throw new SettingsException(mistakes);
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void scanBeanTypes() {
+        for (String name : beans.getBeanDefinitionNames()) {
+            Class<?> type = beans.getBeanDefinition(name).isAbstract() ? null : beans.getType(name, false);
+            // A bean that exists was seen by the advisor, and its type may now be that of its proxy.
+            if (type != null && !Modifier.isAbstract(type.getModifiers()) && !Proxy.isProxyClass(type)) {
+                methods.of(type);
+            }
+        }
+    }
+
+    /** An entry may be complete only with an annotation that has not been seen yet, so only a standalone one must be. */
+    private void defineFromEntry(SettingsTree.Id id, SettingsTree.Entry entry) {
+        if (isStandalone(entry) && !tree.isFaulty(id)) {
+            usages.computeIfAbsent(id, absent -> new Usage(entry.kind(), entry.name()));
+        }
+    }
+
+    private void compileFound() {
+        Set<SettingsTree.Id> touched = new LinkedHashSet<>();
+        for (GuardedMethod method : methods.takeUncompiled()) {
+            for (Declaration declaration : method.declarations) {
+                usages.compute(
+                                declaration.id(),
+                                (id, known) -> known != null
+                                                && (!known.uses.isEmpty()
+                                                        || registry.find(known.kind, known.name)
+                                                                .isPresent())
+                                        ? known
+                                        : new Usage(declaration.kind(), declaration.name()))
+                        .uses
+                        .add(new Usage.Use(method, declaration));
+                touched.add(declaration.id());
+            }
+        }
+        usages.forEach((id, usage) -> {
+            if (usage.uses.isEmpty() && registry.find(usage.kind, usage.name).isEmpty()) {
+                touched.add(id);
+            }
+        });
+        Set<GuardedMethod> affected = new LinkedHashSet<>();
+        for (SettingsTree.Id id : touched) {
+            Usage usage = Objects.requireNonNull(usages.get(id));
+            define(id, usage);
+            usage.uses.forEach(use -> affected.add(use.method()));
+        }
+        Map<Usage, Map<String, Stated>> shared = new HashMap<>();
+        affected.forEach(method -> plan(method, shared));
+        SelfCalls.in(affected).forEach(LOG::warn);
+    }
+
+    private void define(SettingsTree.Id id, Usage usage) {
+        if (!usage.uses.isEmpty()) {
+            tree.report(usage.disagreements());
+        }
+        if (!tree.isFaulty(id)) {
+            Map<String, Stated> stated = layers(id, usage.shared());
+            attempt(
+                    () -> registry.find(usage.kind, usage.name)
+                            .ifPresentOrElse(
+                                    known -> known.restate(stated), () -> registry.add(usage.kind, usage.name, stated)),
+                    usage.uses.isEmpty() ? "" : usage.uses.get(0).method() + ": ");
+        }
+    }
+
+    /** Lowest first: the kind's defaults, the annotations, the entry. */
+    private Map<String, Stated> layers(SettingsTree.Id id, Map<String, Stated> annotations) {
+        Map<String, Stated> stated = new LinkedHashMap<>(tree.defaults(id.kind()));
+        stated.putAll(annotations);
+        SettingsTree.Entry entry = tree.entries().get(id);
+        stated.putAll(entry == null ? Map.of() : entry.settings());
+        return stated;
+    }
+
+    private void plan(GuardedMethod method, Map<Usage, Map<String, Stated>> shared) {
+        List<Policy.Placed> policies = new ArrayList<>();
+        List<Class<? extends Throwable>> ignored = new ArrayList<>();
+        for (Declaration declaration : method.declarations) {
+            Usage usage = Objects.requireNonNull(usages.get(declaration.id()));
+            Map<String, Stated> stated =
+                    layers(declaration.id(), Usage.seenBy(declaration, shared.computeIfAbsent(usage, Usage::shared)));
+            MethodSite site = new MethodSite(
+                    method, declaration, beans, mistake -> tree.report(List.of(method + ": " + mistake)));
+            Optional<NamedPolicy<?>> policy = registry.find(usage.kind, usage.name);
+            if (policy.isEmpty()
+                    || !attempt(() -> bind(policy.get(), stated, site, policies, ignored), method + ": ")) {
+                site.checkAnyway(stated);
+            }
+        }
+        if (tree.mistakes().isEmpty()) {
+            method.use(new Plan(registry.engine(), policies, ignored));
+        }
+    }
+
+    private static <S extends GuardSettings> void bind(
+            NamedPolicy<S> policy,
+            Map<String, Stated> stated,
+            Site site,
+            List<Policy.Placed> policies,
+            List<Class<? extends Throwable>> ignored) {
+        S own = policy.schema().bind(policy.key(), stated);
+        policies.addAll(policy.bind(own, site));
+        ignored.addAll(own.ignore());
+    }
+
+    private boolean attempt(Runnable step, String where) {
+        try {
+            step.run();
+            return true;
+        } catch (SettingsException e) {
+            tree.report(e.mistakes());
+        } catch (IllegalArgumentException e) {
+            tree.report(List.of(where + e.getMessage()));
+        }
+        return false;
+    }
+
+    private static boolean isStandalone(SettingsTree.Entry entry) {
+        Stated standalone = entry.settings().get("standalone");
+        return standalone != null
+                && Values.parse(boolean.class, standalone.text()).equals(true);
+    }
+
+    /** A test slice leaves out most beans, and says so by turning auto-configuration off. */
+    private boolean toleratesUnused() {
+        return tree.starter().unused() == StarterSettings.Unused.WARN
+                || !beans.getBean(Environment.class)
+                        .getProperty("spring.boot.enableautoconfiguration", Boolean.class, true);
+    }
+
+    private List<String> unused() {
+        return tree.entries().entrySet().stream()
+                .filter(each -> !usages.containsKey(each.getKey()) && !isStandalone(each.getValue()))
+                .map(Map.Entry::getValue)
+                .map(
+                        entry -> "resilience." + entry.key() + " (" + entry.origin() + "): "
+                                + (entry.settings().containsKey("pointcut")
+                                        ? "its pointcut matches no method of any bean."
+                                        : "nothing uses this name.")
+                                + Names.suggest(
+                                        entry.name(),
+                                        usages.values().stream()
+                                                .filter(usage -> usage.kind == entry.kind())
+                                                .map(usage -> usage.name)
+                                                .toList())
+                                + " If only code uses it, add standalone: true. If a profile leaves its bean out, set resilience.unused: warn.")
+                .toList();
+    }
+
+    /** Whether any guard may run where there is no subscriber to ask who is calling. */
+    public boolean guardsPlainCalls() {
+        lock.lock();
+        try {
+            return usages.values().stream()
+                    .anyMatch(usage -> usage.uses.isEmpty()
+                            || usage.uses.stream()
+                                    .anyMatch(use ->
+                                            use.method().shape != Shape.MONO && use.method().shape != Shape.FLUX));
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** The methods that a guard applies to. */
+    public List<String> methodsOf(NamedPolicy<?> policy) {
+        lock.lock();
+        try {
+            Usage usage = usages.get(SettingsTree.Id.of(policy.kind(), policy.name()));
+            return usage == null
+                    ? List.of()
+                    : usage.uses.stream()
+                            .map(use -> use.method() + ownSettings(policy, use.declaration()))
+                            .toList();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private static String ownSettings(NamedPolicy<?> policy, Declaration declaration) {
+        return declaration.attributes().entrySet().stream()
+                .filter(each -> policy.schema().key(each.getKey()).fixed())
+                .map(each -> " " + each.getKey() + "=" + each.getValue().text())
+                .collect(Collectors.joining());
+    }
+}

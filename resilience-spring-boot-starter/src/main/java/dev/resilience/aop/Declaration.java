@@ -1,0 +1,24 @@
+package dev.resilience.aop;
+
+import dev.resilience.config.SettingsTree;
+import dev.resilience.core.Kind;
+import dev.resilience.core.settings.Stated;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One guard on one method: an annotation, or a match of an entry's pointcut.
+ *
+ * @param attributes what the annotation states, by setting key
+ * @param source the method or type that carries the annotation, or null for a pointcut
+ */
+record Declaration(
+        Kind kind,
+        String name,
+        boolean namedByDefault,
+        Map<String, Stated> attributes,
+        @Nullable Object source) {
+    SettingsTree.Id id() {
+        return SettingsTree.Id.of(kind, name);
+    }
+}

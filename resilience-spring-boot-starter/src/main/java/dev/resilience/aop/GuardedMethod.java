@@ -1,0 +1,134 @@
+package dev.resilience.aop;
+
+import dev.resilience.core.Kind;
+import dev.resilience.core.internal.BlockingDriver;
+import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Plan;
+import dev.resilience.core.internal.StageDriver;
+import dev.resilience.reactive.Publishers;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
+import org.springframework.util.ClassUtils;
+
+/** A method of a bean class, its guards, and once they are compiled, its plan. */
+final class GuardedMethod {
+    private static final Set<String> OTHER_RETRIES = Set.of(
+            "org.springframework.resilience.annotation.Retryable", "org.springframework.retry.annotation.Retryable");
+
+    final Class<?> type;
+    final Method method;
+    final Shape shape;
+    final List<Declaration> declarations;
+    private final boolean retried;
+    private volatile @Nullable Plan plan;
+
+    GuardedMethod(Class<?> type, Method method, List<Declaration> declarations) {
+        this.type = type;
+        this.method = method;
+        this.declarations = declarations;
+        this.shape = Shape.of(method, returnType().toClass());
+        this.retried = declarations.stream().anyMatch(declaration -> declaration.kind() == Kind.RETRY);
+    }
+
+    ResolvableType returnType() {
+        return ResolvableType.forMethodReturnType(method, type);
+    }
+
+    ResolvableType parameterType(int index) {
+        return ResolvableType.forMethodParameter(method, index, type);
+    }
+
+    /** What keeps a proxy from guarding this method truly. */
+    List<String> obstacles(boolean subclassProxies) {
+        List<String> obstacles = new ArrayList<>();
+        int blocking = method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL);
+        if (blocking != 0) {
+            obstacles.add(
+                    "a " + Modifier.toString(blocking)
+                            + " method cannot be guarded, because calls to it do not pass through"
+                            + " the bean's proxy. Make it a public instance method that is not final, and call it from another bean.");
+        } else if (Modifier.isFinal(type.getModifiers())
+                && !Proxy.isProxyClass(type)
+                && !type.isSynthetic()
+                && (subclassProxies || ClassUtils.getAllInterfacesForClass(type).length == 0)) {
+            obstacles.add("its class is final, so Spring cannot proxy it. Make the class not final.");
+        }
+        if (Stream.of(method, type)
+                .flatMap(element -> MergedAnnotations.from(element, SearchStrategy.TYPE_HIERARCHY).stream())
+                .anyMatch(annotation ->
+                        OTHER_RETRIES.contains(annotation.getType().getName()))) {
+            obstacles.add("@Retryable would sit outside the guards and retry their refusals. Use @Retry in its place.");
+        }
+        if (shape == Shape.OPAQUE
+                && declarations.stream()
+                        .anyMatch(each -> each.kind() != Kind.RATE_LIMIT && each.kind() != Kind.FEATURE)) {
+            obstacles.add(Shape.OPAQUE_ADVICE);
+        }
+        return obstacles.stream().map(obstacle -> this + ": " + obstacle).toList();
+    }
+
+    boolean isCompiled() {
+        return plan != null;
+    }
+
+    void use(Plan compiled) {
+        plan = compiled;
+    }
+
+    @Nullable
+    Object invoke(MethodInvocation invocation) throws Throwable {
+        Plan compiled = Objects.requireNonNull(plan);
+        return switch (shape) {
+            case BLOCKING, OPAQUE -> {
+                Call call = call(compiled, invocation);
+                BlockingDriver.run(call, retried ? ignored -> again(invocation) : ignored -> invocation.proceed());
+                Throwable error = call.error();
+                if (error != null) {
+                    throw error;
+                }
+                yield call.value();
+            }
+            case FUTURE -> StageDriver.run(call(compiled, invocation), ignored -> again(invocation));
+            case MONO -> Publishers.mono(() -> call(compiled, invocation), ignored -> again(invocation));
+            case FLUX -> Publishers.flux(() -> call(compiled, invocation), ignored -> again(invocation));
+        };
+    }
+
+    private static Call call(Plan plan, MethodInvocation invocation) {
+        return new Call(plan, invocation.getThis(), invocation.getArguments());
+    }
+
+    /** Runs the rest of the chain afresh. AspectJ advice further in looks for the invocation on its own thread. */
+    private static @Nullable Object again(MethodInvocation invocation) throws Throwable {
+        return ExposeInvocationInterceptor.INSTANCE.invoke(((ProxyMethodInvocation) invocation).invocableClone());
+    }
+
+    static String describe(Class<?> owner, Method method) {
+        return Stream.of(method.getParameterTypes())
+                .map(Class::getSimpleName)
+                .collect(Collectors.joining(", ", owner.getSimpleName() + "." + method.getName() + "(", ")"));
+    }
+
+    @Override
+    public String toString() {
+        return describe(
+                Proxy.isProxyClass(type) || type.isSynthetic() || type.isAnonymousClass()
+                        ? method.getDeclaringClass()
+                        : type,
+                method);
+    }
+}

@@ -1,0 +1,98 @@
+package dev.resilience.aop;
+
+import dev.resilience.config.SettingsTree;
+import dev.resilience.core.Kind;
+import dev.resilience.core.settings.Schema;
+import dev.resilience.core.settings.Stated;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Every place that uses one name, and the layers of settings that follow from them. */
+final class Usage {
+    record Use(GuardedMethod method, Declaration declaration) {}
+
+    final Kind kind;
+    final String name;
+    final List<Use> uses = new ArrayList<>();
+
+    Usage(Kind kind, String name) {
+        this.kind = kind;
+        this.name = name;
+    }
+
+    private Schema<?> schema() {
+        return SettingsTree.schema(kind);
+    }
+
+    /** What the annotations say together. The first to state a setting stands for all. */
+    Map<String, Stated> shared() {
+        Map<String, Stated> shared = new LinkedHashMap<>();
+        uses.forEach(use -> use.declaration.attributes().forEach((key, value) -> {
+            if (!schema().key(key).perMethod()) {
+                shared.putIfAbsent(key, value);
+            }
+        }));
+        return shared;
+    }
+
+    /** What the annotations say for one method: what all share, less others' expressions, and then its own. */
+    static Map<String, Stated> seenBy(Declaration declaration, Map<String, Stated> shared) {
+        Map<String, Stated> own = new LinkedHashMap<>(shared);
+        own.entrySet().removeIf(each -> isExpression(each.getKey(), each.getValue()));
+        own.putAll(declaration.attributes());
+        return own;
+    }
+
+    private static boolean isExpression(String key, Stated value) {
+        return key.equals("per") && value.text().contains("#");
+    }
+
+    List<String> disagreements() {
+        List<String> found = new ArrayList<>();
+        Map<String, Stated> shared = shared();
+        Set<GuardedMethod> seen = new HashSet<>();
+        Use first = uses.get(0);
+        for (Use use : uses) {
+            if (!seen.add(use.method)) {
+                found.add(
+                        use.method + ": it has two " + kind.key() + " named \"" + name + "\". Give each its own name.");
+            } else if (use.declaration.namedByDefault()
+                    && first.declaration.namedByDefault()
+                    && !isSameMethod(use.method, first.method)) {
+                found.add(first.method.type.getName() + ": " + first.method + " and " + use.method.type.getName() + ": "
+                        + use.method
+                        + " both get the default name \"" + name + "\" among the " + kind.key()
+                        + ". State a name on each: the same to share state, or different ones not to.");
+            } else {
+                use.declaration.attributes().forEach((key, value) -> {
+                    Stated other = shared.get(key);
+                    if (other != null && differ(key, other, value)) {
+                        found.add(kind.key() + "." + name + ": " + key + " is \"" + other.text() + "\" ("
+                                + other.origin() + ") but \""
+                                + value.text() + "\" (" + value.origin()
+                                + "). One name is one shared state: give both the same value, or different names."
+                                + (key.equals("priority") ? " A priority that is left out is P2." : ""));
+                    }
+                });
+            }
+        }
+        return found;
+    }
+
+    private static boolean isSameMethod(GuardedMethod one, GuardedMethod other) {
+        return one.method.equals(other.method) && one.toString().equals(other.toString());
+    }
+
+    private boolean differ(String key, Stated one, Stated other) {
+        try {
+            return !(isExpression(key, one) && isExpression(key, other))
+                    && !schema().clean(key, one.text()).equals(schema().clean(key, other.text()));
+        } catch (IllegalArgumentException e) {
+            return false; // Binding reports the bad value.
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package dev.resilience.autoconfigure;
+
+import dev.resilience.core.Guard;
+import dev.resilience.core.Kind;
+import dev.resilience.core.Limiter;
+import dev.resilience.core.Listener;
+import dev.resilience.core.Resilience;
+import dev.resilience.core.TimeSource;
+import dev.resilience.core.internal.Engine;
+import dev.resilience.core.internal.Host;
+import dev.resilience.core.internal.LambdaSite;
+import dev.resilience.core.internal.Plan;
+import java.util.List;
+import java.util.Map;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.annotation.Bean;
+
+/** With {@code resilience.enabled=false}, code that injects {@link Resilience} still runs, with no guards. */
+@AutoConfiguration(after = ResilienceAutoConfiguration.class)
+@ConditionalOnMissingBean(Resilience.class)
+public final class DisabledResilienceAutoConfiguration {
+    @Bean
+    Resilience resilience() {
+        return new Unguarded();
+    }
+
+    private static final class Unguarded implements Resilience {
+        private final Guard none = new Guard(new LambdaSite.Terms(
+                new Plan(new Engine(TimeSource.system(), Host.NONE), List.of(), List.of()), null, 1));
+
+        @Override
+        public Guard guard(String... names) {
+            return none;
+        }
+
+        @Override
+        public Limiter limiter(String name) {
+            return (key, cost) -> true;
+        }
+
+        @Override
+        public void define(Kind kind, String name, Map<String, ?> settings) {}
+
+        @Override
+        public void change(String key, Object value) {}
+
+        @Override
+        public void reset(String key) {}
+
+        @Override
+        public void addListener(Listener listener) {}
+
+        @Override
+        public void close() {}
+    }
+}

@@ -1,0 +1,16 @@
+package dev.resilience.autoconfigure;
+
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.core.type.AnnotatedTypeMetadata;
+
+/** Only a clear "no" turns the guards off. A misspelled value leaves them on, and is then reported. */
+final class OnEnabled implements Condition {
+    @Override
+    public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+        return !context.getEnvironment()
+                .getProperty("resilience.enabled", "")
+                .strip()
+                .matches("(?i)false|no|off");
+    }
+}

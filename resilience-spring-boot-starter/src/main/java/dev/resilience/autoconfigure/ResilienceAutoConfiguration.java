@@ -1,0 +1,154 @@
+package dev.resilience.autoconfigure;
+
+import dev.resilience.actuator.Changes;
+import dev.resilience.actuator.DegradationEndpoint;
+import dev.resilience.actuator.ResilienceEndpoint;
+import dev.resilience.aop.Catalog;
+import dev.resilience.aop.GuardAdvisor;
+import dev.resilience.aop.GuardedMethods;
+import dev.resilience.config.SettingsTree;
+import dev.resilience.core.Listener;
+import dev.resilience.core.Resilience;
+import dev.resilience.core.TimeSource;
+import dev.resilience.core.internal.Registry;
+import dev.resilience.host.SpringHost;
+import dev.resilience.observe.EventLog;
+import dev.resilience.observe.GuardHealth;
+import dev.resilience.observe.GuardMeters;
+import dev.resilience.web.HttpSettings;
+import dev.resilience.web.Problems;
+import dev.resilience.web.reactive.WebFluxConfiguration;
+import dev.resilience.web.servlet.ServletConfiguration;
+import org.springframework.aop.config.AopConfigUtils;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.Environment;
+import org.springframework.core.type.AnnotationMetadata;
+
+/** The starter's beans. The first three serve proxy creation, and so depend on no bean of the application. */
+@AutoConfiguration(after = AopAutoConfiguration.class)
+@Conditional(OnEnabled.class)
+@Import({ResilienceAutoConfiguration.Proxies.class, ServletConfiguration.class, WebFluxConfiguration.class})
+public final class ResilienceAutoConfiguration {
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static SettingsTree resilienceSettingsTree(ConfigurableEnvironment environment) {
+        return new SettingsTree(environment);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static GuardedMethods resilienceGuardedMethods(Environment environment, SettingsTree tree) {
+        return new GuardedMethods(environment, tree);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static GuardAdvisor resilienceGuardAdvisor(GuardedMethods methods, ObjectProvider<Catalog> catalog) {
+        return new GuardAdvisor(methods, catalog::getObject);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    TimeSource resilienceTimeSource() {
+        return TimeSource.system();
+    }
+
+    @Bean
+    HttpSettings resilienceHttpSettings(SettingsTree tree) {
+        return tree.section("http", HttpSettings.class);
+    }
+
+    /** It takes the sections' beans so that each has made its claim, and reported its mistakes, before any check. */
+    @Bean
+    Catalog resilienceCatalog(
+            SettingsTree tree,
+            GuardedMethods methods,
+            TimeSource time,
+            ConfigurableListableBeanFactory beans,
+            HttpSettings http) {
+        Registry registry = new Registry(time, new SpringHost(tree.starter().businessErrors()));
+        registry.addListener(new EventLog(registry.engine()));
+        return new Catalog(tree, methods, registry, beans);
+    }
+
+    /** Code may ask for a guard in its constructor, so all that is known is compiled first. */
+    @Bean(destroyMethod = "")
+    Resilience resilience(Catalog catalog) {
+        catalog.compile();
+        return catalog.registry();
+    }
+
+    @Bean
+    SmartInitializingSingleton resilienceStartUpCheck(
+            Catalog catalog, GuardAdvisor advisor, ObjectProvider<Listener> listeners) {
+        return () -> {
+            listeners.orderedStream().forEach(catalog.registry()::addListener);
+            catalog.finish();
+            advisor.started();
+        };
+    }
+
+    @Bean
+    @ConditionalOnWebApplication
+    Problems resilienceProblems(HttpSettings http) {
+        return new Problems(http);
+    }
+
+    @Bean
+    GuardMeters resilienceMeters(Catalog catalog) {
+        return new GuardMeters(catalog.registry());
+    }
+
+    @Bean
+    Changes resilienceChanges(TimeSource time) {
+        return new Changes(time);
+    }
+
+    @Bean
+    @ConditionalOnAvailableEndpoint
+    ResilienceEndpoint resilienceEndpoint(Catalog catalog) {
+        return new ResilienceEndpoint(catalog);
+    }
+
+    @Bean
+    @ConditionalOnAvailableEndpoint
+    DegradationEndpoint degradationEndpoint(Catalog catalog, Changes changes) {
+        return new DegradationEndpoint(catalog.registry(), changes);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.springframework.boot.health.contributor.HealthIndicator")
+    static final class Health {
+        @Bean
+        @ConditionalOnEnabledHealthIndicator("resilience")
+        GuardHealth resilienceHealthIndicator(Catalog catalog) {
+            return new GuardHealth(catalog.registry());
+        }
+    }
+
+    /** Keeps the annotations working where {@code spring.aop.auto} is false. */
+    static final class Proxies implements ImportBeanDefinitionRegistrar {
+        @Override
+        public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
+            AopConfigUtils.registerAutoProxyCreatorIfNecessary(registry);
+        }
+    }
+}

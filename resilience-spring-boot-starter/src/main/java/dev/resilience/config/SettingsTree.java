@@ -1,0 +1,230 @@
+package dev.resilience.config;
+
+import dev.resilience.core.Kind;
+import dev.resilience.core.Priority;
+import dev.resilience.core.settings.GuardSettings;
+import dev.resilience.core.settings.Names;
+import dev.resilience.core.settings.Schema;
+import dev.resilience.core.settings.SettingsException;
+import dev.resilience.core.settings.Stated;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.springframework.core.env.ConfigurableEnvironment;
+
+/** What the environment states under {@code resilience}: named entries, defaults for each kind, and sections. */
+public final class SettingsTree {
+    private static final Schema<StarterSettings> ROOT = new Schema<>(StarterSettings.class);
+    private static final Map<Kind, Schema<? extends GuardSettings>> SCHEMAS =
+            Stream.of(Kind.values()).collect(Collectors.toMap(kind -> kind, kind -> new Schema<>(kind.settings())));
+
+    /** One name of one kind. */
+    public record Id(Kind kind, String squashedName) {
+        public static Id of(Kind kind, String name) {
+            return new Id(kind, Names.squash(name));
+        }
+    }
+
+    /** {@code resilience.<kind>.<name>}. It holds only the settings that are valid, by canonical key. */
+    public record Entry(Kind kind, String name, String origin, Map<String, Stated> settings) {
+        public String key() {
+            return kind.key() + "." + name;
+        }
+    }
+
+    private final Set<String> mistakes = new LinkedHashSet<>();
+    private final Map<Id, Entry> entries = new LinkedHashMap<>();
+    private final Set<Id> faulty = new HashSet<>();
+    private final Map<Kind, Map<String, Stated>> defaults = new EnumMap<>(Kind.class);
+    private final List<Property> unclaimed = new ArrayList<>();
+    private final Set<String> sections = new LinkedHashSet<>(List.of("defaults"));
+    private final StarterSettings starter;
+
+    public SettingsTree(ConfigurableEnvironment environment) {
+        Map<String, Stated> root = new LinkedHashMap<>();
+        for (Property property : Property.read(environment, mistakes::add)) {
+            try {
+                if (Names.same(property.path().get(0), "defaults")) {
+                    addDefault(property);
+                } else if (ROOT.keys().stream()
+                        .anyMatch(key -> Names.same(key.name(), String.join("", property.path())))) {
+                    root.put(property.key(0), property.value());
+                } else if (!addEntry(property)) {
+                    unclaimed.add(property);
+                }
+            } catch (IllegalArgumentException e) {
+                mistakes.add(Schema.mistake("resilience." + property.key(0), property.value(), e));
+            }
+        }
+        starter = bind("resilience", ROOT, root);
+    }
+
+    public static Schema<? extends GuardSettings> schema(Kind kind) {
+        return Objects.requireNonNull(SCHEMAS.get(kind));
+    }
+
+    /** How many elements, from the given one, spell a kind. 0 if none do. */
+    private static int kindLength(Property property, int from) {
+        return IntStream.rangeClosed(1, Math.min(2, property.path().size() - from))
+                .filter(length -> kindAt(property, from, length).isPresent())
+                .findFirst()
+                .orElse(0);
+    }
+
+    private static Optional<Kind> kindAt(Property property, int from, int length) {
+        return Kind.of(property.key(from, from + length).replace(".", ""));
+    }
+
+    private void addDefault(Property property) {
+        int length = kindLength(property, 1);
+        if (length == 0) {
+            throw new IllegalArgumentException("defaults are stated per kind."
+                    + Names.suggest(
+                            property.key(1, Math.min(2, property.path().size())),
+                            Stream.of(Kind.values()).map(Kind::key).toList()));
+        }
+        Kind kind = kindAt(property, 1, length).orElseThrow();
+        String typed = property.key(1 + length);
+        if (!hasDefault(schema(kind).key(typed))) {
+            throw new IllegalArgumentException("this has no default. State it on the annotation or the entry.");
+        }
+        put(kind, typed, property.value(), defaults.computeIfAbsent(kind, absent -> new LinkedHashMap<>()));
+    }
+
+    /** An annotation cannot leave a boolean or a priority unset, so a default would never apply. */
+    public static boolean hasDefault(Schema.Key key) {
+        return key.type() != boolean.class
+                && key.type() != Priority.class
+                && !key.name().equals("pointcut");
+    }
+
+    private boolean addEntry(Property property) {
+        int nameAt = kindLength(property, 0);
+        if (nameAt == 0) {
+            return false;
+        }
+        Kind kind = kindAt(property, 0, nameAt).orElseThrow();
+        if (property.path().size() <= nameAt + 1) {
+            if (property.value().text().isBlank()) {
+                return true; // A heading with nothing under it.
+            }
+            throw new IllegalArgumentException("a value needs a name and a setting: resilience." + kind.key()
+                    + ".<name>." + schema(kind).keys().iterator().next().name() + ".");
+        }
+        int settingAt = property.fromVariable() ? settingAt(property, kind, nameAt) : nameAt + 1;
+        String name = property.key(nameAt, settingAt).replace('.', '-');
+        Id id = Id.of(kind, name);
+        Entry entry = entries.computeIfAbsent(
+                id, absent -> new Entry(kind, name, property.value().origin(), new LinkedHashMap<>()));
+        try {
+            put(kind, property.key(settingAt), property.value(), entry.settings);
+        } catch (IllegalArgumentException e) {
+            faulty.add(id);
+            throw e;
+        }
+        return true;
+    }
+
+    /** In RATE_LIMITS_PER_USER_MAX_WAIT nothing marks where the name ends. The longest known setting is taken. */
+    private static int settingAt(Property property, Kind kind, int nameAt) {
+        return IntStream.range(nameAt + 1, property.path().size())
+                .filter(at -> schema(kind).keys().stream()
+                        .anyMatch(key -> Names.same(
+                                key.name(),
+                                key.map()
+                                        ? property.path().get(at)
+                                        : property.key(at).replace(".", ""))))
+                .findFirst()
+                .orElse(nameAt + 1);
+    }
+
+    private static void put(Kind kind, String typed, Stated value, Map<String, Stated> into) {
+        schema(kind).clean(typed, value.text());
+        into.put(schema(kind).canonical(typed), value);
+    }
+
+    public StarterSettings starter() {
+        return starter;
+    }
+
+    public Map<Id, Entry> entries() {
+        return Collections.unmodifiableMap(entries);
+    }
+
+    /** Whether the entry had a mistake. What is left of it could only cause more. */
+    public boolean isFaulty(Id id) {
+        return faulty.contains(id);
+    }
+
+    public Map<String, Stated> defaults(Kind kind) {
+        return defaults.getOrDefault(kind, Map.of());
+    }
+
+    /** Takes all that is stated under {@code resilience.<name>}. What nobody takes is a mistake. */
+    public synchronized Map<String, Stated> claim(String name) {
+        sections.add(name);
+        Map<String, Stated> section = new LinkedHashMap<>();
+        unclaimed.stream()
+                .filter(property -> Names.same(property.path().get(0), name))
+                .filter(property ->
+                        property.path().size() > 1 || !property.value().text().isBlank())
+                .forEach(property -> section.put(property.key(1), property.value()));
+        return section;
+    }
+
+    /** Takes and binds a section. If it has mistakes, they are kept for the report and the defaults stand in. */
+    public <S> S section(String name, Class<S> type) {
+        return bind("resilience." + name, new Schema<>(type), claim(name));
+    }
+
+    private synchronized <S> S bind(String prefix, Schema<S> schema, Map<String, Stated> stated) {
+        try {
+            return schema.bind(prefix, stated);
+        } catch (SettingsException e) {
+            mistakes.addAll(e.mistakes());
+            return schema.bind(prefix, Map.of());
+        }
+    }
+
+    /** Adds to the start-up report. */
+    public synchronized void report(Collection<String> more) {
+        mistakes.addAll(more);
+    }
+
+    public synchronized List<String> mistakes() {
+        return List.copyOf(mistakes);
+    }
+
+    /**
+     * The properties that nobody took, once every section has been claimed. Variables are judged apart, because a
+     * platform may set some that only happen to start with our prefix.
+     */
+    public synchronized List<String> unknown(boolean variables) {
+        List<String> known = Stream.of(
+                        Stream.of(Kind.values()).map(Kind::key),
+                        ROOT.keys().stream().map(Schema.Key::name),
+                        sections.stream())
+                .flatMap(names -> names)
+                .toList();
+        return unclaimed.stream()
+                .filter(property -> property.fromVariable() == variables)
+                .filter(property -> sections.stream()
+                        .noneMatch(name -> Names.same(property.path().get(0), name)))
+                .map(property -> "resilience." + property.key(0) + " ("
+                        + property.value().origin() + "): there is no such setting."
+                        + Names.suggest(property.path().get(0), known))
+                .toList();
+    }
+}

@@ -1,0 +1,21 @@
+package dev.resilience.config;
+
+import dev.resilience.core.settings.Setting;
+import java.util.List;
+
+/**
+ * The settings directly under {@code resilience}.
+ *
+ * @param enabled false turns every guard off
+ * @param unused what an entry that nothing uses does to start-up
+ * @param businessErrors exceptions that are business errors everywhere
+ */
+public record StarterSettings(
+        @Setting("true") boolean enabled,
+        @Setting("fail") Unused unused,
+        List<Class<? extends Throwable>> businessErrors) {
+    public enum Unused {
+        FAIL,
+        WARN
+    }
+}

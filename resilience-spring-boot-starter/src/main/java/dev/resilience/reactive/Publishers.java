@@ -1,0 +1,24 @@
+package dev.resilience.reactive;
+
+import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Work;
+import dev.resilience.core.reactor.ReactorDriver;
+import dev.resilience.host.SpringHost;
+import dev.resilience.security.ReactiveUsers;
+import java.util.function.Supplier;
+import reactor.core.publisher.Mono;
+
+/** Starts the Reactor driver with the user from the subscriber's security context. */
+public final class Publishers {
+    private static final Mono<String> USER = SpringHost.HAS_SECURITY ? ReactiveUsers.current() : Mono.empty();
+
+    private Publishers() {}
+
+    public static Object mono(Supplier<Call> calls, Work work) {
+        return ReactorDriver.mono(calls, work, USER);
+    }
+
+    public static Object flux(Supplier<Call> calls, Work work) {
+        return ReactorDriver.flux(calls, work, USER);
+    }
+}

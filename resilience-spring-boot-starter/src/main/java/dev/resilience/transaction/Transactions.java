@@ -1,0 +1,31 @@
+package dev.resilience.transaction;
+
+import org.springframework.transaction.NoTransactionException;
+import org.springframework.transaction.interceptor.TransactionAspectSupport;
+import org.springframework.transaction.support.ResourceHolderSupport;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** The transaction of the current thread. */
+public final class Transactions {
+    private Transactions() {}
+
+    public static boolean isActive() {
+        return TransactionSynchronizationManager.isActualTransactionActive();
+    }
+
+    /** The mark is on the resource for JDBC, and on the status for JPA, which keeps it in its own transaction. */
+    public static boolean isRollbackOnly() {
+        if (!isActive()) {
+            return false;
+        }
+        if (TransactionSynchronizationManager.getResourceMap().values().stream()
+                .anyMatch(resource -> resource instanceof ResourceHolderSupport holder && holder.isRollbackOnly())) {
+            return true;
+        }
+        try {
+            return TransactionAspectSupport.currentTransactionStatus().isRollbackOnly();
+        } catch (NoTransactionException begunByCode) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package dev.resilience.web;
+
+import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.Reason;
+import dev.resilience.core.RefusedException;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
+
+/** Turns a refusal or a timeout into an RFC 9457 reply. It needs no JSON library: no text in it comes from a caller. */
+public final class Problems {
+    /** A whole reply. */
+    public record Problem(int status, Map<String, String> headers, String json) {
+        public byte[] body() {
+            return json.getBytes(StandardCharsets.UTF_8);
+        }
+    }
+
+    public static final String DEGRADED_HEADER = "Degraded";
+
+    private final Map<Reason, Integer> statuses = new EnumMap<>(Reason.class);
+
+    public Problems(HttpSettings settings) {
+        Stream.of(Reason.values()).forEach(reason -> statuses.put(reason, settings.statusOf(reason)));
+    }
+
+    /** The reply for an exception of ours, also inside a future's wrapper. For any other, null. */
+    public @Nullable Problem of(@Nullable Throwable error) {
+        if (error instanceof RefusedException refusal) {
+            return problem(refusal.reason(), refusal.guard(), refusal, refusal.retryAfter());
+        }
+        if (error instanceof DeadlineExceededException timeout) {
+            return problem(Reason.DEADLINE_EXCEEDED, timeout.guard(), timeout, Optional.empty());
+        }
+        return error instanceof CompletionException || error instanceof ExecutionException
+                ? of(error.getCause())
+                : null;
+    }
+
+    private Problem problem(Reason reason, String guard, Throwable error, Optional<Duration> retryAfter) {
+        int status = statuses.getOrDefault(reason, reason.status());
+        HttpStatus known = HttpStatus.resolve(status);
+        Map<String, String> headers =
+                new LinkedHashMap<>(Map.of("Content-Type", "application/problem+json", "Cache-Control", "no-store"));
+        retryAfter.ifPresent(wait -> headers.put(
+                "Retry-After", Long.toString(wait.plusNanos(999_999_999).toSeconds())));
+        return new Problem(
+                status,
+                headers,
+                "{\"title\":\"" + (known == null ? "Refused" : known.getReasonPhrase()) + "\",\"status\":" + status
+                        + ",\"detail\":\"" + String.valueOf(error.getMessage()).replace("\"", "\\\"")
+                        + "\",\"reason\":\""
+                        + reason.name().toLowerCase(Locale.ROOT).replace('_', '-') + "\",\"guard\":\"" + guard + "\"}");
+    }
+}

@@ -1,0 +1,66 @@
+package dev.resilience.web.servlet;
+
+import dev.resilience.core.internal.Request;
+import dev.resilience.web.Problems;
+import jakarta.servlet.ServletOutputStream;
+import jakarta.servlet.http.HttpServletResponse;
+import jakarta.servlet.http.HttpServletResponseWrapper;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.util.Set;
+
+/** Names the degraded features before the body begins, and keeps a controller's caching headers off such a reply. */
+final class DegradedResponse extends HttpServletResponseWrapper {
+    private static final String CACHE_CONTROL = "Cache-Control";
+
+    private final Request request;
+
+    DegradedResponse(HttpServletResponse response, Request request) {
+        super(response);
+        this.request = request;
+    }
+
+    void mark() {
+        Set<String> features = request.degraded();
+        if (!features.isEmpty()) {
+            super.setHeader(Problems.DEGRADED_HEADER, String.join(", ", features));
+            super.setHeader(CACHE_CONTROL, "no-store");
+        }
+    }
+
+    private boolean allows(String header) {
+        return request.degraded().isEmpty() || !CACHE_CONTROL.equalsIgnoreCase(header);
+    }
+
+    @Override
+    public void setHeader(String name, String value) {
+        if (allows(name)) {
+            super.setHeader(name, value);
+        }
+    }
+
+    @Override
+    public void addHeader(String name, String value) {
+        if (allows(name)) {
+            super.addHeader(name, value);
+        }
+    }
+
+    @Override
+    public ServletOutputStream getOutputStream() throws IOException {
+        mark();
+        return super.getOutputStream();
+    }
+
+    @Override
+    public PrintWriter getWriter() throws IOException {
+        mark();
+        return super.getWriter();
+    }
+
+    @Override
+    public void flushBuffer() throws IOException {
+        mark();
+        super.flushBuffer();
+    }
+}

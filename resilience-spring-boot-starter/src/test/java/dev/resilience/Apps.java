@@ -1,0 +1,48 @@
+package dev.resilience;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.resilience.autoconfigure.DisabledResilienceAutoConfiguration;
+import dev.resilience.autoconfigure.ResilienceAutoConfiguration;
+import dev.resilience.core.Kind;
+import dev.resilience.core.ManualTime;
+import dev.resilience.core.Resilience;
+import dev.resilience.core.internal.Registry;
+import dev.resilience.core.settings.SettingsException;
+import java.util.ArrayList;
+import java.util.List;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.core.NestedExceptionUtils;
+
+/** Small applications with the starter, on a manual clock. */
+public final class Apps {
+    private Apps() {}
+
+    public static ApplicationContextRunner with(Class<?>... beans) {
+        return new ApplicationContextRunner()
+                .withConfiguration(AutoConfigurations.of(
+                        AopAutoConfiguration.class,
+                        ResilienceAutoConfiguration.class,
+                        DisabledResilienceAutoConfiguration.class))
+                .withBean(ManualTime.class)
+                .withUserConfiguration(beans);
+    }
+
+    /** The mistakes that stop this application's start-up. */
+    public static List<String> mistakesOf(ApplicationContextRunner app) {
+        List<String> mistakes = new ArrayList<>();
+        app.run(context -> {
+            assertThat(context).hasFailed();
+            Throwable cause = NestedExceptionUtils.getMostSpecificCause(context.getStartupFailure());
+            assertThat(cause).isInstanceOf(SettingsException.class);
+            mistakes.addAll(((SettingsException) cause).mistakes());
+        });
+        return mistakes;
+    }
+
+    public static long count(Resilience resilience, Kind kind, String name, String outcome) {
+        return ((Registry) resilience).get(kind, name).counts().get(outcome).sum();
+    }
+}

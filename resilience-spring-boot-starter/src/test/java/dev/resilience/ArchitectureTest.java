@@ -1,0 +1,33 @@
+package dev.resilience;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ArchitectureTest {
+    private static final JavaClasses STARTER = new ClassFileImporter().importPath("target/classes");
+
+    /** An application that lacks the library never loads those packages. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            org.springframework.security.. | dev.resilience.security
+            org.springframework.transaction.. | dev.resilience.transaction
+            jakarta.servlet.. | dev.resilience.web.servlet
+            org.springframework.web.servlet.. | dev.resilience.web.servlet
+            org.springframework.web.server.. | dev.resilience.web.reactive
+            org.springframework.web.. | dev.resilience.web..
+            reactor.. | dev.resilience.reactive dev.resilience.web.reactive dev.resilience.security
+            """)
+    void anOptionalLibraryStaysInItsPackages(String library, String packages) {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(packages.split(" "))
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage(library)
+                .check(STARTER);
+    }
+}

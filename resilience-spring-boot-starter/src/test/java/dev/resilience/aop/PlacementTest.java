@@ -1,0 +1,297 @@
+package dev.resilience.aop;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.resilience.Apps;
+import dev.resilience.annotation.CircuitBreaker;
+import dev.resilience.annotation.RateLimited;
+import dev.resilience.annotation.Timeout;
+import dev.resilience.core.Guard;
+import dev.resilience.core.Kind;
+import dev.resilience.core.RateLimitedException;
+import dev.resilience.core.Resilience;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.reflect.Proxy;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.aspectj.lang.annotation.Aspect;
+import org.aspectj.lang.annotation.Before;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.beans.factory.InitializingBean;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.scheduling.annotation.EnableAsync;
+import org.springframework.transaction.annotation.EnableTransactionManagement;
+import reactor.core.publisher.Mono;
+
+@ExtendWith(OutputCaptureExtension.class)
+class PlacementTest {
+    private static int admitted(Runnable call) {
+        int admitted = 0;
+        try {
+            for (; admitted < 100; admitted++) {
+                call.run();
+            }
+        } catch (RateLimitedException refused) {
+            return admitted;
+        }
+        return admitted;
+    }
+
+    @Retention(RetentionPolicy.RUNTIME)
+    @RateLimited("4/s")
+    @interface Modest {}
+
+    interface Store<T> {
+        @RateLimited(rate = "5/s", per = "#item")
+        void save(T item);
+    }
+
+    @RateLimited("2/s")
+    static class Service implements Store<String> {
+        void one() {}
+
+        void other() {}
+
+        @RateLimited("${nearest:3}/s")
+        void nearest() {}
+
+        @Modest
+        void composed() {}
+
+        @Override
+        public void save(String renamed) {}
+    }
+
+    @Test
+    void theNearestAnnotationWinsAndEachMethodHasItsOwnState() {
+        Apps.with(Service.class)
+                .withPropertyValues("resilience.rate-limits.service-other.rate=7/s")
+                .run(context -> {
+                    Service service = context.getBean(Service.class);
+                    Store<String> store = service;
+                    assertThat(admitted(service::one)).isEqualTo(2);
+                    assertThat(admitted(service::other)).isEqualTo(7);
+                    assertThat(admitted(service::nearest)).isEqualTo(3);
+                    assertThat(admitted(service::composed)).isEqualTo(4);
+                    assertThat(admitted(() -> store.save("a"))).isEqualTo(5);
+                    assertThat(admitted(() -> service.save("b"))).isEqualTo(5);
+                    assertThat(admitted(() -> assertThat(service.toString()).isNotEmpty()))
+                            .isEqualTo(100);
+                });
+    }
+
+    record Order(long userId, List<String> items) {}
+
+    static class Orders {
+        @RateLimited(name = "all", rate = "10/s")
+        @RateLimited(name = "each", rate = "6/s", per = "#order.userId", cost = "#order.items.size()")
+        void place(Order order) {}
+
+        @RateLimited(name = "each", per = "#p0")
+        void cancel(long user) {}
+    }
+
+    @Test
+    void oneNameIsOneStateAndExpressionsBelongToTheMethod() {
+        Apps.with(Orders.class).run(context -> {
+            Orders orders = context.getBean(Orders.class);
+            assertThat(admitted(() -> orders.place(new Order(1, List.of("a", "b", "c", "d")))))
+                    .isEqualTo(1);
+            assertThat(admitted(() -> orders.cancel(1))).isEqualTo(2);
+            assertThat(admitted(() -> orders.place(null)))
+                    .as("a missing key is still limited")
+                    .isEqualTo(6);
+            assertThat(admitted(() -> orders.place(new Order(2, List.of("a")))))
+                    .as("refusals used none of the 10")
+                    .isEqualTo(3);
+        });
+    }
+
+    static class Foreign {
+        public void fetch() {}
+
+        public void other() {}
+    }
+
+    @Test
+    void aPointcutGuardsABeanWithNoAnnotation() {
+        Apps.with(Foreign.class)
+                .withPropertyValues(
+                        "resilience.rate-limits.foreign.rate=1/s",
+                        "resilience.rate-limits.foreign.pointcut=execution(* dev.resilience..*.Foreign.fetch(..))")
+                .run(context -> {
+                    assertThat(admitted(context.getBean(Foreign.class)::fetch)).isEqualTo(1);
+                    assertThat(admitted(context.getBean(Foreign.class)::other)).isEqualTo(100);
+                });
+    }
+
+    interface Client {
+        @RateLimited("1/s")
+        void call();
+    }
+
+    @Configuration
+    static class Generated {
+        @Bean
+        Client client() {
+            return (Client) Proxy.newProxyInstance(
+                    Client.class.getClassLoader(),
+                    new Class<?>[] {Client.class},
+                    (proxy, method, arguments) ->
+                            method.getDeclaringClass() == Object.class ? method.invoke(this, arguments) : null);
+        }
+
+        @Bean
+        @Lazy
+        Runnable late() {
+            return new Late();
+        }
+    }
+
+    static class Late implements Runnable {
+        @Override
+        @RateLimited("2/s")
+        public void run() {}
+    }
+
+    @Test
+    void generatedClientsAndClassesThatShowOnlyLaterAreGuarded() {
+        Apps.with(Generated.class)
+                .withPropertyValues("resilience.rate-limits.client-call.rate=3/s")
+                .run(context -> {
+                    assertThat(admitted(context.getBean(Client.class)::call)).isEqualTo(3);
+                    assertThat(admitted(context.getBean("late", Runnable.class)))
+                            .isEqualTo(2);
+                });
+    }
+
+    static class Eager implements InitializingBean {
+        @Autowired
+        Service service;
+
+        final Guard guard;
+        int duringStartUp;
+
+        Eager(Resilience resilience) {
+            guard = resilience.guard("by-code");
+        }
+
+        @Override
+        public void afterPropertiesSet() {
+            duringStartUp = admitted(service::one);
+        }
+    }
+
+    @Test
+    void guardsHoldDuringStartUpAndForLambdas() {
+        Apps.with(Eager.class, Service.class)
+                .withPropertyValues(
+                        "resilience.rate-limits.by-code.rate=1/s",
+                        "resilience.rate-limits.by-code.standalone=true",
+                        "spring.aop.auto=false",
+                        "spring.aop.proxy-target-class=true")
+                .withUserConfiguration(Subclassing.class)
+                .run(context -> {
+                    Eager eager = context.getBean(Eager.class);
+                    assertThat(eager.duringStartUp).isEqualTo(2);
+                    assertThat(admitted(() -> eager.guard.call(() -> 1))).isEqualTo(1);
+                });
+    }
+
+    @Configuration
+    @EnableTransactionManagement(proxyTargetClass = true)
+    static class Subclassing {}
+
+    @Test
+    void turnedOffNothingIsGuardedAndInjectionStillWorks() {
+        Apps.with(Eager.class, Service.class)
+                .withPropertyValues("resilience.enabled=false")
+                .run(context -> {
+                    Eager eager = context.getBean(Eager.class);
+                    assertThat(eager.duringStartUp).isEqualTo(100);
+                    assertThat(eager.guard.call(() -> 1)).isEqualTo(1);
+                });
+    }
+
+    @EnableAsync
+    static class Background {
+        @Async
+        @CircuitBreaker(name = "background")
+        CompletableFuture<String> work() {
+            throw new IllegalStateException("in the background");
+        }
+
+        @Timeout("1s")
+        Mono<String> advised() {
+            return Mono.just("value");
+        }
+    }
+
+    @Aspect
+    static class Inner {
+        int calls;
+
+        @Before("execution(* advised())")
+        void before() {
+            calls++;
+        }
+    }
+
+    @Test
+    void aGuardSeesTheFailureOfAsyncWorkAndInnerAspectsRunForEachSubscription() {
+        Apps.with(Background.class, Inner.class).run(context -> {
+            Background background = context.getBean(Background.class);
+            assertThatThrownBy(background.work()::join).hasRootCauseMessage("in the background");
+            assertThat(Apps.count(context.getBean(Resilience.class), Kind.CIRCUIT_BREAKER, "background", "failure"))
+                    .isEqualTo(1);
+            assertThat(background.advised().repeat(1).collectList().block()).containsExactly("value", "value");
+            assertThat(context.getBean(Inner.class).calls).isEqualTo(2);
+        });
+    }
+
+    static class Selfish {
+        @Autowired
+        @Lazy
+        Selfish self;
+
+        void direct() {
+            guarded(name());
+        }
+
+        Consumer<String> byReference() {
+            return this::guarded;
+        }
+
+        void mended() {
+            self.guarded(name());
+        }
+
+        String name() {
+            return "a";
+        }
+
+        @Timeout("1s")
+        void guarded(String name) {}
+    }
+
+    @Test
+    void aCallOnThisIsWarnedOfButNotOneThroughTheProxy(CapturedOutput output) {
+        Apps.with(Selfish.class)
+                .run(context -> assertThat(output)
+                        .contains(
+                                "Selfish.direct() calls Selfish.guarded(String) on itself",
+                                "Selfish.byReference() calls",
+                                "Move guarded to another bean")
+                        .doesNotContain("Selfish.mended()"));
+    }
+}

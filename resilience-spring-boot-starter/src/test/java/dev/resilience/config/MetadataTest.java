@@ -1,0 +1,68 @@
+package dev.resilience.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.resilience.Apps;
+import dev.resilience.core.Kind;
+import dev.resilience.core.internal.Registry;
+import dev.resilience.core.settings.Schema;
+import dev.resilience.web.HttpSettings;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.springframework.core.io.FileSystemResource;
+import org.springframework.util.ClassUtils;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Holds the file behind IDE completion to the settings that really exist. */
+class MetadataTest {
+    private final Map<String, JsonNode> described = new HashMap<>();
+
+    MetadataTest() throws IOException {
+        new JsonMapper()
+                .readTree(new FileSystemResource("src/main/resources/META-INF/spring-configuration-metadata.json")
+                        .getContentAsByteArray())
+                .get("properties")
+                .forEach(property -> described.put(property.get("name").asString(), property));
+    }
+
+    private void assertDescribed(String prefix, Stream<Schema.Key> keys) {
+        keys.forEach(key -> {
+            assertThat(described).containsKey(prefix + key.name());
+            assertThat(described.get(prefix + key.name()).path("defaultValue").asString(""))
+                    .as(prefix + key.name())
+                    .isEqualTo(key.byDefault());
+        });
+    }
+
+    @Test
+    void everySettingIsDescribedWithItsRealDefault() {
+        for (Kind kind : Kind.values()) {
+            assertThat(described.get("resilience." + kind.key()).get("type").asString())
+                    .contains(kind.settings().getName());
+            assertDescribed(
+                    "resilience.defaults." + kind.key() + ".",
+                    SettingsTree.schema(kind).keys().stream().filter(SettingsTree::hasDefault));
+        }
+        assertDescribed("resilience.", new Schema<>(StarterSettings.class).keys().stream());
+        assertDescribed("resilience.http.", new Schema<>(HttpSettings.class).keys().stream());
+        Apps.with()
+                .run(context -> context.getBean(Registry.class)
+                        .sections()
+                        .forEach(section -> assertDescribed(
+                                "resilience." + section.key() + ".", section.schema().keys().stream())));
+    }
+
+    @Test
+    void everyTypeThatItNamesExists() {
+        assertThat(described.values().stream()
+                        .flatMap(property ->
+                                Stream.of(property.get("type").asString().split("[<>,?\\s]+|\\bextends\\b")))
+                        .filter(name -> name.contains(".")))
+                .isNotEmpty()
+                .allMatch(name -> ClassUtils.isPresent(name, null));
+    }
+}
