@@ -152,13 +152,13 @@ final class Calibration {
                 route.sample = null;
                 Sum quiet = sample.answers.drain();
                 results.put(route, quiet);
-                count += route.weight * quiet.count();
+                count += route.weight * route.worth(quiet);
                 actual += route.weight * quiet.seconds();
                 expected += route.weight * quiet.count() * route.baseline;
             }
         }
         // Most routes have too few samples to stand alone, and those that were shed have none. So pool them first.
-        double shared = count >= 4 && beyondChance(actual / expected, count) ? actual / expected : 1;
+        double shared = beyondChance(actual / expected, count) ? actual / expected : 1;
         results.forEach((route, quiet) -> route.calibrate(quiet, shared));
         raised = shared > 1.5;
         if (raised || shared < 1) {
@@ -170,6 +170,6 @@ final class Calibration {
 
     /** Whether the mean of so many latencies differs from what was expected by more than chance would make it. */
     static boolean beyondChance(double ratio, double count) {
-        return Math.abs(Math.log(ratio)) > 0.1 + 2.2 / Math.sqrt(count) && (ratio > 1 || count >= 12);
+        return count >= (ratio > 1 ? 3 : 12) && Math.abs(Math.log(ratio)) > 0.1 + 2.2 / Math.sqrt(count);
     }
 }

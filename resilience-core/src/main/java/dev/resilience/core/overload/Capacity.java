@@ -2,7 +2,10 @@ package dev.resilience.core.overload;
 
 import java.util.List;
 
-/** What the service as a whole gets done, and how much longer than usual it takes. Times are in seconds. */
+/**
+ * What the service as a whole gets done, and how much longer than usual it takes. An answer counts by the work in it,
+ * so that a crowd of cached replies cannot hide a queue for the database. Times are in seconds.
+ */
 final class Capacity {
     /** What happened before a silence this long says nothing about now. */
     static final double IDLE = 1;
@@ -15,73 +18,96 @@ final class Capacity {
     double slowdown = 1;
     /** Recent latency beyond the baseline. */
     double delay;
-    /** Whether most of the recent answers were late. */
+    /** Whether most of the recent work was answered late. */
     boolean late;
     /** The answers of the latest tick. */
     long answers;
     /** The baseline of a typical call. */
     double typical;
 
-    private double recentAnswers;
-    private double recentLate;
-    private double recentCounted;
-    private double recentActual;
-    private double recentBaseline;
+    // Sums that fade. The first three take in every route, and the others only those that are counted.
+    private double lateAnswers;
+    private double lateWork;
+    private double allWork;
+    private double countedWork;
+    private double countedTime;
+    private double countedDelay;
     private double typicalCount;
     private double typicalLogs;
 
     /** Takes in what the routes have collected. While {@code held}, we keep throughput down ourselves. */
     void update(List<Route> routes, double elapsed, boolean pressed, boolean held) {
-        answers = routes.stream().mapToLong(route -> route.answered.count()).sum();
-        // Remember about 20 answers, or a tenth of a second if that holds more.
-        double gain = Math.min(1, Math.max(Math.min(elapsed / 0.1, answers / 20.0), elapsed / 2));
-        typicalCount *= 1 - gain / 8;
-        typicalLogs *= 1 - gain / 8;
-        recentAnswers = recentAnswers * (1 - gain) + answers;
-        recentLate *= 1 - gain;
-        recentCounted *= 1 - gain;
-        recentActual *= 1 - gain;
-        recentBaseline *= 1 - gain;
-        double work = 0;
+        answers = 0;
+        double done = 0;
         for (Route route : routes) {
-            double counted = route.weight * route.answered.count();
-            typicalCount += counted;
-            typicalLogs += counted == 0 ? 0 : counted * Math.log(route.baseline);
-            recentLate += route.late;
-            recentCounted += counted;
-            recentActual += route.weight * route.answered.seconds();
-            recentBaseline += counted * route.baseline;
-            work += route.weight * route.work;
+            answers += route.answered.count();
+            done += route.weight * route.work / elapsed;
         }
-        typical = typicalCount < 0.01 ? 0 : Math.exp(typicalLogs / typicalCount);
-        if (elapsed >= IDLE) {
-            recentAnswers = recentLate = 0;
+        // Remember about 20 answers, or a tenth of a second if that holds more.
+        fade(Math.min(1, Math.max(Math.min(elapsed / 0.1, answers / 20.0), elapsed / 2)));
+        for (Route route : routes) {
+            if (route.answered.count() > 0 && elapsed < IDLE) {
+                add(route);
+            }
         }
-        late = recentAnswers >= 4 && recentLate > recentAnswers / 2;
-        delay = recentCounted < 0.01 ? 0 : (recentActual - recentBaseline) / recentCounted;
-        slowdown = recentCounted < 0.01 ? 1 : recentActual / recentBaseline;
+        typical = typicalCount < 1e-3 ? 0 : Math.exp(typicalLogs / typicalCount);
+        late = lateAnswers >= 3 && lateWork > allWork / 2 && elapsed < IDLE;
+        slowdown = countedWork < 1e-6 ? 1 : countedTime / countedWork;
+        delay = countedWork < 1e-6 ? 0 : countedDelay / countedWork;
 
         // Less work done means less capacity only if work was waiting.
-        boolean telling = (pressed && slowdown > 1.1) || (work / elapsed > useful && (pressed || answers >= 20));
-        double follow =
-                telling ? Math.min(elapsed, 0.1) / Math.max(0.3, Math.min(1.5, 20 / rate)) : Math.min(1, elapsed / 2);
+        boolean telling = (pressed && slowdown > 1.1) || (done > useful && (pressed || answers >= 20));
+        double memory = Math.max(0.3, Math.min(1.5, 20 / rate));
+        double follow = held ? 0 : telling ? Math.min(elapsed, 0.1) / memory : Math.min(1, elapsed / 2);
         for (Route route : routes) {
-            double step = route.weight == 0 ? Math.min(1, elapsed / 0.3) : held ? 0 : follow;
+            double step = route.counted() ? follow : Math.min(1, elapsed / 0.3);
             route.useful += step * (route.work / elapsed - route.useful);
         }
     }
 
-    /** Sets each route's weight, and adds up the routes. A slow route's many calls in flight must not drown the rest. */
+    private void fade(double share) {
+        lateAnswers *= 1 - share;
+        lateWork *= 1 - share;
+        allWork *= 1 - share;
+        countedWork *= 1 - share;
+        countedTime *= 1 - share;
+        countedDelay *= 1 - share;
+        typicalCount *= 1 - share / 8;
+        typicalLogs *= 1 - share / 8;
+    }
+
+    private void add(Route route) {
+        double count = route.weight * route.answered.count();
+        double each = weightOf(route) * route.baseline;
+        lateAnswers += route.late;
+        lateWork += each * route.late;
+        allWork += each * route.answered.count();
+        countedWork += count * route.baseline;
+        countedTime += count * route.answered.mean();
+        countedDelay += count * route.baseline * (route.answered.mean() - route.baseline);
+        typicalCount += count;
+        typicalLogs += count * Math.log(route.baseline);
+    }
+
+    /** The longest baseline that has full weight. A slower route's many calls in flight must not drown the rest. */
+    double ordinary() {
+        return Math.max(0.15, 2 * typical);
+    }
+
+    private double weightOf(Route route) {
+        double share = Math.min(1, ordinary() / route.baseline);
+        return share * share;
+    }
+
+    /** Sets each route's weight, and adds up the routes. */
     void weigh(List<Route> routes) {
         useful = 0;
         rate = 0;
         for (Route route : routes) {
-            double share = route.counted() ? Math.min(1, Math.max(0.15, 2 * typical) / route.baseline) : 0;
-            double weight = share * share;
-            route.weight = weight;
-            if (weight > 0) {
-                useful += weight * route.useful;
-                rate += weight * route.useful / route.baseline;
+            route.weight = route.counted() ? weightOf(route) : 0;
+            if (route.counted()) {
+                useful += route.weight * route.useful;
+                rate += route.weight * route.useful / route.baseline;
             }
         }
     }

@@ -102,11 +102,16 @@ final class Caps {
         double headroom = capacity.headroom();
         double full = 1.15 * useful + 0.5;
         load[0] = byLoad[0] ? useful + 0.6 * headroom : NONE;
-        load[1] = byLoad[1] || flooded ? useful + 0.45 * headroom : NONE;
+        // In a flood of P2, a queue this long is P1's doing, unless a short pause left it.
+        load[1] = byLoad[1]
+                ? useful + 0.45 * headroom
+                : flooded ? useful + Math.max(0.45 * headroom, 0.07 * capacity.rate) : NONE;
         if (refusing || capacity.late || capacity.established()) {
-            double burst = headroom * (refusing ? (capacity.late ? 0.6 : 1) : warming ? 2 : 1);
-            load[2] = filler == 2 ? full : useful + 1.15 * burst;
-            load[3] = filler == 2 ? 0.5 * useful : filler == 3 ? full : useful + 0.9 * burst;
+            // Once a queue is plain, bursts get less benefit of the doubt, and P3 must stop well before P2 does.
+            boolean queueing = refusing && capacity.slowdown > 1.5;
+            double burst = warming && !refusing ? 2 * headroom : headroom;
+            load[2] = filler == 2 ? full : useful + (queueing ? 0.8 : 1.15) * burst;
+            load[3] = filler == 2 ? 0.5 * useful : filler == 3 ? full : useful + (queueing ? 0.3 : 0.9) * burst;
         }
         for (int p = 0; p < 4; p++) {
             if (sinceRefusal[p] < 1 && (p >= 2 || calibration.widened)) {

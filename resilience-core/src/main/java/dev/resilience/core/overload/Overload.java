@@ -1,6 +1,7 @@
 package dev.resilience.core.overload;
 
 import dev.resilience.core.Priority;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -15,14 +16,15 @@ public record Overload(@Nullable Priority shedding, String reason, List<String> 
     /** Nothing is shed. */
     public static final Overload NONE = new Overload(null, "", List.of());
 
-    /** One line for people. It starts with {@code calm} or {@code overloaded}. */
+    /** One line for people, to follow "shedding is". It starts with {@code idle} or {@code active}. */
     public String describe() {
-        String state = shedding == null
-                ? "calm: no priority is shed"
-                : "overloaded: shedding " + shedding + (shedding == Priority.P3 ? "" : " and below") + ", because "
-                        + reason;
-        return stalled.isEmpty()
-                ? state
-                : state + "; not answering, so held to a few calls: " + String.join(", ", stalled);
+        List<String> causes = new ArrayList<>();
+        if (shedding != null) {
+            causes.add(shedding + (shedding == Priority.P3 ? "" : " and below") + ", because " + reason);
+        }
+        if (!stalled.isEmpty()) {
+            causes.add("what has stopped answering: " + String.join(", ", stalled));
+        }
+        return causes.isEmpty() ? "idle: there is room for all" : "active for " + String.join("; and for ", causes);
     }
 }

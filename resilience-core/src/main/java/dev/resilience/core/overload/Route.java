@@ -48,6 +48,10 @@ final class Route {
     private final AtomicInteger lateAnswers = new AtomicInteger();
     private volatile long lateNanos = Long.MAX_VALUE;
     private Sum batch = Tally.NOTHING;
+    private Sum previous = Tally.NOTHING;
+    /** The variance of the latency over its squared mean, and at least 1. */
+    private double scatter = 1;
+
     private double batchAge;
     private double samples;
     private double busy;
@@ -82,9 +86,9 @@ final class Route {
         late = lateAnswers.getAndSet(0);
         if (answered.count() > 0) {
             double mean = answered.mean();
-            if (!proven && service.late && mean < 3 * (service.typical + service.delay) && service.typical > 0) {
+            if (!proven && service.late && service.slowdown > 2 && mean < 3 * service.slowdown * service.ordinary()) {
                 // It was first seen in the service's queue, which is no part of its baseline.
-                baseline = Math.min(baseline == 0 ? mean : baseline, service.typical);
+                baseline = Math.min(baseline == 0 ? mean : baseline, mean / service.slowdown);
                 probation = 0;
             } else if (baseline == 0) {
                 baseline = mean;
@@ -142,13 +146,20 @@ final class Route {
 
     /** Follows the latency of a calm service: down quickly, as a JVM warms, and up too slowly to follow a queue. */
     void learn(double elapsed, boolean calm) {
+        if (calm && answered.count() > 0 && previous.count() > 0) {
+            // Neighbouring ticks differ by chance alone, even while the baseline is wrong.
+            double change = (answered.mean() - previous.mean()) / baseline;
+            double seen = change * change / (1.0 / answered.count() + 1.0 / previous.count());
+            scatter = Math.max(1, Math.min(50, scatter + 0.02 * (Math.min(seen, 20 * scatter) - scatter)));
+        }
+        previous = answered.count() > 0 ? answered : previous;
         batch = calm ? batch.plus(answered) : Tally.NOTHING;
         batchAge += elapsed;
-        if (batch.count() == 0 || batchAge < (batch.count() < BATCH ? 2 : 0.25)) {
+        if (batch.count() == 0 || batchAge < (worth(batch) < BATCH ? 2 : 0.25)) {
             return;
         }
         double mean = proven ? Math.min(batch.mean(), 2 * baseline) : batch.mean();
-        double trust = Math.min(1, batch.count() / (double) BATCH);
+        double trust = Math.min(1, worth(batch) / BATCH);
         samples += batch.count();
         double gain = Math.max(
                 Math.min(0.5, batch.count() / samples), trust * (mean < 0.7 * baseline || !proven ? 0.5 : 0.02));
@@ -160,12 +171,18 @@ final class Route {
     /** Takes the latency of calls that met no queue, and the factor by which all routes together have changed. */
     void calibrate(Sum quiet, double shared) {
         double latency = quiet.count() > 0 ? quiet.mean() : recentSeconds / recentAnswers;
-        boolean borneOut = shared > 1 ? latency > Math.sqrt(shared) * baseline : quiet.count() < 12;
+        double worth = worth(quiet);
+        boolean borneOut = shared > 1 ? latency > Math.sqrt(shared) * baseline : worth < 12;
         rebase(borneOut ? baseline * shared : baseline);
-        if (quiet.count() > 0) {
-            boolean alone = quiet.count() >= 4 && Calibration.beyondChance(latency / baseline, (double) quiet.count());
-            rebase(baseline + (latency - baseline) * (alone ? 1 : quiet.count() / (quiet.count() + 40.0)));
+        if (worth > 0) {
+            boolean alone = Calibration.beyondChance(latency / baseline, worth);
+            rebase(baseline + (latency - baseline) * (alone ? 1 : worth / (worth + 40)));
         }
+    }
+
+    /** How many samples these are worth. Where a rare cache miss makes the mean, it takes many to know it. */
+    double worth(Sum latencies) {
+        return latencies.count() / scatter;
     }
 
     private void rebase(double seconds) {

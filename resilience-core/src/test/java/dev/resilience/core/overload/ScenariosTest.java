@@ -210,7 +210,7 @@ class ScenariosTest {
                 .last()
                 .extracting(Overload::describe)
                 .asString()
-                .endsWith("few calls: P2");
+                .endsWith("stopped answering: P2");
     }
 
     @Scenario
@@ -261,12 +261,71 @@ class ScenariosTest {
     }
 
     @Test
+    void aCrowdOfCachedRepliesDoesNotHideTheQueue() {
+        Shop shop = new Shop(REFERENCE, Server.UNBOUNDED, SEED).open(time -> SURGE);
+        shop.add(Priority.P1, shop.sim.delay(() -> 0.0003)).requested(time -> 1000);
+
+        assertThat(shop.run(20).p(0).success(5, 20)).isGreaterThanOrEqualTo(99.9);
+    }
+
+    @Test
+    void rareCacheMissesDoNotWreckTheBaselines() {
+        Size size = Shop.SIZES.get(2);
+        Shop shop = new Shop(size, Server.UNBOUNDED, SEED).open(time -> time >= 10 ? SURGE : CALM);
+        Simulation sim = shop.sim;
+        shop.pool.query = () -> size.query() * (sim.random.nextInt(20) == 0 ? sim.exponential(15) : 0.25);
+        shop.run(30);
+
+        assertThat(shop.p(0).success(10, 30)).isGreaterThanOrEqualTo(99.9);
+        assertThat(shop.goodput(10, 30)).isGreaterThanOrEqualTo(90);
+    }
+
+    @Test
+    void aSurgeSpreadOverManyUnlikeFeaturesIsSeenAsOne() {
+        Shop shop = new Shop(REFERENCE, Server.THREAD_POOL, SEED);
+        Simulation sim = shop.sim;
+        for (int i = 0; i < 48; i++) {
+            int p = i % 4;
+            double elsewhere = 0.05 * (i % 3);
+            Work rest = sim.delay(() -> sim.exponential(elsewhere));
+            shop.add(Priority.values()[p], (ticket, done) -> shop.pool.run(ticket, queried -> rest.run(ticket, done)))
+                    .requested(time -> (time >= 10 ? SURGE : CALM)[p] * REFERENCE.capacity() / 12);
+        }
+        shop.run(60);
+
+        assertThat(shop.shed(0, 10)).isZero();
+        assertThat(shop.goodput(10, 60)).isGreaterThanOrEqualTo(95);
+        for (int p0 = 0; p0 < 48; p0 += 4) {
+            assertThat(shop.features.get(p0).results.success(10, 60)).isGreaterThanOrEqualTo(99.5);
+        }
+    }
+
+    @Test
+    void aFloodOnAFeatureThatWasNeverCalledBeforeIsShed() {
+        Shop shop = new Shop(REFERENCE, Server.THREAD_POOL, SEED).open(time -> CALM);
+        shop.add(Priority.P2, shop.pool).requested(time -> time >= 10 ? 2700 : 0);
+
+        assertThat(shop.run(30).p(0).success(10, 30)).isGreaterThanOrEqualTo(99.9);
+    }
+
+    @Test
+    void aHungP0DependencyShedsNothing() {
+        Shop shop = new Shop(REFERENCE, Server.THREAD_POOL, SEED).open(time -> CALM);
+        Simulation sim = shop.sim;
+        shop.add(Priority.P0, (ticket, done) -> sim.after(sim.now < 10 ? 0.03 : 2, () -> done.accept(sim.now < 10.1)))
+                .requested(time -> 30);
+
+        assertThat(shop.run(30).shed(0, 30)).isZero();
+    }
+
+    @Test
     void workWithNoPriorityIsNeverShedAndCrowdsOutP3() {
         Shop shop = new Shop(REFERENCE, Server.THREAD_POOL, SEED).open(time -> CALM);
         Feature unranked = shop.add(null, shop.pool).requested(time -> time > 10 ? 170 : 10);
         shop.run(40);
 
         assertThat(unranked.results.success(0, 40)).isEqualTo(100);
-        assertThat(shop.p(3).success(15, 40)).isLessThan(50);
+        assertThat(shop.p(3).success(15, 40)).isLessThan(35);
+        assertThat(shop.p(2).success(15, 40)).isGreaterThan(75);
     }
 }

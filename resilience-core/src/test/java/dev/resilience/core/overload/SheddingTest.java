@@ -95,8 +95,8 @@ class SheddingTest {
 
         assertThat(resilience.shedding().overload()).isEqualTo(Overload.NONE);
         assertThat(changes).hasSize(2);
-        assertThat(changes.get(0)).startsWith("shedding overloaded: shedding P3, because ");
-        assertThat(changes.get(1)).startsWith("shedding calm");
+        assertThat(changes.get(0)).startsWith("shedding active for P3, because ");
+        assertThat(changes.get(1)).startsWith("shedding idle");
     }
 
     @Test
@@ -126,7 +126,7 @@ class SheddingTest {
         assertThat(adverts()).isEqualTo("fresh");
         assertThat(count("shed")).isZero();
         assertThat(count("shadowed")).isPositive();
-        assertThat(changes).first().asString().contains("shedding P3", "shadow mode");
+        assertThat(changes).first().asString().contains("active for P3", "shadow mode");
     }
 
     @Test
