@@ -81,6 +81,12 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>benchmarks</id>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
+    </profile>
     <!-- On unless -Dquick is given. `./mvnw spotless:apply` formats the code. -->
     <profile>
       <id>lint</id>
