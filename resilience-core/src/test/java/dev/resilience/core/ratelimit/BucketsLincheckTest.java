@@ -4,8 +4,8 @@ import dev.resilience.core.Fixture;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Races;
 import dev.resilience.core.internal.KeyTable;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -43,15 +43,27 @@ class BucketsLincheckTest extends Fixture {
 
     @ParameterizedTest
     @ValueSource(strings = {"token-bucket", "sliding-window", "fixed-window"})
-    void aPermitIsNeverTakenFromABucketThatTheTableDrops(String algorithm) {
+    void anIdleBucketIsEitherRetiredOrTakenFromButNeverBoth(String algorithm) {
         Rule rule = rule("rate=1/s algorithm=" + algorithm);
         Races.explore(() -> {
-            KeyTable<Bucket> table = new KeyTable<>(1, key -> Bucket.create(rule, true, 0), each -> each.retire(rule));
-            Bucket idle = table.get("idle");
-            AtomicBoolean taken = new AtomicBoolean();
-            Races.together(() -> taken.set(idle.take(rule, 1, 0) >= 0), () -> table.get("new"));
+            Bucket idle = Bucket.create(rule, true, 0);
+            AtomicInteger winners = new AtomicInteger();
+            Races.together(
+                    () -> winners.addAndGet(idle.take(rule, 1, 0) >= 0 ? 1 : 0),
+                    () -> winners.addAndGet(idle.retire(rule) ? 1 : 0));
+            Races.expect(winners.get(), 1);
+        });
+    }
+
+    @Test
+    void aRetiredKeyThatTwoThreadsRemoveMakesRoomForOneKey() {
+        Races.explore(() -> {
+            KeyTable<String> table = new KeyTable<>(1, key -> key, "idle"::equals);
+            String idle = table.get("idle");
+            Races.together(() -> table.remove("idle", idle), () -> table.get("new"));
+            table.get("another");
             Races.expect(table.view().size(), 1);
-            Races.expect(table.view().containsKey("idle") ? 1 : 0, taken.get() ? 1 : 0);
+            Races.expect(table.view().containsKey("idle") ? 1 : 0, 0);
         });
     }
 }
