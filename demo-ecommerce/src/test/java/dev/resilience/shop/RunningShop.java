@@ -1,7 +1,9 @@
 package dev.resilience.shop;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -12,7 +14,14 @@ import org.springframework.jdbc.core.simple.JdbcClient;
 /** The whole shop on a free port, with pauses short enough to wait for. Each test takes shoppers of its own. */
 @SpringBootTest(
         webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT,
-        properties = {"shop.shoppers=500", "shop.password-cost=4", "shop.reconcile-after=200ms"})
+        properties = {
+            "shop.shoppers=500",
+            "shop.password-cost=4",
+            "shop.reconcile-after=200ms",
+            "resilience.timeouts.payment.duration=1s",
+            "resilience.circuit-breakers.payment.open-for=1s",
+            "resilience.circuit-breakers.recommender.open-for=2s"
+        })
 abstract class RunningShop {
     private static final AtomicInteger lastShopper = new AtomicInteger(100);
 
@@ -24,6 +33,9 @@ abstract class RunningShop {
 
     @AfterEach
     void resetSwitches() {
+        operate("degradation", "{\"level\":\"none\"}");
+        operate("degradation", "{\"readOnly\":\"none\"}");
+        operate("degradation/recommendations", "{\"state\":\"auto\"}");
         operate("partners/gateway", "{\"delay\":\"0\",\"failing\":false}");
         operate("partners/recommender", "{\"delay\":\"0\",\"failing\":false}");
     }
@@ -41,5 +53,18 @@ abstract class RunningShop {
     void operate(String endpoint, String json) {
         Visitor.Reply reply = new Visitor(port).postWithBasic("operator:operator", "/actuator/" + endpoint, json);
         assertThat(reply.status()).as(reply.body()).isBetween(200, 204);
+    }
+
+    String breaker(String name) {
+        return new Visitor(port)
+                .get("/actuator/resilience/circuit-breakers/" + name)
+                .text("state");
+    }
+
+    static void awaitPaid(Visitor shopper, long orderId) {
+        await().atMost(Duration.ofSeconds(30))
+                .until(() -> shopper.get("/api/orders/" + orderId + "/payment")
+                        .text("status")
+                        .equals("PAID"));
     }
 }

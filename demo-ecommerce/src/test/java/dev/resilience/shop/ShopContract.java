@@ -86,6 +86,7 @@ abstract class ShopContract extends RunningShop {
             Visitor unlucky = shoppers.get(n % 2 == 0 ? statuses.indexOf(409) : statuses.lastIndexOf(409));
             assertThat(unlucky.post("/api/orders", "").text("detail")).contains("not have enough of \"Travel cup\"");
         }
+        assertThat(breaker("checkout")).isEqualTo("closed");
         assertThat(newShopper().order()).isPositive();
     }
 
@@ -117,10 +118,29 @@ abstract class ShopContract extends RunningShop {
         long id = shopper.order();
         operate("partners/gateway", "{\"failing\":true}");
 
-        assertThat(shopper.pay(id).status()).isEqualTo(202);
+        for (int click = 0; click < 10; click++) {
+            assertThat(shopper.pay(id).status()).isEqualTo(202);
+        }
+        assertThat(breaker("payment")).isIn("open", "half-open");
         assertThat(chargesFor(id)).isEmpty();
 
         operate("partners/gateway", "{\"failing\":false}");
+        awaitPaid(shopper, id);
+        assertThat(chargesFor(id)).containsExactly(1200);
+    }
+
+    @Test
+    void aChargeThatTimesOutIsReconciledAndNeverRepeated() {
+        Visitor shopper = newShopper();
+        long id = shopper.order();
+        operate("partners/gateway", "{\"delay\":\"5s\"}");
+
+        // The breaker may still be open after another test, and then nothing is sent at first.
+        assertThat(shopper.pay(id).text("status")).isEqualTo("PENDING");
+        await().until(() -> !chargesFor(id).isEmpty());
+        assertThat(shopper.pay(id).text("status")).isEqualTo("PENDING");
+
+        operate("partners/gateway", "{\"delay\":\"0\"}");
         awaitPaid(shopper, id);
         assertThat(chargesFor(id)).containsExactly(1200);
     }
@@ -189,13 +209,6 @@ abstract class ShopContract extends RunningShop {
 
     private int number(String sql) {
         return jdbc.sql(sql).query(Integer.class).single();
-    }
-
-    private static void awaitPaid(Visitor shopper, long orderId) {
-        await().atMost(Duration.ofSeconds(30))
-                .until(() -> shopper.get("/api/orders/" + orderId + "/payment")
-                        .text("status")
-                        .equals("PAID"));
     }
 
     private static List<Integer> atOnce(int count, IntFunction<Integer> call) throws Exception {

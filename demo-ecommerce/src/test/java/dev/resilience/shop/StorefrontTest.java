@@ -1,6 +1,9 @@
 package dev.resilience.shop;
 
+import static org.awaitility.Awaitility.await;
+
 import java.io.IOException;
+import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -28,6 +31,47 @@ class StorefrontTest extends RunningShop {
     }
 
     @Test
+    void atLevelP2AShopperStillBuysAndSeesTheFallbacks() throws IOException {
+        operate("degradation", "{\"level\":\"P2\"}");
+        logIn();
+        buy();
+
+        browser.counts("#comments li", 5);
+        browser.sees("[data-feature=comments]", "saved comments");
+        browser.counts("#recommendations li", 10);
+        browser.sees("[data-feature=recommendations]", "best sellers");
+        browser.sees("#stock", "In stock");
+        browser.sees("#status", "6 parts have given way");
+        add(5, "House blend");
+        add(1, "Gooseneck kettle");
+        browser.saveScreenshot("storefront.png");
+    }
+
+    @Test
+    void atLevelP1AShopperPaysWithoutTheOrderHistory() {
+        operate("degradation", "{\"level\":\"P1\"}");
+        logIn();
+        buy();
+
+        browser.sees("[data-feature=order-history]", "paused");
+    }
+
+    @Test
+    void aFailingRecommenderOpensItsBreakerWhichClosesByItself() {
+        logIn();
+        browser.sees("#status", "Everything is running");
+        browser.counts("#recommendations li", 5);
+
+        operate("partners/recommender", "{\"failing\":true}");
+        browser.sees("[data-feature=recommendations]", "your last ones");
+        browseUntilTheBreakerIs("open");
+
+        operate("partners/recommender", "{\"failing\":false}");
+        browseUntilTheBreakerIs("closed");
+        browser.sees("#status", "Everything is running");
+    }
+
+    @Test
     void markupInACommentStaysText() {
         logIn();
         browser.click("#products a[href='#8']");
@@ -37,6 +81,13 @@ class StorefrontTest extends RunningShop {
 
         browser.sees("#comments", "<i>Smooth</i> & cold");
         browser.counts("#comments i", 0);
+    }
+
+    private void browseUntilTheBreakerIs(String state) {
+        var guest = new Visitor(port);
+        await().atMost(Duration.ofSeconds(30))
+                .until(() -> guest.get("/api/recommendations").status() == 200
+                        && breaker("recommender").equals(state));
     }
 
     private void logIn() {
