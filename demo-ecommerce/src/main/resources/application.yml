@@ -48,6 +48,9 @@ spring:
       read-timeout: 10s       # ends a stalled body, which the interrupt from @Timeout does not
       imperative:
         factory: jdk
+  jackson:
+    deserialization:
+      accept-float-as-int: false   # a quantity of 1.5 is an error, not 1
   mvc:
     problemdetails:
       enabled: true

@@ -189,6 +189,7 @@ abstract class ShopContract extends RunningShop {
         Visitor shopper = newShopper();
 
         assertThat(shopper.putInCart(1, -1).text("detail")).contains("from 0 to 99");
+        assertThat(shopper.putInCart(1, 1.5).status()).isEqualTo(400);
         assertThat(shopper.putInCart(77, 1).text("detail")).contains("no product 77");
         assertThat(shopper.get("/api/products/77/page").status()).isEqualTo(404);
         assertThat(shopper.post("/api/orders", "").text("detail")).contains("cart is empty");

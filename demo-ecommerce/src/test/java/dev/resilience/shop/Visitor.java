@@ -59,7 +59,7 @@ final class Visitor {
         return send("POST", path, json, "Content-Type", "application/json", "X-XSRF-TOKEN", csrfToken());
     }
 
-    Reply putInCart(long productId, int quantity) {
+    Reply putInCart(long productId, Number quantity) {
         return send(
                 "PUT",
                 "/api/cart/" + productId,

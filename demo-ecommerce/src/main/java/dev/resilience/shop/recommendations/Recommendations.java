@@ -47,6 +47,6 @@ class Recommendations {
     void countBestSellers() {
         bestSellers = jdbc.sql("""
                         select products.* from products left join stock on product_id = id
-                        order by coalesce(sold, 0) desc, id limit 10""").query(Product.class).list();
+                        order by coalesce(sold, 0) desc, price_cents limit 10""").query(Product.class).list();
     }
 }
