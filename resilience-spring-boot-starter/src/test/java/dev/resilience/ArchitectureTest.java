@@ -19,7 +19,7 @@ class ArchitectureTest {
             org.springframework.web.servlet.. | dev.resilience.web.servlet
             org.springframework.web.server.. | dev.resilience.web.reactive
             org.springframework.web.. | dev.resilience.web..
-            reactor.. | dev.resilience.reactive dev.resilience.web.reactive dev.resilience.security
+            reactor.. | dev.resilience.reactive dev.resilience.web.reactive dev.resilience.security dev.resilience.overload
             """)
     void anOptionalLibraryStaysInItsPackages(String library, String packages) {
         noClasses()

@@ -3,6 +3,7 @@ package dev.resilience.actuator;
 import dev.resilience.core.Kind;
 import dev.resilience.core.internal.NamedPolicy;
 import dev.resilience.core.internal.Registry;
+import dev.resilience.core.overload.Overload;
 import dev.resilience.core.settings.Values;
 import java.security.Principal;
 import java.util.LinkedHashMap;
@@ -38,8 +39,20 @@ public class DegradationEndpoint {
         Map<String, Object> all = new LinkedHashMap<>();
         all.put("level", Values.format(registry.switches().settings().level()));
         all.put("readOnly", Values.format(registry.switches().settings().readOnly()));
+        all.put("overload", overload());
         all.put("features", features);
         return all;
+    }
+
+    private Map<String, Object> overload() {
+        Overload now = registry.shedding().overload();
+        Map<String, Object> overload = new LinkedHashMap<>();
+        overload.put("mode", Values.format(registry.shedding().settings().mode()));
+        overload.put(
+                "shedding", now.shedding() == null ? "none" : now.shedding().name());
+        overload.put("reason", now.reason());
+        overload.put("stalled", now.stalled());
+        return overload;
     }
 
     @ReadOperation

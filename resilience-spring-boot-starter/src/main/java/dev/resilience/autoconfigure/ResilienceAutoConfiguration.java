@@ -15,6 +15,7 @@ import dev.resilience.host.SpringHost;
 import dev.resilience.observe.EventLog;
 import dev.resilience.observe.GuardHealth;
 import dev.resilience.observe.GuardMeters;
+import dev.resilience.overload.ServerQueue;
 import dev.resilience.web.HttpSettings;
 import dev.resilience.web.Problems;
 import dev.resilience.web.reactive.WebFluxConfiguration;
@@ -32,6 +33,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
@@ -110,6 +112,12 @@ public final class ResilienceAutoConfiguration {
     @ConditionalOnWebApplication
     Problems resilienceProblems(HttpSettings http) {
         return new Problems(http);
+    }
+
+    @Bean
+    @ConditionalOnWebApplication
+    ServerQueue resilienceServerQueue(Catalog catalog, ApplicationContext context) {
+        return new ServerQueue(catalog.registry(), context);
     }
 
     @Bean

@@ -32,6 +32,16 @@ public final class GuardMeters implements MeterBinder {
                         () -> registry.switches().settings().readOnly().ordinal())
                 .description("How many priorities read-only mode stops the writes of")
                 .register(meters);
+        Gauge.builder(
+                        "resilience.shedding.level",
+                        () -> registry.shedding().overload().level())
+                .description("How many priorities give way to overload")
+                .register(meters);
+        Gauge.builder(
+                        "resilience.shedding.stalled",
+                        () -> registry.shedding().overload().stalled().size())
+                .description("How many features are held back because they have stopped answering")
+                .register(meters);
     }
 
     private static void bind(NamedPolicy<?> policy, MeterRegistry meters) {

@@ -16,6 +16,11 @@ public record Overload(@Nullable Priority shedding, String reason, List<String> 
     /** Nothing is shed. */
     public static final Overload NONE = new Overload(null, "", List.of());
 
+    /** How many priorities give way: 0 for none, 1 for P3, and so on to 4 for P0. */
+    public int level() {
+        return shedding == null ? 0 : Priority.values().length - shedding.ordinal();
+    }
+
     /** One line for people, to follow "shedding is". It starts with {@code idle} or {@code active}. */
     public String describe() {
         List<String> causes = new ArrayList<>();
