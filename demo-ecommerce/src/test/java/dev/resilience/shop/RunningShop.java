@@ -18,6 +18,8 @@ import org.springframework.jdbc.core.simple.JdbcClient;
             "shop.shoppers=500",
             "shop.password-cost=4",
             "shop.reconcile-after=200ms",
+            // A busy machine must not change what these tests see.
+            "resilience.shedding.mode=off",
             "resilience.timeouts.payment.duration=1s",
             "resilience.circuit-breakers.payment.open-for=1s",
             "resilience.circuit-breakers.recommender.open-for=2s"
