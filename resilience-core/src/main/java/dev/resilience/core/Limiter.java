@@ -2,7 +2,8 @@ package dev.resilience.core;
 
 import org.jspecify.annotations.Nullable;
 
-/** A rate limit that is asked directly. It never waits, whatever {@code max-wait} says. */
+/** A rate limit that is asked directly. It never waits for a permit, whatever {@code max-wait} says. A shared limit
+ * blocks the caller for its round trip to Redis. */
 public interface Limiter {
     default boolean tryAcquire() {
         return tryAcquire(null, 1);

@@ -7,6 +7,7 @@ import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What all guards of one registry share: the clock, the host and the listeners. */
@@ -17,6 +18,9 @@ public final class Engine {
     private final Host host;
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
     private final AtomicBoolean listenerFailed = new AtomicBoolean();
+    private volatile Supplier<SharedState> sharedState = () -> {
+        throw new IllegalArgumentException("sharing needs the Spring Boot starter and Redis.");
+    };
 
     public Engine(TimeSource time, Host host) {
         this.time = time;
@@ -29,6 +33,16 @@ public final class Engine {
 
     public Host host() {
         return host;
+    }
+
+    /** Throws {@link IllegalArgumentException}, with what to add, if there is no such place. */
+    public SharedState sharedState() {
+        return sharedState.get();
+    }
+
+    /** The supplier is asked only when a limit is shared. */
+    public void shareThrough(Supplier<SharedState> place) {
+        sharedState = place;
     }
 
     void addListener(Listener listener) {

@@ -4,7 +4,7 @@ package dev.resilience.core.ratelimit;
  * One key's state under one algorithm. It reads the clock after its own state, so that a thread that was paused cannot
  * judge newer state by an older time.
  */
-interface Bucket {
+interface Bucket extends Allowance {
     /** The bucket has left its table; ask the table again. */
     long RETIRED = Long.MIN_VALUE;
 
@@ -13,15 +13,6 @@ interface Bucket {
      * time until the same request would be granted, or {@link #RETIRED}.
      */
     long take(Rule rule, int cost, long maxWait);
-
-    /** Gives back what was granted for that time, as far as this cannot let the limit be passed. */
-    void refund(Rule rule, int cost, long at);
-
-    /** How many permits are out. */
-    double used(Rule rule);
-
-    /** The time until no permit is out. */
-    long restoredIn(Rule rule);
 
     /** Retires the bucket if it is as good as new. */
     boolean retire(Rule rule);

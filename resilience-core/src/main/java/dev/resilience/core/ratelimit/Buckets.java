@@ -18,6 +18,10 @@ final class Buckets {
     private static final int OVERFLOW_BITS = 10;
 
     final Rule rule;
+
+    /** Where the state is kept instead, if the limit holds across instances. */
+    final @Nullable SharedBuckets elsewhere;
+
     private final Bucket shared;
     private final KeyTable<Bucket> table;
     private final AtomicReference<@Nullable AtomicReferenceArray<Bucket>> overflow = new AtomicReference<>();
@@ -26,6 +30,11 @@ final class Buckets {
     private volatile @Nullable Buckets previous;
 
     Buckets(Rule rule, int maxKeys, @Nullable Buckets previous) {
+        this(rule, maxKeys, previous, null);
+    }
+
+    Buckets(Rule rule, int maxKeys, @Nullable Buckets previous, @Nullable SharedBuckets elsewhere) {
+        this.elsewhere = elsewhere;
         this.rule = rule;
         this.previous = previous;
         shared = Bucket.create(rule, false, previous == null ? 0 : previous.shared.used(previous.rule));
@@ -44,13 +53,23 @@ final class Buckets {
         return own != null ? own : overflow().get(slot(key));
     }
 
+    Grant take(@Nullable String key, int cost, long maxWait) {
+        Bucket bucket = get(key);
+        long at;
+        while ((at = bucket.take(rule, cost, maxWait)) == Bucket.RETIRED) {
+            forget(key, bucket);
+            bucket = get(key);
+        }
+        return new Grant(rule, bucket, cost, at);
+    }
+
     /** Completes the removal that another thread began. */
     void forget(@Nullable String key, Bucket retired) {
         table.remove(Objects.requireNonNull(key), retired);
     }
 
     int keys() {
-        return table.view().size();
+        return elsewhere != null ? elsewhere.keys() : table.view().size();
     }
 
     /** Runs on the thread that made the change, while calls already use these buckets. */

@@ -8,20 +8,21 @@ import dev.resilience.core.internal.Decision;
 import dev.resilience.core.internal.Engine;
 import dev.resilience.core.internal.Keys;
 import dev.resilience.core.internal.NamedPolicy;
-import dev.resilience.core.internal.Outcome;
-import dev.resilience.core.internal.Permit;
 import dev.resilience.core.internal.Policy;
 import dev.resilience.core.internal.Request;
+import dev.resilience.core.internal.SharedState;
 import dev.resilience.core.internal.Site;
 import dev.resilience.core.settings.Mode;
 import dev.resilience.core.settings.Rate;
 import dev.resilience.core.settings.Schema;
+import dev.resilience.core.settings.SettingsException;
 import dev.resilience.core.settings.Stated;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
@@ -49,12 +50,31 @@ public final class RateLimit extends NamedPolicy<RateLimitSettings> implements L
         Map<String, Buckets> tiers = new HashMap<>();
         settings.tiers()
                 .forEach((tier, rate) ->
-                        tiers.put(tier, buckets(settings, rate, old == null ? null : old.tiers.get(tier))));
-        return new Tables(buckets(settings, settings.rate(), old == null ? null : old.base), tiers);
+                        tiers.put(tier, buckets(settings, tier, rate, old == null ? null : old.tiers.get(tier))));
+        return new Tables(buckets(settings, "", settings.rate(), old == null ? null : old.base), tiers);
     }
 
-    private Buckets buckets(RateLimitSettings settings, Rate rate, @Nullable Buckets old) {
-        return new Buckets(new Rule(settings, rate, engine.time(), origin), settings.maxKeys(), old);
+    private Buckets buckets(RateLimitSettings settings, String tier, Rate rate, @Nullable Buckets old) {
+        Rule rule = new Rule(settings, rate, engine.time(), origin);
+        SharedBuckets elsewhere = settings.shared()
+                ? new SharedBuckets(
+                        sharedState(),
+                        name(),
+                        tier,
+                        rule,
+                        engine.time(),
+                        settings.maxKeys(),
+                        old == null ? null : old.elsewhere)
+                : null;
+        return new Buckets(rule, settings.maxKeys(), old, elsewhere);
+    }
+
+    private SharedState sharedState() {
+        try {
+            return engine.sharedState();
+        } catch (IllegalArgumentException e) {
+            throw new SettingsException(List.of(key() + ".shared: " + e.getMessage()));
+        }
     }
 
     @Override
@@ -69,7 +89,14 @@ public final class RateLimit extends NamedPolicy<RateLimitSettings> implements L
 
     private static List<@Nullable Object> arithmetic(RateLimitSettings of) {
         return Arrays.asList(
-                of.rate(), of.algorithm(), of.burst(), of.maxWait(), of.warmUp(), of.tiers(), of.maxKeys());
+                of.rate(),
+                of.algorithm(),
+                of.burst(),
+                of.maxWait(),
+                of.warmUp(),
+                of.tiers(),
+                of.maxKeys(),
+                of.shared());
     }
 
     /**
@@ -100,17 +127,34 @@ public final class RateLimit extends NamedPolicy<RateLimitSettings> implements L
             return deny(0);
         }
         long maxWait = call.limitWait(settings.maxWait().toNanos());
-        Bucket bucket = buckets.get(key);
-        long at;
-        while ((at = bucket.take(rule, cost, maxWait)) == Bucket.RETIRED) {
-            buckets.forget(key, bucket);
-            bucket = buckets.get(key);
+        return buckets.elsewhere == null
+                ? decide(buckets.take(key, cost, maxWait), maxWait)
+                : await(call, buckets.elsewhere.ask(key, cost, maxWait), maxWait);
+    }
+
+    private Decision await(Call call, SharedBuckets.Question question, long maxWait) {
+        CompletableFuture<@Nullable Void> signal = question.signal();
+        if (signal == null) {
+            return decide(question.grant(settings().onOutage(), false), maxWait);
         }
-        if (at < 0) {
-            return deny(-at);
+        long patience = call.limitWait(question.budget());
+        return new Decision.Wait(
+                patience,
+                signal,
+                () -> decide(question.grant(settings().onOutage(), patience == question.budget()), maxWait),
+                () -> {
+                    question.abandon();
+                    return refuse(refused, new RateLimitedException(name(), question.budget()));
+                });
+    }
+
+    private Decision decide(Grant grant, long maxWait) {
+        if (grant.at() < 0) {
+            return deny(-grant.at());
         }
-        Grant grant = new Grant(rule, bucket, cost, at);
-        long wait = maxWait == 0 || settings.mode() == Mode.SHADOW ? 0 : at - rule.now();
+        long wait = maxWait == 0 || settings().mode() == Mode.SHADOW
+                ? 0
+                : grant.at() - grant.rule().now();
         if (wait <= 0) {
             return admit(grant);
         }
@@ -147,21 +191,6 @@ public final class RateLimit extends NamedPolicy<RateLimitSettings> implements L
         return refuse(refused, new RateLimitedException(name(), retryAfter));
     }
 
-    private record Grant(Rule rule, Bucket bucket, int cost, long at) implements Permit {
-        @Override
-        public Decision release(Call call) {
-            if (!call.started()
-                    && (call.error() instanceof RateLimitedException || call.outcome() != Outcome.REFUSED)) {
-                refund();
-            }
-            return DONE;
-        }
-
-        void refund() {
-            bucket.refund(rule, cost, at);
-        }
-    }
-
     @Override
     public boolean tryAcquire(@Nullable Object key, int cost) {
         Mode mode = settings().mode();
@@ -171,7 +200,12 @@ public final class RateLimit extends NamedPolicy<RateLimitSettings> implements L
         Buckets buckets = tables.base;
         String text = Keys.text(key);
         long at = -1;
-        if (cost <= buckets.rule.capacity) {
+        if (cost <= buckets.rule.capacity && buckets.elsewhere != null) {
+            at = buckets.elsewhere
+                    .ask(text, cost, 0)
+                    .await(settings().onOutage())
+                    .at();
+        } else if (cost <= buckets.rule.capacity) {
             Bucket bucket = buckets.get(text);
             while ((at = bucket.take(buckets.rule, cost, 0)) == Bucket.RETIRED) {
                 buckets.forget(text, bucket);
@@ -182,13 +216,15 @@ public final class RateLimit extends NamedPolicy<RateLimitSettings> implements L
         return at >= 0 || mode == Mode.SHADOW;
     }
 
-    /** {@code used} is for calls with no key. */
+    /** {@code used} is for calls with no key, and a shared limit has none. */
     @Override
     public Map<String, Object> state() {
         Tables now = tables;
         Map<String, Object> state = new LinkedHashMap<>();
         state.put("capacity", now.base.rule.capacity);
-        state.put("used", (long) Math.ceil(now.base.get(null).used(now.base.rule)));
+        if (now.base.elsewhere == null) {
+            state.put("used", (long) Math.ceil(now.base.get(null).used(now.base.rule)));
+        }
         state.put(
                 "keys",
                 now.base.keys()

@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * @param warmUp how long a cold bucket takes to go from a third of its rate to all of it
  * @param tiers other rates, for the tenants of these tiers
  * @param maxKeys how many keys get state of their own; more share state, and are never unlimited
+ * @param shared whether the limit holds across all instances, through Redis
+ * @param onOutage what a shared limit does without Redis: local (this instance's share of the rate), allow or deny
  * @param mode enforce, shadow (only count) or off
  * @param pointcut an AspectJ expression for more methods to guard
  * @param standalone whether only code uses this guard
@@ -38,12 +40,20 @@ public record RateLimitSettings(
         @Setting("0") Duration warmUp,
         Map<String, Rate> tiers,
         @Setting("100000") int maxKeys,
+        @Setting(value = "false", fixed = true) boolean shared,
+        @Setting("local") OnOutage onOutage,
         @Setting("enforce") Mode mode,
         @Setting(fixed = true) @Nullable String pointcut,
         @Setting(value = "false", fixed = true) boolean standalone)
         implements GuardSettings {
     /** Fifty years, which keeps all arithmetic on nanoseconds far from overflow. */
-    private static final double LONGEST_REFILL = 1.6e18;
+    static final double LONGEST_REFILL = 1.6e18;
+
+    public enum OnOutage {
+        LOCAL,
+        ALLOW,
+        DENY
+    }
 
     public RateLimitSettings {
         algorithm = algorithm == Algorithm.DEFAULT ? Algorithm.TOKEN_BUCKET : algorithm;

@@ -50,6 +50,19 @@ final class Rule {
         }
     }
 
+    /** One instance's share of a rule. */
+    Rule(Rule whole, int instances) {
+        time = whole.time;
+        origin = whole.origin;
+        algorithm = whole.algorithm;
+        warmUp = whole.warmUp;
+        boundedQueue = whole.boundedQueue;
+        count = Math.max(1, whole.count / instances);
+        capacity = Math.max(1, whole.capacity / instances);
+        interval = Math.min(whole.interval, (long) RateLimitSettings.LONGEST_REFILL / instances) * instances;
+        period = whole.count < instances ? interval : whole.period;
+    }
+
     long now() {
         return time.nanos() - origin;
     }

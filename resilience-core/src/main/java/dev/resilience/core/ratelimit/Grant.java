@@ -1,0 +1,24 @@
+package dev.resilience.core.ratelimit;
+
+import dev.resilience.core.RateLimitedException;
+import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Decision;
+import dev.resilience.core.internal.Outcome;
+import dev.resilience.core.internal.Permit;
+
+/** What an allowance answered: the time at which the call may go, or else minus the time until it would be granted. */
+record Grant(Rule rule, Allowance from, int cost, long at) implements Permit {
+    @Override
+    public Decision release(Call call) {
+        if (!call.started() && (call.error() instanceof RateLimitedException || call.outcome() != Outcome.REFUSED)) {
+            refund();
+        }
+        return DONE;
+    }
+
+    void refund() {
+        if (at >= 0) {
+            from.refund(rule, cost, at);
+        }
+    }
+}

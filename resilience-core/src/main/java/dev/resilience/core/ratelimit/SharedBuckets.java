@@ -1,0 +1,233 @@
+package dev.resilience.core.ratelimit;
+
+import dev.resilience.core.TimeSource;
+import dev.resilience.core.internal.KeyTable;
+import dev.resilience.core.internal.SharedState;
+import dev.resilience.core.internal.SharedState.Answer;
+import dev.resilience.core.internal.SharedState.Ask;
+import dev.resilience.core.ratelimit.RateLimitSettings.OnOutage;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The buckets of one rate, kept where all instances see them.
+ *
+ * <p>This instance keeps two things of its own. It remembers refusals, so that a flood stops here. And it charges every
+ * grant to its share of the rate as well, so that an outage, however short, does not begin with a fresh allowance.
+ */
+final class SharedBuckets {
+    /** A refusal is checked again this often, because another instance may have given permits back. */
+    private static final long RECHECK = TimeUnit.SECONDS.toNanos(5);
+
+    private static final long OUTAGE_RETRY = TimeUnit.SECONDS.toNanos(1);
+
+    /** It holds for every call that costs as much and waits no longer. */
+    private record Refusal(int cost, long maxWait, long heard, long until, Answer answer) {}
+
+    private record Share(int instances, Buckets buckets) {}
+
+    private final SharedState state;
+    private final SharedState.Limit limit;
+    private final Rule rule;
+    private final TimeSource time;
+    private final int maxKeys;
+    private final AtomicReference<@Nullable Refusal> keyless = new AtomicReference<>();
+    private final KeyTable<AtomicReference<@Nullable Refusal>> refusals;
+    private final AtomicReference<Share> share;
+
+    SharedBuckets(
+            SharedState state,
+            String name,
+            String tier,
+            Rule rule,
+            TimeSource time,
+            int maxKeys,
+            @Nullable SharedBuckets old) {
+        this.state = state;
+        this.rule = rule;
+        this.time = time;
+        this.maxKeys = maxKeys;
+        limit = new SharedState.Limit(
+                name, tier, rule.algorithm, rule.count, rule.period, rule.interval, rule.capacity, rule.boundedQueue);
+        refusals = new KeyTable<>(maxKeys, key -> new AtomicReference<>(), slot -> {
+            Refusal refusal = slot.get();
+            return refusal == null || rule.now() >= Math.min(refusal.until, refusal.heard + RECHECK);
+        });
+        share = new AtomicReference<>(divide(old == null ? null : old.share().buckets));
+        if (old != null) {
+            time.execute(share().buckets::carryOver);
+        }
+    }
+
+    private Share divide(@Nullable Buckets old) {
+        int instances = state.instances();
+        return new Share(instances, new Buckets(new Rule(rule, instances), maxKeys, old));
+    }
+
+    private Share share() {
+        Share known = Objects.requireNonNull(share.get());
+        if (known.instances == state.instances()) {
+            return known;
+        }
+        Share next = divide(known.buckets);
+        if (!share.compareAndSet(known, next)) {
+            return share();
+        }
+        time.execute(next.buckets::carryOver);
+        return next;
+    }
+
+    int keys() {
+        return share().buckets.keys();
+    }
+
+    Question ask(@Nullable String key, int cost, long maxWait) {
+        long now = rule.now();
+        rule.touch(now);
+        AtomicReference<@Nullable Refusal> slot = slot(key);
+        Refusal known = slot == null ? null : slot.get();
+        if (known != null && (now >= known.until || cost < known.cost || maxWait > known.maxWait)) {
+            known = null;
+        }
+        Ask ask = new Ask(limit, key, cost, cost * rule.intervalAt(now), maxWait);
+        return new Question(ask, known, known != null && now < known.heard + RECHECK ? null : state.take(ask));
+    }
+
+    private @Nullable AtomicReference<@Nullable Refusal> slot(@Nullable String key) {
+        return key == null ? keyless : refusals.view().get(key);
+    }
+
+    /** One call's request, from the moment that it is sent. It ends with {@link #grant} or {@link #abandon}. */
+    final class Question {
+        private final Ask ask;
+        private final @Nullable Refusal known;
+        private final @Nullable CompletableFuture<@Nullable Answer> sent;
+
+        private Question(Ask ask, @Nullable Refusal known, @Nullable CompletableFuture<@Nullable Answer> sent) {
+            this.ask = ask;
+            this.known = known;
+            this.sent = sent;
+        }
+
+        long budget() {
+            return state.budget();
+        }
+
+        /** What tells of the answer, or null if there is nothing to wait for. */
+        @Nullable
+        CompletableFuture<@Nullable Void> signal() {
+            return sent == null || sent.isDone() ? null : sent.thenRun(() -> {});
+        }
+
+        /** For a caller that has no driver. */
+        Grant await(OnOutage onOutage) {
+            try {
+                if (sent != null) {
+                    sent.get(budget(), TimeUnit.NANOSECONDS);
+                }
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            } catch (TimeoutException | ExecutionException e) {
+                return grant(onOutage, true);
+            }
+            return grant(onOutage, false);
+        }
+
+        /** Decides by what is known now. Without {@code budgetSpent}, silence says nothing about an outage. */
+        Grant grant(OnOutage onOutage, boolean budgetSpent) {
+            if (sent != null && budgetSpent && !sent.isDone()) {
+                state.overdue(ask);
+            }
+            Answer answer = sent == null ? null : sent.getNow(null);
+            long now = rule.now();
+            if (answer != null) {
+                return answered(answer, now);
+            }
+            if (known != null && (sent == null || onOutage != OnOutage.ALLOW)) {
+                return grant(known.answer, known.heard, Math.min(-1, now - known.until), null);
+            }
+            return switch (onOutage) {
+                case LOCAL -> fromShare();
+                case ALLOW -> grant(new Answer(0, 0, 0, 0), now, now, null);
+                case DENY -> grant(new Answer(0, rule.capacity, OUTAGE_RETRY, 0), now, -OUTAGE_RETRY, null);
+            };
+        }
+
+        private Grant answered(Answer answer, long now) {
+            String key = ask.key();
+            if (answer.delay() < 0) {
+                AtomicReference<@Nullable Refusal> slot = key == null ? keyless : refusals.get(key);
+                if (slot != null) {
+                    slot.set(new Refusal(ask.cost(), ask.maxWait(), now, now - answer.delay(), answer));
+                }
+                return grant(answer, now, answer.delay(), null);
+            }
+            if (known != null) {
+                forgetRefusal();
+            }
+            Grant mirrored = fromShare();
+            return grant(answer, now, now + answer.delay(), () -> {
+                mirrored.refund();
+                giveBack(answer);
+            });
+        }
+
+        private Grant grant(Answer answer, long heard, long at, @Nullable Runnable undo) {
+            return new Grant(rule, new Heard(answer, heard, undo), ask.cost(), at);
+        }
+
+        /** A call that fits the whole limit must not become impossible, so it takes at most the whole share. */
+        private Grant fromShare() {
+            Buckets own = share().buckets;
+            return own.take(ask.key(), (int) Math.min(ask.cost(), own.rule.capacity), ask.maxWait());
+        }
+
+        @SuppressWarnings("FutureReturnValueIgnored") // A refund that is lost only makes the limit stricter.
+        void abandon() {
+            if (sent != null) {
+                sent.thenAccept(answer -> {
+                    if (answer != null && answer.delay() >= 0) {
+                        giveBack(answer);
+                    }
+                });
+            }
+        }
+
+        private void giveBack(Answer granted) {
+            state.refund(ask, granted);
+            forgetRefusal();
+        }
+
+        private void forgetRefusal() {
+            AtomicReference<@Nullable Refusal> slot = slot(ask.key());
+            if (slot != null) {
+                slot.set(null);
+            }
+        }
+    }
+
+    private record Heard(
+            Answer answer, long heard, @Nullable Runnable undo) implements Allowance {
+        @Override
+        public void refund(Rule rule, int cost, long at) {
+            if (undo != null) {
+                undo.run();
+            }
+        }
+
+        @Override
+        public double used(Rule rule) {
+            return (double) answer.used();
+        }
+
+        @Override
+        public long restoredIn(Rule rule) {
+            return Math.max(0, heard + answer.restoredIn() - rule.now());
+        }
+    }
+}
