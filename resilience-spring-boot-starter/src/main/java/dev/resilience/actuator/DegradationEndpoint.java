@@ -1,5 +1,8 @@
 package dev.resilience.actuator;
 
+import dev.resilience.changes.Changes;
+import dev.resilience.changes.Intent;
+import dev.resilience.changes.Version;
 import dev.resilience.core.Kind;
 import dev.resilience.core.internal.NamedPolicy;
 import dev.resilience.core.internal.Registry;
@@ -67,17 +70,17 @@ public class DegradationEndpoint {
             @Nullable String readOnly,
             @Nullable String reason,
             @Nullable String expiresIn,
+            @Nullable String local,
             @Nullable Principal who) {
         return Replies.or(WebEndpointResponse.STATUS_BAD_REQUEST, () -> {
             Map<String, String> values = new LinkedHashMap<>();
-            Optional.ofNullable(level).ifPresent(value -> values.put("level", value));
-            Optional.ofNullable(readOnly).ifPresent(value -> values.put("read-only", value));
+            Optional.ofNullable(level).ifPresent(value -> values.put("degradation.level", value));
+            Optional.ofNullable(readOnly).ifPresent(value -> values.put("degradation.read-only", value));
             if (values.isEmpty()) {
                 throw new IllegalArgumentException(
                         "The body holds no action. Send {\"level\":\"P2\"} or {\"readOnly\":\"P2\"}.");
             }
-            changes.apply(registry.switches(), values, who == null ? null : who.getName(), reason, expiresIn);
-            return all();
+            return reply(changes.change(values, Replies.intent(who, reason, expiresIn, local)), all());
         });
     }
 
@@ -87,6 +90,7 @@ public class DegradationEndpoint {
             @Nullable String state,
             @Nullable String reason,
             @Nullable String expiresIn,
+            @Nullable String local,
             @Nullable Principal who) {
         return Replies.or(WebEndpointResponse.STATUS_BAD_REQUEST, () -> {
             NamedPolicy<?> policy = registry.get(Kind.FEATURE, feature);
@@ -94,8 +98,15 @@ public class DegradationEndpoint {
                 throw new IllegalArgumentException(
                         "The body holds no action. Send {\"state\":\"off\"}, or on, or auto.");
             }
-            changes.apply(policy, Map.of("state", state), who == null ? null : who.getName(), reason, expiresIn);
-            return Replies.live(policy);
+            Intent intent = Replies.intent(who, reason, expiresIn, local);
+            return reply(changes.change(Map.of(policy.key() + ".state", state), intent), Replies.live(policy));
         });
+    }
+
+    private Map<String, Object> reply(Version version, Map<String, Object> state) {
+        state.put("version", version.version());
+        state.put("local", version.local());
+        state.put("scope", changes.scope(version.local()));
+        return state;
     }
 }

@@ -1,9 +1,15 @@
 package dev.resilience.actuator;
 
+import dev.resilience.changes.ChangeStore;
+import dev.resilience.changes.Intent;
 import dev.resilience.core.internal.NamedPolicy;
+import dev.resilience.core.settings.Values;
+import java.security.Principal;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 
 /** What the endpoints' replies have in common. */
@@ -15,7 +21,40 @@ final class Replies {
         try {
             return new WebEndpointResponse<>(reply.get());
         } catch (IllegalArgumentException e) {
-            return new WebEndpointResponse<>(Map.of("error", String.valueOf(e.getMessage())), status);
+            return error(status, e.getMessage());
+        } catch (ChangeStore.Unavailable e) {
+            return error(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE, e.getMessage());
+        }
+    }
+
+    static WebEndpointResponse<Map<String, Object>> error(int status, @Nullable String why) {
+        return new WebEndpointResponse<>(Map.of("error", String.valueOf(why)), status);
+    }
+
+    /** What every write may hold besides its action. */
+    static Intent intent(
+            @Nullable Principal who, @Nullable String reason, @Nullable String expiresIn, @Nullable String local) {
+        return new Intent(
+                who == null ? "anonymous" : who.getName(),
+                reason,
+                expiresIn == null ? null : parse("expiresIn", Duration.class, expiresIn),
+                flag("local", local));
+    }
+
+    static boolean flag(String name, @Nullable String text) {
+        return text != null && (Boolean) parseAs(name, boolean.class, text);
+    }
+
+    static <T> T parse(String name, Class<T> type, String text) {
+        return type.cast(parseAs(name, type, text));
+    }
+
+    private static Object parseAs(String name, Class<?> type, String text) {
+        try {
+            return Values.parse(type, text);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    name + " \"" + text + "\": " + (text.isBlank() ? "the value is empty." : e.getMessage()), e);
         }
     }
 

@@ -1,11 +1,11 @@
 package dev.resilience.autoconfigure;
 
-import dev.resilience.actuator.Changes;
-import dev.resilience.actuator.DegradationEndpoint;
-import dev.resilience.actuator.ResilienceEndpoint;
+import dev.resilience.actuator.ActuatorConfiguration;
 import dev.resilience.aop.Catalog;
 import dev.resilience.aop.GuardAdvisor;
 import dev.resilience.aop.GuardedMethods;
+import dev.resilience.changes.Changes;
+import dev.resilience.changes.ChangesConfiguration;
 import dev.resilience.config.SettingsTree;
 import dev.resilience.core.Listener;
 import dev.resilience.core.Resilience;
@@ -26,7 +26,6 @@ import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
-import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -47,7 +46,13 @@ import org.springframework.core.type.AnnotationMetadata;
 /** The starter's beans. The first three serve proxy creation, and so depend on no bean of the application. */
 @AutoConfiguration(after = AopAutoConfiguration.class)
 @Conditional(OnEnabled.class)
-@Import({ResilienceAutoConfiguration.Proxies.class, ServletConfiguration.class, WebFluxConfiguration.class})
+@Import({
+    ResilienceAutoConfiguration.Proxies.class,
+    ChangesConfiguration.class,
+    ActuatorConfiguration.class,
+    ServletConfiguration.class,
+    WebFluxConfiguration.class
+})
 public final class ResilienceAutoConfiguration {
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
@@ -93,17 +98,19 @@ public final class ResilienceAutoConfiguration {
 
     /** Code may ask for a guard in its constructor, so all that is known is compiled first. */
     @Bean(destroyMethod = "")
-    Resilience resilience(Catalog catalog) {
+    Resilience resilience(Catalog catalog, Changes changes) {
         catalog.compile();
+        changes.load();
         return catalog.registry();
     }
 
     @Bean
     SmartInitializingSingleton resilienceStartUpCheck(
-            Catalog catalog, GuardAdvisor advisor, ObjectProvider<Listener> listeners) {
+            Catalog catalog, GuardAdvisor advisor, Changes changes, ObjectProvider<Listener> listeners) {
         return () -> {
             listeners.orderedStream().forEach(catalog.registry()::addListener);
             catalog.finish();
+            changes.start();
             advisor.started();
         };
     }
@@ -123,23 +130,6 @@ public final class ResilienceAutoConfiguration {
     @Bean
     GuardMeters resilienceMeters(Catalog catalog) {
         return new GuardMeters(catalog.registry());
-    }
-
-    @Bean
-    Changes resilienceChanges(TimeSource time) {
-        return new Changes(time);
-    }
-
-    @Bean
-    @ConditionalOnAvailableEndpoint
-    ResilienceEndpoint resilienceEndpoint(Catalog catalog) {
-        return new ResilienceEndpoint(catalog);
-    }
-
-    @Bean
-    @ConditionalOnAvailableEndpoint
-    DegradationEndpoint degradationEndpoint(Catalog catalog, Changes changes) {
-        return new DegradationEndpoint(catalog.registry(), changes);
     }
 
     @Configuration(proxyBeanMethods = false)

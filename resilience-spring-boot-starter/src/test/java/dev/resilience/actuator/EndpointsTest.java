@@ -117,7 +117,8 @@ class EndpointsTest {
             "" | {'level':'P0'} | none, P3, P2, P1
             "" | {'level':'P2','readOnly':'maybe'} | read-only
             "" | {'level':'P2','expiresIn':'5'} | the unit is missing
-            "" | {'levl':'P2'} | no action
+            "" | {'levl':'P2'} | Did you mean
+            "" | {'level':'P2','expires':'5m'} | expiresIn
             /coments | {'state':'off'} | Did you mean
             /comments | {} | no action
             /checkout | {'state':'off'} | cannot be switched off

@@ -220,7 +220,7 @@ public final class Feature extends NamedPolicy<FeatureSettings> {
     }
 
     @Override
-    protected void apply(FeatureSettings next) {
+    protected void check(FeatureSettings next) {
         Priority now = settings().priority();
         if (now != next.priority() && (now == Priority.P0 || next.priority() == Priority.P0)) {
             throw new IllegalArgumentException(key() + ".priority: the core path, P0, cannot be changed at run time."

@@ -26,8 +26,10 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Holds every named guard, and everything else that has settings. */
 public final class Registry implements Resilience {
@@ -37,6 +39,7 @@ public final class Registry implements Resilience {
     private final Map<String, Tunable<?>> tunables = new ConcurrentSkipListMap<>();
     private final List<Consumer<NamedPolicy<?>>> watchers = new ArrayList<>();
     private final Map<List<String>, Guard> guards = new ConcurrentHashMap<>();
+    private volatile BiConsumer<String, @Nullable String> changer = this::changeDirectly;
 
     public Registry(TimeSource time, Host host) {
         engine = new Engine(time, host);
@@ -187,16 +190,26 @@ public final class Registry implements Resilience {
         return new Address(get(kind, named[0]), named.length == 2 ? named[1] : "");
     }
 
+    /** Hands {@link #change} and {@link #reset} to whoever keeps a history of changes. A null value is a reset. */
+    public void changeThrough(BiConsumer<String, @Nullable String> keeper) {
+        changer = keeper;
+    }
+
     @Override
     public void change(String key, Object value) {
-        Address address = address(key);
-        address.owner.change(Map.of(address.setting, Stated.of(value, "run-time change")), List.of());
+        changer.accept(key, Stated.of(value, "").text());
     }
 
     @Override
     public void reset(String key) {
+        changer.accept(key, null);
+    }
+
+    private void changeDirectly(String key, @Nullable String value) {
         Address address = address(key);
-        address.owner.change(Map.of(), List.of(address.setting));
+        address.owner.change(
+                value == null ? Map.of() : Map.of(address.setting, new Stated(value, "run-time change")),
+                List.of(address.setting));
     }
 
     @Override

@@ -3,11 +3,13 @@ package dev.resilience.core.internal;
 import dev.resilience.core.Event;
 import dev.resilience.core.settings.Schema;
 import dev.resilience.core.settings.Stated;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /** Something with settings: those stated at start-up, and run-time changes over them. */
 public abstract class Tunable<S> {
@@ -54,6 +56,11 @@ public abstract class Tunable<S> {
 
     /** Every setting that has a value, in its clean form, with where it came from. */
     public final Map<String, Stated> effective() {
+        return effective(changes);
+    }
+
+    /** What {@link #effective()} would be with these run-time changes in place of those in force. */
+    public final Map<String, Stated> effective(Map<String, Stated> changes) {
         Map<String, Stated> all = new LinkedHashMap<>();
         schema.keys().stream()
                 .filter(each -> !each.byDefault().isEmpty())
@@ -100,17 +107,30 @@ public abstract class Tunable<S> {
         }
     }
 
-    private void swap(Map<String, Stated> nextStated, Map<String, Stated> nextChanges) {
+    /** What is stated beneath the run-time changes, by canonical key. */
+    public final Map<String, Stated> stated() {
+        return Collections.unmodifiableMap(stated);
+    }
+
+    /** The settings that these two layers would give. It changes nothing, and throws what a change would throw. */
+    public final S validate(Map<String, Stated> nextStated, Map<String, Stated> nextChanges) {
         Map<String, Stated> all = new LinkedHashMap<>(nextStated);
         all.putAll(nextChanges);
-        S changed = schema.bind(key, all);
+        S next = schema.bind(key, all);
+        check(next);
+        return next;
+    }
+
+    private void swap(Map<String, Stated> nextStated, Map<String, Stated> nextChanges) {
+        S changed = validate(nextStated, nextChanges);
         apply(changed);
         settings = changed;
         stated = canonical(nextStated);
         changes = Collections.unmodifiableMap(nextChanges);
     }
 
-    private String changeable(String name) {
+    /** The canonical key of a setting that may change at run time. */
+    public final String changeable(String name) {
         try {
             if (schema.key(name).fixed()) {
                 throw new IllegalArgumentException("this cannot be changed at run time.");
@@ -121,6 +141,14 @@ public abstract class Tunable<S> {
         }
     }
 
-    /** Takes on valid settings just before they become {@link #settings()}. It may still refuse them, by throwing. */
+    /** The longest that a run-time change may last, and how long it lasts unless told. Null is for ever. */
+    public @Nullable Duration longestChange() {
+        return null;
+    }
+
+    /** Refuses, by throwing, settings that are valid in themselves but cannot work here. It changes nothing. */
+    protected void check(S next) {}
+
+    /** Takes on checked settings just before they become {@link #settings()}. It is too late to refuse them. */
     protected void apply(S next) {}
 }

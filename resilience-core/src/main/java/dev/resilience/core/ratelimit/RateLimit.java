@@ -78,6 +78,13 @@ public final class RateLimit extends NamedPolicy<RateLimitSettings> implements L
     }
 
     @Override
+    protected void check(RateLimitSettings next) {
+        if (next.shared()) {
+            sharedState();
+        }
+    }
+
+    @Override
     protected void apply(RateLimitSettings next) {
         if (!arithmetic(next).equals(arithmetic(settings()))) {
             Tables changed = tables(next, tables);

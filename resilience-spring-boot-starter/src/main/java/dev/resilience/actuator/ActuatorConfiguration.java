@@ -1,0 +1,35 @@
+package dev.resilience.actuator;
+
+import dev.resilience.aop.Catalog;
+import dev.resilience.changes.Changes;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.endpoint.invoke.OperationInvokerAdvisor;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** The endpoints, each where it is exposed. */
+@Configuration(proxyBeanMethods = false)
+public final class ActuatorConfiguration {
+    @Bean
+    @ConditionalOnAvailableEndpoint
+    ResilienceEndpoint resilienceEndpoint(Catalog catalog) {
+        return new ResilienceEndpoint(catalog);
+    }
+
+    @Bean
+    @ConditionalOnAvailableEndpoint
+    DegradationEndpoint degradationEndpoint(Catalog catalog, Changes changes) {
+        return new DegradationEndpoint(catalog.registry(), changes);
+    }
+
+    @Bean
+    @ConditionalOnAvailableEndpoint
+    ChangesEndpoint resilienceChangesEndpoint(Changes changes) {
+        return new ChangesEndpoint(changes);
+    }
+
+    @Bean
+    OperationInvokerAdvisor resilienceStrictWrites() {
+        return new StrictWrites();
+    }
+}

@@ -1,0 +1,61 @@
+package dev.resilience.changes;
+
+import dev.resilience.aop.Catalog;
+import dev.resilience.config.SettingsTree;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.actuate.audit.listener.AuditApplicationEvent;
+import org.springframework.context.ApplicationEventPublisher;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** Run-time changes and their store. A {@link ChangeStore} bean takes the place of the memory or file store. */
+@Configuration(proxyBeanMethods = false)
+public final class ChangesConfiguration {
+    private static final Log LOG = LogFactory.getLog(Changes.class);
+
+    @Bean
+    StoreSettings resilienceStoreSettings(SettingsTree tree) {
+        return tree.section("store", StoreSettings.class);
+    }
+
+    @Bean
+    Changes resilienceChanges(
+            Catalog catalog,
+            SettingsTree tree,
+            StoreSettings settings,
+            ObjectProvider<ChangeStore> stores,
+            ApplicationEventPublisher events) {
+        ChangeStore store = stores.getIfAvailable();
+        if (store == null && settings.type() == StoreSettings.Type.FILE) {
+            store = new FileStore(Path.of(Objects.requireNonNull(settings.path())));
+        } else if (store == null && settings.type() == StoreSettings.Type.REDIS) {
+            tree.report(
+                    List.of(
+                            "resilience.store.type is redis, but the application has no Redis. Add spring-boot-starter-data-redis."));
+        } else if (store == null && settings.path() != null) {
+            LOG.warn(
+                    "resilience.store.path has no effect, and changes end with this instance, until resilience.store.type is file.");
+        }
+        return new Changes(catalog.registry(), store, version -> publish(version, events));
+    }
+
+    private static void publish(Version version, ApplicationEventPublisher events) {
+        LOG.info((version.local() ? "Local version " : "Version ") + version.version() + ", " + version.action()
+                + " by " + version.by()
+                + (version.reason() == null ? "" : " (" + version.reason() + ")") + ": "
+                + version.edits().stream().map(Version.Edit::key).toList());
+        for (Object event : List.of(
+                new AuditApplicationEvent(version.at(), version.by(), "RESILIENCE_CHANGE", version.toMap()), version)) {
+            try {
+                events.publishEvent(event);
+            } catch (RuntimeException e) {
+                LOG.warn("A listener failed. The change holds.", e);
+            }
+        }
+    }
+}

@@ -1,0 +1,90 @@
+package dev.resilience.changes;
+
+import dev.resilience.core.settings.Names;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** The changes in force, and the latest versions that led to them, oldest first. It is immutable. */
+record Journal(Map<String, Change> inForce, List<Step> steps) {
+    static final int KEPT = 100;
+    static final Journal EMPTY = new Journal(Map.of(), List.of());
+
+    /** A version, and the changes that it replaced. */
+    record Step(Version version, Map<String, Change> undo) {}
+
+    Journal {
+        inForce = byKey(inForce);
+        inForce.values().removeIf(change -> change.value() == null && change.expires() == null);
+        steps = List.copyOf(steps.subList(Math.max(0, steps.size() - KEPT), steps.size()));
+    }
+
+    /** A copy in which keys match however their names are spelled, as they do in settings. */
+    static Map<String, Change> byKey(Map<String, Change> changes) {
+        Map<String, Change> copy = new TreeMap<>(Comparator.comparing(Names::squash));
+        copy.putAll(changes);
+        return copy;
+    }
+
+    long version() {
+        return steps.isEmpty() ? 0 : latest().version();
+    }
+
+    Version latest() {
+        return steps.get(steps.size() - 1).version;
+    }
+
+    /** The present state of the keys that were edited after a time. */
+    Map<String, Change> editsAfter(Instant time) {
+        Map<String, Change> edits = byKey(Map.of());
+        steps.stream()
+                .filter(step -> step.version.at().isAfter(time))
+                .forEach(step -> step.undo.keySet().forEach(key -> edits.put(key, get(key))));
+        return edits;
+    }
+
+    Change get(String key) {
+        return inForce.getOrDefault(key, Change.NONE);
+    }
+
+    Journal with(Version version, Map<String, Change> edits) {
+        Map<String, Change> next = byKey(inForce);
+        next.putAll(edits);
+        Map<String, Change> undo = new TreeMap<>();
+        edits.keySet().forEach(key -> undo.put(key, get(key)));
+        return new Journal(
+                next,
+                Stream.concat(steps.stream(), Stream.of(new Step(version, undo)))
+                        .toList());
+    }
+
+    /** The edits that lead back to a version. What has expired since stays expired. */
+    Map<String, Change> editsBackTo(long target, Instant now) {
+        long oldest = version() - steps.size();
+        if (target < oldest || target > version()) {
+            throw new IllegalArgumentException("There is no version " + target + " to return to. Versions " + oldest
+                    + " to " + version() + " are kept.");
+        }
+        Map<String, Change> edits = byKey(Map.of());
+        steps.stream().skip(target - oldest).forEach(step -> step.undo.forEach(edits::putIfAbsent));
+        edits.replaceAll((key, change) -> change.at(now));
+        edits.entrySet().removeIf(edit -> edit.getValue().equals(get(edit.getKey())));
+        return edits;
+    }
+
+    /** The edits that put away what has expired. */
+    Map<String, Change> expired(Instant now) {
+        Map<String, Change> edits = byKey(inForce);
+        edits.values().removeIf(change -> change.at(now).equals(change));
+        edits.replaceAll((key, change) -> change.lasting());
+        return edits;
+    }
+
+    Stream<Instant> expiries() {
+        return inForce.values().stream().map(Change::expires).filter(Objects::nonNull);
+    }
+}

@@ -1,0 +1,160 @@
+package dev.resilience.changes;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.DumperOptions;
+import org.yaml.snakeyaml.LoaderOptions;
+import org.yaml.snakeyaml.Yaml;
+import org.yaml.snakeyaml.constructor.SafeConstructor;
+
+/** The stored document, which docs/changes.md describes. It is YAML, as every Boot application has that library. */
+final class JournalFormat {
+    private static final String FORMAT = "1";
+
+    private JournalFormat() {}
+
+    static String write(Journal journal) {
+        DumperOptions options = new DumperOptions();
+        options.setDefaultFlowStyle(DumperOptions.FlowStyle.BLOCK);
+        options.setNonPrintableStyle(DumperOptions.NonPrintableStyle.ESCAPE);
+        options.setSplitLines(false);
+        List<Map<String, Object>> history = new ArrayList<>();
+        for (Journal.Step step : journal.steps()) {
+            Map<String, Object> version = step.version().toMap();
+            version.remove("local");
+            version.put("undo", toMaps(step.undo()));
+            history.add(version);
+        }
+        return new Yaml(options)
+                .dump(map(
+                        "format",
+                        Integer.valueOf(FORMAT),
+                        "changes",
+                        toMaps(journal.inForce()),
+                        "history",
+                        history,
+                        "end",
+                        true));
+    }
+
+    private static Map<String, Object> toMaps(Map<String, Change> changes) {
+        Map<String, Object> maps = new LinkedHashMap<>();
+        changes.forEach((key, change) -> maps.put(key, toMap(change)));
+        return maps;
+    }
+
+    static Map<String, Object> toMap(Change change) {
+        Change beneath = change.beneath();
+        return map(
+                "value",
+                change.value(),
+                "origin",
+                change.origin(),
+                "expires",
+                change.expires(),
+                "beneath",
+                beneath == null || beneath.value() == null ? null : toMap(beneath));
+    }
+
+    /** Keys and values in turn. Nulls are left out, and times become text. */
+    static Map<String, Object> map(@Nullable Object... pairs) {
+        Map<String, Object> map = new LinkedHashMap<>();
+        for (int i = 0; i < pairs.length; i += 2) {
+            Object value = pairs[i + 1];
+            if (value != null) {
+                map.put(String.valueOf(pairs[i]), value instanceof Instant ? value.toString() : value);
+            }
+        }
+        return map;
+    }
+
+    static Journal read(String text) {
+        if (text.isEmpty()) {
+            return Journal.EMPTY;
+        }
+        LoaderOptions options = new LoaderOptions();
+        options.setCodePointLimit(Integer.MAX_VALUE);
+        options.setAllowDuplicateKeys(false);
+        Node root = new Node(new Yaml(new SafeConstructor(options)).load(text));
+        if (!FORMAT.equals(root.text("format"))) {
+            throw new IllegalStateException(
+                    "it has format " + root.text("format") + ", and only format " + FORMAT + " is known");
+        }
+        if (!"true".equals(root.optional("end"))) {
+            throw new IllegalStateException("it is cut short");
+        }
+        return new Journal(
+                root.changes("changes"),
+                root.list("history").map(JournalFormat::step).toList());
+    }
+
+    private static Journal.Step step(Node node) {
+        List<Version.Edit> edits = node.list("edits")
+                .map(edit -> new Version.Edit(edit.text("key"), edit.optional("old"), edit.optional("new")))
+                .toList();
+        return new Journal.Step(
+                new Version(
+                        Long.parseLong(node.text("version")),
+                        Instant.parse(node.text("at")),
+                        node.text("by"),
+                        node.optional("reason"),
+                        node.text("action"),
+                        false,
+                        node.expires(),
+                        edits),
+                node.changes("undo"));
+    }
+
+    private record Node(@Nullable Object content) {
+        <T> T get(String key, Class<T> type) {
+            if (content instanceof Map<?, ?> map && type.isInstance(map.get(key))) {
+                return type.cast(map.get(key));
+            }
+            throw new IllegalStateException("\"" + key + "\" is missing or malformed");
+        }
+
+        String text(String key) {
+            return get(key, Object.class).toString();
+        }
+
+        boolean has(String key) {
+            return content instanceof Map<?, ?> map && map.containsKey(key);
+        }
+
+        @Nullable
+        String optional(String key) {
+            return has(key) ? text(key) : null;
+        }
+
+        @Nullable
+        Instant expires() {
+            return has("expires") ? Instant.parse(text("expires")) : null;
+        }
+
+        Stream<Node> list(String key) {
+            List<?> items = get(key, List.class);
+            return items.stream().map(Node::new);
+        }
+
+        Change change() {
+            return new Change(
+                    optional("value"),
+                    text("origin"),
+                    expires(),
+                    has("beneath") ? new Node(get("beneath", Map.class)).change() : null);
+        }
+
+        Map<String, Change> changes(String key) {
+            Map<?, ?> maps = get(key, Map.class);
+            Map<String, Change> changes = new TreeMap<>();
+            maps.forEach((name, change) -> changes.put(String.valueOf(name), new Node(change).change()));
+            return changes;
+        }
+    }
+}
