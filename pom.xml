@@ -11,6 +11,7 @@
   <description>Keeps a service's core path alive when traffic surges or dependencies fail.</description>
 
   <modules>
+    <module>test-support</module>
     <module>resilience-core</module>
     <module>resilience-spring-boot-starter</module>
     <module>demo-ecommerce</module>

@@ -9,8 +9,13 @@ import dev.resilience.core.ManualTime;
 import dev.resilience.core.Resilience;
 import dev.resilience.core.internal.Registry;
 import dev.resilience.core.settings.SettingsException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
@@ -40,6 +45,25 @@ public final class Apps {
             mistakes.addAll(((SettingsException) cause).mistakes());
         });
         return mistakes;
+    }
+
+    /** Runs the work on this thread. Once that many timers are set, another thread moves the clock until it ends. */
+    public static <T> T whileTimePasses(ManualTime clock, int timers, Supplier<T> work) {
+        AtomicBoolean ended = new AtomicBoolean();
+        CompletableFuture<Void> ticking = CompletableFuture.runAsync(
+                () -> {
+                    for (boolean begun = false; !ended.get(); LockSupport.parkNanos(5_000_000)) {
+                        begun |= clock.timers() >= timers;
+                        clock.advance(Duration.ofMillis(begun ? 5 : 0));
+                    }
+                },
+                task -> new Thread(task).start());
+        try {
+            return work.get();
+        } finally {
+            ended.set(true);
+            ticking.join();
+        }
     }
 
     public static long count(Resilience resilience, Kind kind, String name, String outcome) {

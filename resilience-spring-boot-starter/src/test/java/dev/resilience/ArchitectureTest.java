@@ -15,6 +15,8 @@ class ArchitectureTest {
     @CsvSource(delimiter = '|', textBlock = """
             org.springframework.security.. | dev.resilience.security
             org.springframework.transaction.. | dev.resilience.transaction
+            java.sql.. | dev.resilience.jdbc
+            org.springframework.jdbc.. | dev.resilience.jdbc
             jakarta.servlet.. | dev.resilience.web.servlet
             org.springframework.web.servlet.. | dev.resilience.web.servlet
             org.springframework.web.server.. | dev.resilience.web.reactive

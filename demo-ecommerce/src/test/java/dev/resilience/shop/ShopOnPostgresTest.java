@@ -1,5 +1,6 @@
 package dev.resilience.shop;
 
+import dev.resilience.testing.ThrowawayPostgres;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.springframework.test.annotation.DirtiesContext;
 import org.springframework.test.context.ActiveProfiles;

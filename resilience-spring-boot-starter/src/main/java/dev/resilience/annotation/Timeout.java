@@ -27,4 +27,7 @@ public @interface Timeout {
     /** A time with its unit, such as {@code 500ms}. */
     @AliasFor("value")
     String duration() default "";
+
+    /** Runs a blocking method on another thread, so that its caller is freed on time even if it ignores interrupts. */
+    boolean detach() default false;
 }

@@ -95,7 +95,8 @@ final class GuardedMethod {
         return switch (shape) {
             case BLOCKING, OPAQUE -> {
                 Call call = call(compiled, invocation);
-                BlockingDriver.run(call, retried ? ignored -> again(invocation) : ignored -> invocation.proceed());
+                BlockingDriver.run(
+                        call, each -> retried || each.detacher() != null ? again(invocation) : invocation.proceed());
                 Throwable error = call.error();
                 if (error != null) {
                     throw error;

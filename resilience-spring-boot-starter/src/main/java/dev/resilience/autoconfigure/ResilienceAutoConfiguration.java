@@ -12,6 +12,7 @@ import dev.resilience.core.Resilience;
 import dev.resilience.core.TimeSource;
 import dev.resilience.core.internal.Registry;
 import dev.resilience.host.SpringHost;
+import dev.resilience.jdbc.JdbcConfiguration;
 import dev.resilience.observe.EventLog;
 import dev.resilience.observe.GuardHealth;
 import dev.resilience.observe.GuardMeters;
@@ -50,6 +51,7 @@ import org.springframework.core.type.AnnotationMetadata;
     ResilienceAutoConfiguration.Proxies.class,
     ChangesConfiguration.class,
     ActuatorConfiguration.class,
+    JdbcConfiguration.class,
     ServletConfiguration.class,
     WebFluxConfiguration.class
 })

@@ -19,7 +19,7 @@ import org.springframework.util.ClassUtils;
 /** Answers the core's questions from whichever of Spring's libraries the application has. */
 public final class SpringHost implements Host {
     public static final boolean HAS_SECURITY = isPresent("org.springframework.security.core.Authentication");
-    private static final boolean HAS_TRANSACTIONS = isPresent("org.springframework.transaction.TransactionManager");
+    public static final boolean HAS_TRANSACTIONS = isPresent("org.springframework.transaction.TransactionManager");
     private static final boolean HAS_WEB = isPresent("org.springframework.web.ErrorResponse");
 
     private static final Set<String> VALIDATION = Set.of(

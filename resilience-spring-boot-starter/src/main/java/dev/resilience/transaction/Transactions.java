@@ -13,6 +13,15 @@ public final class Transactions {
         return TransactionSynchronizationManager.isActualTransactionActive();
     }
 
+    public static void markRollbackOnly() {
+        for (Object resource :
+                TransactionSynchronizationManager.getResourceMap().values()) {
+            if (isActive() && resource instanceof ResourceHolderSupport holder) {
+                holder.setRollbackOnly();
+            }
+        }
+    }
+
     /** The mark is on the resource for JDBC, and on the status for JPA, which keeps it in its own transaction. */
     public static boolean isRollbackOnly() {
         if (!isActive()) {

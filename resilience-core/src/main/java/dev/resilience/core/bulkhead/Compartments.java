@@ -17,7 +17,6 @@ import dev.resilience.core.settings.Stated;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -77,12 +76,7 @@ public final class Compartments extends NamedPolicy<BulkheadSettings> {
         return new Permit() {
             @Override
             public Decision release(Call call) {
-                CompletionStage<?> work = call.runningOn();
-                if (work == null) {
-                    slots.release(key);
-                } else {
-                    work.whenComplete((value, error) -> slots.release(key));
-                }
+                call.whenWorkEnds(() -> slots.release(key));
                 return DONE;
             }
 

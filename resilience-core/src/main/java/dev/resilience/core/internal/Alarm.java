@@ -1,62 +1,92 @@
 package dev.resilience.core.internal;
 
-import dev.resilience.core.Deadline;
 import org.jspecify.annotations.Nullable;
 
-/** Interrupts a thread at a deadline, and sees to it that this interrupt, and no other, is gone afterwards. */
-final class Alarm implements Runnable {
+/**
+ * Interrupts a thread at a deadline, and sees to it that this interrupt, and no other, is gone afterwards. Code that an
+ * interrupt would damage runs shielded, and the interrupt then comes after it.
+ */
+public final class Alarm implements AutoCloseable {
+    private static final ThreadLocal<@Nullable Alarm> INNERMOST = new ThreadLocal<>();
+
     private final Thread thread = Thread.currentThread();
+    private final @Nullable Alarm outer = INNERMOST.get();
+    private final Watch watch;
+    private int shields;
     private boolean over;
     private boolean rang;
     private boolean interrupted;
 
-    private Alarm() {}
+    /** Sets an alarm for this thread, which must close it. */
+    public Alarm(Span deadline) {
+        INNERMOST.set(this);
+        watch = Watch.once(deadline.time, deadline::remainingNanos, this::ring);
+    }
 
     /** Runs the work on this thread, and interrupts it if the call has a timer that runs out. */
     static @Nullable Object run(Call call, Work work) throws Throwable {
-        Deadline deadline = call.timer();
+        Span deadline = call.timer();
         if (deadline == null) {
             return work.run(call);
         }
-        Alarm alarm = new Alarm();
-        Runnable cancel = call.plan.engine.time().schedule(deadline.remainingNanos(), alarm);
-        call.alarm = alarm;
-        try {
+        Alarm alarm = new Alarm(deadline);
+        try (alarm) {
             return work.run(call);
-        } finally {
-            call.alarm = null;
-            cancel.run();
-            if (alarm.silence()) {
-                Thread.interrupted();
+        }
+    }
+
+    /** Holds back the interrupts of all alarms that are set for this thread, until the result is unshielded. */
+    public static @Nullable Alarm shield() {
+        Alarm innermost = INNERMOST.get();
+        for (Alarm each = innermost; each != null; each = each.outer) {
+            synchronized (each) {
+                each.shields++;
+                each.takeBack();
             }
-            // An outer alarm that rang meanwhile relied on our interrupt, or had its own spent on this work.
-            for (Call outer = call.parent(); outer != null; outer = outer.parent()) {
-                Alarm around = outer.alarm;
-                if (around != null) {
-                    around.ringAgain();
+        }
+        return innermost;
+    }
+
+    public static void unshield(@Nullable Alarm shielded) {
+        resume(shielded, 1);
+    }
+
+    private static void resume(@Nullable Alarm innermost, int shieldsLowered) {
+        for (Alarm each = innermost; each != null; each = each.outer) {
+            synchronized (each) {
+                each.shields -= shieldsLowered;
+                if (each.rang) {
+                    each.ring();
                 }
             }
         }
     }
 
-    @Override
-    public synchronized void run() {
+    private synchronized void ring() {
         rang = true;
         // A flag that is already set is someone else's, such as a shutdown's, and must outlive this call.
-        if (!over && !thread.isInterrupted()) {
+        if (!over && shields == 0 && !thread.isInterrupted()) {
             interrupted = true;
             thread.interrupt();
         }
     }
 
-    private synchronized void ringAgain() {
-        if (rang && thread.equals(Thread.currentThread())) {
-            run();
+    private void takeBack() {
+        if (interrupted) {
+            interrupted = false;
+            Thread.interrupted();
         }
     }
 
-    private synchronized boolean silence() {
-        over = true;
-        return interrupted;
+    @Override
+    public void close() {
+        watch.close();
+        INNERMOST.set(outer);
+        synchronized (this) {
+            over = true;
+            takeBack();
+        }
+        // An outer alarm that rang meanwhile relied on our interrupt, or had its own spent on this work.
+        resume(outer, 0);
     }
 }

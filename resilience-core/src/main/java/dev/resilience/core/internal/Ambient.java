@@ -17,6 +17,11 @@ public final class Ambient {
         CALL.set(call);
     }
 
+    public static @Nullable Span deadline() {
+        Call call = CALL.get();
+        return call == null ? null : call.deadline();
+    }
+
     public static @Nullable Request request() {
         return REQUEST.get();
     }

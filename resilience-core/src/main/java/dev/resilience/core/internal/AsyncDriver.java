@@ -1,6 +1,5 @@
 package dev.resilience.core.internal;
 
-import dev.resilience.core.Deadline;
 import dev.resilience.core.TimeSource;
 import java.util.ArrayList;
 import java.util.List;
@@ -122,7 +121,7 @@ public abstract class AsyncDriver {
     }
 
     private @Nullable Decision goIn() {
-        if (cancelled) {
+        if (cancelled || (depth >= call.plan.pastFallbacks && call.endIfLate())) {
             return Decision.DONE;
         }
         if (depth < held.length) {
@@ -175,7 +174,7 @@ public abstract class AsyncDriver {
         } finally {
             Ambient.setCall(outer);
         }
-        Deadline deadline = call.timer();
+        Span deadline = call.timer();
         CompletableFuture<Supplier<Decision>> next = new CompletableFuture<>();
         Runnable timer = () -> {};
         if (deadline != null) {
@@ -184,10 +183,10 @@ public abstract class AsyncDriver {
                 call.fail(deadline.exceeded(null));
                 return Decision.DONE;
             };
-            if (deadline.isExpired()) {
+            if (deadline.patienceNanos() == 0) {
                 next.complete(timedOut);
             } else {
-                timer = time.schedule(deadline.remainingNanos(), () -> hop(next, timedOut));
+                timer = Watch.once(time, deadline::patienceNanos, () -> hop(next, timedOut))::close;
             }
         }
         Runnable cancelTimer = timer;

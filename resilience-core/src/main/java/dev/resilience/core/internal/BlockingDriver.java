@@ -21,6 +21,9 @@ public final class BlockingDriver {
 
     private static void enter(Call call, int depth, Work work) {
         Policy[] policies = call.plan.policies;
+        if (depth >= call.plan.pastFallbacks && call.endIfLate()) {
+            return;
+        }
         if (depth == policies.length) {
             call.setStarted(true);
             attempt(call, work);
@@ -49,7 +52,9 @@ public final class BlockingDriver {
 
     private static void attempt(Call call, Work work) {
         try {
-            call.succeed(Alarm.run(call, work));
+            Detacher detacher = call.detacher();
+            Span timer = call.timer();
+            call.succeed(detacher == null || timer == null ? Alarm.run(call, work) : detacher.run(call, timer, work));
         } catch (Throwable thrown) {
             call.fail(thrown);
         }

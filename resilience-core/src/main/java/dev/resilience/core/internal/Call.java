@@ -1,6 +1,6 @@
 package dev.resilience.core.internal;
 
-import dev.resilience.core.Deadline;
+import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.Priority;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
@@ -19,7 +19,7 @@ public final class Call {
     private @Nullable Call parent;
     private @Nullable Caller caller;
     private @Nullable Priority priority;
-    private @Nullable Deadline deadline;
+    private @Nullable Span deadline;
 
     private Outcome outcome = Outcome.SUCCESS;
     private @Nullable Object value;
@@ -31,8 +31,8 @@ public final class Call {
     private long waited;
     private @Nullable Object ticket;
 
-    @Nullable
-    Alarm alarm;
+    private @Nullable Detacher detacher;
+    private @Nullable CompletionStage<?> runningOn;
 
     @Nullable
     AsyncDriver driver;
@@ -59,8 +59,20 @@ public final class Call {
         parent = outer;
         if (outer != null) {
             priority = outer.priority;
-            deadline = outer.deadline;
+            deadline = outer.deadline();
         }
+    }
+
+    /** A stand-in for another thread, which keeps what it inherits however this call goes on. */
+    public Call fork(@Nullable Span deadline, boolean timed) {
+        Call fork = new Call(plan, target, arguments);
+        fork.priority = priority;
+        fork.caller = inheritedCaller();
+        for (Call each = this; each != null && fork.ticket == null; each = each.parent) {
+            fork.ticket = each.ticket;
+        }
+        fork.setDeadline(deadline, timed);
+        return fork;
     }
 
     public @Nullable Call parent() {
@@ -111,25 +123,64 @@ public final class Call {
         this.priority = priority;
     }
 
-    public @Nullable Deadline deadline() {
-        return deadline;
+    public @Nullable Span deadline() {
+        return deadline == null ? null : deadline.inForce();
     }
 
     /** With {@code timed}, the driver stops the work at this deadline. An inherited one is its owner's to enforce. */
-    public void setDeadline(@Nullable Deadline deadline, boolean timed) {
+    public void setDeadline(@Nullable Span deadline, boolean timed) {
         this.deadline = deadline;
         this.timed = timed;
     }
 
     /** The deadline that the driver must enforce. */
     @Nullable
-    Deadline timer() {
+    Span timer() {
         return timed ? deadline : null;
     }
 
     /** Shortens a wait so that it does not outlast the deadline. */
     public long limitWait(long nanos) {
-        return deadline == null || nanos == 0 ? nanos : Math.min(nanos, deadline.remainingNanos());
+        Span limit = deadline();
+        return limit == null || nanos == 0 ? nanos : Math.min(nanos, limit.remainingNanos());
+    }
+
+    /** Ends the call if the deadline that it inherited has passed. No dependency was asked, so none is blamed. */
+    boolean endIfLate() {
+        Span inherited = timed ? null : deadline();
+        if (inherited == null || !inherited.isExpired()) {
+            return false;
+        }
+        end(inherited.exceeded(null), Outcome.REFUSED);
+        return true;
+    }
+
+    /** Whether the attempt kept its deadline. Whatever comes back late is a timeout, unless a commit stands behind it. */
+    public boolean judgeBy(Span kept) {
+        if (kept.isExpired()
+                && outcome != Outcome.BUSINESS
+                && outcome != Outcome.FATAL
+                && !(outcome == Outcome.SUCCESS && kept.hasCommitted())) {
+            fail(error instanceof DeadlineExceededException ? error : kept.exceeded(error));
+            return false;
+        }
+        if (outcome != Outcome.CANCELLED) {
+            kept.lift();
+        }
+        return true;
+    }
+
+    /** Has the blocking driver run the attempt on another thread, or with null, no longer. */
+    public void detach(@Nullable Detacher detacher) {
+        this.detacher = detacher;
+    }
+
+    public @Nullable Detacher detacher() {
+        return detacher;
+    }
+
+    void setRunningOn(CompletionStage<?> work) {
+        runningOn = work;
     }
 
     /** The time spent waiting for permits and backoffs. */
@@ -179,7 +230,17 @@ public final class Call {
 
     /** The last attempt's work, if it runs on although the caller has stopped waiting for it. */
     public @Nullable CompletionStage<?> runningOn() {
-        return driver == null ? null : driver.runningOn();
+        return driver == null ? runningOn : driver.runningOn();
+    }
+
+    /** Runs the task now, or if the last attempt's work runs on, when that ends. */
+    public void whenWorkEnds(Runnable task) {
+        CompletionStage<?> work = runningOn();
+        if (work == null) {
+            task.run();
+        } else {
+            work.whenComplete((result, failure) -> task.run());
+        }
     }
 
     public Outcome outcome() {

@@ -1,5 +1,6 @@
 package dev.resilience.core.internal;
 
+import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.RefusedException;
 import java.util.Comparator;
 import java.util.List;
@@ -9,6 +10,9 @@ import java.util.concurrent.CancellationException;
 public final class Plan {
     final Engine engine;
     final Policy[] policies;
+    /** The depth from which a call can be turned back and still get its fallback. */
+    final int pastFallbacks;
+
     private final List<Class<? extends Throwable>> ignored;
 
     public Plan(Engine engine, List<Policy.Placed> policies, List<Class<? extends Throwable>> ignored) {
@@ -17,6 +21,8 @@ public final class Plan {
                 .sorted(Comparator.comparingInt(Policy.Placed::order))
                 .map(Policy.Placed::policy)
                 .toArray(Policy[]::new);
+        this.pastFallbacks =
+                (int) policies.stream().filter(each -> each.order() <= 0).count();
         this.ignored = List.copyOf(ignored);
     }
 
@@ -24,7 +30,7 @@ public final class Plan {
         if (error instanceof Error) {
             return Outcome.FATAL;
         }
-        if (error instanceof RefusedException) {
+        if (error instanceof RefusedException || (error instanceof DeadlineExceededException late && late.isRemote())) {
             return Outcome.REFUSED;
         }
         if (error instanceof InterruptedException || error instanceof CancellationException) {

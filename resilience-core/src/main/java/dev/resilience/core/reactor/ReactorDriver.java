@@ -29,14 +29,12 @@ import reactor.util.context.ContextView;
 public final class ReactorDriver extends AsyncDriver {
     private final MonoSink<Object> sink;
     private final @Nullable CompletableFuture<Optional<Throwable>> streamEnd;
-    private final Context context;
 
     private ReactorDriver(
             Call call, Work work, MonoSink<Object> sink, @Nullable CompletableFuture<Optional<Throwable>> streamEnd) {
         super(call, work);
         this.sink = sink;
         this.streamEnd = streamEnd;
-        this.context = Context.of(sink.contextView()).put(Call.class, call);
     }
 
     /** {@code user} looks in the subscriber's context for who is calling, and is empty where that does not say. */
@@ -90,6 +88,7 @@ public final class ReactorDriver extends AsyncDriver {
 
     @Override
     protected Attempt attempt(@Nullable Object returned) {
+        Context context = Context.of(sink.contextView()).put(Call.class, call.fork(call.deadline(), false));
         Publisher<?> source = returned instanceof Publisher<?> publisher ? publisher : Mono.justOrEmpty(returned);
         if (streamEnd == null) {
             return new Subscribed(Mono.from(source).contextWrite(ignored -> context));

@@ -1,16 +1,16 @@
 package dev.resilience.core.timeout;
 
-import dev.resilience.core.Deadline;
-import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.BulkheadFullException;
 import dev.resilience.core.Kind;
 import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Decision;
+import dev.resilience.core.internal.Detacher;
 import dev.resilience.core.internal.Engine;
 import dev.resilience.core.internal.NamedPolicy;
-import dev.resilience.core.internal.Outcome;
 import dev.resilience.core.internal.Permit;
 import dev.resilience.core.internal.Policy;
 import dev.resilience.core.internal.Site;
+import dev.resilience.core.internal.Span;
 import dev.resilience.core.settings.Mode;
 import dev.resilience.core.settings.Schema;
 import dev.resilience.core.settings.Stated;
@@ -18,16 +18,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
 
-/** Gives each attempt a deadline, which the driver enforces. Whatever comes back after it is a timeout. */
+/** Gives each attempt a deadline, which the driver enforces. */
 public final class TimeLimit extends NamedPolicy<TimeoutSettings> {
     private static final Schema<TimeoutSettings> SCHEMA = new Schema<>(TimeoutSettings.class);
 
     private final LongAdder inTime = counter("in-time");
     private final LongAdder timedOut = counter("timed-out");
     private final LongAdder shadowed = counter("shadowed");
+    private final LongAdder refused = counter("refused");
+    private final Detacher detacher;
 
     public TimeLimit(Engine engine, String name, Map<String, Stated> stated) {
         super(engine, Kind.TIMEOUT, name, SCHEMA, stated);
+        detacher = new Detacher(name);
     }
 
     @Override
@@ -41,38 +44,40 @@ public final class TimeLimit extends NamedPolicy<TimeoutSettings> {
             return Decision.PASS;
         }
         long allowed = settings.duration().toNanos();
-        Deadline outer = call.deadline();
         if (settings.mode() == Mode.SHADOW) {
-            Deadline watched = new Deadline(engine.time(), name(), allowed);
+            Span watched = new Span(engine.time(), name(), allowed, false, null);
             return (Permit) ended -> {
                 (watched.isExpired() ? shadowed : inTime).increment();
                 return Decision.DONE;
             };
         }
-        if (outer != null && outer.isExpired()) {
-            timedOut.increment();
-            call.fail(outer.exceeded(null));
-            return Decision.DONE;
+        boolean detached = settings.detach() && call.holdsThread();
+        if (detached) {
+            if (engine.host().inTransaction()) {
+                throw new IllegalStateException(key() + ": detach would run this call on another thread, outside its"
+                        + " caller's open transaction. Call it before or after that transaction, or remove detach.");
+            }
+            if (!detacher.take(settings.maxDetached())) {
+                return refuse(refused, new BulkheadFullException(name()));
+            }
+            call.detach(detacher);
         }
-        Deadline deadline = outer != null && outer.remainingNanos() <= allowed
-                ? outer
-                : new Deadline(engine.time(), name(), allowed);
+        Span outer = call.deadline();
+        Span deadline = new Span(engine.time(), name(), allowed, false, outer);
         call.setDeadline(deadline, true);
         return (Permit) ended -> {
             ended.setDeadline(outer, false);
-            judge(ended, deadline);
+            if (detached) {
+                ended.detach(null);
+                ended.whenWorkEnds(detacher::give);
+            }
+            (ended.judgeBy(deadline) ? inTime : timedOut).increment();
             return Decision.DONE;
         };
     }
 
-    private void judge(Call call, Deadline deadline) {
-        if (!deadline.isExpired() || call.outcome() == Outcome.BUSINESS || call.outcome() == Outcome.FATAL) {
-            inTime.increment();
-            return;
-        }
-        timedOut.increment();
-        if (!(call.error() instanceof DeadlineExceededException)) {
-            call.fail(deadline.exceeded(call.error()));
-        }
+    @Override
+    public Map<String, Object> state() {
+        return Map.of("detached", detacher.running());
     }
 }

@@ -1,4 +1,4 @@
-package dev.resilience.shop;
+package dev.resilience.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -10,10 +10,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Finds the real programs that some tests need. */
-final class Programs {
+public final class Programs {
     private Programs() {}
 
-    static Optional<Path> onPath(String... names) {
+    public static Optional<Path> onPath(String... names) {
         return Stream.of(names)
                 .flatMap(name -> Stream.of(System.getenv("PATH").split(File.pathSeparator))
                         .map(directory -> Path.of(directory, name)))
@@ -22,12 +22,12 @@ final class Programs {
     }
 
     /** Fails with the reason when CI is true, and otherwise skips the test with it. */
-    static void require(boolean present, String reason) {
+    public static void require(boolean present, String reason) {
         assertThat(present || !"true".equals(System.getenv("CI"))).as(reason).isTrue();
         assumeTrue(present, reason);
     }
 
-    static boolean isRoot() {
+    public static boolean isRoot() {
         return "root".equals(System.getProperty("user.name"));
     }
 }

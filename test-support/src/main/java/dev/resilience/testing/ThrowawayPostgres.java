@@ -1,4 +1,4 @@
-package dev.resilience.shop;
+package dev.resilience.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -17,13 +17,13 @@ import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.springframework.util.FileSystemUtils;
 
-/** A PostgreSQL server of the test's own, in a temporary directory and on a free loopback port. */
-final class ThrowawayPostgres implements BeforeAllCallback, AfterAllCallback {
+/** A PostgreSQL server of the test's own, in a temporary directory and on a free loopback port. Its user is "shop". */
+public final class ThrowawayPostgres implements BeforeAllCallback, AfterAllCallback {
     private Path programs;
     private Path home;
     private int port;
 
-    String url() {
+    public String url() {
         return "jdbc:postgresql://127.0.0.1:" + port + "/postgres";
     }
 
@@ -38,7 +38,7 @@ final class ThrowawayPostgres implements BeforeAllCallback, AfterAllCallback {
                 .or(() -> Programs.onPath("initdb"));
         Programs.require(initdb.isPresent(), "PostgreSQL's initdb is not installed");
         programs = initdb.orElseThrow().toRealPath().getParent();
-        home = Files.createTempDirectory("shop-postgres");
+        home = Files.createTempDirectory("throwaway-postgres");
         if (Programs.isRoot()) {
             Files.setOwner(
                     home, home.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName("nobody"));

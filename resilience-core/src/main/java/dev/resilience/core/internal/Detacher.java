@@ -1,0 +1,88 @@
+package dev.resilience.core.internal;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** Runs one timeout's attempts on other threads, so that their callers can leave work that ignores interrupts. */
+public final class Detacher {
+    private final AtomicInteger running = new AtomicInteger();
+    private final Executor threads;
+
+    public Detacher(String name) {
+        threads = threads("resilience-detached-" + name);
+    }
+
+    private static Executor threads(String name) {
+        try {
+            return (Executor)
+                    Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+        } catch (ReflectiveOperationException beforeJava21) {
+            // The count in take() bounds this pool, and idle threads end by themselves.
+            return new ThreadPoolExecutor(
+                    0, Integer.MAX_VALUE, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), task -> {
+                        Thread thread = new Thread(null, task, name, 0, false);
+                        thread.setDaemon(true);
+                        return thread;
+                    });
+        }
+    }
+
+    /** Takes a place, which {@link #give} returns. */
+    public boolean take(int limit) {
+        return running.getAndUpdate(now -> now < limit ? now + 1 : now) < limit;
+    }
+
+    public void give() {
+        running.decrementAndGet();
+    }
+
+    public int running() {
+        return running.get();
+    }
+
+    @Nullable
+    Object run(Call call, Span deadline, Work work) throws Throwable {
+        Call fork = call.fork(deadline, true);
+        fork.detach(this);
+        Runnable attempt = call.plan.engine.host().captureContext().apply(() -> {
+            Call before = Ambient.call();
+            Ambient.setCall(fork);
+            try {
+                deadline.check(null);
+                fork.succeed(Alarm.run(fork, work));
+            } catch (Throwable thrown) {
+                fork.end(thrown, Outcome.FAILURE);
+            } finally {
+                Ambient.setCall(before);
+            }
+        });
+        CompletableFuture<Void> ended = CompletableFuture.runAsync(attempt, threads);
+        CompletableFuture<@Nullable Void> giveUp = new CompletableFuture<>();
+        // The alarms around us have deadlines no earlier than ours, and must not part us from a commit's result.
+        Alarm shielded = Alarm.shield();
+        Watch watch = Watch.once(deadline.time, deadline::patienceNanos, () -> giveUp.complete(null));
+        try (watch) {
+            CompletableFuture.anyOf(ended, giveUp).get();
+        } catch (ExecutionException contextFailed) {
+            throw contextFailed.getCause();
+        } finally {
+            Alarm.unshield(shielded);
+            call.setRunningOn(ended);
+        }
+        if (!ended.isDone()) {
+            throw deadline.exceeded(null);
+        }
+        Throwable error = fork.error();
+        if (error != null) {
+            throw error;
+        }
+        return fork.value();
+    }
+}

@@ -1,0 +1,116 @@
+package dev.resilience.core.internal;
+
+import dev.resilience.core.Deadline;
+import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.TimeSource;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One attempt's deadline, inside those of the calls around it. Every thread that works for the attempt shares it.
+ *
+ * <p>It also settles the race between a commit and the deadline. A committer first says so and then reads the clock; a
+ * caller who gives up first reads the clock and then looks for committers. So one of them always sees the other.
+ */
+public final class Span implements Deadline {
+    private static final long RESULT_AFTER_COMMIT_NANOS = 1_000_000_000;
+    private static final AtomicIntegerFieldUpdater<Span> COMMITTING =
+            AtomicIntegerFieldUpdater.newUpdater(Span.class, "committing");
+
+    final TimeSource time;
+    private final String guard;
+    private final long allowed;
+    private final long end;
+    private final boolean remote;
+    private final @Nullable Span outer;
+    private volatile boolean lifted;
+    private volatile int committing;
+    private volatile @Nullable Long committedAt;
+
+    /** It starts now. A {@code remote} one was supplied by a remote caller, so its end is nobody's failure here. */
+    public Span(TimeSource time, String guard, long allowedNanos, boolean remote, @Nullable Span outer) {
+        this.time = time;
+        this.guard = guard;
+        this.allowed = allowedNanos;
+        this.end = time.nanos() + allowedNanos;
+        this.remote = remote;
+        this.outer = outer;
+    }
+
+    public TimeSource time() {
+        return time;
+    }
+
+    /** The call has ended in time, so nobody waits for what it left running. */
+    public void lift() {
+        lifted = true;
+    }
+
+    /** This deadline, or once it is lifted, the nearest one around it that is not. */
+    public @Nullable Span inForce() {
+        return !lifted ? this : outer == null ? null : outer.inForce();
+    }
+
+    private Span earliest() {
+        Span around = outer == null ? null : outer.inForce();
+        Span other = around == null ? this : around.earliest();
+        return other.end - end <= 0 ? other : this;
+    }
+
+    @Override
+    public long remainingNanos() {
+        return Math.max(0, earliest().end - time.nanos());
+    }
+
+    @Override
+    public DeadlineExceededException exceeded(@Nullable Throwable cause) {
+        Span passed = earliest();
+        return new DeadlineExceededException(passed.guard, Duration.ofNanos(passed.allowed), passed.remote, cause);
+    }
+
+    /** Throws if the deadline is in force and has passed. */
+    public void check(@Nullable Throwable cause) {
+        Span deadline = inForce();
+        if (deadline != null && deadline.isExpired()) {
+            throw deadline.exceeded(cause);
+        }
+    }
+
+    /** Throws if it is too late to commit. Otherwise the callers wait for {@link #endCommit}, however long. */
+    public void beginCommit() {
+        for (Span each = this; each != null; each = each.outer) {
+            COMMITTING.incrementAndGet(each);
+        }
+        try {
+            check(null);
+        } catch (DeadlineExceededException late) {
+            endCommit(false);
+            throw late;
+        }
+    }
+
+    public void endCommit(boolean committed) {
+        for (Span each = this; each != null; each = each.outer) {
+            if (committed) {
+                each.committedAt = time.nanos();
+            }
+            COMMITTING.decrementAndGet(each);
+        }
+    }
+
+    public boolean hasCommitted() {
+        return committedAt != null;
+    }
+
+    /** How long a caller on another thread should wait before it asks again. At zero it gives up. */
+    long patienceNanos() {
+        long left = remainingNanos();
+        if (left > 0) {
+            return left;
+        }
+        boolean busy = committing > 0;
+        Long at = committedAt;
+        return busy || (at != null && time.nanos() - at < RESULT_AFTER_COMMIT_NANOS) ? 2_000_000 : 0;
+    }
+}

@@ -1,0 +1,84 @@
+package dev.resilience.jdbc;
+
+import dev.resilience.core.internal.Alarm;
+import dev.resilience.core.internal.Ambient;
+import dev.resilience.core.internal.Span;
+import dev.resilience.core.internal.Watch;
+import java.lang.reflect.Modifier;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import javax.sql.DataSource;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.core.Ordered;
+
+/** Has each data source shield its connections. The proxy is a subclass, so a pool keeps its own type. */
+final class DataSources implements BeanPostProcessor, Ordered {
+    private volatile boolean timeouts;
+
+    /** From now on, a connection that is borrowed with no deadline may still meet one. */
+    void expectTimeouts() {
+        timeouts = true;
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (!(bean instanceof DataSource)) {
+            return bean;
+        }
+        NameMatchMethodPointcutAdvisor advisor = new NameMatchMethodPointcutAdvisor((MethodInterceptor) this::borrow);
+        advisor.setMappedName("getConnection");
+        ProxyFactory proxy = new ProxyFactory(bean);
+        int modifiers = bean.getClass().getModifiers();
+        proxy.setProxyTargetClass(!Modifier.isFinal(modifiers) && !Modifier.isPrivate(modifiers));
+        proxy.addAdvisor(advisor);
+        return proxy.getProxy();
+    }
+
+    private @Nullable Object borrow(MethodInvocation invocation) throws Throwable {
+        Span deadline = Ambient.deadline();
+        if (deadline == null && !timeouts) {
+            return invocation.proceed();
+        }
+        Object borrowed = deadline == null ? invocation.proceed() : borrowBy(deadline, invocation);
+        return borrowed instanceof Connection connection ? Shield.around(connection) : borrowed;
+    }
+
+    /** Only an interrupt ends a wait for the pool, but a pool also connects and validates on this thread. */
+    private static @Nullable Object borrowBy(Span deadline, MethodInvocation invocation) throws Throwable {
+        deadline.check(null);
+        Thread thread = Thread.currentThread();
+        AtomicBoolean interrupted = new AtomicBoolean();
+        Alarm shielded = Alarm.shield();
+        Watch watch = Watch.stopAt(deadline, () -> {
+            // A thread that waits in a queue names it as its blocker. One that does I/O, even a virtual one, does not.
+            if (LockSupport.getBlocker(thread) != null && !thread.isInterrupted()) {
+                interrupted.set(true);
+                thread.interrupt();
+            }
+        });
+        try (watch) {
+            return invocation.proceed();
+        } catch (SQLException e) {
+            deadline.check(e);
+            throw e;
+        } finally {
+            if (interrupted.get()) {
+                Thread.interrupted();
+            }
+            Alarm.unshield(shielded);
+        }
+    }
+
+    /** Before others' wrappers, which would hide the pool's type. */
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE;
+    }
+}

@@ -1,0 +1,74 @@
+package dev.resilience.jdbc;
+
+import dev.resilience.aop.Catalog;
+import dev.resilience.core.Kind;
+import dev.resilience.transaction.CommitGate;
+import javax.sql.DataSource;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.beans.factory.InitializingBean;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+
+/** The beans that take deadlines to the database. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnClass(name = "javax.sql.DataSource")
+public final class JdbcConfiguration {
+    @Bean
+    static DataSources resilienceDataSources() {
+        return new DataSources();
+    }
+
+    @Bean
+    @Lazy(false)
+    InitializingBean resilienceJdbcSwitch(DataSources dataSources, Catalog catalog) {
+        return () -> catalog.registry().watch(guard -> {
+            if (guard.kind() == Kind.TIMEOUT) {
+                dataSources.expectTimeouts();
+            }
+        });
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.springframework.transaction.TransactionExecutionListener")
+    static final class Commits {
+        @Bean
+        static CommitGate resilienceCommitGate() {
+            return new CommitGate();
+        }
+    }
+
+    /** Boot reads a pool's figures from its fields, which a proxy lacks. */
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(
+            name = {
+                "org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider",
+                "org.springframework.jdbc.datasource.DelegatingDataSource"
+            })
+    static final class PoolMetrics {
+        @Bean
+        static BeanPostProcessor resiliencePoolMetrics() {
+            return new BeanPostProcessor() {
+                @Override
+                public Object postProcessAfterInitialization(Object bean, String name) {
+                    if (bean instanceof DataSourcePoolMetadataProvider provider
+                            && bean.getClass().isSynthetic()) {
+                        return (DataSourcePoolMetadataProvider)
+                                source -> provider.getDataSourcePoolMetadata(pool(source));
+                    }
+                    return bean;
+                }
+            };
+        }
+
+        private static DataSource pool(DataSource source) {
+            DataSource found = source instanceof DelegatingDataSource wrapper ? wrapper.getTargetDataSource() : null;
+            Object inner = found != null ? found : AopProxyUtils.getSingletonTarget(source);
+            return inner instanceof DataSource pool ? pool(pool) : source;
+        }
+    }
+}

@@ -1,0 +1,201 @@
+package dev.resilience.jdbc;
+
+import dev.resilience.core.internal.Alarm;
+import dev.resilience.core.internal.Ambient;
+import dev.resilience.core.internal.Span;
+import dev.resilience.core.internal.Watch;
+import dev.resilience.host.SpringHost;
+import dev.resilience.transaction.Transactions;
+import java.io.Closeable;
+import java.sql.Blob;
+import java.sql.Clob;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.SQLXML;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import net.ttddyy.dsproxy.ConnectionInfo;
+import net.ttddyy.dsproxy.listener.MethodExecutionContext;
+import net.ttddyy.dsproxy.listener.MethodExecutionListener;
+import net.ttddyy.dsproxy.proxy.ProxyConfig;
+import net.ttddyy.dsproxy.proxy.ProxyJdbcObject;
+import net.ttddyy.dsproxy.proxy.ResultSetProxyLogicFactory;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stands around each call to one borrowed connection, its statements and its result sets. An interrupt can close an H2
+ * file for everyone, and does not stop a PostgreSQL query. So it is held back, and the statement is cancelled.
+ */
+final class Shield extends ConnectionInfo {
+    private static final long ABORT_AFTER_NANOS = 3_000_000_000L;
+    private static final ProxyConfig PROXIES = ProxyConfig.Builder.create()
+            .resultSetProxyLogicFactory(ResultSetProxyLogicFactory.DEFAULT)
+            .generatedKeysProxyLogicFactory(ResultSetProxyLogicFactory.DEFAULT)
+            .methodListener(new MethodExecutionListener() {
+                @Override
+                public void beforeMethod(MethodExecutionContext call) {
+                    ((Shield) call.getConnectionInfo()).before(call);
+                }
+
+                @Override
+                public void afterMethod(MethodExecutionContext call) {
+                    ((Shield) call.getConnectionInfo()).after(call);
+                }
+            })
+            .build();
+
+    private final Connection connection;
+    private final List<Alarm> heldUntilClose = new ArrayList<>(0);
+    private @Nullable Alarm shielded;
+    private @Nullable Span deadline;
+    private @Nullable Watch watch;
+    private boolean committing;
+    private @Nullable RuntimeException spoiled;
+    private int depth;
+    private @Nullable Long firstCancel;
+
+    private Shield(Connection connection) {
+        this.connection = connection;
+    }
+
+    static Connection around(Connection connection) {
+        return PROXIES.getJdbcProxyFactory().createConnection(connection, new Shield(connection), PROXIES);
+    }
+
+    private void before(MethodExecutionContext call) {
+        String method = call.getMethod().getName();
+        if (comesFromOutside(method) || depth++ > 0) {
+            return;
+        }
+        shielded = Alarm.shield();
+        try {
+            if (method.equals("commit")) {
+                beforeCommit();
+            } else if (method.startsWith("execute") || method.equals("next")) {
+                Span limit = Ambient.deadline();
+                deadline = limit;
+                if (limit != null) {
+                    limit.check(null);
+                    if (call.getTarget() instanceof Statement statement) {
+                        firstCancel = null;
+                        watch = Watch.stopAt(
+                                limit, () -> cancel(statement, limit.time().nanos()));
+                    }
+                }
+            }
+        } catch (RuntimeException refused) {
+            depth--;
+            Alarm.unshield(shielded);
+            throw refused;
+        }
+    }
+
+    /** JDBC lets other threads make these calls while a statement runs. */
+    private static boolean comesFromOutside(String method) {
+        return method.equals("cancel") || method.equals("abort");
+    }
+
+    private void beforeCommit() {
+        try {
+            if (spoiled != null) {
+                throw spoiled;
+            }
+            // A transaction of Spring's has passed the CommitGate.
+            deadline = inSpringTransaction() ? null : Ambient.deadline();
+            if (deadline != null) {
+                deadline.beginCommit();
+                committing = true;
+            }
+        } catch (RuntimeException refused) {
+            spoiled = null;
+            try {
+                connection.rollback(); // Or else going back to autocommit would commit.
+            } catch (SQLException e) {
+                refused.addSuppressed(e);
+            }
+            throw refused;
+        }
+    }
+
+    private void cancel(Statement statement, long now) {
+        if (firstCancel == null) {
+            firstCancel = now;
+        }
+        try {
+            if (now - firstCancel < ABORT_AFTER_NANOS) {
+                statement.cancel();
+            } else {
+                connection.abort(Runnable::run); // The database does not answer, so the connection is of no more use.
+            }
+        } catch (SQLException | RuntimeException e) {
+            LogFactory.getLog(Shield.class).debug("Could not stop a statement at its deadline", e);
+        }
+    }
+
+    private void after(MethodExecutionContext call) {
+        String method = call.getMethod().getName();
+        if (comesFromOutside(method) || --depth > 0) {
+            return;
+        }
+        try {
+            if (watch != null) {
+                watch.close();
+                watch = null;
+                if (firstCancel != null && call.getThrown() != null && deadline != null) {
+                    throw spoil(deadline.exceeded(call.getThrown()));
+                }
+            } else if (committing && deadline != null) {
+                committing = false;
+                deadline.endCommit(call.getThrown() == null);
+            } else if (method.equals("rollback")) {
+                spoiled = null;
+            } else if (method.equals("close") && call.getTarget() instanceof Connection) {
+                heldUntilClose.forEach(Alarm::unshield);
+                heldUntilClose.clear();
+            } else if (shielded != null && leadsToDriver(call.getResult()) && !heldUntilClose.contains(shielded)) {
+                heldUntilClose.add(shielded);
+                shielded = null;
+            }
+        } finally {
+            Alarm.unshield(shielded);
+        }
+    }
+
+    /** PostgreSQL has given up the whole transaction, and would answer its commit with a silent rollback. */
+    private RuntimeException spoil(RuntimeException timeout) {
+        try {
+            if (!connection.getAutoCommit()) {
+                spoiled = timeout;
+            }
+        } catch (SQLException closed) {
+            spoiled = timeout;
+        }
+        if (spoiled != null && inSpringTransaction()) {
+            Transactions.markRollbackOnly();
+        }
+        return timeout;
+    }
+
+    private static boolean inSpringTransaction() {
+        return SpringHost.HAS_TRANSACTIONS && Transactions.isActive();
+    }
+
+    /** Whether this result can make the driver do I/O where we do not see it. */
+    private static boolean leadsToDriver(@Nullable Object result) {
+        if (result == null || result instanceof ProxyJdbcObject) {
+            return false;
+        }
+        return result instanceof Connection
+                || result instanceof Statement
+                || result instanceof ResultSet
+                || result instanceof DatabaseMetaData
+                || result instanceof Blob
+                || result instanceof Clob
+                || result instanceof SQLXML
+                || result instanceof Closeable;
+    }
+}
