@@ -14,6 +14,7 @@
     <module>test-support</module>
     <module>resilience-core</module>
     <module>resilience-spring-boot-starter</module>
+    <module>load-generator</module>
     <module>demo-ecommerce</module>
   </modules>
 

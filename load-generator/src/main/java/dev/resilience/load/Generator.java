@@ -1,0 +1,99 @@
+package dev.resilience.load;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.Selector;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+
+/**
+ * Sends flows to a server on this machine, from the calling thread alone. The load is open-loop: arrivals are drawn
+ * from the seed beforehand, and a slow server does not slow them down. A run ends when its last visit has.
+ */
+public final class Generator {
+    /** Is told each whole second, on the generator's thread. It should be quick. */
+    public interface Progress {
+        void at(int second, Results soFar);
+    }
+
+    private final InetSocketAddress target;
+    private final long seed;
+    private final int maxConnections;
+
+    public Generator(InetSocketAddress target, long seed) {
+        this(target, seed, 6_000);
+    }
+
+    Generator(InetSocketAddress target, long seed, int maxConnections) {
+        if (target.isUnresolved() || !target.getAddress().isLoopbackAddress()) {
+            throw new IllegalArgumentException("Load goes only to a loopback address, and not to " + target);
+        }
+        this.target = target;
+        this.seed = seed;
+        this.maxConnections = maxConnections;
+    }
+
+    /** Runs the flows to their end. An interrupt ends the run early, and stays set. */
+    public Results run(List<Flow> flows, Progress progress) throws IOException {
+        SplittableRandom random = new SplittableRandom(seed);
+        List<Visits> all = new ArrayList<>();
+        flows.forEach(flow -> all.add(new Visits(flow, flow.schedule().arrivals(random.split()))));
+        Results results = new Results(all);
+        List<Lane> lanes = all.stream().map(Lane::new).toList();
+        try (Selector selector = Selector.open();
+                Connections connections = new Connections(target, selector, maxConnections)) {
+            for (int second = 0; !Thread.currentThread().isInterrupted(); ) {
+                double wake = Double.POSITIVE_INFINITY;
+                for (Lane lane : lanes) {
+                    wake = Math.min(wake, lane.advance(connections, results));
+                }
+                if (wake == Double.POSITIVE_INFINITY) {
+                    break;
+                }
+                if (connections.now() >= second + 1) {
+                    progress.at(++second, results);
+                }
+                connections.await(Math.min(wake, second + 1));
+            }
+        }
+        return results;
+    }
+
+    /** One flow's place in its schedule. */
+    private static final class Lane {
+        /** Of a flow that has fallen behind, so many go at a time, lest it keep the other flows and replies waiting. */
+        private static final int BATCH = 64;
+
+        private final Visits visits;
+        /** In the order of their starts, which is also the order in which they hang up. */
+        private final ArrayDeque<Visit> open = new ArrayDeque<>();
+
+        private int next;
+
+        Lane(Visits visits) {
+            this.visits = visits;
+        }
+
+        /** Starts and gives up the visits that are due, and answers when the next of either will be. */
+        double advance(Connections connections, Results results) {
+            double now = connections.now();
+            while (!open.isEmpty() && (open.getFirst().ended() || open.getFirst().deadline() <= now)) {
+                connections.hangUp(open.removeFirst());
+            }
+            double[] starts = visits.starts;
+            for (int last = next + BATCH; next < Math.min(last, starts.length) && starts[next] <= now; next++) {
+                results.sent(now - starts[next]);
+                Visit visit = new Visit(visits, next);
+                connections.send(visit);
+                open.addLast(visit);
+            }
+            return Math.min(
+                    next < starts.length ? starts[next] : Double.POSITIVE_INFINITY,
+                    open.isEmpty()
+                            ? Double.POSITIVE_INFINITY
+                            : open.getFirst().ended() ? now : open.getFirst().deadline());
+        }
+    }
+}

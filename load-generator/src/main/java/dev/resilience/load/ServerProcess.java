@@ -1,0 +1,67 @@
+package dev.resilience.load;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A Spring Boot application from our own class path, in a JVM of its own on a free loopback port. It ends with ours. */
+public final class ServerProcess implements AutoCloseable {
+    private static final Pattern PORT = Pattern.compile("started on port (\\d+)\\D");
+    private static final Duration START_UP = Duration.ofMinutes(3);
+
+    private final Process process;
+    private final Thread hook;
+    private final InetSocketAddress address;
+
+    /** Returns once the port is open. The server's output goes to {@code log}. */
+    public ServerProcess(List<String> jvmOptions, Class<?> main, List<String> arguments, Path log)
+            throws IOException, InterruptedException {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(jvmOptions);
+        command.addAll(List.of(main.getName(), "--server.address=127.0.0.1", "--server.port=0"));
+        command.addAll(arguments);
+        Files.createDirectories(log.toAbsolutePath().resolve("..").normalize());
+        ProcessBuilder builder =
+                new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
+        builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
+        process = builder.start();
+        hook = new Thread(process::destroyForcibly);
+        Runtime.getRuntime().addShutdownHook(hook);
+        address = new InetSocketAddress("127.0.0.1", awaitPort(process, log));
+    }
+
+    private static int awaitPort(Process process, Path log) throws IOException, InterruptedException {
+        for (long start = System.nanoTime(); process.isAlive() && System.nanoTime() - start < START_UP.toNanos(); ) {
+            Matcher port = PORT.matcher(Files.readString(log, ISO_8859_1));
+            if (port.find()) {
+                return Integer.parseInt(port.group(1));
+            }
+            Thread.sleep(20);
+        }
+        process.destroyForcibly();
+        throw new IOException("The server did not start. Its log is " + log);
+    }
+
+    public InetSocketAddress address() {
+        return address;
+    }
+
+    public Process process() {
+        return process;
+    }
+
+    @Override
+    public void close() {
+        process.destroyForcibly().onExit().join();
+        Runtime.getRuntime().removeShutdownHook(hook);
+    }
+}
