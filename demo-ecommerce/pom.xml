@@ -13,10 +13,19 @@
   <name>Demo shop</name>
   <description>A small shop whose core path stays up.</description>
 
+  <properties>
+    <shop.main>dev.resilience.shop.ShopApplication</shop.main>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.resilience</groupId>
       <artifactId>resilience-spring-boot-starter</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.resilience</groupId>
+      <artifactId>load-generator</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
@@ -76,8 +85,19 @@
         <artifactId>spring-boot-maven-plugin</artifactId>
         <configuration>
           <skip>false</skip>
+          <mainClass>${shop.main}</mainClass>
         </configuration>
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Makes spring-boot:run hold the flash sale drill. -->
+    <profile>
+      <id>drill</id>
+      <properties>
+        <shop.main>dev.resilience.shop.sale.Drill</shop.main>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -25,7 +25,7 @@ management:
   endpoints:
     web:
       exposure:
-        include: health, metrics, degradation, resilience, partners
+        include: health, metrics, degradation, resilience, partners, flashsale
   endpoint:
     degradation:
       access: unrestricted    # SecurityRules keeps writes for the operator

@@ -18,7 +18,8 @@ class CopyableCodeTest {
     @Test
     void theShopUsesOnlyTheAnnotationsTheirEnumsAndExceptions() {
         var library = resideInAPackage("dev.resilience..")
-                .and(resideOutsideOfPackages("dev.resilience.shop..", "dev.resilience.annotation"));
+                .and(resideOutsideOfPackages(
+                        "dev.resilience.shop..", "dev.resilience.annotation", "dev.resilience.load"));
         var allowed =
                 belongToAnyOf(Priority.class, Algorithm.class, Reason.class).or(assignableTo(Exception.class));
 

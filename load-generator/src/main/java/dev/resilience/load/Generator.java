@@ -79,7 +79,8 @@ public final class Generator {
         /** Starts and gives up the visits that are due, and answers when the next of either will be. */
         double advance(Connections connections, Results results) {
             double now = connections.now();
-            while (!open.isEmpty() && (open.getFirst().ended() || open.getFirst().deadline() <= now)) {
+            while (!open.isEmpty()
+                    && (open.getFirst().ended() || open.getFirst().deadline() <= now)) {
                 connections.hangUp(open.removeFirst());
             }
             double[] starts = visits.starts;

@@ -3,6 +3,7 @@ package dev.resilience.load;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,7 +37,7 @@ public final class ServerProcess implements AutoCloseable {
         process = builder.start();
         hook = new Thread(process::destroyForcibly);
         Runtime.getRuntime().addShutdownHook(hook);
-        address = new InetSocketAddress("127.0.0.1", awaitPort(process, log));
+        address = new InetSocketAddress(InetAddress.getLoopbackAddress(), awaitPort(process, log));
     }
 
     private static int awaitPort(Process process, Path log) throws IOException, InterruptedException {

@@ -31,14 +31,31 @@ public final class Slice {
                 to);
     }
 
+    public Slice between(double from, double to) {
+        return new Slice(flows, Math.max(from, this.from), Math.min(to, this.to));
+    }
+
+    public Map<Outcome, Integer> counts() {
+        int[] counts = new int[Outcome.values().length];
+        for (Visits each : flows) {
+            for (int visit = each.firstFrom(from), end = each.firstFrom(to); visit < end; visit++) {
+                Outcome outcome = each.outcomes[visit];
+                if (outcome != null) {
+                    counts[outcome.ordinal()]++;
+                }
+            }
+        }
+        Map<Outcome, Integer> named = new TreeMap<>();
+        Arrays.stream(Outcome.values()).forEach(outcome -> named.put(outcome, counts[outcome.ordinal()]));
+        return named;
+    }
+
     public int count() {
         return count(Outcome.values());
     }
 
     public int count(Outcome... outcomes) {
-        return flows.stream()
-                .mapToInt(each -> (int) ended(each, outcomes).count())
-                .sum();
+        return Arrays.stream(outcomes).mapToInt(counts()::get).sum();
     }
 
     public double percent(Outcome... outcomes) {

@@ -43,7 +43,11 @@ record Scenario(
 
     Scenario with(String... more) {
         return new Scenario(
-                flows, checks, Stream.concat(arguments.stream(), Stream.of(more)).toList(), cold, events);
+                flows,
+                checks,
+                Stream.concat(arguments.stream(), Stream.of(more)).toList(),
+                cold,
+                events);
     }
 
     Scenario fromCold() {

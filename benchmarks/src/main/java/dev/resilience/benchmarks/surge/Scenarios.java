@@ -218,7 +218,9 @@ final class Scenarios {
                     return List.of(
                             atLeast("P0 answered in time, %", troubled.of("P0").answered(), 99.9),
                             atLeast("P3 answered in time, %", troubled.of("P3").answered(), 95),
-                            note("the broken feature answered by its fallback, %", troubled.of("/partner").percent(DEGRADED)));
+                            note(
+                                    "the broken feature answered by its fallback, %",
+                                    troubled.of("/partner").percent(DEGRADED)));
                 })
                 .at(START, trouble(trouble));
     }
@@ -238,7 +240,9 @@ final class Scenarios {
                     atMost("shed when calm", shed(results.between(0, calm - 0.5)), 0),
                     atLeast("P0 answered in the surge, %", surge.of("P0").answered(), 99.9),
                     atLeast("P1 answered in the surge, %", surge.of("P1").answered(), 99),
-                    atLeast("health probes answered, %", results.all().of("probe").answered(), 100));
+                    atLeast(
+                            "health probes answered, %",
+                            results.all().of("probe").answered(), 100));
         });
     }
 }

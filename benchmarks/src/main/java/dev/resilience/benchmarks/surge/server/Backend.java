@@ -89,7 +89,8 @@ public class Backend {
     /** Unlike {@code Thread.sleep} on Java 17, this does not round to milliseconds. */
     static String pause(double millis) {
         long end = System.nanoTime() + (long) (millis * 1e6);
-        for (long left; (left = end - System.nanoTime()) > 0 && !Thread.currentThread().isInterrupted(); ) {
+        for (long left;
+                (left = end - System.nanoTime()) > 0 && !Thread.currentThread().isInterrupted(); ) {
             LockSupport.parkNanos(left);
         }
         return "done";

@@ -29,13 +29,29 @@ import java.util.Optional;
  * refuse with an empty 429, which is the cheapest that a refusal can be.
  */
 public enum Peer {
-    NONE,
-    RESILIENCE4J,
-    RESILIENCE4J_TUNED,
-    SENTINEL,
-    SENTINEL_TUNED,
-    NETFLIX,
-    NETFLIX_TUNED;
+    NONE("No guard", ""),
+    RESILIENCE4J("Resilience4j", "one bulkhead near capacity"),
+    RESILIENCE4J_TUNED("Resilience4j, tuned", "three bulkheads sized to this load"),
+    SENTINEL("Sentinel", "a system rule on threads"),
+    SENTINEL_TUNED("Sentinel, tuned", "three rules sized to this pool"),
+    NETFLIX("Netflix concurrency-limits", "Gradient2, partitioned by hand"),
+    NETFLIX_TUNED("Netflix, tuned", "a fixed limit sized to this load");
+
+    private final String library;
+    private final String setUp;
+
+    Peer(String library, String setUp) {
+        this.library = library;
+        this.setUp = setUp;
+    }
+
+    public String library() {
+        return library;
+    }
+
+    public String setUp() {
+        return setUp;
+    }
 
     private interface Gate {
         /** What to run when the request has ended, or nothing if it is refused. */
@@ -76,15 +92,15 @@ public enum Peer {
                 yield path -> sentinel(path, EntryType.IN);
             }
             case SENTINEL_TUNED -> {
-                FlowRuleManager.loadRules(List.of(whilePoolBelow("/p1", 40), whilePoolBelow("/p2", 12), whilePoolBelow("/p3", 10)));
+                FlowRuleManager.loadRules(
+                        List.of(whilePoolBelow("/p1", 40), whilePoolBelow("/p2", 12), whilePoolBelow("/p3", 10)));
                 yield path -> sentinel(path, EntryType.IN)
                         .flatMap(route -> sentinel("pool", EntryType.OUT).map(pool -> () -> {
                             pool.run();
                             route.run();
                         }));
             }
-            case NETFLIX ->
-                partitioned(WindowedLimit.newBuilder().build(Gradient2Limit.newDefault()));
+            case NETFLIX -> partitioned(WindowedLimit.newBuilder().build(Gradient2Limit.newDefault()));
             // A partition's share is safe from chance only if the limit is large. This one still answers within 1 s.
             case NETFLIX_TUNED -> partitioned(FixedLimit.of(150));
         };
