@@ -17,10 +17,10 @@ class ArchitectureTest {
             org.springframework.transaction.. | dev.resilience.transaction
             java.sql.. | dev.resilience.jdbc
             org.springframework.jdbc.. | dev.resilience.jdbc
-            jakarta.servlet.. | dev.resilience.web.servlet
+            jakarta.servlet.. | dev.resilience.web.servlet dev.resilience.security
             org.springframework.web.servlet.. | dev.resilience.web.servlet
-            org.springframework.web.server.. | dev.resilience.web.reactive
-            org.springframework.web.. | dev.resilience.web..
+            org.springframework.web.server.. | dev.resilience.web.reactive dev.resilience.security
+            org.springframework.web.. | dev.resilience.web.. dev.resilience.security
             reactor.. | dev.resilience.reactive dev.resilience.web.reactive dev.resilience.security dev.resilience.overload
             """)
     void anOptionalLibraryStaysInItsPackages(String library, String packages) {

@@ -2,8 +2,16 @@ package dev.resilience.core;
 
 /** The call was shed, to leave capacity for work that matters more. */
 public final class OverloadedException extends RefusedException {
-    public OverloadedException(String guard, long retryAfterNanos) {
+    private final Priority priority;
+
+    public OverloadedException(String guard, Priority priority, long retryAfterNanos) {
         super(guard, Reason.OVERLOADED, retryAfterNanos);
+        this.priority = priority;
+    }
+
+    /** The rank at which the call was shed. */
+    public Priority priority() {
+        return priority;
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.resilience.aop;
 
 import dev.resilience.config.SettingsTree;
 import dev.resilience.config.StarterSettings;
+import dev.resilience.core.Kind;
 import dev.resilience.core.internal.NamedPolicy;
 import dev.resilience.core.internal.Plan;
 import dev.resilience.core.internal.Policy;
@@ -25,6 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -44,7 +46,15 @@ public final class Catalog {
     private final ConfigurableListableBeanFactory beans;
     private final Map<SettingsTree.Id, Usage> usages = new HashMap<>();
     private final ReentrantLock lock = new ReentrantLock();
+    private final Map<SettingsTree.Id, List<String>> otherUsers = new HashMap<>();
+    private final Map<SettingsTree.Id, Map<String, Stated>> otherSettings = new HashMap<>();
     private boolean scanned;
+
+    /** A bean that applies guards to something other than methods. It calls {@link #use} as it is constructed. */
+    public interface Client {
+        /** The guards are now defined. Its mistakes go to the settings tree. */
+        void bind();
+    }
 
     public Catalog(
             SettingsTree tree, GuardedMethods methods, Registry registry, ConfigurableListableBeanFactory beans) {
@@ -57,6 +67,17 @@ public final class Catalog {
 
     public Registry registry() {
         return registry;
+    }
+
+    /** Notes a client's use of a name. It defines the guard if there is an entry, or the client states settings. */
+    public void use(Kind kind, String name, String user, Map<String, Stated> stated) {
+        SettingsTree.Id id = SettingsTree.Id.of(kind, name);
+        SettingsTree.Entry entry = tree.entries().get(id);
+        otherUsers.computeIfAbsent(id, absent -> new ArrayList<>()).add(user);
+        otherSettings.computeIfAbsent(id, absent -> new LinkedHashMap<>()).putAll(stated);
+        if (entry != null || !stated.isEmpty()) {
+            usages.putIfAbsent(id, new Usage(kind, entry != null ? entry.name() : name));
+        }
     }
 
     /** Compiles all that has been found so far, and throws {@code SettingsException} if anything has a mistake. */
@@ -76,12 +97,15 @@ public final class Catalog {
     private void compile(boolean last) {
         lock.lock();
         try {
+            List<Client> clients = List.of();
             if (!scanned) {
                 scanned = true;
+                clients = beans.getBeanProvider(Client.class).stream().toList();
                 scanBeanTypes();
                 tree.entries().forEach(this::defineFromEntry);
             }
             compileFound();
+            clients.forEach(Client::bind);
             Set<String> mistakes = new LinkedHashSet<>(tree.mistakes());
             if (last || !mistakes.isEmpty()) {
                 mistakes.addAll(tree.unknown(false));
@@ -162,6 +186,7 @@ public final class Catalog {
     /** Lowest first: the kind's defaults, the annotations, the entry. */
     private Map<String, Stated> layers(SettingsTree.Id id, Map<String, Stated> annotations) {
         Map<String, Stated> stated = new LinkedHashMap<>(tree.defaults(id.kind()));
+        stated.putAll(otherSettings.getOrDefault(id, Map.of()));
         stated.putAll(annotations);
         SettingsTree.Entry entry = tree.entries().get(id);
         stated.putAll(entry == null ? Map.of() : entry.settings());
@@ -247,9 +272,9 @@ public final class Catalog {
     public boolean guardsPlainCalls() {
         lock.lock();
         try {
-            return usages.values().stream()
-                    .anyMatch(usage -> usage.uses.isEmpty()
-                            || usage.uses.stream()
+            return tree.entries().values().stream().anyMatch(Catalog::isStandalone)
+                    || usages.values().stream()
+                            .anyMatch(usage -> usage.uses.stream()
                                     .anyMatch(use ->
                                             use.method().shape != Shape.MONO && use.method().shape != Shape.FLUX));
         } finally {
@@ -257,16 +282,17 @@ public final class Catalog {
         }
     }
 
-    /** The methods that a guard applies to. */
+    /** The methods, rules and routes that a guard applies to. */
     public List<String> methodsOf(NamedPolicy<?> policy) {
         lock.lock();
         try {
-            Usage usage = usages.get(SettingsTree.Id.of(policy.kind(), policy.name()));
-            return usage == null
-                    ? List.of()
-                    : usage.uses.stream()
-                            .map(use -> use.method() + ownSettings(policy, use.declaration()))
-                            .toList();
+            SettingsTree.Id id = SettingsTree.Id.of(policy.kind(), policy.name());
+            return Stream.concat(
+                            Stream.ofNullable(usages.get(id))
+                                    .flatMap(usage -> usage.uses.stream())
+                                    .map(use -> use.method() + ownSettings(policy, use.declaration())),
+                            otherUsers.getOrDefault(id, List.of()).stream())
+                    .toList();
         } finally {
             lock.unlock();
         }

@@ -11,6 +11,7 @@ import dev.resilience.core.Listener;
 import dev.resilience.core.Resilience;
 import dev.resilience.core.TimeSource;
 import dev.resilience.core.internal.Registry;
+import dev.resilience.core.settings.Schema;
 import dev.resilience.host.SpringHost;
 import dev.resilience.jdbc.JdbcConfiguration;
 import dev.resilience.observe.EventLog;
@@ -20,6 +21,8 @@ import dev.resilience.overload.ServerQueue;
 import dev.resilience.web.HttpSettings;
 import dev.resilience.web.Problems;
 import dev.resilience.web.reactive.WebFluxConfiguration;
+import dev.resilience.web.rules.RulesConfiguration;
+import dev.resilience.web.rules.Sections;
 import dev.resilience.web.servlet.ServletConfiguration;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.ObjectProvider;
@@ -52,6 +55,7 @@ import org.springframework.core.type.AnnotationMetadata;
     ChangesConfiguration.class,
     ActuatorConfiguration.class,
     JdbcConfiguration.class,
+    RulesConfiguration.class,
     ServletConfiguration.class,
     WebFluxConfiguration.class
 })
@@ -82,7 +86,7 @@ public final class ResilienceAutoConfiguration {
 
     @Bean
     HttpSettings resilienceHttpSettings(SettingsTree tree) {
-        return tree.section("http", HttpSettings.class);
+        return tree.bind("resilience.http", new Schema<>(HttpSettings.class), Sections.flat(tree));
     }
 
     /** It takes the sections' beans so that each has made its claim, and reported its mistakes, before any check. */
@@ -93,7 +97,12 @@ public final class ResilienceAutoConfiguration {
             TimeSource time,
             ConfigurableListableBeanFactory beans,
             HttpSettings http) {
-        Registry registry = new Registry(time, new SpringHost(tree.starter().businessErrors()));
+        Registry registry = new Registry(
+                time,
+                new SpringHost(
+                        tree.starter().businessErrors(),
+                        Sections.hasResolver(beans),
+                        Sections.flat(tree).containsKey("tenant")));
         registry.addListener(new EventLog(registry.engine()));
         return new Catalog(tree, methods, registry, beans);
     }

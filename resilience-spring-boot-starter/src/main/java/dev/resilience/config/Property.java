@@ -7,7 +7,9 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
@@ -45,6 +47,9 @@ record Property(List<String> path, Stated value, boolean fromVariable) {
                                     ? Property::plus
                                     : (first, second) -> second);
                 });
+                // A list of entries is replaced as a whole, or an item would inherit from a stranger at its index.
+                Set<String> lists = all.values().stream().map(Property::list).collect(Collectors.toSet());
+                own.values().removeIf(property -> !property.list().isEmpty() && lists.contains(property.list()));
                 own.forEach(all::putIfAbsent);
             }
         }
@@ -64,6 +69,10 @@ record Property(List<String> path, Stated value, boolean fromVariable) {
                         ? new Stated("", "no value")
                         : Stated.of(found.getValue(), String.valueOf(found.getOrigin())),
                 source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource);
+    }
+
+    private String list() {
+        return path.size() > 2 && Names.same(path.get(0), "tenants") ? "tenants" : "";
     }
 
     private String identity() {

@@ -189,7 +189,8 @@ public final class SettingsTree {
         return bind("resilience." + name, new Schema<>(type), claim(name));
     }
 
-    private synchronized <S> S bind(String prefix, Schema<S> schema, Map<String, Stated> stated) {
+    /** Binds what was claimed, in the same way. */
+    public synchronized <S> S bind(String prefix, Schema<S> schema, Map<String, Stated> stated) {
         try {
             return schema.bind(prefix, stated);
         } catch (SettingsException e) {

@@ -30,7 +30,12 @@ public final class SpringHost implements Host {
     private final List<Class<? extends Throwable>> businessErrors;
     private final Map<Class<?>, Boolean> businessTypes = new ConcurrentHashMap<>();
 
-    public SpringHost(List<Class<? extends Throwable>> businessErrors) {
+    private final boolean hasResolver;
+    private final boolean hasTenantSetting;
+
+    public SpringHost(List<Class<? extends Throwable>> businessErrors, boolean hasResolver, boolean hasTenantSetting) {
+        this.hasResolver = hasResolver;
+        this.hasTenantSetting = hasTenantSetting;
         this.businessErrors = businessErrors;
     }
 
@@ -40,7 +45,12 @@ public final class SpringHost implements Host {
 
     @Override
     public boolean knowsUsers() {
-        return HAS_SECURITY;
+        return HAS_SECURITY || hasResolver;
+    }
+
+    @Override
+    public boolean knowsTenants() {
+        return hasTenantSetting || hasResolver;
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.resilience.security;
 
+import java.security.Principal;
 import org.springframework.security.core.context.ReactiveSecurityContextHolder;
 import reactor.core.publisher.Mono;
 
@@ -10,5 +11,12 @@ public final class ReactiveUsers {
     public static Mono<String> current() {
         return ReactiveSecurityContextHolder.getContext()
                 .mapNotNull(context -> Users.nameOf(context.getAuthentication()));
+    }
+
+    /** The user's authentication, unless anonymous. */
+    public static Mono<Principal> principal() {
+        return ReactiveSecurityContextHolder.getContext()
+                .mapNotNull(context ->
+                        Users.nameOf(context.getAuthentication()) == null ? null : context.getAuthentication());
     }
 }

@@ -3,17 +3,36 @@ package dev.resilience.web;
 import dev.resilience.core.Reason;
 import dev.resilience.core.settings.Checks;
 import dev.resilience.core.settings.Names;
+import dev.resilience.core.settings.Setting;
 import dev.resilience.core.settings.Values;
+import dev.resilience.web.rules.Callers;
+import dev.resilience.web.rules.Ranges;
+import dev.resilience.web.rules.TenantSource;
+import dev.resilience.web.rules.Words;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The settings under {@code resilience.http}.
  *
  * @param status another HTTP status for a reason, such as {@code overloaded: 503}
+ * @param tenant header:name or claim:name: where the tenant's id comes from
+ * @param trustedProxies the machines that may state the client's address
+ * @param trustedPeers the machines that may state a deadline, a priority or a tenant header
+ * @param propagateTo patterns of the hosts that are sent our deadline and priority
+ * @param deny the callers that get 403
+ * @param allow the callers that are exempt from the rules' rate limits
  */
-public record HttpSettings(Map<String, Integer> status) {
+public record HttpSettings(
+        @Setting(fixed = true) Map<String, Integer> status,
+        @Setting(fixed = true) @Nullable TenantSource tenant,
+        @Setting(fixed = true) Ranges trustedProxies,
+        @Setting(fixed = true) Ranges trustedPeers,
+        @Setting(fixed = true) Words propagateTo,
+        Callers deny,
+        Callers allow) {
     public HttpSettings {
         List<String> reasons = Stream.of(Reason.values()).map(Values::format).toList();
         Checks checks = new Checks();
@@ -23,7 +42,13 @@ public record HttpSettings(Map<String, Integer> status) {
                 .that(
                         code >= 400 && code <= 599,
                         "status." + reason + " is " + code + ". It must be from 400 to 599."));
-        checks.done();
+        checks.that(
+                        tenant == null || !tenant.header() || !trustedPeers.isEmpty(),
+                        "the tenant comes from a header, which any client can write. List the machines that may set it in trusted-peers, or use claim:<name>.")
+                .that(
+                        !deny.restsOnClaims() && !allow.restsOnClaims(),
+                        "deny and allow take ip:, user: and tenant: entries only. A caller can write any header or cookie.")
+                .done();
     }
 
     public int statusOf(Reason reason) {

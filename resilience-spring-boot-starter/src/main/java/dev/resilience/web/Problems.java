@@ -1,6 +1,7 @@
 package dev.resilience.web;
 
 import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.OverloadedException;
 import dev.resilience.core.Reason;
 import dev.resilience.core.RefusedException;
 import java.nio.charset.StandardCharsets;
@@ -19,13 +20,30 @@ import org.springframework.http.HttpStatus;
 /** Turns a refusal or a timeout into an RFC 9457 reply. It needs no JSON library: no text in it comes from a caller. */
 public final class Problems {
     /** A whole reply. */
-    public record Problem(int status, Map<String, String> headers, String json) {
+    public record Problem(boolean refusal, int status, Map<String, String> headers, String json) {
         public byte[] body() {
             return json.getBytes(StandardCharsets.UTF_8);
         }
     }
 
     public static final String DEGRADED_HEADER = "Degraded";
+
+    /** On a reply that was shed: the priority that it had. */
+    public static final String SHED_HEADER = "Resilience-Shed";
+
+    /** The headers of a refusal that a page on another origin may read. */
+    public static final String EXPOSED =
+            String.join(", ", "Retry-After", RateLimitFields.STATE, RateLimitFields.POLICY, SHED_HEADER);
+
+    private static final Map<String, String> HEADERS =
+            Map.of("Content-Type", "application/problem+json", "Cache-Control", "no-store");
+
+    /** The reply to a caller on the deny list. */
+    public static final Problem DENIED = new Problem(
+            true,
+            403,
+            HEADERS,
+            "{\"title\":\"Forbidden\",\"status\":403,\"detail\":\"This caller is denied access\",\"reason\":\"denied\"}");
 
     private final Map<Reason, Integer> statuses = new EnumMap<>(Reason.class);
 
@@ -46,14 +64,25 @@ public final class Problems {
                 : null;
     }
 
+    public int statusOf(Reason reason) {
+        return statuses.getOrDefault(reason, reason.status());
+    }
+
     private Problem problem(Reason reason, String guard, Throwable error, Optional<Duration> retryAfter) {
-        int status = statuses.getOrDefault(reason, reason.status());
+        int status = statusOf(reason);
         HttpStatus known = HttpStatus.resolve(status);
-        Map<String, String> headers =
-                new LinkedHashMap<>(Map.of("Content-Type", "application/problem+json", "Cache-Control", "no-store"));
-        retryAfter.ifPresent(wait -> headers.put(
-                "Retry-After", Long.toString(wait.plusNanos(999_999_999).toSeconds())));
+        Map<String, String> headers = new LinkedHashMap<>(HEADERS);
+        retryAfter.ifPresent(
+                wait -> headers.put("Retry-After", Long.toString(RateLimitFields.seconds(wait.toNanos()))));
+        if (error instanceof OverloadedException shed) {
+            headers.put(SHED_HEADER, shed.priority().name());
+        } else if (reason == Reason.RATE_LIMITED && retryAfter.isPresent()) {
+            headers.put(
+                    RateLimitFields.STATE,
+                    RateLimitFields.state(guard, 0, retryAfter.get().toNanos()));
+        }
         return new Problem(
+                error instanceof RefusedException,
                 status,
                 headers,
                 "{\"title\":\"" + (known == null ? "Refused" : known.getReasonPhrase()) + "\",\"status\":" + status

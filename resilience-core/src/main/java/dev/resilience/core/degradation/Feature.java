@@ -97,7 +97,8 @@ public final class Feature extends NamedPolicy<FeatureSettings> {
         }
         Admission.Verdict verdict = admission.ask(call, settings.priority());
         if (verdict == Admission.Verdict.SHED && settings.mode() == Mode.ENFORCE) {
-            return refuse(shed, new OverloadedException(name(), RETRY_SHED_AFTER_NANOS));
+            return refuse(
+                    shed, new OverloadedException(name(), call.rank(settings.priority()), RETRY_SHED_AFTER_NANOS));
         }
         if (verdict != Admission.Verdict.ADMIT) {
             shadowed.increment();

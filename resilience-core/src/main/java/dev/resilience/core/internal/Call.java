@@ -102,7 +102,7 @@ public final class Call {
         }
         Caller inherited = inheritedCaller();
         Request request = request();
-        return inherited != null ? inherited.user : request != null ? request.user() : null;
+        return inherited != null && inherited.user != null ? inherited.user : request != null ? request.user() : null;
     }
 
     public @Nullable Request request() {
@@ -117,6 +117,13 @@ public final class Call {
     /** The priority of this call's feature, or else of the call around it. */
     public @Nullable Priority priority() {
         return priority;
+    }
+
+    /** The priority, lowered to the highest that the tenant may have. */
+    public Priority rank(Priority own) {
+        Request request = request();
+        Priority ceiling = request == null ? null : request.ceiling();
+        return ceiling != null && own.outranks(ceiling) ? ceiling : own;
     }
 
     public void setPriority(Priority priority) {
@@ -157,7 +164,8 @@ public final class Call {
 
     /** Whether the attempt kept its deadline. Whatever comes back late is a timeout, unless a commit stands behind it. */
     public boolean judgeBy(Span kept) {
-        if (kept.isExpired()
+        if (kept.equals(kept.inForce())
+                && kept.isExpired()
                 && outcome != Outcome.BUSINESS
                 && outcome != Outcome.FATAL
                 && !(outcome == Outcome.SUCCESS && kept.hasCommitted())) {
@@ -268,7 +276,10 @@ public final class Call {
     }
 
     public void fail(Throwable error) {
-        end(error, plan.classify(unwrap(error)));
+        Outcome sorted = plan.classify(unwrap(error));
+        Span limit = deadline();
+        // Work that a remote caller's deadline has stopped may throw anything, and no dependency is to blame.
+        end(error, sorted == Outcome.FAILURE && limit != null && limit.endedRemotely() ? Outcome.REFUSED : sorted);
     }
 
     public void end(Throwable error, Outcome outcome) {

@@ -86,6 +86,11 @@ public final class Registry implements Resilience {
         return policy;
     }
 
+    /** Adds a part with settings. Its key is one word, or three, as in {@code http.canaries.search}. */
+    public void add(Tunable<?> section) {
+        tunables.put(Names.squash(section.key()), section);
+    }
+
     /** Shows the watcher every guard, now and as each is added. */
     public synchronized void watch(Consumer<NamedPolicy<?>> watcher) {
         watchers.add(watcher);
@@ -175,6 +180,13 @@ public final class Registry implements Resilience {
         String[] parts = key.strip().replaceFirst("^resilience\\.", "").split("\\.", 2);
         String rest = parts.length == 2 ? parts[1] : "";
         Tunable<?> section = tunables.get(Names.squash(parts[0]));
+        String[] deeper = rest.split("\\.", 3);
+        Tunable<?> part = section == null || deeper.length < 3
+                ? null
+                : tunables.get(Names.squash(parts[0] + "." + deeper[0] + "." + deeper[1]));
+        if (part != null) {
+            return new Address(part, deeper[2]);
+        }
         if (section != null) {
             return new Address(section, rest);
         }

@@ -1,5 +1,6 @@
 package dev.resilience.core.internal;
 
+import dev.resilience.core.Priority;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -27,6 +28,11 @@ public abstract class Request {
 
     /** The tenant's tier, in squashed form. */
     public @Nullable String tier() {
+        return null;
+    }
+
+    /** The highest rank that the tenant's work has under overload. */
+    public @Nullable Priority ceiling() {
         return null;
     }
 

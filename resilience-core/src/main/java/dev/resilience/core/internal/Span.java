@@ -69,6 +69,11 @@ public final class Span implements Deadline {
         return new DeadlineExceededException(passed.guard, Duration.ofNanos(passed.allowed), passed.remote, cause);
     }
 
+    /** Whether it has passed, and a remote caller had supplied it. */
+    boolean endedRemotely() {
+        return earliest().remote && isExpired();
+    }
+
     /** Throws if the deadline is in force and has passed. */
     public void check(@Nullable Throwable cause) {
         Span deadline = inForce();

@@ -49,6 +49,12 @@ public final class Shedding extends Tunable<SheddingSettings> {
         engine.publish(Event.Type.STATE_CHANGED, KEY, overload.describe() + shadow, null);
     }
 
+    /** A P0 call inside admitted work stays P0, whichever tenant it is for. */
+    private static Priority rankOf(Call call, Priority priority) {
+        Ticket around = priority == Priority.P0 ? enclosing(call) : null;
+        return around != null && around.ranked ? priority : call.rank(priority);
+    }
+
     private static @Nullable Ticket enclosing(Call call) {
         for (Call outer = call.parent(); outer != null; outer = outer.parent()) {
             if (outer.ticket() instanceof Ticket ticket) {
@@ -72,7 +78,7 @@ public final class Shedding extends Tunable<SheddingSettings> {
                     || shedder.hasRoom(route)
                     || !shedder.sheds(
                             route,
-                            priority,
+                            rankOf(call, priority),
                             enclosing(call),
                             call.holdsThread(),
                             engine.time().nanos())) {

@@ -9,6 +9,7 @@ import dev.resilience.core.internal.Engine;
 import dev.resilience.core.internal.Keys;
 import dev.resilience.core.internal.NamedPolicy;
 import dev.resilience.core.internal.Policy;
+import dev.resilience.core.internal.Quota;
 import dev.resilience.core.internal.Request;
 import dev.resilience.core.internal.SharedState;
 import dev.resilience.core.internal.Site;
@@ -135,27 +136,46 @@ public final class RateLimit extends NamedPolicy<RateLimitSettings> implements L
         }
         long maxWait = call.limitWait(settings.maxWait().toNanos());
         return buckets.elsewhere == null
-                ? decide(buckets.take(key, cost, maxWait), maxWait)
+                ? decide(call, buckets.take(key, cost, maxWait), maxWait)
                 : await(call, buckets.elsewhere.ask(key, cost, maxWait), maxWait);
     }
 
     private Decision await(Call call, SharedBuckets.Question question, long maxWait) {
         CompletableFuture<@Nullable Void> signal = question.signal();
         if (signal == null) {
-            return decide(question.grant(settings().onOutage(), false), maxWait);
+            return decide(call, question.grant(settings().onOutage(), false), maxWait);
         }
         long patience = call.limitWait(question.budget());
         return new Decision.Wait(
                 patience,
                 signal,
-                () -> decide(question.grant(settings().onOutage(), patience == question.budget()), maxWait),
+                () -> decide(call, question.grant(settings().onOutage(), patience == question.budget()), maxWait),
                 () -> {
                     question.abandon();
                     return refuse(refused, new RateLimitedException(name(), question.budget()));
                 });
     }
 
-    private Decision decide(Grant grant, long maxWait) {
+    private void report(Grant grant, Quota.Observer observer) {
+        Rule rule = grant.rule();
+        boolean denied = grant.at() < 0;
+        long left = denied
+                ? 0
+                : Math.max(0, rule.capacity - (long) Math.ceil(grant.from().used(rule)));
+        if (denied || left < observer.fewestLeft()) {
+            observer.observe(new Quota(
+                    name(),
+                    rule.count,
+                    rule.period,
+                    left,
+                    denied ? -grant.at() : grant.from().restoredIn(rule)));
+        }
+    }
+
+    private Decision decide(Call call, Grant grant, long maxWait) {
+        if (call.target() instanceof Quota.Observer observer && settings().mode() == Mode.ENFORCE) {
+            report(grant, observer);
+        }
         if (grant.at() < 0) {
             return deny(-grant.at());
         }

@@ -60,7 +60,7 @@ public final class Schema<S> {
         for (RecordComponent component : components) {
             Key key = Key.of(component);
             keys.put(Names.squash(key.name), key);
-            if (!key.byDefault.isEmpty() || key.type == List.class) {
+            if (!key.byDefault.isEmpty() || Iterable.class.isAssignableFrom(key.type)) {
                 defaults.put(key.name, Values.parse(key.type, key.byDefault));
             }
         }

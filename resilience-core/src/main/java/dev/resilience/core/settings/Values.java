@@ -18,13 +18,13 @@ public final class Values {
 
     private Values() {}
 
-    /** A type that is not built in has a static {@code valueOf(String)}. A list holds exception classes. */
+    /** A type that is not built in has a static {@code valueOf(String)}. If it is iterable it may be empty. A list holds exception classes. */
     public static Object parse(Class<?> type, String typed) {
         String text = typed.strip();
         if (type == List.class) {
             return exceptions(text);
         }
-        if (text.isEmpty()) {
+        if (text.isEmpty() && !Iterable.class.isAssignableFrom(type)) {
             throw new IllegalArgumentException(
                     "the value is empty. In YAML a # starts a comment, so put an expression in quotes: \"#userId\".");
         }

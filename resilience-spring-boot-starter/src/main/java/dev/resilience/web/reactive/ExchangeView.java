@@ -1,46 +1,69 @@
 package dev.resilience.web.reactive;
 
-import dev.resilience.core.internal.Request;
 import dev.resilience.web.Problems;
+import dev.resilience.web.rules.Visit;
 import java.net.InetSocketAddress;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpCookie;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpRequest;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
+import org.springframework.util.ClassUtils;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
 /** An exchange as guards see it. */
-final class ExchangeView extends Request {
+final class ExchangeView extends Visit {
     private static final String PATTERN = "org.springframework.web.reactive.HandlerMapping.bestMatchingPattern";
 
+    private static final boolean HAS_NETTY =
+            ClassUtils.isPresent("reactor.netty.http.server.HttpServerRequest", ExchangeView.class.getClassLoader());
+
     private final ServerWebExchange exchange;
-    private volatile @Nullable String user;
 
     ExchangeView(ServerWebExchange exchange) {
         this.exchange = exchange;
         exchange.getResponse().beforeCommit(() -> Mono.fromRunnable(this::mark));
     }
 
-    void setUser(String name) {
-        user = name.isEmpty() ? null : name;
+    @Override
+    protected String forwardedFor() {
+        return String.join(",", exchange.getRequest().getHeaders().getOrEmpty("X-Forwarded-For"));
     }
 
     @Override
-    public @Nullable String user() {
-        return user;
+    protected @Nullable String cookie(String name) {
+        HttpCookie cookie = exchange.getRequest().getCookies().getFirst(name);
+        return cookie == null ? null : cookie.getValue();
     }
 
     @Override
-    public @Nullable String ip() {
-        InetSocketAddress peer = exchange.getRequest().getRemoteAddress();
+    protected HttpRequest httpRequest() {
+        return exchange.getRequest();
+    }
+
+    @Override
+    protected int status() {
+        HttpStatusCode status = exchange.getResponse().getStatusCode();
+        return status == null ? 200 : status.value();
+    }
+
+    @Override
+    protected @Nullable String peer() {
+        InetSocketAddress peer = HAS_NETTY
+                ? Netty.peerOf(exchange.getRequest())
+                : exchange.getRequest().getRemoteAddress();
         return peer == null
                 ? null
                 : peer.isUnresolved() ? peer.getHostString() : peer.getAddress().getHostAddress();
     }
 
     @Override
-    public @Nullable String route() {
+    protected @Nullable String handlerPattern() {
         return Objects.toString(exchange.getAttribute(PATTERN), null);
     }
 
@@ -54,10 +77,27 @@ final class ExchangeView extends Request {
     protected void announce(Set<String> features) {}
 
     private void mark() {
+        describeQuota(exchange.getResponse().getHeaders()::set);
         if (!degraded().isEmpty()) {
             HttpHeaders headers = exchange.getResponse().getHeaders();
             headers.set(Problems.DEGRADED_HEADER, String.join(", ", degraded()));
             headers.setCacheControl("no-store");
+        }
+    }
+
+    private static final class Netty {
+        /** With forwarded headers on, Netty's remote address is the one that the client wrote. */
+        static @Nullable InetSocketAddress peerOf(ServerHttpRequest request) {
+            try {
+                Object own = ServerHttpRequestDecorator.getNativeRequest(request);
+                if (own instanceof reactor.netty.http.server.HttpServerRequest netty
+                        && netty.connectionRemoteAddress() instanceof InetSocketAddress peer) {
+                    return peer;
+                }
+            } catch (IllegalArgumentException | IllegalStateException mock) {
+                // A test's request has no server behind it.
+            }
+            return request.getRemoteAddress();
         }
     }
 }

@@ -1,40 +1,54 @@
 package dev.resilience.web.reactive;
 
+import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Request;
+import dev.resilience.core.reactor.ReactorDriver;
 import dev.resilience.web.Problems;
+import dev.resilience.web.rules.FrontDoor;
+import dev.resilience.web.rules.Visit;
+import java.util.function.Supplier;
 import org.springframework.core.Ordered;
-import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Mono;
 
-/** Makes the exchange known to the guards that run in it, and answers for those whose exception nobody handled. */
+/**
+ * The filter before authentication. It makes the exchange known to the guards that run in it, applies the rules that need
+ * no login, and answers for the guards whose exception nobody handled.
+ */
 final class RequestWebFilter implements WebFilter, Ordered {
-    private final Problems problems;
+    private final FrontDoor door;
+    private final ProblemWriter problems;
 
-    RequestWebFilter(Problems problems) {
+    RequestWebFilter(FrontDoor door, ProblemWriter problems) {
+        this.door = door;
         this.problems = problems;
     }
 
     @Override
     public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
-        Request view = new ExchangeView(exchange);
-        return chain.filter(exchange)
-                .onErrorResume(error -> answer(exchange.getResponse(), error))
-                .contextWrite(context -> context.put(Request.class, view));
-    }
-
-    private Mono<Void> answer(ServerHttpResponse response, Throwable error) {
-        Problems.Problem problem = problems.of(error);
-        if (problem == null || response.isCommitted()) {
-            return Mono.error(error);
+        ExchangeView view = new ExchangeView(exchange);
+        exchange.getAttributes().put(Visit.ATTRIBUTE, view);
+        ServerHttpRequest request = exchange.getRequest();
+        if (!door.arrive(view, request.getMethod().name(), request.getPath().pathWithinApplication())) {
+            return problems.write(exchange, Problems.DENIED);
         }
-        byte[] body = problem.body();
-        response.setRawStatusCode(problem.status());
-        problem.headers().forEach(response.getHeaders()::set);
-        response.getHeaders().setContentLength(body.length);
-        return response.writeWith(Mono.just(response.bufferFactory().wrap(body)));
+        Supplier<Call> calls = door.before(view);
+        Mono<Void> rest = calls == null
+                ? chain.filter(exchange)
+                : view.timed()
+                        ? Exchanges.untilReplyBegins(calls, exchange, call -> chain.filter(exchange))
+                        : ReactorDriver.mono(calls, call -> chain.filter(exchange), Mono.empty())
+                                .then();
+        return rest.then(Mono.defer(() -> {
+                    Throwable refusal = view.turnedAway();
+                    return refusal == null ? Mono.<Void>empty() : problems.answer(exchange, refusal);
+                }))
+                .onErrorResume(error -> problems.answer(exchange, error))
+                .doFinally(signal -> door.leave(view, signal == reactor.core.publisher.SignalType.ON_ERROR))
+                .contextWrite(context -> context.put(Request.class, view));
     }
 
     /** Before Spring Security's filters. */

@@ -1,6 +1,5 @@
 package dev.resilience.web.servlet;
 
-import dev.resilience.core.internal.Request;
 import dev.resilience.web.Problems;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.http.HttpServletResponse;
@@ -13,9 +12,9 @@ import java.util.Set;
 final class DegradedResponse extends HttpServletResponseWrapper {
     private static final String CACHE_CONTROL = "Cache-Control";
 
-    private final Request request;
+    private final ServletRequestView request;
 
-    DegradedResponse(HttpServletResponse response, Request request) {
+    DegradedResponse(HttpServletResponse response, ServletRequestView request) {
         super(response);
         this.request = request;
     }
@@ -49,18 +48,21 @@ final class DegradedResponse extends HttpServletResponseWrapper {
     @Override
     public ServletOutputStream getOutputStream() throws IOException {
         mark();
+        request.beginReply();
         return super.getOutputStream();
     }
 
     @Override
     public PrintWriter getWriter() throws IOException {
         mark();
+        request.beginReply();
         return super.getWriter();
     }
 
     @Override
     public void flushBuffer() throws IOException {
         mark();
+        request.beginReply();
         super.flushBuffer();
     }
 }

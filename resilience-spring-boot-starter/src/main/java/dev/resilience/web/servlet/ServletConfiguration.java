@@ -1,16 +1,20 @@
 package dev.resilience.web.servlet;
 
 import dev.resilience.web.Problems;
+import dev.resilience.web.rules.FrontDoor;
+import dev.resilience.web.rules.Surroundings;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.Ordered;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
+import org.springframework.web.util.pattern.PathPatternParser;
 
 /** The beans for a servlet application. */
 @Configuration(proxyBeanMethods = false)
@@ -20,9 +24,22 @@ public final class ServletConfiguration {
     private static final int FILTER_ORDER = Ordered.HIGHEST_PRECEDENCE + 10;
 
     @Bean
-    FilterRegistrationBean<Filter> resilienceRequestFilter(Problems problems) {
-        FilterRegistrationBean<Filter> registration =
-                new FilterRegistrationBean<>(new RequestFilter(new ProblemResolver(problems)));
+    ProblemResolver resilienceProblemWriter(Problems problems, FrontDoor door, ApplicationContext context) {
+        return new ProblemResolver(problems, door, context);
+    }
+
+    /** It comes after every filter that has an order, since any of them may authenticate. */
+    @Bean
+    FilterRegistrationBean<Filter> resilienceCallerFilter(FrontDoor door, ProblemResolver problems) {
+        FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(new CallerFilter(door, problems));
+        registration.setDispatcherTypes(DispatcherType.REQUEST);
+        registration.setOrder(Ordered.LOWEST_PRECEDENCE - 1);
+        return registration;
+    }
+
+    @Bean
+    FilterRegistrationBean<Filter> resilienceRequestFilter(FrontDoor door, ProblemResolver problems) {
+        FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(new RequestFilter(door, problems));
         registration.setDispatcherTypes(DispatcherType.REQUEST, DispatcherType.ASYNC, DispatcherType.ERROR);
         registration.setOrder(FILTER_ORDER);
         return registration;
@@ -33,9 +50,16 @@ public final class ServletConfiguration {
     static final class Mvc {
         /** It has no order, so it comes after the application's own exception handlers. */
         @Bean
-        HandlerExceptionResolver resilienceProblemResolver(Problems problems) {
-            ProblemResolver resolver = new ProblemResolver(problems);
-            return (request, response, handler, error) -> resolver.answer(response, error) ? new ModelAndView() : null;
+        HandlerExceptionResolver resilienceProblemResolver(ProblemResolver resolver) {
+            return (request, response, handler, error) ->
+                    resolver.answer(request, response, error) ? new ModelAndView() : null;
+        }
+
+        @Bean
+        Surroundings.Patterns resiliencePatterns(ApplicationContext context) {
+            return () -> context.containsBean("mvcPatternParser")
+                    ? context.getBean("mvcPatternParser", PathPatternParser.class)
+                    : PathPatternParser.defaultInstance;
         }
     }
 }

@@ -1,25 +1,44 @@
 package dev.resilience.web.servlet;
 
-import dev.resilience.core.internal.Request;
+import dev.resilience.core.internal.Alarm;
+import dev.resilience.web.rules.Visit;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletRequestWrapper;
+import jakarta.servlet.http.Cookie;
 import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpRequest;
+import org.springframework.http.server.ServletServerHttpRequest;
 import org.springframework.util.LinkedCaseInsensitiveMap;
+import org.springframework.web.util.WebUtils;
 
 /** A servlet request as guards see it. The container recycles requests, so other threads read a copy. */
-final class ServletRequestView extends Request {
+final class ServletRequestView extends Visit {
     private static final String PATTERN = "org.springframework.web.servlet.HandlerMapping.bestMatchingPattern";
 
-    private record Copy(@Nullable String ip, @Nullable String route, Map<String, String> headers) {}
+    private record Copy(@Nullable String route, Map<String, String> headers) {}
 
     private final HttpServletRequest request;
     private volatile @Nullable Copy copy;
     private volatile @Nullable DegradedResponse dispatching;
     private volatile @Nullable Thread thread;
 
-    ServletRequestView(HttpServletRequest request) {
+    private final HttpServletResponse response;
+
+    /** Whether the rest of the chain has returned from the first dispatch with no exception. */
+    boolean returned;
+
+    ServletRequestView(HttpServletRequest request, HttpServletResponse response) {
         this.request = request;
+        this.response = response;
+    }
+
+    static @Nullable ServletRequestView of(HttpServletRequest request) {
+        return request.getAttribute(ATTRIBUTE) instanceof ServletRequestView view ? view : null;
     }
 
     /** The reply that this thread is writing, or null when the dispatch ends. */
@@ -33,13 +52,55 @@ final class ServletRequestView extends Request {
     }
 
     @Override
-    public @Nullable String ip() {
-        Copy known = elsewhere();
-        return known != null ? known.ip : request.getRemoteAddr();
+    protected @Nullable String peer() {
+        return container().getRemoteAddr();
+    }
+
+    /** Spring's ForwardedHeaderFilter wraps the request, and shows the address that the client wrote. */
+    private HttpServletRequest container() {
+        ServletRequest inner = request;
+        while (inner instanceof ServletRequestWrapper wrapper) {
+            inner = wrapper.getRequest();
+        }
+        return (HttpServletRequest) inner;
     }
 
     @Override
-    public @Nullable String route() {
+    protected String forwardedFor() {
+        return String.join(",", Collections.list(container().getHeaders("X-Forwarded-For")));
+    }
+
+    @Override
+    protected @Nullable String cookie(String name) {
+        Cookie cookie = WebUtils.getCookie(request, name);
+        return cookie == null ? null : cookie.getValue();
+    }
+
+    @Override
+    protected HttpRequest httpRequest() {
+        return new ServletServerHttpRequest(request);
+    }
+
+    @Override
+    protected int status() {
+        return response.getStatus();
+    }
+
+    @Override
+    protected boolean goesOn() {
+        return request.isAsyncStarted();
+    }
+
+    /** Tomcat drops the connection if it writes on an interrupted thread, so our alarm is held back from here on. */
+    void beginReply() {
+        if (deadline() != null) {
+            replyBegins();
+            Alarm.shield();
+        }
+    }
+
+    @Override
+    protected @Nullable String handlerPattern() {
         Copy known = elsewhere();
         return known != null ? known.route : request.getAttribute(PATTERN) instanceof String pattern ? pattern : null;
     }
@@ -56,7 +117,7 @@ final class ServletRequestView extends Request {
         if (Thread.currentThread().equals(thread) && (known == null || known.route == null)) {
             Map<String, String> headers = new LinkedCaseInsensitiveMap<>();
             request.getHeaderNames().asIterator().forEachRemaining(name -> headers.put(name, request.getHeader(name)));
-            copy = new Copy(ip(), route(), headers);
+            copy = new Copy(handlerPattern(), headers);
         }
     }
 

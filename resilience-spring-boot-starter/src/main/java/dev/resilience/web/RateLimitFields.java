@@ -1,0 +1,29 @@
+package dev.resilience.web;
+
+import dev.resilience.core.internal.Quota;
+import java.util.function.BiConsumer;
+
+/** The fields of draft-ietf-httpapi-ratelimit-headers-10. A guard's name needs no escaping. */
+public final class RateLimitFields {
+    static final String STATE = "RateLimit";
+    static final String POLICY = "RateLimit-Policy";
+
+    private RateLimitFields() {}
+
+    public static void describe(Quota quota, BiConsumer<String, String> headers) {
+        // A window is whole seconds, so 5/100ms is stated as 50 in 1 s.
+        long window = seconds(quota.periodNanos());
+        long count = Math.round(quota.count() * (window * 1e9 / quota.periodNanos()));
+        headers.accept(POLICY, "\"" + quota.name() + "\";q=" + count + ";w=" + window);
+        headers.accept(STATE, state(quota.name(), quota.left(), quota.resetNanos()));
+    }
+
+    static String state(String name, long left, long resetNanos) {
+        return "\"" + name + "\";r=" + left + ";t=" + seconds(resetNanos);
+    }
+
+    /** Rounds up, so that a client that waits this long is not refused again. */
+    static long seconds(long nanos) {
+        return (nanos + 999_999_999) / 1_000_000_000;
+    }
+}

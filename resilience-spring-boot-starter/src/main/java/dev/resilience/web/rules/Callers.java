@@ -1,0 +1,97 @@
+package dev.resilience.web.rules;
+
+import inet.ipaddr.IPAddress;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Entries such as {@code ip:10.0.0.0/8}, {@code user:ann}, {@code tenant:acme}, {@code header:A=b}, {@code cookie:a=b}. */
+public final class Callers implements Iterable<String> {
+    private static final Pattern ENTRY = Pattern.compile("(?i)(ip|user|tenant|header|cookie)\\s*:\\s*(.+)");
+    private static final Pattern PAIR = Pattern.compile("([\\w.-]+)\\s*=\\s*(.+)");
+
+    private final Words entries;
+    private final Ranges ranges;
+    private final Set<String> users = new HashSet<>();
+    private final Set<String> tenants = new HashSet<>();
+    private final List<Predicate<Visit>> written = new ArrayList<>();
+
+    private Callers(Words entries) {
+        this.entries = entries;
+        List<IPAddress> addresses = new ArrayList<>();
+        for (String entry : entries) {
+            Matcher parts = ENTRY.matcher(Ranges.parse(entry) != null ? "ip:" + entry : entry);
+            if (!parts.matches()) {
+                throw new IllegalArgumentException("\"" + entry + "\" does not say what it is. Write one such as"
+                        + " \"ip:203.0.113.0/24\", \"user:ann\" or \"tenant:acme\".");
+            }
+            String value = parts.group(2);
+            switch (parts.group(1).toLowerCase(Locale.ROOT)) {
+                case "ip" -> addresses.add(Ranges.range(value));
+                case "user" -> users.add(value);
+                case "tenant" -> tenants.add(value);
+                case "header" -> written.add(pair(entry, value, Visit::header));
+                default -> written.add(pair(entry, value, Visit::cookie));
+            }
+        }
+        ranges = new Ranges(addresses);
+    }
+
+    public static Callers valueOf(String text) {
+        return new Callers(Words.valueOf(text));
+    }
+
+    private static Predicate<Visit> pair(
+            String entry, String text, java.util.function.BiFunction<Visit, String, @Nullable String> read) {
+        Matcher pair = PAIR.matcher(text);
+        if (!pair.matches()) {
+            throw new IllegalArgumentException(
+                    "\"" + entry + "\" needs a name and a value, such as \"header:X-Region=eu\" or \"cookie:beta=1\".");
+        }
+        String name = pair.group(1);
+        String value = pair.group(2);
+        return visit -> value.equals(read.apply(visit, name));
+    }
+
+    boolean contains(Visit visit) {
+        return !entries.all().isEmpty()
+                && (ranges.contains(visit.address.parsed())
+                        || users.contains(visit.user())
+                        || tenants.contains(visit.tenant())
+                        || written.stream().anyMatch(entry -> entry.test(visit)));
+    }
+
+    /** Whether any entry rests on a header or a cookie, which a caller writes as it likes. */
+    public boolean restsOnClaims() {
+        return !written.isEmpty();
+    }
+
+    boolean namesAddresses() {
+        return !ranges.isEmpty();
+    }
+
+    boolean namesUsers() {
+        return !users.isEmpty();
+    }
+
+    boolean namesTenants() {
+        return !tenants.isEmpty();
+    }
+
+    @Override
+    public Iterator<String> iterator() {
+        return entries.iterator();
+    }
+
+    @Override
+    public String toString() {
+        return entries.toString();
+    }
+}

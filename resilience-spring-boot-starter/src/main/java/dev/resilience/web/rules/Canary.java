@@ -1,0 +1,86 @@
+package dev.resilience.web.rules;
+
+import dev.resilience.core.internal.Engine;
+import dev.resilience.core.internal.Tunable;
+import dev.resilience.core.settings.Names;
+import dev.resilience.core.settings.Percent;
+import dev.resilience.core.settings.Schema;
+import dev.resilience.core.settings.Stated;
+import io.micrometer.core.instrument.FunctionTimer;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
+
+/** Puts each caller at a fixed point between 0% and 100%, so that a larger share keeps everyone who was in a smaller. */
+final class Canary extends Tunable<CanarySettings> {
+    final String name;
+    private final long seed;
+
+    /** By variant, then by outcome. */
+    private final List<Timing> timings = Stream.generate(Timing::new).limit(4).toList();
+
+    private record Timing(LongAdder count, LongAdder nanos) {
+        Timing() {
+            this(new LongAdder(), new LongAdder());
+        }
+    }
+
+    Canary(Engine engine, String name, Map<String, Stated> stated) {
+        super(engine, "http.canaries." + name, new Schema<>(CanarySettings.class), stated);
+        this.name = name;
+        seed = hash(0xcbf29ce484222325L, Names.squash(name) + "/");
+    }
+
+    boolean includes(Visit visit) {
+        CanarySettings settings = settings();
+        Percent share = settings.share();
+        if (share == null || share.value() == 0) {
+            return share == null && settings.include().contains(visit);
+        }
+        String key = switch (settings.per().source()) {
+            case TENANT -> visit.tenant();
+            case HEADER -> visit.header(settings.per().detail());
+            case USER -> visit.user();
+            default -> null;
+        };
+        long point = new java.util.SplittableRandom(hash(seed, key != null ? key : visit.ip())).nextLong() >>> 11;
+        return point * 0x1p-53 * 100 < share.value() || settings.include().contains(visit);
+    }
+
+    /** FNV-1a, which is the same on every instance. */
+    private static long hash(long start, String text) {
+        long hash = start;
+        for (int i = 0; i < text.length(); i++) {
+            hash = (hash ^ text.charAt(i)) * 0x100000001b3L;
+        }
+        return hash;
+    }
+
+    @Override
+    protected void check(CanarySettings next) {
+        Setup.checkKnown(engine.host(), key() + ".include", next.include());
+    }
+
+    void record(boolean inCanary, boolean failed, long nanos) {
+        Timing timing = timings.get((inCanary ? 2 : 0) + (failed ? 1 : 0));
+        timing.count.increment();
+        timing.nanos.add(nanos);
+    }
+
+    void bindTo(MeterRegistry meters) {
+        for (int i = 0; i < timings.size(); i++) {
+            FunctionTimer.builder(
+                            "resilience.canary.requests",
+                            timings.get(i),
+                            timing -> timing.count.sum(),
+                            timing -> timing.nanos.doubleValue(),
+                            TimeUnit.NANOSECONDS)
+                    .tags("kind", "canaries", "name", name, "variant", i < 2 ? "stable" : "canary")
+                    .tag("outcome", i % 2 == 0 ? "success" : "failure")
+                    .register(meters);
+        }
+    }
+}

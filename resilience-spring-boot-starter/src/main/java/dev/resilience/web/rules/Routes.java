@@ -1,0 +1,187 @@
+package dev.resilience.web.rules;
+
+import dev.resilience.core.Kind;
+import dev.resilience.core.Priority;
+import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Decision;
+import dev.resilience.core.internal.Permit;
+import dev.resilience.core.internal.Plan;
+import dev.resilience.core.internal.Policy;
+import dev.resilience.core.internal.Span;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.server.PathContainer;
+import org.springframework.web.util.pattern.PathPatternParser;
+
+/** Compiles each combination of matching rules, once, into a plan before authentication and a plan after it. */
+final class Routes {
+    private static final int MOST_COMBINATIONS = 10_000;
+    private static final int AFTER_LIMITS = new Policy.Placed(Kind.BULKHEAD, 0, call -> Decision.PASS).order();
+
+    /**
+     * What applies to a request.
+     *
+     * @param pattern that of the most specific rule, or null if none matches
+     * @param limitsAfter whether {@code after} holds any limit
+     */
+    record Route(
+            @Nullable String pattern,
+            @Nullable Priority priority,
+            boolean actuator,
+            boolean timed,
+            Plan before,
+            Plan after,
+            boolean limitsAfter,
+            List<Canary> canaries) {}
+
+    private final Setup setup;
+    private final PathIndex<Object> index;
+    private final Map<BitSet, Route> compiled = new ConcurrentHashMap<>();
+    private final List<String> actuatorPaths;
+
+    Routes(Setup setup, PathPatternParser parser, List<String> actuatorPaths) {
+        this.setup = setup;
+        this.actuatorPaths = actuatorPaths;
+        List<PathIndex.Entry<Object>> entries = new ArrayList<>();
+        BiConsumer<Paths, Object> add = (paths, owner) ->
+                paths.all().forEach(path -> entries.add(new PathIndex.Entry<>(parser.parse(path), owner)));
+        // Of two rules with one path, that which names its methods is the more specific.
+        setup.rules.stream()
+                .sorted(Comparator.comparing(
+                        rule -> rule.settings().methods().all().isEmpty()))
+                .forEach(rule -> add.accept(rule.settings().path(), rule));
+        setup.canaries.values().forEach(canary -> add.accept(canary.settings().path(), canary));
+        actuatorPaths.forEach(path -> entries.add(new PathIndex.Entry<>(parser.parse(path + "/**"), path)));
+        entries.sort(Comparator.comparing(PathIndex.Entry::pattern));
+        index = new PathIndex<>(entries);
+    }
+
+    Route find(String method, PathContainer path) {
+        BitSet matches = index.matches(
+                path,
+                owner -> !(owner instanceof HttpRule rule) || rule.settings().covers(method));
+        Route route = compiled.get(matches);
+        if (route == null) {
+            route = compile(matches.stream().mapToObj(index::get).toList());
+            if (compiled.size() < MOST_COMBINATIONS) {
+                compiled.put(matches, route);
+            }
+        }
+        return route;
+    }
+
+    private Route compile(List<PathIndex.Entry<Object>> matches) {
+        boolean actuator = matches.stream().anyMatch(entry -> entry.owner() instanceof String);
+        String pattern = null;
+        Set<HttpRule> rules = new LinkedHashSet<>();
+        Set<Canary> canaries = new LinkedHashSet<>();
+        for (PathIndex.Entry<Object> entry : matches) {
+            String path = entry.pattern().getPatternString();
+            // A flood on /** must not fail the health probes, nor lock the operator out.
+            if (actuator && actuatorPaths.stream().noneMatch(path::startsWith)) {
+                continue;
+            }
+            if (entry.owner() instanceof HttpRule rule) {
+                pattern = rules.isEmpty() ? path : pattern;
+                rules.add(rule);
+            } else if (entry.owner() instanceof Canary canary) {
+                canaries.add(canary);
+            }
+        }
+        Optional<HttpRule> ranking = rules.stream()
+                .filter(rule -> rule.settings().priority() != null)
+                .findFirst();
+        Optional<Policy> timeout = rules.stream()
+                .filter(rule -> rule.settings().timeout() != null)
+                .findFirst()
+                .map(rule -> setup.timeout(HttpRule.guardName(rule.name)));
+        Admittance admittance =
+                rules.stream().findFirst().map(rule -> rule.admittance).orElse(setup.unruled);
+
+        List<Policy.Placed> before = new ArrayList<>();
+        List<Policy.Placed> after = new ArrayList<>();
+        rules.stream()
+                .flatMap(rule -> rule.settings().limits().all().stream())
+                .map(setup::limit)
+                .distinct()
+                .forEach(limit -> (limit.needsLogin() ? after : before).addAll(limit.policies()));
+        boolean limitsAfter = !after.isEmpty();
+        // Timeouts go outside the limits here, because a wait for a permit is part of the request's time.
+        before.add(new Policy.Placed(-2, untilTheEnd(Routes::callersDeadline)));
+        timeout.ifPresent(policy -> before.add(new Policy.Placed(-1, untilTheEnd(policy))));
+        before.add(new Policy.Placed(AFTER_LIMITS, admittance::gate));
+        before.add(new Policy.Placed(Integer.MAX_VALUE - 1, untilTheEnd(admittance::measure)));
+        before.add(new Policy.Placed(Integer.MAX_VALUE, Routes::joinHalves));
+        after.add(new Policy.Placed(AFTER_LIMITS, admittance::gate));
+        return new Route(
+                pattern,
+                ranking.map(rule -> rule.settings().priority()).orElse(null),
+                actuator,
+                timeout.isPresent(),
+                new Plan(setup.engine, before, List.of()),
+                new Plan(setup.engine, after, List.of()),
+                limitsAfter,
+                List.copyOf(canaries));
+    }
+
+    private static Decision callersDeadline(Call call) {
+        Span deadline = Visit.of(call).callersDeadline;
+        if (deadline == null) {
+            return Decision.PASS;
+        }
+        if (deadline.isExpired()) {
+            call.fail(deadline.exceeded(null));
+            return Decision.DONE;
+        }
+        call.setDeadline(deadline, true);
+        return (Permit) ended -> {
+            ended.judgeBy(deadline);
+            return Decision.DONE;
+        };
+    }
+
+    /** After a refusal in the second half the work never began, so the first half's limits give their permits back. */
+    private static Decision joinHalves(Call call) {
+        Visit visit = Visit.of(call);
+        visit.deadline = call.deadline();
+        return (Permit) ended -> {
+            Throwable refusal = visit.turnedAway();
+            if (refusal != null) {
+                ended.setStarted(false);
+                ended.fail(refusal);
+            }
+            return Decision.DONE;
+        };
+    }
+
+    /** An asynchronous servlet request keeps the policy's permit after its first thread has left. */
+    private static Policy untilTheEnd(Policy policy) {
+        return call -> {
+            Decision decision = policy.acquire(call);
+            if (decision == Decision.PASS || !(decision instanceof Permit permit)) {
+                return decision;
+            }
+            return (Permit) ended -> {
+                Visit visit = Visit.of(ended);
+                if (!visit.goesOn()) {
+                    return permit.release(ended);
+                }
+                Runnable inner = visit.atEnd;
+                visit.atEnd = () -> {
+                    inner.run();
+                    permit.release(ended);
+                };
+                return Decision.DONE;
+            };
+        };
+    }
+}

@@ -1,0 +1,221 @@
+package dev.resilience.web.rules;
+
+import dev.resilience.aop.Catalog;
+import dev.resilience.config.SettingsTree;
+import dev.resilience.core.Kind;
+import dev.resilience.core.internal.Decision;
+import dev.resilience.core.internal.Engine;
+import dev.resilience.core.internal.Host;
+import dev.resilience.core.internal.Policy;
+import dev.resilience.core.internal.Registry;
+import dev.resilience.core.internal.Tunable;
+import dev.resilience.core.ratelimit.RateLimit;
+import dev.resilience.core.ratelimit.RateLimitSettings;
+import dev.resilience.core.settings.Names;
+import dev.resilience.core.settings.Per;
+import dev.resilience.core.settings.Schema;
+import dev.resilience.core.settings.SettingsException;
+import dev.resilience.core.settings.Stated;
+import dev.resilience.core.timeout.TimeLimit;
+import dev.resilience.host.SpringHost;
+import dev.resilience.web.HttpSettings;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+
+/** The settings of the front door, joined to the guards that they name. Every mistake goes to the start-up report. */
+final class Setup {
+
+    private static final String NO_TENANTS =
+            "this application has no way to know its tenants. Set resilience.http.tenant,"
+                    + " such as claim:tenant_id, or declare a CallerResolver bean.";
+
+    /** A rate limit as rules apply it. */
+    record Limit(List<Policy.Placed> policies, boolean needsLogin) {}
+
+    final Engine engine;
+    final Tunable<HttpSettings> http;
+    final List<HttpRule> rules = new ArrayList<>();
+    final Map<String, Canary> canaries = new LinkedHashMap<>();
+    final Map<String, TenantSettings> tenants = new HashMap<>();
+    final Admittance unruled;
+
+    private final SettingsTree tree;
+    private final Registry registry;
+    private final Map<String, Limit> limits = new HashMap<>();
+    private final Map<String, String> wantedLimits = new LinkedHashMap<>();
+    private final boolean tenantNeedsLogin;
+
+    Setup(SettingsTree tree, Catalog catalog, boolean hasResolver) {
+        this.tree = tree;
+        registry = catalog.registry();
+        engine = registry.engine();
+        unruled = new Admittance(registry, "http");
+        http = new Tunable<>(engine, "http", new Schema<>(HttpSettings.class), Map.of()) {
+            @Override
+            protected void check(HttpSettings next) {
+                checkKnown(engine.host(), "http.deny", next.deny());
+                checkKnown(engine.host(), "http.allow", next.allow());
+            }
+        };
+        registry.add(http);
+        Map<String, Stated> flat = Sections.flat(tree);
+        try {
+            http.restate(flat);
+        } catch (SettingsException e) {
+            // The HttpSettings bean has reported these.
+        } catch (IllegalArgumentException e) {
+            tree.report(List.of(e.getMessage() + " (" + origins(flat) + ")"));
+        }
+        TenantSource source = http.settings().tenant();
+        tenantNeedsLogin = hasResolver || source == null || !source.header();
+        if (source != null && !source.header() && !SpringHost.HAS_SECURITY) {
+            report("http.tenant", flat, "a claim comes from Spring Security, which this application does not have.");
+        }
+        Sections.named(tree, "rules").forEach((name, stated) -> addRule(catalog, name, stated));
+        Sections.named(tree, "canaries").forEach(this::addCanary);
+        Sections.split(tree, "tenants", tree.claim("tenants"), "[0].id").forEach(this::addTenant);
+    }
+
+    private void addRule(Catalog catalog, String name, Map<String, Stated> stated) {
+        Stated named = stated.get("limits");
+        // Even a faulty rule uses its limits, or the report would call them unused as well.
+        for (String limit : Words.valueOf(named == null ? "" : named.text())) {
+            catalog.use(Kind.RATE_LIMIT, limit, "HTTP rule " + name, Map.of());
+            wantedLimits.putIfAbsent(
+                    limit,
+                    "http.rules." + name + ".limits ("
+                            + Objects.requireNonNull(named).origin() + "): ");
+        }
+        attempt("http.rules." + name, stated, () -> {
+            Names.check(name);
+            HttpRule rule = new HttpRule(registry, name, stated);
+            registry.add(rule);
+            rules.add(rule);
+            Stated timeout = stated.get("timeout");
+            if (timeout != null) {
+                catalog.use(Kind.TIMEOUT, HttpRule.guardName(name), "HTTP rule " + name, Map.of("duration", timeout));
+            }
+        });
+    }
+
+    private void addCanary(String name, Map<String, Stated> stated) {
+        attempt("http.canaries." + name, stated, () -> {
+            Names.check(name);
+            Canary canary = new Canary(engine, name, stated);
+            canary.check(canary.settings());
+            checkTenants(canary.settings().per().source() == Per.Source.TENANT);
+            registry.add(canary);
+            canaries.put(Names.squash(name), canary);
+        });
+    }
+
+    private void addTenant(String index, Map<String, Stated> stated) {
+        attempt("tenants", stated, () -> {
+            if (!index.matches("\\d+")) { // Written as a map, from id to settings.
+                throw new IllegalArgumentException("tenants are a list. Start this one with \"- id: " + index + "\".");
+            }
+            TenantSettings tenant = new Schema<>(TenantSettings.class).bind("tenants[" + index + "]", stated);
+            checkTenants(true);
+            if (tenants.putIfAbsent(tenant.id(), tenant) != null) {
+                throw new IllegalArgumentException("\"" + tenant.id() + "\" is listed twice. Keep one.");
+            }
+        });
+    }
+
+    /** To be called once the guards are defined. */
+    void bindLimits() {
+        wantedLimits.forEach((name, where) -> {
+            try {
+                if (!tree.entries().containsKey(SettingsTree.Id.of(Kind.RATE_LIMIT, name))
+                        || registry.find(Kind.RATE_LIMIT, name).isPresent()) { // Else its own mistake is reported.
+                    limits.put(Names.squash(name), bind((RateLimit) registry.get(Kind.RATE_LIMIT, name)));
+                }
+            } catch (IllegalArgumentException e) {
+                tree.report(List.of(where + e.getMessage()));
+            }
+        });
+    }
+
+    private Limit bind(RateLimit limit) {
+        RateLimitSettings settings = limit.settings();
+        Per.Source per =
+                settings.per() == null ? Per.Source.ROUTE : settings.per().source();
+        if (per == Per.Source.EXPRESSION || settings.cost() != null) {
+            throw new IllegalArgumentException(
+                    limit.key() + " has an expression as its per or cost, and a request has no"
+                            + " arguments. Use ip, user, tenant, route or header:<name>, and no cost.");
+        }
+        boolean byTenant = per == Per.Source.TENANT || !settings.tiers().isEmpty();
+        checkTenants(byTenant);
+        return new Limit(
+                limit.bind(settings, new RequestSite()).stream()
+                        .map(placed -> new Policy.Placed(
+                                placed.order(),
+                                call -> Visit.of(call).exempt
+                                        ? Decision.PASS
+                                        : placed.policy().acquire(call)))
+                        .toList(),
+                per == Per.Source.USER || (byTenant && tenantNeedsLogin));
+    }
+
+    Limit limit(String name) {
+        return Objects.requireNonNull(limits.get(Names.squash(name)));
+    }
+
+    Policy timeout(String name) {
+        TimeLimit timeout = (TimeLimit) registry.get(Kind.TIMEOUT, name);
+        return timeout.bind(timeout.settings(), new RequestSite()).get(0).policy();
+    }
+
+    /** Whether anything would go wrong if a client could choose its address. */
+    boolean restsOnAddresses() {
+        HttpSettings settings = http.settings();
+        return !settings.trustedProxies().isEmpty()
+                || !settings.trustedPeers().isEmpty()
+                || settings.deny().namesAddresses()
+                || settings.allow().namesAddresses()
+                || registry.policies()
+                        .map(policy -> policy.effective().get("per"))
+                        .anyMatch(per -> per != null && per.text().matches("ip|user"));
+    }
+
+    private void checkTenants(boolean needed) {
+        if (needed && !engine.host().knowsTenants()) {
+            throw new IllegalArgumentException(NO_TENANTS);
+        }
+    }
+
+    /** An entry that can never match would let an operator believe that someone is kept out. */
+    static void checkKnown(Host host, String key, Callers callers) {
+        if (callers.namesTenants() && !host.knowsTenants()) {
+            throw new IllegalArgumentException(key + " names a tenant, but " + NO_TENANTS);
+        }
+        if (callers.namesUsers() && !host.knowsUsers()) {
+            throw new IllegalArgumentException(key + " names a user, but this application has no way to know its users."
+                    + " Add Spring Security, or declare a CallerResolver bean.");
+        }
+    }
+
+    private void attempt(String key, Map<String, Stated> stated, Runnable step) {
+        try {
+            step.run();
+        } catch (SettingsException e) {
+            tree.report(e.mistakes());
+        } catch (IllegalArgumentException e) {
+            report(key, stated, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private void report(String key, Map<String, Stated> stated, String mistake) {
+        tree.report(List.of(key + " (" + origins(stated) + "): " + mistake));
+    }
+
+    private static String origins(Map<String, Stated> stated) {
+        return stated.values().stream().map(Stated::origin).distinct().collect(Collectors.joining("; "));
+    }
+}

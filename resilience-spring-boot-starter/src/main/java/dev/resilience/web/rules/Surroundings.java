@@ -1,0 +1,85 @@
+package dev.resilience.web.rules;
+
+import dev.resilience.config.SettingsTree;
+import dev.resilience.core.settings.Names;
+import java.util.ArrayList;
+import java.util.List;
+import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
+import org.springframework.boot.cloud.CloudPlatform;
+import org.springframework.boot.web.context.reactive.ReactiveWebApplicationContext;
+import org.springframework.context.ApplicationContext;
+import org.springframework.core.env.Environment;
+import org.springframework.util.StringUtils;
+import org.springframework.web.util.pattern.PathPatternParser;
+
+/** What the front door must know of the application around it: how it reads paths and addresses. */
+public final class Surroundings {
+    private static final String STRATEGY = "server.forward-headers-strategy";
+    private static final String MATCHING = "spring.mvc.pathmatch.matching-strategy";
+
+    /** The machines that Tomcat takes for proxies under the native strategy. */
+    private static final String PRIVATE = "10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16, 169.254.0.0/16, 100.64.0.0/10,"
+            + " 127.0.0.0/8, ::1, fc00::/7, fe80::/10";
+
+    /** How a web stack reads the patterns of its controllers. */
+    @FunctionalInterface
+    public interface Patterns {
+        PathPatternParser parser();
+    }
+
+    private final SettingsTree tree;
+    private final ApplicationContext context;
+    private final Environment environment;
+    private final boolean reactive;
+
+    Surroundings(SettingsTree tree, ApplicationContext context) {
+        this.tree = tree;
+        this.context = context;
+        environment = context.getEnvironment();
+        reactive = context instanceof ReactiveWebApplicationContext;
+    }
+
+    private String strategy() {
+        CloudPlatform platform = CloudPlatform.getActive(environment);
+        return environment
+                .getProperty(STRATEGY, platform != null && platform.isUsingForwardHeaders() ? "native" : "none")
+                .strip();
+    }
+
+    /** Under the native strategy Netty believes whatever a client writes, so we choose as Tomcat would. */
+    Ranges proxies(Ranges stated) {
+        return stated.isEmpty() && reactive && Names.same(strategy(), "native") ? Ranges.valueOf(PRIVATE) : stated;
+    }
+
+    void check(Setup setup) {
+        if (reactive && Names.same(strategy(), "framework") && setup.restsOnAddresses()) {
+            tree.report(List.of(STRATEGY + " is framework. Under WebFlux that replaces the peer's address with one that"
+                    + " the client writes, and limits or lists here rest on addresses. Set it to native, and list your"
+                    + " proxies in resilience.http.trusted-proxies."));
+        }
+        if (!reactive
+                && !setup.rules.isEmpty()
+                && Names.same(environment.getProperty(MATCHING, ""), "ant-path-matcher")) {
+            tree.report(List.of(MATCHING + " is ant-path-matcher, which routes some paths that an HTTP rule would not"
+                    + " match. Remove that setting."));
+        }
+    }
+
+    PathPatternParser parser() {
+        return context.getBeanProvider(Patterns.class)
+                .getIfAvailable(() -> () -> PathPatternParser.defaultInstance)
+                .parser();
+    }
+
+    List<String> actuatorPaths() {
+        List<String> paths = new ArrayList<>(List.of("/livez", "/readyz"));
+        String base = StringUtils.trimTrailingCharacter(
+                environment.getProperty("management.endpoints.web.base-path", "/actuator"), '/');
+        if (base.isEmpty()) {
+            context.getBeanProvider(PathMappedEndpoints.class).ifAvailable(all -> paths.addAll(all.getAllPaths()));
+        } else {
+            paths.add(base);
+        }
+        return paths;
+    }
+}

@@ -1,0 +1,164 @@
+package dev.resilience.web.rules;
+
+import dev.resilience.core.Priority;
+import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Quota;
+import dev.resilience.core.internal.Request;
+import dev.resilience.core.internal.Span;
+import dev.resilience.web.RateLimitFields;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpRequest;
+
+/** One request, from its first dispatch to its end. Each web stack supplies the parts that only it can read. */
+public abstract class Visit extends Request implements Quota.Observer {
+    /** The request attribute that holds it. */
+    public static final String ATTRIBUTE = Visit.class.getName();
+
+    // These are written on the request's way in, before any other thread can learn of it.
+    Addresses.Address address = Addresses.UNKNOWN;
+    Routes.@Nullable Route applied;
+    boolean exempt;
+
+    @Nullable
+    String userName;
+
+    @Nullable
+    String tenantId;
+
+    @Nullable
+    TenantSettings tenantSettings;
+
+    @Nullable
+    Priority callersPriority;
+
+    @Nullable
+    Span callersDeadline;
+
+    @Nullable
+    Span deadline;
+
+    @Nullable
+    Priority askedAt;
+
+    Runnable atEnd = () -> {};
+    List<Canary> variants = List.of();
+    long identifiedAt;
+    boolean identified;
+
+    private @Nullable Quota quota;
+    private @Nullable Throwable turnedAway;
+
+    static Visit of(Call call) {
+        return (Visit) Objects.requireNonNull(call.target());
+    }
+
+    /** The address at the other end of the connection, or the one that the container vouches for. */
+    protected abstract @Nullable String peer();
+
+    /** Every X-Forwarded-For line, joined by commas. */
+    protected abstract String forwardedFor();
+
+    protected abstract @Nullable String cookie(String name);
+
+    /** The pattern of the handler, once Spring has chosen one. */
+    protected abstract @Nullable String handlerPattern();
+
+    protected abstract HttpRequest httpRequest();
+
+    protected abstract int status();
+
+    /** Whether the request outlives the thread that is now leaving it. */
+    protected boolean goesOn() {
+        return false;
+    }
+
+    @Override
+    public final String ip() {
+        return address.key();
+    }
+
+    @Override
+    public final @Nullable String route() {
+        String pattern = handlerPattern();
+        return pattern != null || applied == null ? pattern : applied.pattern();
+    }
+
+    @Override
+    public final @Nullable String user() {
+        return userName;
+    }
+
+    @Override
+    public final @Nullable String tenant() {
+        return tenantId;
+    }
+
+    @Override
+    public final @Nullable String tier() {
+        return tenantSettings == null ? null : tenantSettings.tier();
+    }
+
+    @Override
+    public final @Nullable Priority ceiling() {
+        return tenantSettings == null ? null : tenantSettings.priority();
+    }
+
+    /** The rank under overload, or null for a request that is never shed. */
+    final @Nullable Priority rank() {
+        if (applied == null || applied.actuator()) {
+            return null;
+        }
+        Priority own = callersPriority != null ? callersPriority : applied.priority();
+        Priority ceiling = ceiling();
+        return own == null || (ceiling != null && own.outranks(ceiling)) ? ceiling : own;
+    }
+
+    /** Whether a deadline may apply. */
+    public final boolean timed() {
+        return callersDeadline != null || (applied != null && applied.timed());
+    }
+
+    /** The deadline, once the request has been let in. */
+    public final @Nullable Span deadline() {
+        return deadline;
+    }
+
+    /** A deadline is for the start of the reply. It does not cut a long download short. */
+    public final void replyBegins() {
+        if (deadline != null && !deadline.isExpired()) {
+            deadline.lift();
+            if (callersDeadline != null) {
+                callersDeadline.lift();
+            }
+        }
+    }
+
+    /** Notes a refusal after authentication. It is answered further out, once the earlier limits have been repaid. */
+    public final void turnAway(Throwable refusal) {
+        turnedAway = refusal;
+    }
+
+    public final @Nullable Throwable turnedAway() {
+        return turnedAway;
+    }
+
+    @Override
+    public final long fewestLeft() {
+        return quota == null ? Long.MAX_VALUE : quota.left();
+    }
+
+    @Override
+    public final void observe(Quota tightest) {
+        quota = tightest;
+    }
+
+    /** Sets the RateLimit fields, for the limit that is nearest to refusing. */
+    public final void describeQuota(BiConsumer<String, String> headers) {
+        if (quota != null) {
+            RateLimitFields.describe(quota, headers);
+        }
+    }
+}
