@@ -6,6 +6,7 @@ import dev.resilience.core.internal.NamedPolicy;
 import dev.resilience.core.internal.Tunable;
 import dev.resilience.core.settings.Names;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -62,8 +63,15 @@ public class ResilienceEndpoint {
 
     private Map<String, Object> describe(NamedPolicy<?> policy) {
         Map<String, Object> guard = Replies.live(policy);
-        guard.put("methods", catalog.methodsOf(policy));
-        guard.put("settings", settings(policy));
+        List<String> methods = catalog.methodsOf(policy);
+        Map<String, Object> settings = settings(policy);
+        // What belongs to a method is shown beside it. Its built-in default says nothing about the whole guard.
+        settings.keySet()
+                .removeIf(key -> !methods.isEmpty()
+                        && policy.schema().key(key).perMethod()
+                        && !policy.stated().containsKey(key));
+        guard.put("methods", methods);
+        guard.put("settings", settings);
         return guard;
     }
 

@@ -24,6 +24,7 @@ import org.springframework.expression.spel.ast.CompoundExpression;
 import org.springframework.expression.spel.ast.InlineMap;
 import org.springframework.expression.spel.ast.MethodReference;
 import org.springframework.expression.spel.ast.PropertyOrFieldReference;
+import org.springframework.expression.spel.ast.StringLiteral;
 import org.springframework.expression.spel.ast.VariableReference;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
@@ -63,6 +64,9 @@ final class ArgumentExpression implements Function<Call, @Nullable Object> {
             }
         }
         SpelNode root = parse(text);
+        if (root instanceof StringLiteral && text.contains("#")) {
+            throw new IllegalArgumentException(what + " is the same text for every call. Drop the quotes around it.");
+        }
         type = check(root, true).toClass();
         plain = root instanceof VariableReference ? index(root) : -1;
         StringBuilder indexed = new StringBuilder(text);

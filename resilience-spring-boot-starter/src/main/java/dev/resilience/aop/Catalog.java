@@ -1,7 +1,6 @@
 package dev.resilience.aop;
 
 import dev.resilience.config.SettingsTree;
-import dev.resilience.config.StarterSettings;
 import dev.resilience.core.Kind;
 import dev.resilience.core.internal.NamedPolicy;
 import dev.resilience.core.internal.Plan;
@@ -9,10 +8,8 @@ import dev.resilience.core.internal.Policy;
 import dev.resilience.core.internal.Registry;
 import dev.resilience.core.internal.Site;
 import dev.resilience.core.settings.GuardSettings;
-import dev.resilience.core.settings.Names;
 import dev.resilience.core.settings.SettingsException;
 import dev.resilience.core.settings.Stated;
-import dev.resilience.core.settings.Values;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
@@ -30,7 +27,6 @@ import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.core.env.Environment;
 
 /**
  * Joins annotations and settings into the registry's guards and each method's plan, and gathers every mistake on the
@@ -89,9 +85,7 @@ public final class Catalog {
     public void finish() {
         compile(true);
         tree.unknown(true).forEach(LOG::warn);
-        if (toleratesUnused()) {
-            unused().forEach(LOG::warn);
-        }
+        UnusedEntries.in(tree, usages).forEach(LOG::warn);
     }
 
     private void compile(boolean last) {
@@ -109,7 +103,8 @@ public final class Catalog {
             Set<String> mistakes = new LinkedHashSet<>(tree.mistakes());
             if (last || !mistakes.isEmpty()) {
                 mistakes.addAll(tree.unknown(false));
-                mistakes.addAll(toleratesUnused() ? List.of() : unused());
+                List<String> unused = UnusedEntries.in(tree, usages);
+                mistakes.addAll(unused.isEmpty() || UnusedEntries.areTolerated(tree, beans) ? List.of() : unused);
             }
             if (!mistakes.isEmpty()) {
                 throw new SettingsException(mistakes);
@@ -237,35 +232,7 @@ public final class Catalog {
     }
 
     private static boolean isStandalone(SettingsTree.Entry entry) {
-        Stated standalone = entry.settings().get("standalone");
-        return standalone != null
-                && Values.parse(boolean.class, standalone.text()).equals(true);
-    }
-
-    /** A test slice leaves out most beans, and says so by turning auto-configuration off. */
-    private boolean toleratesUnused() {
-        return tree.starter().unused() == StarterSettings.Unused.WARN
-                || !beans.getBean(Environment.class)
-                        .getProperty("spring.boot.enableautoconfiguration", Boolean.class, true);
-    }
-
-    private List<String> unused() {
-        return tree.entries().entrySet().stream()
-                .filter(each -> !usages.containsKey(each.getKey()) && !isStandalone(each.getValue()))
-                .map(Map.Entry::getValue)
-                .map(
-                        entry -> "resilience." + entry.key() + " (" + entry.origin() + "): "
-                                + (entry.settings().containsKey("pointcut")
-                                        ? "its pointcut matches no method of any bean."
-                                        : "nothing uses this name.")
-                                + Names.suggest(
-                                        entry.name(),
-                                        usages.values().stream()
-                                                .filter(usage -> usage.kind == entry.kind())
-                                                .map(usage -> usage.name)
-                                                .toList())
-                                + " If only code uses it, add standalone: true. If a profile leaves its bean out, set resilience.unused: warn.")
-                .toList();
+        return UnusedEntries.isStandalone(entry);
     }
 
     /** Whether any guard may run where there is no subscriber to ask who is calling. */
@@ -298,9 +265,10 @@ public final class Catalog {
         }
     }
 
-    private static String ownSettings(NamedPolicy<?> policy, Declaration declaration) {
-        return declaration.attributes().entrySet().stream()
-                .filter(each -> policy.schema().key(each.getKey()).fixed())
+    private String ownSettings(NamedPolicy<?> policy, Declaration declaration) {
+        return layers(declaration.id(), declaration.attributes()).entrySet().stream()
+                .filter(each -> policy.schema().key(each.getKey()).perMethod()
+                        || Usage.isExpression(each.getKey(), each.getValue()))
                 .map(each -> " " + each.getKey() + "=" + each.getValue().text())
                 .collect(Collectors.joining());
     }

@@ -22,7 +22,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.springframework.beans.factory.DisposableBean;
+import org.springframework.beans.factory.InitializingBean;
 import org.springframework.context.Lifecycle;
 import org.springframework.context.Phased;
 import org.springframework.context.SmartLifecycle;
@@ -32,6 +35,7 @@ import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
 /** Reads the annotations that apply to the methods of one class. For each kind, the nearest wins. */
 final class Declarations {
@@ -65,6 +69,23 @@ final class Declarations {
                 .toList();
     }
 
+    /** A quick look, which spares most classes the search through each method's hierarchy. */
+    static boolean anyIn(Class<?> type) {
+        return hierarchy(type)
+                        .flatMap(source -> Stream.of(ReflectionUtils.getDeclaredMethods(source)))
+                        .anyMatch(method -> method.getDeclaredAnnotations().length > 0
+                                && !ours(MergedAnnotations.from(method)).isEmpty())
+                || !ours(MergedAnnotations.from(type, SearchStrategy.TYPE_HIERARCHY))
+                        .isEmpty();
+    }
+
+    private static Stream<Class<?>> hierarchy(Class<?> type) {
+        return Stream.concat(
+                Stream.of(type),
+                Stream.concat(Stream.ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces()))
+                        .flatMap(Declarations::hierarchy));
+    }
+
     List<Declaration> of(Method method) {
         List<MergedAnnotation<Annotation>> candidates =
                 new ArrayList<>(ours(MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY)));
@@ -88,7 +109,14 @@ final class Declarations {
         return !Modifier.isPrivate(method.getModifiers())
                 && !Modifier.isStatic(method.getModifiers())
                 && !ClassUtils.hasMethod(Object.class, method)
-                && Stream.of(SmartLifecycle.class, Lifecycle.class, Phased.class, Ordered.class, AutoCloseable.class)
+                && Stream.of(
+                                SmartLifecycle.class,
+                                Lifecycle.class,
+                                Phased.class,
+                                Ordered.class,
+                                AutoCloseable.class,
+                                InitializingBean.class,
+                                DisposableBean.class)
                         .noneMatch(callback -> callback.isAssignableFrom(method.getDeclaringClass())
                                 && ClassUtils.hasMethod(callback, method))
                 && Stream.of(method.getAnnotations())
@@ -132,7 +160,8 @@ final class Declarations {
             }
         });
         Stated name = attributes.remove("name");
-        String byDefault = Names.kebab(owner(annotation).getSimpleName() + "-" + method.getName())
+        String byDefault = Names.kebab(
+                        owner(annotation).getSimpleName() + "-" + method.getName() + overload(annotation, method))
                 .replaceAll("[^a-z0-9]+", "-")
                 .replaceAll("^-|-$", "");
         return new Declaration(
@@ -141,6 +170,21 @@ final class Declarations {
                 name == null,
                 attributes,
                 annotation.getSource());
+    }
+
+    /** A guard on a whole class cannot name each overload, so their parameters tell them apart. */
+    private String overload(MergedAnnotation<Annotation> annotation, Method method) {
+        boolean overloaded = annotation.getSource() instanceof Class<?>
+                && GuardedMethods.methods(type).stream()
+                        .anyMatch(other -> other.getName().equals(method.getName())
+                                && !other.equals(method)
+                                && isService(other)
+                                && reaches(annotation, other));
+        return overloaded
+                ? Stream.of(method.getParameterTypes())
+                        .map(each -> "-" + each.getSimpleName().replace("[]", "Array"))
+                        .collect(Collectors.joining())
+                : "";
     }
 
     /** The class that people know the method by: the bean's own, unless that is generated or has no name. */

@@ -150,7 +150,8 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
             method = ClassUtils.getInterfaceMethodIfPossible(method, owner);
         }
         // Another bean is called through its proxy where that can be done. A proxy's own fields are empty.
-        boolean bypass = (method.getModifiers() & (Modifier.PRIVATE | Modifier.FINAL)) != 0
+        boolean bypass = ((method.getModifiers() & (Modifier.PRIVATE | Modifier.FINAL)) != 0
+                        && !method.getDeclaringClass().isInterface())
                 || !method.getDeclaringClass().isInstance(bean);
         while (bypass && bean instanceof Advised advised) {
             bean = advised.getTargetSource().getTarget();

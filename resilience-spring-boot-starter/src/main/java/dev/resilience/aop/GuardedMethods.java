@@ -50,7 +50,7 @@ public final class GuardedMethods {
     private Map<Method, GuardedMethod> scan(Class<?> type) {
         List<PointcutEntry> matching =
                 pointcuts.stream().filter(pointcut -> pointcut.matches(type)).toList();
-        if (matching.isEmpty() && type.getName().startsWith("org.springframework.")) {
+        if (matching.isEmpty() && !Declarations.anyIn(type)) {
             return Map.of();
         }
         Declarations annotations = new Declarations(type, environment, mistake -> tree.report(List.of(mistake)));

@@ -20,7 +20,10 @@ import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import java.util.stream.BaseStream;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.scope.ScopedProxyUtils;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
@@ -118,13 +121,14 @@ final class MethodSite implements Site {
             mistakes.accept(
                     "it returns nothing, so there is no stale value to keep. Drop stale; fallback = Degradable.EMPTY skips the call.");
         }
+        Function<Call, @Nullable Object> bean = isOneScopedBean() ? call -> null : call -> new Same(call.target());
         if (expression != null) {
             Function<Call, @Nullable Object> key = expression(
                     "stale-key",
                     expression,
                     MethodSite::hasEquals,
                     "which has no equals. Name a part of it, such as its id.");
-            return call -> new @Nullable Object[] {method, key.apply(call)};
+            return call -> new @Nullable Object[] {method, bean.apply(call), key.apply(call)};
         }
         IntStream.range(0, method.method.getParameterCount())
                 .mapToObj(index -> method.parameterType(index).toClass())
@@ -133,7 +137,38 @@ final class MethodSite implements Site {
                         type -> mistakes.accept(
                                 "stale values are found by the arguments, but " + type.getSimpleName()
                                         + " has no equals, so none would ever match. Give it one, or state staleKey, such as \"#p0.id\"."));
-        return call -> new Object[] {method, call.arguments().clone()};
+        return call -> new @Nullable Object[] {
+            method, bean.apply(call), call.arguments().clone()
+        };
+    }
+
+    /** Two beans of one class, such as clients of two regions, do not answer for each other. */
+    private record Same(@Nullable Object bean) {
+        @Override
+        @SuppressWarnings("ReferenceEquality") // A bean's own equals may ignore what sets it apart.
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Same same && same.bean == bean;
+        }
+
+        @Override
+        public int hashCode() {
+            return System.identityHashCode(bean);
+        }
+    }
+
+    /** The instances of a bean in a scope such as request come and go, and all stand for that one bean. */
+    private boolean isOneScopedBean() {
+        List<BeanDefinition> possible = Stream.of(beans.getBeanDefinitionNames())
+                .filter(name -> !beans.getBeanDefinition(name).isAbstract()
+                        && !beans.containsBean(ScopedProxyUtils.getTargetBeanName(name)))
+                .filter(name -> Stream.ofNullable(beans.getType(name, false))
+                        .anyMatch(type -> type != Object.class
+                                && ClassUtils.getUserClass(type).isAssignableFrom(method.type)))
+                .map(beans::getMergedBeanDefinition)
+                .toList();
+        return possible.size() == 1
+                && !possible.get(0).isSingleton()
+                && !possible.get(0).isPrototype();
     }
 
     private static boolean hasEquals(Class<?> type) {

@@ -64,7 +64,7 @@ final class SelfCalls extends ClassVisitor {
             int access, String name, String descriptor, @Nullable String signature, String @Nullable [] exceptions) {
         return (access & (Opcodes.ACC_STATIC | Opcodes.ACC_BRIDGE)) != 0
                 ? null
-                : new Body(name.replaceFirst("^lambda\\$(.*)\\$\\d+$", "$1"));
+                : new Body(name.replaceFirst("^lambda\\$(.*)\\$\\d+$", "$1"), name + descriptor);
     }
 
     /**
@@ -73,11 +73,13 @@ final class SelfCalls extends ClassVisitor {
      */
     private final class Body extends MethodVisitor {
         private final String caller;
+        private final String signature;
         private int unused;
 
-        Body(String caller) {
+        Body(String caller, String signature) {
             super(SpringAsmInfo.ASM_VERSION);
             this.caller = caller;
+            this.signature = signature;
         }
 
         @Override
@@ -116,7 +118,10 @@ final class SelfCalls extends ClassVisitor {
             if (unused > 0 && owner.equals(Type.getInternalName(type))) {
                 unused--;
                 GuardedMethod callee = guarded.get(member);
-                if (callee != null && !caller.equals(callee.method.getName())) {
+                // Recursion, or a guarded overload that hands on, has passed a guard already.
+                if (callee != null
+                        && !(caller.equals(callee.method.getName())
+                                && (guarded.containsKey(signature) || signature.startsWith("lambda$")))) {
                     warnings.add(type.getSimpleName() + "." + caller + "() calls " + callee
                             + " on itself, so that call passes none of its guards." + " Move " + callee.method.getName()
                             + " to another bean, or call it through an injected reference to this bean (@Lazy).");

@@ -5,6 +5,7 @@ import dev.resilience.core.Kind;
 import dev.resilience.core.settings.Schema;
 import dev.resilience.core.settings.Stated;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -47,7 +48,7 @@ final class Usage {
         return own;
     }
 
-    private static boolean isExpression(String key, Stated value) {
+    static boolean isExpression(String key, Stated value) {
         return key.equals("per") && value.text().contains("#");
     }
 
@@ -83,8 +84,12 @@ final class Usage {
         return found;
     }
 
+    /** Two interfaces of one proxy may each declare the method. */
     private static boolean isSameMethod(GuardedMethod one, GuardedMethod other) {
-        return one.method.equals(other.method) && one.toString().equals(other.toString());
+        return (one.method.equals(other.method) && one.toString().equals(other.toString()))
+                || (one.type.equals(other.type)
+                        && one.method.getName().equals(other.method.getName())
+                        && Arrays.equals(one.method.getParameterTypes(), other.method.getParameterTypes()));
     }
 
     private boolean differ(String key, Stated one, Stated other) {

@@ -87,12 +87,17 @@ record Property(List<String> path, Stated value, boolean fromVariable) {
         try {
             return Stream.of(new Property(
                     path,
-                    new Stated(environment.resolveRequiredPlaceholders(value.text()), value.origin()),
+                    new Stated(environment.resolveRequiredPlaceholders(unquoted(value.text())), value.origin()),
                     fromVariable));
         } catch (IllegalArgumentException e) {
             mistakes.accept(Schema.mistake(key(0), value, e));
             return Stream.empty();
         }
+    }
+
+    /** A .properties file or an env file keeps the quotes that YAML would take off. */
+    private static String unquoted(String text) {
+        return text.replaceFirst("^\\s*\"([^\"]*)\"\\s*$", "$1");
     }
 
     /** The elements from this one on, joined by dots. */

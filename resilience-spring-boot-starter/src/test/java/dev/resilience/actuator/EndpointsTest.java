@@ -172,4 +172,14 @@ class EndpointsTest {
         assertThat(server.get("/actuator/resilience/circuit-breakers/gatewy").statusCode())
                 .isEqualTo(404);
     }
+
+    @Test
+    void whatBelongsToAMethodIsShownBesideItAndNotForTheWholeFeature() {
+        JsonNode feature = read("resilience/features/comments");
+        assertThat(feature.get("methods").valueStream().map(JsonNode::asString))
+                .containsExactly("Shop.comment() writes=true", "Shop.comments() fallback=<empty>");
+        assertThat(feature.get("settings").propertyNames())
+                .contains("priority")
+                .doesNotContain("writes", "stale-scope");
+    }
 }

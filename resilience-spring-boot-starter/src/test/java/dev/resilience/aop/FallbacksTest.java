@@ -8,6 +8,7 @@ import dev.resilience.annotation.CircuitBreaker;
 import dev.resilience.annotation.Degradable;
 import dev.resilience.annotation.RateLimited;
 import dev.resilience.annotation.Retry;
+import dev.resilience.core.FeatureOffException;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Priority;
 import dev.resilience.core.Resilience;
@@ -24,10 +25,15 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.annotation.Value;
+import org.springframework.context.annotation.Scope;
+import org.springframework.context.annotation.ScopedProxyMode;
+import org.springframework.context.support.SimpleThreadScope;
 import org.springframework.stereotype.Component;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -210,5 +216,73 @@ class FallbacksTest {
             assertThat(Apps.count(context.getBean(Resilience.class), Kind.CIRCUIT_BREAKER, "flaky", "failure"))
                     .isEqualTo(3);
         });
+    }
+
+    static class Region {
+        private final String name;
+
+        Region(String name) {
+            this.name = name;
+        }
+
+        @Degradable(name = "prices", stale = "1m", staleScope = "everyone")
+        String price() {
+            return name;
+        }
+    }
+
+    @Test
+    void aBeanIsNeverServedTheStaleValueOfAnotherOfItsClass() {
+        Apps.with()
+                .withBean("east", Region.class, () -> new Region("east"))
+                .withBean("west", Region.class, () -> new Region("west"))
+                .run(context -> {
+                    context.getBean("east", Region.class).price();
+                    context.getBean(Resilience.class).change("features.prices.state", "off");
+                    assertThat(context.getBean("east", Region.class).price()).isEqualTo("east");
+                    assertThatThrownBy(context.getBean("west", Region.class)::price)
+                            .isInstanceOf(FeatureOffException.class);
+                });
+    }
+
+    @Scope(scopeName = "thread", proxyMode = ScopedProxyMode.TARGET_CLASS)
+    static class ScopedRegion extends Region {
+        ScopedRegion() {
+            super("scoped");
+        }
+    }
+
+    @Test
+    void theStaleValuesOfAScopedBeanOutliveItsInstances() {
+        Apps.with(ScopedRegion.class)
+                .withInitializer(context -> context.getBeanFactory().registerScope("thread", new SimpleThreadScope()))
+                .run(context -> {
+                    Region region = context.getBean(Region.class);
+                    CompletableFuture.runAsync(region::price, task -> new Thread(task).start())
+                            .join();
+                    context.getBean(Resilience.class).change("features.prices.state", "off");
+                    assertThat(region.price()).isEqualTo("scoped");
+                });
+    }
+
+    interface Remote {
+        @Degradable(name = "remote", fallback = "offline")
+        String fetch();
+
+        @SuppressWarnings("UnusedMethod")
+        private String offline() {
+            return "offline";
+        }
+    }
+
+    @Test
+    void aGeneratedClientMayHaveAPrivateFallback() {
+        MethodInterceptor failing = invocation -> {
+            throw new IllegalStateException();
+        };
+        Apps.with()
+                .withBean(Remote.class, () -> ProxyFactory.getProxy(Remote.class, failing))
+                .run(context ->
+                        assertThat(context.getBean(Remote.class).fetch()).isEqualTo("offline"));
     }
 }

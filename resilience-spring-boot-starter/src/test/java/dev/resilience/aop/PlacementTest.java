@@ -28,6 +28,7 @@ import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.samples.Clinic;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
@@ -272,6 +273,10 @@ class PlacementTest {
             return this::guarded;
         }
 
+        void guarded() {
+            guarded("by default");
+        }
+
         void mended() {
             self.guarded(name());
         }
@@ -291,7 +296,41 @@ class PlacementTest {
                         .contains(
                                 "Selfish.direct() calls Selfish.guarded(String) on itself",
                                 "Selfish.byReference() calls",
+                                "Selfish.guarded() calls",
                                 "Move guarded to another bean")
                         .doesNotContain("Selfish.mended()"));
+    }
+
+    @Test
+    void anEntryMayBeForAClassThatShowsOnlyLater() {
+        Apps.with(Generated.class)
+                .withPropertyValues("resilience.rate-limits.late-run.rate=4/s")
+                .run(context -> assertThat(admitted(context.getBean("late", Runnable.class)))
+                        .isEqualTo(4));
+    }
+
+    @RateLimited("2/s")
+    static class Finder {
+        void find() {}
+
+        void find(long id) {}
+    }
+
+    @Test
+    void overloadsUnderAGuardOnTheClassEachHaveTheirOwnState() {
+        Apps.with(Finder.class)
+                .withPropertyValues("resilience.rate-limits.finder-find-long.rate=3/s")
+                .run(context -> {
+                    Finder finder = context.getBean(Finder.class);
+                    assertThat(admitted(finder::find)).isEqualTo(2);
+                    assertThat(admitted(() -> finder.find(1))).isEqualTo(3);
+                });
+    }
+
+    @Test
+    void anApplicationInOneOfSpringsPackagesIsGuarded() {
+        Apps.with(Clinic.class)
+                .run(context -> assertThat(admitted(context.getBean(Clinic.class)::visit))
+                        .isEqualTo(1));
     }
 }

@@ -10,6 +10,7 @@ import dev.resilience.annotation.RateLimited;
 import dev.resilience.annotation.Timeout;
 import dev.resilience.autoconfigure.ResilienceAutoConfiguration;
 import dev.resilience.core.Priority;
+import dev.resilience.core.RateLimitedException;
 import dev.resilience.core.Resilience;
 import dev.resilience.core.internal.Registry;
 import dev.resilience.core.settings.SettingsException;
@@ -25,6 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.mockito.Mockito;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.test.system.CapturedOutput;
@@ -187,6 +189,7 @@ class SettingsTest {
             degradation.level=P0 | one of: none, P3, P2, P1
             degradation.read-only=true | one of: none, P3, P2, P1, all
             http.status.overload=503 | Did you mean "overloaded"?
+            rate-limits.orders-per-user.per='#userId' | Drop the quotes
             enabled=flase | true or false
             """)
     void aBadSettingStopsStartUp(String property, String message) {
@@ -204,6 +207,31 @@ class SettingsTest {
                 .run(context -> {
                     assertThat(context).hasNotFailed();
                     assertThat(output).contains("resilience.timeouts.absent", "nothing uses this name");
+                });
+    }
+
+    @Test
+    void quotesThatAPropertiesFileKeepsAreTakenOff() {
+        Apps.with(Payments.class)
+                .withPropertyValues(
+                        "resilience.rate-limits.orders-per-user.per=\"#userId\"",
+                        "resilience.rate-limits.orders-per-user.burst=\"1\"")
+                .run(context -> {
+                    Payments payments = context.getBean(Payments.class);
+                    payments.pay(1);
+                    payments.pay(2);
+                    assertThatThrownBy(() -> payments.pay(1)).isInstanceOf(RateLimitedException.class);
+                });
+    }
+
+    @Test
+    void anEntryWhoseBeanIsMockedOnlyWarns(CapturedOutput output) {
+        Apps.with()
+                .withBean(Runnable.class, () -> Mockito.mock(Runnable.class))
+                .withPropertyValues("resilience.timeouts.mocked.duration=1s")
+                .run(context -> {
+                    assertThat(context).hasNotFailed();
+                    assertThat(output).contains("resilience.timeouts.mocked");
                 });
     }
 }
