@@ -18,6 +18,8 @@ class ArchitectureTest {
             java.sql.. | dev.resilience.jdbc
             org.springframework.jdbc.. | dev.resilience.jdbc
             jakarta.servlet.. | dev.resilience.web.servlet dev.resilience.security
+            org.springframework.data.. | dev.resilience.redis
+            io.lettuce.. | dev.resilience.redis
             org.springframework.web.servlet.. | dev.resilience.web.servlet
             org.springframework.web.server.. | dev.resilience.web.reactive dev.resilience.security
             org.springframework.web.. | dev.resilience.web.. dev.resilience.security

@@ -18,6 +18,8 @@ import dev.resilience.observe.EventLog;
 import dev.resilience.observe.GuardHealth;
 import dev.resilience.observe.GuardMeters;
 import dev.resilience.overload.ServerQueue;
+import dev.resilience.redis.RedisSettings;
+import dev.resilience.redis.Sharing;
 import dev.resilience.web.HttpSettings;
 import dev.resilience.web.Problems;
 import dev.resilience.web.reactive.WebFluxConfiguration;
@@ -89,6 +91,11 @@ public final class ResilienceAutoConfiguration {
         return tree.bind("resilience.http", new Schema<>(HttpSettings.class), Sections.flat(tree));
     }
 
+    @Bean
+    Sharing resilienceSharing(ApplicationContext context, SettingsTree tree) {
+        return new Sharing(context, tree.section("redis", RedisSettings.class));
+    }
+
     /** It takes the sections' beans so that each has made its claim, and reported its mistakes, before any check. */
     @Bean
     Catalog resilienceCatalog(
@@ -96,6 +103,7 @@ public final class ResilienceAutoConfiguration {
             GuardedMethods methods,
             TimeSource time,
             ConfigurableListableBeanFactory beans,
+            Sharing sharing,
             HttpSettings http) {
         Registry registry = new Registry(
                 time,
@@ -103,6 +111,7 @@ public final class ResilienceAutoConfiguration {
                         tree.starter().businessErrors(),
                         Sections.hasResolver(beans),
                         Sections.flat(tree).containsKey("tenant")));
+        registry.engine().shareThrough(sharing::limits);
         registry.addListener(new EventLog(registry.engine()));
         return new Catalog(tree, methods, registry, beans);
     }
@@ -148,8 +157,8 @@ public final class ResilienceAutoConfiguration {
     static final class Health {
         @Bean
         @ConditionalOnEnabledHealthIndicator("resilience")
-        GuardHealth resilienceHealthIndicator(Catalog catalog) {
-            return new GuardHealth(catalog.registry());
+        GuardHealth resilienceHealthIndicator(Catalog catalog, Sharing sharing) {
+            return new GuardHealth(catalog.registry(), sharing::health);
         }
     }
 

@@ -7,14 +7,17 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 
 /** Always UP: a service that is giving way is doing its job, and a restart would only add to the trouble. */
 public final class GuardHealth implements HealthIndicator {
     private final Registry registry;
+    private final Supplier<Map<String, Object>> sharing;
 
-    public GuardHealth(Registry registry) {
+    public GuardHealth(Registry registry, Supplier<Map<String, Object>> sharing) {
+        this.sharing = sharing;
         this.registry = registry;
     }
 
@@ -41,6 +44,7 @@ public final class GuardHealth implements HealthIndicator {
                         "readOnly", Values.format(registry.switches().settings().readOnly()))
                 .withDetail("featuresOff", off)
                 .withDetail("circuitBreakers", breakers)
+                .withDetails(sharing.get())
                 .build();
     }
 }
