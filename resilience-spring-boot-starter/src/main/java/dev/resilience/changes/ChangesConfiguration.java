@@ -2,6 +2,7 @@ package dev.resilience.changes;
 
 import dev.resilience.aop.Catalog;
 import dev.resilience.config.SettingsTree;
+import dev.resilience.redis.Sharing;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
@@ -13,7 +14,7 @@ import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
-/** Run-time changes and their store. A {@link ChangeStore} bean takes the place of the memory or file store. */
+/** Run-time changes and their store. A {@link ChangeStore} bean takes the place of the built-in stores. */
 @Configuration(proxyBeanMethods = false)
 public final class ChangesConfiguration {
     private static final Log LOG = LogFactory.getLog(Changes.class);
@@ -29,14 +30,17 @@ public final class ChangesConfiguration {
             SettingsTree tree,
             StoreSettings settings,
             ObjectProvider<ChangeStore> stores,
+            Sharing sharing,
             ApplicationEventPublisher events) {
         ChangeStore store = stores.getIfAvailable();
         if (store == null && settings.type() == StoreSettings.Type.FILE) {
             store = new FileStore(Path.of(Objects.requireNonNull(settings.path())));
         } else if (store == null && settings.type() == StoreSettings.Type.REDIS) {
-            tree.report(
-                    List.of(
-                            "resilience.store.type is redis, but the application has no Redis. Add spring-boot-starter-data-redis."));
+            try {
+                store = sharing.store();
+            } catch (IllegalArgumentException e) {
+                tree.report(List.of("resilience.store.type is redis: " + e.getMessage()));
+            }
         } else if (store == null && settings.path() != null) {
             LOG.warn(
                     "resilience.store.path has no effect, and changes end with this instance, until resilience.store.type is file.");

@@ -35,6 +35,9 @@ final class Connection implements AutoCloseable {
     private final LettuceConnectionFactory factory;
     private final RedisScriptingAsyncCommands<String, String> commands;
 
+    /** Left to the client's shutdown, each node's connection would be closed twice, with a warning. */
+    private Runnable closeNodes = () -> {};
+
     /** Throws {@link IllegalArgumentException} if the application has no settings that can serve. */
     static Supplier<Connection> like(ListableBeanFactory beans, Duration patience) {
         if (!(beans.getBeanProvider(RedisConnectionFactory.class).getIfUnique()
@@ -66,9 +69,13 @@ final class Connection implements AutoCloseable {
         factory.start();
         try {
             AbstractRedisClient client = factory.getRequiredNativeClient();
-            commands = client instanceof RedisClusterClient cluster
-                    ? reachMasters(cluster.connect()).async()
-                    : ((RedisClient) client).connect().async();
+            if (client instanceof RedisClusterClient cluster) {
+                StatefulRedisClusterConnection<String, String> nodes = cluster.connect();
+                closeNodes = nodes::close;
+                commands = reachMasters(nodes).async();
+            } else {
+                commands = ((RedisClient) client).connect().async();
+            }
         } catch (RuntimeException e) {
             close();
             throw e;
@@ -146,6 +153,7 @@ final class Connection implements AutoCloseable {
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // The threads are the application's, so nothing has to end.
     public void close() {
+        closeNodes.run();
         factory.destroy();
         resources.shutdown();
     }

@@ -119,7 +119,7 @@ final class Link {
         }
     }
 
-    private String describe(Throwable error) {
+    String describe(Throwable error) {
         Throwable cause = NestedExceptionUtils.getMostSpecificCause(error);
         return cause instanceof TimeoutException
                 ? late()
@@ -131,11 +131,16 @@ final class Link {
     void start() {
         if (watcher == null) {
             check();
-            Thread thread = new Thread(null, this::watch, "resilience-redis", 0, false);
-            thread.setDaemon(true);
+            Thread thread = daemon("resilience-redis", this::watch);
             watcher = thread;
             thread.start();
         }
+    }
+
+    static Thread daemon(String name, Runnable task) {
+        Thread thread = new Thread(null, task, name, 0, false);
+        thread.setDaemon(true);
+        return thread;
     }
 
     private void watch() {
@@ -159,6 +164,7 @@ final class Link {
     }
 
     private void check() {
+        boolean fresh = connection == null;
         try {
             if (connection == null) {
                 connection = connector.get();
@@ -177,8 +183,12 @@ final class Link {
             Thread.currentThread().interrupt();
         } catch (ExecutionException | TimeoutException | RuntimeException e) {
             fail(key("instances"), describe(e));
-            report(describe(e));
             disconnect();
+            if (fresh || e instanceof TimeoutException) {
+                report(describe(e));
+            } else {
+                check(); // Perhaps only the connection was lost.
+            }
         }
     }
 
@@ -208,11 +218,14 @@ final class Link {
         }
     }
 
-    private List<Object> await(Script script, String key, String... arguments)
+    /** Blocks, and tries also while the link is down, if there is a connection. */
+    List<Object> await(Script script, String key, String... arguments)
             throws InterruptedException, ExecutionException, TimeoutException {
-        return Objects.requireNonNull(connection)
-                .run(script, key, arguments)
-                .get(patience(budget).toNanos(), TimeUnit.NANOSECONDS);
+        Connection current = connection;
+        if (current == null) {
+            throw new ExecutionException("not connected", null);
+        }
+        return current.run(script, key, arguments).get(patience(budget).toNanos(), TimeUnit.NANOSECONDS);
     }
 
     private void disconnect() {

@@ -1,5 +1,6 @@
 package dev.resilience.redis;
 
+import dev.resilience.changes.ChangeStore;
 import dev.resilience.core.internal.SharedState;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -20,6 +21,7 @@ public final class Sharing implements SmartLifecycle, MeterBinder, AutoCloseable
     private final RedisSettings settings;
     private final List<MeterRegistry> meters = new ArrayList<>();
     private volatile @Nullable Link link;
+    private @Nullable RedisStore store;
     private volatile boolean running;
 
     public Sharing(ApplicationContext context, RedisSettings settings) {
@@ -30,6 +32,12 @@ public final class Sharing implements SmartLifecycle, MeterBinder, AutoCloseable
     /** Throws {@link IllegalArgumentException} with what the application lacks. */
     public SharedState limits() {
         return new RedisLimits(link(), Script.named("limit"));
+    }
+
+    /** Throws as {@link #limits} does. */
+    public synchronized ChangeStore store() {
+        store = new RedisStore(link());
+        return store;
     }
 
     synchronized Link link() {
@@ -109,7 +117,10 @@ public final class Sharing implements SmartLifecycle, MeterBinder, AutoCloseable
 
     /** A start-up that fails never calls {@link #stop}. */
     @Override
-    public void close() {
+    public synchronized void close() {
+        if (store != null) {
+            store.close();
+        }
         stop();
     }
 
