@@ -28,6 +28,8 @@ public interface SharedState {
     record Ask(Limit limit, @Nullable String key, int cost, long charge, long maxWait) {}
 
     /**
+     * One decision.
+     *
      * @param delay how long the call must wait, or else minus the time until the same request would be granted
      * @param used how many permits are now out
      * @param restoredIn the time until none is
