@@ -23,7 +23,7 @@ class ArchitectureTest {
             org.springframework.web.servlet.. | dev.resilience.web.servlet
             org.springframework.web.server.. | dev.resilience.web.reactive dev.resilience.security
             org.springframework.web.. | dev.resilience.web.. dev.resilience.security
-            reactor.. | dev.resilience.reactive dev.resilience.web.reactive dev.resilience.security dev.resilience.overload
+            reactor.. | dev.resilience.reactive dev.resilience.web.client dev.resilience.web.reactive dev.resilience.security dev.resilience.overload
             """)
     void anOptionalLibraryStaysInItsPackages(String library, String packages) {
         noClasses()

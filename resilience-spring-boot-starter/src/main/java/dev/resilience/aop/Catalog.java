@@ -10,6 +10,7 @@ import dev.resilience.core.internal.Site;
 import dev.resilience.core.settings.GuardSettings;
 import dev.resilience.core.settings.SettingsException;
 import dev.resilience.core.settings.Stated;
+import dev.resilience.core.timeout.TimeLimit;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
@@ -84,6 +85,7 @@ public final class Catalog {
     /** The last check of start-up. Every singleton exists now, so what is still unused is a mistake. */
     public void finish() {
         compile(true);
+        nestedTimeouts().notices().forEach(LOG::warn);
         tree.unknown(true).forEach(LOG::warn);
         UnusedEntries.in(tree, usages).forEach(LOG::warn);
     }
@@ -198,6 +200,12 @@ public final class Catalog {
             MethodSite site = new MethodSite(
                     method, declaration, beans, mistake -> tree.report(List.of(method + ": " + mistake)));
             Optional<NamedPolicy<?>> policy = registry.find(usage.kind, usage.name);
+            if (method.shape != Shape.BLOCKING
+                    && policy.orElse(null) instanceof TimeLimit timeout
+                    && timeout.settings().detach()) {
+                tree.report(List.of(method + ": detach is for methods that block. A future's or a publisher's work"
+                        + " is on another thread already, so remove detach."));
+            }
             if (policy.isEmpty()
                     || !attempt(() -> bind(policy.get(), stated, site, policies, ignored), method + ": ")) {
                 site.checkAnyway(stated);
@@ -233,6 +241,18 @@ public final class Catalog {
 
     private static boolean isStandalone(SettingsTree.Entry entry) {
         return UnusedEntries.isStandalone(entry);
+    }
+
+    public NestedTimeouts nestedTimeouts() {
+        return new NestedTimeouts(usages.values(), registry);
+    }
+
+    /** Whether a timeout stands around a {@code Mono} or {@code Flux} method. */
+    public boolean timesPublishers() {
+        return usages.values().stream()
+                .filter(usage -> usage.kind == Kind.TIMEOUT)
+                .flatMap(usage -> usage.uses.stream())
+                .anyMatch(use -> use.method().shape == Shape.MONO || use.method().shape == Shape.FLUX);
     }
 
     /** Whether any guard may run where there is no subscriber to ask who is calling. */

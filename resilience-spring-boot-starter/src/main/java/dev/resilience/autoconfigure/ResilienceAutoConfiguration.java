@@ -7,6 +7,7 @@ import dev.resilience.aop.GuardedMethods;
 import dev.resilience.changes.Changes;
 import dev.resilience.changes.ChangesConfiguration;
 import dev.resilience.config.SettingsTree;
+import dev.resilience.context.ContextConfiguration;
 import dev.resilience.core.Listener;
 import dev.resilience.core.Resilience;
 import dev.resilience.core.TimeSource;
@@ -22,6 +23,7 @@ import dev.resilience.redis.RedisSettings;
 import dev.resilience.redis.Sharing;
 import dev.resilience.web.HttpSettings;
 import dev.resilience.web.Problems;
+import dev.resilience.web.client.ClientConfiguration;
 import dev.resilience.web.reactive.WebFluxConfiguration;
 import dev.resilience.web.rules.RulesConfiguration;
 import dev.resilience.web.rules.Sections;
@@ -58,6 +60,8 @@ import org.springframework.core.type.AnnotationMetadata;
     ActuatorConfiguration.class,
     JdbcConfiguration.class,
     RulesConfiguration.class,
+    ContextConfiguration.class,
+    ClientConfiguration.class,
     ServletConfiguration.class,
     WebFluxConfiguration.class
 })

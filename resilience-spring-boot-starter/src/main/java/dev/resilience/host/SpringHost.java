@@ -1,6 +1,7 @@
 package dev.resilience.host;
 
 import dev.resilience.annotation.BusinessError;
+import dev.resilience.context.Contexts;
 import dev.resilience.core.internal.Host;
 import dev.resilience.core.internal.Outcome;
 import dev.resilience.security.Users;
@@ -11,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.AnnotationUtils;
@@ -60,6 +62,9 @@ public final class SpringHost implements Host {
 
     @Override
     public Outcome classify(Throwable error) {
+        if (HAS_WEB && HttpErrors.wasShed(error)) {
+            return Outcome.REFUSED;
+        }
         boolean business = businessTypes.computeIfAbsent(error.getClass(), this::isBusinessType)
                 || (HAS_SECURITY && Users.isDenial(error))
                 || (HAS_WEB && HttpErrors.isBusinessError(error));
@@ -71,6 +76,16 @@ public final class SpringHost implements Host {
                 || businessErrors.stream().anyMatch(listed -> listed.isAssignableFrom(type))
                 || Stream.<Class<?>>iterate(type, Objects::nonNull, Class::getSuperclass)
                         .anyMatch(each -> VALIDATION.contains(each.getName()));
+    }
+
+    @Override
+    public long retryAfterNanos(Throwable error) {
+        return HAS_WEB ? HttpErrors.retryAfterNanos(error) : 0;
+    }
+
+    @Override
+    public UnaryOperator<Runnable> captureContext() {
+        return Contexts.capture();
     }
 
     @Override

@@ -21,10 +21,15 @@ import org.springframework.core.Ordered;
 /** Has each data source shield its connections. The proxy is a subclass, so a pool keeps its own type. */
 final class DataSources implements BeanPostProcessor, Ordered {
     private volatile boolean timeouts;
+    private volatile boolean found;
 
     /** From now on, a connection that is borrowed with no deadline may still meet one. */
     void expectTimeouts() {
         timeouts = true;
+    }
+
+    boolean meetTimeouts() {
+        return found && timeouts;
     }
 
     @Override
@@ -32,6 +37,7 @@ final class DataSources implements BeanPostProcessor, Ordered {
         if (!(bean instanceof DataSource)) {
             return bean;
         }
+        found = true;
         NameMatchMethodPointcutAdvisor advisor = new NameMatchMethodPointcutAdvisor((MethodInterceptor) this::borrow);
         advisor.setMappedName("getConnection");
         ProxyFactory proxy = new ProxyFactory(bean);

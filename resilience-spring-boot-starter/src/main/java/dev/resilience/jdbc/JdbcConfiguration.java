@@ -2,13 +2,16 @@ package dev.resilience.jdbc;
 
 import dev.resilience.aop.Catalog;
 import dev.resilience.core.Kind;
+import dev.resilience.reactive.Publishers;
 import dev.resilience.transaction.CommitGate;
 import javax.sql.DataSource;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.InitializingBean;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
@@ -31,6 +34,18 @@ public final class JdbcConfiguration {
                 dataSources.expectTimeouts();
             }
         });
+    }
+
+    /** JDBC on one of Reactor's schedulers must learn the deadline from its thread, or it would commit late. */
+    @Bean
+    SmartInitializingSingleton resilienceJdbcUnderReactor(
+            DataSources dataSources, Catalog catalog, ApplicationContext context) {
+        return () -> {
+            if (dataSources.meetTimeouts()
+                    && (catalog.timesPublishers() || context.containsBean("resilienceThreadBridge"))) {
+                Publishers.carryContextToThreads();
+            }
+        };
     }
 
     @Configuration(proxyBeanMethods = false)

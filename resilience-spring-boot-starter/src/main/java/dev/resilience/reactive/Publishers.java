@@ -6,6 +6,7 @@ import dev.resilience.core.reactor.ReactorDriver;
 import dev.resilience.host.SpringHost;
 import dev.resilience.security.ReactiveUsers;
 import java.util.function.Supplier;
+import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
 
 /** Starts the Reactor driver with the user from the subscriber's security context. */
@@ -13,6 +14,11 @@ public final class Publishers {
     private static final Mono<String> USER = SpringHost.HAS_SECURITY ? ReactiveUsers.current() : Mono.empty();
 
     private Publishers() {}
+
+    /** Has Reactor set the subscriber's context on whichever thread runs an operator. */
+    public static void carryContextToThreads() {
+        Hooks.enableAutomaticContextPropagation();
+    }
 
     public static Object mono(Supplier<Call> calls, Work work) {
         return ReactorDriver.mono(calls, work, USER);

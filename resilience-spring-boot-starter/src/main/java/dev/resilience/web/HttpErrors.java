@@ -1,10 +1,16 @@
 package dev.resilience.web;
 
 import java.lang.reflect.Method;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.format.DateTimeFormatter;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
@@ -29,7 +35,46 @@ public final class HttpErrors {
         }
     };
 
+    /** RestClient's exceptions have getResponseHeaders(), and WebClient's have getHeaders(). */
+    private static final ClassValue<Optional<Method>> HEADERS = new ClassValue<>() {
+        @Override
+        protected Optional<Method> computeValue(Class<?> type) {
+            return Stream.of("getResponseHeaders", "getHeaders")
+                    .flatMap(name -> Stream.ofNullable(ClassUtils.getMethodIfAvailable(type, name, new Class<?>[0])))
+                    .filter(method -> method.getReturnType() == HttpHeaders.class && method.trySetAccessible())
+                    .findFirst();
+        }
+    };
+
     private HttpErrors() {}
+
+    private static Optional<String> header(Throwable error, String name) {
+        return HEADERS.get(error.getClass())
+                .map(method -> (HttpHeaders) ReflectionUtils.invokeMethod(method, error))
+                .map(headers -> headers.getFirst(name))
+                .map(String::strip);
+    }
+
+    /** Whether a dependency shed this call to make room for more important ones, which is no sign that it is broken. */
+    public static boolean wasShed(Throwable error) {
+        return header(error, "Resilience-Shed")
+                .filter(priority -> priority.matches("(?i)P[123]"))
+                .isPresent();
+    }
+
+    /** The wait that a reply asks for, as seconds or as a date. Anything else asks for none. */
+    public static long retryAfterNanos(Throwable error) {
+        String value = header(error, HttpHeaders.RETRY_AFTER).orElse("0");
+        if (value.matches("[0-9]+")) {
+            return (long) (Double.parseDouble(value) * 1e9);
+        }
+        try {
+            Instant date = DateTimeFormatter.RFC_1123_DATE_TIME.parse(value, Instant::from);
+            return Math.max(0, TimeUnit.NANOSECONDS.convert(Duration.between(Instant.now(), date)));
+        } catch (DateTimeException unreadable) {
+            return 0;
+        }
+    }
 
     public static boolean isBusinessError(Throwable error) {
         if (error instanceof ErrorResponse own) {

@@ -20,7 +20,7 @@ public final class Alarm implements AutoCloseable {
     /** Sets an alarm for this thread, which must close it. */
     public Alarm(Span deadline) {
         INNERMOST.set(this);
-        watch = Watch.once(deadline.time, deadline::remainingNanos, this::ring);
+        watch = Watch.at(deadline, this::ring);
     }
 
     /** Runs the work on this thread, and interrupts it if the call has a timer that runs out. */

@@ -37,6 +37,7 @@ public abstract class AsyncDriver {
     private final Permit[] held;
     private final List<Permit> heldByStream = new ArrayList<>(0);
     private int depth;
+    private @Nullable Thread starter;
     private long answeredAt;
     private @Nullable CompletionStage<?> runningOn;
     private volatile boolean cancelled;
@@ -62,7 +63,9 @@ public abstract class AsyncDriver {
 
     public final void start() {
         call.driver = this;
+        starter = Thread.currentThread();
         drive(this::goIn);
+        starter = null;
     }
 
     public final void cancel() {
@@ -229,10 +232,13 @@ public abstract class AsyncDriver {
         if (cancelled) {
             next.complete(ifCancelled);
         }
-        next.thenAccept(step -> context.apply(() -> {
-                    tidy.run();
-                    drive(step);
-                })
-                .run());
+        next.thenAccept(step -> {
+            Runnable goOn = () -> {
+                tidy.run();
+                drive(step);
+            };
+            // A result that was ready at once finds the caller's context still in place.
+            (Thread.currentThread().equals(starter) ? goOn : context.apply(goOn)).run();
+        });
     }
 }

@@ -52,6 +52,12 @@ public final class Span implements Deadline {
         return !lifted ? this : outer == null ? null : outer.inForce();
     }
 
+    /** The time left, or -1 once no deadline is in force. */
+    long nanosInForce() {
+        Span deadline = inForce();
+        return deadline == null ? -1 : deadline.remainingNanos();
+    }
+
     private Span earliest() {
         Span around = outer == null ? null : outer.inForce();
         Span other = around == null ? this : around.earliest();

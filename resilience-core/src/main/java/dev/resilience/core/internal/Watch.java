@@ -32,14 +32,12 @@ public final class Watch implements AutoCloseable {
 
     /** Runs a task that may block at the deadline, and then again and again: a stop may come before the work starts. */
     public static Watch stopAt(Span deadline, Runnable stop) {
-        return new Watch(
-                deadline.time,
-                () -> {
-                    Span inForce = deadline.inForce();
-                    return inForce == null ? -1 : inForce.remainingNanos();
-                },
-                stop,
-                true);
+        return new Watch(deadline.time, deadline::nanosInForce, stop, true);
+    }
+
+    /** Runs a task that never blocks at the deadline, unless that is lifted first. */
+    public static Watch at(Span deadline, Runnable task) {
+        return once(deadline.time, deadline::nanosInForce, task);
     }
 
     private void step() {

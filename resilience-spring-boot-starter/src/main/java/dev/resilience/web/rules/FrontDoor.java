@@ -40,6 +40,7 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
     private static final Pattern MILLIS = Pattern.compile("-?\\d{1,9}");
 
     private final Setup setup;
+    private final OutrunTimeouts outrun;
     private final Surroundings surroundings;
     private final Addresses addresses;
     private final LoudestCallers loudest;
@@ -49,6 +50,7 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
 
     public FrontDoor(SettingsTree tree, Catalog catalog, LoudestCallers loudest, ApplicationContext context) {
         this.loudest = loudest;
+        outrun = new OutrunTimeouts(catalog, context);
         setup = new Setup(tree, catalog, Sections.hasResolver(context));
         surroundings = new Surroundings(tree, context);
         HttpSettings settings = setup.http.settings();
@@ -69,7 +71,8 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
 
     @Override
     public void afterSingletonsInstantiated() {
-        var unused = List.of(resolver.get(), routes.get());
+        var unused = resolver.get();
+        outrun.report(routes.get());
     }
 
     /** Learns all that needs no authentication, and answers false for a caller on the deny list. */

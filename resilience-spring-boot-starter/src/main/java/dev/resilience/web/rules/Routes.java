@@ -31,13 +31,14 @@ final class Routes {
      * What applies to a request.
      *
      * @param pattern that of the most specific rule, or null if none matches
+     * @param timeout the name of the timeout that applies
      * @param limitsAfter whether {@code after} holds any limit
      */
     record Route(
             @Nullable String pattern,
             @Nullable Priority priority,
             boolean actuator,
-            boolean timed,
+            @Nullable String timeout,
             Plan before,
             Plan after,
             boolean limitsAfter,
@@ -100,10 +101,10 @@ final class Routes {
         Optional<HttpRule> ranking = rules.stream()
                 .filter(rule -> rule.settings().priority() != null)
                 .findFirst();
-        Optional<Policy> timeout = rules.stream()
+        Optional<String> timeout = rules.stream()
                 .filter(rule -> rule.settings().timeout() != null)
                 .findFirst()
-                .map(rule -> setup.timeout(HttpRule.guardName(rule.name)));
+                .map(rule -> HttpRule.guardName(rule.name));
         Admittance admittance =
                 rules.stream().findFirst().map(rule -> rule.admittance).orElse(setup.unruled);
 
@@ -117,7 +118,7 @@ final class Routes {
         boolean limitsAfter = !after.isEmpty();
         // Timeouts go outside the limits here, because a wait for a permit is part of the request's time.
         before.add(new Policy.Placed(-2, untilTheEnd(Routes::callersDeadline)));
-        timeout.ifPresent(policy -> before.add(new Policy.Placed(-1, untilTheEnd(policy))));
+        timeout.map(setup::timeout).ifPresent(policy -> before.add(new Policy.Placed(-1, untilTheEnd(policy))));
         before.add(new Policy.Placed(AFTER_LIMITS, admittance::gate));
         before.add(new Policy.Placed(Integer.MAX_VALUE - 1, untilTheEnd(admittance::measure)));
         before.add(new Policy.Placed(Integer.MAX_VALUE, Routes::joinHalves));
@@ -126,7 +127,7 @@ final class Routes {
                 pattern,
                 ranking.map(rule -> rule.settings().priority()).orElse(null),
                 actuator,
-                timeout.isPresent(),
+                timeout.orElse(null),
                 new Plan(setup.engine, before, List.of()),
                 new Plan(setup.engine, after, List.of()),
                 limitsAfter,

@@ -118,7 +118,7 @@ public abstract class Visit extends Request implements Quota.Observer {
 
     /** Whether a deadline may apply. */
     public final boolean timed() {
-        return callersDeadline != null || (applied != null && applied.timed());
+        return callersDeadline != null || (applied != null && applied.timeout() != null);
     }
 
     /** The deadline, once the request has been let in. */

@@ -1,0 +1,65 @@
+package dev.resilience.context;
+
+import dev.resilience.aop.GuardAdvisor;
+import dev.resilience.core.internal.Ambient;
+import dev.resilience.core.internal.Call;
+import io.micrometer.context.ContextRegistry;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.concurrent.ScheduledFuture;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Fallback;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.task.TaskDecorator;
+import org.springframework.scheduling.annotation.Async;
+
+/** The beans that let a deadline follow its work to other threads. */
+@Configuration(proxyBeanMethods = false)
+public final class ContextConfiguration {
+    /** Boot gives it to the executors that it builds. A scheduled task is never part of the call that set it. */
+    @Bean
+    @Fallback
+    TaskDecorator resilienceTaskDecorator() {
+        return task -> task instanceof ScheduledFuture ? task : Contexts.inThisCall(task);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static Unawaited resilienceUnawaitedAdvisor() {
+        Contexts.withOurs(ContextRegistry.getInstance());
+        return new Unawaited();
+    }
+
+    /** Nobody can wait for an {@code @Async void} method, so it inherits no deadline. */
+    static final class Unawaited extends StaticMethodMatcherPointcutAdvisor {
+        Unawaited() {
+            super((MethodInterceptor) invocation -> {
+                Call call = Ambient.call();
+                Ambient.setCall(call == null ? null : call.fork(null, false));
+                try {
+                    return invocation.proceed();
+                } finally {
+                    Ambient.setCall(call);
+                }
+            });
+            setOrder(GuardAdvisor.ORDER - 1);
+        }
+
+        @Override
+        public boolean matches(Method method, Class<?> type) {
+            if (method.getReturnType() != void.class
+                    || Modifier.isFinal(type.getModifiers())
+                    || type.getName().startsWith("org.springframework.")) {
+                return false;
+            }
+            return AnnotatedElementUtils.hasAnnotation(AopUtils.getMostSpecificMethod(method, type), Async.class)
+                    || AnnotatedElementUtils.hasAnnotation(type, Async.class);
+        }
+    }
+}

@@ -1,0 +1,109 @@
+package dev.resilience.web.client;
+
+import dev.resilience.core.internal.Ambient;
+import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Span;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.net.URI;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.beans.BeanWrapperImpl;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.core.ResolvableType;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.client.AbstractClientHttpRequestFactoryWrapper;
+import org.springframework.http.client.ClientHttpRequest;
+import org.springframework.http.client.ClientHttpRequestFactory;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+import org.springframework.web.client.RestClient;
+
+/**
+ * Wraps the request factory of each RestClient and RestTemplate that Boot's builders make. An interceptor could not
+ * reach the request that must be stopped, and would make every upload sit in memory.
+ */
+final class BlockingClients implements BeanPostProcessor {
+    private static final String FACTORY = "requestFactory";
+
+    private final Supplier<Propagation> propagation;
+
+    BlockingClients(Supplier<Propagation> propagation) {
+        this.propagation = propagation;
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (bean instanceof RestClient.Builder builder) {
+            return following(builder);
+        }
+        return bean.getClass().getName().matches("org\\.springframework\\.boot\\..*\\.RestTemplateBuilder")
+                ? customized(bean)
+                : bean;
+    }
+
+    /** The application may still set a factory of its own, so the wrapping waits for {@code build()}. */
+    private Object following(RestClient.Builder builder) {
+        ProxyFactory proxy = new ProxyFactory(builder);
+        proxy.addAdvice(
+                (MethodInterceptor) invocation -> switch (invocation.getMethod().getName()) {
+                    case "clone" -> following(builder.clone());
+                    case "build" -> wrapFactory(builder.clone()).build();
+                    default -> invocation.proceed();
+                });
+        return proxy.getProxy();
+    }
+
+    /** Boot 3 and 4 keep the builder and its customizer in different packages. */
+    private Object customized(Object builder) {
+        Method add = ClassUtils.getMethod(builder.getClass(), "additionalCustomizers", Collection.class);
+        Class<?> customizer =
+                ResolvableType.forMethodParameter(add, 0).getGeneric().toClass();
+        Object ours = ProxyFactory.getProxy(customizer, (MethodInterceptor)
+                invocation -> invocation.getArguments().length == 1
+                        ? wrapFactory(Objects.requireNonNull(invocation.getArguments()[0]))
+                        : "deadlines");
+        return Objects.requireNonNull(ReflectionUtils.invokeMethod(add, builder, List.of(ours)));
+    }
+
+    /** Neither a RestClient's builder nor a RestTemplate tells which factory it was given. */
+    <T> T wrapFactory(T owner) {
+        DirectFieldAccessor fields = new DirectFieldAccessor(owner);
+        if (fields.isReadableProperty(FACTORY)
+                && fields.getPropertyValue(FACTORY) instanceof ClientHttpRequestFactory factory
+                && !(factory instanceof Timed)) {
+            if (owner instanceof RestClient.Builder builder) {
+                builder.requestFactory(new Timed(factory));
+            } else {
+                new BeanWrapperImpl(owner).setPropertyValue(FACTORY, new Timed(factory));
+            }
+        }
+        return owner;
+    }
+
+    private final class Timed extends AbstractClientHttpRequestFactoryWrapper {
+        Timed(ClientHttpRequestFactory factory) {
+            super(factory);
+        }
+
+        @Override
+        protected ClientHttpRequest createRequest(URI uri, HttpMethod method, ClientHttpRequestFactory factory)
+                throws IOException {
+            ClientHttpRequest request = factory.createRequest(uri, method);
+            Call call = Ambient.call();
+            if (call == null) {
+                return request;
+            }
+            if (propagation.get().covers(uri)) {
+                propagation.get().write(call, request.getHeaders());
+            }
+            Span deadline = call.deadline();
+            return deadline == null ? request : new TimedRequest(request, deadline);
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package dev.resilience.web.client;
+
+import dev.resilience.core.Priority;
+import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Span;
+import dev.resilience.web.rules.FrontDoor;
+import java.net.URI;
+import java.util.List;
+import java.util.Locale;
+import org.springframework.http.HttpHeaders;
+import org.springframework.util.PatternMatchUtils;
+
+/** Writes the time left and the priority into requests for the {@code propagate-to} hosts. */
+final class Propagation {
+    private static final long LARGEST_MARGIN_MILLIS = 250;
+
+    private final String[] hosts;
+
+    Propagation(List<String> hosts) {
+        this.hosts = hosts.stream().map(host -> host.toLowerCase(Locale.ROOT)).toArray(String[]::new);
+    }
+
+    boolean covers(URI uri) {
+        // URI knows no host whose name has an underscore, as those of containers may.
+        String host = uri.getHost() != null || uri.getRawAuthority() == null
+                ? uri.getHost()
+                : uri.getRawAuthority().replaceAll("^.*@|:[0-9]*$", "");
+        return host != null && PatternMatchUtils.simpleMatch(hosts, host.toLowerCase(Locale.ROOT));
+    }
+
+    void write(Call call, HttpHeaders headers) {
+        Span deadline = call.deadline();
+        if (deadline != null) {
+            // The margin is for the way there and back, so that the innermost service gives up first.
+            long left = deadline.remaining().toMillis();
+            headers.set(FrontDoor.TIMEOUT_HEADER, Long.toString(left - Math.min(left / 10, LARGEST_MARGIN_MILLIS)));
+        }
+        Priority priority = call.priority();
+        if (priority != null) {
+            headers.set(FrontDoor.PRIORITY_HEADER, call.rank(priority).name());
+        }
+    }
+}

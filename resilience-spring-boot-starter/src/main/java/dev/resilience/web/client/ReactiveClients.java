@@ -1,0 +1,56 @@
+package dev.resilience.web.client;
+
+import dev.resilience.core.internal.Ambient;
+import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Span;
+import dev.resilience.core.internal.Watch;
+import java.util.function.Supplier;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.web.reactive.function.client.ClientRequest;
+import org.springframework.web.reactive.function.client.ClientResponse;
+import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
+import org.springframework.web.reactive.function.client.ExchangeFunction;
+import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.publisher.Mono;
+
+/** Cancels a WebClient's exchange at the deadline, whether it waits for the headers or for the body. */
+final class ReactiveClients implements BeanPostProcessor, ExchangeFilterFunction {
+    private final Supplier<Propagation> propagation;
+
+    ReactiveClients(Supplier<Propagation> propagation) {
+        this.propagation = propagation;
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        return bean instanceof WebClient.Builder builder ? builder.filter(this) : bean;
+    }
+
+    @Override
+    public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
+        return Mono.deferContextual(context -> {
+            Call call = context.getOrDefault(Call.class, Ambient.call());
+            if (call == null) {
+                return next.exchange(request);
+            }
+            ClientRequest sent = propagation.get().covers(request.url())
+                    ? ClientRequest.from(request)
+                            .headers(headers -> propagation.get().write(call, headers))
+                            .build()
+                    : request;
+            Span deadline = call.deadline();
+            if (deadline == null) {
+                return next.exchange(sent);
+            }
+            deadline.check(null);
+            Mono<Boolean> passed = Mono.create(sink ->
+                    sink.onDispose(Watch.at(deadline, () -> deadline.time().execute(() -> sink.success(true)))::close));
+            Supplier<Throwable> late = () -> deadline.exceeded(null);
+            return next.exchange(sent)
+                    .timeout(passed, Mono.error(late))
+                    .map(response -> response.mutate()
+                            .body(body -> body.timeout(passed, chunk -> passed, Mono.error(late)))
+                            .build());
+        });
+    }
+}
