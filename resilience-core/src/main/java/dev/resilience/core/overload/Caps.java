@@ -8,14 +8,17 @@ final class Caps {
     private static final int NO_PRIORITY = 4;
     // By priority: the backlog that starts its shedding, for how long that must last, and the backlog then allowed.
     private static final double[] BACKLOG_ALARM = {0.4, 0.3, 0.1, 0.1};
-    private static final double[] BACKLOG_PATIENCE = {0.75, 0.75, 0.1, 0.1};
-    private static final double[] BACKLOG_CAP = {0.2, 0.1, 0.02, 0.01};
+    private static final double[] BACKLOG_PATIENCE = {2, 0.5, 0.1, 0.1};
+    private static final double[] BACKLOG_CAP = {0.3, 0.1, 0.02, 0.01};
 
     /** What calls read. The arrays are indexed by priority and never change. */
     static final class Table {
         final double[] load = {NONE, NONE, NONE, NONE};
         final double[] backlog = {NONE, NONE, NONE, NONE};
     }
+
+    /** The latest backlog that was long enough to start shedding. */
+    double alarming;
 
     private final boolean[] byLoad = new boolean[4];
     private final boolean[] byBacklog = new boolean[4];
@@ -65,6 +68,7 @@ final class Caps {
             byBacklog[p] |= backlogFor[p] > BACKLOG_PATIENCE[p];
             refused[p] += refusals[p];
         }
+        alarming = backlogFor[3] > 0 ? backlog : alarming;
         byLoad[0] |= byBacklog[0] && byLoad[1];
         answers += capacity.answers;
         periodAge += elapsed;
@@ -88,7 +92,8 @@ final class Caps {
         }
         for (int p = 0; p < 4; p++) {
             byLoad[p] &= refused[p] > 0 || crowdedFor > 0;
-            byBacklog[p] &= refused[p] > answers / 20 || backlogFor[p] > 0;
+            // The backlog allowed to P2 and P3 is so short that a calm service would go on meeting it now and then.
+            byBacklog[p] &= refused[p] > answers / (p < 2 ? 8 : 2) || backlogFor[p] > 0;
         }
         Arrays.fill(refused, 0);
         answers = 0;

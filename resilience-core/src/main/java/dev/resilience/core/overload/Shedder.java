@@ -186,10 +186,10 @@ final class Shedder {
         caps.update(capacity, calibration, load, waiting, refused, watched, warming);
         pressed = refusing || capacity.late || caps.backlogged();
         table = caps.table(capacity, calibration, refusing, warming, sinceRefusal);
-        report(load, waiting);
+        report(load);
     }
 
-    private void report(double load, double waiting) {
+    private void report(double load) {
         // A priority that gives way only now and then stays in the report, or every refusal would be news.
         Priority shedding = null;
         for (int p = 3; p >= 0; p--) {
@@ -201,22 +201,22 @@ final class Shedder {
                 .map(route -> route.name)
                 .toList();
         if (shedding != overload.shedding() || !stalled.equals(overload.stalled())) {
-            String reason =
-                    shedding == null ? "" : shedding == overload.shedding() ? overload.reason() : why(load, waiting);
+            String reason = shedding == null ? "" : shedding == overload.shedding() ? overload.reason() : why(load);
             overload = new Overload(shedding, reason, stalled);
             onChange.accept(overload);
         }
     }
 
-    private String why(double load, double waiting) {
-        String reason = String.format(
+    private String why(double load) {
+        if (caps.backlogged()) {
+            return String.format(Locale.ROOT, "requests wait %.0f ms for a thread", caps.alarming * 1000);
+        }
+        String slower = String.format(Locale.ROOT, ", and answers take %.1f times as long as usual", capacity.slowdown);
+        return String.format(
                 Locale.ROOT,
-                "%.0f calls are in flight where the work done accounts for %.0f, and latency is %.1f times the usual",
+                "%.0f calls are in flight where the work being done needs %.0f%s",
                 load,
-                capacity.useful,
-                capacity.slowdown);
-        return caps.backlogged()
-                ? String.format(Locale.ROOT, "requests wait %.0f ms for a thread; %s", waiting * 1000, reason)
-                : reason;
+                Math.max(1, capacity.useful),
+                capacity.slowdown > 1.5 ? slower : "");
     }
 }
