@@ -20,6 +20,7 @@ class ArchitectureTest {
             jakarta.servlet.. | dev.resilience.web.servlet dev.resilience.security
             org.springframework.data.. | dev.resilience.redis
             io.lettuce.. | dev.resilience.redis
+            io.micrometer.tracing.. | dev.resilience.observe
             org.springframework.web.servlet.. | dev.resilience.web.servlet
             org.springframework.web.server.. | dev.resilience.web.reactive dev.resilience.security
             org.springframework.web.. | dev.resilience.web.. dev.resilience.security

@@ -2,6 +2,7 @@ package dev.resilience.actuator;
 
 import dev.resilience.aop.Catalog;
 import dev.resilience.changes.Changes;
+import dev.resilience.observe.EventLog;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.endpoint.invoke.OperationInvokerAdvisor;
 import org.springframework.context.annotation.Bean;
@@ -12,8 +13,8 @@ import org.springframework.context.annotation.Configuration;
 public final class ActuatorConfiguration {
     @Bean
     @ConditionalOnAvailableEndpoint
-    ResilienceEndpoint resilienceEndpoint(Catalog catalog) {
-        return new ResilienceEndpoint(catalog);
+    ResilienceEndpoint resilienceEndpoint(Catalog catalog, EventLog events) {
+        return new ResilienceEndpoint(catalog, events);
     }
 
     @Bean

@@ -5,6 +5,7 @@ import dev.resilience.core.Kind;
 import dev.resilience.core.internal.NamedPolicy;
 import dev.resilience.core.internal.Tunable;
 import dev.resilience.core.settings.Names;
+import dev.resilience.observe.EventLog;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,8 +21,10 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 @Endpoint(id = "resilience", defaultAccess = Access.READ_ONLY)
 public class ResilienceEndpoint {
     private final Catalog catalog;
+    private final EventLog events;
 
-    public ResilienceEndpoint(Catalog catalog) {
+    public ResilienceEndpoint(Catalog catalog, EventLog events) {
+        this.events = events;
         this.catalog = catalog;
     }
 
@@ -35,7 +38,9 @@ public class ResilienceEndpoint {
 
     @ReadOperation
     public WebEndpointResponse<Map<String, Object>> kind(@Selector String kind) {
-        return Replies.or(WebEndpointResponse.STATUS_NOT_FOUND, () -> guards(kindOf(kind)));
+        return Replies.or(
+                WebEndpointResponse.STATUS_NOT_FOUND,
+                () -> kind.equals("events") ? Map.of("events", events.recent()) : guards(kindOf(kind)));
     }
 
     @ReadOperation

@@ -45,6 +45,7 @@ public final class Catalog {
     private final ReentrantLock lock = new ReentrantLock();
     private final Map<SettingsTree.Id, List<String>> otherUsers = new HashMap<>();
     private final Map<SettingsTree.Id, Map<String, Stated>> otherSettings = new HashMap<>();
+    private volatile SettingsTree latest;
     private boolean scanned;
 
     /** A bean that applies guards to something other than methods. It calls {@link #use} as it is constructed. */
@@ -56,6 +57,7 @@ public final class Catalog {
     public Catalog(
             SettingsTree tree, GuardedMethods methods, Registry registry, ConfigurableListableBeanFactory beans) {
         this.tree = tree;
+        this.latest = tree;
         this.methods = methods;
         this.registry = registry;
         this.beans = beans;
@@ -182,12 +184,34 @@ public final class Catalog {
 
     /** Lowest first: the kind's defaults, the annotations, the entry. */
     private Map<String, Stated> layers(SettingsTree.Id id, Map<String, Stated> annotations) {
-        Map<String, Stated> stated = new LinkedHashMap<>(tree.defaults(id.kind()));
+        return layers(latest, id, annotations);
+    }
+
+    private Map<String, Stated> layers(SettingsTree from, SettingsTree.Id id, Map<String, Stated> annotations) {
+        Map<String, Stated> stated = new LinkedHashMap<>(from.defaults(id.kind()));
         stated.putAll(otherSettings.getOrDefault(id, Map.of()));
         stated.putAll(annotations);
-        SettingsTree.Entry entry = tree.entries().get(id);
+        SettingsTree.Entry entry = from.entries().get(id);
         stated.putAll(entry == null ? Map.of() : entry.settings());
         return stated;
+    }
+
+    /** What each guard would be given if the application had started with these settings. */
+    public Map<NamedPolicy<?>, Map<String, Stated>> statedUnder(SettingsTree other) {
+        lock.lock();
+        try {
+            Map<NamedPolicy<?>, Map<String, Stated>> stated = new LinkedHashMap<>();
+            usages.forEach((id, usage) -> registry.find(usage.kind, usage.name)
+                    .ifPresent(policy -> stated.put(policy, layers(other, id, usage.shared()))));
+            return stated;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** A class that joins after a refresh must not bring the old settings back. */
+    public void refreshed(SettingsTree fresh) {
+        latest = fresh;
     }
 
     private void plan(GuardedMethod method, Map<Usage, Map<String, Stated>> shared) {
@@ -223,7 +247,7 @@ public final class Catalog {
             List<Policy.Placed> policies,
             List<Class<? extends Throwable>> ignored) {
         S own = policy.schema().bind(policy.key(), stated);
-        policies.addAll(policy.bind(own, site));
+        policies.addAll(policy.policies(own, site));
         ignored.addAll(own.ignore());
     }
 

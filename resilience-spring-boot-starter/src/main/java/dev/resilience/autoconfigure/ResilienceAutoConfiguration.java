@@ -13,11 +13,12 @@ import dev.resilience.core.Resilience;
 import dev.resilience.core.TimeSource;
 import dev.resilience.core.internal.Registry;
 import dev.resilience.core.settings.Schema;
+import dev.resilience.drills.Drill;
 import dev.resilience.host.SpringHost;
 import dev.resilience.jdbc.JdbcConfiguration;
 import dev.resilience.observe.EventLog;
 import dev.resilience.observe.GuardHealth;
-import dev.resilience.observe.GuardMeters;
+import dev.resilience.observe.ObserveConfiguration;
 import dev.resilience.overload.ServerQueue;
 import dev.resilience.redis.RedisSettings;
 import dev.resilience.redis.Sharing;
@@ -62,6 +63,7 @@ import org.springframework.core.type.AnnotationMetadata;
     RulesConfiguration.class,
     ContextConfiguration.class,
     ClientConfiguration.class,
+    ObserveConfiguration.class,
     ServletConfiguration.class,
     WebFluxConfiguration.class
 })
@@ -116,7 +118,10 @@ public final class ResilienceAutoConfiguration {
                         Sections.hasResolver(beans),
                         Sections.flat(tree).containsKey("tenant")));
         registry.engine().shareThrough(sharing::limits);
-        registry.addListener(new EventLog(registry.engine()));
+        registry.addListener(beans.getBean(EventLog.class)::on);
+        if (tree.starter().faultsAllowed()) {
+            Drill.addToEveryGuard(registry);
+        }
         return new Catalog(tree, methods, registry, beans);
     }
 
@@ -149,11 +154,6 @@ public final class ResilienceAutoConfiguration {
     @ConditionalOnWebApplication
     ServerQueue resilienceServerQueue(Catalog catalog, ApplicationContext context) {
         return new ServerQueue(catalog.registry(), context);
-    }
-
-    @Bean
-    GuardMeters resilienceMeters(Catalog catalog) {
-        return new GuardMeters(catalog.registry());
     }
 
     @Configuration(proxyBeanMethods = false)

@@ -1,5 +1,6 @@
 package dev.resilience.changes;
 
+import dev.resilience.core.Event;
 import dev.resilience.core.TimeSource;
 import dev.resilience.core.internal.Registry;
 import dev.resilience.core.internal.Tunable;
@@ -33,7 +34,6 @@ import org.jspecify.annotations.Nullable;
 public final class Changes implements AutoCloseable {
     private static final Log LOG = LogFactory.getLog(Changes.class);
     private static final String LOCAL = "Changes are for this instance only, and end with it.";
-    private static final int LONGEST_VALUE = 16_000;
     private static final int ATTEMPTS = 50;
     private static final Duration RETRY = Duration.ofSeconds(1);
 
@@ -87,7 +87,11 @@ public final class Changes implements AutoCloseable {
     public void start() {
         load();
         locked(() -> started = true);
-        skipped.forEach(Changes::report);
+        skipped.forEach(this::report);
+        if (!stored.inForce().isEmpty()) {
+            LOG.info("Stored changes at version " + stored.version() + ": "
+                    + stored.inForce().keySet());
+        }
         // Code and lazy beans can add a guard at any time.
         registry.watch(added -> {
             if (!skipped.isEmpty()) {
@@ -107,31 +111,27 @@ public final class Changes implements AutoCloseable {
      */
     public Version change(Map<String, @Nullable String> values, Intent intent) {
         String action = values.values().stream().allMatch(Objects::isNull) ? "reset" : "change";
-        return write(action, intent, journal -> {
-            Map<String, Change> edits = new LinkedHashMap<>();
-            values.forEach((key, value) -> {
-                if (value == null
-                        && journal.inForce().containsKey(key)
-                        && owners.find(key).isEmpty()) {
-                    edits.put(key, Change.NONE);
-                    return;
-                }
-                Registry.Address address = owners.address(key);
-                if (value != null && value.length() > LONGEST_VALUE) {
-                    throw new IllegalArgumentException(key + ": a value has at most " + LONGEST_VALUE + " characters.");
-                }
-                edits.put(address.owner().key() + "." + address.setting(), new Change(value, "", null, null));
-            });
-            return edits;
-        });
+        return write(action, intent, draft -> draft.edits(values, intent));
     }
 
     /** Returns to a kept version, as a new version. It throws as {@link #change} does. */
     public Version rollback(long version, Intent intent) {
-        return write("rollback", intent, journal -> journal.editsBackTo(version, now()));
+        return write("rollback", intent, draft -> draft.editsBackTo(version, intent));
     }
 
-    private Version write(String action, Intent intent, Function<Journal, Map<String, Change>> plan) {
+    /** Replaces what is stated beneath the changes, for all of these owners or none. */
+    void restate(Map<Tunable<?>, Map<String, Stated>> stated) {
+        locked(() -> {
+            owners.validate(stated, List.of(stored, local), now());
+            List<Version.Edit> edits = owners.restate(stated);
+            if (!edits.isEmpty()) {
+                commit(new Draft(owners, local, true, now()).refresh(edits), true);
+            }
+            return settle();
+        });
+    }
+
+    private Version write(String action, Intent intent, Function<Draft, Map<String, Change>> plan) {
         return locked(() -> {
             try {
                 for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
@@ -140,8 +140,8 @@ public final class Changes implements AutoCloseable {
                         stored(this::pull);
                     }
                     Draft draft = new Draft(owners, here ? local : stored, here, now());
-                    Map<String, Change> edits = plan.apply(here ? local : stored);
-                    Journal next = draft.make(action, intent, edits);
+                    Map<String, Change> edits = plan.apply(draft);
+                    Journal next = draft.record(action, intent.by(), intent.reason(), edits);
                     Map<Tunable<?>, Map<String, Stated>> touched = owners.of(edits.keySet());
                     if (!here) {
                         owners.validate(touched, List.of(next), now());
@@ -187,12 +187,11 @@ public final class Changes implements AutoCloseable {
             return false;
         }
         Journal found = JournalFormat.read(text);
-        if (found.version() >= stored.version()) {
+        if (found.follows(stored)) {
             adopt(found, text);
             return true;
         }
-        LOG.warn("The store has fallen back from version " + stored.version() + " to " + found.version()
-                + ". The changes in force here are written back.");
+        LOG.warn("The store has lost version " + stored.version() + ". The changes in force here are written back.");
         Journal mended = stored;
         Map<String, Change> since = found.editsAfter(stored.latest().at());
         if (!since.isEmpty()) {
@@ -297,8 +296,10 @@ public final class Changes implements AutoCloseable {
         return true;
     }
 
-    private static void report(String key, String why) {
-        LOG.warn("The stored change to " + key + " is skipped: " + why);
+    private void report(String key, String why) {
+        registry.engine()
+                .publish(
+                        Event.Type.STATE_CHANGED, "changes", "skipping the stored change to " + key + ": " + why, null);
     }
 
     /** The wall clock, which a restart and other instances share, except that it never falls behind the timer. */
@@ -325,6 +326,16 @@ public final class Changes implements AutoCloseable {
     /** How far a change reaches, and how long it lasts. */
     public String scope(boolean here) {
         return here || store == null ? LOCAL : store.scope();
+    }
+
+    /** How many settings are changed, those that are skipped included. */
+    public int count() {
+        return stored.inForce().size() + local.inForce().size();
+    }
+
+    /** The stored changes that do not hold here, with the cause. */
+    public Map<String, String> skipped() {
+        return skipped;
     }
 
     /** The latest version, the changes in force, those that are skipped, and the history, newest first. */

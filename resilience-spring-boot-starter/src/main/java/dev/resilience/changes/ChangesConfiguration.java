@@ -13,6 +13,7 @@ import org.springframework.boot.actuate.audit.listener.AuditApplicationEvent;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.ConfigurableEnvironment;
 
 /** Run-time changes and their store. A {@link ChangeStore} bean takes the place of the built-in stores. */
 @Configuration(proxyBeanMethods = false)
@@ -46,6 +47,12 @@ public final class ChangesConfiguration {
                     "resilience.store.path has no effect, and changes end with this instance, until resilience.store.type is file.");
         }
         return new Changes(catalog.registry(), store, version -> publish(version, events));
+    }
+
+    @Bean
+    Refresh resilienceRefresh(
+            Catalog catalog, Changes changes, SettingsTree tree, ConfigurableEnvironment environment) {
+        return new Refresh(catalog, changes, tree, environment);
     }
 
     private static void publish(Version version, ApplicationEventPublisher events) {

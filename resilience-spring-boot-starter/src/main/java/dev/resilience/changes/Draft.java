@@ -1,49 +1,96 @@
 package dev.resilience.changes;
 
+import dev.resilience.core.internal.Registry;
+import dev.resilience.core.internal.Tunable;
 import dev.resilience.core.settings.Durations;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the next version of a journal. */
 record Draft(Owners owners, Journal base, boolean local, Instant now) {
-    /** An operator's edits: those with no origin yet are signed, and all are given the intent's lifetime. */
-    Journal make(String action, Intent intent, Map<String, Change> edits) {
-        Map<String, Change> signed = new LinkedHashMap<>();
-        String origin = (local ? "local " : "") + "run-time change " + (base.version() + 1) + " by " + intent.by()
-                + (intent.reason() == null ? "" : ": " + intent.reason());
-        edits.forEach((key, change) -> {
-            boolean restored = !change.origin().isEmpty();
-            Duration lifetime = lifetime(key, change.value() != null && !restored, intent.lifetime());
-            if (lifetime == null) {
-                signed.put(key, restored ? change : new Change(change.value(), origin, null, null));
+    private static final int LONGEST_VALUE = 16_000;
+    private static final Duration USUAL_LIFETIME = Duration.ofMinutes(10);
+
+    /** The edits that set values, by their one spelling. A null value drops the change. */
+    Map<String, Change> edits(Map<String, @Nullable String> values, Intent intent) {
+        Map<String, Change> edits = Journal.byKey(Map.of());
+        values.forEach((typed, value) -> {
+            if (value == null
+                    && base.inForce().containsKey(typed)
+                    && owners.find(typed).isEmpty()) {
+                edits.put(typed, Change.NONE);
                 return;
             }
-            Instant end = now.plus(lifetime);
-            Instant own = change.expires();
-            signed.put(
-                    key,
-                    new Change(
-                            change.value(),
-                            origin,
-                            own != null && own.isBefore(end) ? own : end,
-                            base.get(key).lasting()));
+            Registry.Address address = owners.address(typed);
+            String key = address.owner().key() + "." + address.setting();
+            if (value != null && value.length() + key.length() > LONGEST_VALUE) {
+                throw new IllegalArgumentException(key + ": a value has at most " + LONGEST_VALUE + " characters.");
+            }
+            Duration longest = address.owner().longestChange();
+            Change change = new Change(value, origin(intent), null, null);
+            if (longest == null || value == null) {
+                edits.put(key, limited(key, change, intent));
+            } else {
+                edits.putAll(endingTogether(address.owner(), key, change, longest, intent.lifetime()));
+            }
         });
-        return record(action, intent.by(), intent.reason(), signed);
+        return edits;
     }
 
-    private @Nullable Duration lifetime(String key, boolean fresh, @Nullable Duration asked) {
-        Duration longest = !fresh ? null : owners.address(key).owner().longestChange();
-        if (longest != null && asked != null && asked.compareTo(longest) > 0) {
+    /** Were a drill's share to end before its failures, every call would fail. So an owner's changes have one end. */
+    private Map<String, Change> endingTogether(
+            Tunable<?> owner, String key, Change change, Duration longest, @Nullable Duration asked) {
+        if (asked != null && asked.compareTo(longest) > 0) {
             throw new IllegalArgumentException(key + ": expiresIn can be at most " + Durations.format(longest) + ".");
         }
-        return asked == null ? longest : asked;
+        Map<String, Change> all = Journal.byKey(base.inForce());
+        all.entrySet()
+                .removeIf(each -> each.getValue().at(now).value() == null
+                        || !owners.of(Set.of(each.getKey())).containsKey(owner));
+        Instant end = asked != null
+                ? now.plus(asked)
+                : all.values().stream()
+                        .map(Change::expires)
+                        .filter(Objects::nonNull)
+                        .findFirst()
+                        .orElse(now.plus(USUAL_LIFETIME));
+        all.values().removeIf(each -> end.equals(each.expires()));
+        all.put(key, change);
+        all.replaceAll((name, each) -> new Change(each.value(), each.origin(), end, null));
+        return all;
+    }
+
+    Map<String, Change> editsBackTo(long version, Intent intent) {
+        Map<String, Change> edits = base.editsBackTo(version, now);
+        edits.replaceAll((key, change) -> limited(key, change, intent));
+        return edits;
+    }
+
+    /** A change that expires gives way to the last one that did not. */
+    private Change limited(String key, Change change, Intent intent) {
+        Duration lifetime = intent.lifetime();
+        if (lifetime == null) {
+            return change;
+        }
+        Instant end = now.plus(lifetime);
+        Instant own = change.expires();
+        return new Change(
+                change.value(),
+                change.origin(),
+                own != null && own.isBefore(end) ? own : end,
+                base.get(key).lasting());
+    }
+
+    private String origin(Intent intent) {
+        return "run-time change " + (base.version() + 1) + (local ? " on this instance" : "") + " by " + intent.by()
+                + (intent.reason() == null ? "" : ": " + intent.reason());
     }
 
     Journal record(String action, String by, @Nullable String reason, Map<String, Change> edits) {
@@ -57,5 +104,10 @@ record Draft(Owners owners, Journal base, boolean local, Instant now) {
                 .orElse(null);
         return base.with(
                 new Version(base.version() + 1, now, by, reason, action, local, expires, List.copyOf(shown)), edits);
+    }
+
+    /** A version in which stated settings changed. It lays nothing over them, so a rollback passes it by. */
+    Journal refresh(List<Version.Edit> edits) {
+        return base.with(new Version(base.version() + 1, now, "system", null, "refresh", local, null, edits), Map.of());
     }
 }

@@ -38,6 +38,23 @@ record Journal(Map<String, Change> inForce, List<Step> steps) {
         return steps.get(steps.size() - 1).version;
     }
 
+    /**
+     * Whether this journal makes the other out of date. It does not if the store lost the other, whether or not someone
+     * then started afresh. Mending that gives a journal which began earlier, so two instances never undo each other.
+     */
+    boolean follows(Journal other) {
+        if (other.steps.isEmpty() || steps.isEmpty()) {
+            return other.steps.isEmpty();
+        }
+        Version first = steps.get(0).version;
+        if (first.version() == 1
+                && first.at().isAfter(other.steps.get(0).version.at())) {
+            return false;
+        }
+        return version() >= other.version()
+                || latest().at().isAfter(other.latest().at());
+    }
+
     /** The present state of the keys that were edited after a time. */
     Map<String, Change> editsAfter(Instant time) {
         Map<String, Change> edits = byKey(Map.of());

@@ -11,11 +11,13 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Brings journals to the parts that own the settings. It knows them only as the registry addresses them. */
@@ -50,7 +52,7 @@ final class Owners {
             Stated stated = address.owner()
                     .effective(value == null ? Map.of() : Map.of(address.setting(), new Stated(value, "")))
                     .get(address.setting());
-            return stated == null ? null : stated.text();
+            return text(stated);
         } catch (IllegalArgumentException goneOrInvalid) {
             return value;
         }
@@ -107,6 +109,27 @@ final class Owners {
                 .ifPresent(
                         address -> owners.put(address.owner(), address.owner().stated())));
         return owners;
+    }
+
+    /** Takes on validated settings, and returns how they differ from the old. */
+    List<Version.Edit> restate(Map<Tunable<?>, Map<String, Stated>> owners) {
+        List<Version.Edit> edits = new ArrayList<>();
+        owners.forEach((owner, stated) -> {
+            Map<String, Stated> before = owner.effective(Map.of());
+            owner.restate(stated);
+            Map<String, Stated> after = owner.effective(Map.of());
+            Stream.concat(before.keySet().stream(), after.keySet().stream())
+                    .distinct()
+                    .map(name ->
+                            new Version.Edit(owner.key() + "." + name, text(before.get(name)), text(after.get(name))))
+                    .filter(edit -> !Objects.equals(edit.oldValue(), edit.newValue()))
+                    .forEach(edits::add);
+        });
+        return List.copyOf(edits);
+    }
+
+    static @Nullable String text(@Nullable Stated stated) {
+        return stated == null ? null : stated.text();
     }
 
     /** Puts the journals in force, and returns what had to be skipped, with the cause. */

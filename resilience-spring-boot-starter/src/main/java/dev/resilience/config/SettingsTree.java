@@ -50,10 +50,10 @@ public final class SettingsTree {
     private final Map<Kind, Map<String, Stated>> defaults = new EnumMap<>(Kind.class);
     private final List<Property> unclaimed = new ArrayList<>();
     private final Set<String> sections = new LinkedHashSet<>(List.of("defaults"));
+    private final Map<String, Stated> root = new LinkedHashMap<>();
     private final StarterSettings starter;
 
     public SettingsTree(ConfigurableEnvironment environment) {
-        Map<String, Stated> root = new LinkedHashMap<>();
         for (Property property : Property.read(environment, mistakes::add)) {
             try {
                 if (Names.same(property.path().get(0), "defaults")) {
@@ -153,6 +153,13 @@ public final class SettingsTree {
     private static void put(Kind kind, String typed, Stated value, Map<String, Stated> into) {
         schema(kind).clean(typed, value.text());
         into.put(schema(kind).canonical(typed), value);
+    }
+
+    /** All that is stated outside the guards' entries and defaults, by its key after {@code resilience}. */
+    public Map<String, Stated> sectionProperties() {
+        Map<String, Stated> all = new LinkedHashMap<>(root);
+        unclaimed.forEach(property -> all.put(property.key(0), property.value()));
+        return all;
     }
 
     public StarterSettings starter() {

@@ -1,8 +1,10 @@
 package dev.resilience.observe;
 
+import dev.resilience.changes.Changes;
 import dev.resilience.core.internal.NamedPolicy;
 import dev.resilience.core.internal.Registry;
 import dev.resilience.core.settings.Names;
+import dev.resilience.drills.Drill;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -14,8 +16,10 @@ import org.jspecify.annotations.Nullable;
 /** Meters that read the guards' own counts when they are scraped, and so cost a call nothing. */
 public final class GuardMeters implements MeterBinder {
     private final Registry registry;
+    private final Changes changes;
 
-    public GuardMeters(Registry registry) {
+    public GuardMeters(Registry registry, Changes changes) {
+        this.changes = changes;
         this.registry = registry;
     }
 
@@ -41,6 +45,19 @@ public final class GuardMeters implements MeterBinder {
                         "resilience.shedding.stalled",
                         () -> registry.shedding().overload().stalled().size())
                 .description("How many features are held back because they have stopped answering")
+                .register(meters);
+        Gauge.builder("resilience.changes.active", changes::count)
+                .description("How many settings are changed at run time")
+                .register(meters);
+        Gauge.builder("resilience.changes.skipped", () -> changes.skipped().size())
+                .description("How many stored changes do not hold on this instance")
+                .register(meters);
+        Gauge.builder(
+                        "resilience.drills.active",
+                        () -> registry.sections()
+                                .filter(each -> each instanceof Drill drill && drill.isActive())
+                                .count())
+                .description("How many guards have a fault drill running")
                 .register(meters);
     }
 

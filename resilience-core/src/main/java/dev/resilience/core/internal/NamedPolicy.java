@@ -11,12 +11,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One name's shared state, of one kind: its settings, its counts, and its policies for each site that uses it. */
 public abstract class NamedPolicy<S extends GuardSettings> extends Tunable<S> {
     private final Kind kind;
     private final String name;
     private final Map<String, LongAdder> counts = new LinkedHashMap<>();
+    private volatile Policy.@Nullable Placed drill;
 
     protected NamedPolicy(Engine engine, Kind kind, String name, Schema<S> schema, Map<String, Stated> stated) {
         super(engine, kind.key() + "." + name, schema, stated);
@@ -49,6 +52,16 @@ public abstract class NamedPolicy<S extends GuardSettings> extends Tunable<S> {
      * @throws IllegalArgumentException if they cannot work there
      */
     public abstract List<Policy.Placed> bind(S own, Site site);
+
+    /** What {@link #bind} gives, and this guard's fault drill if it has one. */
+    public final List<Policy.Placed> policies(S own, Site site) {
+        return Stream.concat(bind(own, site).stream(), Stream.ofNullable(drill)).toList();
+    }
+
+    /** Puts a policy innermost in the plans that are built from now on. */
+    public final void setDrill(Policy policy) {
+        drill = new Policy.Placed(Integer.MAX_VALUE, policy);
+    }
 
     /** Declares an outcome, during construction. */
     protected final LongAdder counter(String outcome) {

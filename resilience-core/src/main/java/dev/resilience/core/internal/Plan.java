@@ -18,6 +18,7 @@ public final class Plan {
     public Plan(Engine engine, List<Policy.Placed> policies, List<Class<? extends Throwable>> ignored) {
         this.engine = engine;
         this.policies = policies.stream()
+                .distinct() // Guards of one name share one drill.
                 .sorted(Comparator.comparingInt(Policy.Placed::order))
                 .map(Policy.Placed::policy)
                 .toArray(Policy[]::new);

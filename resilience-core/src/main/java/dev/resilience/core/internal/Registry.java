@@ -165,7 +165,7 @@ public final class Registry implements Resilience {
     }
 
     private static <S extends GuardSettings> List<Policy.Placed> bind(NamedPolicy<S> policy, Site site) {
-        return policy.bind(policy.settings(), site);
+        return policy.policies(policy.settings(), site);
     }
 
     @Override
@@ -190,6 +190,9 @@ public final class Registry implements Resilience {
         if (section != null) {
             return new Address(section, rest);
         }
+        if (Names.same(parts[0], "faults")) {
+            return drill(rest.split("\\.", 2));
+        }
         Kind kind = Kind.of(parts[0])
                 .orElseThrow(() -> new IllegalArgumentException("There is no setting \"" + key + "\"."
                         + Names.suggest(
@@ -200,6 +203,18 @@ public final class Registry implements Resilience {
                                         .toList())));
         String[] named = rest.split("\\.", 2);
         return new Address(get(kind, named[0]), named.length == 2 ? named[1] : "");
+    }
+
+    private Address drill(String[] named) {
+        Tunable<?> drill = tunables.get(Names.squash("faults." + named[0]));
+        if (drill != null) {
+            return new Address(drill, named.length == 2 ? named[1] : "");
+        }
+        List<String> names = policies().map(NamedPolicy::name).distinct().toList();
+        throw new IllegalArgumentException(
+                names.stream().anyMatch(name -> Names.same(name, named[0]))
+                        ? "Drills are unavailable. They need resilience.faults-allowed=true at start-up."
+                        : "No guard is named \"" + named[0] + "\"." + Names.suggest(named[0], names));
     }
 
     /** Hands {@link #change} and {@link #reset} to whoever keeps a history of changes. A null value is a reset. */

@@ -141,7 +141,7 @@ public abstract class Tunable<S> {
         }
     }
 
-    /** The longest that a run-time change may last, and how long it lasts unless told. Null is for ever. */
+    /** The longest that run-time changes may last, if they must expire. They then all end together. */
     public @Nullable Duration longestChange() {
         return null;
     }

@@ -89,7 +89,7 @@ public final class Shedding extends Tunable<SheddingSettings> {
 
         @Override
         public Policy.Placed meter() {
-            return new Policy.Placed(Integer.MAX_VALUE, this);
+            return new Policy.Placed(Integer.MAX_VALUE - 1, this);
         }
 
         @Override

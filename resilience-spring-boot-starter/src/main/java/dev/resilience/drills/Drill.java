@@ -1,0 +1,79 @@
+package dev.resilience.drills;
+
+import dev.resilience.core.Deadline;
+import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Decision;
+import dev.resilience.core.internal.Engine;
+import dev.resilience.core.internal.Policy;
+import dev.resilience.core.internal.Registry;
+import dev.resilience.core.internal.Tunable;
+import dev.resilience.core.settings.Names;
+import dev.resilience.core.settings.Schema;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** Stands innermost, where the dependency does, so that every guard sees its delay or failure as the real thing. */
+public final class Drill extends Tunable<DrillSettings> implements Policy {
+    private static final Schema<DrillSettings> SCHEMA = new Schema<>(DrillSettings.class);
+
+    private Drill(Engine engine, String name) {
+        super(engine, "faults." + name, SCHEMA, Map.of());
+    }
+
+    /** Gives each name one drill. Where this is not called, no plan holds one. */
+    public static void addToEveryGuard(Registry registry) {
+        Map<String, Drill> drills = new HashMap<>();
+        registry.watch(guard -> guard.setDrill(drills.computeIfAbsent(Names.squash(guard.name()), absent -> {
+            Drill drill = new Drill(registry.engine(), guard.name());
+            registry.add(drill);
+            return drill;
+        })));
+    }
+
+    @Override
+    public Duration longestChange() {
+        return Duration.ofHours(1);
+    }
+
+    public boolean isActive() {
+        return settings().fail() || !settings().delay().isZero();
+    }
+
+    @Override
+    public Decision acquire(Call call) {
+        DrillSettings settings = settings();
+        if (!isActive()
+                || ThreadLocalRandom.current().nextDouble(100)
+                        >= settings.share().value()) {
+            return Decision.PASS;
+        }
+        call.setStarted(true);
+        long delay = call.limitWait(settings.delay().toNanos());
+        return delay <= 0
+                ? strike(call, settings)
+                : new Decision.Wait(delay, () -> strike(call, settings), () -> {
+                    call.fail(Objects.requireNonNullElseGet(late(call), CancellationException::new));
+                    return Decision.DONE;
+                });
+    }
+
+    private Decision strike(Call call, DrillSettings settings) {
+        RuntimeException late = late(call);
+        if (late == null && !settings.fail()) {
+            return Decision.PASS;
+        }
+        return new Decision.Instead(ignored -> {
+            throw late != null ? late : new InjectedFaultException(key());
+        });
+    }
+
+    private static @Nullable RuntimeException late(Call call) {
+        Deadline deadline = call.deadline();
+        return deadline != null && deadline.isExpired() ? deadline.exceeded(null) : null;
+    }
+}

@@ -1,0 +1,149 @@
+package dev.resilience.changes;
+
+import static dev.resilience.changes.Shop.ANN;
+import static dev.resilience.changes.Shop.ANN_HERE;
+import static dev.resilience.changes.Shop.LEVEL;
+import static dev.resilience.changes.Shop.RATE;
+import static dev.resilience.changes.Shop.forMinutes;
+import static dev.resilience.changes.Shop.history;
+import static dev.resilience.changes.Shop.setting;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.resilience.Apps;
+import dev.resilience.core.ManualTime;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+
+/** What instances do over any store that they share. The test decides when they hear of each other. */
+class SharedStoreTest {
+    private final Shared store = new Shared();
+    private final ApplicationContextRunner app = Apps.with(Shop.class).withBean(ChangeStore.class, () -> store);
+
+    private static final class Shared implements ChangeStore {
+        final List<Runnable> watchers = new ArrayList<>();
+        String document = "";
+        boolean down;
+
+        @Override
+        public String scope() {
+            return "shared";
+        }
+
+        @Override
+        public String read() {
+            if (down) {
+                throw new Unavailable("it is down", null);
+            }
+            return document;
+        }
+
+        @Override
+        public boolean replace(String expected, String next) {
+            boolean same = read().equals(expected);
+            document = same ? next : document;
+            return same;
+        }
+
+        @Override
+        public void watch(Runnable changed) {
+            watchers.add(changed);
+        }
+
+        void tell() {
+            watchers.forEach(Runnable::run);
+        }
+    }
+
+    @Test
+    void aStoredChangeReachesAllAndEndsALocalTrialOfThatSettingOnly() {
+        app.run(one -> app.run(other -> {
+            other.getBean(Changes.class).change(Map.of(LEVEL, "P1", RATE, "7/s"), ANN_HERE);
+            assertThat(store.document).isEmpty();
+            one.getBean(Changes.class).change(Map.of(LEVEL, "P3"), ANN);
+            store.tell();
+            assertThat(List.of(setting(other, LEVEL), setting(other, RATE), setting(one, RATE)))
+                    .containsExactly("P3", "7/s", "1/h");
+        }));
+    }
+
+    @Test
+    void anExpiryIsRecordedOnce() {
+        app.run(one -> app.run(other -> {
+            one.getBean(Changes.class).change(Map.of(LEVEL, "P1"), forMinutes(5));
+            store.tell();
+            List.of(one, other).forEach(each -> each.getBean(ManualTime.class).advance(Duration.ofMinutes(5)));
+            assertThat(setting(other, LEVEL)).isEqualTo("none");
+            assertThat(history(other.getBean(Changes.class)))
+                    .extracting("action")
+                    .containsExactly("expiry", "change");
+        }));
+    }
+
+    @Test
+    void aChangeExpiresOnTimeWhileTheStoreIsDown() {
+        app.run(context -> {
+            context.getBean(Changes.class).change(Map.of(LEVEL, "P1"), forMinutes(5));
+            store.down = true;
+            context.getBean(ManualTime.class).advance(Duration.ofMinutes(5));
+            assertThat(setting(context, LEVEL)).isEqualTo("none");
+            store.down = false;
+            context.getBean(ManualTime.class).advance(Duration.ofSeconds(1));
+            assertThat(store.document).contains("action: expiry");
+        });
+    }
+
+    @Test
+    void anInstanceThatStartsInAnOutageCatchesUpAndKeepsItsLaterLocalSwitch() {
+        app.run(one -> {
+            one.getBean(Changes.class).change(Map.of(LEVEL, "P3", RATE, "7/s"), ANN);
+            store.down = true;
+            app.run(other -> {
+                other.getBean(Changes.class).change(Map.of(LEVEL, "P1"), ANN_HERE);
+                store.down = false;
+                store.tell();
+                assertThat(List.of(setting(other, LEVEL), setting(other, RATE))).containsExactly("P1", "7/s");
+            });
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, 2, 3})
+    void aStoreThatComesBackEmptyLosesNeitherOldChangesNorNewOnes(int writesByANewcomer) {
+        app.run(one -> {
+            one.getBean(Changes.class).change(Map.of(LEVEL, "P3"), ANN);
+            one.getBean(Changes.class).change(Map.of(LEVEL, "P2"), ANN);
+            store.document = "";
+            app.run(other -> {
+                IntStream.range(0, writesByANewcomer)
+                        .forEach(i -> other.getBean(Changes.class).change(Map.of(RATE, "7/s"), ANN));
+                store.tell();
+                String settled = store.document;
+                store.tell();
+                assertThat(store.document).isEqualTo(settled);
+                assertThat(List.of(one, other))
+                        .allSatisfy(each -> assertThat(List.of(setting(each, LEVEL), setting(each, RATE)))
+                                .containsExactly("P2", writesByANewcomer == 0 ? "1/h" : "7/s"));
+            });
+        });
+    }
+
+    @Test
+    void aChangeThatDoesNotFitOneInstanceHoldsUpNoOther() {
+        app.run(one -> app.withPropertyValues(
+                        "resilience.circuit-breakers.gateway.window=50",
+                        "resilience.circuit-breakers.gateway.minimum-calls=20")
+                .run(other -> {
+                    one.getBean(Changes.class).change(Map.of("circuit-breakers.gateway.window", "12"), ANN);
+                    other.getBean(Changes.class).change(Map.of(LEVEL, "P1"), ANN);
+                    assertThat(setting(other, LEVEL)).isEqualTo("P1");
+                    assertThat(other.getBean(Changes.class).skipped()).containsOnlyKeys("circuit-breakers.gateway");
+                }));
+    }
+}
