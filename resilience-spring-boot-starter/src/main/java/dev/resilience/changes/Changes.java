@@ -15,7 +15,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -41,14 +40,13 @@ public final class Changes implements AutoCloseable {
     private final Owners owners;
     private final TimeSource time;
     private final @Nullable ChangeStore store;
+    private final Replica stored;
     private final Consumer<Version> publisher;
     private final ReentrantLock lock = new ReentrantLock();
     private final List<Version> unpublished = new ArrayList<>();
 
-    private volatile Journal stored = Journal.EMPTY;
     private volatile Journal local = Journal.EMPTY;
     private volatile Map<String, String> skipped = Map.of();
-    private String document = "";
     private Instant origin = Instant.MIN;
     private Runnable cancelTimer = () -> {};
     private boolean started;
@@ -60,6 +58,7 @@ public final class Changes implements AutoCloseable {
         this.owners = new Owners(registry);
         this.time = registry.engine().time();
         this.store = store;
+        this.stored = new Replica(store, owners, this::endTrials);
         this.publisher = publisher;
         Intent code = new Intent("code", null, null, false);
         registry.changeThrough((key, value) -> change(Collections.singletonMap(key, value), code));
@@ -70,7 +69,7 @@ public final class Changes implements AutoCloseable {
         locked(() -> {
             try {
                 pull();
-                owners.validate(owners.of(stored.inForce().keySet()), List.of(stored), now());
+                owners.validate(owners.of(stored.journal().inForce().keySet()), List.of(stored.journal()), now());
             } catch (ChangeStore.Unavailable e) {
                 warn(e);
             } catch (RuntimeException e) {
@@ -88,10 +87,6 @@ public final class Changes implements AutoCloseable {
         load();
         locked(() -> started = true);
         skipped.forEach(this::report);
-        if (!stored.inForce().isEmpty()) {
-            LOG.info("Stored changes at version " + stored.version() + ": "
-                    + stored.inForce().keySet());
-        }
         // Code and lazy beans can add a guard at any time.
         registry.watch(added -> {
             if (!skipped.isEmpty()) {
@@ -122,33 +117,35 @@ public final class Changes implements AutoCloseable {
     /** Replaces what is stated beneath the changes, for all of these owners or none. */
     void restate(Map<Tunable<?>, Map<String, Stated>> stated) {
         locked(() -> {
-            owners.validate(stated, List.of(stored, local), now());
+            owners.validate(stated, List.of(stored.journal(), local), now());
             List<Version.Edit> edits = owners.restate(stated);
             if (!edits.isEmpty()) {
-                commit(new Draft(owners, local, true, now()).refresh(edits), true);
+                commit(draft(true).refresh(edits));
             }
             return settle();
         });
     }
 
     private Version write(String action, Intent intent, Function<Draft, Map<String, Change>> plan) {
+        boolean here = store == null || intent.local();
         return locked(() -> {
             try {
                 for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-                    boolean here = store == null || intent.local();
                     if (!here) {
-                        stored(this::pull);
+                        orRefuse(this::pull);
                     }
-                    Draft draft = new Draft(owners, here ? local : stored, here, now());
+                    Draft draft = draft(here);
                     Map<String, Change> edits = plan.apply(draft);
                     Journal next = draft.record(action, intent.by(), intent.reason(), edits);
                     Map<Tunable<?>, Map<String, Stated>> touched = owners.of(edits.keySet());
-                    if (!here) {
+                    if (here) {
+                        owners.validate(touched, List.of(stored.journal(), next), now());
+                    } else {
+                        // Other instances, and this one after a restart, have none of the local changes.
                         owners.validate(touched, List.of(next), now());
+                        owners.validate(touched, List.of(next, local.without(edits.keySet())), now());
                     }
-                    owners.validate(
-                            touched, here ? List.of(stored, next) : List.of(next, without(edits.keySet())), now());
-                    if (commit(next, here)) {
+                    if (orRefuse(() -> commit(next))) {
                         return next.latest();
                     }
                 }
@@ -159,17 +156,28 @@ public final class Changes implements AutoCloseable {
         });
     }
 
-    private boolean commit(Journal next, boolean here) {
-        if (here) {
+    private Draft draft(boolean here) {
+        return here
+                ? new Draft(owners, local, stored.journal(), now())
+                : new Draft(owners, stored.journal(), null, now());
+    }
+
+    private boolean commit(Journal next) {
+        if (next.latest().local()) {
             local = next;
-        } else if (!stored(() -> push(next))) {
+        } else if (!stored.push(next)) {
             return false;
         }
         unpublished.add(next.latest());
         return true;
     }
 
-    private static boolean stored(Supplier<Boolean> step) {
+    private boolean pull() {
+        stored.pull(now());
+        return true;
+    }
+
+    private static boolean orRefuse(Supplier<Boolean> step) {
         try {
             return step.get();
         } catch (RuntimeException e) {
@@ -180,67 +188,22 @@ public final class Changes implements AutoCloseable {
         }
     }
 
-    /** Takes on what others have stored. Returns whether there was anything new. */
-    private boolean pull() {
-        String text = store == null ? "" : store.read();
-        if (text.equals(document) && (!text.isEmpty() || stored.version() == 0)) {
-            return false;
-        }
-        Journal found = JournalFormat.read(text);
-        if (found.follows(stored)) {
-            adopt(found, text);
-            return true;
-        }
-        LOG.warn("The store has lost version " + stored.version() + ". The changes in force here are written back.");
-        Journal mended = stored;
-        Map<String, Change> since = found.editsAfter(stored.latest().at());
-        if (!since.isEmpty()) {
-            mended = new Draft(owners, stored, false, now())
-                    .record("change", found.latest().by(), found.latest().reason(), since);
-        }
-        return replace(text, mended) || pull();
-    }
-
-    private boolean push(Journal next) {
-        return replace(document, next);
-    }
-
-    private boolean replace(String expected, Journal next) {
-        String text = JournalFormat.write(next);
-        boolean written = Objects.requireNonNull(store).replace(expected, text);
-        if (written) {
-            adopt(next, text);
-        }
-        return written;
-    }
-
     /** The latest word on a setting wins, so a stored change ends a local trial of the same setting. */
-    private void adopt(Journal next, String text) {
+    private void endTrials(Journal before, Journal after) {
+        // What was stored before this instance could first read it is older than its local changes.
+        Instant since =
+                before.version() == 0 && local.version() > 0 ? local.latest().at() : Instant.MIN;
         Map<String, Change> ended = new LinkedHashMap<>();
-        next.steps().stream()
-                .filter(step -> step.version().version() > stored.version()
+        after.steps().stream()
+                .filter(step -> step.version().version() > before.version()
+                        && step.version().at().isAfter(since)
                         && !step.version().action().equals("expiry"))
-                // What was stored before this instance could first read it is older than any local change.
-                .filter(step -> stored.version() > 0
-                        || local.version() == 0
-                        || !step.version().at().isBefore(local.latest().at()))
                 .flatMap(step -> step.undo().keySet().stream())
                 .filter(local.inForce()::containsKey)
                 .forEach(key -> ended.put(key, Change.NONE));
-        stored = next;
-        document = text;
         if (!ended.isEmpty()) {
-            commit(
-                    new Draft(owners, local, true, now())
-                            .record("superseded", next.latest().by(), null, ended),
-                    true);
+            commit(draft(true).record("superseded", after.latest().by(), null, ended));
         }
-    }
-
-    private Journal without(Set<String> keys) {
-        Map<String, Change> rest = Journal.byKey(local.inForce());
-        keys.forEach(rest::remove);
-        return new Journal(rest, List.of());
     }
 
     /** Catches up with the store and the time. Any instance may record an expiry: the first write wins. */
@@ -249,9 +212,9 @@ public final class Changes implements AutoCloseable {
             // An expiry holds on time, whatever the store does.
             settle();
             try {
-                expire(true);
+                expire(draft(true));
                 pull();
-                expire(false);
+                expire(draft(false));
                 storeFailing = false;
             } catch (RuntimeException e) {
                 warn(e);
@@ -260,12 +223,9 @@ public final class Changes implements AutoCloseable {
         });
     }
 
-    private void expire(boolean here) {
-        Journal journal = here ? local : stored;
-        Map<String, Change> edits = journal.expired(now());
-        if (!edits.isEmpty()
-                && !closed
-                && !commit(new Draft(owners, journal, here, now()).record("expiry", "system", null, edits), here)) {
+    private void expire(Draft draft) {
+        Map<String, Change> edits = draft.base().expired(draft.now());
+        if (!edits.isEmpty() && !closed && !commit(draft.record("expiry", "system", null, edits))) {
             pull();
         }
     }
@@ -281,14 +241,14 @@ public final class Changes implements AutoCloseable {
     private boolean settle() {
         Instant now = now();
         Map<String, String> before = skipped;
-        skipped = owners.apply(List.of(stored, local), now);
+        skipped = owners.apply(List.of(stored.journal(), local), now);
         skipped.forEach((key, why) -> {
             if (started && !before.containsKey(key)) {
                 report(key, why);
             }
         });
         cancelTimer.run();
-        Stream.concat(stored.expiries(), local.expiries())
+        Stream.concat(stored.journal().expiries(), local.expiries())
                 .filter(expiry -> !closed)
                 .map(expiry -> expiry.isAfter(now) ? Duration.between(now, expiry) : RETRY)
                 .min(Comparator.naturalOrder())
@@ -330,7 +290,7 @@ public final class Changes implements AutoCloseable {
 
     /** How many settings are changed, those that are skipped included. */
     public int count() {
-        return stored.inForce().size() + local.inForce().size();
+        return stored.journal().inForce().size() + local.inForce().size();
     }
 
     /** The stored changes that do not hold here, with the cause. */
@@ -340,37 +300,31 @@ public final class Changes implements AutoCloseable {
 
     /** The latest version, the changes in force, those that are skipped, and the history, newest first. */
     public Map<String, Object> describe() {
-        List<Journal> journals = List.of(stored, local);
-        List<Map<String, Object>> changes = new ArrayList<>();
-        for (int i = 0; i < journals.size(); i++) {
-            boolean here = i == 1;
-            journals.get(i).inForce().forEach((key, change) -> {
-                Map<String, Object> entry = JournalFormat.map("key", key, "local", here);
-                entry.putAll(JournalFormat.toMap(change));
-                changes.add(entry);
-            });
-        }
+        Journal shared = stored.journal();
+        Journal own = local;
+        List<Map<String, Object>> history = Stream.concat(shared.steps().stream(), own.steps().stream())
+                .map(Journal.Step::version)
+                .sorted(Comparator.comparing(Version::at)
+                        .thenComparing(Version::version)
+                        .reversed())
+                .map(Version::toMap)
+                .toList();
         return JournalFormat.map(
-                "version", journals.get(store == null ? 1 : 0).version(),
+                "version", (store == null ? own : shared).version(),
                 "scope", scope(false),
-                "changes", changes,
+                "changes",
+                        Stream.concat(shared.describe(false), own.describe(true))
+                                .toList(),
                 "skipped", skipped,
-                "history",
-                        journals.stream()
-                                .flatMap(journal -> journal.steps().stream())
-                                .map(Journal.Step::version)
-                                .sorted(Comparator.comparing(Version::at)
-                                        .thenComparing(Version::version)
-                                        .reversed())
-                                .map(Version::toMap)
-                                .toList());
+                "history", history);
     }
 
     @Override
     public void close() {
         locked(() -> {
+            closed = true;
             cancelTimer.run();
-            return closed = true;
+            return true;
         });
     }
 }

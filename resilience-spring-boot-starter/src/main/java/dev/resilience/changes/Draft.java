@@ -13,8 +13,12 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Writes the next version of a journal. */
-record Draft(Owners owners, Journal base, boolean local, Instant now) {
+/**
+ * Writes the next version of a journal.
+ *
+ * @param beneath the stored journal, if the base is the local one
+ */
+record Draft(Owners owners, Journal base, @Nullable Journal beneath, Instant now) {
     private static final int LONGEST_VALUE = 16_000;
     private static final Duration USUAL_LIFETIME = Duration.ofMinutes(10);
 
@@ -89,25 +93,33 @@ record Draft(Owners owners, Journal base, boolean local, Instant now) {
     }
 
     private String origin(Intent intent) {
-        return "run-time change " + (base.version() + 1) + (local ? " on this instance" : "") + " by " + intent.by()
-                + (intent.reason() == null ? "" : ": " + intent.reason());
+        return "run-time change " + (base.version() + 1) + (beneath != null ? " on this instance" : "") + " by "
+                + intent.by() + (intent.reason() == null ? "" : ": " + intent.reason());
     }
 
     Journal record(String action, String by, @Nullable String reason, Map<String, Change> edits) {
         List<Version.Edit> shown = new ArrayList<>();
-        edits.forEach((key, change) ->
-                shown.add(new Version.Edit(key, owners.value(key, base.get(key)), owners.value(key, change))));
+        edits.forEach((key, change) -> shown.add(new Version.Edit(key, shown(key, base.get(key)), shown(key, change))));
         Instant expires = edits.values().stream()
                 .map(Change::expires)
                 .filter(Objects::nonNull)
                 .min(Comparator.naturalOrder())
                 .orElse(null);
         return base.with(
-                new Version(base.version() + 1, now, by, reason, action, local, expires, List.copyOf(shown)), edits);
+                new Version(base.version() + 1, now, by, reason, action, beneath != null, expires, List.copyOf(shown)),
+                edits);
+    }
+
+    private @Nullable String shown(String key, Change change) {
+        return owners.value(
+                key,
+                change.value() == null && beneath != null ? beneath.get(key).at(now) : change);
     }
 
     /** A version in which stated settings changed. It lays nothing over them, so a rollback passes it by. */
     Journal refresh(List<Version.Edit> edits) {
-        return base.with(new Version(base.version() + 1, now, "system", null, "refresh", local, null, edits), Map.of());
+        return base.with(
+                new Version(base.version() + 1, now, "system", null, "refresh", beneath != null, null, edits),
+                Map.of());
     }
 }

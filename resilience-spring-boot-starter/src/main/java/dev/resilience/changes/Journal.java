@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
@@ -46,22 +47,38 @@ record Journal(Map<String, Change> inForce, List<Step> steps) {
         if (other.steps.isEmpty() || steps.isEmpty()) {
             return other.steps.isEmpty();
         }
-        Version first = steps.get(0).version;
-        if (first.version() == 1
-                && first.at().isAfter(other.steps.get(0).version.at())) {
-            return false;
-        }
-        return version() >= other.version()
-                || latest().at().isAfter(other.latest().at());
+        return !beganAfter(other)
+                && (version() >= other.version()
+                        || latest().at().isAfter(other.latest().at()));
     }
 
-    /** The present state of the keys that were edited after a time. */
-    Map<String, Change> editsAfter(Instant time) {
+    /** Whether this journal was started afresh, in a store that had lost the other. */
+    boolean beganAfter(Journal other) {
+        return !steps.isEmpty()
+                && steps.get(0).version.version() == 1
+                && steps.get(0).version.at().isAfter(other.steps.get(0).version.at());
+    }
+
+    /** The present state of every key that a kept version edited. */
+    Map<String, Change> edited() {
         Map<String, Change> edits = byKey(Map.of());
-        steps.stream()
-                .filter(step -> step.version.at().isAfter(time))
-                .forEach(step -> step.undo.keySet().forEach(key -> edits.put(key, get(key))));
+        steps.forEach(step -> step.undo.keySet().forEach(key -> edits.put(key, get(key))));
         return edits;
+    }
+
+    Journal without(Set<String> keys) {
+        Map<String, Change> rest = byKey(inForce);
+        keys.forEach(rest::remove);
+        return new Journal(rest, List.of());
+    }
+
+    /** The changes in force, for people. */
+    Stream<Map<String, Object>> describe(boolean local) {
+        return inForce.entrySet().stream().map(each -> {
+            Map<String, Object> entry = JournalFormat.map("key", each.getKey(), "local", local);
+            entry.putAll(JournalFormat.toMap(each.getValue()));
+            return entry;
+        });
     }
 
     Change get(String key) {

@@ -28,6 +28,8 @@ final class JournalFormat {
         for (Journal.Step step : journal.steps()) {
             Map<String, Object> version = step.version().toMap();
             version.remove("local");
+            // Empty lists are all one object, which YAML would write as aliases, and then refuse so many of.
+            version.computeIfPresent("edits", (key, edits) -> new ArrayList<>((List<?>) edits));
             version.put("undo", toMaps(step.undo()));
             history.add(version);
         }

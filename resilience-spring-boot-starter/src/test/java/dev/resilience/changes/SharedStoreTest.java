@@ -74,6 +74,24 @@ class SharedStoreTest {
     }
 
     @Test
+    void aLocalChangeIsAuditedAgainstTheStoredValue() {
+        app.run(context -> {
+            Changes changes = context.getBean(Changes.class);
+            changes.change(Map.of(LEVEL, "P3"), ANN);
+            assertThat(changes.change(Map.of(LEVEL, "P1"), ANN_HERE).edits())
+                    .containsExactly(new Version.Edit(LEVEL, "P3", "P1"));
+            assertThat(changes.rollback(0, ANN_HERE).edits()).containsExactly(new Version.Edit(LEVEL, "P1", "P3"));
+        });
+    }
+
+    @Test
+    void aHistoryOfVersionsThatChangeNothingCanBeReadBack() {
+        app.run(context -> IntStream.range(0, 60)
+                .forEach(i -> context.getBean(Changes.class).rollback(0, ANN)));
+        assertThat(JournalFormat.read(store.document).version()).isEqualTo(60);
+    }
+
+    @Test
     void anExpiryIsRecordedOnce() {
         app.run(one -> app.run(other -> {
             one.getBean(Changes.class).change(Map.of(LEVEL, "P1"), forMinutes(5));
