@@ -7,6 +7,7 @@ import dev.resilience.core.internal.Tunable;
 import dev.resilience.core.settings.Names;
 import dev.resilience.core.settings.SettingsException;
 import dev.resilience.core.settings.Stated;
+import dev.resilience.web.rules.Sections;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -77,6 +78,9 @@ final class Refresh implements SmartApplicationListener {
     private Map<String, Stated> flat(SettingsTree tree) {
         Map<String, Stated> flat = new TreeMap<>(Comparator.comparing(Names::squash));
         flat.putAll(tree.sectionProperties());
+        // Lists under http have a spelling of their own, and are read as at start-up.
+        flat.keySet().removeIf(key -> key.startsWith("http."));
+        Sections.http(tree).forEach((key, value) -> flat.put("http." + key, value));
         tree.entries()
                 .values()
                 .forEach(entry -> entry.settings().forEach((name, value) -> flat.put(entry.key() + "." + name, value)));

@@ -5,11 +5,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.resilience.Server;
 import dev.resilience.annotation.RateLimited;
+import dev.resilience.changes.Changes;
+import dev.resilience.changes.Intent;
+import dev.resilience.changes.Version;
 import dev.resilience.core.RateLimitedException;
 import java.net.http.HttpResponse;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.boot.WebApplicationType;
@@ -27,6 +34,28 @@ class ChangesEndpointTest {
     private static JsonNode json(HttpResponse<String> reply) {
         assertThat(reply.statusCode()).as(reply.body()).isEqualTo(200);
         return new JsonMapper().readTree(reply.body());
+    }
+
+    @Test
+    void accessListsAndCanarySharesHoldFromTheFirstRequestAfterARestart(@TempDir Path folder) {
+        Supplier<Server> start = () -> new Server(
+                WebApplicationType.SERVLET,
+                List.of(),
+                "management.endpoints.access.default=unrestricted",
+                "resilience.store.type=file",
+                "resilience.store.path=" + folder.resolve("changes.yml"),
+                "resilience.http.canaries.new-search.path=/search",
+                "resilience.http.canaries.new-search.share=5%");
+        try (Server server = start.get()) {
+            json(server.post(PATH, "{'key':'http.canaries.new-search.share','value':'50%'}"));
+            json(server.post(PATH, "{'key':'http.deny','value':'ip:127.0.0.1, user:spammer'}"));
+        }
+        try (Server server = start.get()) {
+            assertThat(server.get("/search").statusCode()).isEqualTo(403);
+            Version rollback = server.bean(Changes.class).rollback(0, new Intent("ann", null, null, false));
+            assertThat(rollback.edits()).contains(new Version.Edit("http.canaries.new-search.share", "50%", "5%"));
+            assertThat(server.get("/search").statusCode()).isEqualTo(404);
+        }
     }
 
     @ParameterizedTest

@@ -65,6 +65,9 @@ class RefreshTest {
                         .containsExactly("3/s", "P2");
             }
 
+            refresh.accept("http.deny[0]=ip:203.0.113.9\nhttp.deny[1].ip=127.0.0.1");
+            assertThat(server.get("/").statusCode()).isEqualTo(403);
+
             changes.change(Map.of(RATE, "9/s"), ANN);
             refresh.accept("rate-limits.search.per=ip\nfaults.search.fail=true");
             assertThat(lastEvent.get()).contains("needs a restart", "rate-limits.search.per", "faults.search.fail");

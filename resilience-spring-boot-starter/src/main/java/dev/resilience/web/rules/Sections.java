@@ -22,7 +22,8 @@ public final class Sections {
 
     private Sections() {}
 
-    private static Map<String, Stated> http(SettingsTree tree) {
+    /** All under {@code resilience.http}, with each list as one value. */
+    public static Map<String, Stated> http(SettingsTree tree) {
         Map<String, Stated> all = new LinkedHashMap<>();
         tree.claim("http").forEach((key, value) -> {
             Matcher item = MAP_ITEM.matcher(key);
