@@ -3,28 +3,19 @@ package dev.resilience.aop;
 import dev.resilience.config.SettingsTree;
 import dev.resilience.core.Kind;
 import dev.resilience.core.internal.NamedPolicy;
-import dev.resilience.core.internal.Plan;
-import dev.resilience.core.internal.Policy;
 import dev.resilience.core.internal.Registry;
-import dev.resilience.core.internal.Site;
-import dev.resilience.core.settings.GuardSettings;
 import dev.resilience.core.settings.SettingsException;
 import dev.resilience.core.settings.Stated;
-import dev.resilience.core.timeout.TimeLimit;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -41,10 +32,9 @@ public final class Catalog {
     private final GuardedMethods methods;
     private final Registry registry;
     private final ConfigurableListableBeanFactory beans;
-    private final Map<SettingsTree.Id, Usage> usages = new HashMap<>();
+    private final Planner planner;
+    private final Usages usages = new Usages();
     private final ReentrantLock lock = new ReentrantLock();
-    private final Map<SettingsTree.Id, List<String>> otherUsers = new HashMap<>();
-    private final Map<SettingsTree.Id, Map<String, Stated>> otherSettings = new HashMap<>();
     private volatile SettingsTree latest;
     private boolean scanned;
 
@@ -61,7 +51,8 @@ public final class Catalog {
         this.methods = methods;
         this.registry = registry;
         this.beans = beans;
-        registry.sections().forEach(section -> attempt(() -> section.restate(tree.claim(section.key())), ""));
+        this.planner = new Planner(tree, registry, beans);
+        registry.sections().forEach(section -> planner.attempt(() -> section.restate(tree.claim(section.key())), ""));
     }
 
     public Registry registry() {
@@ -72,10 +63,9 @@ public final class Catalog {
     public void use(Kind kind, String name, String user, Map<String, Stated> stated) {
         SettingsTree.Id id = SettingsTree.Id.of(kind, name);
         SettingsTree.Entry entry = tree.entries().get(id);
-        otherUsers.computeIfAbsent(id, absent -> new ArrayList<>()).add(user);
-        otherSettings.computeIfAbsent(id, absent -> new LinkedHashMap<>()).putAll(stated);
+        usages.addClient(id, user, stated);
         if (entry != null || !stated.isEmpty()) {
-            usages.putIfAbsent(id, new Usage(kind, entry != null ? entry.name() : name));
+            usages.require(kind, entry != null ? entry.name() : name);
         }
     }
 
@@ -89,7 +79,7 @@ public final class Catalog {
         compile(true);
         nestedTimeouts().notices().forEach(LOG::warn);
         tree.unknown(true).forEach(LOG::warn);
-        UnusedEntries.in(tree, usages).forEach(LOG::warn);
+        usages.unusedIn(tree).forEach(LOG::warn);
     }
 
     private void compile(boolean last) {
@@ -107,7 +97,7 @@ public final class Catalog {
             Set<String> mistakes = new LinkedHashSet<>(tree.mistakes());
             if (last || !mistakes.isEmpty()) {
                 mistakes.addAll(tree.unknown(false));
-                List<String> unused = UnusedEntries.in(tree, usages);
+                List<String> unused = usages.unusedIn(tree);
                 mistakes.addAll(unused.isEmpty() || UnusedEntries.areTolerated(tree, beans) ? List.of() : unused);
             }
             if (!mistakes.isEmpty()) {
@@ -130,8 +120,8 @@ public final class Catalog {
 
     /** An entry may be complete only with an annotation that has not been seen yet, so only a standalone one must be. */
     private void defineFromEntry(SettingsTree.Id id, SettingsTree.Entry entry) {
-        if (isStandalone(entry) && !tree.isFaulty(id)) {
-            usages.computeIfAbsent(id, absent -> new Usage(entry.kind(), entry.name()));
+        if (UnusedEntries.isStandalone(entry) && !tree.isFaulty(id)) {
+            usages.require(entry.kind(), entry.name());
         }
     }
 
@@ -139,16 +129,10 @@ public final class Catalog {
         Set<SettingsTree.Id> touched = new LinkedHashSet<>();
         for (GuardedMethod method : methods.takeUncompiled()) {
             for (Declaration declaration : method.declarations) {
-                usages.compute(
-                                declaration.id(),
-                                (id, known) -> known != null
-                                                && (!known.uses.isEmpty()
-                                                        || registry.find(known.kind, known.name)
-                                                                .isPresent())
-                                        ? known
-                                        : new Usage(declaration.kind(), declaration.name()))
-                        .uses
-                        .add(new Usage.Use(method, declaration));
+                usages.addMethod(
+                        method,
+                        declaration,
+                        registry.find(declaration.kind(), declaration.name()).isPresent());
                 touched.add(declaration.id());
             }
         }
@@ -159,12 +143,14 @@ public final class Catalog {
         });
         Set<GuardedMethod> affected = new LinkedHashSet<>();
         for (SettingsTree.Id id : touched) {
-            Usage usage = Objects.requireNonNull(usages.get(id));
+            Usage usage = usages.get(id);
             define(id, usage);
             usage.uses.forEach(use -> affected.add(use.method()));
         }
         Map<Usage, Map<String, Stated>> shared = new HashMap<>();
-        affected.forEach(method -> plan(method, shared));
+        Function<Declaration, Map<String, Stated>> settings =
+                own -> layers(own.id(), Usage.seenBy(own, shared.computeIfAbsent(usages.get(own.id()), Usage::shared)));
+        affected.forEach(method -> planner.plan(method, settings));
         SelfCalls.in(affected).forEach(LOG::warn);
     }
 
@@ -174,7 +160,7 @@ public final class Catalog {
         }
         if (!tree.isFaulty(id)) {
             Map<String, Stated> stated = layers(id, usage.shared());
-            attempt(
+            planner.attempt(
                     () -> registry.find(usage.kind, usage.name)
                             .ifPresentOrElse(
                                     known -> known.restate(stated), () -> registry.add(usage.kind, usage.name, stated)),
@@ -189,7 +175,7 @@ public final class Catalog {
 
     private Map<String, Stated> layers(SettingsTree from, SettingsTree.Id id, Map<String, Stated> annotations) {
         Map<String, Stated> stated = new LinkedHashMap<>(from.defaults(id.kind()));
-        stated.putAll(otherSettings.getOrDefault(id, Map.of()));
+        stated.putAll(usages.statedByClients(id));
         stated.putAll(annotations);
         SettingsTree.Entry entry = from.entries().get(id);
         stated.putAll(entry == null ? Map.of() : entry.settings());
@@ -214,66 +200,13 @@ public final class Catalog {
         latest = fresh;
     }
 
-    private void plan(GuardedMethod method, Map<Usage, Map<String, Stated>> shared) {
-        List<Policy.Placed> policies = new ArrayList<>();
-        List<Class<? extends Throwable>> ignored = new ArrayList<>();
-        for (Declaration declaration : method.declarations) {
-            Usage usage = Objects.requireNonNull(usages.get(declaration.id()));
-            Map<String, Stated> stated =
-                    layers(declaration.id(), Usage.seenBy(declaration, shared.computeIfAbsent(usage, Usage::shared)));
-            MethodSite site = new MethodSite(
-                    method, declaration, beans, mistake -> tree.report(List.of(method + ": " + mistake)));
-            Optional<NamedPolicy<?>> policy = registry.find(usage.kind, usage.name);
-            if (method.shape != Shape.BLOCKING
-                    && policy.orElse(null) instanceof TimeLimit timeout
-                    && timeout.settings().detach()) {
-                tree.report(List.of(method + ": detach is for methods that block. A future's or a publisher's work"
-                        + " is on another thread already, so remove detach."));
-            }
-            if (policy.isEmpty()
-                    || !attempt(() -> bind(policy.get(), stated, site, policies, ignored), method + ": ")) {
-                site.checkAnyway(stated);
-            }
-        }
-        if (tree.mistakes().isEmpty()) {
-            method.use(new Plan(registry.engine(), policies, ignored));
-        }
-    }
-
-    private static <S extends GuardSettings> void bind(
-            NamedPolicy<S> policy,
-            Map<String, Stated> stated,
-            Site site,
-            List<Policy.Placed> policies,
-            List<Class<? extends Throwable>> ignored) {
-        S own = policy.schema().bind(policy.key(), stated);
-        policies.addAll(policy.policies(own, site));
-        ignored.addAll(own.ignore());
-    }
-
-    private boolean attempt(Runnable step, String where) {
-        try {
-            step.run();
-            return true;
-        } catch (SettingsException e) {
-            tree.report(e.mistakes());
-        } catch (IllegalArgumentException e) {
-            tree.report(List.of(where + e.getMessage()));
-        }
-        return false;
-    }
-
-    private static boolean isStandalone(SettingsTree.Entry entry) {
-        return UnusedEntries.isStandalone(entry);
-    }
-
     public NestedTimeouts nestedTimeouts() {
-        return new NestedTimeouts(usages.values(), registry);
+        return new NestedTimeouts(usages.all(), registry);
     }
 
     /** Whether a timeout stands around a {@code Mono} or {@code Flux} method. */
     public boolean timesPublishers() {
-        return usages.values().stream()
+        return usages.all().stream()
                 .filter(usage -> usage.kind == Kind.TIMEOUT)
                 .flatMap(usage -> usage.uses.stream())
                 .anyMatch(use -> use.method().shape == Shape.MONO || use.method().shape == Shape.FLUX);
@@ -283,11 +216,8 @@ public final class Catalog {
     public boolean guardsPlainCalls() {
         lock.lock();
         try {
-            return tree.entries().values().stream().anyMatch(Catalog::isStandalone)
-                    || usages.values().stream()
-                            .anyMatch(usage -> usage.uses.stream()
-                                    .anyMatch(use ->
-                                            use.method().shape != Shape.MONO && use.method().shape != Shape.FLUX));
+            return tree.entries().values().stream().anyMatch(UnusedEntries::isStandalone)
+                    || usages.anyMethod(method -> method.shape != Shape.MONO && method.shape != Shape.FLUX);
         } finally {
             lock.unlock();
         }
@@ -297,23 +227,10 @@ public final class Catalog {
     public List<String> methodsOf(NamedPolicy<?> policy) {
         lock.lock();
         try {
-            SettingsTree.Id id = SettingsTree.Id.of(policy.kind(), policy.name());
-            return Stream.concat(
-                            Stream.ofNullable(usages.get(id))
-                                    .flatMap(usage -> usage.uses.stream())
-                                    .map(use -> use.method() + ownSettings(policy, use.declaration())),
-                            otherUsers.getOrDefault(id, List.of()).stream())
-                    .toList();
+            return usages.describe(
+                    SettingsTree.Id.of(policy.kind(), policy.name()), own -> layers(own.id(), own.attributes()));
         } finally {
             lock.unlock();
         }
-    }
-
-    private String ownSettings(NamedPolicy<?> policy, Declaration declaration) {
-        return layers(declaration.id(), declaration.attributes()).entrySet().stream()
-                .filter(each -> policy.schema().key(each.getKey()).perMethod()
-                        || Usage.isExpression(each.getKey(), each.getValue()))
-                .map(each -> " " + each.getKey() + "=" + each.getValue().text())
-                .collect(Collectors.joining());
     }
 }

@@ -1,0 +1,87 @@
+package dev.resilience.aop;
+
+import dev.resilience.config.SettingsTree;
+import dev.resilience.core.Kind;
+import dev.resilience.core.settings.Stated;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Who uses each name: methods, clients such as HTTP rules, and code. The catalog's lock guards it. */
+final class Usages {
+    private final Map<SettingsTree.Id, Usage> byId = new HashMap<>();
+    private final Map<SettingsTree.Id, List<String>> clients = new HashMap<>();
+    private final Map<SettingsTree.Id, Map<String, Stated>> clientSettings = new HashMap<>();
+
+    Collection<Usage> all() {
+        return byId.values();
+    }
+
+    Usage get(SettingsTree.Id id) {
+        return Objects.requireNonNull(byId.get(id));
+    }
+
+    void forEach(BiConsumer<SettingsTree.Id, Usage> action) {
+        byId.forEach(action);
+    }
+
+    /** Asks for a guard that no method need use. */
+    void require(Kind kind, String name) {
+        byId.putIfAbsent(SettingsTree.Id.of(kind, name), new Usage(kind, name));
+    }
+
+    void addClient(SettingsTree.Id id, String client, Map<String, Stated> stated) {
+        clients.computeIfAbsent(id, absent -> new ArrayList<>()).add(client);
+        clientSettings.computeIfAbsent(id, absent -> new LinkedHashMap<>()).putAll(stated);
+    }
+
+    Map<String, Stated> statedByClients(SettingsTree.Id id) {
+        return clientSettings.getOrDefault(id, Map.of());
+    }
+
+    /** Until a guard is defined, its first method spells its name: an environment variable has lost the dashes. */
+    void addMethod(GuardedMethod method, Declaration declaration, boolean defined) {
+        Usage known = byId.get(declaration.id());
+        if (known == null || (known.uses.isEmpty() && !defined)) {
+            byId.put(declaration.id(), new Usage(declaration.kind(), declaration.name()));
+        }
+        get(declaration.id()).uses.add(new Usage.Use(method, declaration));
+    }
+
+    List<String> unusedIn(SettingsTree tree) {
+        return UnusedEntries.in(tree, byId);
+    }
+
+    boolean anyMethod(Predicate<GuardedMethod> test) {
+        return byId.values().stream()
+                .flatMap(usage -> usage.uses.stream())
+                .map(Usage.Use::method)
+                .anyMatch(test);
+    }
+
+    /** The users of a name, each method with those of its settings that belong to it. */
+    List<String> describe(SettingsTree.Id id, Function<Declaration, Map<String, Stated>> settings) {
+        Stream<String> methods = Stream.ofNullable(byId.get(id))
+                .flatMap(usage -> usage.uses.stream())
+                .map(use -> use.method() + own(id.kind(), settings.apply(use.declaration())));
+        return Stream.concat(methods, clients.getOrDefault(id, List.of()).stream())
+                .toList();
+    }
+
+    private static String own(Kind kind, Map<String, Stated> settings) {
+        return settings.entrySet().stream()
+                .filter(each -> SettingsTree.schema(kind).key(each.getKey()).perMethod()
+                        || Usage.isExpression(each.getKey(), each.getValue()))
+                .map(each -> " " + each.getKey() + "=" + each.getValue().text())
+                .collect(Collectors.joining());
+    }
+}
