@@ -82,7 +82,7 @@ public final class Chart {
             for (int power = 1; power < 3; power++) {
                 double y = box.y + box.height * (1 - power / 3.0);
                 rect(svg, new Box(box.x, y, box.width, 1), "#dde3e9");
-                text(svg, box.x + box.width - 2, y - 2, 9, FAINT, "text-anchor='end'", power == 1 ? "10 ms" : "100 ms");
+                text(svg, box.x + box.width + 3, y + 3, 9, FAINT, "", power == 1 ? "10" : "100");
             }
             for (Band line : lines) {
                 svg.append("<polyline fill='none' stroke-width='2' stroke='" + line.colour + "' points='");

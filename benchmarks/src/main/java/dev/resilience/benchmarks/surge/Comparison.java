@@ -41,7 +41,7 @@ final class Comparison {
         return chart.outcomes(
                 "A surge to ten times capacity",
                 "From 180 to 3,000 requests a second, on a pool of 10 connections. Clients hang up after 1 s."
-                        + " Each bar is one second's requests.");
+                        + " The figures are for the surge.");
     }
 
     private static void row(Chart chart, String label, String note, @Nullable Results results) {

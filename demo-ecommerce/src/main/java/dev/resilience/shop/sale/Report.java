@@ -22,7 +22,7 @@ record Report(Results unprotected, Results guarded) {
         Slice with = purchases(guarded);
         return String.format(
                 Locale.ROOT,
-                "Of %d shoppers who came to buy during the sale, %d could unprotected, and %d protected.",
+                "Of %d purchases tried during the sale, the unprotected shop completed %d and the protected shop %d.",
                 with.count(),
                 without.count(Outcome.SERVED),
                 with.count(Outcome.SERVED));
@@ -39,7 +39,7 @@ record Report(Results unprotected, Results guarded) {
                         String.format(
                                 Locale.ROOT,
                                 "From %,d to %,d visits a second, on a pool of 10 connections. Shoppers hang up after"
-                                        + " 1 s. Each bar is one second's visits.",
+                                        + " 1 s. The figures are for the surge.",
                                 ERRANDS.stream().mapToInt(Errand::calm).sum(),
                                 ERRANDS.stream().mapToInt(Errand::peak).sum()));
     }
@@ -107,7 +107,7 @@ record Report(Results unprotected, Results guarded) {
                         byPriority()
                                 .latency(
                                         "How long shoppers waited",
-                                        "Logarithmic, from 1 ms to the 1 s at which they hang up. Refusals are left out."),
+                                        "Milliseconds on a logarithmic scale, up to the 1,000 at which they hang up. Refusals are left out."),
                         byFeature().outcomes("What was degraded", "The same visits, feature by feature."),
                         named.isEmpty() ? "nothing" : named,
                         Runtime.getRuntime().availableProcessors(),
