@@ -16,16 +16,21 @@ import java.util.regex.Pattern;
 /** A Spring Boot application from our own class path, in a JVM of its own on a free loopback port. It ends with ours. */
 public final class ServerProcess implements AutoCloseable {
     private static final Pattern PORT = Pattern.compile("started on port (\\d+)\\D");
+    private static final Path NICE = Path.of("/usr/bin/nice");
     private static final Duration START_UP = Duration.ofMinutes(3);
 
     private final Process process;
     private final Thread hook;
     private final InetSocketAddress address;
 
-    /** Returns once the port is open. The server's output goes to {@code log}. */
-    public ServerProcess(List<String> jvmOptions, Class<?> main, List<String> arguments, Path log)
+    /** Returns once the port is open. A {@code nice} server leaves the processors to others first, where it can. */
+    public ServerProcess(boolean nice, List<String> jvmOptions, Class<?> main, List<String> arguments, Path log)
             throws IOException, InterruptedException {
         List<String> command = new ArrayList<>();
+        if (nice && Files.isExecutable(NICE)) {
+            // A server with hundreds of busy threads would starve the generator, which would then go easy on it.
+            command.addAll(List.of(NICE.toString(), "-n", "19"));
+        }
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(jvmOptions);
         command.addAll(List.of(main.getName(), "--server.address=127.0.0.1", "--server.port=0"));

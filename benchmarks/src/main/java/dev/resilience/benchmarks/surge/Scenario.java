@@ -63,7 +63,7 @@ record Scenario(
         List<String> options = List.of("-Xmx1g", "-Dcsp.sentinel.log.dir=" + OUTPUT.resolve("sentinel"));
         Results results;
         try (ServerProcess server =
-                new ServerProcess(options, SurgeServer.class, arguments, OUTPUT.resolve(name + ".log"))) {
+                new ServerProcess(true, options, SurgeServer.class, arguments, OUTPUT.resolve(name + ".log"))) {
             Generator generator = new Generator(server.address(), seed);
             if (!cold) {
                 // Compiles the web server's code, as hours of traffic would. No guard sees these requests.

@@ -32,6 +32,7 @@ public final class Drill {
     private static Results sale(String name, boolean guarded) throws IOException, InterruptedException {
         System.out.printf("%nStarting the %s shop (resilience.enabled=%s)...%n", name, guarded);
         try (ServerProcess shop = new ServerProcess(
+                false,
                 // As under spring-boot:run. The optimizing compiler would take longer than the sale does.
                 List.of("-XX:TieredStopAtLevel=1", "-Xmx1g"),
                 ShopApplication.class,
