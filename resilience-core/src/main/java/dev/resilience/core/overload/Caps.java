@@ -26,6 +26,9 @@ final class Caps {
     private final long[] refused = new long[4];
     private long answers;
     private boolean flooded;
+    /** The lowest load since P2 became the filler: what is left of the queue that its flood made. */
+    private double inherited = NONE;
+
     private double periodAge;
     private double crowdedFor;
     private double growingFor;
@@ -70,6 +73,11 @@ final class Caps {
         }
         alarming = backlogFor[3] > 0 ? backlog : alarming;
         byLoad[0] |= byBacklog[0] && byLoad[1];
+        // A flood that is plain in one tick does not wait for the review, since the queue stands until it is named.
+        if (filler != 2 && refusals[2] > capacity.headroom() + 2 * capacity.answers) {
+            filler = 2;
+        }
+        inherited = filler == 2 ? Math.min(inherited, load) : NONE;
         answers += capacity.answers;
         periodAge += elapsed;
         if (calibration.raised) {
@@ -105,12 +113,12 @@ final class Caps {
         double[] load = table.load;
         double useful = capacity.useful;
         double headroom = capacity.headroom();
-        double full = 1.15 * useful + 0.5;
+        // In a flood a free place is taken at once, so the bottleneck needs no queue to stay busy.
+        double full = (flooded ? 1.05 : 1.15) * useful + 0.5;
         load[0] = byLoad[0] ? useful + 0.6 * headroom : NONE;
-        // In a flood of P2, a queue this long is P1's doing, unless a short pause left it.
-        load[1] = byLoad[1]
-                ? useful + 0.45 * headroom
-                : flooded ? useful + Math.max(0.45 * headroom, 0.07 * capacity.rate) : NONE;
+        // In a flood of P2, a queue this long is P1's doing, unless a short pause or the flood's start left it.
+        double own = Math.max(useful + Math.max(0.45 * headroom, 0.07 * capacity.rate), inherited + 0.1 * headroom);
+        load[1] = byLoad[1] ? useful + 0.45 * headroom : flooded ? own : NONE;
         if (refusing || capacity.late || capacity.established()) {
             // Once a queue is plain, bursts get less benefit of the doubt, and P3 must stop well before P2 does.
             boolean queueing = refusing && capacity.slowdown > 1.5;

@@ -63,6 +63,18 @@ class ScenariosTest {
         assertThat(shop.sim.changes.get(0).reason()).contains("calls are in flight");
     }
 
+    @Test
+    void p1DoesNotPayForTheQueueThatTheStartOfASurgeLeaves() {
+        double from = REFERENCE.onset();
+        double success = 0;
+        for (int run = 0; run < 10; run++) {
+            Shop shop = new Shop(REFERENCE, Server.THREAD_POOL, SEED + run).open(time -> time >= from ? SURGE : CALM);
+            success += shop.run(from + 1).p(1).success(from, from + 1) / 10;
+        }
+
+        assertThat(success).isGreaterThan(93);
+    }
+
     @Scenario
     void aFloodOfP3FillsTheSpareCapacityAndLeavesP2Alone(Size size, Server server) {
         double[] flood = {0.1, 0.1, 0.2, 5};
