@@ -29,6 +29,10 @@ public final class ThrowawayPostgres implements BeforeAllCallback, AfterAllCallb
 
     @Override
     public void beforeAll(ExtensionContext context) throws Exception {
+        start();
+    }
+
+    public void start() throws Exception {
         File[] debian = new File("/usr/lib/postgresql").listFiles();
         Optional<Path> initdb = Stream.ofNullable(debian)
                 .flatMap(Stream::of)
@@ -55,6 +59,10 @@ public final class ThrowawayPostgres implements BeforeAllCallback, AfterAllCallb
 
     @Override
     public void afterAll(ExtensionContext context) throws Exception {
+        stop();
+    }
+
+    public void stop() throws Exception {
         if (home != null) {
             if (Files.exists(home.resolve("data/postmaster.pid"))) {
                 run("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop");
