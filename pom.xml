@@ -15,6 +15,7 @@
     <module>resilience-core</module>
     <module>resilience-spring-boot-starter</module>
     <module>load-generator</module>
+    <module>gateway-test</module>
     <module>demo-ecommerce</module>
   </modules>
 

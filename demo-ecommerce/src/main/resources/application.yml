@@ -11,6 +11,37 @@ shop:
   reconcile-after: 5s         # how long a payment stays pending before it is sent again
 
 resilience:
+  rate-limits:
+    logins:
+      rate: 120/m             # failed ones too; a flash sale logs 40 shoppers in from one address
+      per: ip
+    per-ip:
+      rate: 5000/s            # a flash sale sends 1,500/s from one address
+      per: ip
+    per-tenant:
+      rate: 5/s
+      burst: 20
+      per: tenant             # login/Tenants says who belongs to which
+      tiers:
+        gold: 10000/s
+  tenants:
+    - id: retail
+      tier: gold
+    - id: trial.co
+      priority: P2            # under overload, even its checkout gives way with P2
+  http:
+    rules:
+      login:
+        path: /api/login
+        methods:
+          - POST
+        limits:
+          - logins
+      api:
+        path: /api/**
+        limits:
+          - per-ip
+          - per-tenant
   circuit-breakers:
     payment:
       window: 10
@@ -25,7 +56,7 @@ management:
   endpoints:
     web:
       exposure:
-        include: health, metrics, degradation, resilience, partners, flashsale
+        include: health, metrics, degradation, resilience, resiliencecallers, partners, flashsale
   endpoint:
     degradation:
       access: unrestricted    # SecurityRules keeps writes for the operator

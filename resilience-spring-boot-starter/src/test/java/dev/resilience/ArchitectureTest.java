@@ -22,9 +22,10 @@ class ArchitectureTest {
             io.lettuce.. | dev.resilience.redis
             io.micrometer.tracing.. | dev.resilience.observe
             org.springframework.web.servlet.. | dev.resilience.web.servlet
-            org.springframework.web.server.. | dev.resilience.web.reactive dev.resilience.security
+            org.springframework.web.server.. | dev.resilience.web.gateway dev.resilience.web.reactive dev.resilience.security
             org.springframework.web.. | dev.resilience.web.. dev.resilience.security
-            reactor.. | dev.resilience.reactive dev.resilience.web.client dev.resilience.web.reactive dev.resilience.security dev.resilience.overload
+            org.springframework.cloud.. | dev.resilience.web.gateway
+            reactor.. | dev.resilience.web.gateway dev.resilience.reactive dev.resilience.web.client dev.resilience.web.reactive dev.resilience.security dev.resilience.overload
             """)
     void anOptionalLibraryStaysInItsPackages(String library, String packages) {
         noClasses()

@@ -12,16 +12,17 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import dev.resilience.core.Algorithm;
 import dev.resilience.core.Priority;
 import dev.resilience.core.Reason;
+import dev.resilience.web.CallerResolver;
 import org.junit.jupiter.api.Test;
 
 class CopyableCodeTest {
     @Test
-    void theShopUsesOnlyTheAnnotationsTheirEnumsAndExceptions() {
+    void theShopUsesOnlyTheAnnotationsTheirEnumsExceptionsAndTheCallerResolver() {
         var library = resideInAPackage("dev.resilience..")
                 .and(resideOutsideOfPackages(
                         "dev.resilience.shop..", "dev.resilience.annotation", "dev.resilience.load"));
-        var allowed =
-                belongToAnyOf(Priority.class, Algorithm.class, Reason.class).or(assignableTo(Exception.class));
+        var allowed = belongToAnyOf(Priority.class, Algorithm.class, Reason.class, CallerResolver.class)
+                .or(assignableTo(Exception.class));
 
         noClasses()
                 .should()

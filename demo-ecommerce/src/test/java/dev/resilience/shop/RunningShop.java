@@ -17,6 +17,7 @@ import org.springframework.jdbc.core.simple.JdbcClient;
         properties = {
             "shop.shoppers=500",
             "shop.password-cost=4",
+            "resilience.rate-limits.logins.rate=1000/s",
             "shop.reconcile-after=200ms",
             // A busy machine must not change what these tests see.
             "resilience.shedding.mode=off",

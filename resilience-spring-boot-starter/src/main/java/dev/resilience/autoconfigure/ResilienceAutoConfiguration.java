@@ -25,6 +25,7 @@ import dev.resilience.redis.Sharing;
 import dev.resilience.web.HttpSettings;
 import dev.resilience.web.Problems;
 import dev.resilience.web.client.ClientConfiguration;
+import dev.resilience.web.gateway.GatewayConfiguration;
 import dev.resilience.web.reactive.WebFluxConfiguration;
 import dev.resilience.web.rules.RulesConfiguration;
 import dev.resilience.web.rules.Sections;
@@ -61,6 +62,7 @@ import org.springframework.core.type.AnnotationMetadata;
     ActuatorConfiguration.class,
     JdbcConfiguration.class,
     RulesConfiguration.class,
+    GatewayConfiguration.class,
     ContextConfiguration.class,
     ClientConfiguration.class,
     ObserveConfiguration.class,

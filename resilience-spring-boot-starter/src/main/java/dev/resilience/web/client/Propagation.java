@@ -11,16 +11,16 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.util.PatternMatchUtils;
 
 /** Writes the time left and the priority into requests for the {@code propagate-to} hosts. */
-final class Propagation {
+public final class Propagation {
     private static final long LARGEST_MARGIN_MILLIS = 250;
 
     private final String[] hosts;
 
-    Propagation(List<String> hosts) {
+    public Propagation(List<String> hosts) {
         this.hosts = hosts.stream().map(host -> host.toLowerCase(Locale.ROOT)).toArray(String[]::new);
     }
 
-    boolean covers(URI uri) {
+    public boolean covers(URI uri) {
         // URI knows no host whose name has an underscore, as those of containers may.
         String host = uri.getHost() != null || uri.getRawAuthority() == null
                 ? uri.getHost()
@@ -28,7 +28,7 @@ final class Propagation {
         return host != null && PatternMatchUtils.simpleMatch(hosts, host.toLowerCase(Locale.ROOT));
     }
 
-    void write(Call call, HttpHeaders headers) {
+    public void write(Call call, HttpHeaders headers) {
         Span deadline = call.deadline();
         if (deadline != null) {
             // The margin is for the way there and back, so that the innermost service gives up first.

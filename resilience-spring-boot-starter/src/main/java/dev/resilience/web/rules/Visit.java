@@ -6,6 +6,7 @@ import dev.resilience.core.internal.Quota;
 import dev.resilience.core.internal.Request;
 import dev.resilience.core.internal.Span;
 import dev.resilience.web.RateLimitFields;
+import inet.ipaddr.IPAddress;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BiConsumer;
@@ -114,6 +115,12 @@ public abstract class Visit extends Request implements Quota.Observer {
         Priority own = callersPriority != null ? callersPriority : applied.priority();
         Priority ceiling = ceiling();
         return own == null || (ceiling != null && own.outranks(ceiling)) ? ceiling : own;
+    }
+
+    /** The client's whole address, where {@link #ip} may be only its /64. */
+    public final String client() {
+        IPAddress parsed = address.parsed();
+        return parsed == null ? address.key() : parsed.toCanonicalString();
     }
 
     /** Whether a deadline may apply. */

@@ -1,0 +1,83 @@
+package dev.resilience.web.gateway;
+
+import dev.resilience.core.internal.Call;
+import dev.resilience.web.HttpSettings;
+import dev.resilience.web.client.Propagation;
+import dev.resilience.web.rules.FrontDoor;
+import dev.resilience.web.rules.TenantSource;
+import dev.resilience.web.rules.Visit;
+import java.net.URI;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.gateway.filter.GatewayFilterChain;
+import org.springframework.cloud.gateway.filter.GlobalFilter;
+import org.springframework.cloud.gateway.filter.headers.HttpHeadersFilter;
+import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
+import org.springframework.core.Ordered;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+
+/** A back end trusts the gateway, so what a client wrote in our headers is replaced by what the gateway knows. */
+final class OnwardHeaders implements HttpHeadersFilter, Ordered {
+    private static final String TENANT_HEADER = "Resilience-Tenant";
+    private static final Pattern SENDABLE = Pattern.compile("[!-~]([ -~]{0,254}[!-~])?");
+
+    private final Propagation propagation;
+    private final @Nullable TenantSource source;
+
+    OnwardHeaders(HttpSettings http) {
+        propagation = new Propagation(http.propagateTo().all());
+        source = http.tenant();
+    }
+
+    @Override
+    public HttpHeaders filter(HttpHeaders input, ServerWebExchange exchange) {
+        HttpHeaders headers = new HttpHeaders();
+        input.forEach((name, values) -> values.forEach(value -> headers.add(name, value)));
+        Stream.of(FrontDoor.TIMEOUT_HEADER, FrontDoor.PRIORITY_HEADER, TENANT_HEADER)
+                .forEach(headers::remove);
+        Visit visit = exchange.getRequiredAttribute(Visit.ATTRIBUTE);
+        String tenant = visit.tenant();
+        if (source != null && source.header() && !Objects.equals(tenant, headers.getFirst(source.name()))) {
+            headers.remove(source.name());
+        }
+        URI target = exchange.getAttribute(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR);
+        if (target != null && propagation.covers(target)) {
+            headers.set("X-Forwarded-For", visit.client());
+            if (exchange.getAttributes().get(Call.class.getName()) instanceof Call call) {
+                propagation.write(call, headers);
+            }
+            if (tenant != null && SENDABLE.matcher(tenant).matches()) {
+                headers.set(TENANT_HEADER, tenant);
+            }
+        }
+        return headers;
+    }
+
+    /** After the filter that drops whatever a client names in its Connection header. */
+    @Override
+    public int getOrder() {
+        return LOWEST_PRECEDENCE;
+    }
+
+    /** A headers filter cannot read the subscriber's context, so this one leaves the guarded call where it can. */
+    static final class CallKeeper implements GlobalFilter, Ordered {
+        @Override
+        public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
+            return Mono.deferContextual(context -> {
+                context.getOrEmpty(Call.class)
+                        .ifPresent(call -> exchange.getAttributes().put(Call.class.getName(), call));
+                return chain.filter(exchange);
+            });
+        }
+
+        /** After the route's filters, and before those that send the request. */
+        @Override
+        public int getOrder() {
+            return LOWEST_PRECEDENCE - 2;
+        }
+    }
+}
