@@ -83,6 +83,7 @@ public final class Rules {
         List<String> arguments = new ArrayList<>(settings);
         arguments.add("--server.tomcat.max-keep-alive-requests=-1");
         return new ServerProcess(
+                false,
                 List.of("-Xms256m", "-Xmx256m", "-XX:+UseSerialGC"),
                 Server.class,
                 arguments,
