@@ -30,6 +30,8 @@ resilience:
     - id: trial.co
       priority: P2            # under overload, even its checkout gives way with P2
   http:
+    propagate-to:
+      - 127.0.0.1             # the two partners
     rules:
       login:
         path: /api/login
@@ -42,6 +44,18 @@ resilience:
         limits:
           - per-ip
           - per-tenant
+      payment:
+        path: /api/orders/*/payment
+        timeout: 5s
+  timeouts:
+    reads:
+      duration: 100ms
+    writes:
+      duration: 500ms
+  retries:
+    core-reads:
+      attempts: 3
+      backoff: 20ms
   circuit-breakers:
     payment:
       window: 10
@@ -75,8 +89,6 @@ spring:
       mode: always
   http:
     clients:
-      connect-timeout: 5s
-      read-timeout: 10s       # ends a stalled body, which the interrupt from @Timeout does not
       imperative:
         factory: jdk
   jackson:

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariDataSource;
+import dev.resilience.core.Resilience;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -52,6 +53,30 @@ class DegradationTest extends RunningShop {
                 connection.close();
             }
         }
+    }
+
+    @Test
+    void withNoConnectionToBeHadCallsEndAtTheirTimeouts(@Autowired DataSource pool, @Autowired Resilience guards)
+            throws SQLException {
+        Visitor shopper = newShopper();
+        List<Connection> held = new ArrayList<>();
+        try {
+            while (held.size() < pool.unwrap(HikariDataSource.class).getMaximumPoolSize()) {
+                held.add(pool.getConnection());
+            }
+            guards.change("timeouts.reads.duration", "100ms");
+            guards.change("timeouts.writes.duration", "500ms");
+            degraded(shopper.get("/api/products/1/stock"), "live-stock");
+            assertThat(shopper.get("/api/products/1").status()).isEqualTo(504);
+            assertThat(shopper.post("/api/orders", "").status()).isEqualTo(504);
+        } finally {
+            guards.reset("timeouts.reads.duration");
+            guards.reset("timeouts.writes.duration");
+            for (Connection connection : held) {
+                connection.close();
+            }
+        }
+        assertThat(shopper.get("/api/orders").json()).isEmpty();
     }
 
     @Test

@@ -21,6 +21,10 @@ import org.springframework.jdbc.core.simple.JdbcClient;
             "shop.reconcile-after=200ms",
             // A busy machine must not change what these tests see.
             "resilience.shedding.mode=off",
+            "resilience.timeouts.reads.duration=10s",
+            "resilience.timeouts.writes.duration=10s",
+            "resilience.timeouts.recommendations.duration=10s",
+            "resilience.http.rules.payment.timeout=30s",
             "resilience.timeouts.payment.duration=1s",
             "resilience.circuit-breakers.payment.open-for=1s",
             "resilience.circuit-breakers.recommender.open-for=2s"

@@ -3,6 +3,7 @@ package dev.resilience.shop.activity;
 import static dev.resilience.core.Priority.P3;
 
 import dev.resilience.annotation.Degradable;
+import dev.resilience.annotation.Timeout;
 import dev.resilience.shop.catalog.Product;
 import java.util.List;
 import org.springframework.jdbc.core.simple.JdbcClient;
@@ -19,6 +20,7 @@ public class Activity {
 
     /** Keeps one row for each shopper and product, and returns whether the view was recorded. */
     @Degradable(name = "behaviour-tracking", priority = P3, writes = true, fallback = "notRecorded")
+    @Timeout(name = "writes")
     @Transactional
     public boolean recordView(String shopper, long productId) {
         jdbc.sql(
@@ -37,6 +39,7 @@ public class Activity {
     }
 
     @Degradable(name = "recently-viewed", priority = P3, fallback = Degradable.EMPTY)
+    @Timeout(name = "reads")
     public List<Product> recentlyViewed(String shopper) {
         return jdbc.sql(
                         "select products.* from views join products on id = product_id where shopper = ? order by viewed_at desc limit 3")

@@ -3,6 +3,8 @@ package dev.resilience.shop.cart;
 import static dev.resilience.core.Priority.P0;
 
 import dev.resilience.annotation.Degradable;
+import dev.resilience.annotation.Retry;
+import dev.resilience.annotation.Timeout;
 import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Service;
@@ -18,12 +20,15 @@ public class Carts {
     }
 
     @Degradable(name = "cart", priority = P0)
+    @Retry(name = "core-reads")
+    @Timeout(name = "reads")
     public Cart of(String shopper) {
         return read(shopper);
     }
 
     /** Sets how many of a product the cart holds. Zero takes it out. */
     @Degradable(name = "cart", priority = P0, writes = true)
+    @Timeout(name = "writes")
     @Transactional
     public Cart put(String shopper, long productId, int quantity) {
         if (quantity < 0 || quantity > 99) {

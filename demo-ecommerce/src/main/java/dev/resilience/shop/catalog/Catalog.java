@@ -3,6 +3,8 @@ package dev.resilience.shop.catalog;
 import static dev.resilience.core.Priority.P0;
 
 import dev.resilience.annotation.Degradable;
+import dev.resilience.annotation.Retry;
+import dev.resilience.annotation.Timeout;
 import java.util.List;
 import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.simple.JdbcClient;
@@ -11,6 +13,8 @@ import org.springframework.web.server.ResponseStatusException;
 
 @Service
 @Degradable(name = "catalog", priority = P0)
+@Retry(name = "core-reads")
+@Timeout(name = "reads")
 public class Catalog {
     private final JdbcClient jdbc;
 

@@ -3,6 +3,7 @@ package dev.resilience.shop.catalog;
 import static dev.resilience.core.Priority.P2;
 
 import dev.resilience.annotation.Degradable;
+import dev.resilience.annotation.Timeout;
 import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Service;
@@ -17,6 +18,7 @@ public class LiveStock {
     }
 
     @Degradable(name = "live-stock", priority = P2, fallback = "inStock")
+    @Timeout(name = "reads")
     public String label(long productId) {
         int available = jdbc.sql("select available from stock where product_id = ?")
                 .param(productId)

@@ -5,6 +5,7 @@ import static dev.resilience.core.Priority.P0;
 import dev.resilience.annotation.CircuitBreaker;
 import dev.resilience.annotation.Degradable;
 import dev.resilience.annotation.RateLimited;
+import dev.resilience.annotation.Timeout;
 import dev.resilience.shop.cart.Cart;
 import dev.resilience.shop.cart.Carts;
 import java.util.Objects;
@@ -30,6 +31,7 @@ class Checkout {
     @Degradable(name = "checkout", priority = P0, writes = true)
     @RateLimited(name = "orders-per-user", rate = "60/m", per = "#shopper")
     @CircuitBreaker(name = "checkout", openFor = "5s")
+    @Timeout(name = "writes")
     @Transactional
     public PlacedOrder place(String shopper) {
         Cart cart = carts.take(shopper);

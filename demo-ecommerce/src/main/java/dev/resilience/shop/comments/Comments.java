@@ -3,6 +3,7 @@ package dev.resilience.shop.comments;
 import static dev.resilience.core.Priority.P2;
 
 import dev.resilience.annotation.Degradable;
+import dev.resilience.annotation.Timeout;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -36,6 +37,7 @@ public class Comments {
     }
 
     @Degradable(name = "comments", priority = P2, fallback = "fromSnapshot")
+    @Timeout(name = "reads")
     public Listing latest(long productId) {
         List<Comment> comments = jdbc.sql("select * from comments where product_id = ? order by id desc limit 20")
                 .param(productId)
@@ -56,6 +58,7 @@ public class Comments {
 
     /** Stops in read-only mode. A product keeps its latest 100 comments. */
     @Degradable(name = "comments", priority = P2, writes = true)
+    @Timeout(name = "writes")
     @Transactional
     public void post(String shopper, long productId, @Nullable String text) {
         if (text == null || text.isBlank() || text.length() > 500 || text.contains("\0")) {

@@ -3,6 +3,8 @@ package dev.resilience.shop.login;
 import static dev.resilience.core.Priority.P0;
 
 import dev.resilience.annotation.Degradable;
+import dev.resilience.annotation.Retry;
+import dev.resilience.annotation.Timeout;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.security.core.userdetails.User;
 import org.springframework.security.core.userdetails.UserDetails;
@@ -20,6 +22,8 @@ class Accounts implements UserDetailsService {
 
     @Override
     @Degradable(name = "login", priority = P0)
+    @Retry(name = "core-reads")
+    @Timeout(name = "reads")
     public UserDetails loadUserByUsername(String name) {
         // PostgreSQL answers a NUL in a parameter with an error, which would look like an outage.
         if (name.contains("\0")) {

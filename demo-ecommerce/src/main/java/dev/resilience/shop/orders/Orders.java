@@ -3,6 +3,7 @@ package dev.resilience.shop.orders;
 import static dev.resilience.core.Priority.P1;
 
 import dev.resilience.annotation.Degradable;
+import dev.resilience.annotation.Timeout;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
@@ -10,6 +11,7 @@ import java.util.List;
 import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Service;
+import org.springframework.transaction.annotation.Transactional;
 import org.springframework.web.server.ResponseStatusException;
 
 @Service
@@ -24,6 +26,7 @@ class Orders {
     }
 
     @Degradable(name = "order-history", priority = P1)
+    @Timeout(name = "reads")
     public List<Summary> history(String shopper) {
         return jdbc.sql("""
                         select id, total_cents, coalesce(status, 'UNPAID') as status, refund_requested
@@ -33,12 +36,15 @@ class Orders {
 
     /** The demo's parcels are packed in a minute and delivered in five. */
     @Degradable(name = "shipment-tracking", priority = P1)
+    @Timeout(name = "reads")
     public String shipment(String shopper, long orderId) {
         long minutes = Duration.between(paidAt(shopper, orderId), Instant.now()).toMinutes();
         return minutes < 1 ? "Being packed" : minutes < 5 ? "On its way" : "Delivered";
     }
 
     @Degradable(name = "refund-requests", priority = P1, writes = true)
+    @Timeout(name = "writes")
+    @Transactional
     public void requestRefund(String shopper, long orderId) {
         int found = jdbc.sql("""
                         update orders set refund_requested = true

@@ -1,5 +1,7 @@
 package dev.resilience.shop.payment;
 
+import dev.resilience.annotation.Retry;
+import dev.resilience.annotation.Timeout;
 import java.time.Duration;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
@@ -21,16 +23,23 @@ class PaymentRecords {
     }
 
     /** Records a pending payment for the shopper's order, or returns the one that it already has. */
+    @Timeout(name = "writes")
     @Transactional
     public Payment open(String shopper, long orderId) {
         jdbc.sql("""
                         insert into payments (order_id, idempotency_key, amount_cents, status, changed_at)
                         select id, ?, total_cents, 'PENDING', current_timestamp from orders where id = ? and shopper = ?
                         on conflict do nothing""").params(UUID.randomUUID().toString(), orderId, shopper).update();
-        return find(shopper, orderId);
+        return read(shopper, orderId);
     }
 
+    @Retry(name = "core-reads")
+    @Timeout(name = "reads")
     public Payment find(String shopper, long orderId) {
+        return read(shopper, orderId);
+    }
+
+    private Payment read(String shopper, long orderId) {
         return jdbc.sql("select payments.* from payments join orders on id = order_id where id = ? and shopper = ?")
                 .params(orderId, shopper)
                 .query(Payment.class)
@@ -49,6 +58,8 @@ class PaymentRecords {
     }
 
     /** A paid payment never changes again. One that stays pending goes to the back of the line. */
+    @Timeout(name = "writes")
+    @Transactional
     public void update(Payment payment, Payment.Status status) {
         jdbc.sql(
                         "update payments set status = ?, changed_at = current_timestamp where order_id = ? and status = 'PENDING'")

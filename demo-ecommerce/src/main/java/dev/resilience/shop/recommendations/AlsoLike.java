@@ -3,6 +3,7 @@ package dev.resilience.shop.recommendations;
 import static dev.resilience.core.Priority.P3;
 
 import dev.resilience.annotation.Degradable;
+import dev.resilience.annotation.Timeout;
 import dev.resilience.shop.catalog.Product;
 import java.util.List;
 import org.springframework.jdbc.core.simple.JdbcClient;
@@ -17,6 +18,7 @@ public class AlsoLike {
     }
 
     @Degradable(name = "also-like", priority = P3, fallback = Degradable.EMPTY)
+    @Timeout(name = "reads")
     public List<Product> similarTo(long productId) {
         return jdbc.sql("""
                         select other.* from products shown join products other on other.category = shown.category

@@ -3,6 +3,7 @@ package dev.resilience.shop.recommendations;
 import static dev.resilience.core.Priority.P2;
 
 import dev.resilience.annotation.Degradable;
+import dev.resilience.annotation.Timeout;
 import dev.resilience.shop.catalog.Product;
 import jakarta.annotation.PostConstruct;
 import java.util.List;
@@ -25,6 +26,7 @@ class Recommendations {
 
     /** Gives way to the shopper's own last picks, and then to the best sellers. */
     @Degradable(name = "recommendations", priority = P2, stale = "10m", fallback = "bestSellers")
+    @Timeout(name = "recommendations", duration = "600ms")
     public Shelf forShopper(String shopper) {
         List<Long> ids = recommender.picksFor(shopper);
         return new Shelf(

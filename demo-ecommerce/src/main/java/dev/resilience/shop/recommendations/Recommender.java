@@ -1,5 +1,6 @@
 package dev.resilience.shop.recommendations;
 
+import dev.resilience.annotation.Bulkhead;
 import dev.resilience.annotation.CircuitBreaker;
 import dev.resilience.annotation.Timeout;
 import java.util.List;
@@ -18,6 +19,7 @@ class Recommender {
         this.http = http;
     }
 
+    @Bulkhead(name = "recommender", limit = 20)
     @CircuitBreaker(name = "recommender", window = "10", minimumCalls = 5, openFor = "10s")
     @Timeout(name = "recommender", duration = "500ms")
     public List<Long> picksFor(String shopper) {
