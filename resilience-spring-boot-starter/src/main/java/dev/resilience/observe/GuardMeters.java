@@ -25,6 +25,7 @@ public final class GuardMeters implements MeterBinder {
 
     @Override
     public void bindTo(MeterRegistry meters) {
+        new TrafficMeters(registry.engine().traffic()).bindTo(meters);
         registry.watch(policy -> bind(policy, meters));
         Gauge.builder(
                         "resilience.degradation.level",

@@ -73,6 +73,7 @@ public final class Feature extends NamedPolicy<FeatureSettings> {
         }
         return List.of(
                 new Policy.Placed(kind(), 0, substitute(own, site)),
+                new Policy.Placed(kind(), 1, engine.traffic()),
                 new Policy.Placed(kind(), 1, call -> gate(call, own.writes())),
                 admission.meter());
     }
@@ -240,6 +241,7 @@ public final class Feature extends NamedPolicy<FeatureSettings> {
         state.put("switch", Values.format(settings().state()));
         state.put("why", why == null ? "no switch stops it" : enforced ? why : "it is in shadow mode, or else " + why);
         state.put("available", readable);
+        state.put("writes", hasWrites);
         state.put("staleValues", staleValues.count());
         return state;
     }

@@ -29,6 +29,7 @@ public final class Call {
     private boolean watched;
     private long attemptStart;
     private long waited;
+    private long worked;
     private @Nullable Object ticket;
 
     private @Nullable Detacher detacher;
@@ -194,6 +195,16 @@ public final class Call {
     /** The time spent waiting for permits and backoffs. */
     public long waitedNanos() {
         return waited;
+    }
+
+    /** Adds to the time spent in attempts. The clock is subtracted as each starts, and added as it ends. */
+    public void addWorked(long nanos) {
+        worked += nanos;
+    }
+
+    /** The time spent waiting and working, from readings of the clock that were needed anyway. */
+    long spentNanos() {
+        return waited + worked;
     }
 
     void addWaited(long nanos) {

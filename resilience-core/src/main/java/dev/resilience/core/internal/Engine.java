@@ -16,6 +16,7 @@ public final class Engine {
 
     private final TimeSource time;
     private final Host host;
+    private final Traffic traffic = new Traffic();
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
     private final AtomicBoolean listenerFailed = new AtomicBoolean();
     private volatile Supplier<SharedState> sharedState = () -> {
@@ -29,6 +30,10 @@ public final class Engine {
 
     public TimeSource time() {
         return time;
+    }
+
+    public Traffic traffic() {
+        return traffic;
     }
 
     public Host host() {

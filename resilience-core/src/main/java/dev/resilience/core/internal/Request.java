@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 /** The HTTP request that calls belong to: where it came from, and which features gave way in it. */
 public abstract class Request {
     private volatile Set<String> degraded = Set.of();
+    private @Nullable Priority foremost;
+    private Traffic.Result result = Traffic.Result.SERVED;
 
     public abstract @Nullable String ip();
 
@@ -41,6 +43,19 @@ public abstract class Request {
 
     /** Tells the reply about all the features that have given way so far. */
     protected abstract void announce(Set<String> features);
+
+    /** A request is judged by the most important features that it called, and by the worst result among those. */
+    final synchronized void note(Priority priority, Traffic.Result ended) {
+        if (foremost == null || priority.outranks(foremost) || (priority == foremost && ended.compareTo(result) > 0)) {
+            foremost = priority;
+            result = ended;
+        }
+    }
+
+    /** Counts the request as it ends. The {@code reply} decides unless a feature was refused or failed. */
+    public final synchronized void countIn(Traffic traffic, @Nullable Priority rank, Traffic.Result reply, long nanos) {
+        traffic.record(rank != null ? rank : foremost, result == Traffic.Result.SERVED ? reply : result, nanos);
+    }
 
     public final Set<String> degraded() {
         return degraded;

@@ -13,7 +13,6 @@ import dev.resilience.core.internal.Tunable;
 import dev.resilience.core.settings.Mode;
 import dev.resilience.core.settings.Schema;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -94,22 +93,22 @@ public final class Shedding extends Tunable<SheddingSettings> {
 
         @Override
         public Decision acquire(Call call) {
-            if (settings().mode() == Mode.OFF) {
-                return Decision.PASS;
+            long now = engine.time().nanos();
+            call.addWorked(-now);
+            if (settings().mode() != Mode.OFF) {
+                call.setTicket(shedder.start(route, call.priority() != null, enclosing(call), now));
             }
-            call.setTicket(shedder.start(
-                    route,
-                    call.priority() != null,
-                    enclosing(call),
-                    engine.time().nanos()));
             return this;
         }
 
         @Override
         public Decision release(Call call) {
             boolean answered = call.outcome() == Outcome.SUCCESS || call.outcome() == Outcome.BUSINESS;
-            ((Ticket) Objects.requireNonNull(call.ticket()))
-                    .finish(answered, engine.time().nanos());
+            long now = engine.time().nanos();
+            call.addWorked(now);
+            if (call.ticket() instanceof Ticket ticket) {
+                ticket.finish(answered, now);
+            }
             return Decision.DONE;
         }
     }

@@ -6,9 +6,11 @@ import dev.resilience.core.reactor.ReactorDriver;
 import dev.resilience.web.Problems;
 import dev.resilience.web.rules.FrontDoor;
 import dev.resilience.web.rules.Visit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.springframework.core.Ordered;
 import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.web.ErrorResponse;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
@@ -33,7 +35,7 @@ final class RequestWebFilter implements WebFilter, Ordered {
         exchange.getAttributes().put(Visit.ATTRIBUTE, view);
         ServerHttpRequest request = exchange.getRequest();
         if (!door.arrive(view, request.getMethod().name(), request.getPath().pathWithinApplication())) {
-            return problems.write(exchange, Problems.DENIED);
+            return problems.write(exchange, Problems.DENIED).doFinally(signal -> door.leave(view, false));
         }
         Supplier<Call> calls = door.before(view);
         Mono<Void> rest = calls == null
@@ -42,12 +44,16 @@ final class RequestWebFilter implements WebFilter, Ordered {
                         ? Exchanges.untilReplyBegins(calls, exchange, call -> chain.filter(exchange))
                         : ReactorDriver.mono(calls, call -> chain.filter(exchange), Mono.empty())
                                 .then();
+        AtomicBoolean failed = new AtomicBoolean();
         return rest.then(Mono.defer(() -> {
                     Throwable refusal = view.turnedAway();
                     return refusal == null ? Mono.<Void>empty() : problems.answer(exchange, refusal);
                 }))
                 .onErrorResume(error -> problems.answer(exchange, error))
-                .doFinally(signal -> door.leave(view, signal == reactor.core.publisher.SignalType.ON_ERROR))
+                // A 404 or a 400 leaves WebFlux's filters as an error, but is no failure.
+                .doOnError(error -> failed.set(!(error instanceof ErrorResponse reply
+                        && reply.getStatusCode().is4xxClientError())))
+                .doFinally(signal -> door.leave(view, failed.get()))
                 .contextWrite(context -> context.put(Request.class, view));
     }
 

@@ -6,6 +6,7 @@ import dev.resilience.core.Priority;
 import dev.resilience.core.internal.Ambient;
 import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Span;
+import dev.resilience.core.internal.Traffic;
 import dev.resilience.core.settings.Names;
 import dev.resilience.security.Users;
 import dev.resilience.web.CallerResolver;
@@ -77,6 +78,7 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
 
     /** Learns all that needs no authentication, and answers false for a caller on the deny list. */
     public boolean arrive(Visit visit, String method, PathContainer path) {
+        visit.arrivedAt = setup.engine.time().nanos();
         Addresses.Address connection = addresses.of(visit.peer());
         visit.address = addresses.client(connection, visit);
         Routes.Route route = routes.get().find(method, path);
@@ -169,16 +171,23 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
 
     /** Counts a refusal, by a rule or by any guard further in, against the caller. */
     public void refused(Visit visit) {
+        visit.refused = true;
         loudest.count(true, visit.ip(), visit.userName, visit.tenantId);
     }
 
     /** To be called once, when the request has ended. It has {@code thrown} if an exception left the filters. */
     public void leave(Visit visit, boolean thrown) {
         visit.atEnd.run();
+        long now = setup.engine.time().nanos();
+        boolean failed = thrown || visit.status() >= 500;
+        if (visit.applied != null && !visit.applied.actuator()) {
+            Traffic.Result reply =
+                    visit.refused ? Traffic.Result.REFUSED : failed ? Traffic.Result.FAILED : Traffic.Result.SERVED;
+            visit.countIn(setup.engine.traffic(), visit.rank(), reply, now - visit.arrivedAt);
+        }
         if (visit.identified && visit.turnedAway() == null) {
-            long nanos = setup.engine.time().nanos() - visit.identifiedAt;
             for (Canary canary : Objects.requireNonNull(visit.applied).canaries()) {
-                canary.record(visit.variants.contains(canary), thrown || visit.status() >= 500, nanos);
+                canary.record(visit.variants.contains(canary), failed, now - visit.identifiedAt);
             }
         }
     }

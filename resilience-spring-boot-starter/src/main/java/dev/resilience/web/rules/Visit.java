@@ -46,8 +46,11 @@ public abstract class Visit extends Request implements Quota.Observer {
 
     Runnable atEnd = () -> {};
     List<Canary> variants = List.of();
+    long arrivedAt;
     long identifiedAt;
     boolean identified;
+
+    volatile boolean refused;
 
     private @Nullable Quota quota;
     private @Nullable Throwable turnedAway;
