@@ -70,12 +70,14 @@ management:
   endpoints:
     web:
       exposure:
-        include: health, metrics, degradation, resilience, resiliencecallers, partners, flashsale
+        include: health, metrics, degradation, resilience, resiliencechanges, resiliencecallers, resilienceconsole, partners, flashsale
   endpoint:
     degradation:
-      access: unrestricted    # SecurityRules keeps writes for the operator
+      access: unrestricted    # SecurityRules keeps the actuator for the operator
+    resiliencechanges:
+      access: unrestricted
     health:
-      show-details: always
+      show-details: when-authorized
 
 spring:
   application:

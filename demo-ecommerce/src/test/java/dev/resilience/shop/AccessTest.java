@@ -29,6 +29,20 @@ class AccessTest extends RunningShop {
     }
 
     @Test
+    void onlyTheOperatorReadsMoreOfTheActuatorThanItsStatus() {
+        Visitor shopper = newShopper();
+        for (String path : List.of(
+                "/actuator/resiliencecallers",
+                "/actuator/resilienceconsole",
+                "/actuator/metrics",
+                "/operator/index.html")) {
+            assertThat(shopper.get(path).status()).as(path).isEqualTo(401);
+            assertThat(shopper.getAsOperator(path).status()).as(path).isEqualTo(200);
+        }
+        assertThat(shopper.get("/actuator/health").body()).contains("UP").doesNotContain("circuitBreakers");
+    }
+
+    @Test
     void onlyTheOperatorMovesASwitch() {
         for (String path : List.of("/actuator/degradation", "/actuator/partners/gateway")) {
             assertThat(newShopper().post(path, "{}").status()).isEqualTo(401);

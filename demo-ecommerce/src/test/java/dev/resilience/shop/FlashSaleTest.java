@@ -22,7 +22,7 @@ class FlashSaleTest extends RunningShop {
         Visitor.Reply end = await().atMost(Duration.ofMinutes(2))
                 .pollInterval(Duration.ofSeconds(1))
                 .until(
-                        () -> watcher.get("/actuator/flashsale"),
+                        () -> watcher.getAsOperator("/actuator/flashsale"),
                         reply -> reply.text("running").equals("false"));
 
         assertThat(end.text("phase")).as(end.body()).isEqualTo("over");

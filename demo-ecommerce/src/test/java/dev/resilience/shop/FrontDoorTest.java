@@ -22,7 +22,8 @@ class FrontDoorTest extends RunningShop {
                 .contains(429);
         assertThat(IntStream.range(0, 100).map(i -> retail.get("/api/session").status()))
                 .containsOnly(200);
-        assertThat(retail.get("/actuator/resiliencecallers").body()).containsPattern("byRefusals.*tenant:trial.co");
+        assertThat(retail.getAsOperator("/actuator/resiliencecallers").body())
+                .containsPattern("byRefusals.*tenant:trial.co");
     }
 
     @Test

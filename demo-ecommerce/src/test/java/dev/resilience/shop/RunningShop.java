@@ -64,7 +64,7 @@ abstract class RunningShop {
 
     String breaker(String name) {
         return new Visitor(port)
-                .get("/actuator/resilience/circuit-breakers/" + name)
+                .getAsOperator("/actuator/resilience/circuit-breakers/" + name)
                 .text("state");
     }
 

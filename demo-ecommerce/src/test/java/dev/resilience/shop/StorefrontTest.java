@@ -2,6 +2,7 @@ package dev.resilience.shop;
 
 import static org.awaitility.Awaitility.await;
 
+import dev.resilience.testing.Browser;
 import java.io.IOException;
 import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
@@ -92,7 +93,7 @@ class StorefrontTest extends RunningShop {
 
     private void logIn() {
         String name = newName();
-        browser.open(port);
+        browser.open("http://127.0.0.1:" + port + "/");
         browser.type("#login [name=username]", name);
         browser.type("#login [name=password]", "demo\n");
         browser.sees("#shopper", name);

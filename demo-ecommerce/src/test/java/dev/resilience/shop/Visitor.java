@@ -83,8 +83,15 @@ final class Visitor {
     }
 
     Reply postWithBasic(String credentials, String path, String json) {
-        String basic = "Basic " + Base64.getEncoder().encodeToString(credentials.getBytes(UTF_8));
-        return send("POST", path, json, "Content-Type", "application/json", "Authorization", basic);
+        return send("POST", path, json, "Content-Type", "application/json", "Authorization", basic(credentials));
+    }
+
+    Reply getAsOperator(String path) {
+        return send("GET", path, "", "Authorization", basic("operator:operator"));
+    }
+
+    private static String basic(String credentials) {
+        return "Basic " + Base64.getEncoder().encodeToString(credentials.getBytes(UTF_8));
     }
 
     Reply send(String method, String path, String body, String... headers) {

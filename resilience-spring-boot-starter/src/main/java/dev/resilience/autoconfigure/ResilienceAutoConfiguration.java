@@ -7,6 +7,7 @@ import dev.resilience.aop.GuardedMethods;
 import dev.resilience.changes.Changes;
 import dev.resilience.changes.ChangesConfiguration;
 import dev.resilience.config.SettingsTree;
+import dev.resilience.console.ConsoleConfiguration;
 import dev.resilience.context.ContextConfiguration;
 import dev.resilience.core.Listener;
 import dev.resilience.core.Resilience;
@@ -60,6 +61,7 @@ import org.springframework.core.type.AnnotationMetadata;
     ResilienceAutoConfiguration.Proxies.class,
     ChangesConfiguration.class,
     ActuatorConfiguration.class,
+    ConsoleConfiguration.class,
     JdbcConfiguration.class,
     RulesConfiguration.class,
     GatewayConfiguration.class,

@@ -28,13 +28,13 @@ class SecurityRules {
     @Bean
     @Order(1)
     SecurityFilterChain operator(HttpSecurity http, ShopSettings settings) {
+        // The hash is cheap, because Basic login checks it on each of the console's several requests a second.
         var account = User.withUsername("operator")
-                .password("{bcrypt}"
-                        + new BCryptPasswordEncoder(settings.passwordCost()).encode(settings.operatorPassword()))
+                .password("{bcrypt}" + new BCryptPasswordEncoder(4).encode(settings.operatorPassword()))
                 .roles("OPERATOR")
                 .build();
-        return http.securityMatcher("/actuator/**")
-                .authorizeHttpRequests(requests -> requests.requestMatchers(HttpMethod.GET)
+        return http.securityMatcher("/actuator/**", "/operator/**")
+                .authorizeHttpRequests(requests -> requests.requestMatchers("/actuator/health/**")
                         .permitAll()
                         .anyRequest()
                         .hasRole("OPERATOR"))
@@ -44,6 +44,8 @@ class SecurityRules {
                 .sessionManagement(sessions -> sessions.sessionCreationPolicy(SessionCreationPolicy.STATELESS))
                 // Every write needs a JSON body, which a page on another origin cannot send.
                 .csrf(csrf -> csrf.disable())
+                // The operator's page holds the console in a frame.
+                .headers(headers -> headers.frameOptions(frames -> frames.sameOrigin()))
                 .build();
     }
 

@@ -1,14 +1,16 @@
-package dev.resilience.shop;
+package dev.resilience.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.resilience.testing.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.logging.Level;
 import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -18,9 +20,12 @@ import org.openqa.selenium.WebDriverException;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.interactions.Actions;
+import org.openqa.selenium.logging.LogEntry;
+import org.openqa.selenium.logging.LogType;
 
 /** A headless Chromium for one test class. Its methods wait for the page, as a person would. */
-final class Browser implements BeforeAllCallback, AfterAllCallback {
+public final class Browser implements BeforeAllCallback, AfterAllCallback {
     private ChromeDriver driver;
 
     @Override
@@ -57,35 +62,80 @@ final class Browser implements BeforeAllCallback, AfterAllCallback {
         }
     }
 
-    void open(int port) {
-        driver.get("http://127.0.0.1:" + port + "/");
+    public void open(String url) {
+        driver.get(url);
     }
 
-    /** Ends the session, and stops the page from calling the shop. */
-    void leave() {
-        driver.manage().deleteAllCookies();
+    /** Shows pages as a screen of this size would, in the {@code light} or {@code dark} scheme. */
+    public void screen(int width, int height, String scheme) {
+        driver.executeCdpCommand(
+                "Emulation.setDeviceMetricsOverride",
+                Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
+        driver.executeCdpCommand(
+                "Emulation.setEmulatedMedia",
+                Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", scheme))));
+    }
+
+    /** Presses keys, wherever the focus is. */
+    public void press(CharSequence... keys) {
+        new Actions(driver).sendKeys(keys).perform();
+    }
+
+    /** The value of a JavaScript expression, as text. */
+    public String value(String expression) {
+        return String.valueOf(driver.executeScript("return " + expression));
+    }
+
+    public void finds(String expression, String value) {
+        eventually(() -> assertThat(value(expression)).as(expression).isEqualTo(value));
+    }
+
+    /** Goes on inside a frame, or with null, in the page again. */
+    public void enter(String frame) {
+        driver.switchTo().defaultContent();
+        if (frame != null) {
+            eventually(() -> driver.switchTo().frame(driver.findElement(By.cssSelector(frame))));
+        }
+    }
+
+    /** The scripts' errors and breaches of a Content-Security-Policy since it was last asked. */
+    public List<String> errors() {
+        return driver.manage().logs().get(LogType.BROWSER).getAll().stream()
+                .filter(entry -> entry.getLevel().equals(Level.SEVERE))
+                .map(LogEntry::getMessage)
+                .filter(message -> !message.contains("Failed to load resource"))
+                .toList();
+    }
+
+    /** Ends the session, and stops the page from calling the server. */
+    public void leave() {
         driver.get("about:blank");
+        forgetCookies();
     }
 
-    void click(String selector) {
+    public void forgetCookies() {
+        driver.executeCdpCommand("Network.clearBrowserCookies", Map.of());
+    }
+
+    public void click(String selector) {
         eventually(() -> driver.findElement(By.cssSelector(selector)).click());
     }
 
-    void type(String selector, String text) {
+    public void type(String selector, String text) {
         eventually(() -> driver.findElement(By.cssSelector(selector)).sendKeys(text));
     }
 
-    void sees(String selector, String text) {
+    public void sees(String selector, String text) {
         eventually(() -> assertThat(driver.findElement(By.cssSelector(selector)).getText())
                 .contains(text));
     }
 
-    void counts(String selector, int count) {
+    public void counts(String selector, int count) {
         eventually(
                 () -> assertThat(driver.findElements(By.cssSelector(selector))).hasSize(count));
     }
 
-    void saveScreenshot(String name) throws IOException {
+    public void saveScreenshot(String name) throws IOException {
         Files.write(Path.of("target", name), driver.getScreenshotAs(OutputType.BYTES));
     }
 
