@@ -78,10 +78,17 @@ management:
       access: unrestricted
     health:
       show-details: when-authorized
+  health:
+    redis:
+      enabled: false          # the shop runs on without Redis, so Redis must not take it DOWN
 
 spring:
   application:
     name: shop
+  data:
+    redis:
+      repositories:
+        enabled: false
   datasource:
     url: jdbc:h2:mem:shop-${random.uuid};MODE=PostgreSQL;DATABASE_TO_LOWER=TRUE;LOCK_TIMEOUT=10000;DB_CLOSE_DELAY=-1
     hikari:
