@@ -102,6 +102,17 @@ class RedisModelTest {
     }
 
     @Example
+    void aFloodAsksRedisOnceForEachPermitThatFallsDue() {
+        Pair pair = new Pair(Map.of("rate", "10/s"));
+        assertThat(pair.ask("a", 10)).isZero();
+        long before = redis.decisions();
+        for (int i = 0; i <= 2000; i++, pair.advance(1)) {
+            pair.ask("a", 1);
+        }
+        assertThat(redis.decisions() - before).isEqualTo(1 + 20);
+    }
+
+    @Example
     void aColdBucketWarmsUpAsALocalOneDoes() {
         Pair pair = new Pair(Map.of("rate", "10/s", "warm-up", "3s"));
         for (int i = 0; i < 200; i++, pair.advance(25)) {

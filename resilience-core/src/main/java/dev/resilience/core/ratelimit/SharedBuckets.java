@@ -1,5 +1,6 @@
 package dev.resilience.core.ratelimit;
 
+import dev.resilience.core.Algorithm;
 import dev.resilience.core.TimeSource;
 import dev.resilience.core.internal.KeyTable;
 import dev.resilience.core.internal.SharedState;
@@ -90,12 +91,40 @@ final class SharedBuckets {
         long now = rule.now();
         rule.touch(now);
         AtomicReference<@Nullable Refusal> slot = slot(key);
-        Refusal known = slot == null ? null : slot.get();
-        if (known != null && (now >= known.until || cost < known.cost || maxWait > known.maxWait)) {
-            known = null;
-        }
         Ask ask = new Ask(limit, key, cost, cost * rule.intervalAt(now), maxWait);
+        Refusal known = slot == null ? null : refusalOf(ask, slot, now);
         return new Question(ask, known, known != null && now < known.heard + RECHECK ? null : state.take(ask));
+    }
+
+    /**
+     * A bucket refills at a known pace. The call that asks first after a refusal's time either gets those permits or
+     * finds them gone, so the refusal holds on for the next. Else a flood would rush in whenever a permit falls due.
+     */
+    private @Nullable Refusal refusalOf(Ask ask, AtomicReference<@Nullable Refusal> slot, long now) {
+        boolean paced = rule.algorithm == Algorithm.TOKEN_BUCKET || rule.algorithm == Algorithm.LEAKY_BUCKET;
+        while (true) {
+            Refusal known = slot.get();
+            if (known == null || ask.cost() < known.cost || ask.maxWait() > known.maxWait) {
+                return null;
+            }
+            if (now < known.until) {
+                return known;
+            }
+            boolean alike = ask.cost() == known.cost && ask.maxWait() == known.maxWait;
+            if (!paced
+                    || !alike
+                    || now >= known.heard + RECHECK
+                    || slot.compareAndSet(
+                            known,
+                            new Refusal(
+                                    known.cost,
+                                    known.maxWait,
+                                    known.heard,
+                                    known.until + ask.charge(),
+                                    known.answer))) {
+                return null;
+            }
+        }
     }
 
     private @Nullable AtomicReference<@Nullable Refusal> slot(@Nullable String key) {
