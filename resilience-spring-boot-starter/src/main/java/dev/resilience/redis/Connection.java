@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.springframework.beans.DirectFieldAccessor;
@@ -77,7 +78,9 @@ final class Connection implements AutoCloseable {
                 commands = ((RedisClient) client).connect().async();
             }
         } catch (RuntimeException e) {
-            close();
+            // The handshake's timer is still set, and logs an error if its event loop has ended with the last client.
+            CompletableFuture.delayedExecutor(2 * patience.toMillis(), TimeUnit.MILLISECONDS)
+                    .execute(this::close);
             throw e;
         }
     }
