@@ -36,7 +36,8 @@ public final class Sharing implements SmartLifecycle, MeterBinder, AutoCloseable
 
     /** Throws as {@link #limits} does. */
     public synchronized ChangeStore store() {
-        store = new RedisStore(link());
+        Link opened = link(); // First, because loading the store's class needs the library.
+        store = new RedisStore(opened);
         return store;
     }
 
