@@ -147,6 +147,7 @@ class GatewayTest {
         gateway = start(
                 Gateway.class,
                 "spring.config.import=classpath:gateway.yml",
+                "resilience.faults-allowed=true",
                 "stable=" + url(stable),
                 "next=" + url(next),
                 "dead=http://127.0.0.1:" + dead.getLocalPort());
@@ -208,6 +209,15 @@ class GatewayTest {
                         .body())
                 .isEqualTo("stable");
         resilience.reset("http.canaries.new-search.share");
+    }
+
+    @Test
+    void aDrillReachesARoute() {
+        Resilience resilience = gateway.getBean(Resilience.class);
+        resilience.change("faults.adverts.fail", true);
+        String drilled = get("/adverts/ok").body();
+        resilience.reset("faults.adverts.fail");
+        assertThat(List.of(drilled, get("/adverts/ok").body())).containsExactly("fallback", "stable");
     }
 
     @Test

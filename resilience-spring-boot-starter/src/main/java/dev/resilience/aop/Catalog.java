@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -26,6 +27,9 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
  * joins then.
  */
 public final class Catalog {
+    /** How the name of a client that is an HTTP rule begins. */
+    public static final String RULE = "HTTP rule ";
+
     private static final Log LOG = LogFactory.getLog(Catalog.class);
 
     private final SettingsTree tree;
@@ -221,6 +225,18 @@ public final class Catalog {
         } finally {
             lock.unlock();
         }
+    }
+
+    /** Whether nothing but HTTP rules uses the guards of this name. */
+    public boolean onlyRulesUse(String name) {
+        return Stream.of(Kind.values())
+                .flatMap(kind -> registry.find(kind, name).stream())
+                .allMatch(guard -> {
+                    List<String> users = methodsOf(guard);
+                    return !guard.settings().standalone()
+                            && !users.isEmpty()
+                            && users.stream().allMatch(user -> user.startsWith(RULE));
+                });
     }
 
     /** The methods, rules and routes that a guard applies to. */

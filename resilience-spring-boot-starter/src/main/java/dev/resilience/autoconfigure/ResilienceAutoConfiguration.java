@@ -123,10 +123,11 @@ public final class ResilienceAutoConfiguration {
                         Sections.flat(tree).containsKey("tenant")));
         registry.engine().shareThrough(sharing::limits);
         registry.addListener(beans.getBean(EventLog.class)::on);
+        Catalog catalog = new Catalog(tree, methods, registry, beans);
         if (tree.starter().faultsAllowed()) {
-            Drill.addToEveryGuard(registry);
+            Drill.addToEveryGuard(registry, catalog::onlyRulesUse);
         }
-        return new Catalog(tree, methods, registry, beans);
+        return catalog;
     }
 
     /** Code may ask for a guard in its constructor, so all that is known is compiled first. */

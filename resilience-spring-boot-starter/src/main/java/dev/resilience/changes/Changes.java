@@ -1,20 +1,18 @@
 package dev.resilience.changes;
 
 import dev.resilience.core.Event;
-import dev.resilience.core.TimeSource;
 import dev.resilience.core.internal.Registry;
 import dev.resilience.core.internal.Tunable;
 import dev.resilience.core.settings.SettingsException;
 import dev.resilience.core.settings.Stated;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -34,11 +32,10 @@ public final class Changes implements AutoCloseable {
     private static final Log LOG = LogFactory.getLog(Changes.class);
     private static final String LOCAL = "Changes are for this instance only, and end with it.";
     private static final int ATTEMPTS = 50;
-    private static final Duration RETRY = Duration.ofSeconds(1);
 
     private final Registry registry;
     private final Owners owners;
-    private final TimeSource time;
+    private final ExpiryClock clock;
     private final @Nullable ChangeStore store;
     private final Replica stored;
     private final Consumer<Version> publisher;
@@ -47,16 +44,14 @@ public final class Changes implements AutoCloseable {
 
     private volatile Journal local = Journal.EMPTY;
     private volatile Map<String, String> skipped = Map.of();
-    private Instant origin = Instant.MIN;
-    private Runnable cancelTimer = () -> {};
     private boolean started;
     private boolean closed;
     private boolean storeFailing;
 
-    Changes(Registry registry, @Nullable ChangeStore store, Consumer<Version> publisher) {
+    Changes(Registry registry, @Nullable ChangeStore store, List<String> setAside, Consumer<Version> publisher) {
         this.registry = registry;
-        this.owners = new Owners(registry);
-        this.time = registry.engine().time();
+        this.owners = new Owners(registry, setAside);
+        this.clock = new ExpiryClock(registry.engine().time());
         this.store = store;
         this.stored = new Replica(store, owners, this::endTrials);
         this.publisher = publisher;
@@ -69,15 +64,13 @@ public final class Changes implements AutoCloseable {
         locked(() -> {
             try {
                 pull();
-                owners.validate(owners.of(stored.journal().inForce().keySet()), List.of(stored.journal()), now());
             } catch (ChangeStore.Unavailable e) {
                 warn(e);
             } catch (RuntimeException e) {
-                throw new SettingsException(SettingsException.mistakesOf(e).stream()
-                        .map(mistake -> "resilience.store (" + store + ") cannot be used: " + mistake
-                                + "\nIt was left as it is. Mend it, or move it away to start with no changes.")
-                        .toList());
+                throw new SettingsException(List.of("resilience.store (" + store + ") cannot be used: " + e.getMessage()
+                        + "\nIt was left as it is. Mend it, or rename it to start with no changes."));
             }
+            owners.checkStored(stored.journal(), clock.now(), String.valueOf(store));
             return settle();
         });
     }
@@ -117,7 +110,7 @@ public final class Changes implements AutoCloseable {
     /** Replaces what is stated beneath the changes, for all of these owners or none. */
     void restate(Map<Tunable<?>, Map<String, Stated>> stated) {
         locked(() -> {
-            owners.validate(stated, List.of(stored.journal(), local), now());
+            owners.validate(stated, List.of(stored.journal(), local), clock.now());
             List<Version.Edit> edits = owners.restate(stated);
             if (!edits.isEmpty()) {
                 commit(draft(true).refresh(edits));
@@ -137,14 +130,7 @@ public final class Changes implements AutoCloseable {
                     Draft draft = draft(here);
                     Map<String, Change> edits = plan.apply(draft);
                     Journal next = draft.record(action, intent.by(), intent.reason(), edits);
-                    Map<Tunable<?>, Map<String, Stated>> touched = owners.of(edits.keySet());
-                    if (here) {
-                        owners.validate(touched, List.of(stored.journal(), next), now());
-                    } else {
-                        // Other instances, and this one after a restart, have none of the local changes.
-                        owners.validate(touched, List.of(next), now());
-                        owners.validate(touched, List.of(next, local.without(edits.keySet())), now());
-                    }
+                    vet(edits.keySet(), next, here);
                     if (orRefuse(() -> commit(next))) {
                         return next.latest();
                     }
@@ -156,10 +142,22 @@ public final class Changes implements AutoCloseable {
         });
     }
 
+    /** What is skipped here is left out, or two such changes to one guard would each forbid resetting the other. */
+    private void vet(Set<String> keys, Journal next, boolean here) {
+        Set<String> aside = new HashSet<>(skipped.keySet());
+        aside.removeAll(keys);
+        Journal shared = (here ? stored.journal() : next).without(aside);
+        if (!here) {
+            // Other instances, and this one after a restart, have none of the local changes.
+            owners.vet(keys, List.of(shared), clock.now());
+        }
+        owners.vet(keys, List.of(shared, (here ? next : local.without(keys)).without(aside)), clock.now());
+    }
+
     private Draft draft(boolean here) {
         return here
-                ? new Draft(owners, local, stored.journal(), now())
-                : new Draft(owners, stored.journal(), null, now());
+                ? new Draft(owners, local, stored.journal(), clock.now())
+                : new Draft(owners, stored.journal(), null, clock.now());
     }
 
     private boolean commit(Journal next) {
@@ -173,7 +171,7 @@ public final class Changes implements AutoCloseable {
     }
 
     private boolean pull() {
-        stored.pull(now());
+        stored.pull(clock.now());
         return true;
     }
 
@@ -190,17 +188,7 @@ public final class Changes implements AutoCloseable {
 
     /** The latest word on a setting wins, so a stored change ends a local trial of the same setting. */
     private void endTrials(Journal before, Journal after) {
-        // What was stored before this instance could first read it is older than its local changes.
-        Instant since =
-                before.version() == 0 && local.version() > 0 ? local.latest().at() : Instant.MIN;
-        Map<String, Change> ended = new LinkedHashMap<>();
-        after.steps().stream()
-                .filter(step -> step.version().version() > before.version()
-                        && step.version().at().isAfter(since)
-                        && !step.version().action().equals("expiry"))
-                .flatMap(step -> step.undo().keySet().stream())
-                .filter(local.inForce()::containsKey)
-                .forEach(key -> ended.put(key, Change.NONE));
+        Map<String, Change> ended = local.endedBy(before, after);
         if (!ended.isEmpty()) {
             commit(draft(true).record("superseded", after.latest().by(), null, ended));
         }
@@ -239,7 +227,7 @@ public final class Changes implements AutoCloseable {
 
     /** Puts the journals in force, and sets the timer for the next expiry. */
     private boolean settle() {
-        Instant now = now();
+        Instant now = clock.now();
         Map<String, String> before = skipped;
         skipped = owners.apply(List.of(stored.journal(), local), now);
         skipped.forEach((key, why) -> {
@@ -247,12 +235,10 @@ public final class Changes implements AutoCloseable {
                 report(key, why);
             }
         });
-        cancelTimer.run();
-        Stream.concat(stored.journal().expiries(), local.expiries())
-                .filter(expiry -> !closed)
-                .map(expiry -> expiry.isAfter(now) ? Duration.between(now, expiry) : RETRY)
-                .min(Comparator.naturalOrder())
-                .ifPresent(wait -> cancelTimer = time.schedule(wait.toNanos(), () -> time.execute(this::sync)));
+        clock.wakeAt(
+                Stream.concat(stored.journal().expiries(), local.expiries()).filter(expiry -> !closed),
+                now,
+                this::sync);
         return true;
     }
 
@@ -260,14 +246,6 @@ public final class Changes implements AutoCloseable {
         registry.engine()
                 .publish(
                         Event.Type.STATE_CHANGED, "changes", "skipping the stored change to " + key + ": " + why, null);
-    }
-
-    /** The wall clock, which a restart and other instances share, except that it never falls behind the timer. */
-    private Instant now() {
-        long nanos = time.nanos();
-        Instant byWall = Instant.now().minusNanos(nanos);
-        origin = byWall.isAfter(origin) ? byWall : origin;
-        return origin.plusNanos(nanos);
     }
 
     /** Listeners are users' code, so they run once the lock is free. */
@@ -302,13 +280,6 @@ public final class Changes implements AutoCloseable {
     public Map<String, Object> describe() {
         Journal shared = stored.journal();
         Journal own = local;
-        List<Map<String, Object>> history = Stream.concat(shared.steps().stream(), own.steps().stream())
-                .map(Journal.Step::version)
-                .sorted(Comparator.comparing(Version::at)
-                        .thenComparing(Version::version)
-                        .reversed())
-                .map(Version::toMap)
-                .toList();
         return JournalFormat.map(
                 "version", (store == null ? own : shared).version(),
                 "scope", scope(false),
@@ -316,15 +287,14 @@ public final class Changes implements AutoCloseable {
                         Stream.concat(shared.describe(false), own.describe(true))
                                 .toList(),
                 "skipped", skipped,
-                "history", history);
+                "history", shared.history(own));
     }
 
     @Override
     public void close() {
         locked(() -> {
             closed = true;
-            cancelTimer.run();
-            return true;
+            return settle();
         });
     }
 }

@@ -46,7 +46,7 @@ public final class ChangesConfiguration {
             LOG.warn(
                     "resilience.store.path has no effect, and changes end with this instance, until resilience.store.type is file.");
         }
-        return new Changes(catalog.registry(), store, version -> publish(version, events));
+        return new Changes(catalog.registry(), store, settings.skipped(), version -> publish(version, events));
     }
 
     @Bean

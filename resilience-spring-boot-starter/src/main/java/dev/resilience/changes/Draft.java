@@ -10,7 +10,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,10 +25,11 @@ record Draft(Owners owners, Journal base, @Nullable Journal beneath, Instant now
     Map<String, Change> edits(Map<String, @Nullable String> values, Intent intent) {
         Map<String, Change> edits = Journal.byKey(Map.of());
         values.forEach((typed, value) -> {
+            String bare = typed.strip().replaceFirst("^resilience\\.", "");
             if (value == null
-                    && base.inForce().containsKey(typed)
-                    && owners.find(typed).isEmpty()) {
-                edits.put(typed, Change.NONE);
+                    && base.inForce().containsKey(bare)
+                    && owners.find(bare).isEmpty()) {
+                edits.put(bare, Change.NONE);
                 return;
             }
             Registry.Address address = owners.address(typed);
@@ -57,7 +57,9 @@ record Draft(Owners owners, Journal base, @Nullable Journal beneath, Instant now
         Map<String, Change> all = Journal.byKey(base.inForce());
         all.entrySet()
                 .removeIf(each -> each.getValue().at(now).value() == null
-                        || !owners.of(Set.of(each.getKey())).containsKey(owner));
+                        || owners.find(each.getKey())
+                                .filter(at -> at.owner().equals(owner))
+                                .isEmpty());
         Instant end = asked != null
                 ? now.plus(asked)
                 : all.values().stream()

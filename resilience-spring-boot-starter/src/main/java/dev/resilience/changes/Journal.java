@@ -81,6 +81,32 @@ record Journal(Map<String, Change> inForce, List<Step> steps) {
         });
     }
 
+    /** The versions of both journals, newest first, for people. */
+    List<Map<String, Object>> history(Journal other) {
+        return Stream.concat(steps.stream(), other.steps.stream())
+                .map(Step::version)
+                .sorted(Comparator.comparing(Version::at)
+                        .thenComparing(Version::version)
+                        .reversed())
+                .map(Version::toMap)
+                .toList();
+    }
+
+    /** The edits that drop this local journal's changes to whatever was stored between those two. */
+    Map<String, Change> endedBy(Journal before, Journal after) {
+        // What was stored before this instance could first read it is older than its local changes.
+        Instant since = before.version() == 0 && version() > 0 ? latest().at() : Instant.MIN;
+        Map<String, Change> ended = byKey(Map.of());
+        after.steps.stream()
+                .filter(step -> step.version.version() > before.version()
+                        && step.version.at().isAfter(since)
+                        && !step.version.action().equals("expiry"))
+                .flatMap(step -> step.undo.keySet().stream())
+                .filter(inForce::containsKey)
+                .forEach(key -> ended.put(key, Change.NONE));
+        return ended;
+    }
+
     Change get(String key) {
         return inForce.getOrDefault(key, Change.NONE);
     }

@@ -2,6 +2,7 @@ package dev.resilience.changes;
 
 import dev.resilience.core.internal.Registry;
 import dev.resilience.core.internal.Tunable;
+import dev.resilience.core.settings.Names;
 import dev.resilience.core.settings.SettingsException;
 import dev.resilience.core.settings.Stated;
 import java.time.Instant;
@@ -17,6 +18,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -24,15 +26,23 @@ import org.jspecify.annotations.Nullable;
 final class Owners {
     private final Registry registry;
     private final Set<Tunable<?>> changed = new LinkedHashSet<>();
+    private final List<String> setAside;
 
-    Owners(Registry registry) {
+    /** The keys that are {@code setAside} count as gone. */
+    Owners(Registry registry, List<String> setAside) {
         this.registry = registry;
+        this.setAside = setAside;
     }
 
     /** Throws {@link IllegalArgumentException} unless the key names a setting that may change. */
     Registry.Address address(String key) {
         Registry.Address typed = registry.address(key);
-        return new Registry.Address(typed.owner(), typed.owner().changeable(typed.setting()));
+        String setting = typed.owner().changeable(typed.setting());
+        if (setAside.stream().anyMatch(each -> Names.same(each, typed.owner().key() + "." + setting))) {
+            throw new IllegalArgumentException(
+                    key + " is listed in resilience.store.skip. Until it is taken off, it can only be reset.");
+        }
+        return new Registry.Address(typed.owner(), setting);
     }
 
     Optional<Registry.Address> find(String key) {
@@ -83,9 +93,7 @@ final class Owners {
      * An expiry has nobody to tell that it is refused.
      */
     void validate(Map<Tunable<?>, Map<String, Stated>> owners, List<Journal> journals, Instant now) {
-        Set<Instant> times = new TreeSet<>(Set.of(now));
-        journals.stream().flatMap(Journal::expiries).filter(now::isBefore).forEach(times::add);
-        for (Instant time : times) {
+        for (Instant time : turns(journals, now)) {
             Map<Tunable<?>, Map<String, Stated>> wanted = wanted(journals, time, (key, why) -> {});
             List<String> mistakes = new ArrayList<>();
             owners.forEach((owner, stated) -> {
@@ -102,8 +110,69 @@ final class Owners {
         }
     }
 
+    private static Set<Instant> turns(List<Journal> journals, Instant now) {
+        Set<Instant> times = new TreeSet<>(Set.of(now));
+        journals.stream().flatMap(Journal::expiries).filter(now::isBefore).forEach(times::add);
+        return times;
+    }
+
+    /** Throws unless the owners of these keys accept the journals, and would have someone ask for them now. */
+    void vet(Set<String> keys, List<Journal> journals, Instant now) {
+        Map<Tunable<?>, Map<String, Stated>> owners = of(keys);
+        validate(owners, journals, now);
+        Map<Tunable<?>, Map<String, Stated>> wanted = wanted(journals, now, (key, why) -> {});
+        owners.keySet().forEach(owner -> owner.vet(wanted.getOrDefault(owner, Map.of())));
+    }
+
+    /** Throws, with a way out that needs no running instance, unless all that is stored fits what is stated. */
+    void checkStored(Journal stored, Instant now, Object store) {
+        Map<String, String> unfit = new TreeMap<>();
+        turns(List.of(stored), now)
+                .forEach(time -> wanted(List.of(stored), time, (key, why) -> {})
+                        .forEach((owner, changes) -> fitting(owner, changes, unfit::putIfAbsent)));
+        String skip = Stream.concat(setAside.stream(), unfit.keySet().stream()).collect(Collectors.joining(","));
+        if (!unfit.isEmpty()) {
+            throw new SettingsException(List.of("resilience.store (" + store + ") holds changes that no longer fit: "
+                    + String.join("\n", new LinkedHashSet<>(unfit.values()))
+                    + "\nTo start without them, set resilience.store.skip=" + skip
+                    + "\nThen reset them at the resiliencechanges endpoint, and remove that setting."));
+        }
+    }
+
+    /** As many of the changes as the owner accepts together. */
+    private static Map<String, Stated> fitting(
+            Tunable<?> owner, Map<String, Stated> changes, BiConsumer<String, String> skip) {
+        String mistake = mistake(owner, changes);
+        if (mistake == null) {
+            return changes;
+        }
+        Map<String, Stated> kept = new LinkedHashMap<>();
+        // One change may fit only once another is in, so go round until none is added.
+        for (int before = -1; before < kept.size(); ) {
+            before = kept.size();
+            changes.forEach((setting, value) -> {
+                if (kept.put(setting, value) == null && mistake(owner, kept) != null) {
+                    kept.remove(setting);
+                }
+            });
+        }
+        changes.keySet().stream()
+                .filter(setting -> !kept.containsKey(setting))
+                .forEach(setting -> skip.accept(owner.key() + "." + setting, mistake));
+        return kept;
+    }
+
+    private static @Nullable String mistake(Tunable<?> owner, Map<String, Stated> changes) {
+        try {
+            owner.validate(owner.stated(), changes);
+            return null;
+        } catch (IllegalArgumentException e) {
+            return String.join("\n", SettingsException.mistakesOf(e));
+        }
+    }
+
     /** The owners of these keys, with what is stated for them. */
-    Map<Tunable<?>, Map<String, Stated>> of(Collection<String> keys) {
+    private Map<Tunable<?>, Map<String, Stated>> of(Collection<String> keys) {
         Map<Tunable<?>, Map<String, Stated>> owners = new LinkedHashMap<>();
         keys.forEach(key -> find(key)
                 .ifPresent(
@@ -139,12 +208,15 @@ final class Owners {
         changed.addAll(wanted.keySet());
         for (Tunable<?> owner : List.copyOf(changed)) {
             Map<String, Stated> changes = wanted.getOrDefault(owner, Map.of());
+            // An instance with other settings may have stored what does not fit here. It must hold up no other change.
+            Map<String, Stated> next =
+                    changes.equals(owner.changes()) ? changes : fitting(owner, changes, skipped::put);
             try {
-                if (!changes.equals(owner.changes())) {
-                    owner.change(changes, owner.changes().keySet());
+                if (!next.equals(owner.changes())) {
+                    owner.change(next, owner.changes().keySet());
                 }
             } catch (IllegalArgumentException e) {
-                // Only an instance with other settings can have accepted this. It must not hold up the rest.
+                // A refresh has stated settings that are valid only with a change which is now gone.
                 skipped.put(owner.key(), String.valueOf(e.getMessage()));
             }
         }

@@ -32,7 +32,7 @@ final class Refresh implements SmartApplicationListener {
         this.catalog = catalog;
         this.changes = changes;
         this.environment = environment;
-        this.owners = new Owners(catalog.registry());
+        this.owners = new Owners(catalog.registry(), List.of());
         this.applied = tree;
     }
 

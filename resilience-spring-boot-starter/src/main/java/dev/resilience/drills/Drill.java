@@ -15,21 +15,26 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Stands innermost, where the dependency does, so that every guard sees its delay or failure as the real thing. */
 public final class Drill extends Tunable<DrillSettings> implements Policy {
     private static final Schema<DrillSettings> SCHEMA = new Schema<>(DrillSettings.class);
 
-    private Drill(Engine engine, String name) {
+    private final BooleanSupplier unreached;
+
+    private Drill(Engine engine, String name, BooleanSupplier unreached) {
         super(engine, "faults." + name, SCHEMA, Map.of());
+        this.unreached = unreached;
     }
 
     /** Gives each name one drill. Where this is not called, no plan holds one. */
-    public static void addToEveryGuard(Registry registry) {
+    public static void addToEveryGuard(Registry registry, Predicate<String> onlyRulesUse) {
         Map<String, Drill> drills = new HashMap<>();
         registry.watch(guard -> guard.setDrill(drills.computeIfAbsent(Names.squash(guard.name()), absent -> {
-            Drill drill = new Drill(registry.engine(), guard.name());
+            Drill drill = new Drill(registry.engine(), guard.name(), () -> onlyRulesUse.test(guard.name()));
             registry.add(drill);
             return drill;
         })));
@@ -40,14 +45,23 @@ public final class Drill extends Tunable<DrillSettings> implements Policy {
         return Duration.ofHours(1);
     }
 
+    @Override
+    protected void checkRequest(DrillSettings next) {
+        if (next.active() && unreached.getAsBoolean()) {
+            throw new IllegalArgumentException(
+                    key() + ": only HTTP rules use this name, and a drill does not reach them."
+                            + " Drill a guard on a method that the requests call.");
+        }
+    }
+
     public boolean isActive() {
-        return settings().fail() || !settings().delay().isZero();
+        return settings().active();
     }
 
     @Override
     public Decision acquire(Call call) {
         DrillSettings settings = settings();
-        if (!isActive()
+        if (!settings.active()
                 || ThreadLocalRandom.current().nextDouble(100)
                         >= settings.share().value()) {
             return Decision.PASS;

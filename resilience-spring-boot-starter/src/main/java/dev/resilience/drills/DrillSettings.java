@@ -22,4 +22,8 @@ public record DrillSettings(
                 .that(delay.compareTo(Duration.ofMinutes(1)) <= 0, "delay can be at most 1m.")
                 .done();
     }
+
+    boolean active() {
+        return fail || !delay.isZero();
+    }
 }

@@ -186,9 +186,9 @@ export function askReset(data, { key, value, local }) {
 export const edit = (key, from, to) =>
   h('p.edit', {}, h('code', {}, key), ' ', h('span.muted', {}, `${from ?? 'unset'} → `), h('b', {}, to ?? 'unset'));
 
-/** Undoes this version, and every later one of the same history. */
+/** Undoes this version, and every later one of the same history. A rollback passes a refresh by. */
 export function askRollback(data, { version, local }) {
-  const undone = data.changes.history.filter(each => each.local === local && each.version >= version);
+  const undone = data.changes.history.filter(each => each.local === local && each.version >= version && each.action !== 'refresh');
   const net = new Map();
   for (const change of undone.flatMap(each => each.edits)) {
     net.set(change.key, [net.has(change.key) ? net.get(change.key)[0] : change.new, change.old]);

@@ -222,7 +222,7 @@ export function history(data) {
       h('td.when', {}, h('b', {}, `v${each.version}`), h('small', {}, time(each.at))),
       h('td.text', {}, each.edits.map(change => edit(change.key, change.old, change.new)),
         h('small', {}, `${each.action} by ${each.by}`, each.reason && [': ', h('q', {}, each.reason)], until(each.expires))),
-      action('Undo', `Roll back to before version ${each.version}`, () => askRollback(data, each)),
+      each.action === 'refresh' ? h('td', {}) : action('Undo', `Roll back to before version ${each.version}`, () => askRollback(data, each)),
     ],
   });
 }

@@ -9,6 +9,7 @@ import dev.resilience.changes.Changes;
 import dev.resilience.changes.Intent;
 import dev.resilience.changes.Version;
 import dev.resilience.core.RateLimitedException;
+import dev.resilience.core.Resilience;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.util.List;
@@ -48,7 +49,7 @@ class ChangesEndpointTest {
                 "resilience.http.canaries.new-search.share=5%");
         try (Server server = start.get()) {
             json(server.post(PATH, "{'key':'http.canaries.new-search.share','value':'50%'}"));
-            json(server.post(PATH, "{'key':'http.deny','value':'ip:127.0.0.1, user:spammer'}"));
+            server.bean(Resilience.class).change("http.deny", "ip:127.0.0.1, user:spammer");
         }
         try (Server server = start.get()) {
             assertThat(server.get("/search").statusCode()).isEqualTo(403);
@@ -87,8 +88,9 @@ class ChangesEndpointTest {
                             .asString())
                     .isEqualTo("setting-changed");
 
+            json(server.post(PATH, "{'key':'http.deny','value':'ip:203.0.113.0/24, user:spammer'}"));
             JsonNode before = json(server.get(PATH));
-            assertThat(before.at("/changes/0/key").asString()).isEqualTo("rate-limits.search.mode");
+            assertThat(before.at("/changes/1/key").asString()).isEqualTo("rate-limits.search.mode");
             Map.of(
                             "{}", "one action",
                             "{'key':'degradation.level','value':'P1','reset':true}", "one action",
@@ -98,13 +100,18 @@ class ChangesEndpointTest {
                             "{'key':'rate-limits.search.burst','value':-1}", "burst",
                             "{'key':'rate-limits.search.per','value':'#x'}", "cannot be changed",
                             "{'key':'faults.search.fail','value':true}", "faults-allowed",
-                            "{'rollbackTo':99}", "0 to 4 are kept",
+                            "{'rollbackTo':99}", "0 to 5 are kept",
                             "{'rollbackTo':'last'}", "whole number")
                     .forEach((body, why) -> {
                         HttpResponse<String> refusal = server.post(PATH, body);
                         assertThat(refusal.statusCode()).as(body).isEqualTo(400);
                         assertThat(refusal.body()).contains(why);
                     });
+            for (String own : List.of("ip:127.0.0.0/8", "user:operator")) {
+                assertThat(server.post(PATH, "{'key':'http.deny','value':'" + own + "'}")
+                                .body())
+                        .contains("lock you out", "ip:127.0.0.1, user:operator");
+            }
             assertThat(json(server.get(PATH))).isEqualTo(before);
         }
     }

@@ -111,17 +111,27 @@ class FileStoreTest {
     }
 
     @Test
-    void aStoredChangeThatNoLongerFitsStopsStartUp() {
-        app(Shop.class)
-                .run(context ->
-                        context.getBean(Changes.class).change(Map.of("circuit-breakers.gateway.window", "12"), ANN));
-        assertThat(Apps.mistakesOf(app(Shop.class)
-                        .withPropertyValues(
-                                "resilience.circuit-breakers.gateway.window=50",
-                                "resilience.circuit-breakers.gateway.minimum-calls=20")))
+    void aStoredChangeThatNoLongerFitsStopsStartUpAndTheMessageGivesTheWayPastIt() {
+        String window = "circuit-breakers.gateway.window";
+        String mode = "circuit-breakers.gateway.mode";
+        app(Shop.class).run(context -> context.getBean(Changes.class).change(Map.of(window, "12", mode, "open"), ANN));
+        ApplicationContextRunner deployed = app(Shop.class)
+                .withPropertyValues(
+                        "resilience." + window + "=50", "resilience.circuit-breakers.gateway.minimum-calls=20");
+        String wayOut = "resilience.store.skip=" + window;
+        assertThat(Apps.mistakesOf(deployed))
                 .singleElement()
                 .asString()
-                .contains("changes.yml", "run-time change 1 by ann", "minimum-calls");
+                .contains("changes.yml", "run-time change 1 by ann", "minimum-calls", wayOut + "\n");
+        deployed.withPropertyValues(wayOut).run(context -> {
+            Changes changes = context.getBean(Changes.class);
+            assertThat(List.of(setting(context, window), setting(context, mode)))
+                    .containsExactly("50", "open");
+            assertThat(changes.skipped()).containsOnlyKeys(window);
+            assertThatThrownBy(() -> changes.change(Map.of(window, "60"), ANN)).hasMessageContaining("store.skip");
+            context.getBean(Resilience.class).reset("resilience." + window);
+        });
+        deployed.run(context -> assertThat(setting(context, mode)).isEqualTo("open"));
     }
 
     @ParameterizedTest
@@ -176,7 +186,7 @@ class FileStoreTest {
         public static void main(String[] arguments) {
             Registry registry = new Registry(new ManualTime(), Host.NONE);
             registry.define(Kind.RATE_LIMIT, "search", Map.of("rate", "1/h"));
-            Changes changes = new Changes(registry, new FileStore(Path.of(arguments[0])), version -> {});
+            Changes changes = new Changes(registry, new FileStore(Path.of(arguments[0])), List.of(), version -> {});
             changes.start();
             long first = (Long) changes.describe().get("version") + 1;
             for (long next = first; next < first + 2000; next++) {

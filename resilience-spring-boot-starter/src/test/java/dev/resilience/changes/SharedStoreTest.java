@@ -158,10 +158,17 @@ class SharedStoreTest {
                         "resilience.circuit-breakers.gateway.window=50",
                         "resilience.circuit-breakers.gateway.minimum-calls=20")
                 .run(other -> {
+                    String mode = "circuit-breakers.gateway.mode";
+                    other.getBean(Changes.class).change(Map.of(mode, "open"), forMinutes(5));
                     one.getBean(Changes.class).change(Map.of("circuit-breakers.gateway.window", "12"), ANN);
                     other.getBean(Changes.class).change(Map.of(LEVEL, "P1"), ANN);
                     assertThat(setting(other, LEVEL)).isEqualTo("P1");
-                    assertThat(other.getBean(Changes.class).skipped()).containsOnlyKeys("circuit-breakers.gateway");
+                    assertThat(other.getBean(Changes.class).skipped())
+                            .containsOnlyKeys("circuit-breakers.gateway.window");
+                    other.getBean(ManualTime.class).advance(Duration.ofMinutes(5));
+                    assertThat(setting(other, mode)).isEqualTo("enforce");
+                    other.getBean(Changes.class).change(Map.of(mode, "shadow"), ANN);
+                    assertThat(setting(other, mode)).isEqualTo("shadow");
                 }));
     }
 }

@@ -130,6 +130,22 @@ class DrillTest {
     }
 
     @Test
+    void aDrillThatWouldReachNothingButHttpRulesIsRefused() {
+        app.withPropertyValues(
+                        "resilience.rate-limits.global.rate=1/s",
+                        "resilience.rate-limits.tips.rate=1/s",
+                        "resilience.http.rules.api.path=/api/**",
+                        "resilience.http.rules.api.limits=global,tips")
+                .run(context -> {
+                    Resilience resilience = context.getBean(Resilience.class);
+                    assertThatThrownBy(() -> resilience.change("faults.global.fail", true))
+                            .hasMessageContaining("only HTTP rules");
+                    resilience.change("faults.tips.fail", true);
+                    assertThat(context.getBean(Shop.class).tips()).isEmpty();
+                });
+    }
+
+    @Test
     void aDrillCannotBeStatedAtStartUpWhereItWouldNeverExpire() {
         assertThat(Apps.mistakesOf(app.withPropertyValues("resilience.faults.tips.fail=true")))
                 .singleElement()

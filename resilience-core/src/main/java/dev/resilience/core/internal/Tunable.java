@@ -121,6 +121,11 @@ public abstract class Tunable<S> {
         return next;
     }
 
+    /** Throws unless someone may now ask for these changes. Stored ones, and those of other instances, are not asked. */
+    public final void vet(Map<String, Stated> nextChanges) {
+        checkRequest(validate(stated, nextChanges));
+    }
+
     private void swap(Map<String, Stated> nextStated, Map<String, Stated> nextChanges) {
         S changed = validate(nextStated, nextChanges);
         apply(changed);
@@ -148,6 +153,9 @@ public abstract class Tunable<S> {
 
     /** Refuses, by throwing, settings that are valid in themselves but cannot work here. It changes nothing. */
     protected void check(S next) {}
+
+    /** Refuses, by throwing, valid settings that whoever asks for them cannot have meant. */
+    protected void checkRequest(S next) {}
 
     /** Takes on checked settings just before they become {@link #settings()}. It is too late to refuse them. */
     protected void apply(S next) {}

@@ -144,7 +144,7 @@ public final class ResilienceGatewayFilterFactory
     }
 
     private static <S extends GuardSettings> List<Policy.Placed> bind(NamedPolicy<S> guard, Site site) {
-        return guard.bind(guard.settings(), site);
+        return guard.policies(guard.settings(), site);
     }
 
     /** One request's way to a back end. The gateway relays the body afterwards, so guards see the status in time. */

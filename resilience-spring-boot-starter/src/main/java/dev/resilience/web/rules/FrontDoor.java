@@ -43,6 +43,7 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
     private final Setup setup;
     private final OutrunTimeouts outrun;
     private final Surroundings surroundings;
+    private final Operators operators;
     private final Addresses addresses;
     private final LoudestCallers loudest;
     private final @Nullable TenantSource tenantSource;
@@ -52,8 +53,9 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
     public FrontDoor(SettingsTree tree, Catalog catalog, LoudestCallers loudest, ApplicationContext context) {
         this.loudest = loudest;
         outrun = new OutrunTimeouts(catalog, context);
-        setup = new Setup(tree, catalog, Sections.hasResolver(context));
         surroundings = new Surroundings(tree, context);
+        operators = new Operators(surroundings);
+        setup = new Setup(tree, catalog, operators, Sections.hasResolver(context));
         HttpSettings settings = setup.http.settings();
         tenantSource = settings.tenant();
         addresses = new Addresses(surroundings.proxies(settings.trustedProxies()), settings.trustedPeers());
@@ -83,6 +85,9 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
         visit.address = addresses.client(connection, visit);
         Routes.Route route = routes.get().find(method, path);
         visit.applied = route;
+        if (route.actuator()) {
+            operators.arrive(visit, method);
+        }
         if (connection.peer()) {
             believe(visit, route);
         }
@@ -180,7 +185,9 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
         visit.atEnd.run();
         long now = setup.engine.time().nanos();
         boolean failed = thrown || visit.status() >= 500;
-        if (visit.applied != null && !visit.applied.actuator()) {
+        if (visit.applied != null && visit.applied.actuator()) {
+            operators.leave(visit);
+        } else if (visit.applied != null) {
             Traffic.Result reply =
                     visit.refused ? Traffic.Result.REFUSED : failed ? Traffic.Result.FAILED : Traffic.Result.SERVED;
             visit.countIn(setup.engine.traffic(), visit.rank(), reply, now - visit.arrivedAt);

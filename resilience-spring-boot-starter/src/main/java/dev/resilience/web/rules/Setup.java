@@ -50,7 +50,7 @@ final class Setup {
     private final Map<String, String> wantedLimits = new LinkedHashMap<>();
     private final boolean tenantNeedsLogin;
 
-    Setup(SettingsTree tree, Catalog catalog, boolean hasResolver) {
+    Setup(SettingsTree tree, Catalog catalog, Operators operators, boolean hasResolver) {
         this.tree = tree;
         registry = catalog.registry();
         engine = registry.engine();
@@ -60,6 +60,11 @@ final class Setup {
             protected void check(HttpSettings next) {
                 checkKnown(engine.host(), "http.deny", next.deny());
                 checkKnown(engine.host(), "http.allow", next.allow());
+            }
+
+            @Override
+            protected void checkRequest(HttpSettings next) {
+                operators.spare(next.deny());
             }
         };
         registry.add(http);
@@ -85,7 +90,7 @@ final class Setup {
         Stated named = stated.get("limits");
         // Even a faulty rule uses its limits, or the report would call them unused as well.
         for (String limit : Words.valueOf(named == null ? "" : named.text())) {
-            catalog.use(Kind.RATE_LIMIT, limit, "HTTP rule " + name, Map.of());
+            catalog.use(Kind.RATE_LIMIT, limit, Catalog.RULE + name, Map.of());
             wantedLimits.putIfAbsent(
                     limit,
                     "http.rules." + name + ".limits ("
@@ -98,7 +103,7 @@ final class Setup {
             rules.add(rule);
             Stated timeout = stated.get("timeout");
             if (timeout != null) {
-                catalog.use(Kind.TIMEOUT, HttpRule.guardName(name), "HTTP rule " + name, Map.of("duration", timeout));
+                catalog.use(Kind.TIMEOUT, HttpRule.guardName(name), Catalog.RULE + name, Map.of("duration", timeout));
             }
         });
     }

@@ -30,7 +30,7 @@ public final class Surroundings {
     private final SettingsTree tree;
     private final ApplicationContext context;
     private final Environment environment;
-    private final boolean reactive;
+    final boolean reactive;
 
     Surroundings(SettingsTree tree, ApplicationContext context) {
         this.tree = tree;
@@ -69,6 +69,15 @@ public final class Surroundings {
         return context.getBeanProvider(Patterns.class)
                 .getIfAvailable(() -> () -> PathPatternParser.defaultInstance)
                 .parser();
+    }
+
+    /** How the path of the endpoint that changes settings ends. */
+    String changesPath() {
+        return "/"
+                + StringUtils.trimLeadingCharacter(
+                        environment.getProperty(
+                                "management.endpoints.web.path-mapping.resiliencechanges", "resiliencechanges"),
+                        '/');
     }
 
     List<String> actuatorPaths() {

@@ -1,0 +1,41 @@
+package dev.resilience.web.rules;
+
+import dev.resilience.core.internal.Ambient;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/** Keeps operators from denying themselves. The deny list covers the actuator, so they could not undo it. */
+final class Operators {
+    private final Set<Visit> posting = ConcurrentHashMap.newKeySet();
+    private final Surroundings surroundings;
+
+    Operators(Surroundings surroundings) {
+        this.surroundings = surroundings;
+    }
+
+    /** Under WebFlux an endpoint's thread does not know its request, so the posts in flight are noted. */
+    void arrive(Visit visit, String method) {
+        if (surroundings.reactive && method.equals("POST")) {
+            posting.add(visit);
+        }
+    }
+
+    void leave(Visit visit) {
+        posting.remove(visit);
+    }
+
+    void spare(Callers deny) {
+        String endpoint = surroundings.changesPath();
+        Stream.concat(Stream.ofNullable(Ambient.request() instanceof Visit own ? own : null), posting.stream())
+                .filter(visit -> String.valueOf(visit.handlerPattern()).endsWith(endpoint) && deny.contains(visit))
+                .findAny()
+                .ifPresent(visit -> {
+                    throw new IllegalArgumentException("http.deny would lock you out of the actuator, so that you could"
+                            + " not undo it. You are ip:" + visit.client()
+                            + (visit.user() == null ? "" : ", user:" + visit.user())
+                            + (visit.tenant() == null ? "" : ", tenant:" + visit.tenant())
+                            + ". Narrow the list, or send it from elsewhere.");
+                });
+    }
+}
