@@ -44,6 +44,9 @@ public interface Resilience extends AutoCloseable {
     /** One rate limit, to ask directly. */
     Limiter limiter(String name);
 
+    /** One circuit breaker, to ask directly. */
+    DirectBreaker breaker(String name);
+
     /**
      * Changes a setting from the next call on, such as {@code rate-limits.search.rate} or {@code degradation.level}.
      * What was already used or counted carries over.

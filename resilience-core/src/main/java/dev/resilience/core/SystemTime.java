@@ -19,6 +19,8 @@ final class SystemTime implements TimeSource {
     private final ThreadPoolExecutor workers = new ThreadPoolExecutor(
             WORKERS, WORKERS, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), daemons("resilience-worker"));
 
+    private final Nursery nursery = new Nursery(this);
+
     SystemTime() {
         timer.setRemoveOnCancelPolicy(true);
         workers.allowCoreThreadTimeOut(true);
@@ -48,6 +50,12 @@ final class SystemTime implements TimeSource {
             CompletableFuture.delayedExecutor(delayNanos, TimeUnit.NANOSECONDS).execute(task);
             return () -> {};
         }
+    }
+
+    @Override
+    public Runnable scheduleTimeout(long now, long delayNanos, Runnable task) {
+        Runnable cancel = delayNanos < Nursery.SHORTEST_DELAY_NANOS ? null : nursery.add(now + delayNanos, task);
+        return cancel != null ? cancel : schedule(delayNanos, task);
     }
 
     @Override

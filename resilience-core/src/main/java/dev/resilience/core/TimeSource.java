@@ -13,6 +13,11 @@ public interface TimeSource extends AutoCloseable {
     /** Runs a task that never blocks after the delay, and returns what cancels it. */
     Runnable schedule(long delayNanos, Runnable task);
 
+    /** As {@link #schedule}, for a timer that will most likely be cancelled. The clock was just read as {@code now}. */
+    default Runnable scheduleTimeout(long now, long delayNanos, Runnable task) {
+        return schedule(delayNanos, task);
+    }
+
     /** Runs what follows an asynchronous wait. This is users' code, which may block, so it stays off the timer. */
     void execute(Runnable task);
 

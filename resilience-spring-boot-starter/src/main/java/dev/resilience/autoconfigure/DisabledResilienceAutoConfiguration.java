@@ -1,15 +1,18 @@
 package dev.resilience.autoconfigure;
 
+import dev.resilience.core.DirectBreaker;
 import dev.resilience.core.Guard;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Limiter;
 import dev.resilience.core.Listener;
 import dev.resilience.core.Resilience;
 import dev.resilience.core.TimeSource;
+import dev.resilience.core.breaker.Breaker;
 import dev.resilience.core.internal.Engine;
 import dev.resilience.core.internal.Host;
 import dev.resilience.core.internal.LambdaSite;
 import dev.resilience.core.internal.Plan;
+import dev.resilience.core.settings.Stated;
 import java.util.List;
 import java.util.Map;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -26,8 +29,8 @@ public final class DisabledResilienceAutoConfiguration {
     }
 
     private static final class Unguarded implements Resilience {
-        private final Guard none = new Guard(new LambdaSite.Terms(
-                new Plan(new Engine(TimeSource.system(), Host.NONE), List.of(), List.of()), null, 1));
+        private final Engine engine = new Engine(TimeSource.system(), Host.NONE);
+        private final Guard none = new Guard(new LambdaSite.Terms(new Plan(engine, List.of(), List.of()), null, 1));
 
         @Override
         public Guard guard(String... names) {
@@ -37,6 +40,11 @@ public final class DisabledResilienceAutoConfiguration {
         @Override
         public Limiter limiter(String name) {
             return (key, cost) -> true;
+        }
+
+        @Override
+        public DirectBreaker breaker(String name) {
+            return new Breaker(engine, name, Map.of("mode", new Stated("off", "resilience.enabled")));
         }
 
         @Override

@@ -1,6 +1,7 @@
 package dev.resilience.core.breaker;
 
 import dev.resilience.core.CircuitOpenException;
+import dev.resilience.core.DirectBreaker;
 import dev.resilience.core.Event;
 import dev.resilience.core.Kind;
 import dev.resilience.core.internal.Call;
@@ -24,7 +25,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A circuit breaker: one circuit, or one for each of up to {@value #MOST_KEYS} keys. */
-public final class Breaker extends NamedPolicy<BreakerSettings> {
+public final class Breaker extends NamedPolicy<BreakerSettings> implements DirectBreaker {
     private static final Schema<BreakerSettings> SCHEMA = new Schema<>(BreakerSettings.class);
     private static final int MOST_KEYS = 10_000;
 
@@ -78,10 +79,30 @@ public final class Breaker extends NamedPolicy<BreakerSettings> {
         return refuse(refused, new CircuitOpenException(name(), circuit.retryAfterNanos()));
     }
 
+    @Override
+    public @Nullable Attempt tryAcquire() {
+        BreakerSettings settings = settings();
+        if (settings.mode() == BreakerSettings.Mode.OFF) {
+            return Judge.NONE;
+        }
+        Judge judge = settings.mode() == BreakerSettings.Mode.OPEN ? null : shared.acquire();
+        if (judge == null) {
+            boolean shadow = settings.mode() == BreakerSettings.Mode.SHADOW;
+            (shadow ? shadowed : refused).increment();
+            return shadow ? Judge.NONE : null;
+        }
+        if (settings.slowCall() == null) {
+            return judge;
+        }
+        long start = engine.time().nanos();
+        return (Judge)
+                (outcome, unknown, cause) -> judge.record(outcome, engine.time().nanos() - start, cause);
+    }
+
     /** Counts a call that is judged, and answers whether it was slow. */
-    boolean count(Call call, boolean hasFailed) {
+    boolean count(long nanos, boolean hasFailed) {
         Duration threshold = settings().slowCall();
-        boolean wasSlow = threshold != null && call.stopwatchNanos() > threshold.toNanos();
+        boolean wasSlow = threshold != null && nanos > threshold.toNanos();
         (hasFailed ? failed : wasSlow ? slow : succeeded).increment();
         return wasSlow;
     }
@@ -97,7 +118,7 @@ public final class Breaker extends NamedPolicy<BreakerSettings> {
     @Override
     protected void apply(BreakerSettings next) {
         shared.resize(next.window());
-        circuits.view().values().forEach(circuit -> circuit.resize(next.window()));
+        circuits.entries().forEach(entry -> entry.getValue().resize(next.window()));
     }
 
     @Override
@@ -114,10 +135,11 @@ public final class Breaker extends NamedPolicy<BreakerSettings> {
         state.put("windowCalls", totals.calls());
         state.put("windowFailures", totals.failed());
         state.put("windowSlowCalls", totals.slow());
-        state.put("keys", circuits.view().size());
+        state.put("keys", circuits.size());
         state.put(
                 "openKeys",
-                circuits.view().values().stream()
+                circuits.entries()
+                        .map(Map.Entry::getValue)
                         .filter(each -> each.describe().equals("open"))
                         .count());
         return state;

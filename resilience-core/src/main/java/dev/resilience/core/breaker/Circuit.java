@@ -1,10 +1,7 @@
 package dev.resilience.core.breaker;
 
 import dev.resilience.core.TimeSource;
-import dev.resilience.core.internal.Call;
-import dev.resilience.core.internal.Decision;
 import dev.resilience.core.internal.Outcome;
-import dev.resilience.core.internal.Permit;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +24,7 @@ final class Circuit {
 
     /** A permit, or null for a refusal. */
     @Nullable
-    Permit acquire() {
+    Judge acquire() {
         return current().acquire();
     }
 
@@ -71,7 +68,7 @@ final class Circuit {
         final long since = time.nanos();
         volatile @Nullable Throwable lastFailure;
 
-        abstract @Nullable Permit acquire();
+        abstract @Nullable Judge acquire();
 
         final void become(State next, String detail) {
             if (state.compareAndSet(this, next)) {
@@ -95,7 +92,7 @@ final class Circuit {
         }
     }
 
-    private final class Closed extends State implements Permit {
+    private final class Closed extends State implements Judge {
         final Tally tally;
 
         Closed(Tally tally) {
@@ -103,22 +100,22 @@ final class Circuit {
         }
 
         @Override
-        Permit acquire() {
+        Judge acquire() {
             return this;
         }
 
         @Override
-        public Decision release(Call call) {
-            boolean failed = call.outcome() == Outcome.FAILURE;
-            if (!call.started() || !(failed || call.outcome() == Outcome.SUCCESS)) {
+        public void record(Outcome outcome, long nanos, @Nullable Throwable cause) {
+            boolean failed = outcome == Outcome.FAILURE;
+            if (!(failed || outcome == Outcome.SUCCESS)) {
                 breaker.countIgnored();
-                return Decision.DONE;
+                return;
             }
-            boolean slow = breaker.count(call, failed);
+            boolean slow = breaker.count(nanos, failed);
             if (failed) {
-                lastFailure = call.cause();
+                lastFailure = cause;
             } else if (!slow && tally.isSpotless()) {
-                return Decision.DONE;
+                return;
             }
             Tally.Totals totals = tally.add(failed, slow);
             String verdict = totals.calls() < breaker.settings().fewestCalls()
@@ -127,7 +124,6 @@ final class Circuit {
             if (verdict != null) {
                 become(new Open(0), verdict);
             }
-            return Decision.DONE;
         }
 
         @Override
@@ -150,7 +146,7 @@ final class Circuit {
 
         @Override
         @Nullable
-        Permit acquire() {
+        Judge acquire() {
             if (remaining() > 0) {
                 return null;
             }
@@ -159,7 +155,7 @@ final class Circuit {
         }
     }
 
-    private final class HalfOpen extends State implements Permit {
+    private final class HalfOpen extends State implements Judge {
         private final int probes = breaker.settings().probes();
         private final int hungRounds;
         private int running;
@@ -174,7 +170,7 @@ final class Circuit {
 
         @Override
         @Nullable
-        Permit acquire() {
+        Judge acquire() {
             String verdict;
             synchronized (this) {
                 if (running + answered < probes) {
@@ -195,17 +191,16 @@ final class Circuit {
 
         /** A business error is an answer, so it passes as a probe. A cancel or a refusal only frees the place. */
         @Override
-        public Decision release(Call call) {
-            boolean hasFailed = call.outcome() == Outcome.FAILURE;
-            if (!call.started()
-                    || !(hasFailed || call.outcome() == Outcome.SUCCESS || call.outcome() == Outcome.BUSINESS)) {
+        public void record(Outcome outcome, long nanos, @Nullable Throwable cause) {
+            boolean hasFailed = outcome == Outcome.FAILURE;
+            if (!(hasFailed || outcome == Outcome.SUCCESS || outcome == Outcome.BUSINESS)) {
                 breaker.countIgnored();
                 synchronized (this) {
                     running--;
                 }
-                return Decision.DONE;
+                return;
             }
-            boolean wasSlow = breaker.count(call, hasFailed);
+            boolean wasSlow = breaker.count(nanos, hasFailed);
             String verdict;
             synchronized (this) {
                 running--;
@@ -213,15 +208,14 @@ final class Circuit {
                 slow += wasSlow ? 1 : 0;
                 if (hasFailed) {
                     failed++;
-                    lastFailure = call.cause();
+                    lastFailure = cause;
                 }
                 verdict = verdict(probes, failed, slow, "probes");
                 if (verdict == null && answered < probes) {
-                    return Decision.DONE;
+                    return;
                 }
             }
             conclude(verdict, 0);
-            return Decision.DONE;
         }
 
         private void conclude(@Nullable String verdict, int hung) {

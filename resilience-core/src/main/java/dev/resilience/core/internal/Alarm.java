@@ -11,7 +11,9 @@ public final class Alarm implements AutoCloseable {
 
     private final Thread thread = Thread.currentThread();
     private final @Nullable Alarm outer = INNERMOST.get();
-    private final Watch watch;
+    private final Span deadline;
+    private final Runnable cancel;
+    private @Nullable Watch watch;
     private int shields;
     private boolean over;
     private boolean rang;
@@ -19,8 +21,25 @@ public final class Alarm implements AutoCloseable {
 
     /** Sets an alarm for this thread, which must close it. */
     public Alarm(Span deadline) {
+        this(deadline, false);
+    }
+
+    private Alarm(Span deadline, boolean justBegun) {
         INNERMOST.set(this);
-        watch = Watch.at(deadline, this::ring);
+        this.deadline = deadline;
+        cancel = deadline.whenFirstDue(justBegun, this::due);
+    }
+
+    /** An outer deadline that was due first may have been lifted since, so the watch looks again. */
+    private void due() {
+        Watch started = Watch.at(deadline, this::ring);
+        synchronized (this) {
+            if (!over) {
+                watch = started;
+                return;
+            }
+        }
+        started.close();
     }
 
     /** Runs the work on this thread, and interrupts it if the call has a timer that runs out. */
@@ -29,7 +48,7 @@ public final class Alarm implements AutoCloseable {
         if (deadline == null) {
             return work.run(call);
         }
-        Alarm alarm = new Alarm(deadline);
+        Alarm alarm = new Alarm(deadline, call.plan.startsAtOnce && call.detacher() == null);
         try (alarm) {
             return work.run(call);
         }
@@ -49,6 +68,10 @@ public final class Alarm implements AutoCloseable {
 
     public static void unshield(@Nullable Alarm shielded) {
         resume(shielded, 1);
+    }
+
+    static void ringAgain() {
+        resume(INNERMOST.get(), 0);
     }
 
     private static void resume(@Nullable Alarm innermost, int shieldsLowered) {
@@ -80,11 +103,16 @@ public final class Alarm implements AutoCloseable {
 
     @Override
     public void close() {
-        watch.close();
+        cancel.run();
         INNERMOST.set(outer);
+        Watch started;
         synchronized (this) {
             over = true;
             takeBack();
+            started = watch;
+        }
+        if (started != null) {
+            started.close();
         }
         // An outer alarm that rang meanwhile relied on our interrupt, or had its own spent on this work.
         resume(outer, 0);

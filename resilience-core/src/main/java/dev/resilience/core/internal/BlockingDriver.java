@@ -57,6 +57,9 @@ public final class BlockingDriver {
             call.succeed(detacher == null || timer == null ? Alarm.run(call, work) : detacher.run(call, timer, work));
         } catch (Throwable thrown) {
             call.fail(thrown);
+            if (thrown instanceof InterruptedException) {
+                Alarm.ringAgain(); // A fallback may hide this from the call whose alarm it was.
+            }
         }
     }
 

@@ -289,6 +289,10 @@ public final class Call {
     public void fail(Throwable error) {
         Outcome sorted = plan.classify(unwrap(error));
         Span limit = deadline();
+        // A deadline's interrupt is no cancel: a breaker inside an outer timeout must learn that its dependency hangs.
+        if (unwrap(error) instanceof InterruptedException && limit != null && limit.isExpired()) {
+            sorted = Outcome.FAILURE;
+        }
         // Work that a remote caller's deadline has stopped may throw anything, and no dependency is to blame.
         end(error, sorted == Outcome.FAILURE && limit != null && limit.endedRemotely() ? Outcome.REFUSED : sorted);
     }

@@ -13,6 +13,9 @@ public final class Plan {
     /** The depth from which a call can be turned back and still get its fallback. */
     final int pastFallbacks;
 
+    /** Whether the work starts right after its deadline is set, which holds unless a drill can delay it. */
+    final boolean startsAtOnce;
+
     private final List<Class<? extends Throwable>> ignored;
 
     public Plan(Engine engine, List<Policy.Placed> policies, List<Class<? extends Throwable>> ignored) {
@@ -24,6 +27,7 @@ public final class Plan {
                 .toArray(Policy[]::new);
         this.pastFallbacks =
                 (int) policies.stream().filter(each -> each.order() <= 0).count();
+        this.startsAtOnce = policies.stream().noneMatch(each -> each.order() == Integer.MAX_VALUE);
         this.ignored = List.copyOf(ignored);
     }
 

@@ -1,5 +1,6 @@
 package dev.resilience.core.internal;
 
+import dev.resilience.core.DirectBreaker;
 import dev.resilience.core.Guard;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Limiter;
@@ -171,6 +172,11 @@ public final class Registry implements Resilience {
     @Override
     public Limiter limiter(String name) {
         return (Limiter) get(Kind.RATE_LIMIT, name);
+    }
+
+    @Override
+    public DirectBreaker breaker(String name) {
+        return (DirectBreaker) get(Kind.CIRCUIT_BREAKER, name);
     }
 
     /** A setting's key, split into its owner and the rest. */

@@ -58,6 +58,12 @@ public final class Span implements Deadline {
         return deadline == null ? -1 : deadline.remainingNanos();
     }
 
+    /** Sets a timer for the earliest end, with no new reading of the clock where the attempt has only just begun. */
+    Runnable whenFirstDue(boolean justBegun, Runnable task) {
+        long now = justBegun ? end - allowed : time.nanos();
+        return time.scheduleTimeout(now, earliest().end - now, task);
+    }
+
     private Span earliest() {
         Span around = outer == null ? null : outer.inForce();
         Span other = around == null ? this : around.earliest();

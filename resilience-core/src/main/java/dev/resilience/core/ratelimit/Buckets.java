@@ -69,15 +69,16 @@ final class Buckets {
     }
 
     int keys() {
-        return elsewhere != null ? elsewhere.keys() : table.view().size();
+        return elsewhere != null ? elsewhere.keys() : table.size();
     }
 
     /** Runs on the thread that made the change, while calls already use these buckets. */
     void carryOver() {
         Buckets old = previous;
         if (old != null) {
-            old.table.view().forEach((key, bucket) -> {
-                double used = bucket.used(old.rule);
+            old.table.entries().forEach(entry -> {
+                String key = entry.getKey();
+                double used = entry.getValue().used(old.rule);
                 if (used > 0 && table.get(key) == null) {
                     raiseOverflow(slot(key), used);
                 }
@@ -100,7 +101,7 @@ final class Buckets {
     }
 
     private double peek(String key) {
-        Bucket own = table.view().get(key);
+        Bucket own = table.peek(key);
         AtomicReferenceArray<Bucket> spilled = overflow.get();
         return own != null
                 ? own.used(rule)

@@ -128,7 +128,7 @@ final class SharedBuckets {
     }
 
     private @Nullable AtomicReference<@Nullable Refusal> slot(@Nullable String key) {
-        return key == null ? keyless : refusals.view().get(key);
+        return key == null ? keyless : refusals.peek(key);
     }
 
     /** One call's request, from the moment that it is sent. It ends with {@link #grant} or {@link #abandon}. */

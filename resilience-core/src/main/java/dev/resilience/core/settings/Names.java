@@ -11,11 +11,20 @@ import java.util.stream.IntStream;
 public final class Names {
     private static final Pattern VALID = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_-]*");
 
+    private static final Pattern WORD_BREAK = Pattern.compile("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[_$]+");
+
     private Names() {}
 
     /** The form in which names are compared: no case, dashes, underscores or spaces, as environment variables need. */
     public static String squash(String name) {
-        return name.replaceAll("[-_\\s]", "").toLowerCase(Locale.ROOT);
+        StringBuilder squashed = new StringBuilder(name.length());
+        for (int i = 0; i < name.length(); i++) {
+            char each = name.charAt(i);
+            if (each != '-' && each != '_' && !Character.isWhitespace(each)) {
+                squashed.append(Character.toLowerCase(each));
+            }
+        }
+        return squashed.toString();
     }
 
     public static boolean same(String one, String other) {
@@ -23,8 +32,7 @@ public final class Names {
     }
 
     public static String kebab(String name) {
-        return name.replaceAll("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[_$]+", "-")
-                .toLowerCase(Locale.ROOT);
+        return WORD_BREAK.matcher(name).replaceAll("-").toLowerCase(Locale.ROOT);
     }
 
     /** A guard's name is part of setting keys, headers and paths, so it is held to what all of them carry. */

@@ -62,8 +62,8 @@ class BucketsLincheckTest extends Fixture {
             String idle = table.get("idle");
             Races.together(() -> table.remove("idle", idle), () -> table.get("new"));
             table.get("another");
-            Races.expect(table.view().size(), 1);
-            Races.expect(table.view().containsKey("idle") ? 1 : 0, 0);
+            Races.expect(table.size(), 1);
+            Races.expect(table.peek("idle") != null ? 1 : 0, 0);
         });
     }
 }
