@@ -1,0 +1,152 @@
+package dev.resilience;
+import org.springframework.boot.convert.ApplicationConversionService;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.resilience.config.SettingsTree;
+import dev.resilience.core.Kind;
+import dev.resilience.core.settings.Schema;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.boot.env.YamlPropertySourceLoader;
+import org.springframework.core.io.ByteArrayResource;
+
+/** Holds the README and docs/ to the product: their Java compiles, their YAML binds, and their links lead somewhere. */
+class ManualTest {
+    private static final Path ROOT = Path.of("..");
+
+    /** The imports, and the application around the snippets. */
+    private static final String PREAMBLE = """
+            import static dev.resilience.core.Algorithm.*;
+            import static dev.resilience.core.Priority.*;
+            import dev.resilience.annotation.*;
+            import dev.resilience.core.*;
+            import dev.resilience.web.*;
+            import java.net.URI;
+            import java.time.Duration;
+            import java.util.*;
+            import org.springframework.context.annotation.Bean;
+            import org.springframework.context.event.EventListener;
+            import org.springframework.transaction.annotation.Transactional;
+            class Around {
+                interface Product {} interface Receipt {} interface Payment {} interface Order {} interface Cart {}
+                interface Hit {} interface Address {} interface Message {} interface Quote {} interface Report {} interface Query {}
+                interface Index { List<Hit> find(String query); }
+                interface Orders { Order place(long userId, Cart cart); }
+                record Key(String owner, String tenant) {}
+                interface ApiKeys { Optional<Key> find(String key); }
+                Resilience resilience; Index index; Orders orders; String query; long userId; Cart cart;
+            }
+            """;
+
+    static List<Path> pages() throws IOException {
+        try (Stream<Path> docs = Files.list(ROOT.resolve("docs"))) {
+            return Stream.concat(
+                            Stream.of(ROOT.resolve("README.md")),
+                            docs.filter(page -> page.toString().endsWith(".md")).sorted())
+                    .toList();
+        }
+    }
+
+    private static List<String> find(String pattern, Path page) throws IOException {
+        return Pattern.compile(pattern)
+                .matcher(Files.readString(page))
+                .results()
+                .map(match -> match.group(1))
+                .toList();
+    }
+
+    /** The snippets of testing.md are whole tests, which the consumer builds run. */
+    @Test
+    void everyJavaSnippetCompiles(@TempDir Path folder) throws IOException {
+        StringBuilder source = new StringBuilder(PREAMBLE);
+        int count = 0;
+        for (Path page : pages()) {
+            for (String snippet :
+                    page.endsWith("testing.md") ? List.<String>of() : find("(?s)```java\n(.*?)```", page)) {
+                String code = snippet.replace("{ ... }", "{ throw null; }");
+                source.append("class Snippet%d extends Around {\n%s}\n"
+                        .formatted(count++, code.startsWith("@") ? code : "void run() {\n" + code + "}\n"));
+            }
+        }
+        ByteArrayOutputStream errors = new ByteArrayOutputStream();
+        String file = Files.writeString(folder.resolve("Snippets.java"), source).toString();
+        int status = ToolProvider.getSystemJavaCompiler()
+                .run(null, null, errors, "-proc:none", "-cp", System.getProperty("java.class.path"), file);
+        assertThat(count).isPositive();
+        assertThat(status).as(errors.toString(StandardCharsets.UTF_8)).isZero();
+    }
+
+    static List<String> yaml() throws IOException {
+        List<String> all = new ArrayList<>();
+        for (Path page : pages()) {
+            all.addAll(find("(?s)```yaml\n(.*?)```", page));
+        }
+        return all.stream().filter(snippet -> snippet.contains("resilience:")).toList();
+    }
+
+    /** No bean here uses the entries, and no snippet may reach a real file or host. */
+    @ParameterizedTest
+    @MethodSource("yaml")
+    void everyYamlSnippetBinds(String snippet, @TempDir Path folder) throws IOException {
+        String local = snippet.replaceAll("path: /var/\\S+", "path: " + folder.resolve("changes.yml"))
+                .replace("type: redis", "type: memory").replace("com.vendor.StockClient", "java.util.UUID");
+        var source = new YamlPropertySourceLoader()
+                .load("manual", new ByteArrayResource(local.getBytes(StandardCharsets.UTF_8)))
+                .get(0);
+        Apps.with()
+                .withPropertyValues("resilience.unused=warn")
+.withPropertyValues(snippet.contains(" tenant: ") ? new String[0] : new String[] {"resilience.http.tenant=claim:id"})
+.withInitializer(context -> context.getEnvironment().setConversionService(new ApplicationConversionService()))
+                .withInitializer(
+                        context -> context.getEnvironment().getPropertySources().addLast(source))
+                .run(context -> assertThat(context).hasNotFailed());
+    }
+
+    @ParameterizedTest
+    @MethodSource("pages")
+    void everyLinkLeadsToAFileAndAHeading(Path page) throws IOException {
+        for (String link : find("]\\((?!http)([^)]+)\\)", page)) {
+            String[] parts = link.split("#", 2);
+            Path target = parts[0].isEmpty() ? page : page.resolveSibling(parts[0]);
+            assertThat(target).exists();
+            if (parts.length == 2) {
+                assertThat(find("(?m)^#+ (.*)", target).stream()
+                                .map(heading -> heading.toLowerCase(Locale.ROOT)
+                                        .replaceAll("[^\\w -]", "")
+                                        .replace(' ', '-')))
+                        .as(link)
+                        .contains(parts[1]);
+            }
+        }
+    }
+
+    @Test
+    void everySettingOfAGuardIsListedWithItsRealDefault() throws IOException {
+        Path page = ROOT.resolve("docs/settings.md");
+        String common = find("(?s)## For every kind of guard(.*?)\n## ", page).get(0);
+        for (Kind kind : Kind.values()) {
+            String table = common
+                    + find("(?s)## `" + kind.key() + "`(.*?)(\n## |\\z)", page).get(0);
+            for (Schema.Key key : SettingsTree.schema(kind).keys()) {
+                String byDefault = !key.required().isEmpty()
+                        ? "required "
+                        : key.byDefault().isEmpty() ? "" : "`" + key.byDefault() + "` ";
+                assertThat(table).contains("| `" + key.name() + "` | " + byDefault + "|");
+            }
+        }
+    }
+}
