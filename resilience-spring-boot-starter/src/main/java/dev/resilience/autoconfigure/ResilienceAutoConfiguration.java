@@ -20,6 +20,7 @@ import dev.resilience.jdbc.JdbcConfiguration;
 import dev.resilience.observe.EventLog;
 import dev.resilience.observe.GuardHealth;
 import dev.resilience.observe.ObserveConfiguration;
+import dev.resilience.overload.AcceptThread;
 import dev.resilience.overload.ServerQueue;
 import dev.resilience.redis.RedisSettings;
 import dev.resilience.redis.Sharing;
@@ -168,6 +169,17 @@ public final class ResilienceAutoConfiguration {
         @ConditionalOnEnabledHealthIndicator("resilience")
         GuardHealth resilienceHealthIndicator(Catalog catalog, Sharing sharing) {
             return new GuardHealth(catalog.registry(), sharing::health);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "reactor.netty.http.server.HttpServer")
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    static final class Netty {
+        @Bean
+        static AcceptThread resilienceAcceptThread(ObjectProvider<Catalog> catalog) {
+            return new AcceptThread(
+                    () -> catalog.getObject().registry().shedding().inUse());
         }
     }
 

@@ -72,7 +72,10 @@ public final class Registry implements Resilience {
     public synchronized NamedPolicy<?> add(Kind kind, String name, Map<String, Stated> stated) {
         Names.check(name);
         NamedPolicy<?> policy = switch (kind) {
-            case FEATURE -> new Feature(engine, name, stated, switches, shedding.admission(name));
+            case FEATURE -> {
+                shedding.expectPriorities();
+                yield new Feature(engine, name, stated, switches, shedding.admission(name));
+            }
             case RETRY -> new Retries(engine, name, stated);
             case RATE_LIMIT -> new RateLimit(engine, name, stated);
             case BULKHEAD -> new Compartments(engine, name, stated);

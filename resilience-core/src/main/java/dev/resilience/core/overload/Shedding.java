@@ -21,6 +21,7 @@ public final class Shedding extends Tunable<SheddingSettings> {
     public static final String KEY = "shedding";
 
     private final Shedder shedder;
+    private volatile boolean prioritized;
 
     public Shedding(Engine engine) {
         super(engine, KEY, new Schema<>(SheddingSettings.class), Map.of());
@@ -30,6 +31,16 @@ public final class Shedding extends Tunable<SheddingSettings> {
     /** A new kind of work. It is kept for good, so ask once per feature or rule, never once per URL. */
     public Admission admission(String name) {
         return new Gate(shedder.route(name));
+    }
+
+    /** Notes that some work has a priority. */
+    public void expectPriorities() {
+        prioritized = true;
+    }
+
+    /** Whether shedding is on, and has work that it could shed. */
+    public boolean inUse() {
+        return prioritized && settings().mode() != Mode.OFF;
     }
 
     /** Also sheds when requests queue for this executor, where no guard can see them. It is given empty tasks. */

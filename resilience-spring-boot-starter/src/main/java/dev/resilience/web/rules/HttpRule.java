@@ -15,6 +15,9 @@ final class HttpRule extends Tunable<RuleSettings> {
         super(registry.engine(), "http.rules." + name, new Schema<>(RuleSettings.class), stated);
         this.name = name;
         admittance = new Admittance(registry, guardName(name));
+        if (settings().priority() != null) {
+            registry.shedding().expectPriorities();
+        }
     }
 
     /** What the rule's timeout is called, and its refusals. */
