@@ -45,6 +45,16 @@ final class Caps {
         return byBacklog[3] || byBacklog[2] || byBacklog[1] || byBacklog[0];
     }
 
+    /** Whether a queue is on its way to costing P1. */
+    boolean queueLasts() {
+        return crowdedFor > 0.25 || byLoad[1] || backlogged();
+    }
+
+    /** The queue of this moment is not of P1's making. */
+    void excuseQueue() {
+        inherited = NONE;
+    }
+
     /** Takes in one tick. While {@code warming}, a cold JVM is given time to catch up. */
     void update(
             Capacity capacity,

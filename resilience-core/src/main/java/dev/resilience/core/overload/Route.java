@@ -17,6 +17,7 @@ final class Route {
 
     final String name;
     final AtomicInteger inFlight = new AtomicInteger();
+    final Bursts.Bunch bunch = new Bursts.Bunch();
     /** What one call in flight adds to the load. Zero while the route is set apart. */
     volatile double weight;
     /** Up to this many calls in flight, a calm service does not look any further. */

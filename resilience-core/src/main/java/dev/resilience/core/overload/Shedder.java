@@ -27,6 +27,7 @@ final class Shedder {
      * bottleneck busy and the queue short, and the priority below it gets next to nothing. P1 has a cap only while P2
      * floods in or a queue lasts, and P0 only once a long queue goes on growing. Each cap lapses when it no longer
      * refuses much. A queue in front of the application is invisible to the count, so it is timed apart (Backlog).
+     * A request or job that makes many calls at once is no surge, and is given room for them (Bursts).
      *
      * Calibrating. A queue and a slower dependency look alike, and a baseline learned in a queue hides that queue. So
      * under pressure baselines stop following latency, and are now and then measured afresh at low load (Calibration).
@@ -51,6 +52,7 @@ final class Shedder {
     private final AtomicLongArray refusals = new AtomicLongArray(4);
     private final AtomicBoolean ticking = new AtomicBoolean();
     private final Calibration calibration = new Calibration();
+    private final Bursts bursts = new Bursts();
     private final Consumer<Overload> onChange;
     private volatile Route[] counted = {};
     private volatile Caps.Table table = new Caps.Table();
@@ -98,8 +100,10 @@ final class Shedder {
                 route, ranked, parent, calibration.sampling() ? calibration.enrol(route, load(parent)) : null, now);
     }
 
-    boolean sheds(Route route, Priority priority, @Nullable Ticket parent, boolean holdsThread, long now) {
+    /** Whether to refuse a call. Its {@code origin} is the same for all calls of one request or job. */
+    boolean sheds(Route route, Priority priority, @Nullable Ticket parent, int origin, boolean holdsThread, long now) {
         tickIfDue(now);
+        bursts.see(route, origin, pressed, now);
         if (priority == Priority.P0 && parent != null && parent.ranked) {
             return false;
         }
@@ -112,7 +116,7 @@ final class Shedder {
         }
         Caps.Table limits = table;
         int p = priority.ordinal();
-        if (load(parent) < limits.load[p]
+        if (load(parent) < limits.load[p] + bursts.room
                 && (Double.isInfinite(limits.backlog[3]) || waiting(now, PRESSED_BACKLOG_NANOS) < limits.backlog[p])) {
             return false;
         }
@@ -183,8 +187,13 @@ final class Shedder {
         double load = load(null);
         double waiting = waiting(now, 0);
         caps = elapsed < Capacity.IDLE ? caps : new Caps();
+        if (bursts.room >= 1) {
+            caps.excuseQueue();
+        }
         caps.update(capacity, calibration, load, waiting, refused, watched, warming);
         pressed = refusing || capacity.late || caps.backlogged();
+        boolean slack = load < 0.5 * capacity.useful && !calibration.running();
+        bursts.update(elapsed, pressed, (refusing && capacity.late) || caps.queueLasts(), slack);
         table = caps.table(capacity, calibration, refusing, warming, sinceRefusal);
         report(load);
     }

@@ -65,6 +65,12 @@ public final class Shedding extends Tunable<SheddingSettings> {
         return around != null && around.ranked ? priority : call.rank(priority);
     }
 
+    /** A number and not a reference, so that no request is kept alive. That of null is {@link Bursts#NO_ORIGIN}. */
+    private static int originOf(Call call) {
+        Object request = call.request();
+        return System.identityHashCode(request != null ? request : enclosing(call));
+    }
+
     private static @Nullable Ticket enclosing(Call call) {
         for (Call outer = call.parent(); outer != null; outer = outer.parent()) {
             if (outer.ticket() instanceof Ticket ticket) {
@@ -90,6 +96,7 @@ public final class Shedding extends Tunable<SheddingSettings> {
                             route,
                             rankOf(call, priority),
                             enclosing(call),
+                            originOf(call),
                             call.holdsThread(),
                             engine.time().nanos())) {
                 return Verdict.ADMIT;

@@ -53,6 +53,7 @@ final class Simulation {
             new PriorityQueue<>((a, b) -> a.at != b.at ? Double.compare(a.at, b.at) : Long.compare(a.order, b.order));
     private final ArrayDeque<Runnable> accepted = new ArrayDeque<>();
     private long order;
+    private int requests;
     private int idleThreads;
     private double pausedUntil;
     private boolean dispatching;
@@ -217,9 +218,18 @@ final class Simulation {
         }
 
         void call(Ticket parent, double sentAt, Runnable then) {
+            call(parent, parent == null ? ++requests : System.identityHashCode(parent), sentAt, then);
+        }
+
+        /** A call from a scheduled job or a listener. */
+        void callInBackground(Runnable then) {
+            call(null, Bursts.NO_ORIGIN, now, then);
+        }
+
+        private void call(Ticket parent, int origin, double sentAt, Runnable then) {
             if (priority != null
                     && !shedder.hasRoom(route)
-                    && shedder.sheds(route, priority, parent, holdsThread, nanos())) {
+                    && shedder.sheds(route, priority, parent, origin, holdsThread, nanos())) {
                 results.add(sentAt, now, Results.End.SHED);
                 then.run();
                 return;
