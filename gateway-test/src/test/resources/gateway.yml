@@ -37,12 +37,21 @@ spring:
                 - Path=/orders/**
               filters:
                 - Resilience=orders
+            - id: mine
+              uri: ${stable}
+              predicates:
+                - Path=/mine/**
+              filters:
+                - Resilience=mine
 
 resilience:
   rate-limits:
     per-key:
       rate: 2/h
       per: header:X-Key
+    mine:
+      rate: 1/h
+      per: user
   circuit-breakers:
     reviews:
       window: 3

@@ -50,7 +50,7 @@ class GatewayTest {
     @EnableAutoConfiguration
     @RestController
     static class BackEnd {
-        @GetMapping({"/search/*", "/reviews/ok", "/adverts/ok", "/orders/ok"})
+        @GetMapping({"/search/*", "/reviews/ok", "/adverts/ok", "/orders/ok", "/mine/ok"})
         String name(@Value("${name}") String name) {
             return name;
         }
@@ -99,7 +99,7 @@ class GatewayTest {
         CallerResolver callers() {
             return (request, principal) -> "secret".equals(request.getHeaders().getFirst("X-Key"))
                     ? new CallerResolver.Caller(null, "acme")
-                    : null;
+                    : new CallerResolver.Caller(request.getHeaders().getFirst("X-Owner"), null);
         }
     }
 
@@ -227,6 +227,13 @@ class GatewayTest {
                 .containsExactly(200, 200, 429);
         assertThat(get("/search/limited", "X-Key", "two").headers().allValues("RateLimit"))
                 .containsExactly("\"per-key\";r=1;t=1800");
+    }
+
+    @Test
+    void aRoutesLimitCountsEachUserApart() {
+        assertThat(Stream.of("ann", "bob", "ann")
+                        .map(user -> get("/mine/ok", "X-Owner", user).statusCode()))
+                .containsExactly(200, 200, 429);
     }
 
     @Test

@@ -1,6 +1,7 @@
 package dev.resilience.reactive;
 
 import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Request;
 import dev.resilience.core.internal.Work;
 import dev.resilience.core.reactor.ReactorDriver;
 import dev.resilience.host.SpringHost;
@@ -9,9 +10,12 @@ import java.util.function.Supplier;
 import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
 
-/** Starts the Reactor driver with the user from the subscriber's security context. */
+/** Starts the Reactor driver with the user from the subscriber's security context, or else from its request. */
 public final class Publishers {
-    private static final Mono<String> USER = SpringHost.HAS_SECURITY ? ReactiveUsers.current() : Mono.empty();
+    private static final Mono<String> OF_REQUEST = Mono.deferContextual(context ->
+            Mono.justOrEmpty(context.<Request>getOrEmpty(Request.class).map(Request::user)));
+    private static final Mono<String> USER =
+            SpringHost.HAS_SECURITY ? ReactiveUsers.current().switchIfEmpty(OF_REQUEST) : OF_REQUEST;
 
     private Publishers() {}
 

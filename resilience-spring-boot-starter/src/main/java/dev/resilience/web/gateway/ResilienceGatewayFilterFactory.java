@@ -86,7 +86,9 @@ public final class ResilienceGatewayFilterFactory
         return (exchange, chain) -> {
             Trip trip = new Trip(exchange);
             return Mono.defer(() -> ReactorDriver.mono(
-                            () -> new Call(plan, trip, new Object[0]), call -> trip.send(chain), Mono.empty()))
+                            () -> new Call(plan, trip, new Object[0]),
+                            call -> trip.send(chain),
+                            Mono.justOrEmpty(trip.visit().user())))
                     .then()
                     // With no fallback, the client gets the back end's own reply.
                     .onErrorComplete(error -> error.equals(trip.verdict));
@@ -160,6 +162,10 @@ public final class ResilienceGatewayFilterFactory
             return (Trip) Objects.requireNonNull(call.target());
         }
 
+        Visit visit() {
+            return exchange.getRequiredAttribute(Visit.ATTRIBUTE);
+        }
+
         Mono<Void> send(GatewayFilterChain chain) {
             return chain.filter(exchange).then(Mono.defer(() -> {
                 RuntimeException judged = judge(exchange.getResponse());
@@ -188,7 +194,7 @@ public final class ResilienceGatewayFilterFactory
             }
             ServerWebExchangeUtils.reset(exchange);
             exchange.getResponse().setStatusCode(HttpStatus.OK);
-            exchange.<Visit>getRequiredAttribute(Visit.ATTRIBUTE).degrade(name);
+            visit().degrade(name);
             if (exchange.getAttributes().put(Trip.class.getName(), true) != null) {
                 return Mono.error(new IllegalStateException("The fallback " + path
                         + " leads back into a route. Serve it from a controller of the gateway."));

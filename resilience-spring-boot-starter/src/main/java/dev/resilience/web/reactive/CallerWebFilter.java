@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.springframework.core.Ordered;
+import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
@@ -35,6 +36,10 @@ final class CallerWebFilter implements WebFilter, Ordered {
     @Override
     public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
         ExchangeView view = exchange.getRequiredAttribute(Visit.ATTRIBUTE);
+        ServerHttpRequest request = exchange.getRequest();
+        if (view.differsFrom(request)) {
+            door.rewritten(view, request.getMethod().name(), request.getPath().pathWithinApplication());
+        }
         return PRINCIPAL.flatMap(principal -> {
             if (!door.identify(view, principal.orElse(null))) {
                 return problems.write(exchange, Problems.DENIED);
@@ -61,9 +66,9 @@ final class CallerWebFilter implements WebFilter, Ordered {
         });
     }
 
-    /** After every filter that has an order, since any of them may authenticate. */
+    /** After the application's filters, since any may authenticate or rewrite. In a tie, its beans come before ours. */
     @Override
     public int getOrder() {
-        return LOWEST_PRECEDENCE - 1;
+        return LOWEST_PRECEDENCE;
     }
 }

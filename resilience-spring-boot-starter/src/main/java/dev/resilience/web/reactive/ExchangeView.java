@@ -30,6 +30,12 @@ final class ExchangeView extends Visit {
         exchange.getResponse().beforeCommit(() -> Mono.fromRunnable(this::mark));
     }
 
+    boolean differsFrom(ServerHttpRequest later) {
+        ServerHttpRequest request = exchange.getRequest();
+        return !request.getMethod().equals(later.getMethod())
+                || !request.getPath().equals(later.getPath());
+    }
+
     @Override
     protected String forwardedFor() {
         return String.join(",", exchange.getRequest().getHeaders().getOrEmpty("X-Forwarded-For"));

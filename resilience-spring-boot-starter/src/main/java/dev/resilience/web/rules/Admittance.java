@@ -63,7 +63,7 @@ final class Admittance {
 
     private static Decision release(Permit measuring, Call call, Visit visit) {
         int status = visit.status();
-        if (call.error() != null || (status != 429 && status < 500)) {
+        if (call.error() != null || (status != 429 && status < 500 && !visit.denied)) {
             return measuring.release(call);
         }
         Object value = call.value();

@@ -38,6 +38,7 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
     public static final String PRIORITY_HEADER = "Resilience-Priority";
 
     private static final Object[] NO_ARGUMENTS = {};
+    private static final Priority[] PRIORITIES = Priority.values();
     private static final Pattern MILLIS = Pattern.compile("-?\\d{1,9}");
 
     private final Setup setup;
@@ -83,7 +84,7 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
         visit.arrivedAt = setup.engine.time().nanos();
         Addresses.Address connection = addresses.of(visit.peer());
         visit.address = addresses.client(connection, visit);
-        Routes.Route route = routes.get().find(method, path);
+        Routes.Route route = routes.get().find(method, path, null);
         visit.applied = route;
         if (route.actuator()) {
             operators.arrive(visit, method);
@@ -91,7 +92,7 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
         if (connection.peer()) {
             believe(visit, route);
         }
-        loudest.count(false, visit.ip(), null, visit.tenantId);
+        countRequest(visit, visit.ip(), visit.tenantId);
         return admits(visit);
     }
 
@@ -101,7 +102,7 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
             setTenant(visit, visit.header(tenantSource.name()));
         }
         String priority = visit.header(PRIORITY_HEADER);
-        for (Priority each : Priority.values()) {
+        for (Priority each : PRIORITIES) {
             if (each.name().equalsIgnoreCase(priority)) {
                 visit.callersPriority = each;
             }
@@ -123,7 +124,15 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
     private boolean admits(Visit visit) {
         HttpSettings settings = setup.http.settings();
         visit.exempt = settings.allow().contains(visit);
-        return !settings.deny().contains(visit);
+        visit.denied = settings.deny().contains(visit);
+        return !visit.denied;
+    }
+
+    /** Probes and the console's polling are no traffic. Their refusals do count. */
+    private void countRequest(Visit visit, @Nullable String ip, @Nullable String tenant) {
+        if (!Objects.requireNonNull(visit.applied).actuator()) {
+            loudest.count(false, ip, visit.userName, tenant);
+        }
     }
 
     /** The call to run around the rest of the request, or null if nothing applies. */
@@ -132,6 +141,11 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
         return route.pattern() == null && visit.callersDeadline == null && visit.rank() == null
                 ? null
                 : () -> new Call(route.before(), visit, NO_ARGUMENTS);
+    }
+
+    /** A filter has changed the method or the path, so the rules for those apply too, from {@link #after} on. */
+    public void rewritten(Visit visit, String method, PathContainer path) {
+        visit.applied = routes.get().find(method, path, visit.applied);
     }
 
     /** Learns the user, the tenant and the variants, and answers false for a caller on the deny list. */
@@ -162,7 +176,7 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
         if (visit.userName == null && (tenantCounted || visit.tenantId == null)) {
             return true;
         }
-        loudest.count(false, null, visit.userName, tenantCounted ? null : visit.tenantId);
+        countRequest(visit, null, tenantCounted ? null : visit.tenantId);
         return admits(visit);
     }
 

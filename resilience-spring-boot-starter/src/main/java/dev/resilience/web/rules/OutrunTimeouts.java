@@ -49,8 +49,9 @@ record OutrunTimeouts(Catalog catalog, ApplicationContext context) {
             for (String path : paths(mapping)) {
                 String whole = ("/" + prefix + "/" + path).replaceAll("/+", "/").replaceFirst("(.)/$", "$1");
                 for (RequestMethod method : mapping.method().length == 0 ? RequestMethod.values() : mapping.method()) {
-                    Optional.ofNullable(routes.find(method.name(), PathContainer.parsePath(whole.replace("%", "%25")))
-                                    .timeout())
+                    Optional.ofNullable(
+                                    routes.find(method.name(), PathContainer.parsePath(whole.replace("%", "%25")), null)
+                                            .timeout())
                             .ifPresent(found::add);
                 }
             }

@@ -2,6 +2,7 @@ package dev.resilience.web.rules;
 
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -11,32 +12,41 @@ import org.springframework.web.util.pattern.PathPattern;
 
 /**
  * Finds the patterns that match a path. A tree of their leading literal segments narrows the field, so that the cost does
- * not grow with the number of rules. Spring's own matcher has the last word.
+ * not grow with the number of rules. It settles a literal prefix with {@code /**}, and Spring's matcher decides the rest.
  */
 final class PathIndex<T> {
     record Entry<T>(PathPattern pattern, T owner) {}
 
-    private static final class Node {
-        final Map<String, Node> children = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-        final List<Integer> entries = new ArrayList<>();
+    private static final PathContainer ROOT = PathContainer.parsePath("/");
+
+    private record Candidate<T>(int number, Entry<T> entry, boolean settled) {}
+
+    private final class Node {
+        final Map<String, Node> children =
+                caseSensitive ? new HashMap<>() : new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        final List<Candidate<T>> candidates = new ArrayList<>();
     }
 
-    private final Node root = new Node();
+    private final boolean caseSensitive;
+    private final Node root;
     private final List<Entry<T>> entries;
 
     /** An entry's number is its place in this list. */
-    PathIndex(List<Entry<T>> entries) {
+    PathIndex(List<Entry<T>> entries, boolean caseSensitive) {
         this.entries = entries;
+        this.caseSensitive = caseSensitive;
+        root = new Node();
         for (int number = 0; number < entries.size(); number++) {
             Node node = root;
-            for (String segment :
-                    entries.get(number).pattern.getPatternString().substring(1).split("/", -1)) {
+            String pattern = entries.get(number).pattern.getPatternString();
+            for (String segment : pattern.substring(1).split("/", -1)) {
                 if (segment.isEmpty() || segment.matches(".*[*?{].*")) {
                     break;
                 }
                 node = node.children.computeIfAbsent(segment, absent -> new Node());
             }
-            node.entries.add(number);
+            node.candidates.add(new Candidate<>(
+                    number, entries.get(number), caseSensitive && pattern.matches("(/[^/*?{]+)*/\\*\\*")));
         }
     }
 
@@ -44,15 +54,16 @@ final class PathIndex<T> {
         return entries.get(number);
     }
 
-    BitSet matches(PathContainer path, Predicate<T> wanted) {
+    BitSet matches(PathContainer requested, Predicate<T> wanted) {
+        // A controller with no path also answers the bare context path.
+        PathContainer path = requested.value().isEmpty() ? ROOT : requested;
         BitSet found = new BitSet();
         List<PathContainer.Element> elements = path.elements();
         Node node = root;
         for (int at = 1; node != null; at += 2) {
-            for (int number : node.entries) {
-                Entry<T> entry = entries.get(number);
-                if (wanted.test(entry.owner) && entry.pattern.matches(path)) {
-                    found.set(number);
+            for (Candidate<T> each : node.candidates) {
+                if (wanted.test(each.entry.owner) && (each.settled || each.entry.pattern.matches(path))) {
+                    found.set(each.number);
                 }
             }
             node = at < elements.size() && elements.get(at) instanceof PathContainer.PathSegment segment

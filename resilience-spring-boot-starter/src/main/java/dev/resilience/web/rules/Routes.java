@@ -33,6 +33,8 @@ final class Routes {
      * @param pattern that of the most specific rule, or null if none matches
      * @param timeout the name of the timeout that applies
      * @param limitsAfter whether {@code after} holds any limit
+     * @param matches the numbers of the patterns that match
+     * @param charged the limits in {@code before}
      */
     record Route(
             @Nullable String pattern,
@@ -42,11 +44,16 @@ final class Routes {
             Plan before,
             Plan after,
             boolean limitsAfter,
-            List<Canary> canaries) {}
+            List<Canary> canaries,
+            BitSet matches,
+            List<Setup.Limit> charged) {}
+
+    /** A request that a filter has rewritten also has the patterns that it matched as it came. */
+    private record Combination(BitSet matches, @Nullable BitSet first) {}
 
     private final Setup setup;
     private final PathIndex<Object> index;
-    private final Map<BitSet, Route> compiled = new ConcurrentHashMap<>();
+    private final Map<Combination, Route> compiled = new ConcurrentHashMap<>();
     private final List<String> actuatorPaths;
 
     Routes(Setup setup, PathPatternParser parser, List<String> actuatorPaths) {
@@ -61,27 +68,36 @@ final class Routes {
                         rule -> rule.settings().methods().all().isEmpty()))
                 .forEach(rule -> add.accept(rule.settings().path(), rule));
         setup.canaries.values().forEach(canary -> add.accept(canary.settings().path(), canary));
-        actuatorPaths.forEach(path -> entries.add(new PathIndex.Entry<>(parser.parse(path + "/**"), path)));
+        actuatorPaths.forEach(path -> entries.add(
+                new PathIndex.Entry<>(parser.parse(Surroundings.PROBES.contains(path) ? path : path + "/**"), path)));
         entries.sort(Comparator.comparing(PathIndex.Entry::pattern));
-        index = new PathIndex<>(entries);
+        index = new PathIndex<>(entries, parser.isCaseSensitive());
     }
 
-    Route find(String method, PathContainer path) {
+    /** With {@code first}, the request has already been let in by that route, and meets the rules of both. */
+    Route find(String method, PathContainer path, @Nullable Route first) {
         BitSet matches = index.matches(
                 path,
                 owner -> !(owner instanceof HttpRule rule) || rule.settings().covers(method));
-        Route route = compiled.get(matches);
+        if (first != null) {
+            matches.or(first.matches);
+        }
+        Combination key = new Combination(matches, first == null ? null : first.matches);
+        Route route = compiled.get(key);
         if (route == null) {
-            route = compile(matches.stream().mapToObj(index::get).toList());
+            route = compile(matches, first);
             if (compiled.size() < MOST_COMBINATIONS) {
-                compiled.put(matches, route);
+                compiled.put(key, route);
             }
         }
         return route;
     }
 
-    private Route compile(List<PathIndex.Entry<Object>> matches) {
-        boolean actuator = matches.stream().anyMatch(entry -> entry.owner() instanceof String);
+    private Route compile(BitSet numbers, @Nullable Route first) {
+        List<PathIndex.Entry<Object>> matches =
+                numbers.stream().mapToObj(index::get).toList();
+        boolean actuator =
+                first != null ? first.actuator : matches.stream().anyMatch(entry -> entry.owner() instanceof String);
         String pattern = null;
         Set<HttpRule> rules = new LinkedHashSet<>();
         Set<Canary> canaries = new LinkedHashSet<>();
@@ -110,11 +126,15 @@ final class Routes {
 
         List<Policy.Placed> before = new ArrayList<>();
         List<Policy.Placed> after = new ArrayList<>();
-        rules.stream()
+        List<Setup.Limit> limits = rules.stream()
                 .flatMap(rule -> rule.settings().limits().all().stream())
                 .map(setup::limit)
                 .distinct()
-                .forEach(limit -> (limit.needsLogin() ? after : before).addAll(limit.policies()));
+                .toList();
+        List<Setup.Limit> charged = first != null
+                ? first.charged
+                : limits.stream().filter(limit -> !limit.needsLogin()).toList();
+        limits.forEach(limit -> (charged.contains(limit) ? before : after).addAll(limit.policies()));
         boolean limitsAfter = !after.isEmpty();
         // Timeouts go outside the limits here, because a wait for a permit is part of the request's time.
         before.add(new Policy.Placed(-2, untilTheEnd(Routes::callersDeadline)));
@@ -131,7 +151,9 @@ final class Routes {
                 new Plan(setup.engine, before, List.of()),
                 new Plan(setup.engine, after, List.of()),
                 limitsAfter,
-                List.copyOf(canaries));
+                List.copyOf(canaries),
+                numbers,
+                charged);
     }
 
     private static Decision callersDeadline(Call call) {
@@ -157,9 +179,9 @@ final class Routes {
         return (Permit) ended -> {
             Throwable refusal = visit.turnedAway();
             if (refusal != null) {
-                ended.setStarted(false);
                 ended.fail(refusal);
             }
+            ended.setStarted(ended.started() && refusal == null && !visit.denied);
             return Decision.DONE;
         };
     }

@@ -14,6 +14,9 @@ import org.springframework.web.util.pattern.PathPatternParser;
 
 /** What the front door must know of the application around it: how it reads paths and addresses. */
 public final class Surroundings {
+    /** These have nothing below them, so a longer path is the application's. */
+    static final List<String> PROBES = List.of("/livez", "/readyz");
+
     private static final String STRATEGY = "server.forward-headers-strategy";
     private static final String MATCHING = "spring.mvc.pathmatch.matching-strategy";
 
@@ -81,7 +84,7 @@ public final class Surroundings {
     }
 
     List<String> actuatorPaths() {
-        List<String> paths = new ArrayList<>(List.of("/livez", "/readyz"));
+        List<String> paths = new ArrayList<>(PROBES);
         String base = StringUtils.trimTrailingCharacter(
                 environment.getProperty("management.endpoints.web.base-path", "/actuator"), '/');
         if (base.isEmpty()) {

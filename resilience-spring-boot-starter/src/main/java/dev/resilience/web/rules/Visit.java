@@ -22,6 +22,7 @@ public abstract class Visit extends Request implements Quota.Observer {
     Addresses.Address address = Addresses.UNKNOWN;
     Routes.@Nullable Route applied;
     boolean exempt;
+    boolean denied;
 
     @Nullable
     String userName;
@@ -53,6 +54,7 @@ public abstract class Visit extends Request implements Quota.Observer {
     volatile boolean refused;
 
     private @Nullable Quota quota;
+    private @Nullable Quota described;
     private @Nullable Throwable turnedAway;
 
     static Visit of(Call call) {
@@ -163,6 +165,15 @@ public abstract class Visit extends Request implements Quota.Observer {
     @Override
     public final void observe(Quota tightest) {
         quota = tightest;
+    }
+
+    /** Sets the RateLimit fields, unless they have been set and still hold. */
+    @SuppressWarnings("ReferenceEquality")
+    public final void describeNewQuota(BiConsumer<String, String> headers) {
+        if (quota != described) {
+            described = quota;
+            describeQuota(headers);
+        }
     }
 
     /** Sets the RateLimit fields, for the limit that is nearest to refusing. */

@@ -7,6 +7,7 @@ import dev.resilience.host.SpringHost;
 import dev.resilience.security.Users;
 import dev.resilience.web.Problems;
 import dev.resilience.web.rules.FrontDoor;
+import jakarta.servlet.DispatcherType;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpFilter;
@@ -29,9 +30,14 @@ final class CallerFilter extends HttpFilter {
     protected void doFilter(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
             throws IOException, ServletException {
         ServletRequestView view = ServletRequestView.of(request);
-        if (view == null) {
+        if (view == null || !view.awaitsCaller) {
             chain.doFilter(request, response);
             return;
+        }
+        view.awaitsCaller = false;
+        boolean forwarded = request.getDispatcherType() == DispatcherType.FORWARD;
+        if (forwarded || view.differsFrom(request)) {
+            door.rewritten(view, request.getMethod(), RequestFilter.pathOf(request));
         }
         if (!door.identify(view, SpringHost.HAS_SECURITY ? Users.principal() : null)) {
             problems.write(request, response, Problems.DENIED);
@@ -44,7 +50,7 @@ final class CallerFilter extends HttpFilter {
         }
         Call call = calls.get();
         BlockingDriver.run(call, admitted -> {
-            view.describeQuota(response::setHeader);
+            view.describeNewQuota(response::setHeader);
             chain.doFilter(request, response);
             return null;
         });
@@ -52,6 +58,9 @@ final class CallerFilter extends HttpFilter {
         if (error instanceof RefusedException refusal && !call.started()) {
             view.turnAway(refusal);
             response.setStatus(problems.statusOf(refusal));
+            if (forwarded) { // The container closes the reply as a forward returns.
+                problems.answer(request, response, refusal);
+            }
         } else if (error != null) {
             RequestFilter.rethrow(error);
         }

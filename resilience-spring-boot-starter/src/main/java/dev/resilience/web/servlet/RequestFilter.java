@@ -51,6 +51,7 @@ final class RequestFilter extends HttpFilter {
         request.setAttribute(Visit.ATTRIBUTE, view);
         DegradedResponse marked = new DegradedResponse(response, view);
         view.dispatch(marked);
+        view.awaitsCaller = first;
         Ambient.setRequest(view);
         boolean thrown = true;
         try {
@@ -64,6 +65,7 @@ final class RequestFilter extends HttpFilter {
         } finally {
             Ambient.setRequest(outer);
             view.dispatch(null);
+            view.awaitsCaller = false;
             if (!request.isAsyncStarted()) {
                 marked.mark();
                 if (first) {
@@ -85,10 +87,10 @@ final class RequestFilter extends HttpFilter {
         Supplier<Call> calls = door.before(view);
         Throwable error =
                 calls == null ? proceed(request, response, chain) : run(calls.get(), view, request, response, chain);
-        return error != null ? error : view.turnedAway();
+        return error != null || response.isCommitted() ? error : view.turnedAway();
     }
 
-    private static PathContainer pathOf(HttpServletRequest request) {
+    static PathContainer pathOf(HttpServletRequest request) {
         try {
             return ServletRequestPathUtils.parse(request).pathWithinApplication();
         } catch (IllegalArgumentException malformed) {
@@ -114,7 +116,7 @@ final class RequestFilter extends HttpFilter {
             HttpServletResponse response,
             FilterChain chain) {
         BlockingDriver.run(call, admitted -> {
-            view.describeQuota(response::setHeader);
+            view.describeNewQuota(response::setHeader);
             Span deadline = view.deadline();
             if (deadline != null) {
                 AsyncDeadline.hold(deadline, deadline.time(), request, response);

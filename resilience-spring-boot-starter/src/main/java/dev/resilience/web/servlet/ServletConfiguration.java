@@ -28,12 +28,13 @@ public final class ServletConfiguration {
         return new ProblemResolver(problems, door, context);
     }
 
-    /** It comes after every filter that has an order, since any of them may authenticate. */
+    /** It comes after every other filter, since any of them may authenticate, rewrite or forward. */
     @Bean
     FilterRegistrationBean<Filter> resilienceCallerFilter(FrontDoor door, ProblemResolver problems) {
         FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(new CallerFilter(door, problems));
-        registration.setDispatcherTypes(DispatcherType.REQUEST);
-        registration.setOrder(Ordered.LOWEST_PRECEDENCE - 1);
+        registration.setDispatcherTypes(DispatcherType.REQUEST, DispatcherType.FORWARD);
+        registration.setOrder(Ordered.LOWEST_PRECEDENCE);
+        registration.setMatchAfter(true); // Also after the filters that have no order.
         return registration;
     }
 

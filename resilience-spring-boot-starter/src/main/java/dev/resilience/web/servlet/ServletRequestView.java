@@ -32,6 +32,9 @@ final class ServletRequestView extends Visit {
     /** Whether the rest of the chain has returned from the first dispatch with no exception. */
     boolean returned;
 
+    /** Whether the first dispatch is under way, and has yet to reach the filter after authentication. */
+    boolean awaitsCaller;
+
     ServletRequestView(HttpServletRequest request, HttpServletResponse response) {
         this.request = request;
         this.response = response;
@@ -39,6 +42,11 @@ final class ServletRequestView extends Visit {
 
     static @Nullable ServletRequestView of(HttpServletRequest request) {
         return request.getAttribute(ATTRIBUTE) instanceof ServletRequestView view ? view : null;
+    }
+
+    boolean differsFrom(HttpServletRequest later) {
+        return !request.getMethod().equals(later.getMethod())
+                || !request.getRequestURI().equals(later.getRequestURI());
     }
 
     /** The reply that this thread is writing, or null when the dispatch ends. */
