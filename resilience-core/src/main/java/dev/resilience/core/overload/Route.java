@@ -141,6 +141,11 @@ final class Route {
         }
     }
 
+    /** Whether the baseline rests on too few answers to have met the slow ones. */
+    boolean young() {
+        return samples < 200;
+    }
+
     boolean stalled() {
         return stalledCap < Integer.MAX_VALUE;
     }
@@ -159,7 +164,7 @@ final class Route {
         if (batch.count() == 0 || batchAge < (worth(batch) < BATCH ? 2 : 0.25)) {
             return;
         }
-        double mean = proven ? Math.min(batch.mean(), 2 * baseline) : batch.mean();
+        double mean = proven && !young() ? Math.min(batch.mean(), 2 * baseline) : batch.mean();
         double trust = Math.min(1, worth(batch) / BATCH);
         samples += batch.count();
         double gain = Math.max(

@@ -44,6 +44,7 @@ final class Shedder {
     private static final long TICK_NANOS = 50_000_000;
     private static final long PRESSED_BACKLOG_NANOS = 2_000_000;
     private static final double WARM_UP = 5;
+    private static final int FEW_CALLS = 64;
     private static final double REPORT_FOR = 2;
     /** The threads that all stalled routes may hold between them, beyond their usual number. */
     private static final int STALLED_CALLS = 64;
@@ -167,9 +168,12 @@ final class Shedder {
         age += capacity.answers > 0 ? elapsed : 0;
         int spare = (int) Math.max(
                 4, STALLED_CALLS / (1 + routes.stream().filter(Route::stalled).count()));
+        int calls = routes.stream().mapToInt(route -> route.inFlight.get()).sum();
         for (Route route : routes) {
-            route.judge(watched, capacity.late, spare, now);
-            route.learn(elapsed, !pressed && !capacity.late);
+            // A route's first answers are its quickest, so the next ones seem late. With few calls, that is no queue.
+            boolean settling = calls < FEW_CALLS && route.young() && overload.shedding() == null;
+            route.judge(watched, capacity.late && !settling, spare, now);
+            route.learn(elapsed, settling || (!pressed && !capacity.late));
         }
         calibration.update(routes, capacity, load(null), watched, pressed, caps.backlogged());
         capacity.weigh(routes);

@@ -8,6 +8,7 @@ import dev.resilience.core.Priority;
 import dev.resilience.core.overload.Simulation.Feature;
 import dev.resilience.core.overload.Simulation.Server;
 import dev.resilience.core.overload.Simulation.Work;
+import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -67,6 +68,17 @@ class BurstsTest {
 
         assertThat(shop.run(40).shed(0, 40)).isZero();
         assertThat(item.results.inTime(20, 40)).isGreaterThan(5_000);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10})
+    void theQuickFirstAnswersOfAFeatureWithScatteredLatencyAreNotTakenForNormal(int seed) {
+        Shop fresh = new Shop(Shop.SIZES.get(1), Server.UNBOUNDED, seed);
+        Random chance = new Random(seed);
+        fresh.add(Priority.P2, fresh.sim.delay(() -> 0.1 * Math.exp(chance.nextGaussian())))
+                .requested(time -> 300);
+
+        assertThat(fresh.run(20).shed(0, 20)).isZero();
     }
 
     private void work(Feature item, AtomicInteger left) {
