@@ -45,7 +45,7 @@ public class ChangesEndpoint {
             boolean drop = Replies.flag("reset", reset);
             Version version;
             if (rollbackTo != null && key == null && value == null && !drop) {
-                version = changes.rollback(Replies.parse("rollbackTo", Integer.class, rollbackTo), intent);
+                version = changes.rollback((Integer) Replies.parse("rollbackTo", Integer.class, rollbackTo), intent);
             } else if (rollbackTo == null && key != null && drop == (value == null)) {
                 version = changes.change(Collections.singletonMap(key, value), intent);
             } else {

@@ -106,6 +106,7 @@ public class DegradationEndpoint {
     private Map<String, Object> reply(Version version, Map<String, Object> state) {
         state.put("version", version.version());
         state.put("local", version.local());
+        Optional.ofNullable(version.expires()).ifPresent(end -> state.put("expires", end.toString()));
         state.put("scope", changes.scope(version.local()));
         return state;
     }

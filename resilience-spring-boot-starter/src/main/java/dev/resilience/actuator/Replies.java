@@ -37,19 +37,15 @@ final class Replies {
         return new Intent(
                 who == null ? "anonymous" : who.getName(),
                 reason,
-                expiresIn == null ? null : parse("expiresIn", Duration.class, expiresIn),
+                expiresIn == null ? null : (Duration) parse("expiresIn", Duration.class, expiresIn),
                 flag("local", local));
     }
 
     static boolean flag(String name, @Nullable String text) {
-        return text != null && (Boolean) parseAs(name, boolean.class, text);
+        return text != null && (Boolean) parse(name, boolean.class, text);
     }
 
-    static <T> T parse(String name, Class<T> type, String text) {
-        return type.cast(parseAs(name, type, text));
-    }
-
-    private static Object parseAs(String name, Class<?> type, String text) {
+    static Object parse(String name, Class<?> type, String text) {
         try {
             return Values.parse(type, text);
         } catch (IllegalArgumentException e) {

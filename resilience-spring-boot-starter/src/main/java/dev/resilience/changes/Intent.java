@@ -22,8 +22,9 @@ public record Intent(
         }
     }
 
-    /** Notes reach logs and the store, so each is one short line of whole characters. */
+    /** Notes reach logs and the store, so each is one short line of whole characters, which cannot reverse what follows it. */
     private static String note(String text) {
-        return StringUtils.truncate(text, LONGEST_NOTE).replaceAll("[\\p{Cc}\\p{Cs}\\p{Zl}\\p{Zp}]", " ");
+        return StringUtils.truncate(text, LONGEST_NOTE)
+                .replaceAll("[\\p{Cc}\\p{Cs}\\p{Zl}\\p{Zp}\\u202A-\\u202E\\u2066-\\u2069]", " ");
     }
 }

@@ -95,15 +95,10 @@ final class Owners {
     void validate(Map<Tunable<?>, Map<String, Stated>> owners, List<Journal> journals, Instant now) {
         for (Instant time : turns(journals, now)) {
             Map<Tunable<?>, Map<String, Stated>> wanted = wanted(journals, time, (key, why) -> {});
+            String when = time.equals(now) ? "" : "Once a change expires at " + time + ": ";
             List<String> mistakes = new ArrayList<>();
-            owners.forEach((owner, stated) -> {
-                try {
-                    owner.validate(stated, wanted.getOrDefault(owner, Map.of()));
-                } catch (IllegalArgumentException e) {
-                    String when = time.equals(now) ? "" : "Once a change expires at " + time + ": ";
-                    SettingsException.mistakesOf(e).forEach(mistake -> mistakes.add(when + mistake));
-                }
-            });
+            owners.forEach((owner, stated) -> mistakes(owner, stated, wanted.getOrDefault(owner, Map.of()))
+                    .forEach(mistake -> mistakes.add(when + mistake)));
             if (!mistakes.isEmpty()) {
                 throw new SettingsException(mistakes);
             }
@@ -142,8 +137,8 @@ final class Owners {
     /** As many of the changes as the owner accepts together. */
     private static Map<String, Stated> fitting(
             Tunable<?> owner, Map<String, Stated> changes, BiConsumer<String, String> skip) {
-        String mistake = mistake(owner, changes);
-        if (mistake == null) {
+        List<String> mistakes = mistakes(owner, owner.stated(), changes);
+        if (mistakes.isEmpty()) {
             return changes;
         }
         Map<String, Stated> kept = new LinkedHashMap<>();
@@ -151,23 +146,24 @@ final class Owners {
         for (int before = -1; before < kept.size(); ) {
             before = kept.size();
             changes.forEach((setting, value) -> {
-                if (kept.put(setting, value) == null && mistake(owner, kept) != null) {
+                if (kept.put(setting, value) == null
+                        && !mistakes(owner, owner.stated(), kept).isEmpty()) {
                     kept.remove(setting);
                 }
             });
         }
         changes.keySet().stream()
                 .filter(setting -> !kept.containsKey(setting))
-                .forEach(setting -> skip.accept(owner.key() + "." + setting, mistake));
+                .forEach(setting -> skip.accept(owner.key() + "." + setting, String.join("\n", mistakes)));
         return kept;
     }
 
-    private static @Nullable String mistake(Tunable<?> owner, Map<String, Stated> changes) {
+    private static List<String> mistakes(Tunable<?> owner, Map<String, Stated> stated, Map<String, Stated> changes) {
         try {
-            owner.validate(owner.stated(), changes);
-            return null;
+            owner.validate(stated, changes);
+            return List.of();
         } catch (IllegalArgumentException e) {
-            return String.join("\n", SettingsException.mistakesOf(e));
+            return SettingsException.mistakesOf(e);
         }
     }
 

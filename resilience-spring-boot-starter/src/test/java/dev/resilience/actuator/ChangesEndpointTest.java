@@ -75,10 +75,11 @@ class ChangesEndpointTest {
             shop.search();
             json(server.post(PATH, "{'key':'rate-limits.search.mode','reset':true}"));
             assertThatThrownBy(shop::search).isInstanceOf(RateLimitedException.class);
-            assertThat(json(server.post("/actuator/degradation", "{'level':'P2','local':true}"))
-                            .get("version")
-                            .asInt())
-                    .isEqualTo(3);
+            JsonNode level = json(server.post("/actuator/degradation", "{'level':'P2','local':true,'expiresIn':'1h'}"));
+            assertThat(level.get("version").asInt()).isEqualTo(3);
+            assertThat(level.get("expires"))
+                    .isNotNull()
+                    .isEqualTo(json(server.get(PATH)).at("/history/0/expires"));
             json(server.post(PATH, "{'rollbackTo':1}"));
             shop.search();
             assertThat(json(server.get("/actuator/degradation")).get("level").asString())
@@ -112,6 +113,9 @@ class ChangesEndpointTest {
                                 .body())
                         .contains("lock you out", "ip:127.0.0.1, user:operator");
             }
+            assertThat(server.post(PATH, "{'key':'rate-limits.search.tiers.','value':'1/s'}")
+                            .body())
+                    .contains("tiers.<name>");
             assertThat(json(server.get(PATH))).isEqualTo(before);
         }
     }

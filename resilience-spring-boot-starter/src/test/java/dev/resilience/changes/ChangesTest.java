@@ -49,11 +49,11 @@ class ChangesTest {
             context.getBean(Changes.class)
                     .change(
                             Map.of("resilience.RATE_LIMITS.Search.rate", "60 / min"),
-                            new Intent("ann", "the\nsale", null, false));
+                            new Intent("ann", "the\nbig\u202esale", null, false));
             Heard heard = context.getBean(Heard.class);
             assertThat(heard.versions).singleElement().satisfies(version -> {
                 assertThat(version.version()).isEqualTo(1);
-                assertThat(version.reason()).isEqualTo("the sale");
+                assertThat(version.reason()).isEqualTo("the big sale");
                 assertThat(version.edits()).containsExactly(new Version.Edit(RATE, "1/h", "60/m"));
             });
             assertThat(heard.audits)

@@ -139,12 +139,21 @@ class ConsoleTest {
     }
 
     @Test
-    void namesAndReasonsStayText() {
+    void namesAndReasonsStayText() throws IOException {
         server.send(server.request("/actuator/degradation")
                 .header("Content-Type", "application/json")
                 .POST(HttpRequest.BodyPublishers.ofString("{\"level\":\"P3\",\"reason\":\"<u>Q&amp;A</u>\"}")));
         browser.sees("#history", "<u>Q&amp;A</u>");
         browser.sees("#application", "<i>shop</i>");
+
+        String odd = "<u>x</u>😀" + "W".repeat(150);
+        server.post(
+                "/actuator/resiliencechanges",
+                "{'key':'http.deny','value':'user:" + odd + "','reason':'" + odd + "','expiresIn':'1h'}");
+        browser.sees("#changes", "user:<u>x</u>");
+        browser.screen(360, 3000, "light");
+        browser.saveScreenshot("console-odd-text.png");
+        browser.finds("document.documentElement.scrollWidth", "360");
 
         browser.click("#edit");
         browser.press("<u>key</u>", Keys.ENTER);

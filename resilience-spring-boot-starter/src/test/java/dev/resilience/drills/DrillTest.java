@@ -146,6 +146,13 @@ class DrillTest {
     }
 
     @Test
+    void drillsDoNotCrowdTheKindsOutOfTheAnswerToAnUnknownKey() {
+        app.run(context -> assertThatThrownBy(
+                        () -> context.getBean(Resilience.class).change("store.type", "file"))
+                .hasMessageContaining("degradation, faults, features"));
+    }
+
+    @Test
     void aDrillCannotBeStatedAtStartUpWhereItWouldNeverExpire() {
         assertThat(Apps.mistakesOf(app.withPropertyValues("resilience.faults.tips.fail=true")))
                 .singleElement()

@@ -13,6 +13,7 @@ import dev.resilience.core.settings.Values;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -35,6 +36,30 @@ class RedisStoreTest {
     private static String level(Instance instance) {
         return Values.format(
                 ((Registry) instance.resilience()).switches().settings().level());
+    }
+
+    @Test
+    void aChangeThatNoLongerFitsCanBeGotPastWithEveryInstanceDown() {
+        String breaker = "resilience.circuit-breakers.pay.";
+        String wayOut = "resilience.store.skip=circuit-breakers.pay.window";
+        try (RedisServer redis = new RedisServer()) {
+            BiFunction<Integer, String, Instance> deploy = (calls, more) -> new Instance(
+                    redis.setting(),
+                    "resilience.store.type=redis",
+                    breaker + "standalone=true",
+                    breaker + "minimum-calls=" + calls,
+                    more);
+            try (Instance old = deploy.apply(5, "release=1")) {
+                old.resilience().change(breaker + "window", 10);
+            }
+            assertThatThrownBy(() -> deploy.apply(20, "release=2")).hasStackTraceContaining(wayOut);
+            try (Instance rescued = deploy.apply(20, wayOut)) {
+                rescued.resilience().reset(breaker + "window");
+            }
+            try (Instance next = deploy.apply(20, "release=2")) {
+                assertThat(next.context.getBean(Changes.class).count()).isZero();
+            }
+        }
     }
 
     @Test

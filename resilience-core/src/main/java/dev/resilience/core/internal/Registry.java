@@ -208,7 +208,9 @@ public final class Registry implements Resilience {
                                 parts[0],
                                 Stream.concat(
                                                 Stream.of(Kind.values()).map(Kind::key),
-                                                sections().map(Tunable::key))
+                                                sections()
+                                                        .map(each -> each.key().replaceFirst("\\..*", "")))
+                                        .distinct()
                                         .toList())));
         String[] named = rest.split("\\.", 2);
         return new Address(get(kind, named[0]), named.length == 2 ? named[1] : "");

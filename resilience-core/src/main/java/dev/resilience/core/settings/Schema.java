@@ -89,7 +89,7 @@ public final class Schema<S> {
             throw new IllegalArgumentException("there is no such setting."
                     + Names.suggest(typed, keys().stream().map(Key::name).toList()));
         }
-        if (key.map && dot < 0) {
+        if (key.map && (dot < 0 || typed.substring(dot + 1).isBlank())) {
             throw new IllegalArgumentException("this holds named entries. State each as " + key.name + ".<name>.");
         }
         return key;
