@@ -1,5 +1,4 @@
 package dev.resilience;
-import org.springframework.boot.convert.ApplicationConversionService;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -21,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.boot.convert.ApplicationConversionService;
 import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.core.io.ByteArrayResource;
 
@@ -103,14 +103,19 @@ class ManualTest {
     @MethodSource("yaml")
     void everyYamlSnippetBinds(String snippet, @TempDir Path folder) throws IOException {
         String local = snippet.replaceAll("path: /var/\\S+", "path: " + folder.resolve("changes.yml"))
-                .replace("type: redis", "type: memory").replace("com.vendor.StockClient", "java.util.UUID");
+                .replace("type: redis", "type: memory")
+                .replace("com.vendor.StockClient", "java.util.UUID");
         var source = new YamlPropertySourceLoader()
                 .load("manual", new ByteArrayResource(local.getBytes(StandardCharsets.UTF_8)))
                 .get(0);
         Apps.with()
                 .withPropertyValues("resilience.unused=warn")
-.withPropertyValues(snippet.contains(" tenant: ") ? new String[0] : new String[] {"resilience.http.tenant=claim:id"})
-.withInitializer(context -> context.getEnvironment().setConversionService(new ApplicationConversionService()))
+                .withPropertyValues(
+                        snippet.contains(" tenant: ")
+                                ? new String[0]
+                                : new String[] {"resilience.http.tenant=claim:id"})
+                .withInitializer(
+                        context -> context.getEnvironment().setConversionService(new ApplicationConversionService()))
                 .withInitializer(
                         context -> context.getEnvironment().getPropertySources().addLast(source))
                 .run(context -> assertThat(context).hasNotFailed());

@@ -3,6 +3,7 @@ package dev.resilience.aop;
 import dev.resilience.core.internal.Call;
 import dev.resilience.core.settings.Names;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -11,6 +12,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.DefaultParameterNameDiscoverer;
@@ -29,6 +31,7 @@ import org.springframework.expression.spel.ast.VariableReference;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
 
 /**
@@ -47,10 +50,11 @@ final class ArgumentExpression implements Function<Call, @Nullable Object> {
     private final GuardedMethod guarded;
     private final Map<String, Integer> names = new LinkedHashMap<>();
     private final SortedMap<Integer, SpelNode> variables = new TreeMap<>(Comparator.reverseOrder());
+    private final List<Method> getters = new ArrayList<>();
     private final Class<?> type;
     private final Expression expression;
 
-    /** The argument's index if the expression is nothing more, or else -1. */
+    /** The argument's index if the expression is only that and a chain of getters, which need no SpEL. Or else -1. */
     private final int plain;
 
     ArgumentExpression(String setting, String text, GuardedMethod guarded, @Nullable Object source) {
@@ -68,7 +72,12 @@ final class ArgumentExpression implements Function<Call, @Nullable Object> {
             throw new IllegalArgumentException(what + " is the same text for every call. Drop the quotes around it.");
         }
         type = check(root, true).toClass();
-        plain = root instanceof VariableReference ? index(root) : -1;
+        SpelNode first = root instanceof CompoundExpression ? root.getChild(0) : root;
+        boolean chain = first instanceof VariableReference
+                && IntStream.range(0, root.getChildCount())
+                        .allMatch(i -> root.getChild(i).getChildCount() == 0)
+                && getters.size() == Math.max(0, root.getChildCount() - 1);
+        plain = chain ? index(first) : -1;
         StringBuilder indexed = new StringBuilder(text);
         variables.forEach((start, node) -> indexed.replace(start, node.getEndPosition(), "#root[" + index(node) + "]"));
         expression = PARSER.parseExpression(indexed.toString());
@@ -138,6 +147,11 @@ final class ArgumentExpression implements Function<Call, @Nullable Object> {
                 .filter(method -> spellings.contains(method.getName())
                         && (method.isVarArgs() || method.getParameterCount() == step.getChildCount()))
                 .toList();
+        if (found.size() == 1
+                && found.get(0).getParameterCount() == 0
+                && found.get(0).trySetAccessible()) {
+            getters.add(found.get(0));
+        }
         if (!found.isEmpty()) {
             return found.size() == 1 ? ResolvableType.forMethodReturnType(found.get(0), owner) : ResolvableType.NONE;
         }
@@ -160,7 +174,11 @@ final class ArgumentExpression implements Function<Call, @Nullable Object> {
     @Override
     public @Nullable Object apply(Call call) {
         if (plain >= 0) {
-            return call.arguments()[plain];
+            Object value = call.arguments()[plain];
+            for (int i = 0; i < getters.size() && value != null; i++) {
+                value = ReflectionUtils.invokeMethod(getters.get(i), value);
+            }
+            return value;
         }
         try {
             return expression.getValue(context, call.arguments());

@@ -96,7 +96,10 @@ final class GuardedMethod {
             case BLOCKING, OPAQUE -> {
                 Call call = call(compiled, invocation);
                 BlockingDriver.run(
-                        call, each -> retried || each.detacher() != null ? again(invocation) : invocation.proceed());
+                        call,
+                        retried
+                                ? each -> again(invocation)
+                                : each -> each.detacher() != null ? again(invocation) : invocation.proceed());
                 Throwable error = call.error();
                 if (error != null) {
                     throw error;

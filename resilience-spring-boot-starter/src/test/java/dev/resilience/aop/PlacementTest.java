@@ -17,6 +17,7 @@ import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.aspectj.lang.annotation.Aspect;
 import org.aspectj.lang.annotation.Before;
 import org.junit.jupiter.api.Test;
@@ -116,6 +117,20 @@ class PlacementTest {
                     .as("refusals used none of the 10")
                     .isEqualTo(3);
         });
+    }
+
+    static class Parts {
+        @RateLimited(rate = "1/s", per = "#text.substring('ab'.length())")
+        void byRest(String text) {}
+    }
+
+    @Test
+    void anExpressionThatIsMoreThanGettersIsEvaluatedWhole() {
+        Apps.with(Parts.class)
+                .run(context -> assertThat(Stream.of("aax", "bbx", "aay", null)
+                                .map(text -> admitted(
+                                        () -> context.getBean(Parts.class).byRest(text))))
+                        .containsExactly(1, 0, 1, 1));
     }
 
     static class Foreign {

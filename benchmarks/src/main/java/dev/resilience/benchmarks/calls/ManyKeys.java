@@ -5,7 +5,6 @@ import dev.resilience.core.Limiter;
 import dev.resilience.core.Resilience;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
-import java.lang.ref.Reference;
 import java.util.Map;
 
 /** The heap that a million keys take, and the longest call as they arrive, by the thread's own CPU time. */

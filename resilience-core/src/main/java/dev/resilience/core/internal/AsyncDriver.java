@@ -158,7 +158,7 @@ public abstract class AsyncDriver {
         wait.signal().thenRun(() -> hop(next, wait.resume()));
         stopAt(next, wait.giveUp(), () -> {
             timer.run();
-            call.addWaited(time.nanos() - start);
+            call.addSpent(time.nanos() - start);
         });
         return null;
     }

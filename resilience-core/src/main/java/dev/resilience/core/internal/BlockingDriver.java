@@ -75,7 +75,7 @@ public final class BlockingDriver {
             return wait.giveUp().get();
         } finally {
             cancel.run();
-            call.addWaited(time.nanos() - start);
+            call.addSpent(time.nanos() - start);
         }
     }
 }

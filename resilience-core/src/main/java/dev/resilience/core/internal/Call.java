@@ -28,8 +28,8 @@ public final class Call {
     private boolean timed;
     private boolean watched;
     private long attemptStart;
-    private long waited;
-    private long worked;
+
+    private long spent;
     private @Nullable Object ticket;
 
     private @Nullable Detacher detacher;
@@ -192,23 +192,14 @@ public final class Call {
         runningOn = work;
     }
 
-    /** The time spent waiting for permits and backoffs. */
-    public long waitedNanos() {
-        return waited;
-    }
-
-    /** Adds to the time spent in attempts. The clock is subtracted as each starts, and added as it ends. */
-    public void addWorked(long nanos) {
-        worked += nanos;
+    /** Adds a wait or an attempt. For an attempt, the clock is subtracted as it starts, and added as it ends. */
+    public void addSpent(long nanos) {
+        spent += nanos;
     }
 
     /** The time spent waiting and working, from readings of the clock that were needed anyway. */
     long spentNanos() {
-        return waited + worked;
-    }
-
-    void addWaited(long nanos) {
-        waited += nanos;
+        return spent;
     }
 
     /** The latest attempt, as automatic shedding knows it. */

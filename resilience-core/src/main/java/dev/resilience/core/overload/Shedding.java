@@ -112,7 +112,7 @@ public final class Shedding extends Tunable<SheddingSettings> {
         @Override
         public Decision acquire(Call call) {
             long now = engine.time().nanos();
-            call.addWorked(-now);
+            call.addSpent(-now);
             if (settings().mode() != Mode.OFF) {
                 call.setTicket(shedder.start(route, call.priority() != null, enclosing(call), now));
             }
@@ -123,7 +123,7 @@ public final class Shedding extends Tunable<SheddingSettings> {
         public Decision release(Call call) {
             boolean answered = call.outcome() == Outcome.SUCCESS || call.outcome() == Outcome.BUSINESS;
             long now = engine.time().nanos();
-            call.addWorked(now);
+            call.addSpent(now);
             if (call.ticket() instanceof Ticket ticket) {
                 ticket.finish(answered, now);
             }

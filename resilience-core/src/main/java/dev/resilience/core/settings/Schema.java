@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +52,9 @@ public final class Schema<S> {
         }
     }
 
+    private static final int MOST_PARSED = 1000;
+
+    private final Map<List<String>, Object> parsed = new ConcurrentHashMap<>();
     private final Map<String, Key> keys = new LinkedHashMap<>();
     private final Map<String, Object> defaults = new HashMap<>();
     private final Constructor<S> constructor;
@@ -103,7 +107,14 @@ public final class Schema<S> {
 
     /** The clean form of a value, by which two statements are compared. */
     public String clean(String key, String text) {
-        return Values.format(Values.parse(key(key).type, text));
+        return Values.format(parse(key(key), text));
+    }
+
+    /** Many guards state the same few values. Classes are not kept, since they depend on the caller's class loader. */
+    private Object parse(Key key, String text) {
+        return key.type == List.class || parsed.size() >= MOST_PARSED
+                ? Values.parse(key.type, text)
+                : parsed.computeIfAbsent(List.of(key.name, text), absent -> Values.parse(key.type, text));
     }
 
     /**
@@ -119,7 +130,7 @@ public final class Schema<S> {
         stated.forEach((typed, value) -> {
             try {
                 mentioned.add(key(typed).name);
-                values.put(canonical(typed), Values.parse(key(typed).type, value.text()));
+                values.put(canonical(typed), parse(key(typed), value.text()));
             } catch (IllegalArgumentException e) {
                 mistakes.add(mistake(prefix + "." + typed, value, e));
             }
