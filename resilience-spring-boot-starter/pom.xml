@@ -129,22 +129,9 @@
       <optional>true</optional>
     </dependency>
 
-    <!-- Boot's Health carries these annotations, and javac warns without them. -->
-    <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-annotations</artifactId>
-      <scope>provided</scope>
-    </dependency>
-
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-test</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>dev.resilience</groupId>
-      <artifactId>test-support</artifactId>
-      <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -249,6 +236,22 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifestEntries>
+              <Automatic-Module-Name>dev.resilience.spring.boot</Automatic-Module-Name>
+            </manifestEntries>
+          </archive>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+      </plugin>
       <!-- Redis is held to the same limiter models as local state. A test jar would break -Dmaven.test.skip. -->
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
@@ -276,4 +279,24 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Off with -Dmaven.test.skip, so that an install builds the two libraries and nothing else. -->
+    <profile>
+      <id>test-support</id>
+      <activation>
+        <property>
+          <name>!maven.test.skip</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>dev.resilience</groupId>
+          <artifactId>test-support</artifactId>
+          <version>${project.version}</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

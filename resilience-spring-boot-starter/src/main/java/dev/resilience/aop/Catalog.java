@@ -26,7 +26,7 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
  * way. It starts from the declared types of all beans, lazy ones too. A class that shows only when its bean is created
  * joins then.
  */
-public final class Catalog {
+public final class Catalog implements AutoCloseable {
     /** How the name of a client that is an HTTP rule begins. */
     public static final String RULE = "HTTP rule ";
 
@@ -57,6 +57,11 @@ public final class Catalog {
         this.beans = beans;
         this.planner = new Planner(tree, registry, beans);
         registry.sections().forEach(section -> planner.attempt(() -> section.restate(tree.claim(section.key())), ""));
+    }
+
+    @Override
+    public void close() {
+        registry.engine().close();
     }
 
     public Registry registry() {

@@ -18,7 +18,6 @@ import dev.resilience.drills.Drill;
 import dev.resilience.host.SpringHost;
 import dev.resilience.jdbc.JdbcConfiguration;
 import dev.resilience.observe.EventLog;
-import dev.resilience.observe.GuardHealth;
 import dev.resilience.observe.ObserveConfiguration;
 import dev.resilience.overload.AcceptThread;
 import dev.resilience.overload.ServerQueue;
@@ -43,7 +42,6 @@ import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
-import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
@@ -160,16 +158,6 @@ public final class ResilienceAutoConfiguration {
     @ConditionalOnWebApplication
     ServerQueue resilienceServerQueue(Catalog catalog, ApplicationContext context) {
         return new ServerQueue(catalog.registry(), context);
-    }
-
-    @Configuration(proxyBeanMethods = false)
-    @ConditionalOnClass(name = "org.springframework.boot.health.contributor.HealthIndicator")
-    static final class Health {
-        @Bean
-        @ConditionalOnEnabledHealthIndicator("resilience")
-        GuardHealth resilienceHealthIndicator(Catalog catalog, Sharing sharing) {
-            return new GuardHealth(catalog.registry(), sharing::health);
-        }
     }
 
     @Configuration(proxyBeanMethods = false)

@@ -15,11 +15,12 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
-import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 import org.springframework.core.Ordered;
+import org.springframework.util.ClassUtils;
 
 /** Has each data source shield its connections. The proxy is a subclass, so a pool keeps its own type. */
-final class DataSources implements BeanPostProcessor, Ordered {
+final class DataSources implements SmartInstantiationAwareBeanPostProcessor, Ordered {
     private volatile boolean timeouts;
     private volatile boolean found;
 
@@ -41,10 +42,25 @@ final class DataSources implements BeanPostProcessor, Ordered {
         NameMatchMethodPointcutAdvisor advisor = new NameMatchMethodPointcutAdvisor((MethodInterceptor) this::borrow);
         advisor.setMappedName("getConnection");
         ProxyFactory proxy = new ProxyFactory(bean);
-        int modifiers = bean.getClass().getModifiers();
-        proxy.setProxyTargetClass(!Modifier.isFinal(modifiers) && !Modifier.isPrivate(modifiers));
+        proxy.setProxyTargetClass(canBeExtended(bean.getClass()));
         proxy.addAdvisor(advisor);
         return proxy.getProxy();
+    }
+
+    /** Only AOT processing asks. It keeps the subclass that is made here, which a native image could not make. */
+    @Override
+    public Class<?> determineBeanType(Class<?> type, String name) {
+        if (!DataSource.class.isAssignableFrom(type) || type.isInterface() || !canBeExtended(type)) {
+            return type;
+        }
+        ProxyFactory proxy = new ProxyFactory(ClassUtils.getAllInterfacesForClass(type));
+        proxy.setTargetClass(type);
+        proxy.setProxyTargetClass(true);
+        return proxy.getProxyClass(type.getClassLoader());
+    }
+
+    private static boolean canBeExtended(Class<?> type) {
+        return !Modifier.isFinal(type.getModifiers()) && !Modifier.isPrivate(type.getModifiers());
     }
 
     private @Nullable Object borrow(MethodInvocation invocation) throws Throwable {

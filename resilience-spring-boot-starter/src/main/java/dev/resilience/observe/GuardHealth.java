@@ -8,21 +8,18 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
-import org.springframework.boot.health.contributor.Health;
-import org.springframework.boot.health.contributor.HealthIndicator;
 
 /** Always UP: a service that is giving way is doing its job, and a restart would only add to the trouble. */
-public final class GuardHealth implements HealthIndicator {
+final class GuardHealth {
     private final Registry registry;
     private final Supplier<Map<String, Object>> sharing;
 
-    public GuardHealth(Registry registry, Supplier<Map<String, Object>> sharing) {
+    GuardHealth(Registry registry, Supplier<Map<String, Object>> sharing) {
         this.sharing = sharing;
         this.registry = registry;
     }
 
-    @Override
-    public Health health() {
+    Map<String, Object> details() {
         Map<String, Object> breakers = new LinkedHashMap<>();
         List<String> off = new ArrayList<>();
         registry.policies().forEach(policy -> {
@@ -37,14 +34,12 @@ public final class GuardHealth implements HealthIndicator {
                 off.add(policy.name());
             }
         });
-        return Health.up()
-                .withDetail(
-                        "level", Values.format(registry.switches().settings().level()))
-                .withDetail(
-                        "readOnly", Values.format(registry.switches().settings().readOnly()))
-                .withDetail("featuresOff", off)
-                .withDetail("circuitBreakers", breakers)
-                .withDetails(sharing.get())
-                .build();
+        Map<String, Object> details = new LinkedHashMap<>();
+        details.put("level", Values.format(registry.switches().settings().level()));
+        details.put("readOnly", Values.format(registry.switches().settings().readOnly()));
+        details.put("featuresOff", off);
+        details.put("circuitBreakers", breakers);
+        details.putAll(sharing.get());
+        return details;
     }
 }

@@ -5,11 +5,11 @@ import static dev.resilience.redis.RedisServer.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.resilience.core.Limiter;
-import dev.resilience.observe.GuardHealth;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.health.contributor.Status;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
@@ -42,7 +42,9 @@ class OutageTest {
             assertThat(local.tryAcquire("large", 8)).isTrue();
             assertThat(admitted(50, "fresh", allow)).isEqualTo(50);
             assertThat(admitted(50, "fresh", deny)).isZero();
-            var health = one.context.getBean(GuardHealth.class).health();
+            var health = one.context
+                    .getBean("resilienceHealthIndicator", HealthIndicator.class)
+                    .health();
             assertThat(health.getStatus()).isEqualTo(Status.UP);
             assertThat(health.getDetails().get("redis")).asString().startsWith("outage");
             assertThat(meters.get("resilience.redis.up").gauge().value()).isZero();

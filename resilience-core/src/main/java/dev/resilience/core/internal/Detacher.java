@@ -34,6 +34,13 @@ public final class Detacher {
         }
     }
 
+    /** Ends each thread as soon as it is idle. A call that comes during shutdown still runs. */
+    public void close() {
+        if (threads instanceof ThreadPoolExecutor pool) {
+            pool.setKeepAliveTime(0, TimeUnit.SECONDS);
+        }
+    }
+
     /** Takes a place, which {@link #give} returns. */
     public boolean take(int limit) {
         return running.getAndUpdate(now -> now < limit ? now + 1 : now) < limit;

@@ -18,6 +18,7 @@ public final class Engine {
     private final Host host;
     private final Traffic traffic = new Traffic();
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
+    private final List<Runnable> closers = new CopyOnWriteArrayList<>();
     private final AtomicBoolean listenerFailed = new AtomicBoolean();
     private volatile Supplier<SharedState> sharedState = () -> {
         throw new IllegalArgumentException("sharing needs the Spring Boot starter and Redis.");
@@ -48,6 +49,15 @@ public final class Engine {
     /** The supplier is asked only when a limit is shared. */
     public void shareThrough(Supplier<SharedState> place) {
         sharedState = place;
+    }
+
+    public void onClose(Runnable closer) {
+        closers.add(closer);
+    }
+
+    /** Ends the guards' own threads. The time source is closed by whoever made it. */
+    public void close() {
+        closers.forEach(Runnable::run);
     }
 
     void addListener(Listener listener) {

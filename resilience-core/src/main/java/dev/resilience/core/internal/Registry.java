@@ -257,6 +257,7 @@ public final class Registry implements Resilience {
 
     @Override
     public void close() {
+        engine.close();
         engine.time().close();
     }
 }

@@ -31,6 +31,7 @@ public final class TimeLimit extends NamedPolicy<TimeoutSettings> {
     public TimeLimit(Engine engine, String name, Map<String, Stated> stated) {
         super(engine, Kind.TIMEOUT, name, SCHEMA, stated);
         detacher = new Detacher(name);
+        engine.onClose(detacher::close);
     }
 
     @Override

@@ -7,9 +7,11 @@ import dev.resilience.web.rules.FrontDoor;
 import dev.resilience.web.rules.TenantSource;
 import dev.resilience.web.rules.Visit;
 import java.net.URI;
+import java.util.Collections;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.GlobalFilter;
@@ -35,15 +37,20 @@ final class OnwardHeaders implements HttpHeadersFilter, Ordered {
 
     @Override
     public HttpHeaders filter(HttpHeaders input, ServerWebExchange exchange) {
-        HttpHeaders headers = new HttpHeaders();
-        input.forEach((name, values) -> values.forEach(value -> headers.add(name, value)));
-        Stream.of(FrontDoor.TIMEOUT_HEADER, FrontDoor.PRIORITY_HEADER, TENANT_HEADER)
-                .forEach(headers::remove);
         Visit visit = exchange.getRequiredAttribute(Visit.ATTRIBUTE);
         String tenant = visit.tenant();
-        if (source != null && source.header() && !Objects.equals(tenant, headers.getFirst(source.name()))) {
-            headers.remove(source.name());
+        Set<String> dropped = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        Collections.addAll(dropped, FrontDoor.TIMEOUT_HEADER, FrontDoor.PRIORITY_HEADER, TENANT_HEADER);
+        if (source != null && source.header() && !Objects.equals(tenant, input.getFirst(source.name()))) {
+            dropped.add(source.name());
         }
+        // HttpHeaders.remove has another signature in Spring 6.
+        HttpHeaders headers = new HttpHeaders();
+        input.forEach((name, values) -> {
+            if (!dropped.contains(name)) {
+                values.forEach(value -> headers.add(name, value));
+            }
+        });
         URI target = exchange.getAttribute(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR);
         if (target != null && propagation.covers(target)) {
             headers.set("X-Forwarded-For", visit.client());

@@ -38,7 +38,12 @@ final class ExchangeView extends Visit {
 
     @Override
     protected String forwardedFor() {
-        return String.join(",", exchange.getRequest().getHeaders().getOrEmpty("X-Forwarded-For"));
+        // HttpHeaders.get has another signature in Spring 6.
+        return exchange.getRequest().getHeaders().headerSet().stream()
+                .filter(header -> header.getKey().equalsIgnoreCase("X-Forwarded-For"))
+                .findFirst()
+                .map(header -> String.join(",", header.getValue()))
+                .orElse("");
     }
 
     @Override

@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.List;
 import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
 import org.springframework.boot.cloud.CloudPlatform;
-import org.springframework.boot.web.context.reactive.ReactiveWebApplicationContext;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.env.Environment;
 import org.springframework.util.StringUtils;
@@ -39,7 +38,8 @@ public final class Surroundings {
         this.tree = tree;
         this.context = context;
         environment = context.getEnvironment();
-        reactive = context instanceof ReactiveWebApplicationContext;
+        // Boot 3.5 and 4 keep the reactive context's type in different packages.
+        reactive = context.containsBean("resilienceRequestWebFilter");
     }
 
     private String strategy() {

@@ -1,0 +1,3 @@
+module com.example.search {
+    requires dev.resilience.core;
+}
