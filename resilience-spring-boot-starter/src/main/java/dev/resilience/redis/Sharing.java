@@ -12,17 +12,21 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationListener;
 import org.springframework.context.SmartLifecycle;
+import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.util.ClassUtils;
 
 /** Connects to Redis when something first asks to be shared. Until then it needs no Redis library. */
-public final class Sharing implements SmartLifecycle, MeterBinder, AutoCloseable {
+public final class Sharing
+        implements SmartLifecycle, ApplicationListener<ContextRefreshedEvent>, MeterBinder, AutoCloseable {
     private final ApplicationContext context;
     private final RedisSettings settings;
     private final List<MeterRegistry> meters = new ArrayList<>();
     private volatile @Nullable Link link;
     private @Nullable RedisStore store;
     private volatile boolean running;
+    private boolean refreshed;
 
     public Sharing(ApplicationContext context, RedisSettings settings) {
         this.context = context;
@@ -67,7 +71,18 @@ public final class Sharing implements SmartLifecycle, MeterBinder, AutoCloseable
         opened.start();
         link = opened;
         meters.forEach(registry -> measure(opened, registry));
+        if (refreshed) {
+            BootHealthCheck.dropIfOnlyWeUseRedis(context);
+        }
         return opened;
+    }
+
+    @Override
+    public synchronized void onApplicationEvent(ContextRefreshedEvent event) {
+        refreshed |= event.getApplicationContext() == context;
+        if (refreshed && link != null) {
+            BootHealthCheck.dropIfOnlyWeUseRedis(context);
+        }
     }
 
     /** The details for health. There are none if nothing is shared. */

@@ -10,7 +10,8 @@ count, period, interval, capacity = tonumber(count), tonumber(period), tonumber(
 local cost, charge, maxWait = tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
 local max, min, ceil = math.max, math.min, math.ceil
 
-local stored = redis.call('HMGET', key, 'shape', 'seen', 'skew', 'due', 'used', 'head', 'tail', 'dropped')
+local stored = redis.call('HMGET', key, 'shape', 'seen', 'skew', 'due', 'used', 'head', 'tail', 'dropped',
+  'cut', 'cutUntil')
 local clock = redis.call('TIME')
 local skew = tonumber(stored[3]) or 0
 local now = clock[1] * 1000000 + clock[2] + skew
@@ -62,7 +63,9 @@ local function windowEnd()
   return period - math.fmod(now, period / 1000) * 1000
 end
 
--- The numbers have changed. What is out carries over, up to the new capacity.
+-- The numbers have changed. What is out carries over, up to the new capacity. The rest is cut off but kept in mind:
+-- while instances disagree on the numbers, each call to the stricter one would else refill the other.
+local cutFor = max(0, (tonumber(stored[10]) or 0) - now) * 1000
 if stored[1] and stored[1] ~= shape then
   local was, oldCount, oldPeriod, oldInterval = string.match(stored[1], '(%a) (%d+) (%d+) (%d+)')
   if was == 's' then drop(-oldPeriod) end
@@ -70,8 +73,14 @@ if stored[1] and stored[1] ~= shape then
       or was == 'f' and (due > 0 and (ceil(due / oldPeriod) - 1) * oldCount + used or 0)
       or due / oldInterval
   if was ~= 's' or algorithm ~= 's' then
+    if cutFor > 0 then
+      local cut = tonumber(stored[9])
+      out = out + ((algorithm == 't' or algorithm == 'l') and min(cut, cutFor / interval) or cut)
+    end
+    cutFor = out > capacity and max(cutFor, was == 's' and due + oldPeriod or due) or 0
+    redis.call('DEL', key)
+    if cutFor > 0 then redis.call('HSET', key, 'cut', out - capacity, 'cutUntil', now + ceil(cutFor / 1000)) end
     out = min(out, capacity)
-    if head < tail then redis.call('DEL', key) end
     due, used, head, tail = 0, 0, 0, 0
     if algorithm == 'f' then
       due, used = windowEnd(), ceil(out)
@@ -165,6 +174,6 @@ if delay >= 0 or changed then
       'head', head, 'tail', tail, 'dropped', dropped)
   end
   -- Expiry counts from the script's start, in whole milliseconds, so it gets a margin.
-  redis.call('PEXPIRE', key, string.format('%.0f', ceil(max(restoredIn, due) / 1000000) + 1000))
+  redis.call('PEXPIRE', key, string.format('%.0f', ceil(max(restoredIn, due, cutFor) / 1000000) + 1000))
 end
 return {delay < 0 and math.floor(delay) or ceil(delay), out, restoredIn, now}

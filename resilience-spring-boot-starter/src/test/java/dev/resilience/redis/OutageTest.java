@@ -4,8 +4,14 @@ import static dev.resilience.redis.Instance.admitted;
 import static dev.resilience.redis.RedisServer.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.resilience.core.Kind;
 import dev.resilience.core.Limiter;
+import dev.resilience.core.ManualTime;
+import dev.resilience.core.internal.Host;
+import dev.resilience.core.internal.Registry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Duration;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -82,6 +88,29 @@ class OutageTest {
                     () -> limiter.tryAcquire("a", 1) && !redis.keys("*:it::a").isEmpty());
             assertThat(one.context.getBean(LettuceConnectionFactory.class).getTimeout())
                     .isEqualTo(60_000);
+        }
+    }
+
+    @Test
+    void aHangIsNoticedWithinTheBudgetAlsoWhenEveryCallerLeavesSooner() {
+        ManualTime clock = new ManualTime();
+        try (RedisServer redis = new RedisServer();
+                Instance one = new Instance(redis.setting());
+                Registry registry = new Registry(clock, Host.NONE)) {
+            registry.engine().shareThrough(one.context.getBean(Sharing.class)::limits);
+            registry.define(Kind.RATE_LIMIT, "it", Map.of("rate", "10/d", "shared", "true"));
+            one.awaitSharing(1);
+            redis.pause();
+            registry.guard("it")
+                    .callAsync(() -> CompletableFuture.completedFuture(1))
+                    .cancel(false);
+            clock.advance(Duration.ofSeconds(9));
+            String early = one.link().outage();
+            clock.advance(Duration.ofSeconds(1));
+            String late = one.link().outage();
+            redis.resume();
+            assertThat(early).isNull();
+            assertThat(late).isEqualTo("no answer within 10000 ms");
         }
     }
 

@@ -73,6 +73,37 @@ class SharedLimitsTest {
     }
 
     @Test
+    void aFloodOnOneLimitDoesNotReachRedisThroughAnother() {
+        Limiter roomy = one.limit("roomy", "rate=100/d");
+        one.limit("tight", "rate=1/d per=ip");
+        Guard both = one.resilience().guard("roomy", "tight").key("a");
+        long before = redis.decisions();
+        assertThat(IntStream.range(0, 1000).filter(i -> both.call(() -> true, refusal -> false)))
+                .hasSize(1);
+        assertThat(redis.decisions() - before).isLessThan(20);
+        assertThat(admitted(200, "a", roomy)).isEqualTo(99);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"token-bucket", "sliding-window", "fixed-window"})
+    void anInstanceWithALowerRateDoesNotRefillOneWithAHigher(String algorithm) {
+        Limiter old = one.limit("rolling-" + algorithm, "rate=100/3650d algorithm=" + algorithm);
+        Limiter lower = two.limit("rolling-" + algorithm, "rate=10/3650d algorithm=" + algorithm);
+        assertThat(admitted(50, "a", old)).isEqualTo(50);
+        assertThat(admitted(1, "a", lower)).isZero();
+        assertThat(admitted(200, "a", old)).isEqualTo(50);
+    }
+
+    @Test
+    void anInterruptedCallerIsLimitedLikeAnyOther() {
+        Limiter limiter = one.limit("interrupted", "rate=2/d on-outage=allow");
+        Thread.currentThread().interrupt();
+        long admitted = admitted(50, "a", limiter);
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(admitted).isEqualTo(2);
+    }
+
+    @Test
     void eachKeyExpiresAndNoneBeforeItHasRefilled() {
         one.limit("fast", "rate=10/s").tryAcquire("a", 1);
         one.limit("slow", "rate=1/d").tryAcquire("a", 1);

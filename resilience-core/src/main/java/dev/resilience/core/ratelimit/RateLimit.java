@@ -110,18 +110,31 @@ public final class RateLimit extends NamedPolicy<RateLimitSettings> implements L
     /**
      * Limits with a key come first, so that one caller's flood is refused before it fills a queue that all callers
      * share. In each group those that wait come first, so that the others judge the call when it really goes.
+     *
+     * <p>Ahead of them all, a shared limit repeats the refusals that it remembers. Else a flood would take permits from
+     * the limits before it, and give them back, with two trips to Redis each.
      */
     @Override
     public List<Policy.Placed> bind(RateLimitSettings own, Site site) {
         Function<Call, @Nullable String> key = Keys.compile(own.per(), site);
         ToIntFunction<Call> cost = site.cost(own.cost());
         int place = (own.per() == null ? 2 : 0) + (own.maxWait().isZero() ? 1 : 0);
-        return List.of(new Policy.Placed(
-                kind(),
-                place,
-                call -> settings().mode() == Mode.OFF
-                        ? Decision.PASS
-                        : acquire(call, key.apply(call), cost.applyAsInt(call))));
+        Policy ask = call ->
+                settings().mode() == Mode.OFF ? Decision.PASS : acquire(call, key.apply(call), cost.applyAsInt(call));
+        Policy recall = call -> settings().mode() == Mode.ENFORCE
+                ? recall(call, key.apply(call), cost.applyAsInt(call))
+                : Decision.PASS;
+        Policy.Placed asking = new Policy.Placed(kind(), 4 + place, ask);
+        return own.shared() ? List.of(asking, new Policy.Placed(kind(), place, recall)) : List.of(asking);
+    }
+
+    private Decision recall(Call call, @Nullable String key, int cost) {
+        Buckets buckets = bucketsFor(call);
+        long maxWait = call.limitWait(settings().maxWait().toNanos());
+        Grant refusal = buckets.elsewhere == null || cost > buckets.rule.capacity
+                ? null
+                : buckets.elsewhere.recall(key, cost, maxWait);
+        return refusal == null ? Decision.PASS : decide(call, refusal, maxWait);
     }
 
     private Decision acquire(Call call, @Nullable String key, int cost) {

@@ -9,9 +9,7 @@ import dev.resilience.core.internal.SharedState.Ask;
 import dev.resilience.core.ratelimit.RateLimitSettings.OnOutage;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +26,15 @@ final class SharedBuckets {
     private static final long OUTAGE_RETRY = TimeUnit.SECONDS.toNanos(1);
 
     /** It holds for every call that costs as much and waits no longer. */
-    private record Refusal(int cost, long maxWait, long heard, long until, Answer answer) {}
+    private record Refusal(int cost, long maxWait, long heard, long until, Answer answer) {
+        boolean covers(int otherCost, long otherWait) {
+            return otherCost >= cost && otherWait <= maxWait;
+        }
+
+        boolean holdsAt(long now) {
+            return now < Math.min(until, heard + RECHECK);
+        }
+    }
 
     private record Share(int instances, Buckets buckets) {}
 
@@ -57,7 +63,7 @@ final class SharedBuckets {
                 name, tier, rule.algorithm, rule.count, rule.period, rule.interval, rule.capacity, rule.boundedQueue);
         refusals = new KeyTable<>(maxKeys, key -> new AtomicReference<>(), slot -> {
             Refusal refusal = slot.get();
-            return refusal == null || rule.now() >= Math.min(refusal.until, refusal.heard + RECHECK);
+            return refusal == null || !refusal.holdsAt(rule.now());
         });
         share = new AtomicReference<>(divide(old == null ? null : old.share().buckets));
         if (old != null) {
@@ -87,13 +93,26 @@ final class SharedBuckets {
         return share().buckets.keys();
     }
 
+    /** The refusal that {@link #ask} would repeat without sending anything, or null. */
+    @Nullable
+    Grant recall(@Nullable String key, int cost, long maxWait) {
+        AtomicReference<@Nullable Refusal> slot = slot(key);
+        Refusal known = slot == null ? null : slot.get();
+        long now = rule.now();
+        if (known == null || !known.covers(cost, maxWait) || !known.holdsAt(now)) {
+            return null;
+        }
+        rule.touch(now);
+        return new Grant(rule, new Heard(known.answer, known.heard, null), cost, now - known.until);
+    }
+
     Question ask(@Nullable String key, int cost, long maxWait) {
         long now = rule.now();
         rule.touch(now);
         AtomicReference<@Nullable Refusal> slot = slot(key);
         Ask ask = new Ask(limit, key, cost, cost * rule.intervalAt(now), maxWait);
         Refusal known = slot == null ? null : refusalOf(ask, slot, now);
-        return new Question(ask, known, known != null && now < known.heard + RECHECK ? null : state.take(ask));
+        return new Question(ask, now, known, known != null && known.holdsAt(now) ? null : state.take(ask));
     }
 
     /**
@@ -104,7 +123,7 @@ final class SharedBuckets {
         boolean paced = rule.algorithm == Algorithm.TOKEN_BUCKET || rule.algorithm == Algorithm.LEAKY_BUCKET;
         while (true) {
             Refusal known = slot.get();
-            if (known == null || ask.cost() < known.cost || ask.maxWait() > known.maxWait) {
+            if (known == null || !known.covers(ask.cost(), ask.maxWait())) {
                 return null;
             }
             if (now < known.until) {
@@ -134,11 +153,14 @@ final class SharedBuckets {
     /** One call's request, from the moment that it is sent. It ends with {@link #grant} or {@link #abandon}. */
     final class Question {
         private final Ask ask;
+        private final long asked;
         private final @Nullable Refusal known;
         private final @Nullable CompletableFuture<@Nullable Answer> sent;
 
-        private Question(Ask ask, @Nullable Refusal known, @Nullable CompletableFuture<@Nullable Answer> sent) {
+        private Question(
+                Ask ask, long asked, @Nullable Refusal known, @Nullable CompletableFuture<@Nullable Answer> sent) {
             this.ask = ask;
+            this.asked = asked;
             this.known = known;
             this.sent = sent;
         }
@@ -153,24 +175,22 @@ final class SharedBuckets {
             return sent == null || sent.isDone() ? null : sent.thenRun(() -> {});
         }
 
-        /** For a caller that has no driver. */
+        /** For a caller that has no driver. An interrupt does not end the wait, or it would be a way past the limit. */
         Grant await(OnOutage onOutage) {
-            try {
-                if (sent != null) {
-                    sent.get(budget(), TimeUnit.NANOSECONDS);
-                }
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-            } catch (TimeoutException | ExecutionException e) {
-                return grant(onOutage, true);
+            if (sent != null) {
+                sent.copy()
+                        .completeOnTimeout(null, budget(), TimeUnit.NANOSECONDS)
+                        .join();
             }
-            return grant(onOutage, false);
+            return grant(onOutage, true);
         }
 
-        /** Decides by what is known now. Without {@code budgetSpent}, silence says nothing about an outage. */
+        /** Decides by what is known now. Without {@code budgetSpent}, silence says nothing about an outage yet. */
         Grant grant(OnOutage onOutage, boolean budgetSpent) {
-            if (sent != null && budgetSpent && !sent.isDone()) {
-                state.overdue(ask);
+            if (budgetSpent) {
+                reportSilence();
+            } else {
+                listenOn();
             }
             Answer answer = sent == null ? null : sent.getNow(null);
             long now = rule.now();
@@ -185,6 +205,20 @@ final class SharedBuckets {
                 case ALLOW -> grant(new Answer(0, 0, 0, 0), now, now, null);
                 case DENY -> grant(new Answer(0, rule.capacity, OUTAGE_RETRY, 0), now, -OUTAGE_RETRY, null);
             };
+        }
+
+        private void reportSilence() {
+            if (sent != null && !sent.isDone()) {
+                state.overdue(ask);
+            }
+        }
+
+        /** A hang must be noticed also if every caller leaves before the budget is spent. */
+        @SuppressWarnings("FutureReturnValueIgnored") // It only cancels the timer.
+        private void listenOn() {
+            if (sent != null && !sent.isDone()) {
+                sent.thenRun(time.schedule(Math.max(0, asked + budget() - rule.now()), this::reportSilence));
+            }
         }
 
         private Grant answered(Answer answer, long now) {
@@ -218,6 +252,7 @@ final class SharedBuckets {
 
         @SuppressWarnings("FutureReturnValueIgnored") // A refund that is lost only makes the limit stricter.
         void abandon() {
+            listenOn();
             if (sent != null) {
                 sent.thenAccept(answer -> {
                     if (answer != null && answer.delay() >= 0) {
