@@ -41,28 +41,44 @@ record Journal(Map<String, Change> inForce, List<Step> steps) {
 
     /**
      * Whether this journal makes the other out of date. It does not if the store lost the other, whether or not someone
-     * then started afresh. Mending that gives a journal which began earlier, so two instances never undo each other.
+     * wrote there since. Mending that keeps the branch which was written first, so two instances never undo each other.
      */
     boolean follows(Journal other) {
         if (other.steps.isEmpty() || steps.isEmpty()) {
             return other.steps.isEmpty();
         }
-        return !beganAfter(other)
+        return strayedFrom(other) == 0
                 && (version() >= other.version()
                         || latest().at().isAfter(other.latest().at()));
     }
 
-    /** Whether this journal was started afresh, in a store that had lost the other. */
-    boolean beganAfter(Journal other) {
-        return !steps.isEmpty()
-                && steps.get(0).version.version() == 1
-                && steps.get(0).version.at().isAfter(other.steps.get(0).version.at());
+    /** The first version that was written to a store which had lost all or the end of the other journal, or 0. */
+    long strayedFrom(Journal other) {
+        Version first = other.steps.get(0).version;
+        for (Step step : steps) {
+            long index = step.version.version() - first.version();
+            if (step.version.version() == 1 && step.version.at().isAfter(first.at())) {
+                return 1;
+            }
+            if (index >= 0 && index < other.steps.size()) {
+                int order = step.version
+                        .at()
+                        .compareTo(other.steps.get((int) index).version.at());
+                if (order != 0) {
+                    return order > 0 ? step.version.version() : 0;
+                }
+            }
+        }
+        return 0;
     }
 
-    /** The present state of every key that a kept version edited. */
-    Map<String, Change> edited() {
+    /** The present state of every key that someone edited from that version on. */
+    Map<String, Change> editedFrom(long version) {
         Map<String, Change> edits = byKey(Map.of());
-        steps.forEach(step -> step.undo.keySet().forEach(key -> edits.put(key, get(key))));
+        steps.stream()
+                .filter(step -> step.version.version() >= version
+                        && !step.version.action().equals("expiry"))
+                .forEach(step -> step.undo.keySet().forEach(key -> edits.put(key, get(key))));
         return edits;
     }
 

@@ -40,10 +40,11 @@ final class Replica {
             return;
         }
         LOG.warn("The store has lost version " + journal.version() + ". The changes in force here are written back.");
-        Journal mended = !found.beganAfter(journal)
+        long strayed = found.strayedFrom(journal);
+        Journal mended = strayed == 0
                 ? journal
                 : new Draft(owners, journal, null, now)
-                        .record("change", found.latest().by(), found.latest().reason(), found.edited());
+                        .record("change", found.latest().by(), found.latest().reason(), found.editedFrom(strayed));
         if (!replace(text, mended)) {
             pull(now);
         }

@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 
 /** What instances do over any store that they share. The test decides when they hear of each other. */
@@ -132,12 +132,14 @@ class SharedStoreTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {0, 1, 2, 3})
-    void aStoreThatComesBackEmptyLosesNeitherOldChangesNorNewOnes(int writesByANewcomer) {
+    @CsvSource({"true,0", "true,1", "true,3", "true,4", "false,0", "false,1", "false,2", "false,3"})
+    void aStoreThatComesBackEmptyOrOlderLosesNeitherOldChangesNorNewOnes(boolean empty, int writesByANewcomer) {
         app.run(one -> {
             one.getBean(Changes.class).change(Map.of(LEVEL, "P3"), ANN);
+            String backup = store.document;
+            one.getBean(Changes.class).change(Map.of(LEVEL, "P1"), ANN);
             one.getBean(Changes.class).change(Map.of(LEVEL, "P2"), ANN);
-            store.document = "";
+            store.document = empty ? "" : backup;
             app.run(other -> {
                 IntStream.range(0, writesByANewcomer)
                         .forEach(i -> other.getBean(Changes.class).change(Map.of(RATE, "7/s"), ANN));

@@ -10,14 +10,22 @@ import dev.resilience.changes.Changes;
 import dev.resilience.changes.Intent;
 import dev.resilience.core.internal.Registry;
 import dev.resilience.core.settings.Values;
+import java.io.File;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.springframework.boot.test.context.FilteredClassLoader;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RedisStoreTest {
     private static final String KEY = "shop:resilience:v1:changes";
@@ -123,13 +131,49 @@ class RedisStoreTest {
         }
     }
 
+    /** Our own classes must be loaded without the library too, which a filtering class loader does not do. */
     @Test
-    void theStoreWithoutTheLibrarySaysWhatToAdd() {
-        assertThat(Apps.mistakesOf(Apps.with()
-                        .withClassLoader(new FilteredClassLoader("org.springframework.data"))
-                        .withPropertyValues("resilience.store.type=redis")))
-                .singleElement()
-                .asString()
-                .contains("resilience.store.type", "spring-boot-starter-data-redis");
+    void theStoreWithoutTheLibrarySaysWhatToAdd() throws Exception {
+        List<URL> jars = new ArrayList<>();
+        for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+            if (!new File(entry).getName().matches(".*(redis|lettuce).*")) {
+                jars.add(new File(entry).toURI().toURL());
+            }
+        }
+        ClassLoader usual = Thread.currentThread().getContextClassLoader();
+        try (URLClassLoader bare = new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+            Thread.currentThread().setContextClassLoader(bare);
+            Supplier<?> start = (Supplier<?>)
+                    bare.loadClass(Start.class.getName()).getConstructor().newInstance();
+            assertThat(start.get()).asString().contains("resilience.store.type", "spring-boot-starter-data-redis");
+        } finally {
+            Thread.currentThread().setContextClassLoader(usual);
+        }
+    }
+
+    public static final class Start implements Supplier<List<String>> {
+        @Override
+        public List<String> get() {
+            return Apps.mistakesOf(Apps.with().withPropertyValues("resilience.store.type=redis"));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void noThreadOutlivesTheApplication(boolean reachable) {
+        try (RedisServer redis = new RedisServer()) {
+            if (!reachable) {
+                redis.kill();
+            }
+            Set<Thread> before = Thread.getAllStackTraces().keySet();
+            Callable<Boolean> none = () -> Thread.getAllStackTraces().keySet().stream()
+                    .noneMatch(thread ->
+                            !before.contains(thread) && thread.getName().matches("(resilience|lettuce).*"));
+            try (Instance one = instance(redis)) {
+                assertThat(one.limit("it", "rate=1/d").tryAcquire("a", 1)).isTrue();
+                eventually(() -> !none.call());
+            }
+            eventually(none);
+        }
     }
 }
