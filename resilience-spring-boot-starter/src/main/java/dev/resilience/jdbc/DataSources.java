@@ -44,6 +44,10 @@ final class DataSources implements SmartInstantiationAwareBeanPostProcessor, Ord
         ProxyFactory proxy = new ProxyFactory(bean);
         proxy.setProxyTargetClass(canBeExtended(bean.getClass()));
         proxy.addAdvisor(advisor);
+        NameMatchMethodPointcutAdvisor back =
+                new NameMatchMethodPointcutAdvisor((MethodInterceptor) DataSources::takeBack);
+        back.setMappedNames("evictConnection", "invalidateConnection", "shouldClose");
+        proxy.addAdvisor(back);
         return proxy.getProxy();
     }
 
@@ -61,6 +65,14 @@ final class DataSources implements SmartInstantiationAwareBeanPostProcessor, Ord
 
     private static boolean canBeExtended(Class<?> type) {
         return !Modifier.isFinal(type.getModifiers()) && !Modifier.isPrivate(type.getModifiers());
+    }
+
+    private static @Nullable Object takeBack(MethodInvocation invocation) throws Throwable {
+        @Nullable Object[] arguments = invocation.getArguments();
+        for (int i = 0; i < arguments.length; i++) {
+            arguments[i] = Shield.bare(arguments[i]);
+        }
+        return invocation.proceed();
     }
 
     private @Nullable Object borrow(MethodInvocation invocation) throws Throwable {

@@ -2,9 +2,11 @@ package dev.resilience.jdbc;
 
 import dev.resilience.core.internal.Alarm;
 import dev.resilience.core.internal.Ambient;
+import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Span;
 import dev.resilience.core.internal.Watch;
 import dev.resilience.host.SpringHost;
+import dev.resilience.transaction.CommitGate;
 import dev.resilience.transaction.Transactions;
 import java.io.Closeable;
 import java.sql.Blob;
@@ -53,7 +55,7 @@ final class Shield extends ConnectionInfo {
     private @Nullable Alarm shielded;
     private @Nullable Span deadline;
     private @Nullable Watch watch;
-    private boolean committing;
+    private @Nullable Call committing;
     private @Nullable RuntimeException spoiled;
     private int depth;
     private @Nullable Long firstCancel;
@@ -64,6 +66,13 @@ final class Shield extends ConnectionInfo {
 
     static Connection around(Connection connection) {
         return PROXIES.getJdbcProxyFactory().createConnection(connection, new Shield(connection), PROXIES);
+    }
+
+    /** What a pool lent, for an argument that it must recognize. */
+    static @Nullable Object bare(@Nullable Object argument) {
+        return argument instanceof Connection && argument instanceof ProxyJdbcObject proxy
+                ? proxy.getTarget()
+                : argument;
     }
 
     private void before(MethodExecutionContext call) {
@@ -104,12 +113,12 @@ final class Shield extends ConnectionInfo {
             if (spoiled != null) {
                 throw spoiled;
             }
-            // A transaction of Spring's has passed the CommitGate.
-            deadline = inSpringTransaction() ? null : Ambient.deadline();
+            Call call = SpringHost.HAS_TRANSACTIONS && CommitGate.isPassed() ? null : Ambient.call();
+            deadline = call == null ? null : call.deadline();
             if (deadline != null) {
                 deadline.beginCommit();
-                committing = true;
             }
+            committing = call;
         } catch (RuntimeException refused) {
             spoiled = null;
             try {
@@ -145,12 +154,21 @@ final class Shield extends ConnectionInfo {
             if (watch != null) {
                 watch.close();
                 watch = null;
+                if (firstCancel != null) {
+                    forgetCancel();
+                }
                 if (firstCancel != null && call.getThrown() != null && deadline != null) {
                     throw spoil(deadline.exceeded(call.getThrown()));
                 }
-            } else if (committing && deadline != null) {
-                committing = false;
-                deadline.endCommit(call.getThrown() == null);
+            } else if (committing != null) {
+                boolean wrote = call.getThrown() == null && !(SpringHost.HAS_TRANSACTIONS && Transactions.isReadOnly());
+                if (wrote) {
+                    committing.committed();
+                }
+                if (deadline != null) {
+                    deadline.endCommit(wrote);
+                }
+                committing = null;
             } else if (method.equals("rollback")) {
                 spoiled = null;
             } else if (method.equals("close") && call.getTarget() instanceof Connection) {
@@ -165,6 +183,17 @@ final class Shield extends ConnectionInfo {
         }
     }
 
+    /** H2 keeps an unheeded cancel with the cached query, for its next user. Setting the schema empties that cache. */
+    private void forgetCancel() {
+        try {
+            if (connection.getMetaData().getDatabaseProductName().equals("H2")) {
+                connection.setSchema(connection.getSchema());
+            }
+        } catch (SQLException | RuntimeException e) {
+            LogFactory.getLog(Shield.class).debug("Could not reset a connection after a cancel", e);
+        }
+    }
+
     /** PostgreSQL has given up the whole transaction, and would answer its commit with a silent rollback. */
     private RuntimeException spoil(RuntimeException timeout) {
         try {
@@ -174,14 +203,10 @@ final class Shield extends ConnectionInfo {
         } catch (SQLException closed) {
             spoiled = timeout;
         }
-        if (spoiled != null && inSpringTransaction()) {
+        if (spoiled != null && SpringHost.HAS_TRANSACTIONS) {
             Transactions.markRollbackOnly();
         }
         return timeout;
-    }
-
-    private static boolean inSpringTransaction() {
-        return SpringHost.HAS_TRANSACTIONS && Transactions.isActive();
     }
 
     /** Whether this result can make the driver do I/O where we do not see it. */

@@ -6,8 +6,6 @@ import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Span;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.transaction.TransactionExecution;
@@ -18,6 +16,14 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 
 /** Rolls back a transaction that comes to commit after its deadline, and lets one that came in time finish in peace. */
 public final class CommitGate implements BeanPostProcessor {
+    private static final ThreadLocal<@Nullable Commit> UNDER_WAY = new ThreadLocal<>();
+
+    /** Whether the commit that this thread is making has passed the gate. That of a manager which is no bean has not. */
+    public static boolean isPassed() {
+        Commit commit = UNDER_WAY.get();
+        return commit != null && commit.call.equals(Ambient.call());
+    }
+
     @Override
     public Object postProcessBeforeInitialization(Object bean, String name) {
         if (bean instanceof AbstractPlatformTransactionManager manager) {
@@ -29,20 +35,22 @@ public final class CommitGate implements BeanPostProcessor {
     }
 
     private static final class Gate implements TransactionExecutionListener {
-        private final Map<TransactionExecution, Commit> underWay = new ConcurrentHashMap<>();
-
         /** Spring answers an exception from here with a rollback. */
         @Override
         public void beforeCommit(TransactionExecution transaction) {
             Call call = Ambient.call();
-            Span deadline = call == null ? null : call.deadline();
-            if (call == null || deadline == null || !transaction.isNewTransaction()) {
+            if (call == null || !transaction.isNewTransaction()) {
                 return;
             }
-            deadline.beginCommit();
-            Commit commit = new Commit(call, deadline, Alarm.shield());
-            underWay.put(transaction, commit);
-            if (!transaction.isReadOnly() && TransactionSynchronizationManager.isSynchronizationActive()) {
+            Span deadline = call.deadline();
+            if (deadline != null) {
+                deadline.beginCommit();
+            }
+            Commit commit = new Commit(transaction, call, deadline, Alarm.shield(), UNDER_WAY.get());
+            UNDER_WAY.set(commit);
+            if (deadline != null
+                    && !transaction.isReadOnly()
+                    && TransactionSynchronizationManager.isSynchronizationActive()) {
                 TransactionSynchronizationManager.registerSynchronization(commit);
             }
         }
@@ -58,10 +66,16 @@ public final class CommitGate implements BeanPostProcessor {
         }
 
         private void end(TransactionExecution transaction, boolean wrote) {
-            Commit commit = underWay.isEmpty() ? null : underWay.remove(transaction);
-            if (commit != null) {
+            Commit commit = UNDER_WAY.get();
+            if (commit != null && commit.transaction.equals(transaction)) {
+                UNDER_WAY.set(commit.outer);
                 Ambient.setCall(commit.call);
-                commit.deadline.endCommit(wrote);
+                if (wrote) {
+                    commit.call.committed();
+                }
+                if (commit.deadline != null) {
+                    commit.deadline.endCommit(wrote);
+                }
                 Alarm.unshield(commit.shielded);
             }
         }
@@ -69,7 +83,12 @@ public final class CommitGate implements BeanPostProcessor {
 
     /** The callbacks that follow a commit have no deadline: failing them would tell the caller that nothing happened. */
     private record Commit(
-            Call call, Span deadline, @Nullable Alarm shielded) implements TransactionSynchronization {
+            TransactionExecution transaction,
+            Call call,
+            @Nullable Span deadline,
+            @Nullable Alarm shielded,
+            @Nullable Commit outer)
+            implements TransactionSynchronization {
         @Override
         public void afterCommit() {
             Ambient.setCall(call.fork(null, false));

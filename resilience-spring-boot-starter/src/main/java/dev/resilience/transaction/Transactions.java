@@ -9,8 +9,14 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 public final class Transactions {
     private Transactions() {}
 
+    /** Spring calls it active until its event listeners have run, but takes no more synchronizations by then. */
     public static boolean isActive() {
-        return TransactionSynchronizationManager.isActualTransactionActive();
+        return TransactionSynchronizationManager.isActualTransactionActive()
+                && TransactionSynchronizationManager.isSynchronizationActive();
+    }
+
+    public static boolean isReadOnly() {
+        return isActive() && TransactionSynchronizationManager.isCurrentTransactionReadOnly();
     }
 
     public static void markRollbackOnly() {

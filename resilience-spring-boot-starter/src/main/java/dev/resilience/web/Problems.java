@@ -31,6 +31,9 @@ public final class Problems {
     /** On a reply that was shed: the priority that it had. */
     public static final String SHED_HEADER = "Resilience-Shed";
 
+    /** On a reply whose caller's deadline has passed: the milliseconds that the caller gave. */
+    public static final String RAN_OUT_HEADER = "Resilience-Ran-Out-Ms";
+
     /** The headers of a refusal that a page on another origin may read. */
     public static final String EXPOSED =
             String.join(", ", "Retry-After", RateLimitFields.STATE, RateLimitFields.POLICY, SHED_HEADER);
@@ -76,6 +79,8 @@ public final class Problems {
                 wait -> headers.put("Retry-After", Long.toString(RateLimitFields.seconds(wait.toNanos()))));
         if (error instanceof OverloadedException shed) {
             headers.put(SHED_HEADER, shed.priority().name());
+        } else if (error instanceof DeadlineExceededException late && late.isRemote()) {
+            headers.put(RAN_OUT_HEADER, Long.toString(late.allowed().toMillis()));
         } else if (reason == Reason.RATE_LIMITED && retryAfter.isPresent()) {
             headers.put(
                     RateLimitFields.STATE,

@@ -1,12 +1,14 @@
 package dev.resilience.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.resilience.Apps;
 import dev.resilience.annotation.Degradable;
+import dev.resilience.annotation.Retry;
 import dev.resilience.annotation.Timeout;
 import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.ManualTime;
@@ -17,9 +19,11 @@ import jakarta.persistence.Id;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterAll;
@@ -48,6 +52,7 @@ import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** What a timeout does to a real database, behind a pool of one connection. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -125,6 +130,21 @@ abstract class DatabaseContract {
             return work.call();
         }
 
+        @Retry(backoff = "0ms")
+        public Object retried(Callable<?> work) throws Exception {
+            return work.call();
+        }
+
+        @Transactional(readOnly = true)
+        public Object reading(Callable<?> work) throws Exception {
+            return work.call();
+        }
+
+        @Timeout(value = "1h", detach = true)
+        public Object apart(Callable<?> work) throws Exception {
+            return work.call();
+        }
+
         @Degradable(fallback = "nothing")
         @Timeout("100ms")
         public Object optional(Callable<?> work) throws Exception {
@@ -196,6 +216,12 @@ abstract class DatabaseContract {
     /** The second timer is that of the statement, or of the wait for the pool. */
     private Throwable stuck(ThrowingCallable call) {
         return Apps.whileTimePasses(clock, 2, () -> catchThrowable(call));
+    }
+
+    private void awaitDetachedWork() {
+        while (clock.timers() > 0) {
+            Thread.onSpinWait();
+        }
     }
 
     private static void afterCommit(Runnable callback) {
@@ -311,9 +337,7 @@ abstract class DatabaseContract {
                 .isInstanceOf(DeadlineExceededException.class);
         callerLeft.complete("left");
         assertThat(rows()).isZero(); // It waits for the only connection.
-        while (clock.timers() > 0) {
-            Thread.onSpinWait();
-        }
+        awaitDetachedWork();
     }
 
     @Test
@@ -363,5 +387,107 @@ abstract class DatabaseContract {
                     .isOne();
             assertThat(only.isClosed()).isFalse();
         }
+    }
+
+    @Test
+    void aTransactionManagerThatIsNoBeanDoesNotCommitLate() throws Exception {
+        TransactionTemplate own = new TransactionTemplate(new JdbcTransactionManager(pool));
+        assertThatThrownBy(() -> guarded.timed(() -> own.execute(status -> insert() + overrun())))
+                .isInstanceOf(DeadlineExceededException.class);
+        assertThat(rows()).isZero();
+        assertThat(guarded.timed(() -> own.execute(status -> insert()) + overrun()))
+                .isEqualTo("1late");
+        assertThat(rows()).isOne();
+    }
+
+    private static Object fail() {
+        throw new IllegalStateException("failed");
+    }
+
+    @Test
+    void anAttemptThatCommittedIsNotRepeated() {
+        List<Callable<?>> attempts = List.of(
+                () -> guarded.timed(() -> guarded.untimed(this::insert) + overrun() + rows()),
+                () -> guarded.untimed(() -> {
+                    afterCommit(DatabaseContract::fail);
+                    return insert();
+                }),
+                () -> guarded.detached(this::insert) + "" + fail(),
+                () -> guarded.retried(() -> byHand(() -> "") + fail()));
+        for (Callable<?> attempt : attempts) {
+            assertThatThrownBy(() -> guarded.retried(attempt))
+                    .isInstanceOfAny(DeadlineExceededException.class, IllegalStateException.class);
+            assertThat(jdbc.update("delete from line")).isOne();
+        }
+    }
+
+    @Test
+    void anAttemptThatOnlyReadOrRolledBackIsRepeated() throws Exception {
+        AtomicInteger attempts = new AtomicInteger();
+        guarded.retried(() -> guarded.reading(this::rows) + ""
+                + guarded.inTransaction(() -> insert() + "" + (attempts.incrementAndGet() < 2 ? fail() : "")));
+        assertThat(attempts).hasValue(2);
+        assertThat(rows()).isOne();
+    }
+
+    /** This is where a {@code @TransactionalEventListener} runs. */
+    @Test
+    void onceATransactionHasEndedCallsAreRetriedAndDetached() throws Exception {
+        AtomicInteger attempts = new AtomicInteger();
+        guarded.untimed(() -> {
+            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                @Override
+                public void afterCompletion(int status) {
+                    assertThatCode(() -> guarded.retried(
+                                    () -> guarded.apart(() -> attempts.incrementAndGet() < 2 ? fail() : "sent")))
+                            .doesNotThrowAnyException();
+                }
+            });
+            return insert();
+        });
+        assertThat(attempts).hasValue(2);
+    }
+
+    @Test
+    void detachedWorkThatAnOuterDeadlineEndedStaysEnded() throws Exception {
+        CompletableFuture<String> callerLeft = new CompletableFuture<>();
+        CompletableFuture<Throwable> write = new CompletableFuture<>();
+        assertThat(guarded.timed(() -> {
+                    guarded.untimed(this::insert);
+                    return catchThrowable(() -> guarded.apart(() -> overrun()
+                            + callerLeft.join()
+                            + write.complete(catchThrowable(() -> guarded.untimed(this::insert)))));
+                }))
+                .isInstanceOf(DeadlineExceededException.class);
+        callerLeft.complete("left");
+        assertThat(write.get()).isNotNull();
+        assertThat(rows()).isOne();
+        awaitDetachedWork();
+    }
+
+    @Test
+    void anInterruptedCallerOfDetachedWorkLearnsItsResultAndKeepsTheFlag() throws Exception {
+        Thread caller = Thread.currentThread();
+        assertThat(guarded.detached(() -> {
+                    caller.interrupt();
+                    return insert();
+                }))
+                .isEqualTo(1);
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(rows()).isOne();
+    }
+
+    /** From Java 21 this is a virtual thread, whose socket an interrupt would close. */
+    @Test
+    void aDetachedQueryIsCancelledAndItsConnectionServesAgain() throws SQLException {
+        Connection before = physical();
+        int rows = Apps.whileTimePasses(clock, 3, () -> {
+            assertThatThrownBy(() -> guarded.detached(() -> insert() + "" + hang()))
+                    .isInstanceOf(DeadlineExceededException.class);
+            return rows();
+        });
+        assertThat(rows).isZero();
+        assertThat(physical()).isSameAs(before);
+        awaitDetachedWork();
     }
 }

@@ -48,8 +48,7 @@ class DriverTest {
     void noInterruptReachesItWhereverTheDeadlineFalls(String moment) {
         app.run(context -> {
             ManualTime clock = context.getBean(ManualTime.class);
-            during = method ->
-                    clock.advance(Duration.ofMillis(method.equals(moment.replace("getBytes", "getBytes")) ? 100 : 0));
+            during = method -> clock.advance(Duration.ofMillis(method.equals(moment) ? 100 : 0));
             assertThatThrownBy(() -> context.getBean(Resilience.class)
                             .guard("t")
                             .call(() -> {

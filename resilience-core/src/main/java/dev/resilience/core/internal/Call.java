@@ -20,6 +20,7 @@ public final class Call {
     private @Nullable Caller caller;
     private @Nullable Priority priority;
     private @Nullable Span deadline;
+    private @Nullable Runnable onCommit;
 
     private Outcome outcome = Outcome.SUCCESS;
     private @Nullable Object value;
@@ -60,6 +61,7 @@ public final class Call {
         parent = outer;
         if (outer != null) {
             priority = outer.priority;
+            onCommit = outer.onCommit;
             deadline = outer.deadline();
         }
     }
@@ -68,6 +70,7 @@ public final class Call {
     public Call fork(@Nullable Span deadline, boolean timed) {
         Call fork = new Call(plan, target, arguments);
         fork.priority = priority;
+        fork.onCommit = onCommit;
         fork.caller = inheritedCaller();
         for (Call each = this; each != null && fork.ticket == null; each = each.parent) {
             fork.ticket = each.ticket;
@@ -147,6 +150,19 @@ public final class Call {
         return timed ? deadline : null;
     }
 
+    /** Has the task run when a write commits in this call, or in work nested in it. Returns the task that it replaces. */
+    public @Nullable Runnable onCommit(Runnable task) {
+        Runnable outer = onCommit;
+        onCommit = task;
+        return outer;
+    }
+
+    public void committed() {
+        if (onCommit != null) {
+            onCommit.run();
+        }
+    }
+
     /** Shortens a wait so that it does not outlast the deadline. */
     public long limitWait(long nanos) {
         Span limit = deadline();
@@ -170,6 +186,7 @@ public final class Call {
                 && outcome != Outcome.BUSINESS
                 && outcome != Outcome.FATAL
                 && !(outcome == Outcome.SUCCESS && kept.hasCommitted())) {
+            kept.seal();
             fail(error instanceof DeadlineExceededException ? error : kept.exceeded(error));
             return false;
         }

@@ -1,7 +1,7 @@
 package dev.resilience.core.internal;
 
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.SynchronousQueue;
@@ -76,8 +76,9 @@ public final class Detacher {
         Alarm shielded = Alarm.shield();
         Watch watch = Watch.once(deadline.time, deadline::patienceNanos, () -> giveUp.complete(null));
         try (watch) {
-            CompletableFuture.anyOf(ended, giveUp).get();
-        } catch (ExecutionException contextFailed) {
+            // Nor must anyone else's interrupt, whose flag this keeps.
+            CompletableFuture.anyOf(ended, giveUp).join();
+        } catch (CompletionException contextFailed) {
             throw contextFailed.getCause();
         } finally {
             Alarm.unshield(shielded);

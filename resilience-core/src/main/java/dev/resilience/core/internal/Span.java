@@ -25,6 +25,7 @@ public final class Span implements Deadline {
     private final boolean remote;
     private final @Nullable Span outer;
     private volatile boolean lifted;
+    private volatile @Nullable Span endedBy;
     private volatile int committing;
     private volatile @Nullable Long committedAt;
 
@@ -47,6 +48,11 @@ public final class Span implements Deadline {
         lifted = true;
     }
 
+    /** The caller was told that time ran out. That stands, even if the outer deadline that ran out is lifted later. */
+    void seal() {
+        endedBy = earliest();
+    }
+
     /** This deadline, or once it is lifted, the nearest one around it that is not. */
     public @Nullable Span inForce() {
         return !lifted ? this : outer == null ? null : outer.inForce();
@@ -65,6 +71,10 @@ public final class Span implements Deadline {
     }
 
     private Span earliest() {
+        Span sealed = endedBy;
+        if (sealed != null) {
+            return sealed;
+        }
         Span around = outer == null ? null : outer.inForce();
         Span other = around == null ? this : around.earliest();
         return other.end - end <= 0 ? other : this;

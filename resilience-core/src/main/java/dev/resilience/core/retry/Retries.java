@@ -38,7 +38,7 @@ public final class Retries extends NamedPolicy<RetrySettings> {
         return List.of(new Policy.Placed(kind(), 0, call -> {
             calls.increment();
             // A second attempt would run in a transaction that the first may have spoiled.
-            return engine.host().inTransaction() ? Decision.PASS : new Attempts(own.retryOn());
+            return engine.host().inTransaction() ? Decision.PASS : new Attempts(call, own.retryOn());
         }));
     }
 
@@ -46,13 +46,32 @@ public final class Retries extends NamedPolicy<RetrySettings> {
         private final List<Class<? extends Throwable>> retryOn;
         private int made = 1;
         private @Nullable Throwable lastFailure;
+        private volatile boolean committed;
+        private volatile @Nullable Runnable outer;
 
-        Attempts(List<Class<? extends Throwable>> retryOn) {
+        Attempts(Call call, List<Class<? extends Throwable>> retryOn) {
             this.retryOn = retryOn;
+            outer = call.onCommit(this::noteCommit);
+        }
+
+        private void noteCommit() {
+            committed = true;
+            Runnable around = outer;
+            if (around != null) {
+                around.run();
+            }
         }
 
         @Override
         public Decision release(Call call) {
+            Decision next = judge(call);
+            if (next == DONE && call.runningOn() == null) {
+                outer = null; // Or a task that keeps starting its successor would chain them all.
+            }
+            return next;
+        }
+
+        private Decision judge(Call call) {
             if (lastFailure != null && call.outcome() == Outcome.REFUSED && !call.started()) {
                 call.fail(lastFailure); // What went wrong tells the caller more than that its retry was refused.
                 return DONE;
@@ -61,6 +80,7 @@ public final class Retries extends NamedPolicy<RetrySettings> {
             Throwable cause = call.cause();
             if (cause == null
                     || call.outcome() != Outcome.FAILURE
+                    || committed
                     || made >= settings.attempts()
                     || !(retryOn.isEmpty() || retryOn.stream().anyMatch(type -> type.isInstance(cause)))) {
                 return DONE;
@@ -84,7 +104,8 @@ public final class Retries extends NamedPolicy<RetrySettings> {
         private Decision again(Call call, Throwable cause) {
             CompletionStage<?> earlier = call.runningOn();
             if (Thread.currentThread().isInterrupted()
-                    || (earlier != null && !earlier.toCompletableFuture().isDone())) {
+                    || (earlier != null && !earlier.toCompletableFuture().isDone())
+                    || committed) {
                 return DONE;
             }
             made++;

@@ -3,9 +3,8 @@ package dev.resilience.web.client;
 import dev.resilience.core.internal.Ambient;
 import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Span;
-import java.io.IOException;
 import java.lang.reflect.Method;
-import java.net.URI;
+import java.lang.reflect.Modifier;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
@@ -15,9 +14,10 @@ import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.core.NativeDetector;
 import org.springframework.core.ResolvableType;
-import org.springframework.http.HttpMethod;
 import org.springframework.http.client.AbstractClientHttpRequestFactoryWrapper;
+import org.springframework.http.client.BufferingClientHttpRequestFactory;
 import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.util.ClassUtils;
@@ -75,35 +75,54 @@ final class BlockingClients implements BeanPostProcessor {
     <T> T wrapFactory(T owner) {
         DirectFieldAccessor fields = new DirectFieldAccessor(owner);
         if (fields.isReadableProperty(FACTORY)
-                && fields.getPropertyValue(FACTORY) instanceof ClientHttpRequestFactory factory
-                && !(factory instanceof Timed)) {
+                && fields.getPropertyValue(FACTORY) instanceof ClientHttpRequestFactory factory) {
             if (owner instanceof RestClient.Builder builder) {
-                builder.requestFactory(new Timed(factory));
+                builder.requestFactory(timed(factory, false));
             } else {
-                new BeanWrapperImpl(owner).setPropertyValue(FACTORY, new Timed(factory));
+                new BeanWrapperImpl(owner).setPropertyValue(FACTORY, timed(factory, true));
             }
         }
         return owner;
     }
 
-    private final class Timed extends AbstractClientHttpRequestFactoryWrapper {
-        Timed(ClientHttpRequestFactory factory) {
-            super(factory);
+    /** A RestTemplate hands its factory out, and applications cast it. A buffer would hide the request to be stopped. */
+    private ClientHttpRequestFactory timed(ClientHttpRequestFactory factory, boolean keepType) {
+        Class<?> type = factory.getClass();
+        if (factory instanceof Timed) {
+            return factory;
+        } else if (type == BufferingClientHttpRequestFactory.class) {
+            return new BufferingClientHttpRequestFactory(
+                    timed(((BufferingClientHttpRequestFactory) factory).getDelegate(), false));
         }
-
-        @Override
-        protected ClientHttpRequest createRequest(URI uri, HttpMethod method, ClientHttpRequestFactory factory)
-                throws IOException {
-            ClientHttpRequest request = factory.createRequest(uri, method);
-            Call call = Ambient.call();
-            if (call == null) {
-                return request;
-            }
-            if (propagation.get().covers(uri)) {
-                propagation.get().write(call, request.getHeaders());
-            }
-            Span deadline = call.deadline();
-            return deadline == null ? request : new TimedRequest(request, deadline);
+        Timed timed = (uri, method) -> follow(factory.createRequest(uri, method));
+        if (!keepType
+                || NativeDetector.inNativeImage()
+                || Modifier.isFinal(type.getModifiers())
+                || factory instanceof AbstractClientHttpRequestFactoryWrapper) {
+            return timed;
         }
+        ProxyFactory proxy = new ProxyFactory(factory);
+        proxy.setProxyTargetClass(true);
+        proxy.addInterface(Timed.class);
+        proxy.addAdvice((MethodInterceptor) invocation -> {
+            Object result = invocation.proceed();
+            return result instanceof ClientHttpRequest request ? follow(request) : result;
+        });
+        return (ClientHttpRequestFactory) proxy.getProxy();
     }
+
+    private ClientHttpRequest follow(ClientHttpRequest request) {
+        Call call = Ambient.call();
+        if (call == null) {
+            return request;
+        }
+        if (propagation.get().covers(request.getURI())) {
+            propagation.get().write(call, request.getHeaders());
+        }
+        Span deadline = call.deadline();
+        return deadline == null ? request : new TimedRequest(request, deadline);
+    }
+
+    /** Marks a factory that needs no more wrapping. It is public for subclasses that are made in other packages. */
+    public interface Timed extends ClientHttpRequestFactory {}
 }

@@ -3,6 +3,7 @@ package dev.resilience.web.client;
 import dev.resilience.core.Priority;
 import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Span;
+import dev.resilience.web.Problems;
 import dev.resilience.web.rules.FrontDoor;
 import java.net.URI;
 import java.util.List;
@@ -39,5 +40,16 @@ public final class Propagation {
         if (priority != null) {
             headers.set(FrontDoor.PRIORITY_HEADER, call.rank(priority).name());
         }
+    }
+
+    /**
+     * Whether the next service gave up because the time that we sent had run out, which it says by repeating that time.
+     * This is the end of our own deadline, come early by the margin, and must be judged as such.
+     */
+    static boolean ranOut(Span deadline, HttpHeaders sent, HttpHeaders reply) {
+        String repeated = reply.getFirst(Problems.RAN_OUT_HEADER);
+        return repeated != null
+                && deadline.inForce() != null
+                && repeated.equals(sent.getFirst(FrontDoor.TIMEOUT_HEADER));
     }
 }

@@ -50,7 +50,11 @@ final class ReactiveClients implements BeanPostProcessor, ExchangeFilterFunction
                     .timeout(passed, Mono.error(late))
                     .map(response -> response.mutate()
                             .body(body -> body.timeout(passed, chunk -> passed, Mono.error(late)))
-                            .build());
+                            .build())
+                    .flatMap(response -> Propagation.ranOut(
+                                    deadline, sent.headers(), response.headers().asHttpHeaders())
+                            ? response.releaseBody().then(Mono.<ClientResponse>error(late))
+                            : Mono.just(response));
         });
     }
 }

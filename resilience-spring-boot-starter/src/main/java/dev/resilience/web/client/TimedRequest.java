@@ -67,7 +67,12 @@ final class TimedRequest extends HttpRequestWrapper implements ClientHttpRequest
             connection.setConnectTimeout(shorter(connection.getConnectTimeout(), left));
             connection.setReadTimeout(shorter(connection.getReadTimeout(), left));
         }
-        return new Response(inTime(request::execute));
+        Response response = new Response(inTime(request::execute));
+        if (Propagation.ranOut(deadline, getHeaders(), response.getHeaders())) {
+            response.close();
+            throw deadline.exceeded(null);
+        }
+        return response;
     }
 
     private static int shorter(int timeout, int left) {
@@ -76,9 +81,9 @@ final class TimedRequest extends HttpRequestWrapper implements ClientHttpRequest
 
     /** The client library's own request, which Spring keeps to itself. */
     private @Nullable Object own(String type, String field) {
-        return request.getClass().getSimpleName().equals(type)
-                ? new DirectFieldAccessor(request).getPropertyValue(field)
-                : null;
+        DirectFieldAccessor fields =
+                request.getClass().getSimpleName().equals(type) ? new DirectFieldAccessor(request) : null;
+        return fields != null && fields.isReadableProperty(field) ? fields.getPropertyValue(field) : null;
     }
 
     private <T> T inTime(Step<T> step) throws IOException {

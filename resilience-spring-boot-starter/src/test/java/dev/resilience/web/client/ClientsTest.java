@@ -32,6 +32,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.restclient.RestTemplateBuilder;
@@ -39,12 +40,17 @@ import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
+import org.springframework.http.client.BufferingClientHttpRequestFactory;
 import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.http.client.HttpComponentsClientHttpRequestFactory;
 import org.springframework.http.client.JdkClientHttpRequestFactory;
 import org.springframework.http.client.ReactorClientHttpRequestFactory;
 import org.springframework.http.client.SimpleClientHttpRequestFactory;
+import org.springframework.test.web.client.MockRestServiceServer;
+import org.springframework.test.web.client.match.MockRestRequestMatchers;
+import org.springframework.test.web.client.response.MockRestResponseCreators;
 import org.springframework.web.client.HttpClientErrorException;
+import org.springframework.web.client.HttpServerErrorException;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.reactive.function.client.WebClientResponseException;
@@ -124,7 +130,15 @@ class ClientsTest {
 
     static List<String> clients() {
         return List.of(
-                "jdk", "apache", "reactor", "simple", "template", "interface", "webclient", "reactive-interface");
+                "jdk",
+                "apache",
+                "buffered",
+                "reactor",
+                "simple",
+                "template",
+                "interface",
+                "webclient",
+                "reactive-interface");
     }
 
     @SuppressWarnings("removal")
@@ -133,6 +147,8 @@ class ClientsTest {
         return switch (kind) {
             case "jdk" -> rest(new JdkClientHttpRequestFactory(), uri);
             case "apache" -> rest(new HttpComponentsClientHttpRequestFactory(), uri);
+            case "buffered" ->
+                rest(new BufferingClientHttpRequestFactory(new HttpComponentsClientHttpRequestFactory()), uri);
             case "reactor" -> rest(new ReactorClientHttpRequestFactory(), uri);
             case "simple" -> rest(new SimpleClientHttpRequestFactory(), uri);
             case "template" ->
@@ -266,5 +282,42 @@ class ClientsTest {
         serve(tooMany("Retry-After: " + retryAfter), false);
         assertThatThrownBy(() -> caller.retried(client("webclient", "127.0.0.1")))
                 .isInstanceOf(WebClientResponseException.class);
+    }
+
+    private static String outOfTime(int millis) {
+        return "HTTP/1.1 504 Gateway Timeout\r\nConnection: close\r\nContent-Length: 0\r\nResilience-Ran-Out-Ms: "
+                + millis + "\r\n\r\n";
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"jdk", "webclient"})
+    void aServiceThatUsedUpTheTimeWeSentEndsOurDeadlineAndNoOtherDoes(String kind) {
+        serve(outOfTime(1800), false);
+        assertThatThrownBy(() -> caller.timed(client(kind, "127.0.0.1"))).isInstanceOf(DeadlineExceededException.class);
+        serve(outOfTime(900), false);
+        assertThatThrownBy(() -> caller.timed(client(kind, "127.0.0.1")))
+                .isInstanceOfAny(HttpServerErrorException.class, WebClientResponseException.class);
+    }
+
+    @Test
+    @SuppressWarnings("removal")
+    void aTemplatesFactoryKeepsItsType() {
+        assertThat(context.getBean(RestTemplateBuilder.class)
+                        .requestFactory(() -> new SimpleClientHttpRequestFactory())
+                        .build()
+                        .getRequestFactory())
+                .isInstanceOf(SimpleClientHttpRequestFactory.class);
+    }
+
+    @Test
+    void aMockServerSeesTheRequestAndItsBody() throws Exception {
+        RestClient.Builder builder = context.getBean(RestClient.Builder.class);
+        MockRestServiceServer mock = MockRestServiceServer.bindTo(builder).build();
+        mock.expect(MockRestRequestMatchers.content().string("order"))
+                .andRespond(MockRestResponseCreators.withSuccess().body("ok"));
+        assertThat(caller.timed(() ->
+                        builder.build().post().uri("/").body("order").retrieve().body(String.class)))
+                .isEqualTo("ok");
+        mock.verify();
     }
 }

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.resilience.Server;
+import dev.resilience.annotation.CircuitBreaker;
 import dev.resilience.annotation.Timeout;
 import dev.resilience.core.Resilience;
 import dev.resilience.testing.ThrowawayPostgres;
@@ -39,6 +40,15 @@ class ThreeServersTest {
         Relay(RestClient.Builder builder, @Value("${next}") String url, @Value("${name}") String name) {
             this.next = builder.baseUrl(url).build();
             this.name = name;
+        }
+
+        @GetMapping("/guarded/{seconds}")
+        @CircuitBreaker(window = "1")
+        public String guarded(@PathVariable int seconds) {
+            return next.get()
+                    .uri((name.equals("gateway") ? "/guarded/" : "/sleep/") + seconds)
+                    .retrieve()
+                    .body(String.class);
         }
 
         @GetMapping("/sleep/{seconds}")
@@ -109,6 +119,12 @@ class ThreeServersTest {
             stock.bean(Resilience.class).change("timeouts.query.duration", "10m");
             stock.bean(Resilience.class).change("timeouts.http-all.duration", "10m");
             assertThat(hang(gateway, "1500", stock)).contains("caller");
+
+            // Nor is its haste held against any service on the way.
+            assertThat(gateway.send(gateway.request("/guarded/600").header("Resilience-Timeout-Ms", "1500"))
+                            .statusCode())
+                    .isEqualTo(504);
+            assertThat(gateway.get("/guarded/0").body()).isEqualTo("ok");
         }
     }
 
