@@ -11,6 +11,7 @@ import dev.resilience.core.internal.Span;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
+import org.springframework.web.util.pattern.PathPattern;
 import org.springframework.web.util.pattern.PathPatternParser;
 
 /** Compiles each combination of matching rules, once, into a plan before authentication and a plan after it. */
@@ -48,41 +50,56 @@ final class Routes {
             BitSet matches,
             List<Setup.Limit> charged) {}
 
-    /** A request that a filter has rewritten also has the patterns that it matched as it came. */
-    private record Combination(BitSet matches, @Nullable BitSet first) {}
+    /** The owner is a rule, a canary, or the text of one of the actuator's paths. */
+    private record Entry(PathPattern pattern, Object owner) {}
 
     private final Setup setup;
-    private final PathIndex<Object> index;
-    private final Map<Combination, Route> compiled = new ConcurrentHashMap<>();
+    private final List<Entry> entries = new ArrayList<>();
+    private final PathIndex index;
+    private final BitSet forAllMethods;
+    private final Map<String, BitSet> forMethod = new HashMap<>();
+    private final Map<BitSet, Route> compiled = new ConcurrentHashMap<>();
     private final List<String> actuatorPaths;
 
     Routes(Setup setup, PathPatternParser parser, List<String> actuatorPaths) {
         this.setup = setup;
         this.actuatorPaths = actuatorPaths;
-        List<PathIndex.Entry<Object>> entries = new ArrayList<>();
-        BiConsumer<Paths, Object> add = (paths, owner) ->
-                paths.all().forEach(path -> entries.add(new PathIndex.Entry<>(parser.parse(path), owner)));
+        BiConsumer<Paths, Object> add =
+                (paths, owner) -> paths.all().forEach(path -> entries.add(new Entry(parser.parse(path), owner)));
         // Of two rules with one path, that which names its methods is the more specific.
         setup.rules.stream()
                 .sorted(Comparator.comparing(
                         rule -> rule.settings().methods().all().isEmpty()))
                 .forEach(rule -> add.accept(rule.settings().path(), rule));
         setup.canaries.values().forEach(canary -> add.accept(canary.settings().path(), canary));
-        actuatorPaths.forEach(path -> entries.add(
-                new PathIndex.Entry<>(parser.parse(Surroundings.PROBES.contains(path) ? path : path + "/**"), path)));
-        entries.sort(Comparator.comparing(PathIndex.Entry::pattern));
-        index = new PathIndex<>(entries, parser.isCaseSensitive());
+        actuatorPaths.forEach(path ->
+                entries.add(new Entry(parser.parse(Surroundings.PROBES.contains(path) ? path : path + "/**"), path)));
+        entries.sort(Comparator.comparing(Entry::pattern));
+        index = new PathIndex(entries.stream().map(Entry::pattern).toList(), parser.isCaseSensitive());
+        forAllMethods = covering("");
+        RuleSettings.METHODS.forEach(method -> forMethod.put(method, covering(method)));
+    }
+
+    private BitSet covering(String method) {
+        BitSet numbers = new BitSet();
+        for (int i = 0; i < entries.size(); i++) {
+            numbers.set(
+                    i,
+                    !(entries.get(i).owner instanceof HttpRule rule)
+                            || rule.settings().covers(method));
+        }
+        return numbers;
     }
 
     /** With {@code first}, the request has already been let in by that route, and meets the rules of both. */
     Route find(String method, PathContainer path, @Nullable Route first) {
-        BitSet matches = index.matches(
-                path,
-                owner -> !(owner instanceof HttpRule rule) || rule.settings().covers(method));
+        BitSet matches = index.matches(path);
+        matches.and(forMethod.getOrDefault(method, forAllMethods));
+        BitSet key = matches;
         if (first != null) {
             matches.or(first.matches);
+            key = keyAfter(first, matches);
         }
-        Combination key = new Combination(matches, first == null ? null : first.matches);
         Route route = compiled.get(key);
         if (route == null) {
             route = compile(matches, first);
@@ -93,15 +110,22 @@ final class Routes {
         return route;
     }
 
+    /** Above the matches it has a mark, and then those that the request had as it came. */
+    private BitSet keyAfter(Route first, BitSet matches) {
+        BitSet key = (BitSet) matches.clone();
+        key.set(entries.size());
+        first.matches.stream().forEach(number -> key.set(entries.size() + 1 + number));
+        return key;
+    }
+
     private Route compile(BitSet numbers, @Nullable Route first) {
-        List<PathIndex.Entry<Object>> matches =
-                numbers.stream().mapToObj(index::get).toList();
+        List<Entry> matches = numbers.stream().mapToObj(entries::get).toList();
         boolean actuator =
                 first != null ? first.actuator : matches.stream().anyMatch(entry -> entry.owner() instanceof String);
         String pattern = null;
         Set<HttpRule> rules = new LinkedHashSet<>();
         Set<Canary> canaries = new LinkedHashSet<>();
-        for (PathIndex.Entry<Object> entry : matches) {
+        for (Entry entry : matches) {
             String path = entry.pattern().getPatternString();
             // A flood on /** must not fail the health probes, nor lock the operator out.
             if (actuator && actuatorPaths.stream().noneMatch(path::startsWith)) {

@@ -24,7 +24,7 @@ public record RuleSettings(
         @Setting(fixed = true) Words limits,
         @Setting(fixed = true) @Nullable Priority priority,
         @Setting(fixed = true) @Nullable Duration timeout) {
-    private static final List<String> METHODS =
+    static final List<String> METHODS =
             List.of("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE", "QUERY");
 
     public RuleSettings {
