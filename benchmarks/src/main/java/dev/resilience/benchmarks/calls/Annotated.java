@@ -8,6 +8,7 @@ import com.alibaba.csp.sentinel.slots.block.degrade.DegradeRule;
 import com.alibaba.csp.sentinel.slots.block.degrade.DegradeRuleManager;
 import com.alibaba.csp.sentinel.slots.block.flow.FlowRule;
 import com.alibaba.csp.sentinel.slots.block.flow.FlowRuleManager;
+import com.alibaba.csp.sentinel.slots.clusterbuilder.ClusterBuilderSlot;
 import dev.resilience.annotation.CircuitBreaker;
 import dev.resilience.annotation.Degradable;
 import dev.resilience.annotation.RateLimited;
@@ -15,6 +16,7 @@ import dev.resilience.annotation.Timeout;
 import dev.resilience.autoconfigure.ResilienceAutoConfiguration;
 import dev.resilience.core.CircuitOpenException;
 import dev.resilience.core.Priority;
+import dev.resilience.core.internal.Registry;
 import dev.resilience.observe.GuardMeters;
 import io.github.resilience4j.circuitbreaker.CallNotPermittedException;
 import io.github.resilience4j.circuitbreaker.CircuitBreakerRegistry;
@@ -44,7 +46,10 @@ import org.springframework.context.annotation.EnableAspectJAutoProxy;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
 
-/** A bean's method under each library's annotations, with default settings. Only ours has meters. */
+/**
+ * A bean's method under each library's annotations, with default settings. Only ours has meters. An unguarded method
+ * would succeed too, so each set-up first makes one call and finds it in its library's counts.
+ */
 public class Annotated {
     private static final String LIVE = "live";
     private static final String FALLBACK = "fallback";
@@ -81,10 +86,10 @@ public class Annotated {
             return FALLBACK;
         }
 
-        @Degradable(priority = Priority.P1)
-        @RateLimited(rate = Core.PLENTY + "/s", per = "#order.userId")
-        @CircuitBreaker
-        @Timeout("1s")
+        @Degradable(name = "all", priority = Priority.P1)
+        @RateLimited(name = "all", rate = Core.PLENTY + "/s", per = "#order.userId")
+        @CircuitBreaker(name = "all")
+        @Timeout(name = "all", duration = "1s")
         public String allFour(Order order) {
             return LIVE;
         }
@@ -98,10 +103,30 @@ public class Annotated {
         final Order[] orders = IntStream.range(0, 1024)
                 .mapToObj(user -> new Order(1_000_000L + user))
                 .toArray(Order[]::new);
+        private final SimpleMeterRegistry meters = new SimpleMeterRegistry();
 
         public Ours() {
-            context.getBean(GuardMeters.class).bindTo(new SimpleMeterRegistry());
+            context.getBean(GuardMeters.class).bindTo(meters);
             open(service::broken);
+            service.live();
+            service.allFour(orders[0]);
+            Calls.expect(counted("live", "admitted", "success")
+                    && counted("all", "served", "admitted", "success", "in-time")
+                    && meters.get("resilience.rate.limits.keys")
+                                    .tag("name", "all")
+                                    .gauge()
+                                    .value()
+                            == 1
+                    && context.getBean(Registry.class).shedding().inUse());
+        }
+
+        private boolean counted(String name, String... outcomes) {
+            return Stream.of(outcomes)
+                    .allMatch(outcome -> meters.get("resilience.calls")
+                                    .tags("name", name, "outcome", outcome)
+                                    .functionCounter()
+                                    .count()
+                            == 1);
         }
 
         @TearDown
@@ -130,6 +155,9 @@ public class Annotated {
 
     @State(Scope.Benchmark)
     public static class Resilience4j {
+        private final CircuitBreakerRegistry breakers = CircuitBreakerRegistry.ofDefaults();
+        private final RateLimiterRegistry limiters =
+                RateLimiterRegistry.of(Core.resilience4jLimit(Core.PLENTY, Duration.ofSeconds(1)));
         final Resilience4jService service = context(Resilience4jService.class, more -> {
                     var names = new DefaultSpelResolver(
                             new SpelExpressionParser(), new DefaultParameterNameDiscoverer(), more);
@@ -139,23 +167,22 @@ public class Annotated {
                             CircuitBreakerAspect.class,
                             () -> new CircuitBreakerAspect(
                                     new CircuitBreakerConfigurationProperties(),
-                                    CircuitBreakerRegistry.ofDefaults(),
+                                    breakers,
                                     List.of(),
                                     fallbacks,
                                     names));
                     more.registerBean(
                             RateLimiterAspect.class,
                             () -> new RateLimiterAspect(
-                                    RateLimiterRegistry.of(Core.resilience4jLimit(Core.PLENTY, Duration.ofSeconds(1))),
-                                    new RateLimiterConfigurationProperties(),
-                                    List.of(),
-                                    fallbacks,
-                                    names));
+                                    limiters, new RateLimiterConfigurationProperties(), List.of(), fallbacks, names));
                 })
                 .getBean(Resilience4jService.class);
 
         public Resilience4j() {
             open(service::broken);
+            service.live();
+            Calls.expect(limiters.find("live").isPresent()
+                    && breakers.circuitBreaker("live").getMetrics().getNumberOfSuccessfulCalls() == 1);
         }
     }
 
@@ -192,6 +219,10 @@ public class Annotated {
                             .setTimeWindow(3600))
                     .toList());
             open(service::broken);
+            service.live();
+            Calls.expect(FlowRuleManager.hasConfig("live")
+                    && DegradeRuleManager.hasConfig("live")
+                    && ClusterBuilderSlot.getClusterNode("live").totalSuccess() == 1);
         }
     }
 

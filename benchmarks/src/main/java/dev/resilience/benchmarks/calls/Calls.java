@@ -25,7 +25,7 @@ public final class Calls {
                     .threads(Integer.parseInt(threads))
                     .forks(1)
                     .warmupIterations(4)
-                    .warmupTime(TimeValue.milliseconds(500))
+                    .warmupTime(TimeValue.seconds(1))
                     .measurementIterations(5)
                     .measurementTime(TimeValue.milliseconds(300))
                     .jvmArgs(

@@ -3,6 +3,7 @@ package dev.resilience.benchmarks.calls;
 import dev.failsafe.Failsafe;
 import dev.failsafe.FailsafeExecutor;
 import dev.failsafe.Timeout;
+import dev.resilience.core.Deadline;
 import dev.resilience.core.DirectBreaker;
 import dev.resilience.core.Guard;
 import dev.resilience.core.Kind;
@@ -59,6 +60,7 @@ public class Core {
                 && spentResilience4j.acquirePermission()
                 && spentBucket4j.tryConsume(1)
                 && spentFailsafe.tryAcquirePermit());
+        Calls.expect(timeout.call(() -> Deadline.current().isPresent()));
     }
 
     private Limiter limiter(String name, String rate) {
@@ -84,13 +86,17 @@ public class Core {
                 .build();
     }
 
-    /** The least that any limiter does: one reading of the clock, and one compare-and-set that succeeds. */
+    /**
+     * The least that any limiter does: one reading of the clock, and one compare-and-set that succeeds. The clock is read
+     * outside the loop, where it cannot widen the race between two threads.
+     */
     @Benchmark
     public void admitFloor() {
+        long now = System.nanoTime();
         long seen;
         do {
             seen = floor.get();
-        } while (!floor.compareAndSet(seen, System.nanoTime()));
+        } while (!floor.compareAndSet(seen, now));
     }
 
     @Benchmark
@@ -156,7 +162,7 @@ public class Core {
     }
 
     @Benchmark
-    public void breakerFailsafe() {
+    public void breakerFailsafeLambda() {
         Calls.expect(DONE.equals(breakerFailsafe.get(() -> DONE)));
     }
 

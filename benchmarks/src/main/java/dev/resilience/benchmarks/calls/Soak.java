@@ -11,6 +11,9 @@ import dev.resilience.core.Kind;
 import dev.resilience.core.Priority;
 import dev.resilience.core.Resilience;
 import dev.resilience.core.internal.Registry;
+import dev.resilience.observe.GuardMeters;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -81,7 +84,11 @@ public final class Soak {
 
     public static void main(String[] arguments) throws Exception {
         int seconds = arguments.length > 0 ? Integer.parseInt(arguments[0]) : 600;
+        if (seconds < 10) {
+            throw new IllegalArgumentException("The soak takes ten readings, and so needs at least 10 seconds.");
+        }
         List<Long> heap = new ArrayList<>();
+        List<Long> threads = new ArrayList<>();
         try (var context = new SpringApplicationBuilder(
                         Service.class, AopAutoConfiguration.class, ResilienceAutoConfiguration.class)
                 .web(WebApplicationType.NONE)
@@ -91,6 +98,8 @@ public final class Soak {
                         "--logging.level.root=error",
                         "--spring.main.banner-mode=off")) {
             Registry registry = context.getBean(Registry.class);
+            MeterRegistry meters = new SimpleMeterRegistry();
+            context.getBean(GuardMeters.class).bindTo(meters);
             long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(seconds);
             ExecutorService callers = Executors.newFixedThreadPool(CALLERS);
             List<Future<Long>> counts = Stream.generate(
@@ -102,11 +111,10 @@ public final class Soak {
                 change(registry, second);
                 if (second % (seconds / 10) == 0) {
                     heap.add(ManyKeys.usedHeap());
+                    threads.add((long) ManagementFactory.getThreadMXBean().getThreadCount());
                     System.out.printf(
                             "%4d s: heap %.1f MB, %d threads%n",
-                            second,
-                            heap.get(heap.size() - 1) / 1e6,
-                            ManagementFactory.getThreadMXBean().getThreadCount());
+                            second, heap.get(heap.size() - 1) / 1e6, threads.get(threads.size() - 1));
                 }
             }
             long calls = 0;
@@ -120,16 +128,31 @@ public final class Soak {
             System.out.printf(
                     "%,d calls; bulkhead at the end: %s; %s%n",
                     calls, slots, registry.shedding().overload());
-            Calls.expect(slots.equals(Map.of("running", 0, "waiting", 0)));
+            Calls.expect(slots.equals(Map.of("running", 0, "waiting", 0))
+                    && !ourThreads().isEmpty());
+            for (String outcome : List.of("served", "fallback", "retried", "failure", "timed-out")) {
+                Calls.expect(meters.get("resilience.calls")
+                                .tag("outcome", outcome)
+                                .functionCounter()
+                                .count()
+                        > 0);
+            }
         }
         Thread.sleep(1000);
-        List<String> left = Thread.getAllStackTraces().keySet().stream()
+        List<String> left = ourThreads();
+        System.out.println("our threads after closing: " + left);
+        Calls.expect(left.isEmpty() && isFlat(heap) && isFlat(threads));
+    }
+
+    private static boolean isFlat(List<Long> readings) {
+        return Collections.max(readings.subList(7, 10)) < 1.1 * Collections.max(readings.subList(3, 6));
+    }
+
+    private static List<String> ourThreads() {
+        return Thread.getAllStackTraces().keySet().stream()
                 .map(Thread::getName)
                 .filter(name -> name.startsWith("resilience"))
                 .toList();
-        System.out.println("our threads after closing: " + left);
-        Calls.expect(
-                left.isEmpty() && Collections.max(heap.subList(7, 10)) < 1.1 * Collections.max(heap.subList(3, 6)));
     }
 
     private static void change(Resilience resilience, int second) {

@@ -1,7 +1,7 @@
 package dev.resilience.benchmarks.calls;
 
 import dev.resilience.annotation.RateLimited;
-import dev.resilience.core.internal.Registry;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -109,8 +109,13 @@ public final class StartUp {
                     "--spring.main.banner-mode=off")) {
                 long millis = (System.nanoTime() - start) / 1_000_000;
                 Calls.expect(AopUtils.isAopProxy(context.getBean("Bean0")));
-                Calls.expect(
-                        !guarded || context.getBean(Registry.class).policies().count() == beans * 20L);
+                // Each limit and each breaker has one meter of this outcome.
+                Calls.expect(context.getBean(MeterRegistry.class)
+                                .find("resilience.calls")
+                                .tag("outcome", "refused")
+                                .meters()
+                                .size()
+                        == (guarded ? beans * 20 : 0));
                 System.out.println(millis);
             }
         }
