@@ -60,7 +60,7 @@ public abstract class NamedPolicy<S extends GuardSettings> extends Tunable<S> {
 
     /** Puts a policy innermost in the plans that are built from now on. */
     public final void setDrill(Policy policy) {
-        drill = new Policy.Placed(Integer.MAX_VALUE, policy);
+        drill = new Policy.Placed(Policy.Placed.INNERMOST, policy);
     }
 
     /** Declares an outcome, during construction. */

@@ -20,14 +20,20 @@ public final class Plan {
 
     public Plan(Engine engine, List<Policy.Placed> policies, List<Class<? extends Throwable>> ignored) {
         this.engine = engine;
+        // A call is one piece of work with one ticket, however many features it has.
+        List<Policy.Placed> spareMeters = policies.stream()
+                .filter(each -> each.order() == Policy.Placed.METER)
+                .skip(1)
+                .toList();
         this.policies = policies.stream()
+                .filter(each -> !spareMeters.contains(each))
                 .distinct() // Guards of one name share one drill.
                 .sorted(Comparator.comparingInt(Policy.Placed::order))
                 .map(Policy.Placed::policy)
                 .toArray(Policy[]::new);
         this.pastFallbacks =
                 (int) policies.stream().filter(each -> each.order() <= 0).count();
-        this.startsAtOnce = policies.stream().noneMatch(each -> each.order() == Integer.MAX_VALUE);
+        this.startsAtOnce = policies.stream().noneMatch(each -> each.order() == Policy.Placed.INNERMOST);
         this.ignored = List.copyOf(ignored);
     }
 

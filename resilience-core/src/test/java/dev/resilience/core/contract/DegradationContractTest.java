@@ -125,6 +125,19 @@ class DegradationContractTest extends Contract {
         assertThat(call(guard, ok, fallback).error()).isInstanceOf(RateLimitedException.class);
     }
 
+    @Test
+    void aCallOfTwoFeaturesIsTimedOnceAndLeavesNoLoadBehind() {
+        Guard alone = define(Kind.FEATURE, "outer", "priority=P3");
+        define(Kind.FEATURE, "priority=P3");
+        Guard both = resilience.guard("outer", "it");
+        for (int i = 0; i < 400; i++) {
+            Pending call = call(i < 200 ? alone : both, taking("50ms"));
+            advance("50ms");
+            assertThat(call.value()).as("call " + i).isEqualTo("ok");
+        }
+        assertThat(resilience.engine().traffic().lanes().get(3).within(64)).isEqualTo(400);
+    }
+
     @ParameterizedTest
     @CsvSource({"none, P0 P1 P2 P3", "P3, P0 P1 P2", "p2, P0 P1", "P1, P0"})
     void theLevelSwitchesOffItsPriorityAndBelow(String level, String left) {
