@@ -1,5 +1,6 @@
 package dev.resilience.aop;
 
+import static dev.resilience.aop.Limits.admitted;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,23 +10,16 @@ import dev.resilience.annotation.RateLimited;
 import dev.resilience.annotation.Timeout;
 import dev.resilience.core.Guard;
 import dev.resilience.core.Kind;
-import dev.resilience.core.RateLimitedException;
 import dev.resilience.core.Resilience;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.reflect.Proxy;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.aspectj.lang.annotation.Aspect;
 import org.aspectj.lang.annotation.Before;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.annotation.Autowired;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
@@ -35,20 +29,7 @@ import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import reactor.core.publisher.Mono;
 
-@ExtendWith(OutputCaptureExtension.class)
 class PlacementTest {
-    private static int admitted(Runnable call) {
-        int admitted = 0;
-        try {
-            for (; admitted < 100; admitted++) {
-                call.run();
-            }
-        } catch (RateLimitedException refused) {
-            return admitted;
-        }
-        return admitted;
-    }
-
     @Retention(RetentionPolicy.RUNTIME)
     @RateLimited("4/s")
     @interface Modest {}
@@ -90,47 +71,6 @@ class PlacementTest {
                     assertThat(admitted(() -> assertThat(service.toString()).isNotEmpty()))
                             .isEqualTo(100);
                 });
-    }
-
-    record Order(long userId, List<String> items) {}
-
-    static class Orders {
-        @RateLimited(name = "all", rate = "10/s")
-        @RateLimited(name = "each", rate = "6/s", per = "#order.userId", cost = "#order.items.size()")
-        void place(Order order) {}
-
-        @RateLimited(name = "each", per = "#p0")
-        void cancel(long user) {}
-    }
-
-    @Test
-    void oneNameIsOneStateAndExpressionsBelongToTheMethod() {
-        Apps.with(Orders.class).run(context -> {
-            Orders orders = context.getBean(Orders.class);
-            assertThat(admitted(() -> orders.place(new Order(1, List.of("a", "b", "c", "d")))))
-                    .isEqualTo(1);
-            assertThat(admitted(() -> orders.cancel(1))).isEqualTo(2);
-            assertThat(admitted(() -> orders.place(null)))
-                    .as("a missing key is still limited")
-                    .isEqualTo(6);
-            assertThat(admitted(() -> orders.place(new Order(2, List.of("a")))))
-                    .as("refusals used none of the 10")
-                    .isEqualTo(3);
-        });
-    }
-
-    static class Parts {
-        @RateLimited(rate = "1/s", per = "#text.substring('ab'.length())")
-        void byRest(String text) {}
-    }
-
-    @Test
-    void anExpressionThatIsMoreThanGettersIsEvaluatedWhole() {
-        Apps.with(Parts.class)
-                .run(context -> assertThat(Stream.of("aax", "bbx", "aay", null)
-                                .map(text -> admitted(
-                                        () -> context.getBean(Parts.class).byRest(text))))
-                        .containsExactly(1, 0, 1, 1));
     }
 
     static class Foreign {
@@ -189,6 +129,14 @@ class PlacementTest {
                     assertThat(admitted(context.getBean("late", Runnable.class)))
                             .isEqualTo(2);
                 });
+    }
+
+    @Test
+    void anEntryMayBeForAClassThatShowsOnlyLater() {
+        Apps.with(Generated.class)
+                .withPropertyValues("resilience.rate-limits.late-run.rate=4/s")
+                .run(context -> assertThat(admitted(context.getBean("late", Runnable.class)))
+                        .isEqualTo(4));
     }
 
     static class Eager implements InitializingBean {
@@ -273,55 +221,6 @@ class PlacementTest {
             assertThat(background.advised().repeat(1).collectList().block()).containsExactly("value", "value");
             assertThat(context.getBean(Inner.class).calls).isEqualTo(2);
         });
-    }
-
-    static class Selfish {
-        @Autowired
-        @Lazy
-        Selfish self;
-
-        void direct() {
-            guarded(name());
-        }
-
-        Consumer<String> byReference() {
-            return this::guarded;
-        }
-
-        void guarded() {
-            guarded("by default");
-        }
-
-        void mended() {
-            self.guarded(name());
-        }
-
-        String name() {
-            return "a";
-        }
-
-        @Timeout("1s")
-        void guarded(String name) {}
-    }
-
-    @Test
-    void aCallOnThisIsWarnedOfButNotOneThroughTheProxy(CapturedOutput output) {
-        Apps.with(Selfish.class)
-                .run(context -> assertThat(output)
-                        .contains(
-                                "Selfish.direct() calls Selfish.guarded(String) on itself",
-                                "Selfish.byReference() calls",
-                                "Selfish.guarded() calls",
-                                "Move guarded to another bean")
-                        .doesNotContain("Selfish.mended()"));
-    }
-
-    @Test
-    void anEntryMayBeForAClassThatShowsOnlyLater() {
-        Apps.with(Generated.class)
-                .withPropertyValues("resilience.rate-limits.late-run.rate=4/s")
-                .run(context -> assertThat(admitted(context.getBean("late", Runnable.class)))
-                        .isEqualTo(4));
     }
 
     @RateLimited("2/s")

@@ -1,26 +1,18 @@
 package dev.resilience.core.internal;
 
 import dev.resilience.core.DeadlineExceededException;
-import dev.resilience.core.Priority;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One guarded call: its arguments, who made it, and its result so far. One thread at a time works on it, and drivers
- * hand it over safely. Nested calls read only what they inherit.
+ * One guarded call: its arguments, its current attempt, and its result so far. One thread at a time works on it, and
+ * drivers hand it over safely.
  */
-public final class Call {
-    final Plan plan;
+public final class Call extends CallContext {
     private final @Nullable Object target;
     private final @Nullable Object[] arguments;
-
-    private @Nullable Call parent;
-    private @Nullable Caller caller;
-    private @Nullable Priority priority;
-    private @Nullable Span deadline;
-    private @Nullable Runnable onCommit;
 
     private Outcome outcome = Outcome.SUCCESS;
     private @Nullable Object value;
@@ -31,7 +23,6 @@ public final class Call {
     private long attemptStart;
 
     private long spent;
-    private @Nullable Object ticket;
 
     private @Nullable Detacher detacher;
     private @Nullable CompletionStage<?> runningOn;
@@ -39,11 +30,8 @@ public final class Call {
     @Nullable
     AsyncDriver driver;
 
-    /** Who is calling, fixed for a call that may leave its thread. */
-    public record Caller(@Nullable String user, @Nullable Request request) {}
-
     public Call(Plan plan, @Nullable Object target, @Nullable Object[] arguments) {
-        this.plan = plan;
+        super(plan);
         this.target = target;
         this.arguments = arguments;
     }
@@ -56,86 +44,12 @@ public final class Call {
         return arguments;
     }
 
-    /** Places this call inside another, whose priority and deadline it inherits. */
-    public void nestIn(@Nullable Call outer) {
-        parent = outer;
-        if (outer != null) {
-            priority = outer.priority;
-            onCommit = outer.onCommit;
-            deadline = outer.deadline();
-        }
-    }
-
     /** A stand-in for another thread, which keeps what it inherits however this call goes on. */
     public Call fork(@Nullable Span deadline, boolean timed) {
         Call fork = new Call(plan, target, arguments);
-        fork.priority = priority;
-        fork.onCommit = onCommit;
-        fork.caller = inheritedCaller();
-        for (Call each = this; each != null && fork.ticket == null; each = each.parent) {
-            fork.ticket = each.ticket;
-        }
+        copyTo(fork);
         fork.setDeadline(deadline, timed);
         return fork;
-    }
-
-    public @Nullable Call parent() {
-        return parent;
-    }
-
-    /** Who is calling, as this thread sees it now. */
-    public Caller findCaller() {
-        Request request = request();
-        if (request != null) {
-            request.share();
-        }
-        return new Caller(user(), request);
-    }
-
-    public void fixCaller(Caller fixed) {
-        caller = fixed;
-    }
-
-    public @Nullable String user() {
-        if (caller != null) {
-            return caller.user;
-        }
-        String user = plan.engine.host().user();
-        if (user != null) {
-            return user;
-        }
-        Caller inherited = inheritedCaller();
-        Request request = request();
-        return inherited != null && inherited.user != null ? inherited.user : request != null ? request.user() : null;
-    }
-
-    public @Nullable Request request() {
-        Caller fixed = inheritedCaller();
-        return fixed != null ? fixed.request : Ambient.request();
-    }
-
-    private @Nullable Caller inheritedCaller() {
-        return caller != null || parent == null ? caller : parent.inheritedCaller();
-    }
-
-    /** The priority of this call's feature, or else of the call around it. */
-    public @Nullable Priority priority() {
-        return priority;
-    }
-
-    /** The priority, lowered to the highest that the tenant may have. */
-    public Priority rank(Priority own) {
-        Request request = request();
-        Priority ceiling = request == null ? null : request.ceiling();
-        return ceiling != null && own.outranks(ceiling) ? ceiling : own;
-    }
-
-    public void setPriority(Priority priority) {
-        this.priority = priority;
-    }
-
-    public @Nullable Span deadline() {
-        return deadline == null ? null : deadline.inForce();
     }
 
     /** With {@code timed}, the driver stops the work at this deadline. An inherited one is its owner's to enforce. */
@@ -148,25 +62,6 @@ public final class Call {
     @Nullable
     Span timer() {
         return timed ? deadline : null;
-    }
-
-    /** Has the task run when a write commits in this call, or in work nested in it. Returns the task that it replaces. */
-    public @Nullable Runnable onCommit(Runnable task) {
-        Runnable outer = onCommit;
-        onCommit = task;
-        return outer;
-    }
-
-    public void committed() {
-        if (onCommit != null) {
-            onCommit.run();
-        }
-    }
-
-    /** Shortens a wait so that it does not outlast the deadline. */
-    public long limitWait(long nanos) {
-        Span limit = deadline();
-        return limit == null || nanos == 0 ? nanos : Math.min(nanos, limit.remainingNanos());
     }
 
     /** Ends the call if the deadline that it inherited has passed. No dependency was asked, so none is blamed. */
@@ -217,15 +112,6 @@ public final class Call {
     /** The time spent waiting and working, from readings of the clock that were needed anyway. */
     long spentNanos() {
         return spent;
-    }
-
-    /** The latest attempt, as automatic shedding knows it. */
-    public @Nullable Object ticket() {
-        return ticket;
-    }
-
-    public void setTicket(Object ticket) {
-        this.ticket = ticket;
     }
 
     /** Whether the caller's thread waits for the result. */

@@ -126,7 +126,7 @@ public final class Span implements Deadline {
         }
     }
 
-    public boolean hasCommitted() {
+    boolean hasCommitted() {
         return committedAt != null;
     }
 

@@ -3,6 +3,7 @@ package dev.resilience.core.reactor;
 import dev.resilience.core.internal.Ambient;
 import dev.resilience.core.internal.AsyncDriver;
 import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.CallContext.Caller;
 import dev.resilience.core.internal.Request;
 import dev.resilience.core.internal.Work;
 import java.util.Optional;
@@ -44,7 +45,7 @@ public final class ReactorDriver extends AsyncDriver {
 
     @SuppressWarnings("unchecked") // An attempt at a stream has a Flux as its value.
     public static Flux<Object> flux(Supplier<Call> calls, Work work, Mono<String> user) {
-        Call.Caller assembler = calls.get().findCaller();
+        Caller assembler = calls.get().findCaller();
         return Flux.defer(() -> {
             CompletableFuture<Optional<Throwable>> end = new CompletableFuture<>();
             // The end is noted before the subscriber hears of it, so that one that subscribes again finds its permits.
@@ -59,7 +60,7 @@ public final class ReactorDriver extends AsyncDriver {
 
     private static Mono<Object> run(
             Supplier<Call> calls,
-            Call.Caller assembler,
+            Caller assembler,
             Work work,
             Mono<String> user,
             @Nullable CompletableFuture<Optional<Throwable>> streamEnd) {
@@ -70,8 +71,8 @@ public final class ReactorDriver extends AsyncDriver {
                     call.nestIn(context.getOrDefault(Call.class, Ambient.call()));
                     // The subscriber knows best who is calling. Then its thread does, and last the one that built the
                     // publisher.
-                    Call.Caller here = call.findCaller();
-                    call.fixCaller(new Call.Caller(
+                    Caller here = call.findCaller();
+                    call.fixCaller(new Caller(
                             known.orElse(here.user() != null ? here.user() : assembler.user()),
                             context.getOrDefault(
                                     Request.class, here.request() != null ? here.request() : assembler.request())));
