@@ -2,9 +2,18 @@ package dev.resilience;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.resilience.config.SettingsTree;
+import dev.resilience.changes.StoreSettings;
+import dev.resilience.config.StarterSettings;
 import dev.resilience.core.Kind;
+import dev.resilience.core.degradation.DegradationSettings;
+import dev.resilience.core.overload.SheddingSettings;
 import dev.resilience.core.settings.Schema;
+import dev.resilience.drills.DrillSettings;
+import dev.resilience.redis.RedisSettings;
+import dev.resilience.web.HttpSettings;
+import dev.resilience.web.rules.CanarySettings;
+import dev.resilience.web.rules.RuleSettings;
+import dev.resilience.web.rules.TenantSettings;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -13,6 +22,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import javax.tools.ToolProvider;
@@ -140,18 +150,42 @@ class ManualTest {
     }
 
     @Test
-    void everySettingOfAGuardIsListedWithItsRealDefault() throws IOException {
-        Path page = ROOT.resolve("docs/settings.md");
-        String common = find("(?s)## For every kind of guard(.*?)\n## ", page).get(0);
+    void everySettingIsListedWithItsRealDefault() throws IOException {
         for (Kind kind : Kind.values()) {
-            String table = common
-                    + find("(?s)## `" + kind.key() + "`(.*?)(\n## |\\z)", page).get(0);
-            for (Schema.Key key : SettingsTree.schema(kind).keys()) {
-                String byDefault = !key.required().isEmpty()
-                        ? "required "
-                        : key.byDefault().isEmpty() ? "" : "`" + key.byDefault() + "` ";
-                assertThat(table).contains("| `" + key.name() + "` | " + byDefault + "|");
-            }
+            assertListed(table("For every kind of guard") + table("`" + kind.key() + "`"), "", kind.settings());
+        }
+        assertListed(table("`http.rules`"), "", RuleSettings.class);
+        assertListed(table("`http.canaries`"), "", CanarySettings.class);
+        assertListed(table("`tenants`"), "", TenantSettings.class);
+        assertListed(table("`faults`"), "", DrillSettings.class);
+        String whole = table("For the whole application").replace(".<reason>", "");
+        Map.of(
+                        "",
+                        StarterSettings.class,
+                        "degradation.",
+                        DegradationSettings.class,
+                        "shedding.",
+                        SheddingSettings.class,
+                        "http.",
+                        HttpSettings.class,
+                        "store.",
+                        StoreSettings.class,
+                        "redis.",
+                        RedisSettings.class)
+                .forEach((prefix, settings) -> assertListed(whole, prefix, settings));
+    }
+
+    private static String table(String heading) throws IOException {
+        return find("(?s)## " + heading + "(.*?)(\n## |\\z)", ROOT.resolve("docs/settings.md"))
+                .get(0);
+    }
+
+    private static void assertListed(String table, String prefix, Class<?> settings) {
+        for (Schema.Key key : new Schema<>(settings).keys()) {
+            String byDefault = !key.required().isEmpty()
+                    ? "required "
+                    : key.byDefault().isEmpty() ? "" : "`" + key.byDefault() + "` ";
+            assertThat(table).contains("| `" + prefix + key.name() + "` | " + byDefault + "|");
         }
     }
 }
