@@ -1,8 +1,21 @@
 package dev.resilience.jdbc;
 
-class H2MemoryTest extends DatabaseContract {
-    @Override
-    String url() {
-        return "jdbc:h2:mem:deadlines";
+import org.junit.jupiter.api.Nested;
+
+class H2MemoryTest {
+    @Nested
+    class Statements extends StatementsContract {
+        @Override
+        String url() {
+            return "jdbc:h2:mem:statements";
+        }
+    }
+
+    @Nested
+    class Commits extends CommitsContract {
+        @Override
+        String url() {
+            return "jdbc:h2:mem:commits";
+        }
     }
 }

@@ -1,19 +1,42 @@
 package dev.resilience.jdbc;
 
 import dev.resilience.testing.ThrowawayPostgres;
-import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Nested;
 
-class PostgresTest extends DatabaseContract {
-    @RegisterExtension
-    static final ThrowawayPostgres postgres = new ThrowawayPostgres();
+class PostgresTest {
+    /** As an extension it would start again for each nested class. */
+    private static final ThrowawayPostgres postgres = new ThrowawayPostgres();
 
-    @Override
-    String url() {
-        return postgres.url();
+    @BeforeAll
+    static void start() throws Exception {
+        postgres.start();
     }
 
-    @Override
-    String endlessQuery() {
-        return "select 1 from pg_sleep(600)";
+    @AfterAll
+    static void stop() throws Exception {
+        postgres.stop();
+    }
+
+    @Nested
+    class Statements extends StatementsContract {
+        @Override
+        String url() {
+            return postgres.url();
+        }
+
+        @Override
+        String endlessQuery() {
+            return "select 1 from pg_sleep(600)";
+        }
+    }
+
+    @Nested
+    class Commits extends CommitsContract {
+        @Override
+        String url() {
+            return postgres.url();
+        }
     }
 }
