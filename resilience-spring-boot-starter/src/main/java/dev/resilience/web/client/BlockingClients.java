@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.DirectFieldAccessor;
@@ -25,7 +26,7 @@ import org.springframework.util.ReflectionUtils;
 import org.springframework.web.client.RestClient;
 
 /**
- * Wraps the request factory of each RestClient and RestTemplate that Boot's builders make. An interceptor could not
+ * Wraps the request factory of each RestClient and RestTemplate that a builder bean makes. An interceptor could not
  * reach the request that must be stopped, and would make every upload sit in memory.
  */
 final class BlockingClients implements BeanPostProcessor {
@@ -50,13 +51,29 @@ final class BlockingClients implements BeanPostProcessor {
     /** The application may still set a factory of its own, so the wrapping waits for {@code build()}. */
     private Object following(RestClient.Builder builder) {
         ProxyFactory proxy = new ProxyFactory(builder);
-        proxy.addAdvice(
-                (MethodInterceptor) invocation -> switch (invocation.getMethod().getName()) {
+        proxy.addAdvice((MethodInterceptor)
+                invocation -> switch (invocation.getMethod().getName()) {
                     case "clone" -> following(builder.clone());
-                    case "build" -> wrapFactory(builder.clone()).build();
+                    case "build" -> wrapFactory(withFactory(builder.clone())).build();
                     default -> invocation.proceed();
                 });
         return proxy.getProxy();
+    }
+
+    /** A bean made by {@code RestClient.builder()} has no factory until Spring picks one for a client. */
+    private static RestClient.Builder withFactory(RestClient.Builder builder) {
+        ClientHttpRequestFactory picked =
+                factoryOf(builder, FACTORY) == null ? factoryOf(builder.build(), "clientRequestFactory") : null;
+        return picked == null ? builder : builder.requestFactory(picked);
+    }
+
+    /** Neither a RestClient, its builder nor a RestTemplate tells which factory it was given. */
+    private static @Nullable ClientHttpRequestFactory factoryOf(Object owner, String field) {
+        DirectFieldAccessor fields = new DirectFieldAccessor(owner);
+        return fields.isReadableProperty(field)
+                        && fields.getPropertyValue(field) instanceof ClientHttpRequestFactory factory
+                ? factory
+                : null;
     }
 
     /** Boot 3 and 4 keep the builder and its customizer in different packages. */
@@ -71,11 +88,9 @@ final class BlockingClients implements BeanPostProcessor {
         return Objects.requireNonNull(ReflectionUtils.invokeMethod(add, builder, List.of(ours)));
     }
 
-    /** Neither a RestClient's builder nor a RestTemplate tells which factory it was given. */
     <T> T wrapFactory(T owner) {
-        DirectFieldAccessor fields = new DirectFieldAccessor(owner);
-        if (fields.isReadableProperty(FACTORY)
-                && fields.getPropertyValue(FACTORY) instanceof ClientHttpRequestFactory factory) {
+        ClientHttpRequestFactory factory = factoryOf(owner, FACTORY);
+        if (factory != null) {
             if (owner instanceof RestClient.Builder builder) {
                 builder.requestFactory(timed(factory, false));
             } else {
