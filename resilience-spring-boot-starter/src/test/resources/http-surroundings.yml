@@ -17,21 +17,34 @@ resilience:
     per-route:
       rate: 1/h
       per: route
+    per-tenant:
+      rate: 1/h
+      per: tenant
+      tiers:
+        gold: 2/h
     orders:
       rate: 3/h
     deletes:
       rate: 2/h
+  tenants:
+    - id: acme
+      tier: gold
   http:
-    deny: user:spammer
+    trusted-proxies: 127.0.0.1
+    deny: user:spammer, tenant:gone, ip:203.0.113.9
+    allow: tenant:friend
     rules:
       routed:
-        path: /, /items/{id}, /*/{id:probe}
+        path: /, /items/{id}, /*/{id:probe}, /annotated
         limits: roomy
       by-user:
         path: /user
         limits: per-user
+      by-tenant:
+        path: /tenant
+        limits: per-tenant
       once:
-        path: /shared, /by-filter, /by-chain
+        path: /shared, /by-filter, /by-chain, /by-mapping
         limits: per-route
       orders:
         path: /orders/**

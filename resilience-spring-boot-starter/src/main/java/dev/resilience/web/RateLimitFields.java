@@ -2,13 +2,24 @@ package dev.resilience.web;
 
 import dev.resilience.core.internal.Quota;
 import java.util.function.BiConsumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The fields of draft-ietf-httpapi-ratelimit-headers-10. A guard's name needs no escaping. */
 public final class RateLimitFields {
-    static final String STATE = "RateLimit";
+    public static final String STATE = "RateLimit";
     static final String POLICY = "RateLimit-Policy";
 
+    private static final Pattern LEFT = Pattern.compile(";\\s*r=(\\d{1,18})");
+
     private RateLimitFields() {}
+
+    /** The permits that a RateLimit field says are left. One that says nothing sets no bound. */
+    public static long left(@Nullable String state) {
+        Matcher left = state == null ? null : LEFT.matcher(state);
+        return left != null && left.find() ? Long.parseLong(left.group(1)) : Long.MAX_VALUE;
+    }
 
     public static void describe(Quota quota, BiConsumer<String, String> headers) {
         // A window is whole seconds, so 5/100ms is stated as 50 in 1 s.

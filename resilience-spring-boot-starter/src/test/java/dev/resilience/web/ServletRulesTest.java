@@ -13,6 +13,7 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.context.annotation.Bean;
@@ -20,22 +21,16 @@ import org.springframework.security.provisioning.InMemoryUserDetailsManager;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-class ServletRulesTest extends RulesContract {
-    @Override
-    Server start(String... properties) {
-        return new Server(WebApplicationType.SERVLET, List.of(Api.class, Blocking.class), properties);
-    }
-
-    @Override
-    String hostileStrategy() {
-        return "framework";
+class ServletRulesTest {
+    private static Server serverWith(String... properties) {
+        return new Server(WebApplicationType.SERVLET, List.of(RuledServer.Api.class, Blocking.class), properties);
     }
 
     @RestController
     static class Blocking {
         @Bean
         static InMemoryUserDetailsManager users() {
-            return new InMemoryUserDetailsManager(USERS);
+            return new InMemoryUserDetailsManager(RuledServer.USERS);
         }
 
         @GetMapping({"/timed/sleep", "/sleep"})
@@ -65,6 +60,18 @@ class ServletRulesTest extends RulesContract {
             };
         }
 
+        /** As if the container's interrupt had ended it before the container gave its own answer. */
+        @GetMapping("/timed/interrupted")
+        Callable<String> interrupted() {
+            Deadline deadline = Deadline.current().orElseThrow();
+            return () -> {
+                while (!deadline.isExpired()) {
+                    Thread.sleep(1);
+                }
+                throw new IllegalStateException(new InterruptedException());
+            };
+        }
+
         @GetMapping("/timed/left")
         long left() {
             return Deadline.current().orElseThrow().remaining().toMillis();
@@ -81,40 +88,70 @@ class ServletRulesTest extends RulesContract {
         }
     }
 
-    @Test
-    void aBlockedHandlerIsStoppedAndOnlyOurOwnDeadlineCountsAgainstItsBreaker() {
-        Resilience resilience = server.bean(Resilience.class);
+    @Nested
+    class Limits extends LimitsContract {
+        @Override
+        Server start(String... properties) {
+            return serverWith(properties);
+        }
 
-        assertThat(statuses(2, server.request("/sleep").header("Resilience-Timeout-Ms", "200")))
-                .containsOnly(504);
-        assertThat(Apps.count(resilience, Kind.CIRCUIT_BREAKER, "sleeper", "failure"))
-                .isZero();
-        assertThat(statuses(2, server.request("/timed/sleep"))).containsExactly(504, 503);
+        @Test
+        void aForwardAndAnErrorPageAreNotChargedAgain() {
+            assertThat(statuses(3, from(newAddress(), "/ip/forward"))).containsExactly(200, 200, 429);
+            assertThat(statuses(3, from(newAddress(), "/ip/error"))).containsExactly(500, 500, 429);
+        }
     }
 
-    @Test
-    void aReplyThatTheHandlerMadeStandsEvenIfLate() {
-        assertThat(server.get("/timed/deaf").body()).isEqualTo("done anyway");
+    @Nested
+    class Callers extends CallersContract {
+        @Override
+        Server start(String... properties) {
+            return serverWith(properties);
+        }
+
+        @Override
+        String hostileStrategy() {
+            return "framework";
+        }
     }
 
-    @Test
-    void aCallableEndsAtTheDeadline() {
-        assertThat(server.get("/timed/callable").statusCode()).isEqualTo(504);
-    }
+    @Nested
+    class Deadlines extends DeadlinesContract {
+        @Override
+        Server start(String... properties) {
+            return serverWith(properties);
+        }
 
-    @Test
-    void codeSeesTheShorterOfTheRulesTimeAndThePeers() {
-        Function<String, Long> left = millis ->
-                Long.valueOf(server.send(server.request("/timed/left").header("Resilience-Timeout-Ms", millis))
-                        .body());
+        @Test
+        void aBlockedHandlerIsStoppedAndOnlyOurOwnDeadlineCountsAgainstItsBreaker() {
+            Resilience resilience = server.bean(Resilience.class);
 
-        assertThat(left.apply("60000")).isLessThanOrEqualTo(800);
-        assertThat(left.apply("500")).isLessThanOrEqualTo(500);
-    }
+            assertThat(statuses(2, server.request("/sleep").header("Resilience-Timeout-Ms", "200")))
+                    .containsOnly(504);
+            assertThat(Apps.count(resilience, Kind.CIRCUIT_BREAKER, "sleeper", "failure"))
+                    .isZero();
+            assertThat(statuses(2, server.request("/timed/sleep"))).containsExactly(504, 503);
+        }
 
-    @Test
-    void aForwardAndAnErrorPageAreNotChargedAgain() {
-        assertThat(statuses(3, from(newAddress(), "/ip/forward"))).containsExactly(200, 200, 429);
-        assertThat(statuses(3, from(newAddress(), "/ip/error"))).containsExactly(500, 500, 429);
+        @Test
+        void aReplyThatTheHandlerMadeStandsEvenIfLate() {
+            assertThat(server.get("/timed/deaf").body()).isEqualTo("done anyway");
+        }
+
+        @Test
+        void aCallableEndsAtTheDeadline() {
+            assertThat(server.get("/timed/callable").statusCode()).isEqualTo(504);
+            assertThat(server.get("/timed/interrupted").statusCode()).isEqualTo(504);
+        }
+
+        @Test
+        void codeSeesTheShorterOfTheRulesTimeAndThePeers() {
+            Function<String, Long> left = millis ->
+                    Long.valueOf(server.send(server.request("/timed/left").header("Resilience-Timeout-Ms", millis))
+                            .body());
+
+            assertThat(left.apply("60000")).isLessThanOrEqualTo(800);
+            assertThat(left.apply("500")).isLessThanOrEqualTo(500);
+        }
     }
 }

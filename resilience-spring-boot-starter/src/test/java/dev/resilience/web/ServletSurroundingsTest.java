@@ -17,6 +17,8 @@ import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.security.web.firewall.DefaultHttpFirewall;
 import org.springframework.web.filter.CorsFilter;
 import org.springframework.web.filter.UrlHandlerFilter;
+import org.springframework.web.servlet.config.annotation.CorsRegistry;
+import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 
 class ServletSurroundingsTest extends SurroundingsContract {
     @Override
@@ -24,7 +26,12 @@ class ServletSurroundingsTest extends SurroundingsContract {
         return new Server(WebApplicationType.SERVLET, List.of(Api.class, Filters.class), settings);
     }
 
-    static class Filters {
+    static class Filters implements WebMvcConfigurer {
+        @Override
+        public void addCorsMappings(CorsRegistry registry) {
+            registry.addMapping("/by-mapping").allowedOrigins(RuledServer.ORIGIN);
+        }
+
         @Bean
         Filter login() {
             return (request, response, chain) -> {

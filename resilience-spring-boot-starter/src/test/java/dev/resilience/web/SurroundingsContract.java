@@ -42,7 +42,18 @@ abstract class SurroundingsContract {
 
     @RestController
     static class Api {
-        @GetMapping({"", "/", "/items/{id}", "/livez/{id}", "/user", "/shared", "/by-filter", "/by-chain"})
+        @GetMapping({
+            "",
+            "/",
+            "/items/{id}",
+            "/livez/{id}",
+            "/user",
+            "/shared",
+            "/by-filter",
+            "/by-chain",
+            "/by-mapping",
+            "/tenant"
+        })
         String routed() {
             return "routed";
         }
@@ -61,14 +72,22 @@ abstract class SurroundingsContract {
         /** Stands in for the look-up of an API key. */
         @Bean
         static CallerResolver callers() {
-            return (request, principal) ->
-                    new CallerResolver.Caller(request.getHeaders().getFirst("X-Key"), null);
+            return (request, principal) -> new CallerResolver.Caller(
+                    request.getHeaders().getFirst("X-Key"),
+                    tenantOf(request.getHeaders().getFirst("X-Team")));
+        }
+
+        private static String tenantOf(String team) {
+            if ("unknowable".equals(team)) {
+                throw new IllegalStateException("The store of keys is down");
+            }
+            return team;
         }
     }
 
     static CorsConfiguration allowing() {
         CorsConfiguration cors = new CorsConfiguration();
-        cors.addAllowedOrigin(RulesContract.ORIGIN);
+        cors.addAllowedOrigin(RuledServer.ORIGIN);
         return cors;
     }
 
@@ -126,7 +145,25 @@ abstract class SurroundingsContract {
     }
 
     @Test
-    void soHasAUserFromAFilterWithNoOrder() {
+    void aResolversTenantHasItsTierAndMeetsTheListsAndAResolverThatFailsLetsNobodyIn() {
+        assertThat(statuses("/tenant", "X-Team", "small", "small", "acme", "acme", "acme"))
+                .containsExactly(200, 429, 200, 200, 429);
+        assertThat(statuses("/tenant", "X-Team", "friend", "friend", "gone", "unknowable"))
+                .containsExactly(200, 200, 403, 500);
+    }
+
+    @Test
+    void anAnnotationsRefusalIsNotDescribedAsARulesRoom() {
+        get("/annotated", "X-Key", "eager");
+
+        assertThat(get("/annotated", "X-Key", "eager").headers().allValues("RateLimit"))
+                .singleElement()
+                .asString()
+                .startsWith("\"annotated\";r=0;");
+    }
+
+    @Test
+    void aUserFromAFilterWithNoOrderHasAnAllowanceOfItsOwn() {
         assertThat(statuses("/user", "X-Login", "cy", "dee", "cy", "spammer")).containsExactly(200, 200, 429, 403);
     }
 
@@ -137,13 +174,16 @@ abstract class SurroundingsContract {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"/by-filter", "/by-chain"})
-    void anOriginThatAFilterOrASecurityChainAllowsCanReadARefusal(String path) {
-        get(path, "Origin", RulesContract.ORIGIN);
-        HttpResponse<String> refused = get(path, "Origin", RulesContract.ORIGIN);
+    @ValueSource(strings = {"/by-filter", "/by-chain", "/by-mapping"})
+    void anOriginThatAFilterASecurityChainOrAMappingAllowsCanReadARefusal(String path) {
+        get(path, "Origin", RuledServer.ORIGIN);
+        HttpResponse<String> refused = get(path, "Origin", RuledServer.ORIGIN);
 
         assertThat(refused.statusCode()).isEqualTo(429);
-        assertThat(refused.headers().allValues("Access-Control-Allow-Origin")).containsExactly(RulesContract.ORIGIN);
+        assertThat(refused.headers().allValues("Access-Control-Allow-Origin")).containsExactly(RuledServer.ORIGIN);
+        HttpResponse<String> denied = get(path, "Origin", RuledServer.ORIGIN, "X-Forwarded-For", "203.0.113.9");
+        assertThat(denied.body()).contains("\"reason\":\"denied\"");
+        assertThat(denied.headers().allValues("Access-Control-Allow-Origin")).containsExactly(RuledServer.ORIGIN);
         assertThat(get(path, "Origin", "https://other.example").headers().allValues("Access-Control-Allow-Origin"))
                 .isEmpty();
     }

@@ -13,6 +13,8 @@ import org.springframework.security.web.server.firewall.ServerWebExchangeFirewal
 import org.springframework.security.web.server.util.matcher.ServerWebExchangeMatchers;
 import org.springframework.web.cors.reactive.CorsWebFilter;
 import org.springframework.web.filter.reactive.UrlHandlerFilter;
+import org.springframework.web.reactive.config.CorsRegistry;
+import org.springframework.web.reactive.config.WebFluxConfigurer;
 import org.springframework.web.server.WebFilter;
 
 class WebFluxSurroundingsTest extends SurroundingsContract {
@@ -21,7 +23,12 @@ class WebFluxSurroundingsTest extends SurroundingsContract {
         return new Server(WebApplicationType.REACTIVE, List.of(Api.class, Filters.class), settings);
     }
 
-    static class Filters {
+    static class Filters implements WebFluxConfigurer {
+        @Override
+        public void addCorsMappings(CorsRegistry registry) {
+            registry.addMapping("/by-mapping").allowedOrigins(RuledServer.ORIGIN);
+        }
+
         @Bean
         WebFilter login() {
             return (exchange, chain) -> {

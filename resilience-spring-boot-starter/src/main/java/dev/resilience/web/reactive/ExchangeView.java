@@ -1,6 +1,7 @@
 package dev.resilience.web.reactive;
 
 import dev.resilience.web.Problems;
+import dev.resilience.web.RateLimitFields;
 import dev.resilience.web.rules.Visit;
 import java.net.InetSocketAddress;
 import java.util.Objects;
@@ -88,9 +89,12 @@ final class ExchangeView extends Visit {
     protected void announce(Set<String> features) {}
 
     private void mark() {
-        describeQuota(exchange.getResponse().getHeaders()::set);
+        HttpHeaders headers = exchange.getResponse().getHeaders();
+        // An annotation that refused, or a gateway's back end, may have told of a tighter limit.
+        if (fewestLeft() <= RateLimitFields.left(headers.getFirst(RateLimitFields.STATE))) {
+            describeQuota(headers::set);
+        }
         if (!degraded().isEmpty()) {
-            HttpHeaders headers = exchange.getResponse().getHeaders();
             headers.set(Problems.DEGRADED_HEADER, String.join(", ", degraded()));
             headers.setCacheControl("no-store");
         }

@@ -5,6 +5,8 @@ import dev.resilience.core.TimeSource;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
 import org.springframework.web.context.request.NativeWebRequest;
 import org.springframework.web.context.request.async.CallableProcessingInterceptor;
 import org.springframework.web.context.request.async.DeferredResult;
@@ -52,9 +54,24 @@ final class AsyncDeadline implements DeferredResultProcessingInterceptor, Callab
     /** A Callable can only be stopped by the container's timeout. A StreamingResponseBody is one too, and is left alone. */
     @Override
     public <T> void beforeConcurrentHandling(NativeWebRequest request, Callable<T> task) {
-        if (!task.getClass().getName().contains("StreamingResponseBody")
-                && request instanceof org.springframework.web.context.request.async.AsyncWebRequest async) {
+        if (isHandler(task) && request instanceof org.springframework.web.context.request.async.AsyncWebRequest async) {
             async.setTimeout(deadline.remaining().toMillis() + 1);
+        }
+    }
+
+    private static boolean isHandler(Callable<?> task) {
+        return !task.getClass().getName().contains("StreamingResponseBody");
+    }
+
+    /** Spring interrupts the task before it asks {@link #handleTimeout}, so what the task throws may come first. */
+    @Override
+    public <T> void postProcess(NativeWebRequest request, Callable<T> task, @Nullable Object result) {
+        if (result instanceof Exception error
+                && isHandler(task)
+                && deadline.isExpired()
+                && (Thread.currentThread().isInterrupted()
+                        || NestedExceptionUtils.getMostSpecificCause(error) instanceof InterruptedException)) {
+            throw deadline.exceeded(error);
         }
     }
 
