@@ -103,7 +103,7 @@ class GatewayTest {
         }
     }
 
-    private static ConfigurableApplicationContext start(Class<?> main, String... properties) {
+    static ConfigurableApplicationContext start(Class<?> main, String... properties) {
         return new SpringApplicationBuilder(main)
                 .properties(
                         "server.port=0",
@@ -114,23 +114,24 @@ class GatewayTest {
                 .run();
     }
 
-    private static ConfigurableApplicationContext backEnd(String name) {
+    static ConfigurableApplicationContext backEnd(Class<?> main, String name) {
         return start(
-                BackEnd.class,
+                main,
                 "name=" + name,
                 "spring.cloud.gateway.server.webflux.enabled=false",
+                "spring.cloud.gateway.server.webflux.redis.enabled=false",
                 "resilience.http.trusted-peers=127.0.0.1",
                 "resilience.http.status.overloaded=503");
     }
 
-    private static String url(ConfigurableApplicationContext server) {
+    static String url(ConfigurableApplicationContext server) {
         return "http://127.0.0.1:" + server.getEnvironment().getProperty("local.server.port");
     }
 
     @BeforeAll
     static void startAll() throws IOException {
-        stable = backEnd("stable");
-        next = backEnd("next");
+        stable = backEnd(BackEnd.class, "stable");
+        next = backEnd(BackEnd.class, "next");
         // Its port stays ours, and it hangs up on every connection.
         ServerSocket dead = new ServerSocket(0, 5, InetAddress.getLoopbackAddress());
         Thread hangUp = new Thread(() -> {

@@ -26,6 +26,9 @@ import org.springframework.util.ReflectionUtils;
 final class BootHealthCheck {
     private static final String ENABLED = "management.health.redis.enabled";
 
+    /** Every gateway with the library gets that limiter, used or not, and it admits all calls when Redis is down. */
+    private static final Set<String> NEED_NO_REDIS = Set.of("redisHealthContributor", "redisRateLimiter");
+
     private BootHealthCheck() {}
 
     static void dropIfOnlyWeUseRedis(ApplicationContext context) {
@@ -68,7 +71,7 @@ final class BootHealthCheck {
     /** Looks through the templates and adapters that Spring makes for every application that has the library. */
     private static boolean isUsed(String bean, ConfigurableListableBeanFactory beans, Set<String> seen) {
         return Stream.of(beans.getDependentBeans(bean))
-                .filter(name -> seen.add(name) && !name.equals("redisHealthContributor"))
+                .filter(name -> seen.add(name) && !NEED_NO_REDIS.contains(name))
                 .anyMatch(name -> !isPlumbing(name, beans) || isUsed(name, beans, seen));
     }
 

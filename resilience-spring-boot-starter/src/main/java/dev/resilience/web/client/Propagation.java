@@ -46,7 +46,7 @@ public final class Propagation {
      * Whether the next service gave up because the time that we sent had run out, which it says by repeating that time.
      * This is the end of our own deadline, come early by the margin, and must be judged as such.
      */
-    static boolean ranOut(Span deadline, HttpHeaders sent, HttpHeaders reply) {
+    public static boolean ranOut(Span deadline, HttpHeaders sent, HttpHeaders reply) {
         String repeated = reply.getFirst(Problems.RAN_OUT_HEADER);
         return repeated != null
                 && deadline.inForce() != null

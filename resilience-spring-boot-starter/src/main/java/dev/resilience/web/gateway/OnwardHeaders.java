@@ -1,6 +1,7 @@
 package dev.resilience.web.gateway;
 
 import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Span;
 import dev.resilience.web.HttpSettings;
 import dev.resilience.web.client.Propagation;
 import dev.resilience.web.rules.FrontDoor;
@@ -25,6 +26,7 @@ import reactor.core.publisher.Mono;
 /** A back end trusts the gateway, so what a client wrote in our headers is replaced by what the gateway knows. */
 final class OnwardHeaders implements HttpHeadersFilter, Ordered {
     private static final String TENANT_HEADER = "Resilience-Tenant";
+    private static final String SENT = OnwardHeaders.class.getName();
     private static final Pattern SENDABLE = Pattern.compile("[!-~]([ -~]{0,254}[!-~])?");
 
     private final Propagation propagation;
@@ -61,6 +63,7 @@ final class OnwardHeaders implements HttpHeadersFilter, Ordered {
                 headers.set(TENANT_HEADER, tenant);
             }
         }
+        exchange.getAttributes().put(SENT, headers);
         return headers;
     }
 
@@ -75,10 +78,22 @@ final class OnwardHeaders implements HttpHeadersFilter, Ordered {
         @Override
         public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
             return Mono.deferContextual(context -> {
-                context.getOrEmpty(Call.class)
-                        .ifPresent(call -> exchange.getAttributes().put(Call.class.getName(), call));
-                return chain.filter(exchange);
+                Call call = context.getOrDefault(Call.class, null);
+                if (call == null) {
+                    return chain.filter(exchange);
+                }
+                exchange.getAttributes().put(Call.class.getName(), call);
+                return chain.filter(exchange).then(Mono.fromRunnable(() -> endIfRanOut(call.deadline(), exchange)));
             });
+        }
+
+        private static void endIfRanOut(@Nullable Span deadline, ServerWebExchange exchange) {
+            if (deadline != null
+                    && exchange.getAttributes().get(SENT) instanceof HttpHeaders sent
+                    && Propagation.ranOut(deadline, sent, exchange.getResponse().getHeaders())) {
+                ResilienceGatewayFilterFactory.discardReply(exchange);
+                throw deadline.exceeded(null);
+            }
         }
 
         /** After the route's filters, and before those that send the request. */

@@ -149,6 +149,15 @@ public final class ResilienceGatewayFilterFactory
         return guard.policies(guard.settings(), site);
     }
 
+    /** Drops the back end's headers and its unread body. */
+    static void discardReply(ServerWebExchange exchange) {
+        if (exchange.getAttributes().remove(ServerWebExchangeUtils.CLIENT_RESPONSE_CONN_ATTR)
+                instanceof Connection unread) {
+            unread.dispose();
+        }
+        ServerWebExchangeUtils.reset(exchange);
+    }
+
     /** One request's way to a back end. The gateway relays the body afterwards, so guards see the status in time. */
     private static final class Trip {
         final ServerWebExchange exchange;
@@ -188,11 +197,7 @@ public final class ResilienceGatewayFilterFactory
         }
 
         Mono<Void> forward(String name, String path, DispatcherHandler dispatcher) {
-            if (exchange.getAttributes().remove(ServerWebExchangeUtils.CLIENT_RESPONSE_CONN_ATTR)
-                    instanceof Connection unread) {
-                unread.dispose();
-            }
-            ServerWebExchangeUtils.reset(exchange);
+            discardReply(exchange);
             exchange.getResponse().setStatusCode(HttpStatus.OK);
             visit().degrade(name);
             if (exchange.getAttributes().put(Trip.class.getName(), true) != null) {
