@@ -55,6 +55,8 @@ class ConsoleTest {
             assertThat(catchThrowable(shop::track)).isNotNull();
         }
 
+        server.get("/any-page");
+
         browser.finds(hasArea("#lane-P0 path.refused"), "true");
         browser.finds(hasArea("#lane-P0 path.failed"), "false");
         browser.finds(hasArea("#lane-P1 path.failed"), "true");

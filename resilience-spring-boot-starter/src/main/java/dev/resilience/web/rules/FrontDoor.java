@@ -42,6 +42,7 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
     private static final Pattern MILLIS = Pattern.compile("-?\\d{1,9}");
 
     private final Setup setup;
+    private final Catalog catalog;
     private final OutrunTimeouts outrun;
     private final Surroundings surroundings;
     private final Operators operators;
@@ -52,6 +53,7 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
     private final Supplier<Routes> routes;
 
     public FrontDoor(SettingsTree tree, Catalog catalog, LoudestCallers loudest, ApplicationContext context) {
+        this.catalog = catalog;
         this.loudest = loudest;
         outrun = new OutrunTimeouts(catalog, context);
         surroundings = new Surroundings(tree, context);
@@ -75,6 +77,7 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
 
     @Override
     public void afterSingletonsInstantiated() {
+        catalog.compile(); // With lazy initialization, nothing may have asked for the guards yet.
         var unused = resolver.get();
         outrun.report(routes.get());
     }
