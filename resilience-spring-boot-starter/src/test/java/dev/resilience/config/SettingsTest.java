@@ -186,6 +186,7 @@ class SettingsTest {
             rate-limits.alone.standalone=true | rate is missing
             defaults.features.priority=P1 | this has no default
             defaults.timeout.duration=1s | Did you mean "timeouts"?
+            degradation=P3 | the key must end in a setting. Known: level, read-only
             degradation.level=P0 | one of: none, P3, P2, P1
             degradation.read-only=true | one of: none, P3, P2, P1, all
             http.status.overload=503 | Did you mean "overloaded"?

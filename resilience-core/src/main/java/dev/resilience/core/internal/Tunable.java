@@ -142,7 +142,7 @@ public abstract class Tunable<S> {
             }
             return schema.canonical(name);
         } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException(key + "." + name + ": " + e.getMessage(), e);
+            throw new IllegalArgumentException((name.isEmpty() ? key : key + "." + name) + ": " + e.getMessage(), e);
         }
     }
 

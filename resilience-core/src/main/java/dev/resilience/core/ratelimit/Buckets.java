@@ -29,10 +29,6 @@ final class Buckets {
     /** The buckets of the rule before a change, until all their keys are carried over. */
     private volatile @Nullable Buckets previous;
 
-    Buckets(Rule rule, int maxKeys, @Nullable Buckets previous) {
-        this(rule, maxKeys, previous, null);
-    }
-
     Buckets(Rule rule, int maxKeys, @Nullable Buckets previous, @Nullable SharedBuckets elsewhere) {
         this.elsewhere = elsewhere;
         this.rule = rule;

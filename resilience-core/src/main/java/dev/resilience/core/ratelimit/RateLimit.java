@@ -246,7 +246,7 @@ public final class RateLimit extends NamedPolicy<RateLimitSettings> implements L
                     .await(settings().onOutage())
                     .at();
         } else if (cost <= buckets.rule.capacity) {
-            Bucket bucket = buckets.get(text);
+            Bucket bucket = buckets.get(text); // Buckets.take would allocate a grant.
             while ((at = bucket.take(buckets.rule, cost, 0)) == Bucket.RETIRED) {
                 buckets.forget(text, bucket);
                 bucket = buckets.get(text);

@@ -73,7 +73,7 @@ final class SharedBuckets {
 
     private Share divide(@Nullable Buckets old) {
         int instances = state.instances();
-        return new Share(instances, new Buckets(new Rule(rule, instances), maxKeys, old));
+        return new Share(instances, new Buckets(new Rule(rule, instances), maxKeys, old, null));
     }
 
     private Share share() {

@@ -90,8 +90,10 @@ public final class Schema<S> {
         int dot = typed.indexOf('.');
         Key key = keys.get(Names.squash(dot < 0 ? typed : typed.substring(0, dot)));
         if (key == null || (dot >= 0 && !key.map)) {
-            throw new IllegalArgumentException("there is no such setting."
-                    + Names.suggest(typed, keys().stream().map(Key::name).toList()));
+            throw new IllegalArgumentException(
+                    (typed.isEmpty() ? "the key must end in a setting." : "there is no such setting.")
+                            + Names.suggest(
+                                    typed, keys().stream().map(Key::name).toList()));
         }
         if (key.map && (dot < 0 || typed.substring(dot + 1).isBlank())) {
             throw new IllegalArgumentException("this holds named entries. State each as " + key.name + ".<name>.");
@@ -132,7 +134,7 @@ public final class Schema<S> {
                 mentioned.add(key(typed).name);
                 values.put(canonical(typed), parse(key(typed), value.text()));
             } catch (IllegalArgumentException e) {
-                mistakes.add(mistake(prefix + "." + typed, value, e));
+                mistakes.add(mistake(typed.isEmpty() ? prefix : prefix + "." + typed, value, e));
             }
         });
         String origins = stated.values().stream().map(Stated::origin).distinct().collect(Collectors.joining("; "));

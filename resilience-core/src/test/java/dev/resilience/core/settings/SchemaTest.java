@@ -74,7 +74,7 @@ class SchemaTest extends Fixture {
             features.payment.fallback | none | cannot be changed at run time
             features.paymnt.state     | on   | Did you mean "payment"
             feature.payment.state     | on   | Did you mean "features"
-            features.payment          | on   | no such setting
+            features.payment          | on   | features.payment: the key must end in a setting
             degradation.level         | P0   | must be one of
             """)
     void anInvalidChangeIsRefusedAndTheOldRuleHolds(String key, String value, String message) {
