@@ -64,6 +64,14 @@ class RuleSettingsTest {
     }
 
     @Test
+    void aMisspeltLimitIsPointedToAnEntryThatNothingElseUses() {
+        assertThat(Apps.mistakesOf(
+                        with("http.rules.a.path=/a; http.rules.a.limits=per-ipp; rate-limits.per-ip.rate=1/s")))
+                .anyMatch(
+                        mistake -> mistake.contains("no \"per-ipp\" among the rate-limits. Did you mean \"per-ip\"?"));
+    }
+
+    @Test
     void listsAreReadAsPeopleTypeThem() {
         with("http.deny[0].ip=192.0.2.7; http.deny[1]=2001:db8::/32; http.deny[2]=User: ann; http.allow=; http.trusted-proxies=ip:10.0.0.7/24")
                 .run(context -> {

@@ -113,6 +113,23 @@ class ServletRulesTest {
         String hostileStrategy() {
             return "framework";
         }
+
+        @Test
+        void whenTheActuatorHasItsOwnPortItsPathsHereAreTheApplications() {
+            try (Server apart = start(
+                    "management.server.port=0",
+                    "management.server.address=127.0.0.1",
+                    "management.endpoints.web.base-path=/",
+                    "management.endpoints.web.path-mapping.info=open",
+                    "resilience.rate-limits.all.rate=1/h",
+                    "resilience.http.rules.all.path=/**",
+                    "resilience.http.rules.all.limits=all")) {
+                assertThat(List.of(
+                                apart.get("/open").statusCode(),
+                                apart.get("/open").statusCode()))
+                        .containsExactly(200, 429);
+            }
+        }
     }
 
     @Nested

@@ -89,6 +89,7 @@ final class OnwardHeaders implements HttpHeadersFilter, Ordered {
 
         private static void endIfRanOut(@Nullable Span deadline, ServerWebExchange exchange) {
             if (deadline != null
+                    && !deadline.isExpired() // Else its timer may be answering already.
                     && exchange.getAttributes().get(SENT) instanceof HttpHeaders sent
                     && Propagation.ranOut(deadline, sent, exchange.getResponse().getHeaders())) {
                 ResilienceGatewayFilterFactory.discardReply(exchange);

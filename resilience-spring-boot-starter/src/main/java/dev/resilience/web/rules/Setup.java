@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The settings of the front door, joined to the guards that they name. Every mistake goes to the start-up report. */
 final class Setup {
@@ -136,14 +137,28 @@ final class Setup {
     void bindLimits() {
         wantedLimits.forEach((name, where) -> {
             try {
-                if (!tree.entries().containsKey(SettingsTree.Id.of(Kind.RATE_LIMIT, name))
-                        || registry.find(Kind.RATE_LIMIT, name).isPresent()) { // Else its own mistake is reported.
-                    limits.put(Names.squash(name), bind((RateLimit) registry.get(Kind.RATE_LIMIT, name)));
+                if (registry.find(Kind.RATE_LIMIT, name).orElse(null) instanceof RateLimit limit) {
+                    limits.put(Names.squash(name), bind(limit));
+                } else if (!tree.entries().containsKey(SettingsTree.Id.of(Kind.RATE_LIMIT, name))) {
+                    // An entry that is not defined has a mistake of its own, which is reported.
+                    throw new IllegalArgumentException(
+                            "There is no \"" + name + "\" among the rate-limits." + Names.suggest(name, limitNames()));
                 }
             } catch (IllegalArgumentException e) {
                 tree.report(List.of(where + e.getMessage()));
             }
         });
+    }
+
+    /** An entry that only a misspelt name was meant to use is not in the registry. */
+    private List<String> limitNames() {
+        return Stream.concat(
+                        tree.entries().values().stream()
+                                .filter(entry -> entry.kind() == Kind.RATE_LIMIT)
+                                .map(SettingsTree.Entry::name),
+                        registry.policies().filter(RateLimit.class::isInstance).map(policy -> policy.name()))
+                .distinct()
+                .toList();
     }
 
     private Limit bind(RateLimit limit) {

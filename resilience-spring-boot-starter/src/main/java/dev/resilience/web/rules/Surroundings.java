@@ -4,6 +4,7 @@ import dev.resilience.config.SettingsTree;
 import dev.resilience.core.settings.Names;
 import java.util.ArrayList;
 import java.util.List;
+import org.springframework.boot.actuate.autoconfigure.web.server.ManagementPortType;
 import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
 import org.springframework.boot.cloud.CloudPlatform;
 import org.springframework.context.ApplicationContext;
@@ -85,6 +86,10 @@ public final class Surroundings {
 
     List<String> actuatorPaths() {
         List<String> paths = new ArrayList<>(PROBES);
+        // A servlet application's management port has its own filters, so here those paths are the application's.
+        if (!reactive && ManagementPortType.get(environment) != ManagementPortType.SAME) {
+            return paths;
+        }
         String base = StringUtils.trimTrailingCharacter(
                 environment.getProperty("management.endpoints.web.base-path", "/actuator"), '/');
         if (base.isEmpty()) {
