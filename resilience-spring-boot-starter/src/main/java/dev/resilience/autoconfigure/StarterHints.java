@@ -37,6 +37,7 @@ final class StarterHints implements RuntimeHintsRegistrar {
 
     private static final Map<String, String> FIELDS = Map.of(
             "~web.client.DefaultRestClientBuilder", "requestFactory",
+            "~web.client.DefaultRestClient", "clientRequestFactory",
             "~http.client.support.HttpAccessor", "requestFactory",
             "~data.redis.connection.lettuce.LettuceConnectionFactory", "configuration");
 

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Calibration {
     private static final double EVERY = 8;
+    /** A route of more than this weight is waited for. Any other is read whenever its calls have ended. */
+    private static final double MAJOR = 0.5;
 
     /** The latencies of one route's calls in one experiment. They are read when the slowest has ended. */
     static final class Sample {
@@ -34,6 +36,9 @@ final class Calibration {
     /** Whether capping P2 and P3 did not bring the load down, so that P1 and P0 are capped if they are being shed. */
     boolean widened;
 
+    /** Whether the calls of an experiment have yet to end. */
+    private boolean waiting;
+
     private final AtomicInteger taken = new AtomicInteger();
     private volatile double quietBelow;
     private double due;
@@ -53,6 +58,11 @@ final class Calibration {
 
     boolean running() {
         return cap < Double.POSITIVE_INFINITY;
+    }
+
+    /** Whether throughput may be low only because of an experiment, or of a baseline that one is about to mend. */
+    boolean undecided() {
+        return running() || waiting;
     }
 
     boolean sampling() {
@@ -81,15 +91,17 @@ final class Calibration {
             return;
         }
         age += elapsed;
-        if (age > 1
-                || routes.stream().map(route -> route.sample).allMatch(each -> each == null || each.open.get() == 0)) {
+        waiting = routes.stream().anyMatch(this::awaited);
+        if (!waiting) {
             read(routes);
         }
         // A baseline that is too low shrinks the useful load, and with it the caps, step by step.
         boolean doubtful = capacity.useful < 0.75 * usefulBefore;
         usefulBefore = pressed ? usefulBefore : 0;
-        due = pressed ? due - elapsed * (doubtful ? 6 : 1) : Math.max(1, due - elapsed);
-        if (due <= 0) {
+        // An experiment takes as long as a few calls do, so a slow service repeats it less often.
+        double pace = waiting ? 0 : (doubtful ? 6 : 1) / (usefulBefore > 0 ? Math.max(1, capacity.typical) : 1);
+        due = pressed ? due - elapsed * pace : Math.max(1, due - elapsed);
+        if (due <= 0 && !waiting) {
             routes.forEach(route -> route.sample = route.baseline > 0 ? new Sample() : null);
             usefulBefore = capacity.useful;
             age = sampling = spanAge = spanAnswers = spanSum = level = 0;
@@ -98,6 +110,14 @@ final class Calibration {
             quietBelow = cap;
             depth = 0.75;
         }
+    }
+
+    private boolean awaited(Route route) {
+        Sample sample = route.sample;
+        return sample != null
+                && sample.open.get() > 0
+                && route.weight > MAJOR
+                && age < Math.max(1, 3 * route.latency());
     }
 
     private void proceed(List<Route> routes, double load, double elapsed, boolean backlog) {
@@ -148,9 +168,11 @@ final class Calibration {
         double expected = 0;
         for (Route route : routes) {
             Sample sample = route.sample;
-            if (sample != null && sample.open.get() == 0) {
+            if (sample != null && (sample.open.get() == 0 || route.weight > MAJOR)) {
                 route.sample = null;
-                Sum quiet = sample.answers.drain();
+                // Calls that have not ended are the slowest, and leaving them out would keep the baseline too low.
+                Sum unfinished = new Sum(0, sample.open.get() * Math.min(age, 3 * route.latency()));
+                Sum quiet = sample.answers.drain().plus(unfinished).plus(route.suspected);
                 results.put(route, quiet);
                 count += route.weight * route.worth(quiet);
                 actual += route.weight * quiet.seconds();
@@ -159,6 +181,11 @@ final class Calibration {
         }
         // Most routes have too few samples to stand alone, and those that were shed have none. So pool them first.
         double shared = beyondChance(actual / expected, count) ? actual / expected : 1;
+        if (shared == 1 && count < 24 && actual > 1.3 * expected) {
+            results.forEach((route, quiet) -> route.suspected = quiet);
+            due = Math.min(due, 1);
+            return;
+        }
         results.forEach((route, quiet) -> route.calibrate(quiet, shared));
         raised = shared > 1.5;
         if (raised || shared < 1) {

@@ -60,7 +60,8 @@ final class Capacity {
         double memory = Math.max(0.3, Math.min(1.5, 20 / rate));
         double follow = held ? 0 : telling ? Math.min(elapsed, 0.1) / memory : Math.min(1, elapsed / 2);
         for (Route route : routes) {
-            double step = route.counted() ? follow : Math.min(1, elapsed / 0.3);
+            // A slow route's many calls in flight cannot be told from the few answers of a moment.
+            double step = route.counted() ? Math.min(follow, 2 * elapsed / route.baseline) : Math.min(1, elapsed / 0.3);
             route.useful += step * (route.work / elapsed - route.useful);
         }
     }
@@ -114,7 +115,10 @@ final class Capacity {
 
     /** The load that chance and bursts can add to the useful load, without making a queue that is long in time. */
     double headroom() {
-        return Math.min(Math.max(10, 0.3 * rate), useful + 4 * Math.sqrt(useful) + Route.NOISE / 2 * rate + 24);
+        double bursts = useful + 4 * Math.sqrt(useful) + Route.NOISE / 2 * rate + 24;
+        // Where calls take seconds, chance alone moves the load by more than is done in a moment.
+        double chance = 0.5 * useful + 5 * Math.sqrt(useful);
+        return Math.max(chance, Math.min(Math.max(10, 0.3 * rate), bursts));
     }
 
     /** Whether there is enough traffic to say that a burst is beyond it, before any answer is late. */

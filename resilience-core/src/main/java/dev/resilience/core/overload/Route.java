@@ -44,6 +44,10 @@ final class Route {
     /** The baseline time of all that ended in the latest tick. */
     double work;
 
+    /** Quiet latencies that seem longer than the baseline, and are too few so far to prove it. */
+    Sum suspected = Tally.NOTHING;
+
+    private final Opening opening = new Opening();
     private final Tally answers = new Tally();
     private final Tally failures = new Tally();
     private final AtomicInteger lateAnswers = new AtomicInteger();
@@ -52,6 +56,11 @@ final class Route {
     private Sum previous = Tally.NOTHING;
     /** The variance of the latency over its squared mean, and at least 1. */
     private double scatter = 1;
+
+    /** The mean latency of the last few dozen answers, queue and all. */
+    private double level;
+    /** The time that calls were in flight during the batch. Unlike its answers, this shows slow calls before they end. */
+    private double batchInFlight;
 
     private double batchAge;
     private double samples;
@@ -63,6 +72,7 @@ final class Route {
     private double unexplainedFor;
     private double probation = 1;
     private boolean proven;
+    private int quickerBatches;
     private int stuck;
 
     Route(String name) {
@@ -74,6 +84,9 @@ final class Route {
         if (answer && nanos > lateNanos) {
             lateAnswers.incrementAndGet();
         }
+        if (answer) {
+            opening.record(nanos);
+        }
     }
 
     /** Whether the route's calls in flight are a sign of load, rather than of long polls or a hung dependency. */
@@ -82,12 +95,21 @@ final class Route {
     }
 
     /** Collects what ended since the last tick. */
-    void collect(double elapsed, double lateFactor, Capacity service) {
+    void collect(double elapsed, double lateFactor, Capacity service, boolean shedding) {
         answered = answers.drain();
         late = lateAnswers.getAndSet(0);
         if (answered.count() > 0) {
             double mean = answered.mean();
-            if (!proven && service.late && service.slowdown > 2 && mean < 3 * service.slowdown * service.ordinary()) {
+            if (opening.overtaken(shedding)) {
+                baseline = Math.max(baseline, recentSeconds / recentAnswers);
+                samples = Math.min(samples, BATCH);
+                late = 0;
+                probation = 1;
+                proven = false;
+            } else if (!proven
+                    && service.late
+                    && service.slowdown > 2
+                    && mean < 3 * service.slowdown * service.ordinary()) {
                 // It was first seen in the service's queue, which is no part of its baseline.
                 baseline = Math.min(baseline == 0 ? mean : baseline, mean / service.slowdown);
                 probation = 0;
@@ -100,6 +122,8 @@ final class Route {
                 answered = Tally.NOTHING;
                 late = 0;
             }
+            level += Math.min(1, answered.count() / 40.0) * (mean - level);
+            suspected = level > 1.3 * baseline ? suspected : Tally.NOTHING;
             lateNanos = (long) ((lateFactor * baseline + NOISE) * 1e9);
         }
         Sum failed = failures.drain();
@@ -109,6 +133,14 @@ final class Route {
         recentAnswers = recentAnswers * kept + answered.count();
         recentLate = recentLate * kept + late;
         recentSeconds = recentSeconds * kept + answered.seconds();
+        if (baseline > 0) {
+            opening.update(elapsed, answered.count(), baseline, recentSeconds / recentAnswers);
+        }
+    }
+
+    /** How long a call takes these days, at least the baseline. */
+    double latency() {
+        return Math.max(baseline, level);
     }
 
     /** Decides whether the route counts towards the load, and whether it has stalled. */
@@ -154,30 +186,36 @@ final class Route {
     void learn(double elapsed, boolean calm) {
         if (calm && answered.count() > 0 && previous.count() > 0) {
             // Neighbouring ticks differ by chance alone, even while the baseline is wrong.
-            double change = (answered.mean() - previous.mean()) / baseline;
+            double change = (answered.mean() - previous.mean()) / latency();
             double seen = change * change / (1.0 / answered.count() + 1.0 / previous.count());
             scatter = Math.max(1, Math.min(50, scatter + 0.02 * (Math.min(seen, 20 * scatter) - scatter)));
         }
         previous = answered.count() > 0 ? answered : previous;
         batch = calm ? batch.plus(answered) : Tally.NOTHING;
+        batchInFlight = calm ? batchInFlight + Math.max(0, inFlight.get() - 1) * Math.min(elapsed, 0.1) : 0;
         batchAge += elapsed;
         if (batch.count() == 0 || batchAge < (worth(batch) < BATCH ? 2 : 0.25)) {
             return;
         }
         double mean = proven && !young() ? Math.min(batch.mean(), 2 * baseline) : batch.mean();
+        // Most batches of a long-tailed route lack its slow answers, and must not pull the baseline down.
+        mean = Math.max(mean, Math.min(batchInFlight / batch.count(), (proven ? 2 : 1) * baseline));
+        boolean quicker = mean < 0.7 * baseline && Calibration.beyondChance(mean / baseline, worth(batch));
+        quickerBatches = quicker ? quickerBatches + 1 : 0;
         double trust = Math.min(1, worth(batch) / BATCH);
         samples += batch.count();
-        double gain = Math.max(
-                Math.min(0.5, batch.count() / samples), trust * (mean < 0.7 * baseline || !proven ? 0.5 : 0.02));
+        double gain =
+                Math.max(Math.min(0.5, batch.count() / samples), trust * (quickerBatches > 1 || !proven ? 0.5 : 0.02));
         rebase(baseline + gain * (mean - baseline));
         batch = Tally.NOTHING;
-        batchAge = 0;
+        batchInFlight = batchAge = 0;
     }
 
     /** Takes the latency of calls that met no queue, and the factor by which all routes together have changed. */
     void calibrate(Sum quiet, double shared) {
         double latency = quiet.count() > 0 ? quiet.mean() : recentSeconds / recentAnswers;
         double worth = worth(quiet);
+        suspected = Tally.NOTHING;
         boolean borneOut = shared > 1 ? latency > Math.sqrt(shared) * baseline : worth < 12;
         rebase(borneOut ? baseline * shared : baseline);
         if (worth > 0) {

@@ -31,6 +31,7 @@ final class Shedder {
      *
      * Calibrating. A queue and a slower dependency look alike, and a baseline learned in a queue hides that queue. So
      * under pressure baselines stop following latency, and are now and then measured afresh at low load (Calibration).
+     * A slow route that has just opened looks like a queue too, until one of its calls overtakes the others (Opening).
      *
      * The price. A burst beyond the headroom costs some P3 and P2 calls that might have fitted. The service is taken to
      * have one bottleneck, so a priority gives way as a whole. And the decisions need a few dozen answers, which take
@@ -52,12 +53,14 @@ final class Shedder {
     private final ConcurrentLinkedQueue<Route> added = new ConcurrentLinkedQueue<>();
     private final AtomicLongArray refusals = new AtomicLongArray(4);
     private final AtomicBoolean ticking = new AtomicBoolean();
+    private final AtomicBoolean announcing = new AtomicBoolean();
     private final Calibration calibration = new Calibration();
     private final Bursts bursts = new Bursts();
     private final Consumer<Overload> onChange;
     private volatile Route[] counted = {};
     private volatile Caps.Table table = new Caps.Table();
     private volatile Overload overload = Overload.NONE;
+    private volatile Overload announced = Overload.NONE;
     private volatile @Nullable Backlog backlog;
     private volatile boolean pressed;
     private volatile long lastTick;
@@ -153,6 +156,22 @@ final class Shedder {
             } finally {
                 ticking.set(false);
             }
+            announce();
+        }
+    }
+
+    /** A listener may be slow, as a first log line is, and must not hold up the ticks at the start of a surge. */
+    private void announce() {
+        if (!announced.equals(overload) && announcing.compareAndSet(false, true)) {
+            try {
+                Overload latest = overload;
+                if (!announced.equals(latest)) {
+                    announced = latest;
+                    onChange.accept(latest);
+                }
+            } finally {
+                announcing.set(false);
+            }
         }
     }
 
@@ -163,8 +182,8 @@ final class Shedder {
         // Patience runs only while we watch, so that a pause of the whole process does not use it up.
         double watched = Math.min(elapsed, 0.1);
         boolean warming = age < WARM_UP;
-        routes.forEach(route -> route.collect(elapsed, warming ? 3 : 2, capacity));
-        capacity.update(routes, elapsed, pressed, calibration.running());
+        routes.forEach(route -> route.collect(elapsed, warming ? 3 : 2, capacity, overload.shedding() != null));
+        capacity.update(routes, elapsed, pressed, calibration.undecided());
         age += capacity.answers > 0 ? elapsed : 0;
         int spare = (int) Math.max(
                 4, STALLED_CALLS / (1 + routes.stream().filter(Route::stalled).count()));
@@ -216,7 +235,6 @@ final class Shedder {
         if (shedding != overload.shedding() || !stalled.equals(overload.stalled())) {
             String reason = shedding == null ? "" : shedding == overload.shedding() ? overload.reason() : why(load);
             overload = new Overload(shedding, reason, stalled);
-            onChange.accept(overload);
         }
     }
 

@@ -106,7 +106,7 @@ public final class Shedding extends Tunable<SheddingSettings> {
 
         @Override
         public Policy.Placed meter() {
-            return new Policy.Placed(Integer.MAX_VALUE - 1, this);
+            return new Policy.Placed(Policy.Placed.METER, this);
         }
 
         @Override

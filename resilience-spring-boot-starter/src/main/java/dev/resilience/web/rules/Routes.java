@@ -164,8 +164,8 @@ final class Routes {
         before.add(new Policy.Placed(-2, untilTheEnd(Routes::callersDeadline)));
         timeout.map(setup::timeout).ifPresent(policy -> before.add(new Policy.Placed(-1, untilTheEnd(policy))));
         before.add(new Policy.Placed(AFTER_LIMITS, admittance::gate));
-        before.add(new Policy.Placed(Integer.MAX_VALUE - 1, untilTheEnd(admittance::measure)));
-        before.add(new Policy.Placed(Integer.MAX_VALUE, Routes::joinHalves));
+        before.add(new Policy.Placed(Policy.Placed.METER, untilTheEnd(admittance::measure)));
+        before.add(new Policy.Placed(Policy.Placed.INNERMOST, Routes::joinHalves));
         after.add(new Policy.Placed(AFTER_LIMITS, admittance::gate));
         return new Route(
                 pattern,

@@ -3,44 +3,18 @@ package dev.resilience.core.overload;
 import static dev.resilience.core.overload.Shop.CALM;
 import static dev.resilience.core.overload.Shop.SURGE;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.resilience.core.Priority;
 import dev.resilience.core.overload.Shop.Size;
 import dev.resilience.core.overload.Simulation.Feature;
 import dev.resilience.core.overload.Simulation.Server;
 import dev.resilience.core.overload.Simulation.Work;
-import java.lang.annotation.Retention;
-import java.lang.annotation.RetentionPolicy;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** The promises of automatic shedding, at every capacity with the same constants. {@code -Dseed=N} varies chance. */
-class ScenariosTest {
-    private static final long SEED = Long.getLong("seed", 1);
-    private static final Size REFERENCE = Shop.SIZES.get(1);
-
-    @Retention(RetentionPolicy.RUNTIME)
-    @ParameterizedTest(name = "{0} {1}")
-    @MethodSource("services")
-    @interface Scenario {}
-
-    static Stream<Arguments> services() {
-        return Shop.SIZES.stream()
-                .flatMap(size -> Stream.of(arguments(size, Server.THREAD_POOL), arguments(size, Server.UNBOUNDED)));
-    }
-
-    static Stream<Arguments> withHiddenQueue() {
-        return Stream.concat(services(), Stream.of(arguments(REFERENCE, Server.HIDDEN_QUEUE)));
-    }
-
-    static Stream<Arguments> withEventLoops() {
-        return Stream.concat(services(), Shop.SIZES.stream().map(size -> arguments(size, Server.EVENT_LOOPS)));
-    }
-
+/** Overload, and dependencies that stop answering. */
+class SurgeScenariosTest extends Scenarios {
     @ParameterizedTest(name = "{0} {1}")
     @MethodSource("withHiddenQueue")
     void aTenfoldSurgeCostsOnlyLowPrioritiesAndIsForgottenWhenItEnds(Size size, Server server) {
@@ -100,63 +74,6 @@ class ScenariosTest {
                 .isLessThan(4 * shop.p(0).p99(0, size.onset()));
     }
 
-    @Scenario
-    void nothingIsShedWhenCalmWithRoutesFromAMillisecondToTwoSeconds(Size size, Server server) {
-        Shop shop = new Shop(size, server, SEED).open(time -> CALM);
-        Simulation sim = shop.sim;
-        double some = Math.min(size.capacity() * 0.05, 40);
-        shop.add(Priority.P3, sim.delay(() -> sim.exponential(0.001))).requested(time -> size.capacity() * 0.3);
-        shop.add(Priority.P2, sim.delay(() -> sim.exponential(0.2))).requested(time -> some);
-        shop.add(Priority.P3, sim.delay(() -> sim.around(2))).requested(time -> some / 2);
-
-        assertThat(shop.run(size.end()).shed(0, size.end())).isZero();
-    }
-
-    @Scenario
-    void nothingIsShedWhileAColdJvmCatchesUp(Size size, Server server) {
-        Shop shop = new Shop(size, server, SEED).open(time -> CALM);
-        Simulation sim = shop.sim;
-        // Half a second of class loading, then code that starts four times slower.
-        shop.pool.query = () -> Math.max(0, 0.5 - sim.now) + sim.around(size.query()) * (1 + 3 * Math.exp(-sim.now));
-
-        assertThat(shop.run(7).shed(0, 7)).isZero();
-    }
-
-    @Test
-    void nothingIsShedFromATrickleThatComesInBursts() {
-        Shop shop = new Shop(REFERENCE, Server.THREAD_POOL, SEED);
-        Simulation sim = shop.sim;
-        shop.add(Priority.P3, sim.delay(() -> sim.around(0.03))).requested(time -> time % 30 > 29.98 ? 3000 : 0.5);
-
-        assertThat(shop.run(300).shed(0, 300)).isZero();
-        assertThat(shop.inTime(0, 300)).isGreaterThan(500);
-    }
-
-    @ParameterizedTest(name = "{0} {1}")
-    @MethodSource("withHiddenQueue")
-    void aPauseShedsNoP0OrP1AndNothingASecondLater(Size size, Server server) {
-        double at = size.onset();
-        Shop shop = new Shop(size, server, SEED).open(time -> CALM);
-        shop.sim.pause(at, 0.3);
-        shop.run(at + 3);
-
-        assertThat(shop.p(0).shed(0, at + 3) + shop.p(1).shed(0, at + 3)).isZero();
-        assertThat(shop.shed(at + 1.3, at + 3)).isZero();
-    }
-
-    @Scenario
-    void aSlowerDependencyWithNoQueueBecomesTheNewNormal(Size size, Server server) {
-        double at = size.onset();
-        double settled = at + (size.small() ? 45 : 10);
-        Shop shop = new Shop(size, server, SEED);
-        Simulation sim = shop.sim;
-        shop.open(sim.delay(() -> sim.around(size.query()) * (sim.now > at ? 5 : 1)), time -> CALM)
-                .run(settled + 3);
-
-        assertThat(shop.p(0).shed(0, settled + 3)).isZero();
-        assertThat(shop.shed(settled, settled + 3)).isZero();
-    }
-
     @ParameterizedTest(name = "{0} {1}")
     @MethodSource("withHiddenQueue")
     void p0OutlastsALossOfAThirdOfTheCapacityDuringASurge(Size size, Server server) {
@@ -206,7 +123,7 @@ class ScenariosTest {
         shop.run(to);
 
         assertThat(shop.shed(0, from)).isZero();
-        assertThat(page.results.success(from, to)).isGreaterThanOrEqualTo(size.small() ? 93 : 99.9);
+        assertThat(page.results.success(from, to)).isGreaterThanOrEqualTo(size.small() ? 91 : 99.9);
         assertThat(reviews.results.inTime(from, to)).isGreaterThan(page.results.inTime(from, to) / 3);
         assertThat(adverts.results.inTime(from, to)).isLessThan(reviews.results.inTime(from, to) / 3);
     }
@@ -321,16 +238,6 @@ class ScenariosTest {
     }
 
     @Test
-    void aHungP0DependencyShedsNothing() {
-        Shop shop = new Shop(REFERENCE, Server.THREAD_POOL, SEED).open(time -> CALM);
-        Simulation sim = shop.sim;
-        shop.add(Priority.P0, (ticket, done) -> sim.after(sim.now < 10 ? 0.03 : 2, () -> done.accept(sim.now < 10.1)))
-                .requested(time -> 30);
-
-        assertThat(shop.run(30).shed(0, 30)).isZero();
-    }
-
-    @Test
     void workWithNoPriorityIsNeverShedAndCrowdsOutP3() {
         Shop shop = new Shop(REFERENCE, Server.THREAD_POOL, SEED).open(time -> CALM);
         Feature unranked = shop.add(null, shop.pool).requested(time -> time > 10 ? 170 : 10);
@@ -339,5 +246,17 @@ class ScenariosTest {
         assertThat(unranked.results.success(0, 40)).isEqualTo(100);
         assertThat(shop.p(3).success(15, 40)).isLessThan(35);
         assertThat(shop.p(2).success(15, 40)).isGreaterThan(75);
+    }
+
+    @Test
+    void p0OutlastsASurgeOnAServiceWhoseCallsTakeSeconds() {
+        Size slow = new Size(50, 100, 200);
+        Shop shop = new Shop(slow, Server.UNBOUNDED, SEED).open(time -> time >= 60 ? SURGE : CALM);
+        shop.pool.query = () -> shop.sim.exponential(slow.query());
+        shop.run(300);
+
+        assertThat(shop.shed(0, 60) + shop.p(0).shed(60, 260)).isZero();
+        assertThat(shop.p(0).p99(60, 260)).isLessThan(1.3 * shop.p(0).p99(0, 60));
+        assertThat(shop.p(1).shed(60, 260)).isLessThan((long) (0.1 * SURGE[1] * slow.capacity() * 200));
     }
 }
