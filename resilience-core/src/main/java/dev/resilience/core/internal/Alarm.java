@@ -15,7 +15,9 @@ public final class Alarm implements AutoCloseable {
     private final Runnable cancel;
     private @Nullable Watch watch;
     private int shields;
-    private boolean over;
+    // Each side sets its own flag and then reads the other's, so an alarm that was never due closes without the lock.
+    private volatile boolean wasDue;
+    private volatile boolean over;
     private boolean rang;
     private boolean interrupted;
 
@@ -32,6 +34,7 @@ public final class Alarm implements AutoCloseable {
 
     /** An outer deadline that was due first may have been lifted since, so the watch looks again. */
     private void due() {
+        wasDue = true;
         Watch started = Watch.at(deadline, this::ring);
         synchronized (this) {
             if (!over) {
@@ -105,14 +108,16 @@ public final class Alarm implements AutoCloseable {
     public void close() {
         cancel.run();
         INNERMOST.set(outer);
-        Watch started;
-        synchronized (this) {
-            over = true;
-            takeBack();
-            started = watch;
-        }
-        if (started != null) {
-            started.close();
+        over = true;
+        if (wasDue) {
+            Watch started;
+            synchronized (this) {
+                takeBack();
+                started = watch;
+            }
+            if (started != null) {
+                started.close();
+            }
         }
         // An outer alarm that rang meanwhile relied on our interrupt, or had its own spent on this work.
         resume(outer, 0);

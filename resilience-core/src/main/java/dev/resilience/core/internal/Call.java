@@ -24,11 +24,14 @@ public final class Call extends CallContext {
 
     private long spent;
 
-    private @Nullable Detacher detacher;
-    private @Nullable CompletionStage<?> runningOn;
+    private @Nullable Detached detached;
 
     @Nullable
     AsyncDriver driver;
+
+    /** What only a call with a detached attempt has, so that the others do not pay for it. */
+    private record Detached(
+            @Nullable Detacher detacher, @Nullable CompletionStage<?> runningOn) {}
 
     public Call(Plan plan, @Nullable Object target, @Nullable Object[] arguments) {
         super(plan);
@@ -93,15 +96,19 @@ public final class Call extends CallContext {
 
     /** Has the blocking driver run the attempt on another thread, or with null, no longer. */
     public void detach(@Nullable Detacher detacher) {
-        this.detacher = detacher;
+        detached = new Detached(detacher, detachedWork());
     }
 
     public @Nullable Detacher detacher() {
-        return detacher;
+        return detached == null ? null : detached.detacher;
     }
 
     void setRunningOn(CompletionStage<?> work) {
-        runningOn = work;
+        detached = new Detached(detacher(), work);
+    }
+
+    private @Nullable CompletionStage<?> detachedWork() {
+        return detached == null ? null : detached.runningOn;
     }
 
     /** Adds a wait or an attempt. For an attempt, the clock is subtracted as it starts, and added as it ends. */
@@ -143,7 +150,7 @@ public final class Call extends CallContext {
 
     /** The last attempt's work, if it runs on although the caller has stopped waiting for it. */
     public @Nullable CompletionStage<?> runningOn() {
-        return driver == null ? runningOn : driver.runningOn();
+        return driver == null ? detachedWork() : driver.runningOn();
     }
 
     /** Runs the task now, or if the last attempt's work runs on, when that ends. */

@@ -15,23 +15,29 @@ final class Drain extends AtomicLong implements Bucket {
 
     @Override
     public long take(Rule rule, int cost, long maxWait) {
+        // The clock is slow, so it is read outside the race with other threads. An old reading can only refuse wrongly.
+        long before = get();
+        long now = rule.now();
         while (true) {
             long drained = get();
             if (drained == RETIRED) {
                 return RETIRED;
             }
-            long now = rule.now();
             rule.touch(now);
             long turn = Math.max(drained, now);
             long fits = turn - (rule.capacity - cost) * rule.interval;
             boolean leaky = rule.algorithm == Algorithm.LEAKY_BUCKET;
             long at = leaky ? turn : Math.max(fits, now);
             long early = Math.max(at - maxWait, rule.boundedQueue ? fits : 0) - now;
-            if (early > 0) {
+            if (early <= 0) {
+                if (compareAndSet(drained, turn + cost * rule.intervalAt(at))) {
+                    return at;
+                }
+            } else if (drained == before) {
                 return -early;
-            }
-            if (compareAndSet(drained, turn + cost * rule.intervalAt(at))) {
-                return at;
+            } else {
+                before = drained;
+                now = rule.now();
             }
         }
     }
