@@ -33,6 +33,7 @@ final class Caps {
     private double crowdedFor;
     private double growingFor;
     private double loadBefore;
+    private double backlogBefore;
     /** The priority that gets what capacity is left over: P2, P3 or none. */
     private int filler = NO_PRIORITY;
 
@@ -69,11 +70,14 @@ final class Caps {
         byLoad[1] |= crowdedFor > 0.75;
         if (capacity.slowdown < 7 || capacity.delay < 0.3 || !crowded(capacity, load)) {
             growingFor = 0;
-            loadBefore = load;
         } else if ((growingFor += elapsed) > 0.4) {
-            byLoad[0] |= byLoad[1] && load > 1.05 * loadBefore;
+            // Once every thread is taken, the queue can grow only in front of them.
+            byLoad[0] |= byLoad[1] && (load > 1.05 * loadBefore || backlog > backlogBefore + 0.15);
             growingFor = 0;
+        }
+        if (growingFor == 0) {
             loadBefore = load;
+            backlogBefore = backlog;
         }
         double allowance = warming ? 0.7 : Math.min(0.4, 3 * capacity.typical);
         for (int p = 0; p < 4; p++) {

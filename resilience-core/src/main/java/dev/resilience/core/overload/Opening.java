@@ -21,11 +21,11 @@ final class Opening {
         }
     }
 
-    /** Whether a call has overtaken since the last tick. One may well do so while {@code shedding} drains a queue. */
-    boolean overtaken(boolean shedding) {
+    /** Whether a call has overtaken since the last tick. That counts up to the age of {@code trustedFor}. */
+    boolean overtaken(double trustedFor) {
         boolean seen = overtaken;
         overtaken = false;
-        return seen && (!shedding || age < 1);
+        return seen && age < trustedFor;
     }
 
     /** Takes in one tick of a route that has answered. The opening ends once slow calls have had time to end. */

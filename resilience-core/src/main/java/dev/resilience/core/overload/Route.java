@@ -95,12 +95,12 @@ final class Route {
     }
 
     /** Collects what ended since the last tick. */
-    void collect(double elapsed, double lateFactor, Capacity service, boolean shedding) {
+    void collect(double elapsed, double lateFactor, Capacity service, double openingTrustedFor) {
         answered = answers.drain();
         late = lateAnswers.getAndSet(0);
         if (answered.count() > 0) {
             double mean = answered.mean();
-            if (opening.overtaken(shedding)) {
+            if (opening.overtaken(openingTrustedFor)) {
                 baseline = Math.max(baseline, recentSeconds / recentAnswers);
                 samples = Math.min(samples, BATCH);
                 late = 0;

@@ -182,7 +182,10 @@ final class Shedder {
         // Patience runs only while we watch, so that a pause of the whole process does not use it up.
         double watched = Math.min(elapsed, 0.1);
         boolean warming = age < WARM_UP;
-        routes.forEach(route -> route.collect(elapsed, warming ? 3 : 2, capacity, overload.shedding() != null));
+        double waiting = waiting(now, 0);
+        // Calls also overtake each other in a cold JVM that cannot keep up, and while shedding drains a queue.
+        double trust = waiting > 0.1 ? 0 : overload.shedding() != null ? 1 : Double.POSITIVE_INFINITY;
+        routes.forEach(route -> route.collect(elapsed, warming ? 3 : 2, capacity, trust));
         capacity.update(routes, elapsed, pressed, calibration.undecided());
         age += capacity.answers > 0 ? elapsed : 0;
         int spare = (int) Math.max(
@@ -208,7 +211,6 @@ final class Shedder {
             refusing |= sinceRefusal[p] < 0.3;
         }
         double load = load(null);
-        double waiting = waiting(now, 0);
         caps = elapsed < Capacity.IDLE ? caps : new Caps();
         if (bursts.room >= 1) {
             caps.excuseQueue();

@@ -174,7 +174,7 @@ class SheddingTest {
         first.finish(true, 50 * ms);
         second.finish(true, 60 * ms);
         parent.finish(true, 65 * ms);
-        page.collect(0.1, 2, new Capacity(), false);
+        page.collect(0.1, 2, new Capacity(), 0);
 
         assertThat(page.baseline).isEqualTo(0.015);
     }

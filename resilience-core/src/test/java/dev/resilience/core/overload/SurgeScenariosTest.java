@@ -108,6 +108,15 @@ class SurgeScenariosTest extends Scenarios {
         assertThat(shop.p(0).slowestRefusal(from, to)).isLessThan(0.01);
     }
 
+    @Test
+    void p0AloneIsRefusedEarlyThoughItsQueueGrowsOnlyInFrontOfTheThreads() {
+        double[] onlyP0 = {4, 0, 0, 0};
+        Shop shop = new Shop(REFERENCE, Server.THREAD_POOL, SEED).open(time -> time >= 10 ? onlyP0 : CALM);
+
+        assertThat(shop.run(12).p(0).shed(10, 12)).isPositive();
+        assertThat(shop.goodput(11.5, 12)).isGreaterThan(70);
+    }
+
     @Scenario
     void aPageAtTwiceItsCapacityIsServedWithoutItsParts(Size size, Server server) {
         double from = size.onset();
