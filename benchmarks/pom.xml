@@ -14,6 +14,8 @@
   <description>Measurements beside other libraries, which appear in no other module. See benchmarks/run.</description>
 
   <properties>
+    <!-- Spring types every row of a query as nullable, so NullAway does not check generics here. -->
+    <nullaway.mode/>
     <jmh.version>1.37</jmh.version>
     <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -Xep:EnumOrdinal:OFF</errorprone>
   </properties>

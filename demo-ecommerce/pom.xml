@@ -14,6 +14,8 @@
   <description>A small shop whose core path stays up.</description>
 
   <properties>
+    <!-- Spring types every row of a query as nullable, so NullAway does not check generics here. -->
+    <nullaway.mode/>
     <shop.main>dev.resilience.shop.ShopApplication</shop.main>
   </properties>
 

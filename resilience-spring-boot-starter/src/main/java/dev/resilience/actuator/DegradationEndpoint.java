@@ -80,7 +80,8 @@ public class DegradationEndpoint {
                 throw new IllegalArgumentException(
                         "The body holds no action. Send {\"level\":\"P2\"} or {\"readOnly\":\"P2\"}.");
             }
-            return reply(changes.change(values, Replies.intent(who, reason, expiresIn, local)), all());
+            return reply(
+                    changes.change(new LinkedHashMap<>(values), Replies.intent(who, reason, expiresIn, local)), all());
         });
     }
 

@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -70,7 +71,7 @@ final class Usages {
 
     /** The users of a name, each method with those of its settings that belong to it. */
     List<String> describe(SettingsTree.Id id, Function<Declaration, Map<String, Stated>> settings) {
-        Stream<String> methods = Stream.ofNullable(byId.get(id))
+        Stream<String> methods = Optional.ofNullable(byId.get(id)).stream()
                 .flatMap(usage -> usage.uses.stream())
                 .map(use -> use.method() + own(id.kind(), settings.apply(use.declaration())));
         return Stream.concat(methods, clients.getOrDefault(id, List.of()).stream())

@@ -4,6 +4,7 @@ import dev.resilience.aop.Catalog;
 import dev.resilience.config.SettingsTree;
 import dev.resilience.redis.Sharing;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Objects;
 import org.apache.commons.logging.Log;
@@ -61,7 +62,9 @@ public final class ChangesConfiguration {
                 + (version.reason() == null ? "" : " (" + version.reason() + ")") + ": "
                 + version.edits().stream().map(Version.Edit::key).toList());
         for (Object event : List.of(
-                new AuditApplicationEvent(version.at(), version.by(), "RESILIENCE_CHANGE", version.toMap()), version)) {
+                new AuditApplicationEvent(
+                        version.at(), version.by(), "RESILIENCE_CHANGE", new LinkedHashMap<>(version.toMap())),
+                version)) {
             try {
                 events.publishEvent(event);
             } catch (RuntimeException e) {

@@ -172,7 +172,7 @@ final class SharedBuckets {
         /** What tells of the answer, or null if there is nothing to wait for. */
         @Nullable
         CompletableFuture<@Nullable Void> signal() {
-            return sent == null || sent.isDone() ? null : sent.thenRun(() -> {});
+            return sent == null || sent.isDone() ? null : sent.<@Nullable Void>thenApply(answer -> null);
         }
 
         /** For a caller that has no driver. An interrupt does not end the wait, or it would be a way past the limit. */
