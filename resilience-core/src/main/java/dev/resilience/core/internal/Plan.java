@@ -23,6 +23,7 @@ public final class Plan {
         // A call is one piece of work with one ticket, however many features it has.
         List<Policy.Placed> spareMeters = policies.stream()
                 .filter(each -> each.order() == Policy.Placed.METER)
+                .distinct()
                 .skip(1)
                 .toList();
         this.policies = policies.stream()
