@@ -162,12 +162,7 @@ final class Shield extends ConnectionInfo {
                 }
             } else if (committing != null) {
                 boolean wrote = call.getThrown() == null && !(SpringHost.HAS_TRANSACTIONS && Transactions.isReadOnly());
-                if (wrote) {
-                    committing.committed();
-                }
-                if (deadline != null) {
-                    deadline.endCommit(wrote);
-                }
+                committing.endCommit(deadline, wrote);
                 committing = null;
             } else if (method.equals("rollback")) {
                 spoiled = null;

@@ -70,12 +70,7 @@ public final class CommitGate implements BeanPostProcessor {
             if (commit != null && commit.transaction.equals(transaction)) {
                 UNDER_WAY.set(commit.outer);
                 Ambient.setCall(commit.call);
-                if (wrote) {
-                    commit.call.committed();
-                }
-                if (commit.deadline != null) {
-                    commit.deadline.endCommit(wrote);
-                }
+                commit.call.endCommit(commit.deadline, wrote);
                 Alarm.unshield(commit.shielded);
             }
         }

@@ -112,9 +112,13 @@ public abstract sealed class CallContext permits Call {
         return outer;
     }
 
-    public void committed() {
-        if (onCommit != null) {
+    /** Ends a commit that began under that deadline, if any. A retry hears of a write before any caller stops waiting. */
+    public void endCommit(@Nullable Span begunUnder, boolean wrote) {
+        if (wrote && onCommit != null) {
             onCommit.run();
+        }
+        if (begunUnder != null) {
+            begunUnder.endCommit(wrote);
         }
     }
 

@@ -81,11 +81,11 @@ final class Route {
 
     void record(boolean answer, long nanos) {
         (answer ? answers : failures).add(nanos);
-        if (answer && nanos > lateNanos) {
-            lateAnswers.incrementAndGet();
-        }
         if (answer) {
             opening.record(nanos);
+            if (nanos > lateNanos) {
+                lateAnswers.incrementAndGet();
+            }
         }
     }
 
@@ -101,7 +101,7 @@ final class Route {
         if (answered.count() > 0) {
             double mean = answered.mean();
             if (opening.overtaken(openingTrustedFor)) {
-                baseline = Math.max(baseline, recentSeconds / recentAnswers);
+                baseline = Math.max(baseline, recentMean());
                 samples = Math.min(samples, BATCH);
                 late = 0;
                 probation = 1;
@@ -134,8 +134,12 @@ final class Route {
         recentLate = recentLate * kept + late;
         recentSeconds = recentSeconds * kept + answered.seconds();
         if (baseline > 0) {
-            opening.update(elapsed, answered.count(), baseline, recentSeconds / recentAnswers);
+            opening.update(elapsed, answered.count(), baseline, recentMean());
         }
+    }
+
+    private double recentMean() {
+        return recentSeconds / recentAnswers;
     }
 
     /** How long a call takes these days, at least the baseline. */
@@ -213,7 +217,7 @@ final class Route {
 
     /** Takes the latency of calls that met no queue, and the factor by which all routes together have changed. */
     void calibrate(Sum quiet, double shared) {
-        double latency = quiet.count() > 0 ? quiet.mean() : recentSeconds / recentAnswers;
+        double latency = quiet.count() > 0 ? quiet.mean() : recentMean();
         double worth = worth(quiet);
         suspected = Tally.NOTHING;
         boolean borneOut = shared > 1 ? latency > Math.sqrt(shared) * baseline : worth < 12;
