@@ -25,7 +25,7 @@ class ArchitectureTest {
             org.springframework.web.server.. | dev.resilience.web.gateway dev.resilience.web.reactive dev.resilience.security
             org.springframework.web.. | dev.resilience.web.. dev.resilience.security
             org.springframework.cloud.. | dev.resilience.web.gateway
-            reactor.. | dev.resilience.web.gateway dev.resilience.reactive dev.resilience.web.client dev.resilience.web.reactive dev.resilience.security dev.resilience.overload
+            reactor.. | dev.resilience.web.gateway dev.resilience.reactive dev.resilience.web.client dev.resilience.web.reactive dev.resilience.security dev.resilience.overload dev.resilience.r2dbc
             """)
     void anOptionalLibraryStaysInItsPackages(String library, String packages) {
         noClasses()

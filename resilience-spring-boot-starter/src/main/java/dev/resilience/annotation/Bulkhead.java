@@ -19,11 +19,11 @@ public @interface Bulkhead {
 
     /** The same as {@link #limit}. */
     @AliasFor("limit")
-    int value() default -1;
+    int value() default Integer.MIN_VALUE;
 
     /** The most calls that may run at once. */
     @AliasFor("value")
-    int limit() default -1;
+    int limit() default Integer.MIN_VALUE;
 
     /** How long a call may wait for a slot. The default is not at all. Waiters are served by priority. */
     String maxWait() default "";

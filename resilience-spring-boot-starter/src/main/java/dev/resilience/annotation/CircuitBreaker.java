@@ -23,7 +23,7 @@ public @interface CircuitBreaker {
     String window() default "";
 
     /** The fewest calls that can open the breaker. The default is 20, or the window if that is smaller. */
-    int minimumCalls() default -1;
+    int minimumCalls() default Integer.MIN_VALUE;
 
     /** The share of failures that opens the breaker. The default is {@code 50%}. */
     String failureRate() default "";
@@ -38,11 +38,14 @@ public @interface CircuitBreaker {
     String openFor() default "";
 
     /** How many calls try the dependency before the breaker closes or opens again. The default is 3. */
-    int probes() default -1;
+    int probes() default Integer.MIN_VALUE;
 
     /** {@code ip}, {@code user}, {@code tenant}, {@code route}, {@code header:<name>} or an expression such as {@code #order.userId}. */
     String per() default "";
 
     /** Exceptions that are business errors for this method: they reach the caller unchanged. */
     Class<? extends Throwable>[] ignore() default {};
+
+    /** Exceptions that are failures for this method, also as a cause, whatever else would make them business errors. */
+    Class<? extends Throwable>[] failOn() default {};
 }

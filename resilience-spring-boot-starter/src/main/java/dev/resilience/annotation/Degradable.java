@@ -46,4 +46,7 @@ public @interface Degradable {
 
     /** Exceptions that are business errors for this method: they reach the caller unchanged. */
     Class<? extends Throwable>[] ignore() default {};
+
+    /** Exceptions that are failures for this method, also as a cause, whatever else would make them business errors. */
+    Class<? extends Throwable>[] failOn() default {};
 }

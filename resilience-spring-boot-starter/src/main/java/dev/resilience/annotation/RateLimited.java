@@ -35,7 +35,7 @@ public @interface RateLimited {
     Algorithm algorithm() default Algorithm.DEFAULT;
 
     /** How much a token bucket holds (default: the rate's count), or how long a leaky bucket's queue may get. */
-    int burst() default -1;
+    int burst() default Integer.MIN_VALUE;
 
     /** {@code ip}, {@code user}, {@code tenant}, {@code route}, {@code header:<name>} or an expression such as {@code #order.userId}. */
     String per() default "";

@@ -20,7 +20,7 @@ public @interface Retry {
     String name() default "";
 
     /** How many times the method may run, the first included. The default is 3. */
-    int attempts() default -1;
+    int attempts() default Integer.MIN_VALUE;
 
     /** The first pause, which then doubles, with jitter. The default is {@code 100ms}. */
     String backoff() default "";
@@ -28,9 +28,15 @@ public @interface Retry {
     /** The longest pause. The default is {@code 5s}. */
     String maxBackoff() default "";
 
+    /** Whether an attempt may be repeated even though it may have written to a database. */
+    boolean idempotent() default false;
+
     /** The only failures to retry. By default, all are. */
     Class<? extends Throwable>[] retryOn() default {};
 
     /** Exceptions that are business errors for this method: they reach the caller unchanged. */
     Class<? extends Throwable>[] ignore() default {};
+
+    /** Exceptions that are failures for this method, also as a cause, whatever else would make them business errors. */
+    Class<? extends Throwable>[] failOn() default {};
 }

@@ -4,6 +4,7 @@ import dev.resilience.actuator.ActuatorConfiguration;
 import dev.resilience.aop.Catalog;
 import dev.resilience.aop.GuardAdvisor;
 import dev.resilience.aop.GuardedMethods;
+import dev.resilience.cache.CacheConfiguration;
 import dev.resilience.changes.Changes;
 import dev.resilience.changes.ChangesConfiguration;
 import dev.resilience.config.SettingsTree;
@@ -15,8 +16,10 @@ import dev.resilience.core.TimeSource;
 import dev.resilience.core.internal.Registry;
 import dev.resilience.core.settings.Schema;
 import dev.resilience.drills.Drill;
+import dev.resilience.host.Failures;
 import dev.resilience.host.SpringHost;
 import dev.resilience.jdbc.JdbcConfiguration;
+import dev.resilience.messaging.MessagingConfiguration;
 import dev.resilience.observe.EventLog;
 import dev.resilience.observe.ObserveConfiguration;
 import dev.resilience.overload.AcceptThread;
@@ -62,6 +65,8 @@ import org.springframework.core.type.AnnotationMetadata;
     ActuatorConfiguration.class,
     ConsoleConfiguration.class,
     JdbcConfiguration.class,
+    CacheConfiguration.class,
+    MessagingConfiguration.class,
     RulesConfiguration.class,
     GatewayConfiguration.class,
     ContextConfiguration.class,
@@ -117,7 +122,7 @@ public final class ResilienceAutoConfiguration {
         Registry registry = new Registry(
                 time,
                 new SpringHost(
-                        tree.starter().businessErrors(),
+                        new Failures(tree.starter().businessErrors(), beans),
                         Sections.hasResolver(beans),
                         Sections.flat(tree).containsKey("tenant")));
         registry.engine().shareThrough(sharing::limits);

@@ -1,44 +1,31 @@
 package dev.resilience.host;
 
-import dev.resilience.annotation.BusinessError;
 import dev.resilience.context.Contexts;
+import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Host;
 import dev.resilience.core.internal.Outcome;
+import dev.resilience.core.internal.Repeatability;
 import dev.resilience.security.Users;
 import dev.resilience.transaction.Transactions;
 import dev.resilience.web.HttpErrors;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.ClassUtils;
 
 /** Answers the core's questions from whichever of Spring's libraries the application has. */
 public final class SpringHost implements Host {
     public static final boolean HAS_SECURITY = isPresent("org.springframework.security.core.Authentication");
     public static final boolean HAS_TRANSACTIONS = isPresent("org.springframework.transaction.TransactionManager");
-    private static final boolean HAS_WEB = isPresent("org.springframework.web.ErrorResponse");
+    static final boolean HAS_WEB = isPresent("org.springframework.web.ErrorResponse");
 
-    private static final Set<String> VALIDATION = Set.of(
-            "jakarta.validation.ConstraintViolationException",
-            "org.springframework.validation.BindException",
-            "org.springframework.validation.method.MethodValidationException");
-
-    private final List<Class<? extends Throwable>> businessErrors;
-    private final Map<Class<?>, Boolean> businessTypes = new ConcurrentHashMap<>();
-
+    private final Failures failures;
     private final boolean hasResolver;
     private final boolean hasTenantSetting;
 
-    public SpringHost(List<Class<? extends Throwable>> businessErrors, boolean hasResolver, boolean hasTenantSetting) {
+    public SpringHost(Failures failures, boolean hasResolver, boolean hasTenantSetting) {
         this.hasResolver = hasResolver;
         this.hasTenantSetting = hasTenantSetting;
-        this.businessErrors = businessErrors;
+        this.failures = failures;
     }
 
     private static boolean isPresent(String type) {
@@ -62,20 +49,12 @@ public final class SpringHost implements Host {
 
     @Override
     public Outcome classify(Throwable error) {
-        if (HAS_WEB && HttpErrors.wasShed(error)) {
-            return Outcome.REFUSED;
-        }
-        boolean business = businessTypes.computeIfAbsent(error.getClass(), this::isBusinessType)
-                || (HAS_SECURITY && Users.isDenial(error))
-                || (HAS_WEB && HttpErrors.isBusinessError(error));
-        return business ? Outcome.BUSINESS : Outcome.FAILURE;
+        return failures.classify(error);
     }
 
-    private boolean isBusinessType(Class<?> type) {
-        return AnnotationUtils.findAnnotation(type, BusinessError.class) != null
-                || businessErrors.stream().anyMatch(listed -> listed.isAssignableFrom(type))
-                || Stream.<Class<?>>iterate(type, Objects::nonNull, Class::getSuperclass)
-                        .anyMatch(each -> VALIDATION.contains(each.getName()));
+    @Override
+    public boolean deniesAccess(Throwable error) {
+        return failures.deniesAccess(error);
     }
 
     @Override
@@ -91,6 +70,11 @@ public final class SpringHost implements Host {
     @Override
     public boolean inTransaction() {
         return HAS_TRANSACTIONS && Transactions.isActive();
+    }
+
+    @Override
+    public Repeatability repeatability(Call call) {
+        return HAS_TRANSACTIONS ? Transactions.repeatability(call) : Repeatability.ALWAYS;
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.resilience.transaction;
 
+import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Repeatability;
 import org.springframework.transaction.NoTransactionException;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.ResourceHolderSupport;
@@ -13,6 +15,10 @@ public final class Transactions {
     public static boolean isActive() {
         return TransactionSynchronizationManager.isActualTransactionActive()
                 && TransactionSynchronizationManager.isSynchronizationActive();
+    }
+
+    public static Repeatability repeatability(Call call) {
+        return isActive() ? () -> false : Repeatability.ALWAYS;
     }
 
     public static boolean isReadOnly() {

@@ -84,10 +84,20 @@ public final class HttpErrors {
         if (declared != null) {
             return declared.code().is4xxClientError();
         }
+        int status = carriedStatus(error);
+        return status / 100 == 4 && !OUR_TROUBLE.contains(status);
+    }
+
+    /** Whether a dependency answered 401 or 403. */
+    public static boolean deniesAccess(Throwable error) {
+        int status = carriedStatus(error);
+        return status == 401 || status == 403;
+    }
+
+    private static int carriedStatus(Throwable error) {
         Object carried = STATUS.get(error.getClass())
                 .map(method -> ReflectionUtils.invokeMethod(method, error))
                 .orElse(0);
-        int status = carried instanceof HttpStatusCode code ? code.value() : (Integer) carried;
-        return status / 100 == 4 && !OUR_TROUBLE.contains(status);
+        return carried instanceof HttpStatusCode code ? code.value() : (Integer) carried;
     }
 }

@@ -46,7 +46,7 @@ public final class Breaker extends NamedPolicy<BreakerSettings> implements Direc
 
     @Override
     public List<Policy.Placed> bind(BreakerSettings own, Site site) {
-        Function<Call, @Nullable String> key = Keys.compile(own.per(), site);
+        Function<Call, @Nullable String> key = Keys.compile(own.per(), site, engine.host());
         return List.of(new Policy.Placed(
                 kind(),
                 0,

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param probes how many calls try the dependency before it closes or opens again
  * @param per ip, user, tenant, route, header:name or an expression: what gets a circuit of its own
  * @param ignore exceptions that are business errors
+ * @param failOn exceptions that are failures, whatever else would make them business errors
  * @param mode enforce, shadow (only count), off, or open (refuse every call)
  * @param pointcut an AspectJ expression for more methods to guard
  * @param standalone whether only code uses this guard
@@ -35,6 +36,7 @@ public record BreakerSettings(
         @Setting("3") int probes,
         @Setting(fixed = true) @Nullable Per per,
         @Setting(perMethod = true) List<Class<? extends Throwable>> ignore,
+        @Setting(perMethod = true) List<Class<? extends Throwable>> failOn,
         @Setting("enforce") Mode mode,
         @Setting(fixed = true) @Nullable String pointcut,
         @Setting(value = "false", fixed = true) boolean standalone)

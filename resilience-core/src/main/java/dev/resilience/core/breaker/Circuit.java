@@ -218,6 +218,11 @@ final class Circuit {
             conclude(verdict, 0);
         }
 
+        @Override
+        public boolean isProbe() {
+            return true;
+        }
+
         private void conclude(@Nullable String verdict, int hung) {
             become(
                     verdict == null ? closed() : new Open(hung),

@@ -37,7 +37,7 @@ public final class Compartments extends NamedPolicy<BulkheadSettings> {
 
     @Override
     public List<Policy.Placed> bind(BulkheadSettings own, Site site) {
-        Function<Call, @Nullable String> key = Keys.compile(own.per(), site);
+        Function<Call, @Nullable String> key = Keys.compile(own.per(), site, engine.host());
         return List.of(new Policy.Placed(kind(), 0, call -> acquire(call, key.apply(call))));
     }
 

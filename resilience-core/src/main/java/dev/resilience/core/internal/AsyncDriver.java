@@ -116,7 +116,7 @@ public abstract class AsyncDriver {
             } else if (decision instanceof Decision.Wait wait) {
                 step = () -> await(wait);
             } else if (decision instanceof Decision.Instead instead) {
-                step = () -> run(instead.work());
+                step = () -> run(work.replaceWith(instead.work()));
             } else {
                 step = this::goOut;
             }

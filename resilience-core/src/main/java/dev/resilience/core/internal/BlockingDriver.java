@@ -36,7 +36,7 @@ public final class BlockingDriver {
                     call.end(refusal.exception(), Outcome.REFUSED);
                     return;
                 } else if (decision instanceof Decision.Instead instead) {
-                    attempt(call, instead.work());
+                    attempt(call, work.replaceWith(instead.work()));
                     return;
                 } else if (decision instanceof Decision.Wait wait) {
                     decision = await(call, wait);

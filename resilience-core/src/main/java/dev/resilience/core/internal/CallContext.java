@@ -21,6 +21,10 @@ public abstract sealed class CallContext permits Call {
     private @Nullable Priority priority;
     private @Nullable Runnable onCommit;
     private @Nullable Object ticket;
+    private @Nullable Writes writes;
+    private @Nullable Attachment attachments;
+
+    private record Attachment(Object value, @Nullable Attachment next) {}
 
     CallContext(Plan plan) {
         this.plan = plan;
@@ -32,6 +36,8 @@ public abstract sealed class CallContext permits Call {
         if (outer != null) {
             priority = outer.priority;
             onCommit = outer.onCommit;
+            writes = outer.writes;
+            attachments = outer.attachments;
             deadline = outer.deadline();
         }
     }
@@ -40,6 +46,8 @@ public abstract sealed class CallContext permits Call {
     void copyTo(CallContext fork) {
         fork.priority = priority;
         fork.onCommit = onCommit;
+        fork.writes = writes;
+        fork.attachments = attachments;
         fork.caller = inheritedCaller();
         for (CallContext each = this; each != null && fork.ticket == null; each = each.parent) {
             fork.ticket = each.ticket;
@@ -103,6 +111,39 @@ public abstract sealed class CallContext permits Call {
 
     public @Nullable Span deadline() {
         return deadline == null ? null : deadline.inForce();
+    }
+
+    /** Starts a record of what this call and the work nested in it write from now on. */
+    public Writes recordWrites() {
+        Writes record = new Writes(writes);
+        writes = record;
+        return record;
+    }
+
+    /** The innermost record of writes, or null if nothing around this call keeps one. */
+    public @Nullable Writes writes() {
+        return writes;
+    }
+
+    /** Hands a value on to all work nested in this call, on any thread. It replaces an inherited one of its class. */
+    public void attach(Object value) {
+        Attachment all = new Attachment(value, null);
+        for (Attachment each = attachments; each != null; each = each.next) {
+            if (each.value.getClass() != value.getClass()) {
+                all = new Attachment(each.value, all);
+            }
+        }
+        attachments = all;
+    }
+
+    /** The value of that type that this call, or the nearest one around it, has attached. */
+    public <T> @Nullable T attached(Class<T> type) {
+        for (Attachment each = attachments; each != null; each = each.next) {
+            if (type.isInstance(each.value)) {
+                return type.cast(each.value);
+            }
+        }
+        return null;
     }
 
     /** Has the task run when a write commits in this call, or in work nested in it. Returns the task that it replaces. */

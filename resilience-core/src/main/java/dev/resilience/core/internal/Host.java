@@ -16,6 +16,11 @@ public interface Host {
         return false;
     }
 
+    /** How the application could come to know its users or tenants, as the start of a message's advice. */
+    default String adviceOnCallers() {
+        return "";
+    }
+
     /** The user that this thread works for, unless anonymous. */
     default @Nullable String user() {
         return null;
@@ -24,6 +29,11 @@ public interface Host {
     /** Sorts an exception that the core cannot: BUSINESS, REFUSED, or else FAILURE. */
     default Outcome classify(Throwable error) {
         return Outcome.FAILURE;
+    }
+
+    /** Whether a dependency answered that the caller has no right to the result, as HTTP's 401 and 403 do. */
+    default boolean deniesAccess(Throwable error) {
+        return false;
     }
 
     /** How long the dependency behind this failure asked callers to wait, or 0. */
@@ -38,6 +48,11 @@ public interface Host {
     /** Whether this thread's transaction can only roll back. */
     default boolean transactionDoomed() {
         return false;
+    }
+
+    /** What a retry must know before it repeats this call. It is asked before the first attempt. */
+    default Repeatability repeatability(Call call) {
+        return inTransaction() ? () -> false : Repeatability.ALWAYS;
     }
 
     /** Captures this thread's context. The result wraps a task so that it runs in that context elsewhere. */

@@ -26,7 +26,7 @@ public final class Keys {
 
     private Keys() {}
 
-    public static Function<Call, @Nullable String> compile(@Nullable Per per, Site site) {
+    public static Function<Call, @Nullable String> compile(@Nullable Per per, Site site, Host host) {
         if (per == null) {
             return call -> null;
         }

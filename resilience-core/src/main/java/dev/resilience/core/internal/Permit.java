@@ -10,4 +10,9 @@ public non-sealed interface Permit extends Decision {
     default boolean spansStream() {
         return false;
     }
+
+    /** Whether the call is let through only to test if a failing dependency has recovered. */
+    default boolean isProbe() {
+        return false;
+    }
 }

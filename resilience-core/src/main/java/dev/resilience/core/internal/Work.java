@@ -7,4 +7,9 @@ import org.jspecify.annotations.Nullable;
 public interface Work {
     @Nullable
     Object run(Call call) throws Throwable;
+
+    /** How a substitute for this work, such as a fallback or a stale value, is run. */
+    default Work replaceWith(Work substitute) {
+        return substitute;
+    }
 }

@@ -116,7 +116,7 @@ public final class RateLimit extends NamedPolicy<RateLimitSettings> implements L
      */
     @Override
     public List<Policy.Placed> bind(RateLimitSettings own, Site site) {
-        Function<Call, @Nullable String> key = Keys.compile(own.per(), site);
+        Function<Call, @Nullable String> key = Keys.compile(own.per(), site, engine.host());
         ToIntFunction<Call> cost = site.cost(own.cost());
         int place = (own.per() == null ? 2 : 0) + (own.maxWait().isZero() ? 1 : 0);
         Policy ask = call ->

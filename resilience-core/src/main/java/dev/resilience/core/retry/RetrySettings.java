@@ -16,8 +16,10 @@ import org.jspecify.annotations.Nullable;
  * @param backoff the first pause, which then doubles, with jitter
  * @param maxBackoff the longest pause
  * @param budget retries as a share of calls, beyond a small floor
+ * @param idempotent whether an attempt may be repeated even though it may have written
  * @param retryOn the only failures to retry; by default all are
  * @param ignore exceptions that are business errors
+ * @param failOn exceptions that are failures, whatever else would make them business errors
  * @param pointcut an AspectJ expression for more methods to guard
  * @param standalone whether only code uses this guard
  */
@@ -26,8 +28,10 @@ public record RetrySettings(
         @Setting("100ms") Duration backoff,
         @Setting("5s") Duration maxBackoff,
         @Setting("10%") Percent budget,
+        @Setting(value = "false", perMethod = true) boolean idempotent,
         @Setting(perMethod = true) List<Class<? extends Throwable>> retryOn,
         @Setting(perMethod = true) List<Class<? extends Throwable>> ignore,
+        @Setting(perMethod = true) List<Class<? extends Throwable>> failOn,
         @Setting(fixed = true) @Nullable String pointcut,
         @Setting(value = "false", fixed = true) boolean standalone)
         implements GuardSettings {

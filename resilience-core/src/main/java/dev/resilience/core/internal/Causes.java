@@ -1,0 +1,33 @@
+package dev.resilience.core.internal;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Searches an exception and its causes. */
+public final class Causes {
+    /** Ends the search in a chain of causes that forms a loop. */
+    private static final int MAX_DEPTH = 32;
+
+    private Causes() {}
+
+    /** The outermost exception of that type, or null. */
+    public static <T> @Nullable T find(@Nullable Throwable error, Class<T> type) {
+        Throwable each = error;
+        for (int depth = 0; each != null && depth < MAX_DEPTH; depth++) {
+            if (type.isInstance(each)) {
+                return type.cast(each);
+            }
+            each = each.getCause();
+        }
+        return null;
+    }
+
+    public static boolean includeAny(Throwable error, List<Class<? extends Throwable>> types) {
+        for (Class<? extends Throwable> type : types) {
+            if (find(error, type) != null) {
+                return true;
+            }
+        }
+        return false;
+    }
+}
