@@ -25,7 +25,11 @@ class ArchitectureTest {
             org.springframework.web.server.. | dev.resilience.web.gateway dev.resilience.web.reactive dev.resilience.security
             org.springframework.web.. | dev.resilience.web.. dev.resilience.security
             org.springframework.cloud.. | dev.resilience.web.gateway
-            reactor.. | dev.resilience.web.gateway dev.resilience.reactive dev.resilience.web.client dev.resilience.web.reactive dev.resilience.security dev.resilience.overload dev.resilience.r2dbc
+            reactor.. | dev.resilience.web.gateway dev.resilience.reactive dev.resilience.web.client dev.resilience.web.reactive dev.resilience.security dev.resilience.overload dev.resilience.r2dbc dev.resilience.cache
+            io.r2dbc.. | dev.resilience.r2dbc
+            com.baomidou.. | dev.resilience.jdbc
+            jakarta.persistence.. | dev.resilience.transaction
+            org.springframework.orm.. | dev.resilience.transaction
             """)
     void anOptionalLibraryStaysInItsPackages(String library, String packages) {
         noClasses()
