@@ -43,6 +43,14 @@ public final class SpringHost implements Host {
     }
 
     @Override
+    public String adviceOnCallers() {
+        return "Say who is calling with one bean: @Bean CallerResolver callers() { return (request, principal) ->"
+                + " principal == null ? null : new CallerResolver.Caller(principal.getName(), null); } The principal"
+                + " is Spring Security's, or else the servlet request's. The resolver can also read the user and the"
+                + " tenant from a ThreadLocal or request attribute that a filter or HandlerInterceptor has set.";
+    }
+
+    @Override
     public @Nullable String user() {
         return HAS_SECURITY ? Users.current() : null;
     }
