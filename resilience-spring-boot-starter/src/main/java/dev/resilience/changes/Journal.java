@@ -26,7 +26,7 @@ record Journal(Map<String, Change> inForce, List<Step> steps) {
 
     /** A copy in which keys match however their names are spelled, as they do in settings. */
     static Map<String, Change> byKey(Map<String, Change> changes) {
-        Map<String, Change> copy = new TreeMap<>(Comparator.comparing(Names::squash));
+        Map<String, Change> copy = new TreeMap<>(Comparator.comparing(Names::relax));
         copy.putAll(changes);
         return copy;
     }

@@ -1,12 +1,13 @@
 package dev.resilience.web;
 
 import dev.resilience.core.internal.Quota;
+import dev.resilience.core.settings.Names;
 import java.util.function.BiConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The fields of draft-ietf-httpapi-ratelimit-headers-10. A guard's name needs no escaping. */
+/** The fields of draft-ietf-httpapi-ratelimit-headers-10. */
 public final class RateLimitFields {
     public static final String STATE = "RateLimit";
     static final String POLICY = "RateLimit-Policy";
@@ -25,12 +26,12 @@ public final class RateLimitFields {
         // A window is whole seconds, so 5/100ms is stated as 50 in 1 s.
         long window = seconds(quota.periodNanos());
         long count = Math.round(quota.count() * (window * 1e9 / quota.periodNanos()));
-        headers.accept(POLICY, "\"" + quota.name() + "\";q=" + count + ";w=" + window);
+        headers.accept(POLICY, "\"" + Names.inHeader(quota.name()) + "\";q=" + count + ";w=" + window);
         headers.accept(STATE, state(quota.name(), quota.left(), quota.resetNanos()));
     }
 
     static String state(String name, long left, long resetNanos) {
-        return "\"" + name + "\";r=" + left + ";t=" + seconds(resetNanos);
+        return "\"" + Names.inHeader(name) + "\";r=" + left + ";t=" + seconds(resetNanos);
     }
 
     /** Rounds up, so that a client that waits this long is not refused again. */

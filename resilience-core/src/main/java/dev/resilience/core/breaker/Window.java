@@ -1,6 +1,7 @@
 package dev.resilience.core.breaker;
 
 import dev.resilience.core.settings.Durations;
+import dev.resilience.core.settings.Text;
 import dev.resilience.core.settings.Values;
 import java.time.Duration;
 
@@ -10,7 +11,8 @@ public record Window(int calls, Duration time) {
 
     /** Reads {@code 100} or {@code 60s}. */
     public static Window valueOf(String text) {
-        String count = text.replaceFirst("(?i)\\s*calls$", "");
+        String count =
+                Text.fold(text).strip().replaceFirst("(?i)(calls|次)$", "").strip();
         Window window = count.matches("-?[\\d_,]+")
                 ? new Window(Values.count(count), Duration.ZERO)
                 : new Window(0, Durations.parse(text));

@@ -3,6 +3,7 @@ package dev.resilience.core.internal;
 import dev.resilience.core.Event;
 import dev.resilience.core.settings.Schema;
 import dev.resilience.core.settings.Stated;
+import dev.resilience.core.settings.Text;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
@@ -142,7 +143,8 @@ public abstract class Tunable<S> {
             }
             return schema.canonical(name);
         } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException((name.isEmpty() ? key : key + "." + name) + ": " + e.getMessage(), e);
+            throw new IllegalArgumentException(
+                    (name.isEmpty() ? key : key + "." + Text.excerpt(name)) + ": " + e.getMessage(), e);
         }
     }
 

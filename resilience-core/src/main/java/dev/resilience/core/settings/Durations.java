@@ -8,19 +8,19 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Reads and writes times such as {@code 500ms}, {@code 1.5 seconds}, {@code 1m30s} and {@code PT2S}. */
+/** Reads and writes times such as {@code 500ms}, {@code 1.5 seconds}, {@code 1m30s}, {@code 5秒} and {@code PT2S}. */
 public final class Durations {
     private static final Duration LONGEST = Duration.ofDays(3650);
-    private static final Pattern PART = Pattern.compile("\\G\\s*(\\d+(?:\\.\\d+)?|\\.\\d+)\\s*([a-zµ]+)");
+    private static final Pattern PART = Pattern.compile("\\G\\s*(\\d+(?:\\.\\d+)?|\\.\\d+)\\s*(\\p{L}+)");
 
     private enum Unit {
-        D(86_400_000_000_000L, "d|days?"),
-        H(3_600_000_000_000L, "h|hrs?|hours?"),
-        M(60_000_000_000L, "m|mins?|minutes?"),
-        S(1_000_000_000L, "s|secs?|seconds?"),
-        MS(1_000_000L, "ms|msecs?|millis?|milliseconds?"),
-        US(1_000L, "us|µs|micros?|microseconds?"),
-        NS(1L, "ns|nanos?|nanoseconds?");
+        D(86_400_000_000_000L, "d|days?|天|日"),
+        H(3_600_000_000_000L, "h|hrs?|hours?|[个個]?小[时時]|[时時]"),
+        M(60_000_000_000L, "m|mins?|minutes?|分[钟鐘]?"),
+        S(1_000_000_000L, "s|secs?|seconds?|秒[钟鐘]?"),
+        MS(1_000_000L, "ms|msecs?|millis?|milliseconds?|毫秒"),
+        US(1_000L, "us|\u03bcs|micros?|microseconds?|微秒"), // NFKC turns the micro sign into this Greek letter.
+        NS(1L, "ns|nanos?|nanoseconds?|[纳納]秒");
 
         final long nanos;
         final Pattern words;
@@ -34,7 +34,7 @@ public final class Durations {
     private Durations() {}
 
     public static Duration parse(String typed) {
-        String text = typed.strip().toLowerCase(Locale.ROOT);
+        String text = Text.fold(typed).strip().toLowerCase(Locale.ROOT);
         if (text.contains("-")) {
             throw new IllegalArgumentException("a time cannot be negative.");
         }
@@ -42,7 +42,8 @@ public final class Durations {
             return Duration.ZERO;
         }
         if (text.matches("[\\d.]+")) {
-            throw new IllegalArgumentException("the unit is missing. Write " + text + "ms or " + text + "s.");
+            String number = Text.excerpt(text);
+            throw new IllegalArgumentException("the unit is missing. Write " + number + "ms or " + number + "s.");
         }
         Duration duration = text.startsWith("p") ? iso(text) : sum(text);
         if (duration.compareTo(LONGEST) > 0) {

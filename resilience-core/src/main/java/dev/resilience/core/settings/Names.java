@@ -1,5 +1,7 @@
 package dev.resilience.core.settings;
 
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Locale;
@@ -9,14 +11,22 @@ import java.util.stream.IntStream;
 
 /** How names are compared, derived and suggested. */
 public final class Names {
-    private static final Pattern VALID = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_-]*");
+    private static final Pattern VALID = Pattern.compile("[\\p{L}\\p{Nd}][\\p{L}\\p{M}\\p{Nd}_-]*");
 
     private static final Pattern WORD_BREAK = Pattern.compile("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[_$]+");
 
     private Names() {}
 
-    /** The form in which names are compared: no case, dashes, underscores or spaces, as environment variables need. */
+    /**
+     * The form in which names are compared: no case, dashes, underscores or spaces, as environment variables need, and
+     * no full-width forms.
+     */
     public static String squash(String name) {
+        return relax(Text.fold(name));
+    }
+
+    /** As {@link #squash}, but a full-width letter stays apart from its plain form. */
+    public static String relax(String name) {
         StringBuilder squashed = new StringBuilder(name.length());
         for (int i = 0; i < name.length(); i++) {
             char each = name.charAt(i);
@@ -35,17 +45,22 @@ public final class Names {
         return WORD_BREAK.matcher(name).replaceAll("-").toLowerCase(Locale.ROOT);
     }
 
-    /** A guard's name is part of setting keys, headers and paths, so it is held to what all of them carry. */
+    /** A guard's name is part of setting keys, headers and paths, so it holds none of their punctuation. */
     public static void check(String name) {
-        if (!VALID.matcher(name).matches()) {
-            throw new IllegalArgumentException("the name \"" + name
-                    + "\" is not valid. Use letters, digits and dashes, such as \"order-history\".");
+        if (!VALID.matcher(Text.fold(name)).matches()) {
+            throw new IllegalArgumentException("the name " + Text.quote(name)
+                    + " is not valid. Use letters, digits and dashes, such as \"order-history\".");
         }
+    }
+
+    /** A valid name as an HTTP header carries it. A header holds only ASCII, so the rest is percent-encoded UTF-8. */
+    public static String inHeader(String name) {
+        return Text.isAscii(name) ? name : URLEncoder.encode(name, StandardCharsets.UTF_8);
     }
 
     /** A sentence that offers the nearest known name, or else lists some. It starts with a space, or is empty. */
     public static String suggest(String typed, Collection<String> known) {
-        String squashed = squash(typed);
+        String squashed = squash(Text.excerpt(typed));
         return known.stream()
                 .min(Comparator.comparingInt(name -> distance(squashed, squash(name))))
                 .map(nearest -> distance(squashed, squash(nearest)) <= Math.max(2, squashed.length() / 3)

@@ -19,7 +19,9 @@ public record Per(Source source, String detail) {
         EXPRESSION
     }
 
-    public static Per valueOf(String text) {
+    /** An expression may hold text of its own, so it stays as it was typed. */
+    public static Per valueOf(String typed) {
+        String text = Text.fold(typed).strip();
         Matcher header = Pattern.compile("(?i)header\\s*:\\s*([\\w.-]+)").matcher(text);
         if (header.matches()) {
             return new Per(Source.HEADER, header.group(1).toLowerCase(Locale.ROOT));
@@ -27,11 +29,18 @@ public record Per(Source source, String detail) {
         if (text.matches("(?i)ip|user|tenant|route")) {
             return new Per(Source.valueOf(text.toUpperCase(Locale.ROOT)), "");
         }
-        if (text.contains("#")) {
+        if (typed.contains("#")) {
+            return new Per(Source.EXPRESSION, typed);
+        }
+        if (text.matches("#[\\w.]+")) {
             return new Per(Source.EXPRESSION, text);
         }
+        if (text.contains("#")) {
+            throw new IllegalArgumentException("the ＃ is full-width. Write the expression with ASCII signs.");
+        }
         throw new IllegalArgumentException(
-                "per must be ip, user, tenant, route, header:<name>, or an expression such as \"#" + text + "\".");
+                "per must be ip, user, tenant, route, header:<name>, or an expression such as " + Text.quote("#" + text)
+                        + ".");
     }
 
     @Override

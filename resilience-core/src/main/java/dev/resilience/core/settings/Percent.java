@@ -11,10 +11,11 @@ public record Percent(double value) {
     }
 
     /** Reads {@code 50%} or {@code 50}. A bare number up to 1 could be a fraction, so it is refused. */
-    public static Percent valueOf(String text) {
-        boolean signed = text.strip().endsWith("%");
-        String number = text.replaceFirst("%\\s*$", "").strip();
-        if (!number.matches("-?(\\d+\\.?\\d*|\\.\\d+)")) {
+    public static Percent valueOf(String typed) {
+        String text = Text.fold(typed).strip();
+        boolean signed = text.endsWith("%");
+        String number = text.replaceFirst("%$", "").strip();
+        if (!number.matches("-?(\\d++\\.?\\d*|\\.\\d+)")) {
             throw new IllegalArgumentException("this is not a percentage. Write one such as 50%.");
         }
         Percent percent = new Percent(Double.parseDouble(number));

@@ -3,13 +3,23 @@ package dev.resilience.core.settings;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Duration;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** A count in a period. */
 public record Rate(int count, Duration period) {
-    private static final Pattern FORM = Pattern.compile(
-            "([\\d_,]+(?:\\.\\d+)?)\\s*(?:r|req|requests|calls)?\\s*(?:/|per\\b)\\s*(.+)", Pattern.CASE_INSENSITIVE);
+    private static final String COUNT = "(?<count>[\\d_,]++(?:\\.\\d++)?)\\s*+";
+    private static final String CALLS = "(?:r|req|requests|calls|次|[个個]|[条條]|[笔筆]|[个個]?(?:请求|請求))?\\s*+";
+
+    /** In turn: 100/s and 100次每秒; 100 QPS; 每秒100次. */
+    private static final List<Pattern> FORMS = Stream.of(
+                    COUNT + CALLS + "(?:/\\s*+每?|per\\b|每)\\s*+(?<period>.+)",
+                    COUNT + "[qtr]p(?<period>[smh])",
+                    "每\\s*+(?<period>\\d*+\\s*+\\p{L}++)\\s*+" + COUNT + CALLS)
+            .map(form -> Pattern.compile(form, Pattern.CASE_INSENSITIVE))
+            .toList();
 
     public Rate {
         if (count < 1 || period.toNanos() < count) {
@@ -17,22 +27,25 @@ public record Rate(int count, Duration period) {
         }
     }
 
-    /** Reads {@code 100/s}, {@code 60 per minute}, {@code 5/10s} or {@code 0.5/s}. */
-    public static Rate valueOf(String text) {
-        Matcher form = FORM.matcher(text.strip());
-        if (!form.matches()) {
-            throw new IllegalArgumentException("a rate is a count and a period, such as 100/s, 60/m or 5/10s.");
+    /** Reads {@code 100/s}, {@code 60 per minute}, {@code 5/10s}, {@code 0.5/s}, {@code 100 QPS} or {@code 100次/分钟}. */
+    public static Rate valueOf(String typed) {
+        String text = Text.fold(typed).strip();
+        Matcher form = FORMS.stream()
+                .map(each -> each.matcher(text))
+                .filter(Matcher::matches)
+                .findFirst()
+                .orElseThrow(() ->
+                        new IllegalArgumentException("a rate is a count and a period, such as 100/s, 60/m or 5/10s."));
+        String unit = form.group("period");
+        Duration period = Durations.parse(unit.matches("\\p{L}+") ? "1" + unit : unit);
+        String count = form.group("count");
+        if (!count.contains(".")) {
+            return new Rate(Values.count(count), period);
         }
-        String unit = form.group(2);
-        Duration period = Durations.parse(unit.matches("(?i)[a-zµ]+") ? "1" + unit : unit);
-        int point = form.group(1).indexOf('.');
-        if (point < 0) {
-            return new Rate(Values.count(form.group(1)), period);
-        }
-        if (!form.group(1).matches("\\d{1,6}\\.\\d{1,2}")) {
+        if (!count.matches("\\d{1,6}\\.\\d{1,2}")) {
             throw new IllegalArgumentException("write the count as a whole number, such as 1000/s or 1/10s.");
         }
-        BigInteger hundredths = new BigDecimal(form.group(1)).movePointRight(2).toBigInteger();
+        BigInteger hundredths = new BigDecimal(count).movePointRight(2).toBigInteger();
         int common = hundredths.gcd(BigInteger.valueOf(100)).intValue();
         return new Rate(
                 hundredths.intValue() / common,

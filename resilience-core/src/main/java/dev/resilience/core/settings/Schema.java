@@ -54,6 +54,9 @@ public final class Schema<S> {
 
     private static final int MOST_PARSED = 1000;
 
+    /** Longer than any advice of ours. A parser's message may repeat its input. */
+    private static final int LONGEST_CAUSE = 600;
+
     private final Map<List<String>, Object> parsed = new ConcurrentHashMap<>();
     private final Map<String, Key> keys = new LinkedHashMap<>();
     private final Map<String, Object> defaults = new HashMap<>();
@@ -81,7 +84,8 @@ public final class Schema<S> {
     }
 
     /** The setting that a key names, however it is spelled. */
-    public Key key(String typed) {
+    public Key key(String spelling) {
+        String typed = Text.fold(spelling);
         // An environment variable such as READ_ONLY arrives as read.only.
         Key joined = keys.get(Names.squash(typed.replace(".", "")));
         if (joined != null && !joined.map) {
@@ -102,7 +106,8 @@ public final class Schema<S> {
     }
 
     /** The one spelling of a key. */
-    public String canonical(String typed) {
+    public String canonical(String spelling) {
+        String typed = Text.fold(spelling);
         Key key = key(typed);
         return key.map ? key.name + Names.squash(typed.substring(typed.indexOf('.'))) : key.name;
     }
@@ -159,7 +164,8 @@ public final class Schema<S> {
 
     /** Says where one value is, and what is wrong with it. */
     public static String mistake(String key, Stated value, IllegalArgumentException wrong) {
-        return key + " = \"" + value.text() + "\" (" + value.origin() + "): " + wrong.getMessage();
+        return Text.excerpt(key) + " = " + Text.quote(value.text()) + " (" + value.origin() + "): "
+                + Text.shorten(String.valueOf(wrong.getMessage()), LONGEST_CAUSE);
     }
 
     private static @Nullable Object argument(Key key, Map<String, Object> values) {

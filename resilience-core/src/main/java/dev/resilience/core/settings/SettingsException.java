@@ -3,7 +3,7 @@ package dev.resilience.core.settings;
 import java.util.Collection;
 import java.util.List;
 
-/** Every mistake that was found, each saying where it is, what is wrong and how to mend it. */
+/** Every mistake that was found, each saying where it is, what is wrong and how to fix it. */
 public final class SettingsException extends IllegalArgumentException {
     private final List<String> mistakes;
 

@@ -16,9 +16,18 @@ public final class Values {
             "false", List.of("off", "none"),
             "off", List.of("none"));
 
+    /** The most characters in a value, but for a list in a file. Parsing a number takes quadratic time in its length. */
+    public static final int LONGEST = 16_000;
+
+    /** Far above any real one. Each dot in a name costs one more look-up. */
+    private static final int LONGEST_CLASS_NAME = 500;
+
     private Values() {}
 
-    /** A type that is not built in has a static {@code valueOf(String)}. If it is iterable it may be empty. A list holds exception classes. */
+    /**
+     * A type that is not built in has a static {@code valueOf(String)}, which gets the text unfolded, since only it
+     * knows which parts are exact. If it is iterable it may be empty. A list holds exception classes.
+     */
     public static Object parse(Class<?> type, String typed) {
         String text = typed.strip();
         if (type == List.class) {
@@ -27,6 +36,9 @@ public final class Values {
         if (text.isEmpty() && !Iterable.class.isAssignableFrom(type)) {
             throw new IllegalArgumentException(
                     "the value is empty. In YAML a # starts a comment, so put an expression in quotes: \"#userId\".");
+        }
+        if (text.length() > LONGEST && !Iterable.class.isAssignableFrom(type)) {
+            throw new IllegalArgumentException("a value has at most " + LONGEST + " characters.");
         }
         if (type == String.class) {
             return text;
@@ -62,7 +74,8 @@ public final class Values {
                 : Stated.of(value, "").text();
     }
 
-    public static int count(String text) {
+    public static int count(String typed) {
+        String text = Text.fold(typed).strip();
         if (text.matches("-?(\\d{1,10}|\\d{1,3}([_,]\\d{3}){1,3})")) {
             long count = Long.parseLong(text.replaceAll("[_,]", ""));
             if (count == (int) count) {
@@ -72,7 +85,8 @@ public final class Values {
         throw new IllegalArgumentException("this must be a whole number, up to " + Integer.MAX_VALUE + ".");
     }
 
-    private static boolean flag(String text) {
+    private static boolean flag(String typed) {
+        String text = Text.fold(typed).strip();
         if (!text.matches("(?i)true|yes|on|false|no|off")) {
             throw new IllegalArgumentException("this must be true or false.");
         }
@@ -88,10 +102,9 @@ public final class Values {
                         .collect(Collectors.joining(", ", "this must be one of: ", "."))));
     }
 
-    /** Class names, separated by commas. */
+    /** Class names, separated by commas, semicolons or spaces. */
     public static List<Class<? extends Throwable>> exceptions(String text) {
-        return Stream.of(text.split(","))
-                .map(String::strip)
+        return Stream.of(Text.fold(text).split("[,;、\\s]"))
                 .filter(name -> !name.isEmpty())
                 .<Class<? extends Throwable>>map(name -> exception(name, name))
                 .toList();
@@ -102,10 +115,11 @@ public final class Values {
             return Class.forName(name, false, Thread.currentThread().getContextClassLoader())
                     .asSubclass(Throwable.class);
         } catch (ClassNotFoundException e) {
-            if (name.contains(".")) { // A nested class may be written with dots.
+            if (name.contains(".") && name.length() <= LONGEST_CLASS_NAME) { // A nested class may be written with dots.
                 return exception(typed, name.replaceFirst("\\.([^.]*)$", "\\$$1"));
             }
-            throw new IllegalArgumentException("there is no class " + typed + ". Write its name with its package.", e);
+            throw new IllegalArgumentException(
+                    "there is no class " + Text.excerpt(typed) + ". Write its name with its package.", e);
         } catch (ClassCastException e) {
             throw new IllegalArgumentException(typed + " is not an exception.", e);
         }
