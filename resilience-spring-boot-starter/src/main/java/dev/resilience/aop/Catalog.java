@@ -41,6 +41,7 @@ public final class Catalog implements AutoCloseable {
     private final ReentrantLock lock = new ReentrantLock();
     private volatile SettingsTree latest;
     private boolean scanned;
+    private boolean finished;
 
     /** A bean that applies guards to something other than methods. It calls {@link #use} as it is constructed. */
     public interface Client {
@@ -85,6 +86,7 @@ public final class Catalog implements AutoCloseable {
 
     /** The last check of start-up. Every singleton exists now, so what is still unused is a mistake. */
     public void finish() {
+        beans.getBeanProvider(ProxyCheck.class).ifAvailable(check -> tree.report(check.checkSingletons(methods)));
         compile(true);
         nestedTimeouts().notices().forEach(LOG::warn);
         tree.unknown(true).forEach(LOG::warn);
@@ -102,6 +104,10 @@ public final class Catalog implements AutoCloseable {
                 tree.entries().forEach(this::defineFromEntry);
             }
             compileFound();
+            finished |= last;
+            if (finished && tree.mistakes().isEmpty()) {
+                planner.attempt(() -> tree.report(FallbackCycles.in(usages.methods(), beans)), "");
+            }
             clients.forEach(Client::bind);
             Set<String> mistakes = new LinkedHashSet<>(tree.mistakes());
             if (last || !mistakes.isEmpty()) {

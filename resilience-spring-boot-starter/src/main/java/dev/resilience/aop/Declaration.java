@@ -4,6 +4,7 @@ import dev.resilience.config.SettingsTree;
 import dev.resilience.core.Kind;
 import dev.resilience.core.settings.Stated;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,5 +21,16 @@ record Declaration(
         @Nullable Object source) {
     SettingsTree.Id id() {
         return SettingsTree.Id.of(kind, name);
+    }
+
+    /** Whether both come from one annotation, or from one entry's pointcut. Their default names may still differ. */
+    boolean hasSameOrigin(Declaration other) {
+        return kind == other.kind
+                && Objects.equals(source, other.source)
+                && (source != null || id().equals(other.id()));
+    }
+
+    boolean isSameGuard(Declaration other) {
+        return id().equals(other.id()) || hasSameOrigin(other);
     }
 }

@@ -26,6 +26,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.InitializingBean;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.context.Lifecycle;
 import org.springframework.context.Phased;
 import org.springframework.context.SmartLifecycle;
@@ -48,19 +49,28 @@ final class Declarations {
             Timeout.class, Kind.TIMEOUT);
 
     /** Methods with these annotations are called by the framework, around the work that a class-wide guard is for. */
-    private static final Set<String> CALLBACKS =
-            Set.of("ExceptionHandler", "InitBinder", "PostConstruct", "PreDestroy", "Autowired", "Bean");
+    private static final Set<String> CALLBACKS = Set.of(
+            "ExceptionHandler",
+            "InitBinder",
+            "ModelAttribute",
+            "MessageExceptionHandler",
+            "PostConstruct",
+            "PreDestroy",
+            "Autowired",
+            "Bean");
 
     private final Class<?> type;
     private final Environment environment;
     private final Consumer<String> mistakes;
     private final List<MergedAnnotation<Annotation>> onType;
+    private final boolean handlersOnly;
 
     Declarations(Class<?> type, Environment environment, Consumer<String> mistakes) {
         this.type = type;
         this.environment = environment;
         this.mistakes = mistakes;
         this.onType = ours(MergedAnnotations.from(type, SearchStrategy.TYPE_HIERARCHY));
+        this.handlersOnly = !onType.isEmpty() && Controllers.hasHandlers(type);
     }
 
     private static List<MergedAnnotation<Annotation>> ours(MergedAnnotations annotations) {
@@ -89,7 +99,7 @@ final class Declarations {
     List<Declaration> of(Method method) {
         List<MergedAnnotation<Annotation>> candidates =
                 new ArrayList<>(ours(MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY)));
-        if (!onType.isEmpty() && isService(method) && !isFallback(method)) {
+        if (!onType.isEmpty() && isCovered(method) && !isFallback(method)) {
             onType.stream().filter(annotation -> reaches(annotation, method)).forEach(candidates::add);
         }
         Map<Class<?>, MergedAnnotation<Annotation>> nearest = new HashMap<>();
@@ -104,10 +114,15 @@ final class Declarations {
                 .toList();
     }
 
+    private boolean isCovered(Method method) {
+        return isService(method, type) && (!handlersOnly || Controllers.isHandler(method));
+    }
+
     /** Whether a guard on a whole class or pointcut should take this method in. */
-    static boolean isService(Method method) {
+    static boolean isService(Method method, Class<?> type) {
         return !Modifier.isPrivate(method.getModifiers())
                 && !Modifier.isStatic(method.getModifiers())
+                && GuardedMethods.isInherited(method, type)
                 && !ClassUtils.hasMethod(Object.class, method)
                 && Stream.of(
                                 SmartLifecycle.class,
@@ -115,13 +130,20 @@ final class Declarations {
                                 Phased.class,
                                 Ordered.class,
                                 AutoCloseable.class,
+                                BeanPostProcessor.class,
                                 InitializingBean.class,
                                 DisposableBean.class)
                         .noneMatch(callback -> callback.isAssignableFrom(method.getDeclaringClass())
                                 && ClassUtils.hasMethod(callback, method))
-                && Stream.of(method.getAnnotations())
-                        .noneMatch(annotation ->
-                                CALLBACKS.contains(annotation.annotationType().getSimpleName()));
+                && !isCallback(method);
+    }
+
+    /** A handler may carry {@code @ModelAttribute} too, to name its result. */
+    private static boolean isCallback(Method method) {
+        return MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY).stream()
+                        .anyMatch(annotation ->
+                                CALLBACKS.contains(annotation.getType().getSimpleName()))
+                && !Controllers.isHandler(method);
     }
 
     private boolean isFallback(Method method) {
@@ -178,7 +200,7 @@ final class Declarations {
                 && GuardedMethods.methods(type).stream()
                         .anyMatch(other -> other.getName().equals(method.getName())
                                 && !other.equals(method)
-                                && isService(other)
+                                && isCovered(other)
                                 && reaches(annotation, other));
         return overloaded
                 ? Stream.of(method.getParameterTypes())

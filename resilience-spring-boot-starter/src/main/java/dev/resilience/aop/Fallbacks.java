@@ -1,6 +1,8 @@
 package dev.resilience.aop;
 
 import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Causes;
+import dev.resilience.core.internal.ExceptionRules;
 import dev.resilience.core.internal.Work;
 import dev.resilience.core.settings.Names;
 import java.lang.reflect.Method;
@@ -14,6 +16,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -26,6 +29,10 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
     /** {@code handles} is null for a method that takes no exception. */
     private record Candidate(
             Method method, boolean takesArguments, @Nullable Class<?> handles) {
+        boolean isCatchAll() {
+            return handles == null || ExceptionRules.isCatchAll(handles);
+        }
+
         int specificity() {
             int depth = 0;
             for (Class<?> type = handles; type != null; type = type.getSuperclass()) {
@@ -129,20 +136,52 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
         }
     }
 
+    Class<?> owner() {
+        return owner;
+    }
+
+    boolean includes(Method method) {
+        return candidates.stream().anyMatch(candidate -> candidate.method.equals(method));
+    }
+
+    /** A type that names a particular exception, also as a cause, goes before one that would take any. */
     @Override
     public @Nullable Work apply(Call call) {
-        for (Candidate candidate : candidates) {
-            if (candidate.handles == null || candidate.handles.isInstance(call.cause())) {
-                return failed -> invoke(candidate, failed);
+        List<Throwable> chain = Causes.chain(call.cause());
+        Work particular = choose(call, chain, false);
+        return particular != null ? particular : choose(call, chain, true);
+    }
+
+    private @Nullable Work choose(Call call, List<Throwable> chain, boolean catchAll) {
+        for (Throwable error : chain) {
+            for (Candidate candidate : candidates) {
+                if (candidate.isCatchAll() == catchAll
+                        && (candidate.handles == null || candidate.handles.isInstance(error))
+                        && !wouldRepeat(candidate, call)) {
+                    return failed -> invoke(candidate, failed, error);
+                }
             }
         }
         return null;
     }
 
-    private @Nullable Object invoke(Candidate candidate, Call call) throws Throwable {
+    /** A bean that implements the guarded interface inherits the fallback that names it. It is not its own. */
+    @SuppressWarnings("ReferenceEquality") // A bean's own equals may ignore what sets it apart.
+    private boolean wouldRepeat(Candidate candidate, Call call) {
+        if (beanName == null || !candidate.method.equals(guarded.method)) {
+            return false;
+        }
+        Object layer = beans.getBean(beanName);
+        while (layer != null && layer != call.target()) {
+            layer = AopProxyUtils.getSingletonTarget(layer);
+        }
+        return layer != null;
+    }
+
+    private @Nullable Object invoke(Candidate candidate, Call call, Throwable error) throws Throwable {
         @Nullable Object[] arguments = Arrays.copyOf(call.arguments(), candidate.method.getParameterCount());
         if (candidate.handles != null) {
-            arguments[arguments.length - 1] = call.cause();
+            arguments[arguments.length - 1] = error;
         }
         Object bean = beanName == null ? call.target() : beans.getBean(beanName);
         Method method = candidate.method;
@@ -156,7 +195,7 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
         while (bypass && bean instanceof Advised advised) {
             bean = advised.getTargetSource().getTarget();
         }
-        return AopUtils.invokeJoinpointUsingReflection(bean, method, arguments);
+        return FallbackInvocation.invoke(guarded, bean, method, arguments);
     }
 
     private String signature(Method method) {

@@ -5,12 +5,14 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.aopalliance.aop.Advice;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Pointcut;
 import org.springframework.aop.PointcutAdvisor;
+import org.springframework.aop.framework.Advised;
 import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.core.Ordered;
 
@@ -41,6 +43,10 @@ public final class GuardAdvisor implements PointcutAdvisor, Ordered {
     public GuardAdvisor(GuardedMethods methods, Supplier<Catalog> catalog) {
         this.methods = methods;
         this.catalog = catalog;
+    }
+
+    static boolean advises(Advised proxy) {
+        return Stream.of(proxy.getAdvisors()).anyMatch(GuardAdvisor.class::isInstance);
     }
 
     /** From now on a class that is new, as that of a lazy bean may be, is checked when its bean is created. */

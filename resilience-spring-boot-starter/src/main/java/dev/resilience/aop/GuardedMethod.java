@@ -3,6 +3,7 @@ package dev.resilience.aop;
 import dev.resilience.core.Kind;
 import dev.resilience.core.internal.BlockingDriver;
 import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Engine;
 import dev.resilience.core.internal.Plan;
 import dev.resilience.core.internal.StageDriver;
 import dev.resilience.reactive.Publishers;
@@ -11,8 +12,11 @@ import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInvocation;
@@ -34,7 +38,20 @@ final class GuardedMethod {
     final Shape shape;
     final List<Declaration> declarations;
     private final boolean retried;
-    private volatile @Nullable Plan plan;
+    private volatile @Nullable Compiled compiled;
+
+    /** @param asFallback by the method whose fallback this one is, the plan without that method's guards */
+    private record Compiled(
+            Engine engine, List<BoundGuard> guards, Plan plan, Map<GuardedMethod, Optional<Plan>> asFallback) {
+        Optional<Plan> planAsFallbackOf(GuardedMethod failed) {
+            return asFallback.computeIfAbsent(failed, absent -> {
+                List<BoundGuard> own = guards.stream()
+                        .filter(guard -> failed.declarations.stream().noneMatch(guard.declaration()::isSameGuard))
+                        .toList();
+                return own.isEmpty() ? Optional.empty() : Optional.of(BoundGuard.plan(engine, own));
+            });
+        }
+    }
 
     GuardedMethod(Class<?> type, Method method, List<Declaration> declarations) {
         this.type = type;
@@ -66,6 +83,9 @@ final class GuardedMethod {
                 && !type.isSynthetic()
                 && (subclassProxies || ClassUtils.getAllInterfacesForClass(type).length == 0)) {
             obstacles.add("its class is final, so Spring cannot proxy it. Make the class not final.");
+        } else if (!GuardedMethods.isInherited(method, type)) {
+            obstacles.add("it is package-private in another package than the bean's class, so a proxy cannot override"
+                    + " it. Make it public or protected.");
         }
         if (Stream.of(method, type)
                 .flatMap(element -> MergedAnnotations.from(element, SearchStrategy.TYPE_HIERARCHY).stream())
@@ -77,24 +97,43 @@ final class GuardedMethod {
                 && declarations.stream()
                         .anyMatch(each -> each.kind() != Kind.RATE_LIMIT && each.kind() != Kind.FEATURE)) {
             obstacles.add(Shape.OPAQUE_ADVICE);
+        } else if (declarations.stream().anyMatch(each -> each.kind() == Kind.BULKHEAD)) {
+            Shape.deferredWorkIn(returnType())
+                    .ifPresent(inner -> obstacles.add("the " + inner.getSimpleName() + " in its result does its work"
+                            + " after the bulkhead's permit is given back. Put @Bulkhead on a method of another bean"
+                            + " that does that work, or that returns its Flux, Mono or CompletableFuture directly."));
         }
         return obstacles.stream().map(obstacle -> this + ": " + obstacle).toList();
     }
 
     boolean isCompiled() {
-        return plan != null;
+        return compiled != null;
     }
 
-    void use(Plan compiled) {
-        plan = compiled;
+    void use(Engine engine, List<BoundGuard> guards) {
+        compiled = new Compiled(engine, guards, BoundGuard.plan(engine, guards), new ConcurrentHashMap<>());
+    }
+
+    /** Its guards once they are compiled, and until then none. */
+    List<BoundGuard> guards() {
+        Compiled known = compiled;
+        return known == null ? List.of() : known.guards;
     }
 
     @Nullable
     Object invoke(MethodInvocation invocation) throws Throwable {
-        Plan compiled = Objects.requireNonNull(plan);
+        Compiled known = Objects.requireNonNull(compiled);
+        if (invocation instanceof FallbackInvocation fallback) {
+            Optional<Plan> own = known.planAsFallbackOf(fallback.failed);
+            return own.isPresent() ? run(own.get(), invocation) : invocation.proceed();
+        }
+        return run(known.plan, invocation);
+    }
+
+    private @Nullable Object run(Plan plan, MethodInvocation invocation) throws Throwable {
         return switch (shape) {
             case BLOCKING, OPAQUE -> {
-                Call call = call(compiled, invocation);
+                Call call = call(plan, invocation);
                 BlockingDriver.run(
                         call,
                         retried
@@ -106,9 +145,9 @@ final class GuardedMethod {
                 }
                 yield call.value();
             }
-            case FUTURE -> StageDriver.run(call(compiled, invocation), ignored -> again(invocation));
-            case MONO -> Publishers.mono(() -> call(compiled, invocation), ignored -> again(invocation));
-            case FLUX -> Publishers.flux(() -> call(compiled, invocation), ignored -> again(invocation));
+            case FUTURE -> StageDriver.run(call(plan, invocation), ignored -> again(invocation));
+            case MONO -> Publishers.mono(() -> call(plan, invocation), ignored -> again(invocation));
+            case FLUX -> Publishers.flux(() -> call(plan, invocation), ignored -> again(invocation));
         };
     }
 

@@ -76,7 +76,7 @@ final class GuardedMethodHints implements BeanFactoryInitializationAotProcessor 
     }
 
     private static void exceptions(Map<String, Stated> settings, ReflectionHints hints) {
-        texts(settings, "ignore", "retry-on")
+        texts(settings, "ignore", "fail-on", "retry-on")
                 .forEach(text -> Values.exceptions(text).forEach(hints::registerType));
     }
 

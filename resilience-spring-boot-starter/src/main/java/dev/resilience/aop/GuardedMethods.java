@@ -2,6 +2,7 @@ package dev.resilience.aop;
 
 import dev.resilience.config.SettingsTree;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -55,10 +56,13 @@ public final class GuardedMethods {
         }
         Declarations annotations = new Declarations(type, environment, mistake -> tree.report(List.of(mistake)));
         Map<Method, GuardedMethod> found = new LinkedHashMap<>();
+        Map<PointcutEntry, Set<Method>> covered = new LinkedHashMap<>();
+        matching.forEach(pointcut -> covered.put(pointcut, pointcut.methodsOf(type)));
         for (Method method : methods(type)) {
             List<Declaration> declarations = new ArrayList<>(annotations.of(method));
-            matching.stream()
-                    .flatMap(pointcut -> pointcut.on(type, method).stream())
+            covered.entrySet().stream()
+                    .filter(each -> each.getValue().contains(method))
+                    .map(each -> each.getKey().declaration())
                     .filter(matched ->
                             declarations.stream().noneMatch(each -> each.id().equals(matched.id())))
                     .forEachOrdered(declarations::add);
@@ -75,6 +79,13 @@ public final class GuardedMethods {
             return !obstacles.isEmpty();
         });
         return found;
+    }
+
+    /** A package-private method of a superclass in another package is not, so no subclass proxy can override it. */
+    static boolean isInherited(Method method, Class<?> type) {
+        return Modifier.isPublic(method.getModifiers())
+                || Modifier.isProtected(method.getModifiers())
+                || method.getDeclaringClass().getPackageName().equals(type.getPackageName());
     }
 
     static List<Method> methods(Class<?> type) {

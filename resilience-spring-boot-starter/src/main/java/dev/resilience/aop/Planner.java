@@ -2,8 +2,6 @@ package dev.resilience.aop;
 
 import dev.resilience.config.SettingsTree;
 import dev.resilience.core.internal.NamedPolicy;
-import dev.resilience.core.internal.Plan;
-import dev.resilience.core.internal.Policy;
 import dev.resilience.core.internal.Registry;
 import dev.resilience.core.internal.Site;
 import dev.resilience.core.settings.GuardSettings;
@@ -20,8 +18,7 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 /** Compiles a method's declarations into its plan. A mistake goes to the start-up report, and the check goes on. */
 record Planner(SettingsTree tree, Registry registry, ConfigurableListableBeanFactory beans) {
     void plan(GuardedMethod method, Function<Declaration, Map<String, Stated>> settings) {
-        List<Policy.Placed> policies = new ArrayList<>();
-        List<Class<? extends Throwable>> ignored = new ArrayList<>();
+        List<BoundGuard> guards = new ArrayList<>();
         for (Declaration declaration : method.declarations) {
             Map<String, Stated> stated = settings.apply(declaration);
             MethodSite site = new MethodSite(
@@ -34,24 +31,23 @@ record Planner(SettingsTree tree, Registry registry, ConfigurableListableBeanFac
                         + " is on another thread already, so remove detach."));
             }
             if (policy.isEmpty()
-                    || !attempt(() -> bind(policy.get(), stated, site, policies, ignored), method + ": ")) {
+                    || !attempt(() -> guards.add(bind(declaration, policy.get(), stated, site)), method + ": ")) {
                 site.checkAnyway(stated);
             }
         }
+        for (BoundGuard guard : guards) {
+            IneffectiveSettings.in(guard, settings.apply(guard.declaration()), guards, tree)
+                    .forEach(mistake -> tree.report(List.of(method + ": " + mistake)));
+        }
         if (tree.mistakes().isEmpty()) {
-            method.use(new Plan(registry.engine(), policies, ignored));
+            method.use(registry.engine(), guards);
         }
     }
 
-    private static <S extends GuardSettings> void bind(
-            NamedPolicy<S> policy,
-            Map<String, Stated> stated,
-            Site site,
-            List<Policy.Placed> policies,
-            List<Class<? extends Throwable>> ignored) {
+    private static <S extends GuardSettings> BoundGuard bind(
+            Declaration declaration, NamedPolicy<S> policy, Map<String, Stated> stated, Site site) {
         S own = policy.schema().bind(policy.key(), stated);
-        policies.addAll(policy.policies(own, site));
-        ignored.addAll(own.ignore());
+        return new BoundGuard(declaration, own, policy.policies(own, site));
     }
 
     /** Whether the step had no mistake. */

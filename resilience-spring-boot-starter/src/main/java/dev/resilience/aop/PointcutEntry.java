@@ -8,8 +8,9 @@ import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.springframework.aop.aspectj.AspectJExpressionPointcut;
 
 /** An entry whose {@code pointcut} setting applies it to methods that carry no annotation. */
@@ -52,11 +53,18 @@ record PointcutEntry(SettingsTree.Entry entry, AspectJExpressionPointcut pointcu
         return pointcut.matches(type);
     }
 
-    Optional<Declaration> on(Class<?> type, Method method) {
-        return Declarations.isService(method)
+    /** Where it matches handlers of a controller, it means those. It may still single out another of its methods. */
+    Set<Method> methodsOf(Class<?> type) {
+        Set<Method> matched = GuardedMethods.methods(type).stream()
+                .filter(method -> Declarations.isService(method, type)
                         && !Modifier.isFinal(method.getModifiers())
-                        && pointcut.matches(method, type)
-                ? Optional.of(new Declaration(entry.kind(), entry.name(), false, Map.of(), null))
-                : Optional.empty();
+                        && pointcut.matches(method, type))
+                .collect(Collectors.toSet());
+        Set<Method> handlers = matched.stream().filter(Controllers::isHandler).collect(Collectors.toSet());
+        return !handlers.isEmpty() && Controllers.hasHandlers(type) ? handlers : matched;
+    }
+
+    Declaration declaration() {
+        return new Declaration(entry.kind(), entry.name(), false, Map.of(), null);
     }
 }

@@ -1,10 +1,14 @@
 package dev.resilience.aop;
 
 import java.lang.reflect.Method;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.KotlinDetector;
+import org.springframework.core.ResolvableType;
 
 /** How a method delivers its result, which decides its driver. */
 enum Shape {
@@ -36,6 +40,18 @@ enum Shape {
             case "reactor.core.publisher.Flux", "org.reactivestreams.Publisher" -> FLUX;
             default -> isDeferred(returned) ? OPAQUE : BLOCKING;
         };
+    }
+
+    /** The type of deferred work that a result carries, as {@code ResponseEntity<StreamingResponseBody>} does. */
+    static Optional<Class<?>> deferredWorkIn(ResolvableType result) {
+        return typeArguments(result, new HashSet<>()).filter(Shape::isDeferred).findFirst();
+    }
+
+    /** Each name is followed once, which ends the search in a type such as {@code T extends Comparable<T>}. */
+    private static Stream<Class<?>> typeArguments(ResolvableType type, Set<String> seen) {
+        return Stream.of(type.getGenerics())
+                .filter(argument -> seen.add(argument.getType().getTypeName()))
+                .flatMap(argument -> Stream.concat(Stream.of(argument.toClass()), typeArguments(argument, seen)));
     }
 
     private static boolean isDeferred(@Nullable Class<?> type) {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -62,11 +63,15 @@ final class Usages {
         return UnusedEntries.in(tree, byId);
     }
 
-    boolean anyMethod(Predicate<GuardedMethod> test) {
+    Set<GuardedMethod> methods() {
         return byId.values().stream()
                 .flatMap(usage -> usage.uses.stream())
                 .map(Usage.Use::method)
-                .anyMatch(test);
+                .collect(Collectors.toSet());
+    }
+
+    boolean anyMethod(Predicate<GuardedMethod> test) {
+        return methods().stream().anyMatch(test);
     }
 
     /** The users of a name, each method with those of its settings that belong to it. */

@@ -31,6 +31,7 @@ final class StarterHints implements RuntimeHintsRegistrar {
             ~http.client.support.HttpAccessor ~http.client.support.InterceptingHttpAccessor
             ~web.client.RestTemplate ~web.client.RestClient$Builder ~web.client.RestClientResponseException
             ~web.reactive.function.client.WebClientResponseException feign.FeignException
+            io.grpc.StatusRuntimeException io.grpc.StatusException io.grpc.Status
             ~security.oauth2.jwt.Jwt ~security.oauth2.core.OAuth2AuthenticatedPrincipal
             ~security.oauth2.core.ClaimAccessor ~security.web.csrf.CsrfToken ~security.web.server.csrf.CsrfToken
             """;

@@ -3,48 +3,75 @@ package dev.resilience.host;
 import dev.resilience.annotation.BusinessError;
 import dev.resilience.core.internal.Outcome;
 import dev.resilience.security.Users;
+import dev.resilience.web.ExceptionHandlers;
 import dev.resilience.web.HttpErrors;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.annotation.AnnotationUtils;
 
-/** Tells failures from business errors. */
+/** Tells failures from business errors and from clients that hung up. */
 public final class Failures {
-    private static final Set<String> VALIDATION = Set.of(
+    private static final ExceptionTypes INVALID_REQUEST = new ExceptionTypes(
             "jakarta.validation.ConstraintViolationException",
             "org.springframework.validation.BindException",
-            "org.springframework.validation.method.MethodValidationException");
+            "org.springframework.validation.method.MethodValidationException",
+            "org.apache.coyote.BadRequestException");
 
     private final List<Class<? extends Throwable>> businessErrors;
+    private final @Nullable ExceptionHandlers handlers;
     private final Map<Class<?>, Boolean> businessTypes = new ConcurrentHashMap<>();
 
     public Failures(List<Class<? extends Throwable>> businessErrors, ConfigurableListableBeanFactory beans) {
         this.businessErrors = businessErrors;
+        this.handlers = SpringHost.HAS_WEB ? new ExceptionHandlers(beans) : null;
+        Set<String> answers = handlers == null ? Set.of() : handlers.applicationAnswers();
+        if (!answers.isEmpty()) {
+            LogFactory.getLog(Failures.class)
+                    .info("Circuit breakers do not count " + String.join(", ", answers)
+                            + ", unless one has a cause or follows a failed remote call: each has an @ExceptionHandler"
+                            + " that states no error status. To count one, name it in failOn. To spare it retries and"
+                            + " fallbacks too, mark it @BusinessError.");
+        }
     }
 
     boolean deniesAccess(Throwable error) {
-        return SpringHost.HAS_WEB && HttpErrors.deniesAccess(error);
+        return GrpcErrors.deniesAccess(error) || (SpringHost.HAS_WEB && HttpErrors.deniesAccess(error));
+    }
+
+    boolean isApplicationAnswer(Throwable error) {
+        return handlers != null && handlers.isApplicationAnswer(error);
     }
 
     Outcome classify(Throwable error) {
         if (SpringHost.HAS_WEB && HttpErrors.wasShed(error)) {
             return Outcome.REFUSED;
         }
-        boolean business = businessTypes.computeIfAbsent(error.getClass(), this::isBusinessType)
-                || (SpringHost.HAS_SECURITY && Users.isDenial(error))
-                || (SpringHost.HAS_WEB && HttpErrors.isBusinessError(error));
-        return business ? Outcome.BUSINESS : Outcome.FAILURE;
+        if (businessTypes.computeIfAbsent(error.getClass(), this::isMarked)) {
+            return Outcome.BUSINESS;
+        }
+        if (ClientDisconnects.explain(error) || GrpcErrors.isCancel(error)) {
+            return Outcome.CANCELLED;
+        }
+        return isBadRequest(error) ? Outcome.BUSINESS : Outcome.FAILURE;
     }
 
-    private boolean isBusinessType(Class<?> type) {
+    private boolean isMarked(Class<?> type) {
         return AnnotationUtils.findAnnotation(type, BusinessError.class) != null
-                || businessErrors.stream().anyMatch(listed -> listed.isAssignableFrom(type))
-                || Stream.<Class<?>>iterate(type, Objects::nonNull, Class::getSuperclass)
-                        .anyMatch(each -> VALIDATION.contains(each.getName()));
+                || businessErrors.stream().anyMatch(listed -> listed.isAssignableFrom(type));
+    }
+
+    private boolean isBadRequest(Throwable error) {
+        Throwable reported = DataErrors.unwrap(error);
+        return INVALID_REQUEST.include(reported)
+                || DataErrors.isBadRequest(reported)
+                || GrpcErrors.isBadRequest(error)
+                || (SpringHost.HAS_SECURITY && Users.isDenial(error))
+                || (SpringHost.HAS_WEB && HttpErrors.isBusinessError(error))
+                || (handlers != null && handlers.statesClientError(error));
     }
 }

@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
@@ -57,9 +58,11 @@ public final class HttpErrors {
 
     /** Whether a dependency shed this call to make room for more important ones, which is no sign that it is broken. */
     public static boolean wasShed(Throwable error) {
-        return header(error, "Resilience-Shed")
-                .filter(priority -> priority.matches("(?i)P[123]"))
-                .isPresent();
+        return isShedPriority(header(error, Problems.SHED_HEADER).orElse(null));
+    }
+
+    private static boolean isShedPriority(@Nullable String value) {
+        return value != null && value.strip().matches("(?i)P[123]");
     }
 
     /** The wait that a reply asks for, as seconds or as a date. Anything else asks for none. */
@@ -77,15 +80,31 @@ public final class HttpErrors {
     }
 
     public static boolean isBusinessError(Throwable error) {
-        if (error instanceof ErrorResponse own) {
-            return own.getStatusCode().is4xxClientError();
-        }
-        ResponseStatus declared = AnnotatedElementUtils.findMergedAnnotation(error.getClass(), ResponseStatus.class);
-        if (declared != null) {
-            return declared.code().is4xxClientError();
+        Optional<HttpStatusCode> own = ownStatus(error);
+        if (own.isPresent()) {
+            return own.get().is4xxClientError();
         }
         int status = carriedStatus(error);
         return status / 100 == 4 && !OUR_TROUBLE.contains(status);
+    }
+
+    /** Whether the exception declares a 5xx reply for itself. */
+    static boolean isServerError(Throwable error) {
+        return ownStatus(error).filter(HttpStatusCode::is5xxServerError).isPresent();
+    }
+
+    private static Optional<HttpStatusCode> ownStatus(Throwable error) {
+        return error instanceof ErrorResponse own
+                ? Optional.of(own.getStatusCode())
+                : Optional.ofNullable(
+                                AnnotatedElementUtils.findMergedAnnotation(error.getClass(), ResponseStatus.class))
+                        .map(ResponseStatus::code);
+    }
+
+    /** Whether a dependency's reply says that it failed, as opposed to rejecting a bad request or shedding the call. */
+    public static boolean isFailedReply(HttpStatusCode status, HttpHeaders headers) {
+        return (status.is5xxServerError() || OUR_TROUBLE.contains(status.value()))
+                && !isShedPriority(headers.getFirst(Problems.SHED_HEADER));
     }
 
     /** Whether a dependency answered 401 or 403. */

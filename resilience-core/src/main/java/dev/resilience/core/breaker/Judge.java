@@ -16,7 +16,7 @@ interface Judge extends Permit, DirectBreaker.Attempt {
 
     @Override
     default Decision release(Call call) {
-        record(call.started() ? call.outcome() : Outcome.REFUSED, call.stopwatchNanos(), call.cause());
+        record(call.outcomeForBreaker(), call.stopwatchNanos(), call.cause());
         return Decision.DONE;
     }
 

@@ -1,6 +1,8 @@
 package dev.resilience.core.internal;
 
 import dev.resilience.core.DeadlineExceededException;
+import java.lang.ref.WeakReference;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
@@ -25,6 +27,10 @@ public final class Call extends CallContext {
     private long spent;
 
     private @Nullable Detached detached;
+    private volatile boolean remoteFailed;
+
+    /** For a fork, the nearest attempt that a breaker judges. It is weak, since a fork must not keep a call alive. */
+    private @Nullable WeakReference<Call> forkedFrom;
 
     @Nullable
     AsyncDriver driver;
@@ -52,7 +58,39 @@ public final class Call extends CallContext {
         Call fork = new Call(plan, target, arguments);
         copyTo(fork);
         fork.setDeadline(deadline, timed);
+        Call judged = nearestJudged();
+        fork.forkedFrom = judged == null ? null : new WeakReference<>(judged);
         return fork;
+    }
+
+    /** Whether a breaker, here or further out, will judge what happens in this call. */
+    public boolean isUnderBreaker() {
+        return nearestJudged() != null;
+    }
+
+    /**
+     * Tells the attempts around this call that a database or another service has failed, through no fault of the
+     * request. Their breakers then count whatever exception the application makes of it. Any thread may call this.
+     */
+    public void noteRemoteFailure() {
+        Call judged = nearestJudged();
+        while (judged != null) {
+            judged.remoteFailed = true;
+            Call outer = judged.parent();
+            judged = outer == null ? null : outer.nearestJudged();
+        }
+    }
+
+    private @Nullable Call nearestJudged() {
+        for (Call each = this; each != null; each = each.parent()) {
+            if (each.forkedFrom != null) {
+                return each.forkedFrom.get();
+            }
+            if (each.started && each.plan.hasBreaker) {
+                return each;
+            }
+        }
+        return null;
     }
 
     /** With {@code timed}, the driver stops the work at this deadline. An inherited one is its owner's to enforce. */
@@ -133,6 +171,9 @@ public final class Call extends CallContext {
 
     public void setStarted(boolean started) {
         this.started = started;
+        if (remoteFailed) {
+            remoteFailed = false;
+        }
     }
 
     public void startStopwatch() {
@@ -167,6 +208,20 @@ public final class Call extends CallContext {
         return outcome;
     }
 
+    /** The outcome as a breaker counts it. The application's own "no" says nothing against a dependency that worked. */
+    public Outcome outcomeForBreaker() {
+        if (!started) {
+            return Outcome.REFUSED;
+        }
+        Throwable failure = outcome == Outcome.FAILURE ? cause() : null;
+        return failure != null
+                        && !remoteFailed
+                        && plan.engine.host().isApplicationAnswer(failure)
+                        && !plan.rules.namesAsFailure(failure)
+                ? Outcome.BUSINESS
+                : outcome;
+    }
+
     public @Nullable Object value() {
         return value;
     }
@@ -188,10 +243,14 @@ public final class Call extends CallContext {
     }
 
     public void fail(Throwable error) {
-        Outcome sorted = plan.classify(unwrap(error));
+        Throwable cause = unwrap(error);
+        Outcome sorted = plan.rules.classify(cause, plan.engine.host());
         Span limit = deadline();
         // A deadline's interrupt is no cancel: a breaker inside an outer timeout must learn that its dependency hangs.
-        if (unwrap(error) instanceof InterruptedException && limit != null && limit.isExpired()) {
+        if (sorted == Outcome.CANCELLED
+                && !(cause instanceof CancellationException)
+                && limit != null
+                && limit.isExpired()) {
             sorted = Outcome.FAILURE;
         }
         // Work that a remote caller's deadline has stopped may throw anything, and no dependency is to blame.

@@ -1,5 +1,6 @@
 package dev.resilience.core.internal;
 
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,15 @@ public final class Causes {
             each = each.getCause();
         }
         return null;
+    }
+
+    /** The exception, and then its causes from the outermost in. */
+    public static List<Throwable> chain(@Nullable Throwable error) {
+        List<Throwable> chain = new ArrayList<>();
+        for (Throwable each = error; each != null && chain.size() < MAX_DEPTH; each = each.getCause()) {
+            chain.add(each);
+        }
+        return chain;
     }
 
     public static boolean includeAny(Throwable error, List<Class<? extends Throwable>> types) {

@@ -26,9 +26,14 @@ public interface Host {
         return null;
     }
 
-    /** Sorts an exception that the core cannot: BUSINESS, REFUSED, or else FAILURE. */
+    /** Sorts an exception that the core cannot: BUSINESS, REFUSED, CANCELLED, or else FAILURE. */
     default Outcome classify(Throwable error) {
         return Outcome.FAILURE;
+    }
+
+    /** Whether a failure looks like the application's own answer to a request, such as "out of stock". */
+    default boolean isApplicationAnswer(Throwable error) {
+        return false;
     }
 
     /** Whether a dependency answered that the caller has no right to the result, as HTTP's 401 and 403 do. */

@@ -1,10 +1,8 @@
 package dev.resilience.core.internal;
 
-import dev.resilience.core.DeadlineExceededException;
-import dev.resilience.core.RefusedException;
+import dev.resilience.core.Kind;
 import java.util.Comparator;
 import java.util.List;
-import java.util.concurrent.CancellationException;
 
 /** The policies of one method or lambda, outermost first. It is built once, so that a call looks nothing up. */
 public final class Plan {
@@ -16,9 +14,14 @@ public final class Plan {
     /** Whether the work starts right after its deadline is set, which holds unless a drill can delay it. */
     final boolean startsAtOnce;
 
-    private final List<Class<? extends Throwable>> ignored;
+    final boolean hasBreaker;
+    final ExceptionRules rules;
 
     public Plan(Engine engine, List<Policy.Placed> policies, List<Class<? extends Throwable>> ignored) {
+        this(engine, policies, new ExceptionRules(List.copyOf(ignored), List.of()));
+    }
+
+    public Plan(Engine engine, List<Policy.Placed> policies, ExceptionRules rules) {
         this.engine = engine;
         // A call is one piece of work with one ticket, however many features it has.
         List<Policy.Placed> spareMeters = policies.stream()
@@ -35,24 +38,8 @@ public final class Plan {
         this.pastFallbacks =
                 (int) policies.stream().filter(each -> each.order() <= 0).count();
         this.startsAtOnce = policies.stream().noneMatch(each -> each.order() == Policy.Placed.INNERMOST);
-        this.ignored = List.copyOf(ignored);
-    }
-
-    Outcome classify(Throwable error) {
-        if (error instanceof Error) {
-            return Outcome.FATAL;
-        }
-        if (error instanceof RefusedException || (error instanceof DeadlineExceededException late && late.isRemote())) {
-            return Outcome.REFUSED;
-        }
-        if (error instanceof InterruptedException || error instanceof CancellationException) {
-            return Outcome.CANCELLED;
-        }
-        for (Class<? extends Throwable> type : ignored) {
-            if (type.isInstance(error)) {
-                return Outcome.BUSINESS;
-            }
-        }
-        return engine.host().classify(error);
+        this.hasBreaker = policies.stream()
+                .anyMatch(each -> each.equals(new Policy.Placed(Kind.CIRCUIT_BREAKER, 0, each.policy())));
+        this.rules = rules;
     }
 }

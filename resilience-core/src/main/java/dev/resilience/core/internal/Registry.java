@@ -16,6 +16,7 @@ import dev.resilience.core.ratelimit.RateLimit;
 import dev.resilience.core.retry.Retries;
 import dev.resilience.core.settings.GuardSettings;
 import dev.resilience.core.settings.Names;
+import dev.resilience.core.settings.SettingsException;
 import dev.resilience.core.settings.Stated;
 import dev.resilience.core.timeout.TimeLimit;
 import java.util.ArrayList;
@@ -82,6 +83,11 @@ public final class Registry implements Resilience {
             case CIRCUIT_BREAKER -> new Breaker(engine, name, stated);
             case TIMEOUT -> new TimeLimit(engine, name, stated);
         };
+        List<String> mistakes = ExceptionRules.mistakesIn(policy.settings());
+        if (!mistakes.isEmpty()) {
+            throw new SettingsException(
+                    mistakes.stream().map(each -> policy.key() + ": " + each).toList());
+        }
         if (tunables.putIfAbsent(Names.squash(policy.key()), policy) != null) {
             throw new IllegalArgumentException(policy.key() + " is already defined. Use change() to alter it.");
         }
@@ -157,9 +163,8 @@ public final class Registry implements Resilience {
         Plan plan = new Plan(
                 engine,
                 policies,
-                found.stream()
-                        .flatMap(policy -> policy.settings().ignore().stream())
-                        .toList());
+                ExceptionRules.of(
+                        found.stream().<GuardSettings>map(NamedPolicy::settings).toList()));
         Guard guard = new Guard(new LambdaSite.Terms(plan, null, 1));
         // Names may be spelled and combined in endless ways, so this cache is bounded.
         if (guards.size() < 10_000) {

@@ -16,4 +16,14 @@ public interface GuardSettings {
     default List<Class<? extends Throwable>> ignore() {
         return List.of();
     }
+
+    /** Exceptions that are failures for the guarded method, whatever else would make them business errors. */
+    default List<Class<? extends Throwable>> failOn() {
+        return List.of();
+    }
+
+    /** The only failures to retry, or none for all. */
+    default List<Class<? extends Throwable>> retryOn() {
+        return List.of();
+    }
 }
