@@ -18,6 +18,7 @@ import dev.resilience.core.settings.Schema;
 import dev.resilience.drills.Drill;
 import dev.resilience.host.Failures;
 import dev.resilience.host.SpringHost;
+import dev.resilience.host.StandaloneKeyCheck;
 import dev.resilience.jdbc.JdbcConfiguration;
 import dev.resilience.messaging.MessagingConfiguration;
 import dev.resilience.observe.EventLog;
@@ -44,6 +45,7 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
@@ -55,6 +57,7 @@ import org.springframework.context.annotation.Role;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotationMetadata;
+import org.springframework.util.ClassUtils;
 
 /** The starter's beans. The first three serve proxy creation, and so depend on no bean of the application. */
 @AutoConfiguration(after = AopAutoConfiguration.class)
@@ -119,12 +122,13 @@ public final class ResilienceAutoConfiguration {
             ConfigurableListableBeanFactory beans,
             Sharing sharing,
             HttpSettings http) {
+        boolean hasResolver = Sections.hasResolver(beans);
         Registry registry = new Registry(
                 time,
                 new SpringHost(
                         new Failures(tree.starter().businessErrors(), beans),
-                        Sections.hasResolver(beans),
-                        Sections.flat(tree).containsKey("tenant")));
+                        hasResolver || ClassUtils.isPresent(SpringHost.SECURITY_TYPE, beans.getBeanClassLoader()),
+                        hasResolver || Sections.flat(tree).containsKey("tenant")));
         registry.engine().shareThrough(sharing::limits);
         registry.addListener(beans.getBean(EventLog.class)::on);
         Catalog catalog = new Catalog(tree, methods, registry, beans);
@@ -132,6 +136,19 @@ public final class ResilienceAutoConfiguration {
             Drill.addToEveryGuard(registry, catalog::onlyRulesUse);
         }
         return catalog;
+    }
+
+    @Bean
+    StandaloneKeyCheck resilienceStandaloneKeyCheck(Catalog catalog, SettingsTree tree) {
+        return new StandaloneKeyCheck(catalog.registry(), tree);
+    }
+
+    /** With no Spring Web nothing applies the HTTP settings, but a worker may share its file with a service that does. */
+    @Bean
+    @ConditionalOnMissingClass("org.springframework.web.util.pattern.PathPattern")
+    Catalog.Client resilienceUnservedHttpSettings(SettingsTree tree, Catalog catalog) {
+        Sections.claimUnserved(tree, catalog);
+        return () -> {};
     }
 
     /** Code may ask for a guard in its constructor, so all that is known is compiled first. */

@@ -14,17 +14,18 @@ import org.springframework.util.ClassUtils;
 
 /** Answers the core's questions from whichever of Spring's libraries the application has. */
 public final class SpringHost implements Host {
-    public static final boolean HAS_SECURITY = isPresent("org.springframework.security.core.Authentication");
+    public static final String SECURITY_TYPE = "org.springframework.security.core.Authentication";
+    public static final boolean HAS_SECURITY = isPresent(SECURITY_TYPE);
     public static final boolean HAS_TRANSACTIONS = isPresent("org.springframework.transaction.TransactionManager");
     static final boolean HAS_WEB = isPresent("org.springframework.web.ErrorResponse");
 
     private final Failures failures;
-    private final boolean hasResolver;
-    private final boolean hasTenantSetting;
+    private final boolean knowsUsers;
+    private final boolean knowsTenants;
 
-    public SpringHost(Failures failures, boolean hasResolver, boolean hasTenantSetting) {
-        this.hasResolver = hasResolver;
-        this.hasTenantSetting = hasTenantSetting;
+    public SpringHost(Failures failures, boolean knowsUsers, boolean knowsTenants) {
+        this.knowsUsers = knowsUsers;
+        this.knowsTenants = knowsTenants;
         this.failures = failures;
     }
 
@@ -34,12 +35,12 @@ public final class SpringHost implements Host {
 
     @Override
     public boolean knowsUsers() {
-        return HAS_SECURITY || hasResolver;
+        return knowsUsers;
     }
 
     @Override
     public boolean knowsTenants() {
-        return hasTenantSetting || hasResolver;
+        return knowsTenants;
     }
 
     @Override
@@ -47,7 +48,9 @@ public final class SpringHost implements Host {
         return "Say who is calling with one bean: @Bean CallerResolver callers() { return (request, principal) ->"
                 + " principal == null ? null : new CallerResolver.Caller(principal.getName(), null); } The principal"
                 + " is Spring Security's, or else the servlet request's. The resolver can also read the user and the"
-                + " tenant from a ThreadLocal or request attribute that a filter or HandlerInterceptor has set.";
+                + " tenant from a ThreadLocal or request attribute that a filter or HandlerInterceptor has set."
+                + " No resolver is needed for Spring Security's users, or for a tenant that resilience.http.tenant"
+                + " names, such as claim:tenant_id.";
     }
 
     @Override

@@ -26,10 +26,12 @@ public final class Keys {
 
     private Keys() {}
 
+    /** Throws {@link IllegalArgumentException} if the application cannot know what {@code per} asks for. */
     public static Function<Call, @Nullable String> compile(@Nullable Per per, Site site, Host host) {
         if (per == null) {
             return call -> null;
         }
+        checkKnown(per, host);
         Function<Call, @Nullable Object> source = switch (per.source()) {
             case EXPRESSION -> site.key(per.detail());
             case USER -> Keys::userOrAddress;
@@ -39,6 +41,19 @@ public final class Keys {
             case HEADER -> ofRequest(request -> request.header(per.detail()));
         };
         return call -> text(source.apply(call));
+    }
+
+    /** Where no user or tenant is ever known, all who share an address, or all callers, would share one key. */
+    public static void checkKnown(Per per, Host host) {
+        boolean unknown = per.source() == Per.Source.USER
+                ? !host.knowsUsers()
+                : per.source() == Per.Source.TENANT && !host.knowsTenants();
+        if (unknown) {
+            String advice = host.adviceOnCallers();
+            throw new IllegalArgumentException("per is " + per + ", but this application has no way to know its " + per
+                    + "s. "
+                    + (advice.isEmpty() ? "Set per to \"#key\", and pass the " + per + " to Guard.key." : advice));
+        }
     }
 
     private static Function<Call, @Nullable Object> ofRequest(Function<Request, @Nullable String> part) {

@@ -95,7 +95,7 @@ final class ExchangeView extends Visit {
             describeQuota(headers::set);
         }
         if (!degraded().isEmpty()) {
-            headers.set(Problems.DEGRADED_HEADER, String.join(", ", degraded()));
+            headers.set(Problems.DEGRADED_HEADER, degradedHeader());
             headers.setCacheControl("no-store");
         }
     }

@@ -1,5 +1,6 @@
 package dev.resilience.web.rules;
 
+import dev.resilience.core.settings.Text;
 import inet.ipaddr.IPAddress;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -10,12 +11,16 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Entries such as {@code ip:10.0.0.0/8}, {@code user:ann}, {@code tenant:acme}, {@code header:A=b}, {@code cookie:a=b}. */
 public final class Callers implements Iterable<String> {
-    private static final Pattern ENTRY = Pattern.compile("(?i)(ip|user|tenant|header|cookie)\\s*:\\s*(.+)");
-    private static final Pattern PAIR = Pattern.compile("([\\w.-]+)\\s*=\\s*(.+)");
+    private static final Pattern ENTRY = Pattern.compile("(?is)(ip|user|tenant|header|cookie)\\s*:[\\h\\v]*(.+)");
+    private static final Pattern PAIR = Pattern.compile("([\\w.-]+)\\h*[=＝]\\h*(.+)");
+
+    /** A separator inside a name, or a later word that looks like a misspelt kind. */
+    private static final Pattern TWO_IN_ONE = Pattern.compile("[，、;；\\v]|\\h[A-Za-z]++[:：]");
 
     private final Words entries;
     private final Ranges ranges;
@@ -29,7 +34,7 @@ public final class Callers implements Iterable<String> {
         for (String entry : entries) {
             Matcher parts = ENTRY.matcher(Ranges.parse(entry) != null ? "ip:" + entry : entry);
             if (!parts.matches()) {
-                throw new IllegalArgumentException("\"" + entry + "\" does not say what it is. Write one such as"
+                throw new IllegalArgumentException(Text.quote(entry) + " does not say what it is. Write one such as"
                         + " \"ip:203.0.113.0/24\", \"user:ann\" or \"tenant:acme\".");
             }
             String value = parts.group(2);
@@ -45,15 +50,15 @@ public final class Callers implements Iterable<String> {
     }
 
     public static Callers valueOf(String text) {
-        return new Callers(Words.valueOf(text));
+        return new Callers(new Words(CallerEntries.split(text)));
     }
 
     private static Predicate<Visit> pair(
             String entry, String text, java.util.function.BiFunction<Visit, String, @Nullable String> read) {
         Matcher pair = PAIR.matcher(text);
         if (!pair.matches()) {
-            throw new IllegalArgumentException(
-                    "\"" + entry + "\" needs a name and a value, such as \"header:X-Region=eu\" or \"cookie:beta=1\".");
+            throw new IllegalArgumentException(Text.quote(entry)
+                    + " needs a name and a value, such as \"header:X-Region=eu\" or \"cookie:beta=1\".");
         }
         String name = pair.group(1);
         String value = pair.group(2);
@@ -66,6 +71,20 @@ public final class Callers implements Iterable<String> {
                         || users.contains(visit.user())
                         || tenants.contains(visit.tenant())
                         || written.stream().anyMatch(entry -> entry.test(visit)));
+    }
+
+    /**
+     * Refuses a name that is most likely two, such as {@code user:ann; bob}, which would match neither. It is not part of
+     * parsing, because a stored change that holds such a name must still load.
+     */
+    void checkOneNameEach(String key) {
+        Stream.concat(users.stream(), tenants.stream())
+                .filter(name -> TWO_IN_ONE.matcher(name).find())
+                .findAny()
+                .ifPresent(name -> {
+                    throw new IllegalArgumentException(key + " has " + Text.quote(name) + " as one name. Give each"
+                            + " entry its own kind, with commas between them, as in \"user:ann,user:bob\".");
+                });
     }
 
     /** Whether any entry rests on a header or a cookie, which a caller writes as it likes. */

@@ -3,6 +3,7 @@ package dev.resilience.web.rules;
 import dev.resilience.core.internal.Engine;
 import dev.resilience.core.internal.Tunable;
 import dev.resilience.core.settings.Names;
+import dev.resilience.core.settings.Per;
 import dev.resilience.core.settings.Percent;
 import dev.resilience.core.settings.Schema;
 import dev.resilience.core.settings.Stated;
@@ -18,6 +19,7 @@ import java.util.stream.Stream;
 final class Canary extends Tunable<CanarySettings> {
     final String name;
     private final long seed;
+    private final CallerChecks checks;
 
     /** By variant, then by outcome. */
     private final List<Timing> timings = Stream.generate(Timing::new).limit(4).toList();
@@ -28,9 +30,10 @@ final class Canary extends Tunable<CanarySettings> {
         }
     }
 
-    Canary(Engine engine, String name, Map<String, Stated> stated) {
+    Canary(Engine engine, CallerChecks checks, String name, Map<String, Stated> stated) {
         super(engine, "http.canaries." + name, new Schema<>(CanarySettings.class), stated);
         this.name = name;
+        this.checks = checks;
         seed = hash(0xcbf29ce484222325L, Names.squash(name) + "/");
     }
 
@@ -61,7 +64,23 @@ final class Canary extends Tunable<CanarySettings> {
 
     @Override
     protected void check(CanarySettings next) {
-        Setup.checkKnown(engine.host(), key() + ".include", next.include());
+        checks.list(key() + ".include", next.include());
+        // The default is the user where there are users, and else the address.
+        if (stated().containsKey("per")) {
+            checks.per(next.per());
+        }
+    }
+
+    @Override
+    protected void checkRequest(CanarySettings next) {
+        if (!next.include().toString().equals(settings().include().toString())) {
+            next.include().checkOneNameEach(key() + ".include");
+        }
+    }
+
+    boolean needsTenant() {
+        return settings().per().source() == Per.Source.TENANT
+                || settings().include().namesTenants();
     }
 
     void record(boolean inCanary, boolean failed, long nanos) {

@@ -58,7 +58,7 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
         outrun = new OutrunTimeouts(catalog, context);
         surroundings = new Surroundings(tree, context);
         operators = new Operators(surroundings);
-        setup = new Setup(tree, catalog, operators, Sections.hasResolver(context));
+        setup = new Setup(tree, catalog, operators, surroundings, Sections.hasResolver(context));
         HttpSettings settings = setup.http.settings();
         tenantSource = settings.tenant();
         addresses = new Addresses(surroundings.proxies(settings.trustedProxies()), settings.trustedPeers());

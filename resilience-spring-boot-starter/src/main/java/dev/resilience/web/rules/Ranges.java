@@ -1,5 +1,6 @@
 package dev.resilience.web.rules;
 
+import dev.resilience.core.settings.Text;
 import inet.ipaddr.IPAddress;
 import inet.ipaddr.IPAddressString;
 import inet.ipaddr.IPAddressStringParameters;
@@ -34,9 +35,10 @@ public final class Ranges implements Iterable<IPAddress> {
 
     /** Reads a trust list. */
     public static Ranges valueOf(String text) {
-        List<IPAddress> ranges = Words.valueOf(text).all().stream()
-                .map(word -> range(word.replaceFirst("(?i)^ip\\s*:\\s*", "")))
-                .toList();
+        List<IPAddress> ranges =
+                Words.valueOf(Text.fold(text).replaceAll("(?i)\\bip\\s*:\\s*(?=[^\\s,;、])", "")).all().stream()
+                        .map(Ranges::range)
+                        .toList();
         if (ranges.stream().anyMatch(IPAddress::isFullRange)) {
             throw new IllegalArgumentException("this would trust every client. List only your own machines.");
         }
@@ -46,7 +48,7 @@ public final class Ranges implements Iterable<IPAddress> {
     static IPAddress range(String text) {
         IPAddress range = parse(text);
         if (range == null) {
-            throw new IllegalArgumentException("\"" + text + "\" is not an address or a range. Write one such as"
+            throw new IllegalArgumentException(Text.quote(text) + " is not an address or a range. Write one such as"
                     + " 192.0.2.7, 10.0.0.0/24 or 2001:db8::/32. Host names are not looked up.");
         }
         return range.toPrefixBlock();

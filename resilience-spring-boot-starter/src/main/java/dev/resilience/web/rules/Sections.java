@@ -1,6 +1,8 @@
 package dev.resilience.web.rules;
 
+import dev.resilience.aop.Catalog;
 import dev.resilience.config.SettingsTree;
+import dev.resilience.core.Kind;
 import dev.resilience.core.settings.Names;
 import dev.resilience.core.settings.Stated;
 import dev.resilience.web.CallerResolver;
@@ -74,6 +76,30 @@ public final class Sections {
             }
         });
         return entries;
+    }
+
+    /** Notes the limits that a rule names. Even a faulty rule uses them, or the report would call them unused as well. */
+    static Words useLimits(Catalog catalog, String rule, Map<String, Stated> stated) {
+        Stated named = stated.get("limits");
+        Words limits = Words.valueOf(named == null ? "" : named.text());
+        limits.forEach(limit -> catalog.use(Kind.RATE_LIMIT, limit, Catalog.RULE + rule, Map.of()));
+        return limits;
+    }
+
+    static void useTimeout(Catalog catalog, String rule, Map<String, Stated> stated) {
+        Stated timeout = stated.get("timeout");
+        if (timeout != null) {
+            catalog.use(Kind.TIMEOUT, HttpRule.guardName(rule), Catalog.RULE + rule, Map.of("duration", timeout));
+        }
+    }
+
+    /** Takes the tenants, and the guards that rules name, in an application that lacks Spring Web. */
+    public static void claimUnserved(SettingsTree tree, Catalog catalog) {
+        tree.claim("tenants");
+        named(tree, "rules").forEach((rule, stated) -> {
+            useLimits(catalog, rule, stated);
+            useTimeout(catalog, rule, stated);
+        });
     }
 
     public static boolean hasResolver(ListableBeanFactory beans) {

@@ -5,7 +5,6 @@ import dev.resilience.config.SettingsTree;
 import dev.resilience.core.Kind;
 import dev.resilience.core.internal.Decision;
 import dev.resilience.core.internal.Engine;
-import dev.resilience.core.internal.Host;
 import dev.resilience.core.internal.Policy;
 import dev.resilience.core.internal.Registry;
 import dev.resilience.core.internal.Tunable;
@@ -30,11 +29,6 @@ import java.util.stream.Stream;
 
 /** The settings of the front door, joined to the guards that they name. Every mistake goes to the start-up report. */
 final class Setup {
-
-    private static final String NO_TENANTS =
-            "this application has no way to know its tenants. Set resilience.http.tenant,"
-                    + " such as claim:tenant_id, or declare a CallerResolver bean.";
-
     /** A rate limit as rules apply it. */
     record Limit(List<Policy.Placed> policies, boolean needsLogin) {}
 
@@ -50,21 +44,31 @@ final class Setup {
     private final Map<String, Limit> limits = new HashMap<>();
     private final Map<String, String> wantedLimits = new LinkedHashMap<>();
     private final boolean tenantNeedsLogin;
+    private final Surroundings surroundings;
+    private final CallerChecks checks;
 
-    Setup(SettingsTree tree, Catalog catalog, Operators operators, boolean hasResolver) {
+    Setup(SettingsTree tree, Catalog catalog, Operators operators, Surroundings surroundings, boolean hasResolver) {
         this.tree = tree;
         registry = catalog.registry();
         engine = registry.engine();
+        this.surroundings = surroundings;
+        checks = new CallerChecks(engine.host(), !surroundings.isWorker());
         unruled = new Admittance(registry, "http");
         http = new Tunable<>(engine, "http", new Schema<>(HttpSettings.class), Map.of()) {
             @Override
             protected void check(HttpSettings next) {
-                checkKnown(engine.host(), "http.deny", next.deny());
-                checkKnown(engine.host(), "http.allow", next.allow());
+                checks.list("http.deny", next.deny());
+                checks.list("http.allow", next.allow());
             }
 
             @Override
             protected void checkRequest(HttpSettings next) {
+                if (!next.deny().toString().equals(settings().deny().toString())) {
+                    next.deny().checkOneNameEach("http.deny");
+                }
+                if (!next.allow().toString().equals(settings().allow().toString())) {
+                    next.allow().checkOneNameEach("http.allow");
+                }
                 operators.spare(next.deny());
             }
         };
@@ -72,6 +76,8 @@ final class Setup {
         Map<String, Stated> flat = Sections.flat(tree);
         try {
             http.restate(flat);
+            http.settings().deny().checkOneNameEach("http.deny");
+            http.settings().allow().checkOneNameEach("http.allow");
         } catch (SettingsException e) {
             // The HttpSettings bean has reported these.
         } catch (IllegalArgumentException e) {
@@ -79,7 +85,7 @@ final class Setup {
         }
         TenantSource source = http.settings().tenant();
         tenantNeedsLogin = hasResolver || source == null || !source.header();
-        if (source != null && !source.header() && !SpringHost.HAS_SECURITY) {
+        if (checks.apply() && source != null && !source.header() && !SpringHost.HAS_SECURITY) {
             report("http.tenant", flat, "a claim comes from Spring Security, which this application does not have.");
         }
         Sections.named(tree, "rules").forEach((name, stated) -> addRule(catalog, name, stated));
@@ -88,33 +94,25 @@ final class Setup {
     }
 
     private void addRule(Catalog catalog, String name, Map<String, Stated> stated) {
-        Stated named = stated.get("limits");
-        // Even a faulty rule uses its limits, or the report would call them unused as well.
-        for (String limit : Words.valueOf(named == null ? "" : named.text())) {
-            catalog.use(Kind.RATE_LIMIT, limit, Catalog.RULE + name, Map.of());
-            wantedLimits.putIfAbsent(
-                    limit,
-                    "http.rules." + name + ".limits ("
-                            + Objects.requireNonNull(named).origin() + "): ");
+        for (String limit : Sections.useLimits(catalog, name, stated)) {
+            String origin = Objects.requireNonNull(stated.get("limits")).origin();
+            wantedLimits.putIfAbsent(limit, "http.rules." + name + ".limits (" + origin + "): ");
         }
         attempt("http.rules." + name, stated, () -> {
             Names.check(name);
             HttpRule rule = new HttpRule(registry, name, stated);
             registry.add(rule);
             rules.add(rule);
-            Stated timeout = stated.get("timeout");
-            if (timeout != null) {
-                catalog.use(Kind.TIMEOUT, HttpRule.guardName(name), Catalog.RULE + name, Map.of("duration", timeout));
-            }
+            Sections.useTimeout(catalog, name, stated);
         });
     }
 
     private void addCanary(String name, Map<String, Stated> stated) {
         attempt("http.canaries." + name, stated, () -> {
             Names.check(name);
-            Canary canary = new Canary(engine, name, stated);
+            Canary canary = new Canary(engine, checks, name, stated);
             canary.check(canary.settings());
-            checkTenants(canary.settings().per().source() == Per.Source.TENANT);
+            canary.settings().include().checkOneNameEach("include");
             registry.add(canary);
             canaries.put(Names.squash(name), canary);
         });
@@ -126,7 +124,9 @@ final class Setup {
                 throw new IllegalArgumentException("tenants are a list. Start this one with \"- id: " + index + "\".");
             }
             TenantSettings tenant = new Schema<>(TenantSettings.class).bind("tenants[" + index + "]", stated);
-            checkTenants(true);
+            if (surroundings.web) {
+                checks.tenants();
+            }
             if (tenants.putIfAbsent(tenant.id(), tenant) != null) {
                 throw new IllegalArgumentException("\"" + tenant.id() + "\" is listed twice. Keep one.");
             }
@@ -171,7 +171,12 @@ final class Setup {
                             + " arguments. Use ip, user, tenant, route or header:<name>, and no cost.");
         }
         boolean byTenant = per == Per.Source.TENANT || !settings.tiers().isEmpty();
-        checkTenants(byTenant);
+        if (!checks.apply()) {
+            return new Limit(List.of(), false);
+        }
+        if (byTenant) {
+            checks.tenants();
+        }
         return new Limit(
                 limit.bind(settings, new RequestSite()).stream()
                         .map(placed -> new Policy.Placed(
@@ -202,23 +207,6 @@ final class Setup {
                 || registry.policies()
                         .map(policy -> policy.effective().get("per"))
                         .anyMatch(per -> per != null && per.text().matches("ip|user"));
-    }
-
-    private void checkTenants(boolean needed) {
-        if (needed && !engine.host().knowsTenants()) {
-            throw new IllegalArgumentException(NO_TENANTS);
-        }
-    }
-
-    /** An entry that can never match would let an operator believe that someone is kept out. */
-    static void checkKnown(Host host, String key, Callers callers) {
-        if (callers.namesTenants() && !host.knowsTenants()) {
-            throw new IllegalArgumentException(key + " names a tenant, but " + NO_TENANTS);
-        }
-        if (callers.namesUsers() && !host.knowsUsers()) {
-            throw new IllegalArgumentException(key + " names a user, but this application has no way to know its users."
-                    + " Add Spring Security, or declare a CallerResolver bean.");
-        }
     }
 
     private void attempt(String key, Map<String, Stated> stated, Runnable step) {

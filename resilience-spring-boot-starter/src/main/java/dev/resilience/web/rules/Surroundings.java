@@ -4,6 +4,7 @@ import dev.resilience.config.SettingsTree;
 import dev.resilience.core.settings.Names;
 import java.util.ArrayList;
 import java.util.List;
+import org.springframework.boot.ApplicationArguments;
 import org.springframework.boot.actuate.autoconfigure.web.server.ManagementPortType;
 import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
 import org.springframework.boot.cloud.CloudPlatform;
@@ -34,6 +35,7 @@ public final class Surroundings {
     private final ApplicationContext context;
     private final Environment environment;
     final boolean reactive;
+    final boolean web;
 
     Surroundings(SettingsTree tree, ApplicationContext context) {
         this.tree = tree;
@@ -41,6 +43,15 @@ public final class Surroundings {
         environment = context.getEnvironment();
         // Boot 3.5 and 4 keep the reactive context's type in different packages.
         reactive = context.containsBean("resilienceRequestWebFilter");
+        web = reactive || context.containsBean("resilienceRequestFilter");
+    }
+
+    /**
+     * Whether Boot has started this application with no web server. A bare context, as a test of settings builds, stands
+     * in for the service and is checked like it.
+     */
+    boolean isWorker() {
+        return !web && context.getBeanNamesForType(ApplicationArguments.class, false, false).length > 0;
     }
 
     private String strategy() {

@@ -1,5 +1,6 @@
 package dev.resilience.web.rules;
 
+import dev.resilience.core.settings.Text;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -7,7 +8,7 @@ import java.util.regex.Pattern;
 public record TenantSource(boolean header, String name) {
     public static TenantSource valueOf(String text) {
         Matcher parts = Pattern.compile("(?i)header\\s*:\\s*([\\w.-]+)|claim\\s*:\\s*(\\S+)")
-                .matcher(text);
+                .matcher(Text.fold(text).strip());
         if (!parts.matches()) {
             throw new IllegalArgumentException("this must be header:<name> or claim:<name>, such as claim:tenant_id.");
         }

@@ -5,11 +5,13 @@ import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Quota;
 import dev.resilience.core.internal.Request;
 import dev.resilience.core.internal.Span;
+import dev.resilience.core.settings.Names;
 import dev.resilience.web.RateLimitFields;
 import inet.ipaddr.IPAddress;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpRequest;
 
@@ -126,6 +128,11 @@ public abstract class Visit extends Request implements Quota.Observer {
     public final String client() {
         IPAddress parsed = address.parsed();
         return parsed == null ? address.key() : parsed.toCanonicalString();
+    }
+
+    /** The features that gave way, as a header can carry them. */
+    public final String degradedHeader() {
+        return degraded().stream().map(Names::inHeader).collect(Collectors.joining(", "));
     }
 
     /** Whether a deadline may apply. */

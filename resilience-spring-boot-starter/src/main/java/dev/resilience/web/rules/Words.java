@@ -1,14 +1,14 @@
 package dev.resilience.web.rules;
 
+import dev.resilience.core.settings.Text;
 import java.util.Iterator;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A list, typed as YAML items or with commas. */
+/** A list of words, typed as YAML items, or with commas, semicolons or spaces in any width. */
 public record Words(List<String> all) implements Iterable<String> {
     public static Words valueOf(String text) {
-        return new Words(Stream.of(text.split(","))
-                .map(String::strip)
+        return new Words(Stream.of(Text.fold(text).split("[,;、\\s]"))
                 .filter(word -> !word.isEmpty())
                 .toList());
     }

@@ -6,7 +6,6 @@ import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpServletResponseWrapper;
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.util.Set;
 
 /** Names the degraded features before the body begins, and keeps a controller's caching headers off such a reply. */
 final class DegradedResponse extends HttpServletResponseWrapper {
@@ -20,9 +19,8 @@ final class DegradedResponse extends HttpServletResponseWrapper {
     }
 
     void mark() {
-        Set<String> features = request.degraded();
-        if (!features.isEmpty()) {
-            super.setHeader(Problems.DEGRADED_HEADER, String.join(", ", features));
+        if (!request.degraded().isEmpty()) {
+            super.setHeader(Problems.DEGRADED_HEADER, request.degradedHeader());
             super.setHeader(CACHE_CONTROL, "no-store");
         }
     }

@@ -1,0 +1,75 @@
+package dev.resilience.web.rules;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.resilience.Apps;
+import dev.resilience.core.Resilience;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The lists of the HTTP settings, with the separators and the full-width forms that people type. */
+class TypedListsTest {
+    @ParameterizedTest
+    @ValueSource(strings = {",", ", ", "，", "、", " ", ";", "; ", "；", "\u3000", "\u00a0", "\n", " ， "})
+    void everyListTakesEverySeparator(String separator) {
+        assertThat(Callers.valueOf(String.join(separator, "user:a", "tenant:b", "192.0.2.7", "ip:::1", "user:c")))
+                .containsExactly("user:a", "tenant:b", "192.0.2.7", "ip:::1", "user:c");
+        assertThat(Words.valueOf("per-ip" + separator + "下单")).containsExactly("per-ip", "下单");
+        assertThat(Ranges.valueOf("ip: 10.0.0.0/8" + separator + "::1")).hasToString("10.0.0.0/8,::1");
+        assertThat(Paths.valueOf("/a/{id:[0-9;]{1,3}}" + separator + "/订单/**").all())
+                .containsExactly("/a/{id:[0-9;]{1,3}}", "/订单/**");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            user：a，user：b | user:a,user:b
+            ＵＳＥＲ：ａ | USER:ａ
+            user：张三、tenant：（甲） | user:张三,tenant:（甲）
+            ＩＰ：１０．０．０．１ １０。０。０。２ | IP:10.0.0.1,10.0.0.2
+            user:John Smith user:Ann Lee | user:John Smith,user:Ann Lee
+            user : a user : b； | user : a,user : b
+            user: 192.0.2.7 | user: 192.0.2.7
+            2001:db8:: 2001:db8:1:: | 2001:db8::,2001:db8:1::
+            header:X-Real-Ip = 192.0.2.7 cookie：beta＝1 | header:X-Real-Ip = 192.0.2.7,cookie:beta＝1
+            header:Accept=text/html;q=1 | header:Accept=text/html;q=1
+            """)
+    void theSyntaxOfAnEntryIsFoldedAndItsNameStaysExact(String typed, String clean) {
+        assertThat(Callers.valueOf(typed)).containsExactly(clean.split(","));
+        assertThat(Callers.valueOf(clean)).hasToString(clean);
+    }
+
+    @Test
+    void fullWidthSyntaxIsReadLikeTheCleanForm() {
+        assertThat(Words.valueOf("ＧＥＴ，POST")).containsExactly("GET", "POST");
+        assertThat(TenantSource.valueOf("ｈｅａｄｅｒ：X-Tenant")).hasToString("header:X-Tenant");
+        assertThat(Ranges.valueOf("ｉｐ：１０．０．０．０／８")).hasToString("10.0.0.0/8");
+        assertThat(Paths.valueOf("／api／（新）／＊＊")).hasToString("/api/（新）/**");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"user:a，b", "user:a; b", "user:a、b", "user:a usr:b"})
+    void twoNamesInOneEntryGetAMessageAndAreStillReadFromAStoredChange(String typed) {
+        for (String key : new String[] {"http.deny", "http.allow", "http.canaries.c.include"}) {
+            assertThat(Apps.mistakesOf(Apps.with().withPropertyValues("resilience." + key + "=" + typed)))
+                    .singleElement()
+                    .asString()
+                    .contains("as one name");
+            Apps.with()
+                    .withPropertyValues("resilience.http.canaries.c.share=1%")
+                    .run(context -> assertThatThrownBy(
+                                    () -> context.getBean(Resilience.class).change(key, typed))
+                            .hasMessageContaining("as one name"));
+        }
+        assertThat(Callers.valueOf(typed)).containsExactly(typed);
+    }
+
+    @Test
+    void aHugeEntryGetsAShortMessage() {
+        assertThatThrownBy(() -> Callers.valueOf("x ".repeat(200_000)))
+                .message()
+                .hasSizeLessThan(500);
+    }
+}
