@@ -25,6 +25,7 @@ import dev.resilience.observe.EventLog;
 import dev.resilience.observe.ObserveConfiguration;
 import dev.resilience.overload.AcceptThread;
 import dev.resilience.overload.ServerQueue;
+import dev.resilience.r2dbc.R2dbcConfiguration;
 import dev.resilience.redis.RedisSettings;
 import dev.resilience.redis.Sharing;
 import dev.resilience.web.HttpSettings;
@@ -68,6 +69,7 @@ import org.springframework.util.ClassUtils;
     ActuatorConfiguration.class,
     ConsoleConfiguration.class,
     JdbcConfiguration.class,
+    R2dbcConfiguration.class,
     CacheConfiguration.class,
     MessagingConfiguration.class,
     RulesConfiguration.class,

@@ -5,6 +5,7 @@ import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Host;
 import dev.resilience.core.internal.Outcome;
 import dev.resilience.core.internal.Repeatability;
+import dev.resilience.retry.RepeatChecks;
 import dev.resilience.security.Users;
 import dev.resilience.transaction.Transactions;
 import dev.resilience.web.HttpErrors;
@@ -84,8 +85,8 @@ public final class SpringHost implements Host {
     }
 
     @Override
-    public Repeatability repeatability(Call call) {
-        return HAS_TRANSACTIONS ? Transactions.repeatability(call) : Repeatability.ALWAYS;
+    public Repeatability repeatability(Call call, boolean idempotent, boolean suspendsTransaction) {
+        return RepeatChecks.of(call, idempotent, suspendsTransaction);
     }
 
     @Override

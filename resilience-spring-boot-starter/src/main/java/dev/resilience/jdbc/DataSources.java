@@ -2,8 +2,10 @@ package dev.resilience.jdbc;
 
 import dev.resilience.core.internal.Alarm;
 import dev.resilience.core.internal.Ambient;
+import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Span;
 import dev.resilience.core.internal.Watch;
+import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -14,6 +16,7 @@ import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 import org.springframework.core.Ordered;
@@ -21,16 +24,19 @@ import org.springframework.util.ClassUtils;
 
 /** Has each data source shield its connections. The proxy is a subclass, so a pool keeps its own type. */
 final class DataSources implements SmartInstantiationAwareBeanPostProcessor, Ordered {
-    private volatile boolean timeouts;
+    private static final boolean HAS_DYNAMIC_DATASOURCE = ClassUtils.isPresent(
+            "com.baomidou.dynamic.datasource.tx.ConnectionProxy", DataSources.class.getClassLoader());
+
+    private volatile boolean shieldsAll;
     private volatile boolean found;
 
-    /** From now on, a connection that is borrowed with no deadline may still meet one. */
-    void expectTimeouts() {
-        timeouts = true;
+    /** From now on, a connection that is borrowed outside any timeout or retry may still meet one. */
+    void shieldAll() {
+        shieldsAll = true;
     }
 
-    boolean meetTimeouts() {
-        return found && timeouts;
+    boolean areShielded() {
+        return found && shieldsAll;
     }
 
     @Override
@@ -48,6 +54,10 @@ final class DataSources implements SmartInstantiationAwareBeanPostProcessor, Ord
                 new NameMatchMethodPointcutAdvisor((MethodInterceptor) DataSources::takeBack);
         back.setMappedNames("evictConnection", "invalidateConnection", "shouldClose");
         proxy.addAdvisor(back);
+        NameMatchMethodPointcutAdvisor marker = new NameMatchMethodPointcutAdvisor((MethodInterceptor)
+                invocation -> invocation.getArguments()[0] == WatchedDataSource.class ? true : invocation.proceed());
+        marker.setMappedName("isWrapperFor");
+        proxy.addAdvisor(marker);
         return proxy.getProxy();
     }
 
@@ -76,12 +86,34 @@ final class DataSources implements SmartInstantiationAwareBeanPostProcessor, Ord
     }
 
     private @Nullable Object borrow(MethodInvocation invocation) throws Throwable {
-        Span deadline = Ambient.deadline();
-        if (deadline == null && !timeouts) {
+        Call call = Ambient.call();
+        Span deadline = call == null ? null : call.deadline();
+        if (deadline == null && !shieldsAll && (call == null || call.writes() == null)) {
             return invocation.proceed();
         }
         Object borrowed = deadline == null ? invocation.proceed() : borrowBy(deadline, invocation);
-        return borrowed instanceof Connection connection ? Shield.around(connection) : borrowed;
+        if (!(borrowed instanceof Connection connection)
+                || (HAS_DYNAMIC_DATASOURCE && DynamicDataSourceTransactions.shieldInside(connection))) {
+            return borrowed;
+        }
+        Connection shielded = Shield.around(connection);
+        return invocation.getMethod().getReturnType().isInstance(shielded)
+                ? shielded
+                : ofSameType(connection, shielded);
+    }
+
+    /** For a pool that promises its own type of connection, as Druid does. JDBC's methods go through the shield. */
+    private static Object ofSameType(Connection bare, Connection shielded) {
+        ProxyFactory proxy = new ProxyFactory(bare);
+        proxy.setProxyTargetClass(true);
+        proxy.addAdvice((MethodInterceptor) invocation -> {
+            Method own = invocation.getMethod();
+            Method standard = ClassUtils.getMethodIfAvailable(Connection.class, own.getName(), own.getParameterTypes());
+            return standard == null || !standard.getReturnType().equals(own.getReturnType())
+                    ? invocation.proceed()
+                    : AopUtils.invokeJoinpointUsingReflection(shielded, standard, invocation.getArguments());
+        });
+        return proxy.getProxy();
     }
 
     /** Only an interrupt ends a wait for the pool, but a pool also connects and validates on this thread. */

@@ -4,7 +4,9 @@ import dev.resilience.aop.Catalog;
 import dev.resilience.core.Kind;
 import dev.resilience.reactive.Publishers;
 import dev.resilience.transaction.CommitGate;
+import dev.resilience.transaction.PersistenceContexts;
 import javax.sql.DataSource;
+import org.apache.commons.logging.LogFactory;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -17,7 +19,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 
-/** The beans that take deadlines to the database. */
+/** The beans that take deadlines to the database, and tell retries what was written. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(name = "javax.sql.DataSource")
 public final class JdbcConfiguration {
@@ -30,18 +32,18 @@ public final class JdbcConfiguration {
     @Lazy(false)
     InitializingBean resilienceJdbcSwitch(DataSources dataSources, Catalog catalog) {
         return () -> catalog.registry().watch(guard -> {
-            if (guard.kind() == Kind.TIMEOUT) {
-                dataSources.expectTimeouts();
+            if (guard.kind() == Kind.TIMEOUT || guard.kind() == Kind.RETRY) {
+                dataSources.shieldAll();
             }
         });
     }
 
-    /** JDBC on one of Reactor's schedulers must learn the deadline from its thread, or it would commit late. */
+    /** JDBC on one of Reactor's schedulers must learn its call from its thread, or it would commit late or twice. */
     @Bean
     SmartInitializingSingleton resilienceJdbcUnderReactor(
             DataSources dataSources, Catalog catalog, ApplicationContext context) {
         return () -> {
-            if (dataSources.meetTimeouts()
+            if (dataSources.areShielded()
                     && (catalog.timesPublishers() || context.containsBean("resilienceThreadBridge"))) {
                 Publishers.carryContextToThreads();
             }
@@ -54,6 +56,21 @@ public final class JdbcConfiguration {
         @Bean
         static CommitGate resilienceCommitGate() {
             return new CommitGate();
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = {"org.springframework.orm.jpa.EntityManagerHolder", "jakarta.persistence.EntityManager"})
+    static final class Jpa {
+        @Bean
+        SmartInitializingSingleton resiliencePersistenceContextCheck() {
+            return () -> {
+                if (!PersistenceContexts.canCountUses()) {
+                    LogFactory.getLog(JdbcConfiguration.class)
+                            .warn("This version of Spring does not show whether an entity manager was used. Inside a"
+                                    + " caller's JPA transaction, only methods that suspend it are retried.");
+                }
+            };
         }
     }
 

@@ -2,11 +2,10 @@ package dev.resilience.jdbc;
 
 import dev.resilience.core.internal.Alarm;
 import dev.resilience.core.internal.Ambient;
-import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Span;
 import dev.resilience.core.internal.Watch;
 import dev.resilience.host.SpringHost;
-import dev.resilience.transaction.CommitGate;
+import dev.resilience.sql.StatementKind;
 import dev.resilience.transaction.Transactions;
 import java.io.Closeable;
 import java.sql.Blob;
@@ -19,6 +18,7 @@ import java.sql.SQLXML;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import net.ttddyy.dsproxy.ConnectionInfo;
 import net.ttddyy.dsproxy.listener.MethodExecutionContext;
 import net.ttddyy.dsproxy.listener.MethodExecutionListener;
@@ -27,55 +27,53 @@ import net.ttddyy.dsproxy.proxy.ProxyJdbcObject;
 import net.ttddyy.dsproxy.proxy.ResultSetProxyLogicFactory;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
 
 /**
  * Stands around each call to one borrowed connection, its statements and its result sets. An interrupt can close an H2
  * file for everyone, and does not stop a PostgreSQL query. So it is held back, and the statement is cancelled.
  */
-final class Shield extends ConnectionInfo {
+final class Shield implements MethodExecutionListener {
     private static final long ABORT_AFTER_NANOS = 3_000_000_000L;
-    private static final ProxyConfig PROXIES = ProxyConfig.Builder.create()
-            .resultSetProxyLogicFactory(ResultSetProxyLogicFactory.DEFAULT)
-            .generatedKeysProxyLogicFactory(ResultSetProxyLogicFactory.DEFAULT)
-            .methodListener(new MethodExecutionListener() {
-                @Override
-                public void beforeMethod(MethodExecutionContext call) {
-                    ((Shield) call.getConnectionInfo()).before(call);
-                }
-
-                @Override
-                public void afterMethod(MethodExecutionContext call) {
-                    ((Shield) call.getConnectionInfo()).after(call);
-                }
-            })
-            .build();
 
     private final Connection connection;
+    private final ConnectionWrites writes;
     private final List<Alarm> heldUntilClose = new ArrayList<>(0);
     private @Nullable Alarm shielded;
     private @Nullable Span deadline;
     private @Nullable Watch watch;
-    private @Nullable Call committing;
     private @Nullable RuntimeException spoiled;
     private int depth;
     private @Nullable Long firstCancel;
 
     private Shield(Connection connection) {
         this.connection = connection;
+        this.writes = new ConnectionWrites(connection);
     }
 
     static Connection around(Connection connection) {
-        return PROXIES.getJdbcProxyFactory().createConnection(connection, new Shield(connection), PROXIES);
+        Shield shield = new Shield(connection);
+        ProxyConfig proxies = ProxyConfig.Builder.create()
+                .resultSetProxyLogicFactory(ResultSetProxyLogicFactory.DEFAULT)
+                .generatedKeysProxyLogicFactory(ResultSetProxyLogicFactory.DEFAULT)
+                .methodListener(shield)
+                .queryListener(shield.writes)
+                .build();
+        return proxies.getJdbcProxyFactory().createConnection(connection, new ConnectionInfo(), proxies);
     }
 
     /** What a pool lent, for an argument that it must recognize. */
     static @Nullable Object bare(@Nullable Object argument) {
-        return argument instanceof Connection && argument instanceof ProxyJdbcObject proxy
+        if (!(argument instanceof Connection)) {
+            return argument;
+        }
+        return argument instanceof ProxyJdbcObject proxy
                 ? proxy.getTarget()
-                : argument;
+                : Objects.requireNonNullElse(AopProxyUtils.getSingletonTarget(argument), argument);
     }
 
-    private void before(MethodExecutionContext call) {
+    @Override
+    public void beforeMethod(MethodExecutionContext call) {
         String method = call.getMethod().getName();
         if (comesFromOutside(method) || depth++ > 0) {
             return;
@@ -84,6 +82,12 @@ final class Shield extends ConnectionInfo {
         try {
             if (method.equals("commit")) {
                 beforeCommit();
+            } else if (turnsOnAutoCommit(call)) {
+                writes.beforeAutoCommit();
+            } else if (method.equals("addBatch")) {
+                writes.beforeStatement(StatementKind.QUERY); // It is not sent yet, but is part of the transaction.
+            } else if (changesRow(method)) {
+                writes.beforeStatement(StatementKind.ATOMIC_WRITE);
             } else if (method.startsWith("execute") || method.equals("next")) {
                 Span limit = Ambient.deadline();
                 deadline = limit;
@@ -103,6 +107,14 @@ final class Shield extends ConnectionInfo {
         }
     }
 
+    private static boolean turnsOnAutoCommit(MethodExecutionContext call) {
+        return call.getMethod().getName().equals("setAutoCommit") && (Boolean) call.getMethodArgs()[0];
+    }
+
+    private static boolean changesRow(String method) {
+        return method.equals("insertRow") || method.equals("updateRow") || method.equals("deleteRow");
+    }
+
     /** JDBC lets other threads make these calls while a statement runs. */
     private static boolean comesFromOutside(String method) {
         return method.equals("cancel") || method.equals("abort");
@@ -113,12 +125,7 @@ final class Shield extends ConnectionInfo {
             if (spoiled != null) {
                 throw spoiled;
             }
-            Call call = SpringHost.HAS_TRANSACTIONS && CommitGate.isPassed() ? null : Ambient.call();
-            deadline = call == null ? null : call.deadline();
-            if (deadline != null) {
-                deadline.beginCommit();
-            }
-            committing = call;
+            writes.beforeCommit();
         } catch (RuntimeException refused) {
             spoiled = null;
             try {
@@ -126,6 +133,7 @@ final class Shield extends ConnectionInfo {
             } catch (SQLException e) {
                 refused.addSuppressed(e);
             }
+            writes.afterRollback();
             throw refused;
         }
     }
@@ -145,12 +153,16 @@ final class Shield extends ConnectionInfo {
         }
     }
 
-    private void after(MethodExecutionContext call) {
+    @Override
+    public void afterMethod(MethodExecutionContext call) {
         String method = call.getMethod().getName();
         if (comesFromOutside(method) || --depth > 0) {
             return;
         }
         try {
+            if (method.equals("unwrap") && call.getTarget() instanceof Connection && call.getResult() != null) {
+                writes.unwrapped();
+            }
             if (watch != null) {
                 watch.close();
                 watch = null;
@@ -160,13 +172,17 @@ final class Shield extends ConnectionInfo {
                 if (firstCancel != null && call.getThrown() != null && deadline != null) {
                     throw spoil(deadline.exceeded(call.getThrown()));
                 }
-            } else if (committing != null) {
-                boolean wrote = call.getThrown() == null && !(SpringHost.HAS_TRANSACTIONS && Transactions.isReadOnly());
-                committing.endCommit(deadline, wrote);
-                committing = null;
+            } else if (method.equals("commit") || turnsOnAutoCommit(call)) {
+                writes.afterCommit(call.getThrown());
+            } else if (changesRow(method)) {
+                writes.afterStatement(call.getThrown());
             } else if (method.equals("rollback")) {
                 spoiled = null;
+                if (call.getMethod().getParameterCount() == 0) {
+                    writes.afterRollback();
+                }
             } else if (method.equals("close") && call.getTarget() instanceof Connection) {
+                writes.afterClose();
                 heldUntilClose.forEach(Alarm::unshield);
                 heldUntilClose.clear();
             } else if (shielded != null && leadsToDriver(call.getResult()) && !heldUntilClose.contains(shielded)) {

@@ -3,7 +3,7 @@ package dev.resilience.transaction;
 import dev.resilience.core.internal.Alarm;
 import dev.resilience.core.internal.Ambient;
 import dev.resilience.core.internal.Call;
-import dev.resilience.core.internal.Span;
+import dev.resilience.core.internal.PendingWrite;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +24,15 @@ public final class CommitGate implements BeanPostProcessor {
         return commit != null && commit.call.equals(Ambient.call());
     }
 
+    /** A JDBC connection has committed or rolled back. It knows better than the manager whether anything was written. */
+    public static void connectionEnded(boolean wrote) {
+        Commit commit = UNDER_WAY.get();
+        if (commit != null) {
+            commit.connectionEnded = true;
+            commit.connectionWrote |= wrote;
+        }
+    }
+
     @Override
     public Object postProcessBeforeInitialization(Object bean, String name) {
         if (bean instanceof AbstractPlatformTransactionManager manager) {
@@ -42,13 +51,9 @@ public final class CommitGate implements BeanPostProcessor {
             if (call == null || !transaction.isNewTransaction()) {
                 return;
             }
-            Span deadline = call.deadline();
-            if (deadline != null) {
-                deadline.beginCommit();
-            }
-            Commit commit = new Commit(transaction, call, deadline, Alarm.shield(), UNDER_WAY.get());
+            Commit commit = new Commit(transaction, call);
             UNDER_WAY.set(commit);
-            if (deadline != null
+            if (call.deadline() != null
                     && !transaction.isReadOnly()
                     && TransactionSynchronizationManager.isSynchronizationActive()) {
                 TransactionSynchronizationManager.registerSynchronization(commit);
@@ -57,33 +62,49 @@ public final class CommitGate implements BeanPostProcessor {
 
         @Override
         public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
-            end(transaction, failure == null && !transaction.isReadOnly());
+            end(transaction);
         }
 
         @Override
         public void afterRollback(TransactionExecution transaction, @Nullable Throwable failure) {
-            end(transaction, false);
+            end(transaction);
         }
 
-        private void end(TransactionExecution transaction, boolean wrote) {
+        private void end(TransactionExecution transaction) {
             Commit commit = UNDER_WAY.get();
             if (commit != null && commit.transaction.equals(transaction)) {
                 UNDER_WAY.set(commit.outer);
                 Ambient.setCall(commit.call);
-                commit.call.endCommit(commit.deadline, wrote);
+                commit.write.end(commit.mayHaveWritten());
                 Alarm.unshield(commit.shielded);
             }
         }
     }
 
     /** The callbacks that follow a commit have no deadline: failing them would tell the caller that nothing happened. */
-    private record Commit(
-            TransactionExecution transaction,
-            Call call,
-            @Nullable Span deadline,
-            @Nullable Alarm shielded,
-            @Nullable Commit outer)
-            implements TransactionSynchronization {
+    private static final class Commit implements TransactionSynchronization {
+        final TransactionExecution transaction;
+        final Call call;
+        final boolean onlyJdbc = TransactionResources.allUseJdbc();
+        final @Nullable Commit outer = UNDER_WAY.get();
+        final PendingWrite write;
+        final @Nullable Alarm shielded;
+        boolean connectionEnded;
+        boolean connectionWrote;
+
+        /** Throws if the deadline has passed. */
+        Commit(TransactionExecution transaction, Call call) {
+            this.transaction = transaction;
+            this.call = call;
+            this.write = PendingWrite.begin(call);
+            this.shielded = Alarm.shield();
+        }
+
+        /** A commit that threw counts too: the server may have committed before the connection broke. */
+        boolean mayHaveWritten() {
+            return connectionWrote || (!(connectionEnded && onlyJdbc) && !transaction.isReadOnly());
+        }
+
         @Override
         public void afterCommit() {
             Ambient.setCall(call.fork(null, false));

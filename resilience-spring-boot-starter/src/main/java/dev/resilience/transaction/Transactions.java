@@ -2,8 +2,12 @@ package dev.resilience.transaction;
 
 import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Repeatability;
+import java.lang.reflect.Method;
 import org.springframework.transaction.NoTransactionException;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
+import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.support.ResourceHolderSupport;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -17,12 +21,17 @@ public final class Transactions {
                 && TransactionSynchronizationManager.isSynchronizationActive();
     }
 
-    public static Repeatability repeatability(Call call) {
-        return isActive() ? () -> false : Repeatability.ALWAYS;
+    public static Repeatability repeatability(Call call, boolean suspended) {
+        return CallersTransaction.around(call, suspended);
     }
 
-    public static boolean isReadOnly() {
-        return isActive() && TransactionSynchronizationManager.isCurrentTransactionReadOnly();
+    /** Whether the method runs apart from its caller's transaction. */
+    public static boolean areSuspendedBy(Method method, Class<?> type) {
+        TransactionAttribute attribute =
+                new AnnotationTransactionAttributeSource(false).getTransactionAttribute(method, type);
+        return attribute != null
+                && (attribute.getPropagationBehavior() == TransactionDefinition.PROPAGATION_REQUIRES_NEW
+                        || attribute.getPropagationBehavior() == TransactionDefinition.PROPAGATION_NOT_SUPPORTED);
     }
 
     public static void markRollbackOnly() {

@@ -9,6 +9,8 @@ import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.ManualTime;
 import dev.resilience.core.Resilience;
 import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
 import javax.sql.DataSource;
@@ -18,6 +20,7 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.AbstractDataSource;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
@@ -110,6 +113,39 @@ class DataSourcesTest {
             assertThat(pool.getHikariPoolMXBean().getActiveConnections()).isZero();
             try (Connection next = pool.getConnection()) {
                 assertThat(next.unwrap(JdbcConnection.class)).isNotSameAs(physical);
+            }
+        });
+    }
+
+    static class TypedPool extends AbstractDataSource {
+        @Override
+        public JdbcConnection getConnection() throws SQLException {
+            return (JdbcConnection) DriverManager.getConnection("jdbc:h2:mem:typed");
+        }
+
+        @Override
+        public JdbcConnection getConnection(String user, String password) throws SQLException {
+            return getConnection();
+        }
+    }
+
+    @Test
+    void aPoolThatPromisesItsOwnTypeOfConnectionLendsThatTypeAndKeepsDeadlines() {
+        app.withBean(TypedPool.class).run(context -> {
+            try (JdbcConnection connection = context.getBean(TypedPool.class).getConnection()) {
+                assertThat(connection.getSession()).isNotNull();
+                assertThatThrownBy(() -> context.getBean(Resilience.class)
+                                .guard("t")
+                                .call(() -> {
+                                    context.getBean(ManualTime.class).advance(Duration.ofSeconds(1));
+                                    return connection.createStatement().execute("create table late(id int)");
+                                }))
+                        .isInstanceOf(DeadlineExceededException.class);
+                assertThat(connection
+                                .createStatement()
+                                .executeQuery("show tables")
+                                .next())
+                        .isFalse();
             }
         });
     }

@@ -114,6 +114,16 @@ abstract class Database {
             return work.call();
         }
 
+        @Retry(backoff = "0ms", idempotent = true)
+        public Object repeatable(Callable<?> work) throws Exception {
+            return work.call();
+        }
+
+        @Retry(backoff = "0ms")
+        public Object retriedWith(Object argument, Callable<?> work) throws Exception {
+            return work.call();
+        }
+
         @Transactional(readOnly = true)
         public Object reading(Callable<?> work) throws Exception {
             return work.call();

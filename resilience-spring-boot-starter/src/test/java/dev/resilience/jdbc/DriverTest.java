@@ -54,8 +54,9 @@ class DriverTest {
                             .call(() -> {
                                 try (Connection connection = context.getBean(DataSource.class)
                                                 .getConnection();
-                                        ResultSet rows =
-                                                connection.prepareStatement("").executeQuery()) {
+                                        ResultSet rows = connection
+                                                .prepareStatement("select 1")
+                                                .executeQuery()) {
                                     return rows.next() ? rows.getBlob(1).getBytes(1, 1) : null;
                                 }
                             }))
@@ -74,14 +75,14 @@ class DriverTest {
                             .call(() -> context.getBean(DataSource.class)
                                     .getConnection()
                                     .createStatement()
-                                    .execute("")))
+                                    .execute("select 1")))
                     .isInstanceOf(DeadlineExceededException.class);
             assertThat(calls).containsSubsequence("cancel", "cancel", "abort");
         });
     }
 
     @Test
-    void withoutTimeoutsAConnectionIsThePoolsOwn() {
+    void withoutTimeoutsOrRetriesAConnectionIsThePoolsOwn() {
         untimed.run(context -> assertThat(context.getBean(DataSource.class)
                         .getConnection()
                         .getClass()

@@ -12,6 +12,14 @@ class H2MemoryTest {
     }
 
     @Nested
+    class Writes extends WritesContract {
+        @Override
+        String url() {
+            return "jdbc:h2:mem:writes";
+        }
+    }
+
+    @Nested
     class Commits extends CommitsContract {
         @Override
         String url() {

@@ -33,6 +33,14 @@ class PostgresTest {
     }
 
     @Nested
+    class Writes extends WritesContract {
+        @Override
+        String url() {
+            return postgres.url();
+        }
+    }
+
+    @Nested
     class Commits extends CommitsContract {
         @Override
         String url() {

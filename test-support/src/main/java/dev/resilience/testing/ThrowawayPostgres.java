@@ -24,7 +24,21 @@ public final class ThrowawayPostgres implements BeforeAllCallback, AfterAllCallb
     private int port;
 
     public String url() {
+        return urlAt(port);
+    }
+
+    /** The address of this server behind a relay. */
+    public static String urlAt(int port) {
         return "jdbc:postgresql://127.0.0.1:" + port + "/postgres";
+    }
+
+    public int port() {
+        return port;
+    }
+
+    /** With {@code crash}, the server ends at once and recovers from its log. */
+    public void restart(boolean crash) throws Exception {
+        run("pg_ctl", "-D", "data", "-l", "server.log", "-m", crash ? "immediate" : "fast", "-w", "restart");
     }
 
     @Override

@@ -19,7 +19,6 @@ public abstract sealed class CallContext permits Call {
     private @Nullable CallContext parent;
     private @Nullable Caller caller;
     private @Nullable Priority priority;
-    private @Nullable Runnable onCommit;
     private @Nullable Object ticket;
     private @Nullable Writes writes;
     private @Nullable Attachment attachments;
@@ -35,7 +34,6 @@ public abstract sealed class CallContext permits Call {
         parent = outer;
         if (outer != null) {
             priority = outer.priority;
-            onCommit = outer.onCommit;
             writes = outer.writes;
             attachments = outer.attachments;
             deadline = outer.deadline();
@@ -45,7 +43,6 @@ public abstract sealed class CallContext permits Call {
     /** Hands on all but the deadline, with no link back to this call. */
     void copyTo(CallContext fork) {
         fork.priority = priority;
-        fork.onCommit = onCommit;
         fork.writes = writes;
         fork.attachments = attachments;
         fork.caller = inheritedCaller();
@@ -144,23 +141,6 @@ public abstract sealed class CallContext permits Call {
             }
         }
         return null;
-    }
-
-    /** Has the task run when a write commits in this call, or in work nested in it. Returns the task that it replaces. */
-    public @Nullable Runnable onCommit(Runnable task) {
-        Runnable outer = onCommit;
-        onCommit = task;
-        return outer;
-    }
-
-    /** Ends a commit that began under that deadline, if any. A retry hears of a write before any caller stops waiting. */
-    public void endCommit(@Nullable Span begunUnder, boolean wrote) {
-        if (wrote && onCommit != null) {
-            onCommit.run();
-        }
-        if (begunUnder != null) {
-            begunUnder.endCommit(wrote);
-        }
     }
 
     /** Shortens a wait so that it does not outlast the deadline. */

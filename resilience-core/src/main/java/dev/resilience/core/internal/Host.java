@@ -56,8 +56,8 @@ public interface Host {
     }
 
     /** What a retry must know before it repeats this call. It is asked before the first attempt. */
-    default Repeatability repeatability(Call call) {
-        return inTransaction() ? () -> false : Repeatability.ALWAYS;
+    default Repeatability repeatability(Call call, boolean idempotent, boolean suspendsTransaction) {
+        return inTransaction() ? Repeatability.NEVER : Repeatability.ALWAYS;
     }
 
     /** Captures this thread's context. The result wraps a task so that it runs in that context elsewhere. */

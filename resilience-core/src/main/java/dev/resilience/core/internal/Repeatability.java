@@ -4,6 +4,14 @@ package dev.resilience.core.internal;
 @FunctionalInterface
 public interface Repeatability {
     Repeatability ALWAYS = () -> true;
+    Repeatability NEVER = () -> false;
 
     boolean holds();
+
+    default Repeatability and(Repeatability other) {
+        if (equals(ALWAYS) || other.equals(ALWAYS)) {
+            return equals(ALWAYS) ? other : this;
+        }
+        return () -> holds() && other.holds();
+    }
 }

@@ -14,6 +14,11 @@ public interface Site {
     /** Compiles what identifies a stale value, the site included. It gives null where none may be kept. */
     Function<Call, @Nullable Object> staleKey(@Nullable String expression);
 
+    /** Whether the code runs apart from its caller's transaction, and so cannot touch it. */
+    default boolean suspendsTransaction() {
+        return false;
+    }
+
     /** Compiles the choice of a fallback for a failed call. It gives null where none fits. */
     Function<Call, @Nullable Work> fallback(@Nullable String name);
 }

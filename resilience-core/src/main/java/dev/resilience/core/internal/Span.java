@@ -4,21 +4,17 @@ import dev.resilience.core.Deadline;
 import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.TimeSource;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One attempt's deadline, inside those of the calls around it. Every thread that works for the attempt shares it.
- *
- * <p>It also settles the race between a commit and the deadline. A committer first says so and then reads the clock; a
- * caller who gives up first reads the clock and then looks for committers. So one of them always sees the other.
- */
+/** One attempt's deadline, inside those of the calls around it. Every thread that works for the attempt shares it. */
 public final class Span implements Deadline {
     private static final long RESULT_AFTER_COMMIT_NANOS = 1_000_000_000;
-    private static final AtomicIntegerFieldUpdater<Span> COMMITTING =
-            AtomicIntegerFieldUpdater.newUpdater(Span.class, "committing");
+    private static final long RECHECK_NANOS = 2_000_000;
 
     final TimeSource time;
+    /** What was written under this deadline. */
+    final Writes writes;
+
     private final String guard;
     private final long allowed;
     private final long end;
@@ -26,8 +22,6 @@ public final class Span implements Deadline {
     private final @Nullable Span outer;
     private volatile boolean lifted;
     private volatile @Nullable Span endedBy;
-    private volatile int committing;
-    private volatile @Nullable Long committedAt;
 
     /** It starts now. A {@code remote} one was supplied by a remote caller, so its end is nobody's failure here. */
     public Span(TimeSource time, String guard, long allowedNanos, boolean remote, @Nullable Span outer) {
@@ -37,6 +31,7 @@ public final class Span implements Deadline {
         this.end = time.nanos() + allowedNanos;
         this.remote = remote;
         this.outer = outer;
+        this.writes = new Writes(outer == null ? null : outer.writes);
     }
 
     public TimeSource time() {
@@ -104,30 +99,8 @@ public final class Span implements Deadline {
         }
     }
 
-    /** Throws if it is too late to commit. Otherwise the callers wait for {@link #endCommit}, however long. */
-    public void beginCommit() {
-        for (Span each = this; each != null; each = each.outer) {
-            COMMITTING.incrementAndGet(each);
-        }
-        try {
-            check(null);
-        } catch (DeadlineExceededException late) {
-            endCommit(false);
-            throw late;
-        }
-    }
-
-    public void endCommit(boolean committed) {
-        for (Span each = this; each != null; each = each.outer) {
-            if (committed) {
-                each.committedAt = time.nanos();
-            }
-            COMMITTING.decrementAndGet(each);
-        }
-    }
-
     boolean hasCommitted() {
-        return committedAt != null;
+        return writes.hasWritten();
     }
 
     /** How long a caller on another thread should wait before it asks again. At zero it gives up. */
@@ -136,8 +109,6 @@ public final class Span implements Deadline {
         if (left > 0) {
             return left;
         }
-        boolean busy = committing > 0;
-        Long at = committedAt;
-        return busy || (at != null && time.nanos() - at < RESULT_AFTER_COMMIT_NANOS) ? 2_000_000 : 0;
+        return writes.wroteWithin(RESULT_AFTER_COMMIT_NANOS, time.nanos()) ? RECHECK_NANOS : 0;
     }
 }

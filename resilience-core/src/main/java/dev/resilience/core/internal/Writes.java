@@ -1,14 +1,15 @@
 package dev.resilience.core.internal;
 
+import java.util.List;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one piece of work may have changed in a database. The database adapters report to the innermost record, which
- * passes each report on to the records around it. Retries and timeouts read it. It is safe for any thread.
+ * What one piece of work may have changed in a database. A retry keeps such a record, and so does each deadline. The
+ * database adapters report through {@link PendingWrite} to the innermost records, which pass each report on to the
+ * records around them. It is safe for any thread.
  */
 public final class Writes {
-    private static final long NEVER = Long.MIN_VALUE;
     private static final AtomicIntegerFieldUpdater<Writes> UNDER_WAY =
             AtomicIntegerFieldUpdater.newUpdater(Writes.class, "underWay");
     private static final AtomicIntegerFieldUpdater<Writes> OPEN_TRANSACTIONS =
@@ -18,7 +19,8 @@ public final class Writes {
     private boolean closed;
     private volatile int underWay;
     private volatile int openTransactions;
-    private volatile long writtenAt = NEVER;
+    private volatile boolean written;
+    private volatile long writtenAt;
 
     Writes(@Nullable Writes around) {
         outer = nearestOpen(around);
@@ -37,45 +39,61 @@ public final class Writes {
     }
 
     /** Nobody reads this record any longer. It still passes reports on. */
-    void close() {
+    public void close() {
         closed = true;
     }
 
     /** A commit, or a write in autocommit, is about to be sent. {@link #end} must follow. */
-    public void begin() {
+    void begin() {
         for (Writes each = this; each != null; each = each.outer) {
             UNDER_WAY.incrementAndGet(each);
         }
     }
 
     /** Ends what {@link #begin} began. */
-    public void end(boolean mayHaveTakenEffect, long now) {
+    void end(boolean mayHaveTakenEffect, long now) {
         for (Writes each = this; each != null; each = each.outer) {
             if (mayHaveTakenEffect) {
                 each.writtenAt = now;
+                each.written = true;
             }
             UNDER_WAY.decrementAndGet(each);
         }
     }
 
-    /** The work has run a statement in a transaction. {@link #leaveTransaction} follows when that one ends. */
-    public void joinTransaction() {
-        addTransactions(1);
+    /**
+     * The work has run a statement in the transaction that has these users. This adds the records that are new to it,
+     * and each of those must {@link #leaveTransaction} when it ends.
+     */
+    public void joinTransaction(List<Writes> users) {
+        users.removeIf(user -> user.closed); // A long transaction may serve any number of calls.
+        for (Writes each = nearestOpen(this); each != null; each = nearestOpen(each.outer)) {
+            if (!users.contains(each)) {
+                users.add(each);
+                OPEN_TRANSACTIONS.incrementAndGet(each);
+            }
+        }
     }
 
     public void leaveTransaction() {
-        addTransactions(-1);
+        OPEN_TRANSACTIONS.decrementAndGet(this);
     }
 
-    private void addTransactions(int count) {
+    /** Notes a write whose end nobody can observe or wait for. */
+    public void markWritten() {
         for (Writes each = this; each != null; each = each.outer) {
-            OPEN_TRANSACTIONS.addAndGet(each, count);
+            each.written = true;
         }
+    }
+
+    /** Whether a write has been sent, and is not known to have failed. Once true, it stays true. */
+    public boolean hasWritten() {
+        return written;
     }
 
     /** Whether a write may have taken effect, or is being sent now. */
     public boolean mayHaveWritten() {
-        return underWay > 0 || writtenAt != NEVER;
+        return underWay > 0 || written;
     }
 
     /** Whether the work has used a transaction that is still open, such as its caller's. */
@@ -86,7 +104,6 @@ public final class Writes {
     /** Whether a write is being sent now, or ended less than that many nanoseconds ago. */
     boolean wroteWithin(long nanos, long now) {
         boolean busy = underWay > 0; // Read first: end() sets the time before it lowers the count.
-        long at = writtenAt;
-        return busy || (at != NEVER && now - at < nanos);
+        return busy || (written && now - writtenAt < nanos);
     }
 }

@@ -3,13 +3,16 @@ package dev.resilience.core.retry;
 import dev.resilience.core.Event;
 import dev.resilience.core.Kind;
 import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Causes;
 import dev.resilience.core.internal.Decision;
 import dev.resilience.core.internal.Engine;
 import dev.resilience.core.internal.NamedPolicy;
 import dev.resilience.core.internal.Outcome;
 import dev.resilience.core.internal.Permit;
 import dev.resilience.core.internal.Policy;
+import dev.resilience.core.internal.Repeatability;
 import dev.resilience.core.internal.Site;
+import dev.resilience.core.internal.Writes;
 import dev.resilience.core.settings.Schema;
 import dev.resilience.core.settings.Stated;
 import java.util.List;
@@ -26,6 +29,7 @@ public final class Retries extends NamedPolicy<RetrySettings> {
     private final LongAdder calls = counter("first-attempt");
     private final LongAdder retried = counter("retried");
     private final LongAdder overBudget = counter("over-budget");
+    private final LongAdder unsafe = counter("unsafe");
     private final Budget budget;
 
     public Retries(Engine engine, String name, Map<String, Stated> stated) {
@@ -35,40 +39,35 @@ public final class Retries extends NamedPolicy<RetrySettings> {
 
     @Override
     public List<Policy.Placed> bind(RetrySettings own, Site site) {
+        boolean suspends = site.suspendsTransaction();
         return List.of(new Policy.Placed(kind(), 0, call -> {
             calls.increment();
-            // A second attempt would run in a transaction that the first may have spoiled.
-            return engine.host().inTransaction() ? Decision.PASS : new Attempts(call, own.retryOn());
+            return new Attempts(call, own, engine.host().repeatability(call, own.idempotent(), suspends));
         }));
     }
 
     private final class Attempts implements Permit {
-        private final List<Class<? extends Throwable>> retryOn;
+        private final RetrySettings own;
+        private final Repeatability surroundings;
+        private final Writes writes;
         private int made = 1;
         private @Nullable Throwable lastFailure;
-        private volatile boolean committed;
-        private volatile @Nullable Runnable outer;
 
-        Attempts(Call call, List<Class<? extends Throwable>> retryOn) {
-            this.retryOn = retryOn;
-            outer = call.onCommit(this::noteCommit);
-        }
-
-        private void noteCommit() {
-            committed = true;
-            Runnable around = outer;
-            if (around != null) {
-                around.run();
-            }
+        Attempts(Call call, RetrySettings own, Repeatability surroundings) {
+            this.own = own;
+            this.surroundings = surroundings;
+            this.writes = call.recordWrites();
         }
 
         @Override
         public Decision release(Call call) {
             Decision next = judge(call);
-            if (next == DONE && call.runningOn() == null) {
-                outer = null; // Or a task that keeps starting its successor would chain them all.
-            }
-            return next;
+            return next == DONE ? finish() : next;
+        }
+
+        private Decision finish() {
+            writes.close();
+            return DONE;
         }
 
         private Decision judge(Call call) {
@@ -80,9 +79,12 @@ public final class Retries extends NamedPolicy<RetrySettings> {
             Throwable cause = call.cause();
             if (cause == null
                     || call.outcome() != Outcome.FAILURE
-                    || committed
                     || made >= settings.attempts()
-                    || !(retryOn.isEmpty() || retryOn.stream().anyMatch(type -> type.isInstance(cause)))) {
+                    || !(own.retryOn().isEmpty() || Causes.includeAny(cause, own.retryOn()))) {
+                return DONE;
+            }
+            if (!isSafeToRepeat(call.holdsThread() && call.runningOn() == null)) {
+                unsafe.increment();
                 return DONE;
             }
             long longest = settings.maxBackoff().toNanos();
@@ -98,15 +100,25 @@ public final class Retries extends NamedPolicy<RetrySettings> {
                 overBudget.increment();
                 return DONE;
             }
-            return new Wait(pause, () -> again(call, cause), () -> DONE);
+            return new Wait(pause, () -> again(call, cause), this::finish);
+        }
+
+        /** Until the attempt has ended on all threads, it may still roll back, so only what is certain counts. */
+        private boolean isSafeToRepeat(boolean ended) {
+            boolean wrote = ended ? writes.mayHaveWritten() : writes.hasWritten();
+            // A transaction that the attempt used and did not end is its caller's, and cannot be taken back in part.
+            return (own.idempotent() || !wrote) && !(ended && writes.usedOpenTransaction()) && surroundings.holds();
         }
 
         private Decision again(Call call, Throwable cause) {
             CompletionStage<?> earlier = call.runningOn();
             if (Thread.currentThread().isInterrupted()
-                    || (earlier != null && !earlier.toCompletableFuture().isDone())
-                    || committed) {
-                return DONE;
+                    || (earlier != null && !earlier.toCompletableFuture().isDone())) {
+                return finish();
+            }
+            if (!isSafeToRepeat(true)) {
+                unsafe.increment();
+                return finish();
             }
             made++;
             lastFailure = call.error();
