@@ -7,24 +7,29 @@ import dev.resilience.core.Kind;
 import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Decision;
 import dev.resilience.core.internal.Engine;
+import dev.resilience.core.internal.KeySummary;
+import dev.resilience.core.internal.KeySummary.Step;
 import dev.resilience.core.internal.KeyTable;
 import dev.resilience.core.internal.Keys;
 import dev.resilience.core.internal.NamedPolicy;
 import dev.resilience.core.internal.Permit;
 import dev.resilience.core.internal.Policy;
 import dev.resilience.core.internal.Site;
+import dev.resilience.core.internal.WorkWatcher;
 import dev.resilience.core.settings.Schema;
 import dev.resilience.core.settings.Stated;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A circuit breaker: one circuit, or one for each of up to {@value #MOST_KEYS} keys. */
+/**
+ * A circuit breaker: one circuit, or one for each key. Up to {@value #MOST_KEYS} circuits are kept whole. Of an evicted
+ * one, a summary keeps when it opened.
+ */
 public final class Breaker extends NamedPolicy<BreakerSettings> implements DirectBreaker {
     private static final Schema<BreakerSettings> SCHEMA = new Schema<>(BreakerSettings.class);
     private static final int MOST_KEYS = 10_000;
@@ -38,10 +43,28 @@ public final class Breaker extends NamedPolicy<BreakerSettings> implements Direc
     private final Circuit shared;
     private final KeyTable<Circuit> circuits;
 
+    /** Its clock runs {@link Circuit#memoryNanos} late, so a step's time is that at which a circuit opened. */
+    private final KeySummary evicted = new KeySummary();
+
     public Breaker(Engine engine, String name, Map<String, Stated> stated) {
         super(engine, Kind.CIRCUIT_BREAKER, name, SCHEMA, stated);
         shared = new Circuit(this, engine.time());
-        circuits = new KeyTable<>(MOST_KEYS, key -> new Circuit(this, engine.time()), Circuit::isDispensable);
+        circuits = new KeyTable<>(MOST_KEYS, this::restore, Circuit::worth, this::evict);
+    }
+
+    private Circuit restore(String key) {
+        List<Step> opened = evicted.recall(key, summaryTime());
+        return opened.isEmpty()
+                ? new Circuit(this, engine.time())
+                : new Circuit(this, engine.time(), opened.get(0).until());
+    }
+
+    private void evict(String key, Circuit circuit) {
+        circuit.openSince().ifPresent(since -> evicted.add(key, new Step(since, 1), summaryTime()));
+    }
+
+    private long summaryTime() {
+        return engine.time().nanos() - shared.memoryNanos();
     }
 
     @Override
@@ -54,7 +77,7 @@ public final class Breaker extends NamedPolicy<BreakerSettings> implements Direc
     }
 
     private Circuit circuit(@Nullable String key) {
-        return key == null ? shared : Objects.requireNonNullElse(circuits.get(key), shared);
+        return key == null ? shared : circuits.get(key);
     }
 
     private Decision acquire(Call call, Circuit circuit) {
@@ -69,6 +92,9 @@ public final class Breaker extends NamedPolicy<BreakerSettings> implements Direc
         if (permit != null) {
             if (settings.slowCall() != null) {
                 call.startStopwatch();
+            }
+            if (permit.isProbe()) {
+                WorkWatcher.watch(call);
             }
             return permit;
         }

@@ -1,8 +1,11 @@
 package dev.resilience.core.breaker;
 
 import dev.resilience.core.TimeSource;
+import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Decision;
 import dev.resilience.core.internal.Outcome;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +25,13 @@ final class Circuit {
         this.state = new AtomicReference<>(closed());
     }
 
+    /** A circuit that opened at that time. */
+    Circuit(Breaker breaker, TimeSource time, long openSince) {
+        this.breaker = breaker;
+        this.time = time;
+        this.state = new AtomicReference<>(new Open(0, openSince));
+    }
+
     /** A permit, or null for a refusal. */
     @Nullable
     Judge acquire() {
@@ -39,11 +49,37 @@ final class Circuit {
                 : now instanceof Open open && open.remaining() > 0 ? "open" : "half-open";
     }
 
-    /** Whether forgetting this circuit would let no call through that it is keeping away. */
-    boolean isDispensable() {
+    /** How long a circuit that is not closed must be remembered after its last change. */
+    long memoryNanos() {
+        return 2 * breaker.settings().openFor().toNanos();
+    }
+
+    /**
+     * How much is lost by evicting this circuit. An open one is restored from the summary, so it goes before one that
+     * is counting failures, and that before one that is probing.
+     */
+    double worth() {
         State now = current();
-        return now instanceof Closed
-                || time.nanos() - now.since > 2 * breaker.settings().openFor().toNanos();
+        if (now instanceof Closed closed) {
+            Tally.Totals totals = closed.tally.totals();
+            return (double) (totals.failed() + totals.slow());
+        }
+        if (time.nanos() - now.since > memoryNanos()) {
+            return 0;
+        }
+        return now instanceof Open ? Double.MIN_VALUE : Double.MAX_VALUE;
+    }
+
+    /** When an open circuit opened. A half-open one answers as an open one whose time is just over. */
+    OptionalLong openSince() {
+        State now = current();
+        if (now instanceof Closed) {
+            return OptionalLong.empty();
+        }
+        return OptionalLong.of(
+                now instanceof Open
+                        ? now.since
+                        : now.since - breaker.settings().openFor().toNanos());
     }
 
     Tally.Totals totals() {
@@ -65,8 +101,12 @@ final class Circuit {
     }
 
     private abstract class State {
-        final long since = time.nanos();
+        final long since;
         volatile @Nullable Throwable lastFailure;
+
+        State(long since) {
+            this.since = since;
+        }
 
         abstract @Nullable Judge acquire();
 
@@ -96,6 +136,7 @@ final class Circuit {
         final Tally tally;
 
         Closed(Tally tally) {
+            super(time.nanos());
             this.tally = tally;
         }
 
@@ -122,7 +163,7 @@ final class Circuit {
                     ? null
                     : verdict(totals.calls(), totals.failed(), totals.slow(), "calls");
             if (verdict != null) {
-                become(new Open(0), verdict);
+                become(new Open(0, time.nanos()), verdict);
             }
         }
 
@@ -136,7 +177,8 @@ final class Circuit {
         /** How many rounds of probes in a row were judged while some still ran. */
         final int hungRounds;
 
-        Open(int hungRounds) {
+        Open(int hungRounds, long since) {
+            super(since);
             this.hungRounds = hungRounds;
         }
 
@@ -165,6 +207,7 @@ final class Circuit {
         private long lastProbeAt;
 
         HalfOpen(int hungRounds) {
+            super(time.nanos());
             this.hungRounds = hungRounds;
         }
 
@@ -187,6 +230,16 @@ final class Circuit {
             }
             conclude(verdict, Math.min(hungRounds + 1, 10));
             return Circuit.this.acquire();
+        }
+
+        /** A cancelled probe keeps its place while its work runs on, or more than the stated probes would run at once. */
+        @Override
+        public Decision release(Call call) {
+            if (call.outcome() != Outcome.CANCELLED || !call.started()) {
+                return Judge.super.release(call);
+            }
+            call.whenWorkEnds(this::abandoned);
+            return Decision.DONE;
         }
 
         /** A business error is an answer, so it passes as a probe. A cancel or a refusal only frees the place. */
@@ -225,7 +278,7 @@ final class Circuit {
 
         private void conclude(@Nullable String verdict, int hung) {
             become(
-                    verdict == null ? closed() : new Open(hung),
+                    verdict == null ? closed() : new Open(hung, time.nanos()),
                     verdict == null ? "closed: the probes passed" : verdict);
         }
     }

@@ -11,6 +11,7 @@ import dev.resilience.core.internal.NamedPolicy;
 import dev.resilience.core.internal.Permit;
 import dev.resilience.core.internal.Policy;
 import dev.resilience.core.internal.Site;
+import dev.resilience.core.internal.WorkWatcher;
 import dev.resilience.core.settings.Mode;
 import dev.resilience.core.settings.Schema;
 import dev.resilience.core.settings.Stated;
@@ -47,7 +48,7 @@ public final class Compartments extends NamedPolicy<BulkheadSettings> {
             return Decision.PASS;
         }
         if (slots.take(key)) {
-            return admit(key);
+            return admit(call, key);
         }
         if (settings.mode() == Mode.SHADOW) {
             shadowed.increment();
@@ -59,20 +60,22 @@ public final class Compartments extends NamedPolicy<BulkheadSettings> {
         if (waiter == null) {
             return full();
         }
-        return new Decision.Wait(wait, waiter.signal(), () -> slots.leave(key, waiter) ? admit(key) : full(), () -> {
-            if (slots.leave(key, waiter)) {
-                slots.release(key);
-            }
-            return full();
-        });
+        return new Decision.Wait(
+                wait, waiter.signal(), () -> slots.leave(key, waiter) ? admit(call, key) : full(), () -> {
+                    if (slots.leave(key, waiter)) {
+                        slots.release(key);
+                    }
+                    return full();
+                });
     }
 
     private Decision full() {
         return refuse(refused, new BulkheadFullException(name()));
     }
 
-    private Permit admit(@Nullable String key) {
+    private Permit admit(Call admittedCall, @Nullable String key) {
         admitted.increment();
+        WorkWatcher.watch(admittedCall);
         return new Permit() {
             @Override
             public Decision release(Call call) {

@@ -13,7 +13,14 @@ import org.jspecify.annotations.Nullable;
 
 /** A bulkhead's slots and waiters, by key. A key has an entry only while it has calls, so calls bound the memory. */
 final class Slots {
-    static final int MOST_WAITERS = 10_000;
+    /**
+     * The places for waiters that all keys share. A queue may grow only while it is shorter than the number that are
+     * free (a dynamic threshold), so one key gets at most half of them, and nobody is pushed out for another.
+     */
+    private static final int SHARED_PLACES = 20_000;
+
+    /** Every key may have this many waiters, however many others are flooded. */
+    private static final int OWN_PLACES = 32;
 
     /** A call that waits. The signal says that it has been given a slot, or that its time is up. */
     record Waiter(Priority priority, long order, CompletableFuture<@Nullable Void> signal) {}
@@ -51,10 +58,11 @@ final class Slots {
             waiter.signal.complete(null);
             return waiter;
         }
-        if (waiting >= MOST_WAITERS) {
+        TreeSet<Waiter> queue = Objects.requireNonNull(compartments.get(key)).waiters;
+        if (queue.size() >= Math.max(OWN_PLACES, SHARED_PLACES - waiting)) {
             return null;
         }
-        Objects.requireNonNull(compartments.get(key)).waiters.add(waiter);
+        queue.add(waiter);
         waiting++;
         return waiter;
     }

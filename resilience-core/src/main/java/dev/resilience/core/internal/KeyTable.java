@@ -8,14 +8,16 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * State per key, for a bounded number of keys. To make room it drops only state that says it is not needed. The keys
- * are spread over many small maps, because the call that makes a map grow has to copy all of it.
+ * State per key, for a bounded number of keys. A new key always gets room: the table evicts the least valuable of a few
+ * entries, whose owner can keep what matters of it in a {@link KeySummary}. The keys are spread over many small maps,
+ * because the call that makes a map grow has to copy all of it.
  */
 public final class KeyTable<V> {
     /** How many entries a new key looks at for room. It bounds the cost of a call, whatever the table's size. */
@@ -29,15 +31,20 @@ public final class KeyTable<V> {
     private final ReentrantLock sweeping = new ReentrantLock();
     private final int capacity;
     private final Function<String, V> create;
-    private final Predicate<V> retire;
+    private final ToDoubleFunction<V> worth;
+    private final BiConsumer<String, V> evict;
     private Iterator<Map.Entry<String, V>> hand = Collections.emptyIterator();
     private int handShard;
 
-    /** {@code retire} answers whether an entry may be dropped, and can mark it so that late users notice. */
-    public KeyTable(int capacity, Function<String, V> create, Predicate<V> retire) {
+    /**
+     * @param worth how much an entry deserves its place; 0 if it is as good as a new one
+     * @param evict hears of an entry before it leaves, possibly twice, and can mark it so that late users notice
+     */
+    public KeyTable(int capacity, Function<String, V> create, ToDoubleFunction<V> worth, BiConsumer<String, V> evict) {
         this.capacity = capacity;
         this.create = create;
-        this.retire = retire;
+        this.worth = worth;
+        this.evict = evict;
         int count = Math.min(MOST_SHARDS, capacity / KEYS_PER_SHARD + 1);
         shards = new ArrayList<>(count);
         for (int i = 0; i < count; i++) {
@@ -51,21 +58,21 @@ public final class KeyTable<V> {
                 (int) ((Integer.toUnsignedLong(key.hashCode() * 0x85EBCA6B) * shards.size()) >>> Integer.SIZE));
     }
 
-    /** The key's state, or null if it has none and there is no room. */
-    public @Nullable V get(String key) {
+    /** The key's state, which is created if it has none. */
+    public V get(String key) {
         V value = peek(key);
-        if (value != null) {
-            return value;
+        while (value == null) { // Another thread may take the room that this one has made.
+            if (size.get() >= capacity) {
+                sweep();
+            }
+            value = shard(key)
+                    .computeIfAbsent(
+                            key,
+                            absent -> size.getAndUpdate(now -> now < capacity ? now + 1 : now) < capacity
+                                    ? create.apply(absent)
+                                    : null);
         }
-        if (size.get() >= capacity) {
-            sweep();
-        }
-        return shard(key)
-                .computeIfAbsent(
-                        key,
-                        absent -> size.getAndUpdate(now -> now < capacity ? now + 1 : now) < capacity
-                                ? create.apply(absent)
-                                : null);
+        return value;
     }
 
     /** The key's state if it has any. */
@@ -90,6 +97,8 @@ public final class KeyTable<V> {
     private void sweep() {
         sweeping.lock();
         try {
+            Map.Entry<String, V> least = null;
+            double leastWorth = Double.POSITIVE_INFINITY;
             for (int i = 0; i < PROBES; i++) {
                 if (!hand.hasNext()) {
                     handShard = (handShard + 1) % shards.size();
@@ -97,13 +106,25 @@ public final class KeyTable<V> {
                 }
                 if (hand.hasNext()) {
                     Map.Entry<String, V> entry = hand.next();
-                    if (retire.test(entry.getValue())) {
-                        remove(entry.getKey(), entry.getValue());
+                    double itsWorth = worth.applyAsDouble(entry.getValue());
+                    if (itsWorth == 0) {
+                        evict(entry);
+                    } else if (itsWorth < leastWorth) {
+                        least = entry;
+                        leastWorth = itsWorth;
                     }
                 }
+            }
+            if (least != null && size.get() >= capacity) {
+                evict(least);
             }
         } finally {
             sweeping.unlock();
         }
+    }
+
+    private void evict(Map.Entry<String, V> entry) {
+        evict.accept(entry.getKey(), entry.getValue());
+        remove(entry.getKey(), entry.getValue());
     }
 }

@@ -8,8 +8,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a plan around a method that returns a {@link CompletionStage}. A refusal fails the future; nothing is thrown. */
 @SuppressWarnings("FutureReturnValueIgnored")
-public final class StageDriver extends AsyncDriver {
+public final class StageDriver extends AsyncDriver implements WorkWatcher {
     private final CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
+    private boolean watchNext;
 
     private StageDriver(Call call, Work work) {
         super(call, work);
@@ -30,7 +31,14 @@ public final class StageDriver extends AsyncDriver {
     }
 
     @Override
+    public void watchNextAttempt() {
+        watchNext = true;
+    }
+
+    @Override
     protected Attempt attempt(@Nullable Object returned) {
+        boolean watched = watchNext && call.started(); // After a refusal, this is a fallback, which holds no permit.
+        watchNext = false;
         CompletionStage<?> stage =
                 returned instanceof CompletionStage<?> given ? given : CompletableFuture.completedFuture(returned);
         return new Attempt() {
@@ -41,11 +49,11 @@ public final class StageDriver extends AsyncDriver {
                         error instanceof CompletionException && error.getCause() != null ? error.getCause() : error));
             }
 
-            // A timeout leaves the future alone. Others may share it, and cancelling would not stop its work, only
-            // hide when that ends.
+            // Cancelling a future does not stop its work, and hides when that ends. So a timeout leaves it alone, and
+            // the caller's cancel is passed on only if no permit waits for that end.
             @Override
             public CompletionStage<?> stop(boolean cancelledByCaller) {
-                if (cancelledByCaller) {
+                if (cancelledByCaller && !watched) {
                     stage.toCompletableFuture().cancel(true);
                 }
                 return stage;

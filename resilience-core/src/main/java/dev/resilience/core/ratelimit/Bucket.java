@@ -1,5 +1,10 @@
 package dev.resilience.core.ratelimit;
 
+import dev.resilience.core.Algorithm;
+import dev.resilience.core.internal.KeySummary.Step;
+import java.util.List;
+import java.util.function.Consumer;
+
 /**
  * One key's state under one algorithm. It reads the clock after its own state, so that a thread that was paused cannot
  * judge newer state by an older time.
@@ -14,16 +19,37 @@ interface Bucket extends Allowance {
      */
     long take(Rule rule, int cost, long maxWait);
 
-    /** Retires the bucket if it is as good as new. */
-    boolean retire(Rule rule);
+    /**
+     * Hands over what is out, and then retires the bucket. In that order, a thread that finds the bucket retired also
+     * finds its use in the summary.
+     */
+    void retire(Rule rule, Consumer<Step> summary);
+
+    /** A key's bucket that has at least as much out as any bucket that one of these steps came from. */
+    static Bucket restore(Rule rule, List<Step> steps) {
+        return switch (rule.algorithm) {
+            case FIXED_WINDOW -> new FixedWindow(rule, steps);
+            case SLIDING_WINDOW -> new SlidingWindow(rule, true, steps);
+            default -> new Drain(steps);
+        };
+    }
+
+    /** The step of a bucket from which that many permits are taken now, or as many as it holds. */
+    static Step stepOf(Rule rule, double used) {
+        double out = Math.min(used, (double) rule.capacity);
+        long now = rule.now();
+        return switch (rule.algorithm) {
+            case FIXED_WINDOW -> new Step((now / rule.period + 1) * rule.period, (int) Math.ceil(out));
+            case SLIDING_WINDOW -> new Step(now + rule.period, (int) Math.ceil(out));
+            default -> Drain.step(now + (long) (out * rule.interval));
+        };
+    }
 
     /** A bucket that starts with some permits out. */
     static Bucket create(Rule rule, boolean keyed, double used) {
-        double out = Math.min(used, (double) rule.capacity);
-        return switch (rule.algorithm) {
-            case FIXED_WINDOW -> new FixedWindow(rule, (long) Math.ceil(out));
-            case SLIDING_WINDOW -> new SlidingWindow(rule, keyed, (int) Math.ceil(out));
-            default -> new Drain(rule, out);
-        };
+        List<Step> steps = used == 0 ? List.of() : List.of(stepOf(rule, used));
+        return rule.algorithm == Algorithm.SLIDING_WINDOW
+                ? new SlidingWindow(rule, keyed, steps)
+                : restore(rule, steps);
     }
 }

@@ -1,22 +1,20 @@
 package dev.resilience.core.ratelimit;
 
+import dev.resilience.core.internal.KeySummary;
+import dev.resilience.core.internal.KeySummary.Step;
 import dev.resilience.core.internal.KeyTable;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.atomic.AtomicReferenceArray;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The buckets of one rate: one for calls with no key, and one for each key up to a bound.
  *
- * <p>Only a bucket that is as good as new is dropped, so a flood of keys cannot refill an exhausted one. A key that
- * finds no room shares one of a few overflow buckets. If it later gets its own, that starts with what the shared one
- * has out. So passing the bound makes a limit stricter, and never lifts it.
+ * <p>The use of an evicted key moves into a summary, and the key's next bucket starts from that. So a new key always gets
+ * a bucket of its own, and a flood of new keys cannot refill an exhausted one.
  */
 final class Buckets {
-    private static final int OVERFLOW_BITS = 10;
-
     final Rule rule;
 
     /** Where the state is kept instead, if the limit holds across instances. */
@@ -24,7 +22,7 @@ final class Buckets {
 
     private final Bucket shared;
     private final KeyTable<Bucket> table;
-    private final AtomicReference<@Nullable AtomicReferenceArray<Bucket>> overflow = new AtomicReference<>();
+    private final KeySummary evicted;
 
     /** The buckets of the rule before a change, until all their keys are carried over. */
     private volatile @Nullable Buckets previous;
@@ -34,19 +32,15 @@ final class Buckets {
         this.rule = rule;
         this.previous = previous;
         shared = Bucket.create(rule, false, previous == null ? 0 : previous.shared.used(previous.rule));
-        table = new KeyTable<>(
-                maxKeys, key -> Bucket.create(rule, true, inherited(key)), bucket -> bucket.retire(rule));
+        evicted = previous == null ? new KeySummary() : previous.evicted.successor();
+        table = new KeyTable<>(maxKeys, this::restore, this::worth, this::evict);
         if (previous != null) {
             rule.inheritWarmth(previous.rule);
         }
     }
 
     Bucket get(@Nullable String key) {
-        if (key == null) {
-            return shared;
-        }
-        Bucket own = table.get(key);
-        return own != null ? own : overflow().get(slot(key));
+        return key == null ? shared : table.get(key);
     }
 
     Grant take(@Nullable String key, int cost, long maxWait) {
@@ -68,51 +62,50 @@ final class Buckets {
         return elsewhere != null ? elsewhere.keys() : table.size();
     }
 
-    /** Runs on the thread that made the change, while calls already use these buckets. */
-    void carryOver() {
+    /** Runs while calls already use these buckets. */
+    synchronized void carryOver() {
         Buckets old = previous;
         if (old != null) {
+            old.carryOver();
+            // The table goes first, because a late call can still move a key from it into the summary.
             old.table.entries().forEach(entry -> {
-                String key = entry.getKey();
-                double used = entry.getValue().used(old.rule);
-                if (used > 0 && table.get(key) == null) {
-                    raiseOverflow(slot(key), used);
+                if (entry.getValue().used(old.rule) > 0) {
+                    table.get(entry.getKey());
                 }
             });
-            AtomicReferenceArray<Bucket> spilled = old.overflow.get();
-            for (int slot = 0; spilled != null && slot < spilled.length(); slot++) {
-                raiseOverflow(slot, spilled.get(slot).used(old.rule));
-            }
+            evicted.addAll(old.evicted, step -> Bucket.stepOf(rule, old.used(List.of(step))), rule.now());
             previous = null;
         }
     }
 
-    private void raiseOverflow(int slot, double used) {
-        overflow().updateAndGet(slot, bucket -> bucket.used(rule) >= used ? bucket : Bucket.create(rule, true, used));
+    private Bucket restore(String key) {
+        Buckets old = previous; // Read first: once it is null, the summary has all that it held.
+        List<Step> steps = evicted.estimate(key, rule.now());
+        double inherited = old == null ? 0 : old.used(key);
+        if (inherited > 0) {
+            steps = new ArrayList<>(steps);
+            steps.add(Bucket.stepOf(rule, inherited));
+        }
+        return Bucket.restore(rule, steps);
     }
 
-    private double inherited(String key) {
-        Buckets old = previous;
-        return Math.max(peek(key), old == null ? 0 : old.peek(key));
+    /** Of keys with equally many permits out, the one that gets them back sooner is evicted first. */
+    private double worth(Bucket bucket) {
+        return bucket.used(rule) + (double) bucket.restoredIn(rule) / rule.period;
     }
 
-    private double peek(String key) {
+    private void evict(String key, Bucket bucket) {
+        long now = rule.now();
+        bucket.retire(rule, step -> evicted.add(key, step, now));
+    }
+
+    private double used(String key) {
         Bucket own = table.peek(key);
-        AtomicReferenceArray<Bucket> spilled = overflow.get();
-        return own != null
-                ? own.used(rule)
-                : spilled == null ? 0 : spilled.get(slot(key)).used(rule);
+        double used = own == null ? 0 : own.used(rule);
+        return used > 0 ? used : restore(key).used(rule);
     }
 
-    private int slot(String key) {
-        return (key.hashCode() * 0x9E3779B9) >>> (Integer.SIZE - OVERFLOW_BITS);
-    }
-
-    private AtomicReferenceArray<Bucket> overflow() {
-        return Objects.requireNonNull(overflow.updateAndGet(known -> known != null
-                ? known
-                : new AtomicReferenceArray<>(Stream.generate(() -> Bucket.create(rule, true, 0))
-                        .limit(1 << OVERFLOW_BITS)
-                        .toArray(Bucket[]::new))));
+    private double used(List<Step> steps) {
+        return Bucket.restore(rule, steps).used(rule);
     }
 }

@@ -1,7 +1,10 @@
 package dev.resilience.core.ratelimit;
 
 import dev.resilience.core.Algorithm;
+import dev.resilience.core.internal.KeySummary.Step;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 
 /**
  * The token bucket and the leaky bucket. Both are one number: the time at which all that was taken will have drained.
@@ -9,8 +12,15 @@ import java.util.concurrent.atomic.AtomicLong;
  * bucket as soon as it fits, from a leaky bucket when all before it has drained.
  */
 final class Drain extends AtomicLong implements Bucket {
-    Drain(Rule rule, double used) {
-        super(used == 0 ? 0 : rule.now() + (long) (used * rule.interval));
+    Drain(List<Step> steps) {
+        for (Step step : steps) {
+            set(Math.max(get(), step.until()));
+        }
+    }
+
+    /** The time says it all, so every step has the same count. */
+    static Step step(long drained) {
+        return new Step(drained, 1);
     }
 
     @Override
@@ -67,8 +77,10 @@ final class Drain extends AtomicLong implements Bucket {
     }
 
     @Override
-    public boolean retire(Rule rule) {
-        long drained = get();
-        return drained <= rule.now() && compareAndSet(drained, RETIRED);
+    public void retire(Rule rule, Consumer<Step> summary) {
+        for (long drained = get(); drained != RETIRED; drained = get()) {
+            summary.accept(step(drained));
+            compareAndSet(drained, RETIRED);
+        }
     }
 }

@@ -1,11 +1,17 @@
 package dev.resilience.core.ratelimit;
 
+import dev.resilience.core.internal.KeySummary.Step;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 
 /** Numbers every permit of every window from the start of time, and holds the number of the next one. */
 final class FixedWindow extends AtomicLong implements Bucket {
-    FixedWindow(Rule rule, long used) {
-        super(first(rule, rule.now()) + used);
+    /** A step is the end of the last window that has permits out, and their number. */
+    FixedWindow(Rule rule, List<Step> steps) {
+        for (Step step : steps) {
+            set(Math.max(get(), first(rule, step.until() - rule.period) + step.count()));
+        }
     }
 
     private static long first(Rule rule, long time) {
@@ -50,8 +56,13 @@ final class FixedWindow extends AtomicLong implements Bucket {
     }
 
     @Override
-    public boolean retire(Rule rule) {
-        long next = get();
-        return next <= first(rule, rule.now()) && compareAndSet(next, RETIRED);
+    public void retire(Rule rule, Consumer<Step> summary) {
+        for (long next = get(); next != RETIRED; next = get()) {
+            if (next > 0) {
+                long window = (next - 1) / rule.count;
+                summary.accept(new Step((window + 1) * rule.period, (int) (next - window * rule.count)));
+            }
+            compareAndSet(next, RETIRED);
+        }
     }
 }

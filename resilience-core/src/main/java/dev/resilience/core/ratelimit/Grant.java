@@ -1,16 +1,15 @@
 package dev.resilience.core.ratelimit;
 
-import dev.resilience.core.RateLimitedException;
 import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Decision;
-import dev.resilience.core.internal.Outcome;
 import dev.resilience.core.internal.Permit;
 
 /** What an allowance answered: the time at which the call may go, or else minus the time until it would be granted. */
 record Grant(Rule rule, Allowance from, int cost, long at) implements Permit {
+    /** A call that never reached its work gives its permits back, whatever stopped it. */
     @Override
     public Decision release(Call call) {
-        if (!call.started() && (call.error() instanceof RateLimitedException || call.outcome() != Outcome.REFUSED)) {
+        if (!call.started()) {
             refund();
         }
         return DONE;

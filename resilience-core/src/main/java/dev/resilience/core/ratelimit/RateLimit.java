@@ -29,7 +29,7 @@ import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** A rate limit. Several on one call are asked in turn, and each gives its permits back if a later one refuses. */
+/** A rate limit. Several on one call are asked in turn. Each gives its permits back if a later guard refuses. */
 public final class RateLimit extends NamedPolicy<RateLimitSettings> implements Limiter {
     private static final Schema<RateLimitSettings> SCHEMA = new Schema<>(RateLimitSettings.class);
 

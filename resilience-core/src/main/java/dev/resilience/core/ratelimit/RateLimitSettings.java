@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param maxWait how long a call may wait for a permit; a leaky bucket must state it
  * @param warmUp how long a cold bucket takes to go from a third of its rate to all of it
  * @param tiers other rates, for the tenants of these tiers
- * @param maxKeys how many keys get state of their own; more share state, and are never unlimited
+ * @param maxKeys how many keys get state of their own; the use of more is kept in a summary of bounded size
  * @param shared whether the limit holds across all instances, through Redis
  * @param onOutage what a shared limit does without Redis: local (this instance's share of the rate), allow or deny
  * @param mode enforce, shadow (only count) or off

@@ -2,6 +2,8 @@ package dev.resilience.core.ratelimit;
 
 import dev.resilience.core.Algorithm;
 import dev.resilience.core.TimeSource;
+import dev.resilience.core.internal.KeySummary;
+import dev.resilience.core.internal.KeySummary.Step;
 import dev.resilience.core.internal.KeyTable;
 import dev.resilience.core.internal.SharedState;
 import dev.resilience.core.internal.SharedState.Answer;
@@ -45,6 +47,10 @@ final class SharedBuckets {
     private final int maxKeys;
     private final AtomicReference<@Nullable Refusal> keyless = new AtomicReference<>();
     private final KeyTable<AtomicReference<@Nullable Refusal>> refusals;
+
+    /** For an outage: a step's count is minus the refused cost, because the refusal of a lower cost says more. */
+    private final KeySummary evictedRefusals = new KeySummary();
+
     private final AtomicReference<Share> share;
 
     SharedBuckets(
@@ -61,14 +67,37 @@ final class SharedBuckets {
         this.maxKeys = maxKeys;
         limit = new SharedState.Limit(
                 name, tier, rule.algorithm, rule.count, rule.period, rule.interval, rule.capacity, rule.boundedQueue);
-        refusals = new KeyTable<>(maxKeys, key -> new AtomicReference<>(), slot -> {
-            Refusal refusal = slot.get();
-            return refusal == null || !refusal.holdsAt(rule.now());
-        });
+        refusals = new KeyTable<>(maxKeys, key -> new AtomicReference<>(), this::worth, this::evict);
         share = new AtomicReference<>(divide(old == null ? null : old.share().buckets));
         if (old != null) {
             time.execute(share().buckets::carryOver);
         }
+    }
+
+    private double worth(AtomicReference<@Nullable Refusal> slot) {
+        Refusal refusal = slot.get();
+        long now = rule.now();
+        return refusal == null || !refusal.holdsAt(now) ? 0 : (double) (refusal.until - now);
+    }
+
+    private void evict(String key, AtomicReference<@Nullable Refusal> slot) {
+        Refusal refusal = slot.get();
+        if (refusal != null) {
+            evictedRefusals.add(key, new Step(refusal.until + refusal.maxWait, -refusal.cost), rule.now());
+        }
+    }
+
+    /** How long an evicted refusal still holds for this request, or 0. */
+    private long evictedRefusalLasts(Ask ask, long now) {
+        String key = ask.key();
+        long latestTurn = now + ask.maxWait();
+        return key == null
+                ? 0
+                : evictedRefusals.recall(key, latestTurn).stream()
+                        .filter(step -> ask.cost() >= -step.count())
+                        .mapToLong(step -> step.until() - latestTurn)
+                        .max()
+                        .orElse(0);
     }
 
     private Share divide(@Nullable Buckets old) {
@@ -197,11 +226,27 @@ final class SharedBuckets {
             if (answer != null) {
                 return answered(answer, now);
             }
+            Grant local = unanswered(onOutage, now);
+            if (local.at() < 0) {
+                giveBackLateGrant();
+                return local;
+            }
+            return sent == null
+                    ? local
+                    : new Grant(local.rule(), new Pending(local.from(), this), local.cost(), local.at());
+        }
+
+        private Grant unanswered(OnOutage onOutage, long now) {
             if (known != null && (sent == null || onOutage != OnOutage.ALLOW)) {
                 return grant(known.answer, known.heard, Math.min(-1, now - known.until), null);
             }
             return switch (onOutage) {
-                case LOCAL -> fromShare();
+                case LOCAL -> {
+                    long refusedFor = evictedRefusalLasts(ask, now);
+                    yield refusedFor == 0
+                            ? fromShare()
+                            : grant(new Answer(0, rule.capacity, refusedFor, 0), now, -refusedFor, null);
+                }
                 case ALLOW -> grant(new Answer(0, 0, 0, 0), now, now, null);
                 case DENY -> grant(new Answer(0, rule.capacity, OUTAGE_RETRY, 0), now, -OUTAGE_RETRY, null);
             };
@@ -224,10 +269,8 @@ final class SharedBuckets {
         private Grant answered(Answer answer, long now) {
             String key = ask.key();
             if (answer.delay() < 0) {
-                AtomicReference<@Nullable Refusal> slot = key == null ? keyless : refusals.get(key);
-                if (slot != null) {
-                    slot.set(new Refusal(ask.cost(), ask.maxWait(), now, now - answer.delay(), answer));
-                }
+                (key == null ? keyless : refusals.get(key))
+                        .set(new Refusal(ask.cost(), ask.maxWait(), now, now - answer.delay(), answer));
                 return grant(answer, now, answer.delay(), null);
             }
             if (known != null) {
@@ -250,9 +293,13 @@ final class SharedBuckets {
             return own.take(ask.key(), (int) Math.min(ask.cost(), own.rule.capacity), ask.maxWait());
         }
 
-        @SuppressWarnings("FutureReturnValueIgnored") // A refund that is lost only makes the limit stricter.
         void abandon() {
             listenOn();
+            giveBackLateGrant();
+        }
+
+        @SuppressWarnings("FutureReturnValueIgnored") // A refund that is lost only makes the limit stricter.
+        private void giveBackLateGrant() {
             if (sent != null) {
                 sent.thenAccept(answer -> {
                     if (answer != null && answer.delay() >= 0) {
@@ -272,6 +319,25 @@ final class SharedBuckets {
             if (slot != null) {
                 slot.set(null);
             }
+        }
+    }
+
+    /** A local grant that was made while the shared answer was on its way, so that both may have taken permits. */
+    private record Pending(Allowance local, Question question) implements Allowance {
+        @Override
+        public void refund(Rule rule, int cost, long at) {
+            local.refund(rule, cost, at);
+            question.giveBackLateGrant();
+        }
+
+        @Override
+        public double used(Rule rule) {
+            return local.used(rule);
+        }
+
+        @Override
+        public long restoredIn(Rule rule) {
+            return local.restoredIn(rule);
         }
     }
 

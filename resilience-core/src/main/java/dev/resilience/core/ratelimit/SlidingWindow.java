@@ -1,5 +1,11 @@
 package dev.resilience.core.ratelimit;
 
+import dev.resilience.core.internal.KeySummary.Step;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Consumer;
+
 /**
  * A log of grants, which never allows more than the count in any window.
  *
@@ -8,6 +14,9 @@ package dev.resilience.core.ratelimit;
  * never early. A key's log has at most 64 + 34 entries of 12 bytes; the one log of a limit with no key, 4096 + 1026.
  */
 final class SlidingWindow implements Bucket {
+    /** An evicted log is merged more coarsely, so that one key takes little of the summary. */
+    private static final int SUMMARY_SLICES = 8;
+
     private final int exact;
     private final int slices;
     private long[] times = new long[1];
@@ -22,11 +31,29 @@ final class SlidingWindow implements Bucket {
 
     private boolean retired;
 
-    SlidingWindow(Rule rule, boolean keyed, int used) {
+    /** A step is the time at which an entry leaves the window, and the permits of that entry and all later ones. */
+    SlidingWindow(Rule rule, boolean keyed, List<Step> steps) {
         exact = keyed ? 64 : 4096;
         slices = keyed ? 32 : 1024;
-        if (used > 0) {
-            append(rule, rule.now(), used);
+        if (!steps.isEmpty()) {
+            restore(rule, steps);
+        }
+    }
+
+    private void restore(Rule rule, List<Step> steps) {
+        List<Step> latestFirst = new ArrayList<>(steps);
+        latestFirst.sort(Comparator.comparingLong(Step::until).reversed());
+        notBefore = latestFirst.get(0).until() - rule.period;
+        int[] permits = new int[latestFirst.size()];
+        int later = 0;
+        for (int i = 0; i < permits.length && latestFirst.get(i).until() > notBefore; i++) {
+            permits[i] = Math.max(0, latestFirst.get(i).count() - later);
+            later += permits[i];
+        }
+        for (int i = permits.length - 1; i >= 0; i--) {
+            if (permits[i] > 0) {
+                append(rule, latestFirst.get(i).until() - rule.period, permits[i]);
+            }
         }
     }
 
@@ -116,8 +143,23 @@ final class SlidingWindow implements Bucket {
     }
 
     @Override
-    public synchronized boolean retire(Rule rule) {
-        retired = used(rule) == 0 && notBefore <= rule.now();
-        return retired;
+    public synchronized void retire(Rule rule, Consumer<Step> summary) {
+        long slice = rule.period / SUMMARY_SLICES + 1;
+        int permits = 0;
+        for (int i = size - 1; i >= 0; ) {
+            long latest = times[index(i)];
+            int later = permits;
+            while (i >= 0 && times[index(i)] / slice == latest / slice) {
+                permits += costs[index(i--)];
+            }
+            if (permits > later) {
+                summary.accept(new Step(latest + rule.period, permits));
+            }
+        }
+        if (notBefore
+                > rule.now()) { // A waiter that gave up has left no entry, and still nobody may go before its time.
+            summary.accept(new Step(notBefore + rule.period, 0));
+        }
+        retired = true;
     }
 }

@@ -6,17 +6,23 @@ import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.CallContext.Caller;
 import dev.resilience.core.internal.Request;
 import dev.resilience.core.internal.Work;
-import java.util.Optional;
+import dev.resilience.core.internal.WorkWatcher;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
+import reactor.core.Scannable;
 import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
+import reactor.core.publisher.Operators;
+import reactor.core.publisher.SignalType;
 import reactor.core.publisher.Sinks;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
@@ -27,12 +33,18 @@ import reactor.util.context.ContextView;
  * use: applications use {@link ReactorGuard}.
  */
 @SuppressWarnings("FutureReturnValueIgnored")
-public final class ReactorDriver extends AsyncDriver {
+public final class ReactorDriver extends AsyncDriver implements WorkWatcher {
+    private record StreamEnd(@Nullable Throwable error, boolean cancelled) {}
+
     private final MonoSink<Object> sink;
-    private final @Nullable CompletableFuture<Optional<Throwable>> streamEnd;
+    private final @Nullable CompletableFuture<StreamEnd> streamEnd;
+    private boolean watchNext;
+
+    /** Those of the latest attempt, if it is watched. */
+    private @Nullable RunningTasks tasks;
 
     private ReactorDriver(
-            Call call, Work work, MonoSink<Object> sink, @Nullable CompletableFuture<Optional<Throwable>> streamEnd) {
+            Call call, Work work, MonoSink<Object> sink, @Nullable CompletableFuture<StreamEnd> streamEnd) {
         super(call, work);
         this.sink = sink;
         this.streamEnd = streamEnd;
@@ -47,14 +59,14 @@ public final class ReactorDriver extends AsyncDriver {
     public static Flux<Object> flux(Supplier<Call> calls, Work work, Mono<String> user) {
         Caller assembler = calls.get().findCaller();
         return Flux.defer(() -> {
-            CompletableFuture<Optional<Throwable>> end = new CompletableFuture<>();
+            CompletableFuture<StreamEnd> end = new CompletableFuture<>();
             // The end is noted before the subscriber hears of it, so that one that subscribes again finds its permits.
             return run(calls, assembler, work, user, end)
                     .flatMapMany(stream -> (Flux<Object>) stream)
-                    .doOnError(error -> end.complete(Optional.of(error)))
-                    .doOnComplete(() -> end.complete(Optional.empty()))
+                    .doOnError(error -> end.complete(new StreamEnd(error, false)))
+                    .doOnComplete(() -> end.complete(new StreamEnd(null, false)))
                     // A cancel must reach the driver first, or the attempt would take it for an empty stream.
-                    .doFinally(signal -> end.complete(Optional.empty()));
+                    .doFinally(signal -> end.complete(new StreamEnd(null, true)));
         });
     }
 
@@ -63,7 +75,7 @@ public final class ReactorDriver extends AsyncDriver {
             Caller assembler,
             Work work,
             Mono<String> user,
-            @Nullable CompletableFuture<Optional<Throwable>> streamEnd) {
+            @Nullable CompletableFuture<StreamEnd> streamEnd) {
         return user.singleOptional()
                 .flatMap(known -> Mono.create(sink -> {
                     ContextView context = sink.contextView();
@@ -88,19 +100,32 @@ public final class ReactorDriver extends AsyncDriver {
     }
 
     @Override
+    public void watchNextAttempt() {
+        watchNext = true;
+    }
+
+    @Override
     protected Attempt attempt(@Nullable Object returned) {
-        Context context = Context.of(sink.contextView()).put(Call.class, call.fork(call.deadline(), false));
+        ContextView outer = sink.contextView();
+        // After a refusal, this is a fallback, which holds no permit.
+        tasks = watchNext && call.started() ? new RunningTasks(outer.getOrDefault(RunningTasks.class, null)) : null;
+        watchNext = false;
+        Context nested = Context.of(outer).put(Call.class, call.fork(call.deadline(), false));
+        Context context = tasks == null ? nested : nested.put(RunningTasks.class, tasks);
         Publisher<?> source = returned instanceof Publisher<?> publisher ? publisher : Mono.justOrEmpty(returned);
         if (streamEnd == null) {
-            return new Subscribed(Mono.from(source).contextWrite(ignored -> context));
+            return new Subscribed(Mono.from(source).contextWrite(ignored -> context), context, tasks);
         }
         // A stream that has begun is no longer the attempt's to cancel, so it ends with the guarded stream.
         Sinks.Empty<Void> over = Sinks.empty();
         streamEnd.thenRun(over::tryEmitEmpty);
-        return new Subscribed(Flux.from(source)
-                .contextWrite(ignored -> context)
-                .takeUntilOther(over.asMono())
-                .switchOnFirst((first, all) -> first.hasError() ? all : Mono.just(all), false));
+        return new Subscribed(
+                Flux.from(source)
+                        .contextWrite(ignored -> context)
+                        .takeUntilOther(over.asMono())
+                        .switchOnFirst((first, all) -> first.hasError() ? all : Mono.just(all), false),
+                context,
+                tasks);
     }
 
     @Override
@@ -109,7 +134,7 @@ public final class ReactorDriver extends AsyncDriver {
         Object value = call.value();
         boolean unheard = isCancelled();
         if (streamEnd != null) {
-            streamEnd.thenAccept(end -> endStream(end.orElse(null)));
+            streamEnd.thenAccept(this::releaseStream);
         }
         if (error == null) {
             sink.success(value);
@@ -118,24 +143,62 @@ public final class ReactorDriver extends AsyncDriver {
         }
     }
 
-    private static final class Subscribed extends BaseSubscriber<Object> implements Attempt {
-        private final Publisher<?> source;
-        private BiConsumer<@Nullable Object, @Nullable Throwable> done = (value, error) -> {};
+    private void releaseStream(StreamEnd end) {
+        CompletionStage<?> runningOn =
+                end.cancelled && tasks != null && call.error() == null ? tasks.afterCancel() : null;
+        if (runningOn == null) {
+            endStream(end.error);
+        } else {
+            runningOn.thenRun(() -> endStream(null));
+        }
+    }
 
-        Subscribed(Publisher<?> source) {
+    private static final class Subscribed extends BaseSubscriber<Object> implements Attempt {
+        /** Reactor's names for a future, and for the operators after it that start no work of their own. */
+        private static final String FUTURE = "completionStage";
+
+        private static final Set<String> PASSIVE = Set.of("map", "contextWrite", "contextWriteRestoringThreadLocals");
+
+        private final Publisher<?> source;
+        private final Context context;
+        private final @Nullable RunningTasks tasks;
+        private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
+        private volatile BiConsumer<@Nullable Object, @Nullable Throwable> done = (value, error) -> {};
+
+        Subscribed(Publisher<?> source, Context context, @Nullable RunningTasks tasks) {
             this.source = source;
+            this.context = context;
+            this.tasks = tasks;
         }
 
         @Override
         public void start(BiConsumer<@Nullable Object, @Nullable Throwable> whenDone) {
             done = whenDone;
-            source.subscribe(this);
+            if (tasks == null) {
+                source.subscribe(this);
+            } else {
+                tasks.run(() -> source.subscribe(this));
+            }
         }
 
         @Override
         public @Nullable CompletionStage<?> stop(boolean cancelledByCaller) {
+            if (tasks != null && onlyAwaitsFuture()) {
+                // A cancel would not stop the future's work, and would hide when that ends.
+                done = (value, error) -> Operators.onDiscard(value, context);
+                return ended;
+            }
             dispose();
-            return null;
+            return tasks == null ? null : tasks.afterCancel();
+        }
+
+        private boolean onlyAwaitsFuture() {
+            Scannable last = Scannable.from(upstream());
+            return Stream.concat(Stream.of(last), last.parents())
+                    .map(Scannable::stepName)
+                    .filter(name -> !PASSIVE.contains(name))
+                    .toList()
+                    .equals(List.of(FUTURE));
         }
 
         @Override
@@ -151,6 +214,11 @@ public final class ReactorDriver extends AsyncDriver {
         @Override
         protected void hookOnError(Throwable error) {
             done.accept(null, error);
+        }
+
+        @Override
+        protected void hookFinally(SignalType type) {
+            ended.complete(null);
         }
     }
 }

@@ -124,7 +124,8 @@ class BreakerContractTest extends Contract {
     @Test
     void aProbeThatIsCancelledOrRefusedFurtherInOnlyFreesItsPlace() {
         Guard guard = readyToProbe(1);
-        cancel(call(guard, hanging));
+        cancel(call(guard, taking("1s")));
+        advance("1s");
         call(guard, throwing(new BulkheadFullException("nested")));
         assertThat(circuit()).isEqualTo("half-open");
         call(guard, ok);

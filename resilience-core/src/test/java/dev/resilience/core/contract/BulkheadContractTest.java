@@ -31,7 +31,8 @@ class BulkheadContractTest extends Contract {
         call(guard, () -> {
             throw new IllegalStateException();
         });
-        cancel(call(guard, hanging));
+        cancel(call(guard, taking("1s")));
+        advance("1s");
         assertThat(attempts).hasSize(5);
         assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
     }

@@ -122,6 +122,7 @@ class DegradationContractTest extends Contract {
         Guard guard = define(Kind.FEATURE, "priority=P0");
         assertThat(call(guard, failing, fallback).value()).isEqualTo("fallback");
         assertThat(call(guard, ok, fallback).value()).isEqualTo("fallback");
+        assertThat(resilience.limiter("it").tryAcquire(null, 1)).isTrue();
         assertThat(call(guard, ok, fallback).error()).isInstanceOf(RateLimitedException.class);
     }
 

@@ -3,7 +3,10 @@ package dev.resilience.core.ratelimit;
 import dev.resilience.core.Fixture;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Races;
+import dev.resilience.core.internal.KeySummary.Step;
 import dev.resilience.core.internal.KeyTable;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -43,22 +46,24 @@ class BucketsLincheckTest extends Fixture {
 
     @ParameterizedTest
     @ValueSource(strings = {"token-bucket", "sliding-window", "fixed-window"})
-    void anIdleBucketIsEitherRetiredOrTakenFromButNeverBoth(String algorithm) {
+    void aPermitThatIsTakenAsItsBucketRetiresIsInTheSummary(String algorithm) {
         Rule rule = rule("rate=1/s algorithm=" + algorithm);
         Races.explore(() -> {
-            Bucket idle = Bucket.create(rule, true, 0);
-            AtomicInteger winners = new AtomicInteger();
+            Bucket bucket = Bucket.create(rule, true, 0);
+            List<Step> summary = new ArrayList<>();
+            AtomicInteger taken = new AtomicInteger();
             Races.together(
-                    () -> winners.addAndGet(idle.take(rule, 1, 0) >= 0 ? 1 : 0),
-                    () -> winners.addAndGet(idle.retire(rule) ? 1 : 0));
-            Races.expect(winners.get(), 1);
+                    () -> taken.addAndGet(bucket.take(rule, 1, 0) >= 0 ? 1 : 0),
+                    () -> bucket.retire(rule, summary::add));
+            Races.expect((long) Bucket.restore(rule, summary).used(rule), taken.get());
         });
     }
 
     @Test
     void aRetiredKeyThatTwoThreadsRemoveMakesRoomForOneKey() {
         Races.explore(() -> {
-            KeyTable<String> table = new KeyTable<>(1, key -> key, "idle"::equals);
+            KeyTable<String> table =
+                    new KeyTable<>(1, key -> key, value -> value.equals("idle") ? 0 : 1, (key, value) -> {});
             String idle = table.get("idle");
             Races.together(() -> table.remove("idle", idle), () -> table.get("new"));
             table.get("another");

@@ -99,7 +99,7 @@ class RateLimitTest extends Fixture {
         IntStream.range(0, 1_000_000).forEach(key -> limiter.tryAcquire(key, 1));
         assertThat(state(Kind.RATE_LIMIT, "keys")).isEqualTo(1000);
         assertThat(passed(1, "spent")).isZero();
-        assertThat(passed(100, "new")).isLessThanOrEqualTo(5);
+        assertThat(passed(100, "new")).isEqualTo(5);
     }
 
     @Test
@@ -108,7 +108,7 @@ class RateLimitTest extends Fixture {
         IntStream.range(0, 101_000).forEach(key -> limiter.tryAcquire(key, 1));
         assertThat(state(Kind.RATE_LIMIT, "keys")).isEqualTo(100_000);
         assertThat(passed(2000, 0)).isEqualTo(999);
-        assertThat(passed(2000, "late")).isBetween(900L, 1000L);
+        assertThat(passed(2000, "late")).isEqualTo(1000);
     }
 
     @Test
@@ -117,7 +117,7 @@ class RateLimitTest extends Fixture {
         RateLimitSettings settings =
                 (RateLimitSettings) resilience.get(Kind.RATE_LIMIT, "it").settings();
         Rule rule = new Rule(settings, settings.rate(), clock, 0);
-        SlidingWindow log = new SlidingWindow(rule, true, 0);
+        SlidingWindow log = new SlidingWindow(rule, true, List.of());
         for (int i = 0; i < 5000; i++) {
             log.take(rule, 1, 0);
             clock.advance(Duration.ofSeconds(i % 1000 < 64 ? 1 : 93));
@@ -134,7 +134,7 @@ class RateLimitTest extends Fixture {
         passed(1, "old");
         advance("1s");
         assertThat(passed(2, "Aa")).isEqualTo(1);
-        // These two have one hash code, so they would meet in the same overflow bucket if neither had room.
+        // These two have one hash code, which must not make them one key.
         assertThat(passed(2, "BB")).isEqualTo(1);
     }
 
