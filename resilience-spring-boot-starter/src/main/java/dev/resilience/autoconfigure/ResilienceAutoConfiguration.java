@@ -1,6 +1,7 @@
 package dev.resilience.autoconfigure;
 
 import dev.resilience.actuator.ActuatorConfiguration;
+import dev.resilience.aop.AopConfiguration;
 import dev.resilience.aop.Catalog;
 import dev.resilience.aop.GuardAdvisor;
 import dev.resilience.aop.GuardedMethods;
@@ -65,6 +66,7 @@ import org.springframework.util.ClassUtils;
 @Conditional(OnEnabled.class)
 @Import({
     ResilienceAutoConfiguration.Proxies.class,
+    AopConfiguration.class,
     ChangesConfiguration.class,
     ActuatorConfiguration.class,
     ConsoleConfiguration.class,

@@ -65,6 +65,11 @@ public final class SpringHost implements Host {
     }
 
     @Override
+    public boolean isApplicationAnswer(Throwable error) {
+        return failures.isApplicationAnswer(error);
+    }
+
+    @Override
     public boolean deniesAccess(Throwable error) {
         return failures.deniesAccess(error);
     }

@@ -5,6 +5,7 @@ import dev.resilience.core.OverloadedException;
 import dev.resilience.core.Priority;
 import dev.resilience.core.degradation.Feature;
 import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.ExceptionRules;
 import dev.resilience.core.internal.NamedPolicy;
 import dev.resilience.core.internal.Plan;
 import dev.resilience.core.internal.Policy;
@@ -140,9 +141,9 @@ public final class ResilienceGatewayFilterFactory
         return new Plan(
                 registry.engine(),
                 policies,
-                guards.stream()
-                        .flatMap(guard -> guard.settings().ignore().stream())
-                        .toList());
+                ExceptionRules.of(guards.stream()
+                        .<GuardSettings>map(NamedPolicy::settings)
+                        .toList()));
     }
 
     private static <S extends GuardSettings> List<Policy.Placed> bind(NamedPolicy<S> guard, Site site) {
