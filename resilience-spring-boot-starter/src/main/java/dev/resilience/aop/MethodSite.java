@@ -1,16 +1,16 @@
 package dev.resilience.aop;
 
 import dev.resilience.annotation.Degradable;
+import dev.resilience.core.degradation.Identity;
+import dev.resilience.core.degradation.ResultWrappers;
 import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Keys;
 import dev.resilience.core.internal.Site;
 import dev.resilience.core.internal.Work;
 import dev.resilience.core.settings.Stated;
-import java.io.InputStream;
-import java.io.Reader;
-import java.lang.reflect.Method;
+import dev.resilience.host.SpringHost;
+import dev.resilience.transaction.Transactions;
 import java.lang.reflect.Modifier;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -18,8 +18,6 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
-import java.util.stream.BaseStream;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.scope.ScopedProxyUtils;
@@ -28,9 +26,9 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
 /** Compiles what a guard needs of a method. A mistake is reported, and a stand-in lets the check go on. */
-final class MethodSite implements Site {
-    private static final List<Class<?>> SINGLE_USE =
-            List.of(BaseStream.class, Iterator.class, InputStream.class, Reader.class);
+final class MethodSite implements Site, ResultWrappers {
+    private static final boolean HAS_WEB =
+            ClassUtils.isPresent("org.springframework.http.ResponseEntity", MethodSite.class.getClassLoader());
 
     private final GuardedMethod method;
     private final Declaration declaration;
@@ -108,52 +106,34 @@ final class MethodSite implements Site {
 
     @Override
     public Function<Call, @Nullable Object> staleKey(@Nullable String expression) {
-        Class<?> kept = (method.shape == Shape.BLOCKING
-                        ? method.returnType()
-                        : method.returnType().getGeneric(0))
-                .toClass();
-        if (method.shape == Shape.OPAQUE) {
-            mistakes.accept(Shape.OPAQUE_ADVICE);
-        } else if (method.shape == Shape.FLUX || SINGLE_USE.stream().anyMatch(type -> type.isAssignableFrom(kept))) {
-            mistakes.accept(
-                    "a stream can be read only once, so it cannot be kept as a stale value. Return a List or a Mono of one, or drop stale.");
-        } else if (kept == void.class || kept == Void.class) {
-            mistakes.accept(
-                    "it returns nothing, so there is no stale value to keep. Drop stale; fallback = Degradable.EMPTY skips the call.");
-        }
-        Function<Call, @Nullable Object> bean = isOneScopedBean() ? call -> null : call -> new Same(call.target());
-        if (expression != null) {
-            Function<Call, @Nullable Object> key = expression(
-                    "stale-key",
-                    expression,
-                    MethodSite::hasEquals,
-                    "which has no equals. Name a part of it, such as its id.");
-            return call -> new @Nullable Object[] {method, bean.apply(call), key.apply(call)};
-        }
-        IntStream.range(0, method.method.getParameterCount())
-                .mapToObj(index -> method.parameterType(index).toClass())
-                .filter(type -> !hasEquals(type))
-                .forEach(
-                        type -> mistakes.accept(
-                                "stale values are found by the arguments, but " + type.getSimpleName()
-                                        + " has no equals, so none would ever match. Give it one, or state staleKey, such as \"#p0.id\"."));
-        return call -> new @Nullable Object[] {
-            method, bean.apply(call), call.arguments().clone()
-        };
+        StaleChecks.ofResult(method).forEach(mistakes);
+        StaleChecks.ofParameters(method, expression == null).forEach(mistakes);
+        Identity site = new Identity(method);
+        // Two beans of one class, such as clients of two regions, do not answer for each other.
+        Function<Call, @Nullable Object> bean = isOneScopedBean() ? call -> null : call -> new Identity(call.target());
+        Function<Call, @Nullable Object> key = expression == null
+                ? Call::arguments
+                : expression(
+                        "stale-key",
+                        expression,
+                        StaleChecks::canMatch,
+                        "which no later call would give again, or which has no equals. Name a part of it, such as its id.");
+        return call -> new @Nullable Object[] {site, bean.apply(call), key.apply(call)};
     }
 
-    /** Two beans of one class, such as clients of two regions, do not answer for each other. */
-    private record Same(@Nullable Object bean) {
-        @Override
-        @SuppressWarnings("ReferenceEquality") // A bean's own equals may ignore what sets it apart.
-        public boolean equals(@Nullable Object other) {
-            return other instanceof Same same && same.bean == bean;
-        }
+    @Override
+    public boolean suspendsTransaction() {
+        return SpringHost.HAS_TRANSACTIONS && Transactions.areSuspendedBy(method.method, method.type);
+    }
 
-        @Override
-        public int hashCode() {
-            return System.identityHashCode(bean);
-        }
+    @Override
+    public Object copyWrapper(Object result, Function<@Nullable Object, @Nullable Object> copyContent) {
+        return HAS_WEB ? HttpEntities.copy(result, copyContent) : result;
+    }
+
+    @Override
+    public boolean isRejection(Object result) {
+        return HAS_WEB && HttpEntities.isClientError(result);
     }
 
     /** The instances of a bean in a scope such as request come and go, and all stand for that one bean. */
@@ -169,14 +149,6 @@ final class MethodSite implements Site {
         return possible.size() == 1
                 && !possible.get(0).isSingleton()
                 && !possible.get(0).isPrototype();
-    }
-
-    private static boolean hasEquals(Class<?> type) {
-        Method equals = ClassUtils.getMethodIfAvailable(type, "equals", Object.class);
-        return type == Object.class
-                || Modifier.isAbstract(type.getModifiers())
-                || equals == null
-                || equals.getDeclaringClass() != Object.class;
     }
 
     @Override

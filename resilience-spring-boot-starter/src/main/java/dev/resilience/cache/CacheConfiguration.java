@@ -1,7 +1,56 @@
 package dev.resilience.cache;
 
+import dev.resilience.aop.Catalog;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.cache.interceptor.CacheInterceptor;
+import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.PriorityOrdered;
 
 /** Keeps what was computed while a feature gave way out of Spring's caches. */
 @Configuration(proxyBeanMethods = false)
-public final class CacheConfiguration {}
+public final class CacheConfiguration {
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static InterceptorReplacer resilienceCacheInterceptorReplacer(
+            ConfigurableListableBeanFactory beans, ObjectProvider<Catalog> catalog) {
+        return new InterceptorReplacer(beans, catalog);
+    }
+
+    /** It is among the first post-processors, because creating a later one can create the interceptor. */
+    static final class InterceptorReplacer implements BeanPostProcessor, PriorityOrdered {
+        private final ConfigurableListableBeanFactory beans;
+        private final ObjectProvider<Catalog> catalog;
+
+        InterceptorReplacer(ConfigurableListableBeanFactory beans, ObjectProvider<Catalog> catalog) {
+            this.beans = beans;
+            this.catalog = catalog;
+        }
+
+        @Override
+        public Object postProcessAfterInitialization(Object bean, String name) {
+            if (!(bean instanceof CacheInterceptor original)) {
+                return bean;
+            }
+            if (original.getClass() == CacheInterceptor.class) {
+                return new DegradationAwareCacheInterceptor(
+                        original, beans, () -> catalog.getObject().registry());
+            }
+            LogFactory.getLog(CacheConfiguration.class)
+                    .warn("The bean \"" + name + "\" is a subclass of CacheInterceptor, so the starter cannot keep"
+                            + " fallbacks and stale values out of its caches. Customize caching through a"
+                            + " CachingConfigurer instead.");
+            return bean;
+        }
+
+        @Override
+        public int getOrder() {
+            return LOWEST_PRECEDENCE;
+        }
+    }
+}

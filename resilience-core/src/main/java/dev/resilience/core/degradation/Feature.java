@@ -22,12 +22,12 @@ import dev.resilience.core.settings.Schema;
 import dev.resilience.core.settings.Stated;
 import dev.resilience.core.settings.Values;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,7 +45,7 @@ public final class Feature extends NamedPolicy<FeatureSettings> {
     private final LongAdder stale = counter("stale");
     private final LongAdder fellBack = counter("fallback");
     private final LongAdder failed = counter("error");
-    private final StaleValues staleValues = new StaleValues();
+    private final StaleValues staleValues;
     private final Switches switches;
     private final Admission admission;
     private volatile boolean hasWrites;
@@ -54,6 +54,8 @@ public final class Feature extends NamedPolicy<FeatureSettings> {
         super(engine, Kind.FEATURE, name, SCHEMA, stated);
         this.switches = switches;
         this.admission = admission;
+        this.staleValues = new StaleValues(engine.time(), switches.staleBudget());
+        engine.onClose(staleValues::close);
     }
 
     /** A fallback for a lambda whose guards include no feature. */
@@ -61,7 +63,11 @@ public final class Feature extends NamedPolicy<FeatureSettings> {
         Function<Call, @Nullable Work> fallback = site.fallback(null);
         Permit permit = call -> {
             Work work = mayGiveWay(engine, call, Priority.P2) ? fallback.apply(call) : null;
-            return work == null ? Decision.DONE : new Decision.Instead(work);
+            if (work == null) {
+                return Decision.DONE;
+            }
+            DegradationScope.markAround(call);
+            return new Decision.Instead(work);
         };
         return new Policy.Placed(Kind.FEATURE, 0, call -> permit);
     }
@@ -71,11 +77,16 @@ public final class Feature extends NamedPolicy<FeatureSettings> {
         if (own.writes()) {
             hasWrites = true;
         }
-        return List.of(
-                new Policy.Placed(kind(), 0, substitute(own, site)),
+        Function<Call, @Nullable Work> fallback = site.fallback(own.fallback());
+        Duration maxAge = own.stale();
+        StalePolicy keeper =
+                maxAge == null ? null : new StalePolicy(key(), staleValues, engine.host(), own, maxAge, site);
+        Stream<Policy.Placed> always = Stream.of(
+                new Policy.Placed(kind(), 0, substitute(keeper, fallback)),
                 new Policy.Placed(kind(), 1, engine.traffic()),
                 new Policy.Placed(kind(), 1, call -> gate(call, own.writes())),
                 admission.meter());
+        return (keeper == null ? always : Stream.concat(always, Stream.of(keeper.attemptWatcher()))).toList();
     }
 
     private Decision gate(Call call, boolean writes) {
@@ -122,68 +133,33 @@ public final class Feature extends NamedPolicy<FeatureSettings> {
         return writes && all.stopsWrites(settings.priority()) ? "read-only mode stops its writes" : null;
     }
 
-    private Policy substitute(FeatureSettings own, Site site) {
-        Function<Call, @Nullable Work> fallback = site.fallback(own.fallback());
-        Permit withoutStale = call -> release(call, null, 0, fallback);
-        Duration maxAge = own.stale();
-        if (maxAge == null) {
+    private Policy substitute(@Nullable StalePolicy keeper, Function<Call, @Nullable Work> fallback) {
+        Permit withoutStale = call -> release(call, null, fallback);
+        if (keeper == null) {
             return call -> withoutStale;
         }
-        Function<Call, @Nullable Object> audience = audience(own.staleScope());
-        Function<Call, @Nullable Object> identity = site.staleKey(own.staleKey());
         return call -> {
-            // The key is taken before the call, which may change its arguments.
-            Object whose = audience.apply(call);
-            Object what = whose == null ? null : identity.apply(call);
-            if (what == null) {
+            StalePolicy.Lookup lookup = keeper.begin(call);
+            if (lookup == null) {
                 return withoutStale;
             }
-            StaleValues.Key key = new StaleValues.Key(whose, what);
-            return (Permit) ended -> release(ended, key, maxAge.toNanos(), fallback);
+            return (Permit) ended -> {
+                lookup.end(ended);
+                return release(ended, lookup, fallback);
+            };
         };
     }
 
-    /** Who a kept value belongs to, or null when that is unknown. */
-    private Function<Call, @Nullable Object> audience(FeatureSettings.Scope scope) {
-        if (scope == FeatureSettings.Scope.EVERYONE) {
-            return call -> scope;
-        }
-        boolean byUser = scope == FeatureSettings.Scope.USER;
-        if (byUser ? !engine.host().knowsUsers() : !engine.host().knowsTenants()) {
-            throw new IllegalArgumentException("stale values are kept per " + Values.format(scope)
-                    + ", but this application has no way to know its " + Values.format(scope)
-                    + "s. If the arguments alone decide"
-                    + " the result, set stale-scope (staleScope on the annotation) to \"everyone\".");
-        }
-        return call -> {
-            Request request = call.request();
-            String tenant = request == null ? null : request.tenant();
-            String user = byUser ? call.user() : null;
-            return user == null ? (byUser ? null : tenant) : Arrays.asList(tenant, user);
-        };
-    }
-
-    private Decision release(
-            Call call, StaleValues.@Nullable Key key, long maxAge, Function<Call, @Nullable Work> fallback) {
+    private Decision release(Call call, StalePolicy.@Nullable Lookup lookup, Function<Call, @Nullable Work> fallback) {
         if (call.outcome() == Outcome.SUCCESS || call.outcome() == Outcome.BUSINESS) {
             served.increment();
-            if (key != null) {
-                // After "not found" or "access denied", the old value must not come back.
-                staleValues.put(
-                        key,
-                        call.outcome() == Outcome.SUCCESS
-                                ? new StaleValues.Kept(
-                                        call.value(), engine.time().nanos())
-                                : null);
-            }
             return Decision.DONE;
         }
         if (mayGiveWay(engine, call, settings().priority())) {
-            StaleValues.Kept kept = key == null ? null : staleValues.get(key);
-            if (kept != null && engine.time().nanos() - kept.at() <= maxAge) {
+            Work kept = lookup == null ? null : lookup.substitute();
+            if (kept != null) {
                 gaveWay(call, stale, "stale value");
-                call.succeed(kept.value());
-                return Decision.DONE;
+                return new Decision.Instead(kept);
             }
             Work work = fallback.apply(call);
             if (work != null) {
@@ -193,6 +169,10 @@ public final class Feature extends NamedPolicy<FeatureSettings> {
         }
         if (call.error() instanceof FeatureOffException || call.error() instanceof OverloadedException) {
             markRequest(call);
+        }
+        if (call.outcome() == Outcome.REFUSED) {
+            // The caller may catch the refusal, and go on without this feature's part.
+            switches.tracker().record(call);
         }
         if (call.outcome() != Outcome.CANCELLED) {
             failed.increment();
@@ -211,6 +191,7 @@ public final class Feature extends NamedPolicy<FeatureSettings> {
     private void gaveWay(Call call, LongAdder counter, String how) {
         counter.increment();
         markRequest(call);
+        switches.tracker().record(call);
         engine.publish(Event.Type.DEGRADED, key(), how, call.cause());
     }
 

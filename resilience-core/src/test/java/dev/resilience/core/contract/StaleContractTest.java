@@ -1,0 +1,108 @@
+package dev.resilience.core.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.resilience.core.Guard;
+import dev.resilience.core.Kind;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** What ends a stale value, whatever the order in which calls end. */
+class StaleContractTest extends Contract {
+    final Function<Throwable, String> fallback = error -> "fallback";
+    private Guard guard;
+
+    @BeforeEach
+    void defineFeature() {
+        guard = define(Kind.FEATURE, "stale=10m stale-scope=everyone").key(1);
+    }
+
+    private void assertOutageGives(String value) {
+        // A stream keeps no stale value.
+        assertThat(call(guard, failing, fallback).value()).isEqualTo(shape == Shape.FLUX ? "fallback" : value);
+    }
+
+    private static Supplier<CompletableFuture<String>> giving(String value) {
+        return () -> CompletableFuture.completedFuture(value);
+    }
+
+    @Test
+    void aSlowSuccessDoesNotBringBackWhatALaterCallFoundDeleted() {
+        CompletableFuture<String> slow = new CompletableFuture<>();
+        Pending first = call(guard, () -> slow);
+        call(guard, throwing(new NotFound()));
+        slow.complete("deleted");
+        settle();
+        assertThat(first.value()).isEqualTo("deleted");
+        assertOutageGives("fallback");
+    }
+
+    @Test
+    void norDoesOneThatBeganAfterTheCallThatFoundItDeleted() {
+        CompletableFuture<String> sawDeletion = new CompletableFuture<>();
+        CompletableFuture<String> sawRow = new CompletableFuture<>();
+        call(guard, () -> sawDeletion);
+        call(guard, () -> sawRow);
+        sawDeletion.completeExceptionally(new NotFound());
+        settle();
+        sawRow.complete("deleted");
+        settle();
+        assertOutageGives("fallback");
+    }
+
+    @Test
+    void aSlowSuccessDoesNotReplaceThatOfALaterCall() {
+        CompletableFuture<String> slow = new CompletableFuture<>();
+        call(guard, () -> slow);
+        call(guard, giving("new"));
+        slow.complete("old");
+        settle();
+        assertOutageGives("new");
+    }
+
+    @Test
+    void whatIsCreatedAgainIsKeptAgain() {
+        call(guard, hanging);
+        call(guard, throwing(new NotFound()));
+        call(guard, giving("new"));
+        assertOutageGives("new");
+    }
+
+    @Test
+    void anEmptyResultReplacesTheValueEvenIfItsCallBeganFirst() {
+        CompletableFuture<String> slow = new CompletableFuture<>();
+        call(guard, () -> slow);
+        call(guard, ok);
+        slow.complete(null);
+        settle();
+        assertOutageGives(null);
+    }
+
+    @Test
+    void aBusinessErrorAsACauseEndsTheValue() {
+        call(guard, ok);
+        assertThat(call(guard, throwing(new IllegalStateException(new NotFound())), fallback)
+                        .value())
+                .isEqualTo("fallback");
+        assertOutageGives("fallback");
+    }
+
+    @Test
+    void aDeletionEndsOnlyItsOwnValue() {
+        call(guard, ok);
+        call(guard.key(2), throwing(new NotFound()));
+        assertOutageGives("ok");
+    }
+
+    @Test
+    void aValueIsServedAfterATimeout() {
+        guard = define(Kind.TIMEOUT, "duration=1s").key(1);
+        call(guard, ok);
+        Pending late = call(guard, hanging, fallback);
+        advance("1s");
+        assertThat(late.value()).isEqualTo(shape == Shape.FLUX ? "fallback" : "ok");
+    }
+}

@@ -1,0 +1,67 @@
+package dev.resilience.cache;
+
+import dev.resilience.core.degradation.DegradationScope;
+import dev.resilience.core.degradation.DegradationTracker;
+import dev.resilience.core.internal.Ambient;
+import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Plan;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One invocation of a cached method, which knows whether a feature gave way in it. */
+final class Computation {
+    /** What all computations of one application need. */
+    record Environment(Plan noGuards, DegradationTracker tracker, BeanDependencies dependencies) {}
+
+    private static final Object[] NO_ARGUMENTS = {};
+
+    private final Environment environment;
+    private final Class<?> owner;
+    private final DegradationScope scope;
+    private final long start;
+
+    Computation(Environment environment, Class<?> owner) {
+        this.environment = environment;
+        this.owner = owner;
+        this.scope = new DegradationScope(owner, Ambient.call());
+        this.start = environment.tracker.position();
+    }
+
+    /** A call with no guards, which carries the scope wherever guarded calls take their context. */
+    Call carrierInside(@Nullable Call outer) {
+        Call carrier = new Call(environment.noGuards, null, NO_ARGUMENTS);
+        carrier.nestIn(outer);
+        carrier.attach(scope);
+        return carrier;
+    }
+
+    /** Runs a part of the computation on this thread. */
+    <T extends @Nullable Object> T run(Supplier<T> part) {
+        Call outer = Ambient.call();
+        Ambient.setCall(carrierInside(outer));
+        try {
+            return part.get();
+        } finally {
+            Ambient.setCall(outer);
+        }
+    }
+
+    /** Has whoever uses the result so far share its mark. */
+    void passOnTo(@Nullable Call consumer) {
+        if (scope.isDegraded()) {
+            DegradationScope.markAround(consumer);
+        }
+    }
+
+    /**
+     * Work that has lost its context may have been done for this computation if it ran meanwhile, in a bean that this
+     * one depends on. The doubt costs one more cache miss, where a wrong entry would last as long as the cache keeps it.
+     */
+    boolean isDegraded() {
+        if (!scope.isDegraded()
+                && environment.dependencies.includeAny(owner, environment.tracker.sourcesSince(start))) {
+            scope.mark();
+        }
+        return scope.isDegraded();
+    }
+}
