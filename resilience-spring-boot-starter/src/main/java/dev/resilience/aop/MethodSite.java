@@ -30,6 +30,9 @@ final class MethodSite implements Site, ResultWrappers {
     private static final boolean HAS_WEB =
             ClassUtils.isPresent("org.springframework.http.ResponseEntity", MethodSite.class.getClassLoader());
 
+    /** What a Kotlin function returns to the JVM for a failed {@code Result}. */
+    private static final String KOTLIN_FAILURE = "kotlin.Result$Failure";
+
     private final GuardedMethod method;
     private final Declaration declaration;
     private final ConfigurableListableBeanFactory beans;
@@ -128,12 +131,18 @@ final class MethodSite implements Site, ResultWrappers {
 
     @Override
     public Object copyWrapper(Object result, Function<@Nullable Object, @Nullable Object> copyContent) {
+        StaleChecks.requireReusable(result);
         return HAS_WEB ? HttpEntities.copy(result, copyContent) : result;
     }
 
     @Override
     public boolean isRejection(Object result) {
-        return HAS_WEB && HttpEntities.isClientError(result);
+        return HAS_WEB && HttpEntities.isRejection(result);
+    }
+
+    @Override
+    public boolean isUnfitToKeep(Object result) {
+        return result.getClass().getName().equals(KOTLIN_FAILURE) || (HAS_WEB && HttpEntities.isUnfitToKeep(result));
     }
 
     /** The instances of a bean in a scope such as request come and go, and all stand for that one bean. */

@@ -45,6 +45,13 @@ final class StaleChecks {
 
     private static final String REQUEST_MAPPING = "org.springframework.web.bind.annotation.RequestMapping";
 
+    private static final ClassValue<Boolean> IS_SINGLE_USE = new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+            return isOneOf(SINGLE_USE, type);
+        }
+    };
+
     private StaleChecks() {}
 
     private static Set<String> names(String list) {
@@ -68,6 +75,13 @@ final class StaleChecks {
                     "it returns nothing, so there is no stale value to keep. Drop stale; fallback = Degradable.EMPTY skips the call.");
         }
         return List.of();
+    }
+
+    /** Finds in a result what a declared type such as {@code Resource} or {@code Object} hid at start-up. */
+    static void requireReusable(Object result) {
+        if (IS_SINGLE_USE.get(result.getClass())) {
+            throw new IllegalArgumentException("Its " + result.getClass().getName() + " can be read only once.");
+        }
     }
 
     /** With {@code asKey}, the arguments identify the value. */

@@ -7,6 +7,7 @@ import dev.resilience.Apps;
 import dev.resilience.annotation.Degradable;
 import dev.resilience.annotation.Retry;
 import jakarta.servlet.http.HttpServletRequest;
+import java.io.ByteArrayInputStream;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -24,6 +25,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.core.io.InputStreamResource;
 import org.springframework.http.HttpStatus;
+import org.springframework.http.ProblemDetail;
 import org.springframework.http.ResponseEntity;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.embedded.EmbeddedDatabase;
@@ -234,6 +236,37 @@ class StaleValuesTest {
             shop.plain();
             source.next = () -> ResponseEntity.status(403).body("not for ann");
             shop.plain();
+            source.fail(down);
+            assertThatThrownBy(shop::plain).isSameAs(down);
+        });
+    }
+
+    static Stream<Object> unfitResults() {
+        return Stream.concat(
+                Stream.of(500, 503, 206, 304, 408, 429)
+                        .map(status -> ResponseEntity.status(status).build()),
+                Stream.of(ProblemDetail.forStatus(502)));
+    }
+
+    @ParameterizedTest
+    @MethodSource("unfitResults")
+    void aFailedOrPartialReplyLeavesTheLastGoodOneInPlace(Object unfit) {
+        run(shop -> {
+            source.next = () -> ResponseEntity.ok("page");
+            shop.plain();
+            source.next = () -> unfit;
+            shop.plain();
+            source.fail(down);
+            assertThat(shop.plain()).isEqualTo(ResponseEntity.ok("page"));
+        });
+    }
+
+    @Test
+    void aStreamThatTheDeclaredTypeHidesIsNotServedASecondTime() {
+        run(shop -> {
+            Object download = ResponseEntity.ok(new InputStreamResource(new ByteArrayInputStream(new byte[1])));
+            source.next = () -> download;
+            assertThat(shop.plain()).isSameAs(download);
             source.fail(down);
             assertThatThrownBy(shop::plain).isSameAs(down);
         });

@@ -131,6 +131,11 @@ final class StalePolicy {
         return call.outcome() == Outcome.BUSINESS || (value != null && wrappers.isRejection(value));
     }
 
+    private boolean isGood(Call call) {
+        Object value = call.value();
+        return call.outcome() == Outcome.SUCCESS && (value == null || !wrappers.isUnfitToKeep(value));
+    }
+
     private static boolean isEmpty(@Nullable Object value) {
         if (value == null || EMPTY_OPTIONALS.stream().anyMatch(empty -> empty.equals(value))) {
             return true;
@@ -161,7 +166,7 @@ final class StalePolicy {
             try (access) {
                 if (isRejection(call)) {
                     access.drop();
-                } else if (call.outcome() == Outcome.SUCCESS) {
+                } else if (isGood(call)) {
                     keep(call.value());
                 }
             } finally {
