@@ -79,7 +79,15 @@ public final class RepeatedWrites {
                     AnnotationConfigApplicationContext app = start(relay)) {
                 Orders orders = app.getBean(Orders.class);
                 JdbcTemplate jdbc = new JdbcTemplate(app.getBean(DataSource.class));
-                run("default", 20_000, postgres, relay, jdbc, orders::inTransaction, orders::inAutocommit, orders::detached);
+                run(
+                        "default",
+                        20_000,
+                        postgres,
+                        relay,
+                        jdbc,
+                        orders::inTransaction,
+                        orders::inAutocommit,
+                        orders::detached);
                 run("idempotent", 2_000, postgres, relay, jdbc, orders::idempotent);
             }
         } finally {
@@ -153,8 +161,12 @@ public final class RepeatedWrites {
         System.out.printf(
                 "  successes %d, without exactly one row %d; failures with a row %d; calls with two rows or more %d%n",
                 IntStream.range(0, calls).filter(id -> succeeded[id]).count(),
-                IntStream.range(0, calls).filter(id -> succeeded[id] && rows[id] != 1).count(),
-                IntStream.range(0, calls).filter(id -> !succeeded[id] && rows[id] > 0).count(),
+                IntStream.range(0, calls)
+                        .filter(id -> succeeded[id] && rows[id] != 1)
+                        .count(),
+                IntStream.range(0, calls)
+                        .filter(id -> !succeeded[id] && rows[id] > 0)
+                        .count(),
                 IntStream.of(rows).filter(count -> count > 1).count());
     }
 
