@@ -45,6 +45,7 @@ public final class SettingsTree {
     }
 
     private final Set<String> mistakes = new LinkedHashSet<>();
+    private final Set<String> wrongColons = new HashSet<>();
     private final Map<Id, Entry> entries = new LinkedHashMap<>();
     private final Set<Id> faulty = new HashSet<>();
     private final Map<Kind, Map<String, Stated>> defaults = new EnumMap<>(Kind.class);
@@ -54,7 +55,10 @@ public final class SettingsTree {
     private final StarterSettings starter;
 
     public SettingsTree(ConfigurableEnvironment environment) {
-        for (Property property : Property.read(environment, mistakes::add)) {
+        for (Property property : new PropertyReader(environment, SettingsTree::identity, mistakes::add).read()) {
+            if (TypingMistakes.hasWrongColon(property.value().text())) {
+                wrongColons.add(property.value().origin() + ")");
+            }
             try {
                 if (Names.same(property.path().get(0), "defaults")) {
                     addDefault(property);
@@ -65,7 +69,7 @@ public final class SettingsTree {
                     unclaimed.add(property);
                 }
             } catch (IllegalArgumentException e) {
-                mistakes.add(Schema.mistake("resilience." + property.key(0), property.value(), e));
+                mistakes.add(property.mistake(e));
             }
         }
         starter = bind("resilience", ROOT, root);
@@ -73,6 +77,38 @@ public final class SettingsTree {
 
     public static Schema<? extends GuardSettings> schema(Kind kind) {
         return Objects.requireNonNull(SCHEMAS.get(kind));
+    }
+
+    /**
+     * What two statements of one setting have in common. A variable does not show where a word ends, so dots do not
+     * count, except after a guard's name: pay.max-backoff is not pay-max.backoff.
+     */
+    private static String identity(Property property) {
+        int nameAt = kindLength(property, 0);
+        if (nameAt == 0 || property.path().size() <= nameAt + 1) {
+            return Names.squash(String.join("", property.path()));
+        }
+        Kind kind = kindAt(property, 0, nameAt).orElseThrow();
+        Address address = Address.of(property, kind, nameAt);
+        String setting = address.setting;
+        try {
+            setting = schema(kind).canonical(setting);
+        } catch (IllegalArgumentException unknown) {
+            // It is reported when it is added.
+        }
+        return Names.squash(kind.key() + "." + address.name + "." + setting);
+    }
+
+    /** The rest of a key after its kind. */
+    private record Address(String name, String setting) {
+        static Address of(Property property, Kind kind, int nameAt) {
+            int settingAt = property.fromVariable() ? settingAt(property, kind, nameAt) : nameAt + 1;
+            String setting = property.key(settingAt);
+            return new Address(
+                    property.key(nameAt, settingAt).replace('.', '-'),
+                    // In TIERS_GOLD_PLUS only the first separator is a dot.
+                    property.fromVariable() ? setting.replace('.', '-').replaceFirst("-", ".") : setting);
+        }
     }
 
     /** How many elements, from the given one, spell a kind. 0 if none do. */
@@ -123,13 +159,14 @@ public final class SettingsTree {
             throw new IllegalArgumentException("a value needs a name and a setting: resilience." + kind.key()
                     + ".<name>." + schema(kind).keys().iterator().next().name() + ".");
         }
-        int settingAt = property.fromVariable() ? settingAt(property, kind, nameAt) : nameAt + 1;
-        String name = property.key(nameAt, settingAt).replace('.', '-');
+        Address address = Address.of(property, kind, nameAt);
+        String name = address.name;
+        Names.check(name);
         Id id = Id.of(kind, name);
         Entry entry = entries.computeIfAbsent(
                 id, absent -> new Entry(kind, name, property.value().origin(), new LinkedHashMap<>()));
         try {
-            put(kind, property.key(settingAt), property.value(), entry.settings);
+            put(kind, address.setting, property.value(), entry.settings);
         } catch (IllegalArgumentException e) {
             faulty.add(id);
             throw e;
@@ -212,7 +249,12 @@ public final class SettingsTree {
     }
 
     public synchronized List<String> mistakes() {
-        return List.copyOf(mistakes);
+        return mistakes.stream().map(this::explained).toList();
+    }
+
+    /** A value such as {@code user：ann} may be right. Where it is not, it is most likely a key with its value. */
+    private String explained(String mistake) {
+        return wrongColons.stream().anyMatch(mistake::contains) ? mistake + " " + TypingMistakes.COLON_ADVICE : mistake;
     }
 
     /**
@@ -230,8 +272,7 @@ public final class SettingsTree {
                 .filter(property -> property.fromVariable() == variables)
                 .filter(property -> sections.stream()
                         .noneMatch(name -> Names.same(property.path().get(0), name)))
-                .map(property -> "resilience." + property.key(0) + " ("
-                        + property.value().origin() + "): there is no such setting."
+                .map(property -> property.where() + ": there is no such setting."
                         + Names.suggest(property.path().get(0), known))
                 .toList();
     }
