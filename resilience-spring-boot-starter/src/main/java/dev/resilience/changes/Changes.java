@@ -68,7 +68,7 @@ public final class Changes implements AutoCloseable {
                 warn(e);
             } catch (RuntimeException e) {
                 throw new SettingsException(List.of("resilience.store (" + store + ") cannot be used: " + e.getMessage()
-                        + "\nIt was left as it is. Mend it, or rename it to start with no changes."));
+                        + "\nIt was left as it is. Fix it, or rename it to start with no changes."));
             }
             owners.checkStored(stored.journal(), clock.now(), String.valueOf(store));
             return settle();

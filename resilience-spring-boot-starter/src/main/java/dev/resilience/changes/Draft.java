@@ -1,8 +1,13 @@
 package dev.resilience.changes;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.resilience.core.internal.Registry;
 import dev.resilience.core.internal.Tunable;
 import dev.resilience.core.settings.Durations;
+import dev.resilience.core.settings.Names;
+import dev.resilience.core.settings.Text;
+import dev.resilience.core.settings.Values;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -18,7 +23,9 @@ import org.jspecify.annotations.Nullable;
  * @param beneath the stored journal, if the base is the local one
  */
 record Draft(Owners owners, Journal base, @Nullable Journal beneath, Instant now) {
-    private static final int LONGEST_VALUE = 16_000;
+    /** Far above any real key. Keys are logged, and stored several times in each version. */
+    private static final int LONGEST_KEY = 300;
+
     private static final Duration USUAL_LIFETIME = Duration.ofMinutes(10);
 
     /** The edits that set values, by their one spelling. A null value drops the change. */
@@ -26,16 +33,23 @@ record Draft(Owners owners, Journal base, @Nullable Journal beneath, Instant now
         Map<String, Change> edits = Journal.byKey(Map.of());
         values.forEach((typed, value) -> {
             String bare = typed.strip().replaceFirst("^resilience\\.", "");
-            if (value == null
-                    && base.inForce().containsKey(bare)
-                    && owners.find(bare).isEmpty()) {
+            if (value == null && bare.length() <= Values.LONGEST && isStray(bare)) {
                 edits.put(bare, Change.NONE);
                 return;
             }
-            Registry.Address address = owners.address(typed);
-            String key = address.owner().key() + "." + address.setting();
-            if (value != null && value.length() + key.length() > LONGEST_VALUE) {
-                throw new IllegalArgumentException(key + ": a value has at most " + LONGEST_VALUE + " characters.");
+            if (bare.length() > LONGEST_KEY
+                    && !(bare.length() <= Values.LONGEST && base.inForce().containsKey(bare))) {
+                throw new IllegalArgumentException("The key " + Text.quote(bare) + " is too long. A key has at most "
+                        + LONGEST_KEY + " characters.");
+            }
+            Registry.Address address = owners.address(bare);
+            String key = Owners.key(address);
+            if (value != null && value.length() > Values.LONGEST) {
+                throw new IllegalArgumentException(key + ": a value has at most " + Values.LONGEST + " characters.");
+            }
+            if (value != null && !UTF_8.newEncoder().canEncode(key + " " + value)) {
+                throw new IllegalArgumentException(Text.excerpt(key + " = " + value)
+                        + " holds half of a character (a lone surrogate), which cannot be stored.");
             }
             Duration longest = address.owner().longestChange();
             Change change = new Change(value, origin(intent), null, null);
@@ -46,6 +60,14 @@ record Draft(Owners owners, Journal base, @Nullable Journal beneath, Instant now
             }
         });
         return edits;
+    }
+
+    /** Whether a change is kept under this key, although its setting is gone or has another key now. */
+    private boolean isStray(String key) {
+        return base.inForce().containsKey(key)
+                && owners.find(key)
+                        .filter(address -> Names.relax(Owners.key(address)).equals(Names.relax(key)))
+                        .isEmpty();
     }
 
     /** Were a drill's share to end before its failures, every call would fail. So an owner's changes have one end. */

@@ -12,6 +12,8 @@ import org.yaml.snakeyaml.DumperOptions;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.constructor.SafeConstructor;
+import org.yaml.snakeyaml.nodes.Tag;
+import org.yaml.snakeyaml.representer.Representer;
 
 /** The stored document, which docs/changes.md describes. It is YAML, as every Boot application has that library. */
 final class JournalFormat {
@@ -33,7 +35,7 @@ final class JournalFormat {
             version.put("undo", toMaps(step.undo()));
             history.add(version);
         }
-        return new Yaml(options)
+        return new Yaml(new ExactText(options), options)
                 .dump(map(
                         "format",
                         Integer.valueOf(FORMAT),
@@ -111,6 +113,20 @@ final class JournalFormat {
                         node.expires(),
                         edits),
                 node.changes("undo"));
+    }
+
+    /** YAML reads a raw U+0085 as a line feed, so text that holds one is written in double quotes, which escape it. */
+    private static final class ExactText extends Representer {
+        ExactText(DumperOptions options) {
+            super(options);
+        }
+
+        @Override
+        protected org.yaml.snakeyaml.nodes.Node representScalar(
+                Tag tag, String value, DumperOptions.@Nullable ScalarStyle style) {
+            return super.representScalar(
+                    tag, value, value.indexOf(0x85) < 0 ? style : DumperOptions.ScalarStyle.DOUBLE_QUOTED);
+        }
     }
 
     private record Node(@Nullable Object content) {

@@ -5,9 +5,11 @@ import dev.resilience.core.internal.Tunable;
 import dev.resilience.core.settings.Names;
 import dev.resilience.core.settings.SettingsException;
 import dev.resilience.core.settings.Stated;
+import dev.resilience.core.settings.Text;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -36,13 +38,17 @@ final class Owners {
 
     /** Throws {@link IllegalArgumentException} unless the key names a setting that may change. */
     Registry.Address address(String key) {
-        Registry.Address typed = registry.address(key);
+        Registry.Address typed = registry.address(Text.fold(key));
         String setting = typed.owner().changeable(typed.setting());
         if (setAside.stream().anyMatch(each -> Names.same(each, typed.owner().key() + "." + setting))) {
             throw new IllegalArgumentException(
                     key + " is listed in resilience.store.skip. Until it is taken off, it can only be reset.");
         }
         return new Registry.Address(typed.owner(), setting);
+    }
+
+    static String key(Registry.Address address) {
+        return address.owner().key() + "." + address.setting();
     }
 
     Optional<Registry.Address> find(String key) {
@@ -72,19 +78,27 @@ final class Owners {
     private Map<Tunable<?>, Map<String, Stated>> wanted(
             List<Journal> journals, Instant time, BiConsumer<String, String> skip) {
         Map<Tunable<?>, Map<String, Stated>> wanted = new LinkedHashMap<>();
-        journals.forEach(journal -> journal.inForce().forEach((key, stored) -> {
-            Change change = stored.at(time);
-            String value = change.value();
-            try {
-                if (value != null) {
-                    Registry.Address address = address(key);
-                    wanted.computeIfAbsent(address.owner(), absent -> new LinkedHashMap<>())
-                            .put(address.setting(), new Stated(value, change.origin()));
+        for (Journal journal : journals) {
+            Set<Registry.Address> seen = new HashSet<>();
+            journal.inForce().forEach((key, stored) -> {
+                Change change = stored.at(time);
+                String value = change.value();
+                try {
+                    if (value != null) {
+                        Registry.Address address = address(key);
+                        // A document may hold a tier in plain and in full-width letters. The plain one sorts first.
+                        if (!seen.add(address)) {
+                            throw new IllegalArgumentException(
+                                    "the change to " + key(address) + " holds in its place.");
+                        }
+                        wanted.computeIfAbsent(address.owner(), absent -> new LinkedHashMap<>())
+                                .put(address.setting(), new Stated(value, change.origin()));
+                    }
+                } catch (IllegalArgumentException gone) {
+                    skip.accept(key, String.valueOf(gone.getMessage()));
                 }
-            } catch (IllegalArgumentException gone) {
-                skip.accept(key, String.valueOf(gone.getMessage()));
-            }
-        }));
+            });
+        }
         return wanted;
     }
 

@@ -2,6 +2,7 @@ package dev.resilience.changes;
 
 import dev.resilience.core.settings.Checks;
 import dev.resilience.core.settings.Setting;
+import dev.resilience.core.settings.Text;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +32,7 @@ public record StoreSettings(
     }
 
     List<String> skipped() {
-        return Stream.of(StringUtils.tokenizeToStringArray(skip, ", "))
+        return Stream.of(StringUtils.tokenizeToStringArray(skip == null ? "" : Text.fold(skip), ",;、 "))
                 .map(key -> key.replaceFirst("^resilience\\.", ""))
                 .toList();
     }

@@ -5,7 +5,7 @@ import { askFeature, askLevel, askReadOnly, askReset, askRollback, askSetting, e
 import { $, badge, h, muted, number, option, percent, plural, sum, time } from './view.js';
 
 const expanded = new Set();
-const squash = text => text.toLowerCase().replace(/[-_\s]/g, '');
+const squash = text => text.normalize('NFKC').toLowerCase().replace(/[-_\s]/g, '');
 
 /**
  * A titled table of which only the first rows show until all are asked for, so that 500 guards stay readable.

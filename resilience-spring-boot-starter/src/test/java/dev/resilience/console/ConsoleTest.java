@@ -76,6 +76,18 @@ class ConsoleTest {
         browser.saveScreenshot("console-stale.png");
     }
 
+    @Test
+    void aChineseNameIsFoundAndChangedAsAnInputMethodTypesIt() {
+        server.bean(Resilience.class).define(Kind.RATE_LIMIT, "api-下单", Map.of("rate", "5/s"));
+        browser.type("#filter", "ａｐｉ－下单");
+        browser.counts("#limits .name", 1);
+
+        browser.click("#limits .name");
+        browser.type("[name=value]", "１００次/分钟\n");
+
+        browser.sees("#history", "rate-limits.api-下单.rate 5/s → 100/m");
+    }
+
     /** An empty band of a chart comes back along the points that it went out by. */
     private static String hasArea(String band) {
         return "(points => new Set(points).size * 2 > points.length)(document.querySelector('" + band
