@@ -3,8 +3,12 @@ package dev.resilience.actuator;
 import dev.resilience.aop.Catalog;
 import dev.resilience.changes.Changes;
 import dev.resilience.observe.EventLog;
+import dev.resilience.web.ActuatorBodies;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.endpoint.invoke.OperationInvokerAdvisor;
+import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -27,6 +31,12 @@ public final class ActuatorConfiguration {
     @ConditionalOnAvailableEndpoint
     ChangesEndpoint resilienceChangesEndpoint(Changes changes) {
         return new ChangesEndpoint(changes);
+    }
+
+    @Bean
+    @ConditionalOnWebApplication
+    ActuatorBodies resilienceActuatorBodies(ObjectProvider<PathMappedEndpoints> endpoints) {
+        return new ActuatorBodies(endpoints);
     }
 
     @Bean

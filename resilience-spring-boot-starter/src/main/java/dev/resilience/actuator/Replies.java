@@ -3,6 +3,7 @@ package dev.resilience.actuator;
 import dev.resilience.changes.ChangeStore;
 import dev.resilience.changes.Intent;
 import dev.resilience.core.internal.NamedPolicy;
+import dev.resilience.core.settings.Text;
 import dev.resilience.core.settings.Values;
 import java.security.Principal;
 import java.time.Duration;
@@ -14,6 +15,9 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 
 /** What the endpoints' replies have in common. */
 final class Replies {
+    /** Room for several mistakes with their advice. A message may repeat input, so it needs a bound. */
+    private static final int LONGEST_ERROR = 1500;
+
     private Replies() {}
 
     /** Boot's own error body hides the reason, so a mistake is answered with a body that gives it. */
@@ -28,7 +32,7 @@ final class Replies {
     }
 
     static WebEndpointResponse<Map<String, Object>> error(int status, @Nullable String why) {
-        return new WebEndpointResponse<>(Map.of("error", String.valueOf(why)), status);
+        return new WebEndpointResponse<>(Map.of("error", Text.shorten(String.valueOf(why), LONGEST_ERROR)), status);
     }
 
     /** What every write may hold besides its action. */
@@ -50,7 +54,8 @@ final class Replies {
             return Values.parse(type, text);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(
-                    name + " \"" + text + "\": " + (text.isBlank() ? "the value is empty." : e.getMessage()), e);
+                    name + " " + Text.quote(text) + ": " + (text.isBlank() ? "the value is empty." : e.getMessage()),
+                    e);
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.resilience.actuator;
 
 import dev.resilience.core.settings.Names;
+import dev.resilience.core.settings.Text;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -33,7 +34,7 @@ final class StrictWrites implements OperationInvokerAdvisor {
                 if (!known.contains(key) && !key.equals("_csrf") && argument.getValue() != null) {
                     return Replies.error(
                             WebEndpointResponse.STATUS_BAD_REQUEST,
-                            "The body has an unknown key \"" + key + "\"." + Names.suggest(key, known));
+                            "The body has an unknown key " + Text.quote(key) + "." + Names.suggest(key, known));
                 }
             }
             return invoker.invoke(context);
