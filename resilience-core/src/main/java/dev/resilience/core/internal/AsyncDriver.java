@@ -1,8 +1,10 @@
 package dev.resilience.core.internal;
 
 import dev.resilience.core.TimeSource;
+import dev.resilience.core.internal.Supervisor.Supervision;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -34,9 +36,13 @@ public abstract class AsyncDriver {
     private final Work work;
     private final TimeSource time;
     private final UnaryOperator<Runnable> context;
+    private final @Nullable Supervision supervision;
     private final Permit[] held;
     private final List<Permit> heldByStream = new ArrayList<>(0);
     private int depth;
+    /** Whether the supervision is held, as a permit outside all others. */
+    private boolean supervised;
+
     private @Nullable Thread starter;
     private long answeredAt;
     private @Nullable CompletionStage<?> runningOn;
@@ -48,6 +54,8 @@ public abstract class AsyncDriver {
         this.work = work;
         this.time = call.plan.engine.time();
         this.context = call.plan.engine.host().captureContext();
+        Supervisor supervisor = call.attached(Supervisor.class);
+        this.supervision = supervisor == null ? null : supervisor.supervise(call);
         this.held = new Permit[call.plan.policies.length];
     }
 
@@ -64,7 +72,7 @@ public abstract class AsyncDriver {
     public final void start() {
         call.driver = this;
         starter = Thread.currentThread();
-        drive(this::goIn);
+        drive(supervision == null ? this::goIn : () -> supervision);
         starter = null;
     }
 
@@ -107,12 +115,18 @@ public abstract class AsyncDriver {
             }
             if (decision == null) {
                 return;
+            } else if (decision == supervision) {
+                supervised = true;
+                step = this::goIn;
             } else if (decision instanceof Permit permit) {
+                if (supervision != null && permit.isProbe()) {
+                    supervision.onProbe();
+                }
                 held[depth++] = permit;
                 step = this::goIn;
             } else if (decision instanceof Decision.Refusal refusal) {
                 call.end(refusal.exception(), Outcome.REFUSED);
-                step = this::goOut;
+                step = supervision == null ? this::goOut : () -> supervision.onRefusal(call.plan.policies[depth]);
             } else if (decision instanceof Decision.Wait wait) {
                 step = () -> await(wait);
             } else if (decision instanceof Decision.Instead instead) {
@@ -139,6 +153,10 @@ public abstract class AsyncDriver {
             call.end(new CancellationException(), Outcome.CANCELLED);
         }
         if (depth == 0) {
+            if (supervised) {
+                supervised = false;
+                return Objects.requireNonNull(supervision).release(call);
+            }
             finish();
             return null;
         }

@@ -1,10 +1,15 @@
 package dev.resilience.core.internal;
 
 import dev.resilience.core.TimeSource;
+import dev.resilience.core.internal.Supervisor.Supervision;
 import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a plan on the caller's thread, which also does any waiting. */
 public final class BlockingDriver {
+    /** The depth of a supervision, which is outside the plan's first policy. */
+    private static final int OUTSIDE = -1;
+
     private BlockingDriver() {}
 
     /** Leaves the result in the call, and throws nothing. */
@@ -13,13 +18,15 @@ public final class BlockingDriver {
         call.nestIn(outer);
         Ambient.setCall(call);
         try {
-            enter(call, 0, work);
+            Supervisor supervisor = call.attached(Supervisor.class);
+            Supervision supervision = supervisor == null ? null : supervisor.supervise(call);
+            enter(call, supervision == null ? 0 : OUTSIDE, work, supervision);
         } finally {
             Ambient.setCall(outer);
         }
     }
 
-    private static void enter(Call call, int depth, Work work) {
+    private static void enter(Call call, int depth, Work work, @Nullable Supervision supervision) {
         Policy[] policies = call.plan.policies;
         if (depth >= call.plan.pastFallbacks && call.endIfLate()) {
             return;
@@ -30,19 +37,23 @@ public final class BlockingDriver {
             return;
         }
         try {
-            Decision decision = policies[depth].acquire(call);
+            Decision decision = supervision != null && depth == OUTSIDE ? supervision : policies[depth].acquire(call);
             while (decision != Decision.DONE) {
                 if (decision instanceof Decision.Refusal refusal) {
                     call.end(refusal.exception(), Outcome.REFUSED);
-                    return;
+                    decision = supervision == null ? Decision.DONE : supervision.onRefusal(policies[depth]);
                 } else if (decision instanceof Decision.Instead instead) {
                     attempt(call, work.replaceWith(instead.work()));
                     return;
                 } else if (decision instanceof Decision.Wait wait) {
                     decision = await(call, wait);
                 } else {
-                    enter(call, depth + 1, work);
-                    decision = ((Permit) decision).release(call);
+                    Permit permit = (Permit) decision;
+                    if (supervision != null && permit.isProbe()) {
+                        supervision.onProbe();
+                    }
+                    enter(call, depth + 1, work, supervision);
+                    decision = permit.release(call);
                 }
             }
         } catch (Throwable thrown) {

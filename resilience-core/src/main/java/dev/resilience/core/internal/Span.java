@@ -4,6 +4,7 @@ import dev.resilience.core.Deadline;
 import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.TimeSource;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /** One attempt's deadline, inside those of the calls around it. Every thread that works for the attempt shares it. */
@@ -11,13 +12,15 @@ public final class Span implements Deadline {
     private static final long RESULT_AFTER_COMMIT_NANOS = 1_000_000_000;
     private static final long RECHECK_NANOS = 2_000_000;
 
+    private static final AtomicLongFieldUpdater<Span> END = AtomicLongFieldUpdater.newUpdater(Span.class, "end");
+
     final TimeSource time;
     /** What was written under this deadline. */
     final Writes writes;
 
     private final String guard;
     private final long allowed;
-    private final long end;
+    private volatile long end;
     private final boolean remote;
     private final @Nullable Span outer;
     private volatile boolean lifted;
@@ -32,6 +35,13 @@ public final class Span implements Deadline {
         this.remote = remote;
         this.outer = outer;
         this.writes = new Writes(outer == null ? null : outer.writes);
+    }
+
+    /** Moves this deadline and those around it, so that time in which no work may run does not count. */
+    public void postpone(long nanos) {
+        for (Span each = this; each != null; each = each.outer) {
+            END.addAndGet(each, nanos);
+        }
     }
 
     public TimeSource time() {
