@@ -1,0 +1,76 @@
+package dev.resilience.messaging;
+
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.kafka.config.AbstractKafkaListenerContainerFactory;
+import org.springframework.kafka.config.ContainerCustomizer;
+import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
+import org.springframework.kafka.listener.AbstractMessageListenerContainer;
+import org.springframework.kafka.listener.AfterRollbackProcessor;
+import org.springframework.kafka.listener.CommonErrorHandler;
+import org.springframework.kafka.listener.DefaultErrorHandler;
+
+/** Makes each call of a Kafka listener a {@link Delivery}. */
+final class KafkaContainers extends ContainerAdapter {
+    private final Supplier<Deliveries> deliveries;
+
+    KafkaContainers(ListableBeanFactory beans, Supplier<Deliveries> deliveries) {
+        super(
+                beans,
+                List.of(
+                        KafkaListenerEndpointRegistry.class,
+                        AbstractKafkaListenerContainerFactory.class,
+                        AbstractMessageListenerContainer.class));
+        this.deliveries = deliveries;
+    }
+
+    @Override
+    protected void adapt(Object bean) {
+        if (bean instanceof KafkaListenerEndpointRegistry registry) {
+            registry.getListenerContainers().forEach(this::adapt);
+        } else if (bean instanceof AbstractKafkaListenerContainerFactory<?, ?, ?> factory) {
+            adaptFactory(factory);
+        } else if (bean instanceof AbstractMessageListenerContainer<?, ?> container) {
+            adaptContainer(container);
+        }
+    }
+
+    private <K, V, C extends AbstractMessageListenerContainer<K, V>> void adaptFactory(
+            AbstractKafkaListenerContainerFactory<C, K, V> factory) {
+        ContainerCustomizer<K, V, C> own =
+                read(factory, AbstractKafkaListenerContainerFactory.class, "containerCustomizer");
+        factory.setContainerCustomizer(container -> {
+            if (own != null) {
+                own.configure(container);
+            }
+            adaptContainer(container);
+        });
+    }
+
+    @SuppressWarnings("unchecked")
+    private <K, V> void adaptContainer(AbstractMessageListenerContainer<K, V> container) {
+        Object listener = container.getContainerProperties().getMessageListener();
+        if (listener == null || listener instanceof KafkaListeners.Adapted) {
+            return;
+        }
+        KafkaConsumers consumers = new KafkaConsumers(container, deliveries.get());
+        container.setupMessageListener(KafkaListeners.adapt(listener, consumers));
+        CommonErrorHandler handler = errorHandler(container, consumers);
+        if (handler != null) {
+            container.setCommonErrorHandler((CommonErrorHandler) KafkaErrorHandlers.adapt(handler, consumers));
+        }
+        if (consumers.isTransacted()) {
+            container.setAfterRollbackProcessor((AfterRollbackProcessor<K, V>)
+                    KafkaErrorHandlers.adapt(container.getAfterRollbackProcessor(), consumers));
+        }
+    }
+
+    /** The handler that the container would use. */
+    private static @Nullable CommonErrorHandler errorHandler(
+            AbstractMessageListenerContainer<?, ?> container, KafkaConsumers consumers) {
+        CommonErrorHandler own = container.getCommonErrorHandler();
+        return own != null || consumers.isTransacted() ? own : new DefaultErrorHandler();
+    }
+}

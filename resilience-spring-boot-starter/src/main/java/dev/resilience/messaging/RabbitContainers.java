@@ -1,0 +1,76 @@
+package dev.resilience.messaging;
+
+import dev.resilience.core.internal.Causes;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.aopalliance.aop.Advice;
+import org.springframework.amqp.rabbit.config.AbstractRabbitListenerContainerFactory;
+import org.springframework.amqp.rabbit.config.ContainerCustomizer;
+import org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer;
+import org.springframework.amqp.rabbit.listener.RabbitListenerEndpointRegistry;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.util.ErrorHandler;
+
+/** Makes each call of a RabbitMQ listener a {@link Delivery}, in simple and direct containers alike. */
+final class RabbitContainers extends ContainerAdapter {
+    private final Supplier<Deliveries> deliveries;
+
+    RabbitContainers(ListableBeanFactory beans, Supplier<Deliveries> deliveries) {
+        super(
+                beans,
+                List.of(
+                        RabbitListenerEndpointRegistry.class,
+                        AbstractRabbitListenerContainerFactory.class,
+                        AbstractMessageListenerContainer.class));
+        this.deliveries = deliveries;
+    }
+
+    @Override
+    protected void adapt(Object bean) {
+        if (bean instanceof RabbitListenerEndpointRegistry registry) {
+            registry.getListenerContainers().forEach(this::adapt);
+        } else if (bean instanceof AbstractRabbitListenerContainerFactory<?> factory) {
+            adaptFactory(factory);
+        } else if (bean instanceof AbstractMessageListenerContainer container && adaptContainer(container)) {
+            // A container has read its advice by now, and reads it again when it starts after a stop.
+            boolean wasRunning = container.isRunning();
+            container.stop();
+            if (wasRunning) {
+                container.start();
+            }
+        }
+    }
+
+    private <C extends AbstractMessageListenerContainer> void adaptFactory(
+            AbstractRabbitListenerContainerFactory<C> factory) {
+        ContainerCustomizer<C> own = read(factory, AbstractRabbitListenerContainerFactory.class, "containerCustomizer");
+        factory.setContainerCustomizer(container -> {
+            if (own != null) {
+                own.configure(container);
+            }
+            adaptContainer(container);
+        });
+    }
+
+    /** Answers false if it was adapted before. */
+    private boolean adaptContainer(AbstractMessageListenerContainer container) {
+        Advice[] chain = Objects.requireNonNull(read(container, AbstractMessageListenerContainer.class, "adviceChain"));
+        if (Stream.of(chain).anyMatch(RabbitConsumers.class::isInstance)) {
+            return false;
+        }
+        // Ours is outermost, so that a retry interceptor cannot turn a message that must go back into a rejected one.
+        container.setAdviceChain(
+                Stream.concat(Stream.of(new RabbitConsumers(container, deliveries.get())), Stream.of(chain))
+                        .toArray(Advice[]::new));
+        ErrorHandler own =
+                Objects.requireNonNull(read(container, AbstractMessageListenerContainer.class, "errorHandler"));
+        container.setErrorHandler(error -> {
+            if (Causes.find(error, WaitCancelledException.class) == null) {
+                own.handleError(error);
+            }
+        });
+        return true;
+    }
+}
