@@ -16,6 +16,7 @@
     <module>resilience-spring-boot-starter</module>
     <module>load-generator</module>
     <module>gateway-test</module>
+    <module>messaging-test</module>
     <module>demo-ecommerce</module>
   </modules>
 
