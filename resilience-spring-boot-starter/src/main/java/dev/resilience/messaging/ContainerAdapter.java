@@ -57,6 +57,10 @@ abstract class ContainerAdapter implements SmartLifecycle, BeanPostProcessor {
     /** Reads a setting that Spring has no public getter for. */
     @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
     static <T> @Nullable T read(Object target, Class<?> owner, String name) {
+        return (T) ReflectionUtils.getField(field(owner, name), target);
+    }
+
+    static Field field(Class<?> owner, String name) {
         Field field = ReflectionUtils.findField(owner, name);
         if (field == null) {
             throw new IllegalStateException("This version of " + owner.getName() + " has no field " + name
@@ -64,6 +68,6 @@ abstract class ContainerAdapter implements SmartLifecycle, BeanPostProcessor {
                     + " Boot manages, or a newer resilience starter.");
         }
         ReflectionUtils.makeAccessible(field);
-        return (T) ReflectionUtils.getField(field, target);
+        return field;
     }
 }

@@ -1,6 +1,7 @@
 package dev.resilience.messaging;
 
 import java.util.List;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -10,7 +11,9 @@ import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
 import org.springframework.kafka.listener.AbstractMessageListenerContainer;
 import org.springframework.kafka.listener.AfterRollbackProcessor;
 import org.springframework.kafka.listener.CommonErrorHandler;
+import org.springframework.kafka.listener.ContainerProperties;
 import org.springframework.kafka.listener.DefaultErrorHandler;
+import org.springframework.util.ReflectionUtils;
 
 /** Makes each call of a Kafka listener a {@link Delivery}. */
 final class KafkaContainers extends ContainerAdapter {
@@ -49,14 +52,49 @@ final class KafkaContainers extends ContainerAdapter {
         });
     }
 
+    private void adaptContainer(AbstractMessageListenerContainer<?, ?> container) {
+        if (container.getContainerProperties().getMessageListener() == null) {
+            adaptAtStart(container);
+        } else {
+            adaptNow(container);
+        }
+    }
+
+    /**
+     * The caller of {@code createContainer} sets the listener and the handlers afterwards, and Spring has no hook between
+     * that and the start. But a container takes its lifecycle lock before it reads them.
+     */
+    private void adaptAtStart(AbstractMessageListenerContainer<?, ?> container) {
+        ReflectionUtils.setField(
+                field(AbstractMessageListenerContainer.class, "lifecycleLock"), container, new ReentrantLock() {
+                    @Override
+                    public void lock() {
+                        super.lock();
+                        try {
+                            if (!container.isRunning()) {
+                                adaptNow(container);
+                            }
+                        } catch (RuntimeException e) {
+                            unlock();
+                            throw e;
+                        }
+                    }
+                });
+    }
+
     @SuppressWarnings("unchecked")
-    private <K, V> void adaptContainer(AbstractMessageListenerContainer<K, V> container) {
-        Object listener = container.getContainerProperties().getMessageListener();
-        if (listener == null || listener instanceof KafkaListeners.Adapted) {
+    private <K, V> void adaptNow(AbstractMessageListenerContainer<K, V> container) {
+        ContainerProperties properties = container.getContainerProperties();
+        Object listener = properties.getMessageListener();
+        if (listener == null) {
             return;
         }
         KafkaConsumers consumers = new KafkaConsumers(container, deliveries.get());
-        container.setupMessageListener(KafkaListeners.adapt(listener, consumers));
+        if (!(listener instanceof KafkaListeners.Adapted)) {
+            // The listener has the application's advice already, and Spring would put it around the wrapper too.
+            properties.setAdviceChain();
+            container.setupMessageListener(KafkaListeners.adapt(listener, consumers));
+        }
         CommonErrorHandler handler = errorHandler(container, consumers);
         if (handler != null) {
             container.setCommonErrorHandler((CommonErrorHandler) KafkaErrorHandlers.adapt(handler, consumers));

@@ -13,6 +13,7 @@ import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.core.log.LogAccessor;
 import org.springframework.kafka.KafkaException;
@@ -47,6 +48,10 @@ final class KafkaErrorHandlers implements MethodInterceptor {
     }
 
     static Object adapt(Object handler, KafkaConsumers consumers) {
+        if (handler instanceof Advised advised
+                && Stream.of(advised.getAdvisors()).anyMatch(each -> each.getAdvice() instanceof KafkaErrorHandlers)) {
+            return handler;
+        }
         ProxyFactory proxy = new ProxyFactory();
         proxy.setTarget(handler);
         Stream.of(CommonErrorHandler.class, AfterRollbackProcessor.class, DeliveryAttemptAware.class)

@@ -16,6 +16,7 @@ final class MessagingHints implements RuntimeHintsRegistrar {
     private static final List<List<String>> FIELDS = List.of(
             List.of(KAFKA + "config.AbstractKafkaListenerContainerFactory", "containerCustomizer"),
             List.of(KAFKA + "listener.AbstractMessageListenerContainer", "consumerFactory"),
+            List.of(KAFKA + "listener.AbstractMessageListenerContainer", "lifecycleLock"),
             List.of(RABBIT + "config.AbstractRabbitListenerContainerFactory", "containerCustomizer"),
             List.of(RABBIT + "listener.AbstractMessageListenerContainer", "adviceChain"),
             List.of(RABBIT + "listener.AbstractMessageListenerContainer", "errorHandler"));

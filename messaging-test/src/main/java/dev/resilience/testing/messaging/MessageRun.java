@@ -52,7 +52,7 @@ import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
  * Sends numbered messages to a listener with Spring's default error handling. A limit paces it all the time. At two
  * places that the seed picks, its dependency fails and opens a breaker, and its feature is switched off.
  *
- * @param pause how long the dependency is down, and how long the feature is off
+ * @param pause how long the dependency stays down once its breaker is open, and how long the feature is off
  * @param maxPollInterval Kafka's {@code max.poll.interval.ms}; choose it shorter than the pause
  */
 public record MessageRun(int messages, int perSecond, Duration pause, Duration maxPollInterval, long seed) {
@@ -84,7 +84,7 @@ public record MessageRun(int messages, int perSecond, Duration pause, Duration m
         try (ConfigurableApplicationContext application = start(broker, destination, trace)) {
             long start = System.nanoTime();
             Resilience resilience = application.getBean(Resilience.class);
-            reach(trace.outageBegan);
+            reach(trace.opened);
             double cpuWhileOpen = cpuDuringPause(otherThreads);
             trace.recovered = true;
             reach(trace.switchedOff);
@@ -163,7 +163,7 @@ public record MessageRun(int messages, int perSecond, Duration pause, Duration m
 
     static final class Trace {
         final List<Integer> handled = Collections.synchronizedList(new ArrayList<>());
-        final CountDownLatch outageBegan = new CountDownLatch(1);
+        final CountDownLatch opened = new CountDownLatch(1);
         final CountDownLatch switchedOff = new CountDownLatch(1);
         final AtomicInteger joins = new AtomicInteger();
         final AtomicInteger openings = new AtomicInteger();
@@ -214,7 +214,6 @@ public record MessageRun(int messages, int perSecond, Duration pause, Duration m
         @CircuitBreaker(name = "stock", window = "10")
         public void reserve(int order) {
             if (order >= trace.outageAt && !trace.recovered) {
-                trace.outageBegan.countDown();
                 throw new IllegalStateException("The stock service is down");
             }
         }
@@ -227,6 +226,7 @@ public record MessageRun(int messages, int perSecond, Duration pause, Duration m
             return event -> {
                 if (event.type() == Event.Type.STATE_CHANGED && event.detail().startsWith("open")) {
                     trace.openings.incrementAndGet();
+                    trace.opened.countDown();
                 }
             };
         }

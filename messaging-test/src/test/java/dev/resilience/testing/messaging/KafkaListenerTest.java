@@ -3,6 +3,7 @@ package dev.resilience.testing.messaging;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.resilience.annotation.Degradable;
 import dev.resilience.annotation.RateLimited;
 import dev.resilience.annotation.Timeout;
 import java.time.Duration;
@@ -10,7 +11,9 @@ import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -23,7 +26,9 @@ import org.springframework.kafka.annotation.DltHandler;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.annotation.RetryableTopic;
 import org.springframework.kafka.config.ConcurrentKafkaListenerContainerFactory;
+import org.springframework.kafka.config.ContainerCustomizer;
 import org.springframework.kafka.core.KafkaTemplate;
+import org.springframework.kafka.listener.ConcurrentMessageListenerContainer;
 import org.springframework.kafka.listener.ConsumerAwareRebalanceListener;
 import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.kafka.listener.MessageListener;
@@ -333,5 +338,63 @@ class KafkaListenerTest extends ListenerContract {
         } finally {
             container.stop();
         }
+    }
+
+    static class ListenerBean implements MessageListener<String, String> {
+        @Autowired
+        Inbox inbox;
+
+        @Override
+        @Degradable(name = "shipping")
+        public void onMessage(ConsumerRecord<String, String> record) {
+            inbox.handled.add(record.value());
+        }
+    }
+
+    @Test
+    @SuppressWarnings("unchecked")
+    void anErrorHandlerThatIsSetAtRunTimeHearsOfNoEndedWait() {
+        List<String> sent = send(3);
+        var application = start(ListenerBean.class, SHIPPING_OFF);
+        ConcurrentKafkaListenerContainerFactory<String, String> factory =
+                application.getBean(ConcurrentKafkaListenerContainerFactory.class);
+        var container = factory.createContainer(destination);
+        container.setupMessageListener(application.getBean(ListenerBean.class));
+        container.setCommonErrorHandler(OwnHandler.deadLetterAtOnce(inbox));
+        try {
+            container.start();
+            until(() -> inbox.refusals.get() > 0);
+            container.stop();
+            switchShippingOn(application);
+            container.start();
+
+            assertThat(handled(3)).isEqualTo(sent);
+            assertThat(inbox.errors).isEmpty();
+        } finally {
+            container.stop();
+        }
+    }
+
+    @Import(Paced.class)
+    static class Advised {
+        @Bean
+        ContainerCustomizer<Object, Object, ConcurrentMessageListenerContainer<Object, Object>> advice(Inbox inbox) {
+            return container -> container.getContainerProperties().setAdviceChain((MethodInterceptor) invocation -> {
+                if (invocation.getArguments().length > 0
+                        && invocation.getArguments()[0] instanceof ConsumerRecord<?, ?> record) {
+                    inbox.started.add(String.valueOf(record.value()));
+                }
+                return invocation.proceed();
+            });
+        }
+    }
+
+    @Test
+    void anApplicationsAdviceRunsOnceForEachRecord() {
+        List<String> sent = send(3);
+        start(Advised.class);
+
+        assertThat(handled(3)).isEqualTo(sent);
+        assertThat(inbox.started).isEqualTo(sent);
     }
 }
