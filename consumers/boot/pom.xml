@@ -262,6 +262,23 @@
           <version>${gateway.version}</version>
         </dependency>
         <dependency>
+          <groupId>org.springframework.kafka</groupId>
+          <artifactId>spring-kafka</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.amqp</groupId>
+          <artifactId>spring-rabbit</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>io.r2dbc</groupId>
+          <artifactId>r2dbc-spi</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>com.baomidou</groupId>
+          <artifactId>dynamic-datasource-spring</artifactId>
+          <version>4.3.1</version>
+        </dependency>
+        <dependency>
           <groupId>com.h2database</groupId>
           <artifactId>h2</artifactId>
         </dependency>
