@@ -219,10 +219,10 @@ public final class Catalog implements AutoCloseable {
         return new NestedTimeouts(usages.all(), registry);
     }
 
-    /** Whether a timeout stands around a {@code Mono} or {@code Flux} method. */
-    public boolean timesPublishers() {
+    /** Whether a timeout or a retry stands around a {@code Mono} or {@code Flux} method. */
+    public boolean timesOrRetriesPublishers() {
         return usages.all().stream()
-                .filter(usage -> usage.kind == Kind.TIMEOUT)
+                .filter(usage -> usage.kind == Kind.TIMEOUT || usage.kind == Kind.RETRY)
                 .flatMap(usage -> usage.uses.stream())
                 .anyMatch(use -> use.method().shape == Shape.MONO || use.method().shape == Shape.FLUX);
     }

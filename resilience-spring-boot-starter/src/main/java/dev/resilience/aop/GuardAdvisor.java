@@ -63,6 +63,10 @@ public final class GuardAdvisor implements PointcutAdvisor, Ordered {
     }
 
     private @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        return guardedMethodOf(invocation).invoke(invocation, null);
+    }
+
+    GuardedMethod guardedMethodOf(MethodInvocation invocation) {
         Object target = invocation.getThis();
         Class<?> type = target == null ? invocation.getMethod().getDeclaringClass() : target.getClass();
         Map<Method, GuardedMethod> known = called.get(type);
@@ -74,7 +78,7 @@ public final class GuardAdvisor implements PointcutAdvisor, Ordered {
             }
             called.computeIfAbsent(type, absent -> new ConcurrentHashMap<>()).put(invocation.getMethod(), guarded);
         }
-        return guarded.invoke(invocation);
+        return guarded;
     }
 
     @Override

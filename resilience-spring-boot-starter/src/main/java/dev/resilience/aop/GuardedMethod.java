@@ -6,6 +6,7 @@ import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Engine;
 import dev.resilience.core.internal.Plan;
 import dev.resilience.core.internal.StageDriver;
+import dev.resilience.core.internal.Work;
 import dev.resilience.reactive.Publishers;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -37,7 +38,7 @@ final class GuardedMethod {
     final Method method;
     final Shape shape;
     final List<Declaration> declarations;
-    private final boolean retried;
+    private final boolean runsOnce;
     private volatile @Nullable Compiled compiled;
 
     /** @param asFallback by the method whose fallback this one is, the plan without that method's guards */
@@ -58,7 +59,8 @@ final class GuardedMethod {
         this.method = method;
         this.declarations = declarations;
         this.shape = Shape.of(method, returnType().toClass());
-        this.retried = declarations.stream().anyMatch(declaration -> declaration.kind() == Kind.RETRY);
+        this.runsOnce = (shape == Shape.BLOCKING || shape == Shape.OPAQUE)
+                && declarations.stream().noneMatch(declaration -> declaration.kind() == Kind.RETRY);
     }
 
     ResolvableType returnType() {
@@ -120,34 +122,34 @@ final class GuardedMethod {
         return known == null ? List.of() : known.guards;
     }
 
+    /** @param attempts how an attempt is run, if not by going on with the invocation */
     @Nullable
-    Object invoke(MethodInvocation invocation) throws Throwable {
+    Object invoke(MethodInvocation invocation, @Nullable Work attempts) throws Throwable {
         Compiled known = Objects.requireNonNull(compiled);
         if (invocation instanceof FallbackInvocation fallback) {
             Optional<Plan> own = known.planAsFallbackOf(fallback.failed);
-            return own.isPresent() ? run(own.get(), invocation) : invocation.proceed();
+            return own.isPresent() ? run(own.get(), invocation, attempts) : invocation.proceed();
         }
-        return run(known.plan, invocation);
+        return run(known.plan, invocation, attempts);
     }
 
-    private @Nullable Object run(Plan plan, MethodInvocation invocation) throws Throwable {
+    private @Nullable Object run(Plan plan, MethodInvocation invocation, @Nullable Work attempts) throws Throwable {
+        Work work = attempts != null
+                ? attempts
+                : each -> runsOnce && each.detacher() == null ? invocation.proceed() : again(invocation);
         return switch (shape) {
             case BLOCKING, OPAQUE -> {
                 Call call = call(plan, invocation);
-                BlockingDriver.run(
-                        call,
-                        retried
-                                ? each -> again(invocation)
-                                : each -> each.detacher() != null ? again(invocation) : invocation.proceed());
+                BlockingDriver.run(call, work);
                 Throwable error = call.error();
                 if (error != null) {
                     throw error;
                 }
                 yield call.value();
             }
-            case FUTURE -> StageDriver.run(call(plan, invocation), ignored -> again(invocation));
-            case MONO -> Publishers.mono(() -> call(plan, invocation), ignored -> again(invocation));
-            case FLUX -> Publishers.flux(() -> call(plan, invocation), ignored -> again(invocation));
+            case FUTURE -> StageDriver.run(call(plan, invocation), work);
+            case MONO -> Publishers.mono(() -> call(plan, invocation), work);
+            case FLUX -> Publishers.flux(() -> call(plan, invocation), work);
         };
     }
 

@@ -5,6 +5,7 @@ import dev.resilience.core.internal.Ambient;
 import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Span;
 import dev.resilience.core.internal.Watch;
+import dev.resilience.sql.DatabaseFailures;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.sql.Connection;
@@ -88,10 +89,16 @@ final class DataSources implements SmartInstantiationAwareBeanPostProcessor, Ord
     private @Nullable Object borrow(MethodInvocation invocation) throws Throwable {
         Call call = Ambient.call();
         Span deadline = call == null ? null : call.deadline();
-        if (deadline == null && !shieldsAll && (call == null || call.writes() == null)) {
+        if (deadline == null && !shieldsAll && (call == null || (call.writes() == null && !call.isUnderBreaker()))) {
             return invocation.proceed();
         }
-        Object borrowed = deadline == null ? invocation.proceed() : borrowBy(deadline, invocation);
+        Object borrowed;
+        try {
+            borrowed = deadline == null ? invocation.proceed() : borrowBy(deadline, invocation);
+        } catch (SQLException failure) {
+            DatabaseFailures.report(call, failure);
+            throw failure;
+        }
         if (!(borrowed instanceof Connection connection)
                 || (HAS_DYNAMIC_DATASOURCE && DynamicDataSourceTransactions.shieldInside(connection))) {
             return borrowed;

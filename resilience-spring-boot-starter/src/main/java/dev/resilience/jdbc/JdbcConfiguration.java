@@ -44,7 +44,7 @@ public final class JdbcConfiguration {
             DataSources dataSources, Catalog catalog, ApplicationContext context) {
         return () -> {
             if (dataSources.areShielded()
-                    && (catalog.timesPublishers() || context.containsBean("resilienceThreadBridge"))) {
+                    && (catalog.timesOrRetriesPublishers() || context.containsBean("resilienceThreadBridge"))) {
                 Publishers.carryContextToThreads();
             }
         };

@@ -5,6 +5,7 @@ import dev.resilience.core.internal.Ambient;
 import dev.resilience.core.internal.Span;
 import dev.resilience.core.internal.Watch;
 import dev.resilience.host.SpringHost;
+import dev.resilience.sql.DatabaseFailures;
 import dev.resilience.sql.StatementKind;
 import dev.resilience.transaction.Transactions;
 import java.io.Closeable;
@@ -111,6 +112,13 @@ final class Shield implements MethodExecutionListener {
         return call.getMethod().getName().equals("setAutoCommit") && (Boolean) call.getMethodArgs()[0];
     }
 
+    private static boolean reachesDatabase(String method) {
+        return method.startsWith("execute")
+                || method.startsWith("prepare")
+                || method.equals("next")
+                || method.equals("commit");
+    }
+
     private static boolean changesRow(String method) {
         return method.equals("insertRow") || method.equals("updateRow") || method.equals("deleteRow");
     }
@@ -160,6 +168,9 @@ final class Shield implements MethodExecutionListener {
             return;
         }
         try {
+            if (call.getThrown() instanceof SQLException failure && reachesDatabase(method)) {
+                DatabaseFailures.report(Ambient.call(), failure);
+            }
             if (method.equals("unwrap") && call.getTarget() instanceof Connection && call.getResult() != null) {
                 writes.unwrapped();
             }

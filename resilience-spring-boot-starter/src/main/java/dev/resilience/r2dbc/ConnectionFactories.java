@@ -3,6 +3,7 @@ package dev.resilience.r2dbc;
 import dev.resilience.core.internal.Ambient;
 import dev.resilience.core.internal.Call;
 import dev.resilience.core.settings.SettingsException;
+import dev.resilience.sql.DatabaseFailures;
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.ConnectionFactory;
 import java.lang.reflect.Method;
@@ -85,8 +86,11 @@ final class ConnectionFactories implements BeanPostProcessor, Ordered {
             // Code that ends in block() or toFuture() has no call in its context, but borrows on the call's thread.
             Call call = context.hasKey(Call.class) ? null : Ambient.call();
             Call borrower = call == null ? null : call.fork(call.deadline(), false);
-            return watchesAll || borrower != null || context.hasKey(Call.class)
-                    ? Mono.from(borrowed).map(each -> WatchedConnection.around((Connection) each, borrower))
+            Call user = context.getOrDefault(Call.class, borrower);
+            return watchesAll || user != null
+                    ? Mono.from(borrowed)
+                            .doOnError(error -> DatabaseFailures.report(user, error))
+                            .map(each -> WatchedConnection.around((Connection) each, borrower))
                     : Mono.from(borrowed);
         });
     }

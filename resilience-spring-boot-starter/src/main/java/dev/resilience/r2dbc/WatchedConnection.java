@@ -5,11 +5,13 @@ import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.PendingWrite;
 import dev.resilience.core.internal.Span;
 import dev.resilience.core.internal.Writes;
+import dev.resilience.sql.DatabaseFailures;
 import dev.resilience.sql.OpenTransaction;
 import dev.resilience.sql.SqlStates;
 import dev.resilience.sql.StatementKind;
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.R2dbcException;
+import io.r2dbc.spi.Result;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -81,9 +83,30 @@ final class WatchedConnection implements InvocationHandler {
         return proxy(statement, (proxy, method, arguments) -> {
             Object result = call(proxy, statement, method, arguments);
             if (method.getName().equals("execute") && result instanceof Publisher<?> results) {
-                return Flux.deferContextual(context -> execute(callIn(context), kind, Flux.from(results)));
+                return Flux.deferContextual(context -> {
+                    Call call = callIn(context);
+                    Flux<Object> watched = execute(call, kind, Flux.from(results));
+                    return call == null || !call.isUnderBreaker()
+                            ? watched
+                            : watched.doOnError(error -> DatabaseFailures.report(call, error))
+                                    .map(each -> reportingFailures(each, call));
+                });
             }
             return result == statement ? proxy : result;
+        });
+    }
+
+    /** A driver may report a statement's error only when its result is read. */
+    private static Object reportingFailures(Object result, Call call) {
+        return proxy(result, (proxy, method, arguments) -> {
+            Object read = call(proxy, result, method, arguments);
+            if (read instanceof Mono<?> one) {
+                return one.doOnError(error -> DatabaseFailures.report(call, error));
+            }
+            if (read instanceof Publisher<?> many) {
+                return Flux.from(many).doOnError(error -> DatabaseFailures.report(call, error));
+            }
+            return read instanceof Result filtered ? reportingFailures(filtered, call) : read;
         });
     }
 
@@ -91,7 +114,7 @@ final class WatchedConnection implements InvocationHandler {
         return context.getOrDefault(Call.class, borrower);
     }
 
-    private Flux<?> execute(@Nullable Call call, StatementKind kind, Flux<?> results) {
+    private Flux<Object> execute(@Nullable Call call, StatementKind kind, Flux<Object> results) {
         boolean inTransaction = !connection.isAutoCommit();
         if (inTransaction) {
             transaction.add(call, kind);
@@ -137,6 +160,7 @@ final class WatchedConnection implements InvocationHandler {
                     .doOnSuccess(nothing -> end.accept(true))
                     .doOnError(error -> end.accept(!(error instanceof R2dbcException refusal
                             && SqlStates.rejectsCommit(refusal.getSqlState()))))
+                    .doOnError(error -> DatabaseFailures.report(call, error))
                     .doOnCancel(() -> end.accept(true));
         });
     }
