@@ -29,6 +29,14 @@ final class Controllers {
                 && GuardedMethods.methods(type).stream().anyMatch(Controllers::isHandler);
     }
 
+    /** Whether the method answers a whole HTTP request. A client's interface has the same mappings. */
+    static boolean handlesRequests(Class<?> type, Method method) {
+        MergedAnnotations annotations = MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY);
+        return AnnotatedElementUtils.hasAnnotation(type, Controller.class)
+                && (annotations.isPresent("org.springframework.web.bind.annotation.RequestMapping")
+                        || annotations.isPresent("org.springframework.web.service.annotation.HttpExchange"));
+    }
+
     static boolean isHandler(Method method) {
         MergedAnnotations annotations = MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY);
         return MAPPINGS.stream().anyMatch(annotations::isPresent);

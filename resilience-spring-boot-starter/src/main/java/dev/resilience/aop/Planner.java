@@ -1,7 +1,9 @@
 package dev.resilience.aop;
 
 import dev.resilience.config.SettingsTree;
+import dev.resilience.core.internal.HandlerRefusal;
 import dev.resilience.core.internal.NamedPolicy;
+import dev.resilience.core.internal.Policy;
 import dev.resilience.core.internal.Registry;
 import dev.resilience.core.internal.Site;
 import dev.resilience.core.settings.GuardSettings;
@@ -31,7 +33,8 @@ record Planner(SettingsTree tree, Registry registry, ConfigurableListableBeanFac
                         + " is on another thread already, so remove detach."));
             }
             if (policy.isEmpty()
-                    || !attempt(() -> guards.add(bind(declaration, policy.get(), stated, site)), method + ": ")) {
+                    || !attempt(
+                            () -> guards.add(bind(method, declaration, policy.get(), stated, site)), method + ": ")) {
                 site.checkAnyway(stated);
             }
         }
@@ -45,9 +48,17 @@ record Planner(SettingsTree tree, Registry registry, ConfigurableListableBeanFac
     }
 
     private static <S extends GuardSettings> BoundGuard bind(
-            Declaration declaration, NamedPolicy<S> policy, Map<String, Stated> stated, Site site) {
+            GuardedMethod method,
+            Declaration declaration,
+            NamedPolicy<S> policy,
+            Map<String, Stated> stated,
+            Site site) {
         S own = policy.schema().bind(policy.key(), stated);
-        return new BoundGuard(declaration, own, policy.policies(own, site));
+        List<Policy.Placed> policies = new ArrayList<>(policy.policies(own, site));
+        if (Controllers.handlesRequests(method.type, method.method)) {
+            policies.add(HandlerRefusal.REPORTER); // A plan keeps one of them.
+        }
+        return new BoundGuard(declaration, own, policies);
     }
 
     /** Whether the step had no mistake. */

@@ -2,6 +2,7 @@ package dev.resilience.core.ratelimit;
 
 import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Decision;
+import dev.resilience.core.internal.HandlerRefusal;
 import dev.resilience.core.internal.Permit;
 
 /** What an allowance answered: the time at which the call may go, or else minus the time until it would be granted. */
@@ -9,7 +10,7 @@ record Grant(Rule rule, Allowance from, int cost, long at) implements Permit {
     /** A call that never reached its work gives its permits back, whatever stopped it. */
     @Override
     public Decision release(Call call) {
-        if (!call.started()) {
+        if (!call.started() || HandlerRefusal.ended(call)) {
             refund();
         }
         return DONE;

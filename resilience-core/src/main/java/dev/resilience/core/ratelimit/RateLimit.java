@@ -6,6 +6,7 @@ import dev.resilience.core.RateLimitedException;
 import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Decision;
 import dev.resilience.core.internal.Engine;
+import dev.resilience.core.internal.HandlerRefusal;
 import dev.resilience.core.internal.Keys;
 import dev.resilience.core.internal.NamedPolicy;
 import dev.resilience.core.internal.Policy;
@@ -191,6 +192,9 @@ public final class RateLimit extends NamedPolicy<RateLimitSettings> implements L
         }
         if (grant.at() < 0) {
             return deny(-grant.at());
+        }
+        if (call.target() instanceof Request) {
+            HandlerRefusal.listen(call);
         }
         long wait = maxWait == 0 || settings().mode() == Mode.SHADOW
                 ? 0
