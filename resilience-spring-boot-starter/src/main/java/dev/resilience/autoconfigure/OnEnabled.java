@@ -1,5 +1,6 @@
 package dev.resilience.autoconfigure;
 
+import dev.resilience.core.settings.Text;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.core.type.AnnotatedTypeMetadata;
@@ -8,9 +9,8 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
 final class OnEnabled implements Condition {
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-        return !context.getEnvironment()
-                .getProperty("resilience.enabled", "")
+        return !Text.fold(context.getEnvironment().getProperty("resilience.enabled", ""))
                 .strip()
-                .matches("(?i)false|no|off");
+                .matches("(?i)(\"?)(false|no|off)\\1");
     }
 }

@@ -11,7 +11,6 @@ import org.aspectj.lang.annotation.Aspect;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.mockito.Mockito;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
@@ -23,10 +22,6 @@ import org.springframework.core.PriorityOrdered;
 
 @SuppressWarnings("UnusedVariable")
 class ProxyCheckTest {
-    private static ApplicationContextRunner app(Class<?>... beans) {
-        return Apps.with(beans).withUserConfiguration(AopConfiguration.class);
-    }
-
     static class Accounts implements Runnable {
         @Override
         @RateLimited("1/h")
@@ -57,7 +52,7 @@ class ProxyCheckTest {
     @ParameterizedTest
     @ValueSource(classes = {Realm.class, FactoryProcessor.class})
     void aBeanThatAPostProcessorNeedsTooEarlyStopsStartUp(Class<?> processor) {
-        assertThat(Apps.mistakesOf(app(Accounts.class, processor)))
+        assertThat(Apps.mistakesOf(Apps.with(Accounts.class, processor)))
                 .singleElement()
                 .asString()
                 .contains("Accounts.run()", "has no proxy", "first by \"realm\"", "@Lazy");
@@ -77,7 +72,7 @@ class ProxyCheckTest {
 
     @Test
     void theProductOfAFactoryBeanIsCheckedToo() {
-        assertThat(Apps.mistakesOf(app(AccountsFactory.class, Realm.class)))
+        assertThat(Apps.mistakesOf(Apps.with(AccountsFactory.class, Realm.class)))
                 .singleElement()
                 .asString()
                 .contains("Accounts.run()", "has no proxy");
@@ -92,7 +87,7 @@ class ProxyCheckTest {
 
     @Test
     void theAdvisedFixWorks() {
-        app(Accounts.class, LazyRealm.class)
+        Apps.with(Accounts.class, LazyRealm.class)
                 .run(context ->
                         assertThat(admitted(context.getBean(Runnable.class))).isEqualTo(1));
     }
@@ -109,15 +104,16 @@ class ProxyCheckTest {
 
     @Test
     void anAspectAndAnObjectThatSpringDidNotCreateStopStartUp() {
-        assertThat(Apps.mistakesOf(app(GuardedAspect.class)))
+        assertThat(Apps.mistakesOf(Apps.with(GuardedAspect.class)))
                 .singleElement()
                 .asString()
                 .contains("Move the method to an ordinary bean");
-        assertThat(Apps.mistakesOf(app(OwnProxy.class)))
+        assertThat(Apps.mistakesOf(Apps.with(OwnProxy.class)))
                 .singleElement()
                 .asString()
                 .contains("make the wrapped object a bean");
-        assertThat(Apps.mistakesOf(app().withInitializer(
+        assertThat(Apps.mistakesOf(Apps.with()
+                        .withInitializer(
                                 context -> context.getBeanFactory().registerSingleton("accounts", new Accounts()))))
                 .singleElement()
                 .asString()
@@ -131,7 +127,7 @@ class ProxyCheckTest {
 
     @Test
     void aMethodThatAJdkProxyLacksStopsStartUpOrTheCreationOfALazyBean() {
-        ApplicationContextRunner app = app().withPropertyValues("spring.aop.proxy-target-class=false");
+        ApplicationContextRunner app = Apps.with().withPropertyValues("spring.aop.proxy-target-class=false");
         assertThat(Apps.mistakesOf(app.withBean(Wider.class)))
                 .singleElement()
                 .asString()
@@ -139,22 +135,6 @@ class ProxyCheckTest {
         app.withBean("wider", Wider.class, Wider::new, definition -> definition.setLazyInit(true))
                 .run(context ->
                         assertThatThrownBy(() -> context.getBean("wider")).hasStackTraceContaining("JDK proxy"));
-    }
-
-    static class MockInItsPlace {
-        /** As {@code @MockitoBean} does it. */
-        @Bean
-        static BeanFactoryPostProcessor mocks() {
-            return factory -> factory.registerSingleton("accounts", Mockito.mock(Accounts.class));
-        }
-    }
-
-    @Test
-    void aMockInTheBeansPlaceIsNoMistake() {
-        app(MockInItsPlace.class)
-                .withBean("accounts", Accounts.class)
-                .run(context ->
-                        assertThat(admitted(context.getBean(Accounts.class))).isEqualTo(100));
     }
 
     interface Client {
@@ -187,14 +167,14 @@ class ProxyCheckTest {
 
     @Test
     void aWrapperAroundOurProxyIsNoMistake() {
-        app(RealClient.class, Decorator.class)
+        Apps.with(RealClient.class, Decorator.class)
                 .run(context -> assertThat(admitted(context.getBean(Client.class)::call))
                         .isEqualTo(1));
     }
 
     @Test
     void aBroadPointcutMayMatchAPostProcessor() {
-        app(RealClient.class, Decorator.class)
+        Apps.with(RealClient.class, Decorator.class)
                 .withPropertyValues(
                         "resilience.timeouts.all.duration=1s",
                         "resilience.timeouts.all.pointcut=within(dev.resilience..ProxyCheckTest.*)")

@@ -8,7 +8,9 @@ import java.lang.reflect.Modifier;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
@@ -24,6 +26,7 @@ import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestTemplate;
 
 /**
  * Wraps the request factory of each RestClient and RestTemplate that a builder bean makes. An interceptor could not
@@ -33,15 +36,26 @@ final class BlockingClients implements BeanPostProcessor {
     private static final String FACTORY = "requestFactory";
 
     private final Supplier<Propagation> propagation;
+    private final BooleanSupplier watchesPlainClients;
 
-    BlockingClients(Supplier<Propagation> propagation) {
+    BlockingClients(Supplier<Propagation> propagation, BooleanSupplier watchesPlainClients) {
+        this.watchesPlainClients = watchesPlainClients;
         this.propagation = propagation;
     }
 
     @Override
+    @SuppressWarnings("removal") // Applications still have RestTemplate beans.
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (bean instanceof RestClient.Builder builder) {
             return following(builder);
+        }
+        if (bean instanceof RestTemplate && watchesPlainClients.getAsBoolean()) {
+            return wrapFactory(bean, false);
+        }
+        if (bean instanceof RestClient client
+                && ClientConfiguration.isSpringsOwn(client, RestClient.class)
+                && watchesPlainClients.getAsBoolean()) {
+            return wrapFactory(withFactory(client.mutate()), false).build();
         }
         return bean.getClass().getName().matches("org\\.springframework\\.boot\\..*\\.RestTemplateBuilder")
                 ? customized(bean)
@@ -89,39 +103,48 @@ final class BlockingClients implements BeanPostProcessor {
     }
 
     <T> T wrapFactory(T owner) {
+        return wrapFactory(owner, true);
+    }
+
+    /** Without {@code deadlines}, the requests only report their failures. */
+    private <T> T wrapFactory(T owner, boolean deadlines) {
         ClientHttpRequestFactory factory = factoryOf(owner, FACTORY);
         if (factory != null) {
             if (owner instanceof RestClient.Builder builder) {
-                builder.requestFactory(timed(factory, false));
+                builder.requestFactory(wrap(factory, false, deadlines));
             } else {
-                new BeanWrapperImpl(owner).setPropertyValue(FACTORY, timed(factory, true));
+                new BeanWrapperImpl(owner).setPropertyValue(FACTORY, wrap(factory, true, deadlines));
             }
         }
         return owner;
     }
 
     /** A RestTemplate hands its factory out, and applications cast it. A buffer would hide the request to be stopped. */
-    private ClientHttpRequestFactory timed(ClientHttpRequestFactory factory, boolean keepType) {
+    private ClientHttpRequestFactory wrap(ClientHttpRequestFactory factory, boolean keepType, boolean deadlines) {
         Class<?> type = factory.getClass();
         if (factory instanceof Timed) {
             return factory;
         } else if (type == BufferingClientHttpRequestFactory.class) {
             return new BufferingClientHttpRequestFactory(
-                    timed(((BufferingClientHttpRequestFactory) factory).getDelegate(), false));
+                    wrap(((BufferingClientHttpRequestFactory) factory).getDelegate(), false, deadlines));
         }
-        Timed timed = (uri, method) -> follow(factory.createRequest(uri, method));
+        UnaryOperator<ClientHttpRequest> decorate =
+                request -> ReportingRequest.around(deadlines ? follow(request) : request);
+        ClientHttpRequestFactory plain = (uri, method) -> decorate.apply(factory.createRequest(uri, method));
         if (!keepType
                 || NativeDetector.inNativeImage()
                 || Modifier.isFinal(type.getModifiers())
                 || factory instanceof AbstractClientHttpRequestFactoryWrapper) {
-            return timed;
+            return deadlines ? (Timed) plain::createRequest : plain;
         }
         ProxyFactory proxy = new ProxyFactory(factory);
         proxy.setProxyTargetClass(true);
-        proxy.addInterface(Timed.class);
+        if (deadlines) {
+            proxy.addInterface(Timed.class);
+        }
         proxy.addAdvice((MethodInterceptor) invocation -> {
             Object result = invocation.proceed();
-            return result instanceof ClientHttpRequest request ? follow(request) : result;
+            return result instanceof ClientHttpRequest request ? decorate.apply(request) : result;
         });
         return (ClientHttpRequestFactory) proxy.getProxy();
     }

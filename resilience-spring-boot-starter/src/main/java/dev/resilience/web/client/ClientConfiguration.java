@@ -1,8 +1,11 @@
 package dev.resilience.web.client;
 
+import dev.resilience.web.ExceptionHandlers;
 import dev.resilience.web.HttpSettings;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -10,7 +13,7 @@ import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.client.support.RestClientHttpServiceGroupConfigurer;
 import org.springframework.web.reactive.function.client.support.WebClientHttpServiceGroupConfigurer;
 
-/** The beans that take deadlines to the next service. */
+/** The beans that take deadlines to the next service, and report its failures. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(name = "org.springframework.web.client.RestClient")
 public final class ClientConfiguration {
@@ -18,8 +21,20 @@ public final class ClientConfiguration {
     private static final String GROUPS = "org.springframework.web.service.registry.HttpServiceGroup";
 
     @Bean
-    static BlockingClients resilienceBlockingClients(ObjectProvider<HttpSettings> settings) {
-        return new BlockingClients(propagation(settings));
+    static BlockingClients resilienceBlockingClients(
+            ObjectProvider<HttpSettings> settings, ConfigurableListableBeanFactory beans) {
+        return new BlockingClients(propagation(settings), watchesPlainClients(beans));
+    }
+
+    /** A client bean that no builder bean made is changed only if an exception of the application could hide its failures. */
+    private static BooleanSupplier watchesPlainClients(ConfigurableListableBeanFactory beans) {
+        return SingletonSupplier.of(
+                () -> !new ExceptionHandlers(beans).applicationAnswers().isEmpty())::obtain;
+    }
+
+    /** A mock or a wrapper would be lost in a copy of the client. */
+    static boolean isSpringsOwn(Object client, Class<?> api) {
+        return client.getClass().getName().equals(api.getPackageName() + ".Default" + api.getSimpleName());
     }
 
     private static Supplier<Propagation> propagation(ObjectProvider<HttpSettings> settings) {
@@ -31,8 +46,9 @@ public final class ClientConfiguration {
     @ConditionalOnClass(name = {"org.springframework.web.client.RestClient", WEB_CLIENT})
     static final class Reactive {
         @Bean
-        static ReactiveClients resilienceReactiveClients(ObjectProvider<HttpSettings> settings) {
-            return new ReactiveClients(propagation(settings));
+        static ReactiveClients resilienceReactiveClients(
+                ObjectProvider<HttpSettings> settings, ConfigurableListableBeanFactory beans) {
+            return new ReactiveClients(propagation(settings), watchesPlainClients(beans));
         }
     }
 

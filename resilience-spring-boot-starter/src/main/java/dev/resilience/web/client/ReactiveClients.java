@@ -4,6 +4,7 @@ import dev.resilience.core.internal.Ambient;
 import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Span;
 import dev.resilience.core.internal.Watch;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.web.reactive.function.client.ClientRequest;
@@ -16,18 +17,30 @@ import reactor.core.publisher.Mono;
 /** Cancels a WebClient's exchange at the deadline, whether it waits for the headers or for the body. */
 final class ReactiveClients implements BeanPostProcessor, ExchangeFilterFunction {
     private final Supplier<Propagation> propagation;
+    private final BooleanSupplier watchesPlainClients;
+    private final ReportingFilter reporting = new ReportingFilter();
 
-    ReactiveClients(Supplier<Propagation> propagation) {
+    ReactiveClients(Supplier<Propagation> propagation, BooleanSupplier watchesPlainClients) {
+        this.watchesPlainClients = watchesPlainClients;
         this.propagation = propagation;
     }
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
+        if (bean instanceof WebClient client
+                && ClientConfiguration.isSpringsOwn(client, WebClient.class)
+                && watchesPlainClients.getAsBoolean()) {
+            return client.mutate().filter(reporting).build();
+        }
         return bean instanceof WebClient.Builder builder ? builder.filter(this) : bean;
     }
 
     @Override
     public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
+        return reporting.filter(request, sent -> inTime(sent, next));
+    }
+
+    private Mono<ClientResponse> inTime(ClientRequest request, ExchangeFunction next) {
         return Mono.deferContextual(context -> {
             Call call = context.getOrDefault(Call.class, Ambient.call());
             if (call == null) {

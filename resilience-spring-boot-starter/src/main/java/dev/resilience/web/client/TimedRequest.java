@@ -7,55 +7,25 @@ import dev.resilience.core.internal.Watch;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
-import java.io.UncheckedIOException;
 import java.net.HttpURLConnection;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.DirectFieldAccessor;
-import org.springframework.http.HttpHeaders;
-import org.springframework.http.HttpStatusCode;
-import org.springframework.http.StreamingHttpOutputMessage;
 import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpResponse;
-import org.springframework.http.client.support.HttpRequestWrapper;
 
 /**
  * A blocking request that ends at the deadline. An interrupt ends the wait for headers in the JDK's client, Reactor's and
  * Jetty's, and closing the body ends a read of it. Apache's client and {@code HttpURLConnection} heed neither, and are
  * stopped through their own request.
  */
-final class TimedRequest extends HttpRequestWrapper implements ClientHttpRequest, StreamingHttpOutputMessage {
-    private interface Step<T> {
-        T run() throws IOException;
-    }
-
-    private final ClientHttpRequest request;
+final class TimedRequest extends RequestDecorator {
     private final Span deadline;
     private volatile @Nullable InputStream received;
 
     TimedRequest(ClientHttpRequest request, Span deadline) {
         super(request);
-        this.request = request;
         this.deadline = deadline;
-    }
-
-    @Override
-    public OutputStream getBody() throws IOException {
-        return request.getBody();
-    }
-
-    @Override
-    public void setBody(Body body) {
-        if (request instanceof StreamingHttpOutputMessage streaming) {
-            streaming.setBody(body);
-            return;
-        }
-        try {
-            body.writeTo(request.getBody());
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 
     @Override
@@ -114,27 +84,11 @@ final class TimedRequest extends HttpRequestWrapper implements ClientHttpRequest
         }
     }
 
-    private final class Response implements ClientHttpResponse {
-        private final ClientHttpResponse response;
+    private final class Response extends ResponseDecorator {
         private @Nullable InputStream body;
 
         Response(ClientHttpResponse response) {
-            this.response = response;
-        }
-
-        @Override
-        public HttpStatusCode getStatusCode() throws IOException {
-            return response.getStatusCode();
-        }
-
-        @Override
-        public String getStatusText() throws IOException {
-            return response.getStatusText();
-        }
-
-        @Override
-        public HttpHeaders getHeaders() {
-            return response.getHeaders();
+            super(response);
         }
 
         @Override
