@@ -21,6 +21,7 @@ final class StarterHints implements RuntimeHintsRegistrar {
             java.util.concurrent.Executors
             java.sql.Connection java.sql.Statement java.sql.PreparedStatement java.sql.CallableStatement
             java.sql.ResultSet
+            io.r2dbc.spi.Connection io.r2dbc.spi.Statement io.r2dbc.spi.Batch io.r2dbc.spi.Result
             org.apache.catalina.startup.Tomcat org.apache.catalina.connector.Connector
             org.apache.coyote.AbstractProtocol
             ~boot.tomcat.TomcatWebServer ~boot.web.embedded.tomcat.TomcatWebServer
@@ -40,6 +41,7 @@ final class StarterHints implements RuntimeHintsRegistrar {
             "~web.client.DefaultRestClientBuilder", "requestFactory",
             "~web.client.DefaultRestClient", "clientRequestFactory",
             "~http.client.support.HttpAccessor", "requestFactory",
+            "~transaction.support.ResourceHolderSupport", "referenceCount",
             "~data.redis.connection.lettuce.LettuceConnectionFactory", "configuration");
 
     private static final String AOP = " ~aop.SpringProxy ~aop.framework.Advised ~core.DecoratingProxy";
@@ -70,6 +72,7 @@ final class StarterHints implements RuntimeHintsRegistrar {
                         JDBC + "PreparedStatement",
                         JDBC + "CallableStatement",
                         JDBC + "ResultSet",
+                        "dev.resilience.jdbc.DynamicDataSourceTransactions$Part",
                         "~boot.health.contributor.HealthIndicator",
                         "~boot.actuate.health.HealthIndicator",
                         "~web.client.RestClient$Builder" + AOP,

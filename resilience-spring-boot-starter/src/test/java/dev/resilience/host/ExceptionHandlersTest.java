@@ -1,5 +1,9 @@
 package dev.resilience.host;
 
+import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.jdbc.core.JdbcTemplate;
+import javax.sql.DataSource;
 import static dev.resilience.host.Verdicts.Verdict.FAILURE;
 import static dev.resilience.host.Verdicts.Verdict.PASSED_ON;
 import static dev.resilience.host.Verdicts.Verdict.UNCOUNTED;
@@ -269,6 +273,24 @@ class ExceptionHandlersTest {
                                         .isEqualTo(status == 200 || status == 404 ? UNCOUNTED : FAILURE);
                             }
                         }));
+    }
+
+    @Test
+    void theApplicationsOwnExceptionCountsAfterItsDatabaseHasFailed() {
+        Apps.with(Guarded.class, Handlers.class)
+                .withConfiguration(AutoConfigurations.of(DataSourceAutoConfiguration.class))
+                .run(context -> {
+                    JdbcTemplate jdbc = new JdbcTemplate(context.getBean(DataSource.class));
+                    jdbc.execute("create table users(id int primary key)");
+                    List.of(
+                                    Map.entry("insert into users values (1)", UNCOUNTED),
+                                    Map.entry("insert into users values (1)", UNCOUNTED),
+                                    Map.entry("select * from missing", FAILURE))
+                            .forEach(each -> assertThat(Verdicts.of(
+                                            context, () -> hiding(url -> jdbc.execute(each.getKey()), 0)))
+                                    .as(each.getKey())
+                                    .isEqualTo(each.getValue()));
+                });
     }
 
     static class Inner {

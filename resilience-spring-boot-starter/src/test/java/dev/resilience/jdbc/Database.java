@@ -1,5 +1,8 @@
 package dev.resilience.jdbc;
 
+import reactor.core.scheduler.Schedulers;
+import reactor.core.publisher.Mono;
+import org.springframework.transaction.annotation.Propagation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
@@ -122,6 +125,17 @@ abstract class Database {
         @Retry(backoff = "0ms")
         public Object retriedWith(Object argument, Callable<?> work) throws Exception {
             return work.call();
+        }
+
+        @Retry(backoff = "0ms")
+        @Transactional(value = "jpa", propagation = Propagation.REQUIRES_NEW)
+        public Object retriedApart(Object argument, Callable<?> work) throws Exception {
+            return work.call();
+        }
+
+        @Retry(backoff = "0ms")
+        public Mono<Object> retriedOnScheduler(Callable<Object> work) {
+            return Mono.fromCallable(work).subscribeOn(Schedulers.boundedElastic());
         }
 
         @Transactional(readOnly = true)

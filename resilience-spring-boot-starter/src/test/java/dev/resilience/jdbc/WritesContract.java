@@ -140,6 +140,14 @@ abstract class WritesContract extends Database {
     }
 
     @Test
+    void aPublisherThatBlocksOnASchedulerIsRepeatedOnlyIfItDidNotWrite() {
+        Guard reactive = work -> guarded.retriedOnScheduler(work::call).block();
+        assertThat(attemptsAt(reactive, this::rows)).isEqualTo(3);
+        assertThat(attemptsAt(reactive, this::insert)).isOne();
+        assertThat(rows()).isOne();
+    }
+
+    @Test
     void aMethodThatWroteInAutocommitAndReturnedLateGivesItsResult() throws Exception {
         assertThat(guarded.timed(() -> insert() + overrun())).isEqualTo("1late");
         assertThatThrownBy(() -> guarded.timed(() -> rows() + overrun())).isInstanceOf(DeadlineExceededException.class);
@@ -186,6 +194,23 @@ abstract class WritesContract extends Database {
                             + attemptsAt(work -> guarded.retriedWith(new Line(), work), () -> null);
                 }))
                 .isEqualTo("1, 3");
+    }
+
+    @Test
+    void anAttemptThatSuspendsItsCallersTransactionIsRepeatedWhateverItIsGiven() throws Exception {
+        pool.getHikariConfigMXBean().setMaximumPoolSize(2);
+        try {
+            assertThat(guarded.untimedJpa(() -> {
+                        persist();
+                        Line managed = entities.find(Line.class, 1);
+                        return attemptsAt(work -> guarded.retriedApart(managed, work), this::insert);
+                    }))
+                    .isEqualTo(3);
+            assertThat(rows()).isOne();
+        } finally {
+            pool.getHikariConfigMXBean().setMaximumPoolSize(1);
+            pool.getHikariPoolMXBean().softEvictConnections();
+        }
     }
 
     @Test

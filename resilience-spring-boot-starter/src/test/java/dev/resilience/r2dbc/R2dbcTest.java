@@ -1,5 +1,11 @@
 package dev.resilience.r2dbc;
 
+import org.springframework.web.bind.annotation.RestControllerAdvice;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import dev.resilience.core.Kind;
+import dev.resilience.core.Resilience;
+import dev.resilience.annotation.CircuitBreaker;
+import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -70,6 +76,19 @@ class R2dbcTest {
         public Long blocking(Supplier<Mono<Long>> work) {
             return work.get().block();
         }
+
+        @CircuitBreaker(name = "database")
+        public Mono<Long> hiding(Supplier<Mono<Long>> work) {
+            return work.get().onErrorMap(dropped -> new BizException());
+        }
+    }
+
+    static class BizException extends RuntimeException {}
+
+    @RestControllerAdvice
+    static class Handlers {
+        @ExceptionHandler
+        void business(BizException error) {}
     }
 
     @BeforeEach
@@ -94,7 +113,7 @@ class R2dbcTest {
     }
 
     private void run(ContextConsumer<ApplicationContext> test) {
-        Apps.with(Guarded.class)
+        Apps.with(Guarded.class, Handlers.class)
                 .withBean(
                         ConnectionPool.class,
                         () -> new ConnectionPool(ConnectionPoolConfiguration.builder(driver())
@@ -187,6 +206,19 @@ class R2dbcTest {
             assertThatThrownBy(() -> Apps.whileTimePasses(clock, 1, late::block))
                     .isInstanceOf(DeadlineExceededException.class);
             assertThat(direct.update("delete from line")).isZero();
+        });
+    }
+
+    @Test
+    void theApplicationsOwnExceptionCountsOnlyAfterTheDatabaseHasFailed() {
+        direct.execute("alter table line add primary key (id); insert into line values (1)");
+        run(context -> {
+            for (String sql : List.of("insert into line values (1)", "delete from missing")) {
+                assertThatThrownBy(guarded.hiding(() -> client.sql(sql).fetch().rowsUpdated())::block)
+                        .isInstanceOf(BizException.class);
+                assertThat(Apps.count(context.getBean(Resilience.class), Kind.CIRCUIT_BREAKER, "database", "failure"))
+                        .isEqualTo(sql.contains("missing") ? 1 : 0);
+            }
         });
     }
 

@@ -1,5 +1,10 @@
 package dev.resilience.retry;
 
+import dev.resilience.web.Server;
+import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.boot.WebApplicationType;
+import jakarta.servlet.http.HttpServletRequest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -111,6 +116,29 @@ class SingleUseArgumentsTest {
         assertThat(attempts(store -> store::put, Flux.just(1, 2), () -> {})).isOne();
         assertThat(attempts(store -> store::putAgain, Flux.just(1, 2), () -> {}))
                 .isEqualTo(3);
+    }
+
+    @RestController
+    static class Api {
+        private final AtomicInteger attempts = new AtomicInteger();
+
+        @RequestMapping("/flaky")
+        @Retry(backoff = "0ms")
+        public String flaky(HttpServletRequest request) throws IOException {
+            int length = request.getInputStream().readAllBytes().length;
+            if (attempts.incrementAndGet() % 2 == 1) {
+                throw new IllegalStateException("once");
+            }
+            return length + " bytes";
+        }
+    }
+
+    @Test
+    void aHandlerThatTakesTheRequestIsRepeatedOnlyIfThatHasNoBody() {
+        try (Server server = new Server(WebApplicationType.SERVLET, List.of(Api.class))) {
+            assertThat(server.get("/flaky").body()).isEqualTo("0 bytes");
+            assertThat(server.post("/flaky", "{}").statusCode()).isEqualTo(500);
+        }
     }
 
     @Test
