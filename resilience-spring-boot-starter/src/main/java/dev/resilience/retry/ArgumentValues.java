@@ -23,27 +23,42 @@ public final class ArgumentValues {
     /** The elements of a large collection are all alike. */
     private static final int ELEMENTS = 100;
 
-    private ArgumentValues() {}
+    private final Predicate<Object> test;
+    private final Predicate<Object> opaque;
 
-    public static boolean anyMatch(@Nullable Object[] arguments, Predicate<Object> test) {
-        return Stream.of(arguments).anyMatch(argument -> matches(argument, test, FIELD_DEPTH, CONTAINER_DEPTH));
+    private ArgumentValues(Predicate<Object> test, Predicate<Object> opaque) {
+        this.test = test;
+        this.opaque = opaque;
     }
 
-    private static boolean matches(@Nullable Object value, Predicate<Object> test, int fields, int containers) {
+    public static boolean anyMatch(@Nullable Object[] arguments, Predicate<Object> test) {
+        return anyMatch(arguments, test, value -> false);
+    }
+
+    /** A value that is {@code opaque} is tested, but not searched. */
+    static boolean anyMatch(@Nullable Object[] arguments, Predicate<Object> test, Predicate<Object> opaque) {
+        ArgumentValues search = new ArgumentValues(test, opaque);
+        return Stream.of(arguments).anyMatch(argument -> search.matches(argument, FIELD_DEPTH, CONTAINER_DEPTH));
+    }
+
+    private boolean matches(@Nullable Object value, int fields, int containers) {
         if (value == null) {
             return false;
         }
         if (test.test(value)) {
             return true;
         }
+        if (opaque.test(value)) {
+            return false;
+        }
         if (value instanceof Object[] || isOfJdk(value)) {
             return containers > 0
-                    && elementsOf(value).limit(ELEMENTS).anyMatch(each -> matches(each, test, fields, containers - 1));
+                    && elementsOf(value).limit(ELEMENTS).anyMatch(each -> matches(each, fields, containers - 1));
         }
         // What a lambda has captured is its surroundings, and no input of the call.
         return fields > 0
                 && !value.getClass().isSynthetic()
-                && fieldsOf(value).stream().anyMatch(each -> matches(each, test, fields - 1, containers));
+                && fieldsOf(value).stream().anyMatch(each -> matches(each, fields - 1, containers));
     }
 
     /** Only the JDK's collections are read. Another, such as Hibernate's, may run a query to list its elements. */

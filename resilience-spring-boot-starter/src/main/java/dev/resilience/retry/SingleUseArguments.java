@@ -51,7 +51,9 @@ final class SingleUseArguments {
         return () -> elementsOf(call.arguments()) >= elements
                 && !ArgumentValues.anyMatch(
                         call.arguments(),
-                        value -> isAnyOf(value.getClass(), USED_UP) || (!idempotent && mayBeUsedUp(value, call)));
+                        value -> isAnyOf(value.getClass(), USED_UP) || (!idempotent && mayBeUsedUp(value, call)),
+   // A server's request and response always hold its streams and buffers.
+   value -> isAnyOf(value.getClass(), REQUESTS) || isAnyOf(value.getClass(), MAYBE_USED_UP));
     }
 
     /** It falls when an attempt drains a queue, or removes from a list what it has sent. */

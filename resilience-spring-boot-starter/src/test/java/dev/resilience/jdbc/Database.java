@@ -1,8 +1,5 @@
 package dev.resilience.jdbc;
 
-import reactor.core.scheduler.Schedulers;
-import reactor.core.publisher.Mono;
-import org.springframework.transaction.annotation.Propagation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
@@ -38,7 +35,10 @@ import org.springframework.orm.jpa.SharedEntityManagerCreator;
 import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
 import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
+import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /** A real database behind a pool of one connection, and guards to use it in. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)

@@ -199,7 +199,6 @@ abstract class WritesContract extends Database {
     @Test
     void anAttemptThatSuspendsItsCallersTransactionIsRepeatedWhateverItIsGiven() throws Exception {
         pool.getHikariConfigMXBean().setMaximumPoolSize(2);
-        try {
             assertThat(guarded.untimedJpa(() -> {
                         persist();
                         Line managed = entities.find(Line.class, 1);
@@ -207,10 +206,6 @@ abstract class WritesContract extends Database {
                     }))
                     .isEqualTo(3);
             assertThat(rows()).isOne();
-        } finally {
-            pool.getHikariConfigMXBean().setMaximumPoolSize(1);
-            pool.getHikariPoolMXBean().softEvictConnections();
-        }
     }
 
     @Test

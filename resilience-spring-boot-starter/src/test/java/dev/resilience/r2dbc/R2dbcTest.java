@@ -1,19 +1,16 @@
 package dev.resilience.r2dbc;
 
-import org.springframework.web.bind.annotation.RestControllerAdvice;
-import org.springframework.web.bind.annotation.ExceptionHandler;
-import dev.resilience.core.Kind;
-import dev.resilience.core.Resilience;
-import dev.resilience.annotation.CircuitBreaker;
-import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.resilience.Apps;
+import dev.resilience.annotation.CircuitBreaker;
 import dev.resilience.annotation.Retry;
 import dev.resilience.annotation.Timeout;
 import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.Kind;
 import dev.resilience.core.ManualTime;
+import dev.resilience.core.Resilience;
 import dev.resilience.testing.FaultyRelay;
 import dev.resilience.testing.ThrowawayPostgres;
 import io.r2dbc.pool.ConnectionPool;
@@ -23,6 +20,7 @@ import io.r2dbc.postgresql.PostgresqlConnectionFactory;
 import io.r2dbc.postgresql.api.PostgresqlConnection;
 import io.r2dbc.spi.ConnectionFactory;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
@@ -38,6 +36,8 @@ import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.r2dbc.connection.R2dbcTransactionManager;
 import org.springframework.r2dbc.core.DatabaseClient;
 import org.springframework.transaction.reactive.TransactionalOperator;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.RestControllerAdvice;
 import reactor.core.publisher.Mono;
 
 @org.junit.jupiter.api.Timeout(60)
