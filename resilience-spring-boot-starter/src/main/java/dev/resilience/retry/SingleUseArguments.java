@@ -52,8 +52,8 @@ final class SingleUseArguments {
                 && !ArgumentValues.anyMatch(
                         call.arguments(),
                         value -> isAnyOf(value.getClass(), USED_UP) || (!idempotent && mayBeUsedUp(value, call)),
-   // A server's request and response always hold its streams and buffers.
-   value -> isAnyOf(value.getClass(), REQUESTS) || isAnyOf(value.getClass(), MAYBE_USED_UP));
+                        // A server's request and response always hold its streams and buffers.
+                        value -> isAnyOf(value.getClass(), REQUESTS) || isAnyOf(value.getClass(), MAYBE_USED_UP));
     }
 
     /** It falls when an attempt drains a queue, or removes from a list what it has sent. */

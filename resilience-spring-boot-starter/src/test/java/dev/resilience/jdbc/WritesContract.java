@@ -199,13 +199,13 @@ abstract class WritesContract extends Database {
     @Test
     void anAttemptThatSuspendsItsCallersTransactionIsRepeatedWhateverItIsGiven() throws Exception {
         pool.getHikariConfigMXBean().setMaximumPoolSize(2);
-            assertThat(guarded.untimedJpa(() -> {
-                        persist();
-                        Line managed = entities.find(Line.class, 1);
-                        return attemptsAt(work -> guarded.retriedApart(managed, work), this::insert);
-                    }))
-                    .isEqualTo(3);
-            assertThat(rows()).isOne();
+        assertThat(guarded.untimedJpa(() -> {
+                    persist();
+                    Line managed = entities.find(Line.class, 1);
+                    return attemptsAt(work -> guarded.retriedApart(managed, work), this::insert);
+                }))
+                .isEqualTo(3);
+        assertThat(rows()).isOne();
     }
 
     @Test
