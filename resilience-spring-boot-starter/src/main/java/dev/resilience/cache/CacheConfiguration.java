@@ -1,6 +1,7 @@
 package dev.resilience.cache;
 
 import dev.resilience.aop.Catalog;
+import java.util.function.Supplier;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -11,6 +12,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.PriorityOrdered;
+import org.springframework.util.function.SingletonSupplier;
 
 /** Keeps what was computed while a feature gave way out of Spring's caches. */
 @Configuration(proxyBeanMethods = false)
@@ -24,22 +26,28 @@ public final class CacheConfiguration {
 
     /** It is among the first post-processors, because creating a later one can create the interceptor. */
     static final class InterceptorReplacer implements BeanPostProcessor, PriorityOrdered {
+        private static final String JCACHE_INTERCEPTOR =
+                "org.springframework.cache.jcache.interceptor.JCacheInterceptor";
+
         private final ConfigurableListableBeanFactory beans;
-        private final ObjectProvider<Catalog> catalog;
+        private final Supplier<Computation.Environment> environment;
 
         InterceptorReplacer(ConfigurableListableBeanFactory beans, ObjectProvider<Catalog> catalog) {
             this.beans = beans;
-            this.catalog = catalog;
+            this.environment = SingletonSupplier.of(
+                    () -> Computation.Environment.of(catalog.getObject().registry(), beans))::obtain;
         }
 
         @Override
         public Object postProcessAfterInitialization(Object bean, String name) {
+            if (bean.getClass().getName().equals(JCACHE_INTERCEPTOR)) {
+                return DegradationAwareJCacheInterceptor.inPlaceOf(bean, environment);
+            }
             if (!(bean instanceof CacheInterceptor original)) {
                 return bean;
             }
             if (original.getClass() == CacheInterceptor.class) {
-                return new DegradationAwareCacheInterceptor(
-                        original, beans, () -> catalog.getObject().registry());
+                return new DegradationAwareCacheInterceptor(original, beans, environment);
             }
             LogFactory.getLog(CacheConfiguration.class)
                     .warn("The bean \"" + name + "\" is a subclass of CacheInterceptor, so the starter cannot keep"

@@ -5,13 +5,21 @@ import dev.resilience.core.degradation.DegradationTracker;
 import dev.resilience.core.internal.Ambient;
 import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.Plan;
+import dev.resilience.core.internal.Registry;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /** One invocation of a cached method, which knows whether a feature gave way in it. */
 final class Computation {
     /** What all computations of one application need. */
-    record Environment(Plan noGuards, DegradationTracker tracker, BeanDependencies dependencies) {}
+    record Environment(Plan noGuards, DegradationTracker tracker, BeanDependencies dependencies) {
+        static Environment of(Registry registry, ConfigurableListableBeanFactory beans) {
+            Plan noGuards = new Plan(registry.engine(), List.of(), List.of());
+            return new Environment(noGuards, registry.switches().tracker(), new BeanDependencies(beans));
+        }
+    }
 
     private static final Object[] NO_ARGUMENTS = {};
 

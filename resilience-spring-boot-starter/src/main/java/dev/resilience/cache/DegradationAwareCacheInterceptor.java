@@ -1,11 +1,7 @@
 package dev.resilience.cache;
 
-import dev.resilience.core.degradation.DegradationTracker;
-import dev.resilience.core.internal.Plan;
-import dev.resilience.core.internal.Registry;
 import java.lang.reflect.Method;
 import java.util.Collection;
-import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -18,7 +14,6 @@ import org.springframework.cache.interceptor.CacheOperationInvoker;
 import org.springframework.cache.interceptor.CachePutOperation;
 import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Takes the place of Spring's interceptor, and gives each invocation its own views of the caches, which refuse a result
@@ -36,15 +31,13 @@ final class DegradationAwareCacheInterceptor extends CacheInterceptor {
     private volatile boolean started;
 
     DegradationAwareCacheInterceptor(
-            CacheInterceptor original, ConfigurableListableBeanFactory beans, Supplier<Registry> registry) {
+            CacheInterceptor original,
+            ConfigurableListableBeanFactory beans,
+            Supplier<Computation.Environment> environment) {
         configure(original::getErrorHandler, original::getKeyGenerator, original::getCacheResolver, null);
         setCacheOperationSource(original.getCacheOperationSource());
         setBeanFactory(beans);
-        environment = SingletonSupplier.of(() -> {
-            Plan noGuards = new Plan(registry.get().engine(), List.of(), List.of());
-            DegradationTracker tracker = registry.get().switches().tracker();
-            return new Computation.Environment(noGuards, tracker, new BeanDependencies(beans));
-        })::obtain;
+        this.environment = environment;
     }
 
     @Override

@@ -8,6 +8,8 @@ import dev.resilience.annotation.Degradable;
 import dev.resilience.core.Resilience;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import javax.cache.annotation.CacheRemoveAll;
+import javax.cache.annotation.CacheResult;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -119,6 +121,43 @@ class CachesTest {
                             .get("label", String.class))
                     .isEqualTo("label");
         });
+    }
+
+    @EnableCaching
+    static class Tags {
+        private final Prices prices;
+
+        Tags(Prices prices) {
+            this.prices = prices;
+        }
+
+        @CacheResult(cacheName = "tags", exceptionCacheName = "errors")
+        public String tag() {
+            return prices.price();
+        }
+
+        @CacheRemoveAll(cacheName = "tags")
+        public String reprint() {
+            return prices.price();
+        }
+    }
+
+    @Test
+    void jcachesAnnotationsStoreNoFallbackAndStillEvict() {
+        Apps.with(Tags.class, Prices.class)
+                .withBean(CacheManager.class, ConcurrentMapCacheManager::new)
+                .run(context -> {
+                    Resilience resilience = context.getBean(Resilience.class);
+                    Tags tags = context.getBean(Tags.class);
+                    resilience.change("features.prices.state", "off");
+                    assertThat(tags.tag()).isEqualTo("unknown");
+                    resilience.reset("features.prices.state");
+                    assertThat(tags.tag()).isEqualTo("real");
+                    resilience.change("features.prices.state", "off");
+                    assertThat(tags.tag()).isEqualTo("real");
+                    tags.reprint();
+                    assertThat(tags.tag()).isEqualTo("unknown");
+                });
     }
 
     /** It looks its feature up, so that only the context can connect the two. */
