@@ -52,20 +52,24 @@ final class ProxyCheck implements BeanDefinitionRegistryPostProcessor, BeanPostP
     @Override
     public void postProcessBeanDefinitionRegistry(BeanDefinitionRegistry registry) {}
 
-    /** Spring registers this again with the other post-processors, which moves it behind the one that makes proxies. */
+    /** The recorder comes before all other post-processors. The check itself comes after the one that makes proxies. */
     @Override
     public void postProcessBeanFactory(ConfigurableListableBeanFactory factory) {
         beans = factory;
-        factory.addBeanPostProcessor(this);
+        factory.addBeanPostProcessor(new BeanPostProcessor() {
+            @Override
+            public Object postProcessAfterInitialization(Object bean, String name) {
+                if (methods == null && !(bean instanceof FactoryBean<?>)) {
+                    created.add(name);
+                }
+                return bean;
+            }
+        });
     }
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
-        if (methods == null) {
-            if (!(bean instanceof FactoryBean<?>)) {
-                created.add(name);
-            }
-        } else if (Objects.requireNonNull(beans).containsBeanDefinition(name)) {
+        if (methods != null && Objects.requireNonNull(beans).containsBeanDefinition(name)) {
             List<String> mistakes = check(name, bean);
             if (!mistakes.isEmpty()) {
                 throw new SettingsException(mistakes);

@@ -9,6 +9,7 @@ import dev.resilience.annotation.RateLimited;
 import java.lang.reflect.Proxy;
 import org.aspectj.lang.annotation.Aspect;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.aop.framework.ProxyFactory;
@@ -16,6 +17,8 @@ import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.PriorityOrdered;
@@ -68,6 +71,13 @@ class ProxyCheckTest {
         public Class<?> getObjectType() {
             return Runnable.class;
         }
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void theStarterMakesNoBeanIneligibleForPostProcessing(CapturedOutput log) {
+        Apps.with().run(context -> assertThat(context).hasNotFailed());
+        assertThat(log).doesNotContain("is not eligible");
     }
 
     @Test
