@@ -44,6 +44,11 @@ public final class Users {
         return nameOf(authentication) == null ? null : authentication;
     }
 
+    /** Whether this is Spring Security's stand-in for a caller who has not logged in. */
+    public static boolean isAnonymous(Principal principal) {
+        return principal instanceof Authentication authentication && nameOf(authentication) == null;
+    }
+
     /** A claim of a JWT, an OIDC user or an introspected token, if it is text or a number. */
     public static @Nullable String claim(Principal user, String name) {
         Object token = ((Authentication) user).getPrincipal();

@@ -106,6 +106,12 @@ class RepliesTest {
             return "ok";
         }
 
+        @GetMapping("/chinese")
+        @Degradable(name = "推荐", priority = Priority.P3, fallback = Degradable.EMPTY)
+        List<String> chinese() {
+            return List.of("tip");
+        }
+
         @GetMapping("/down")
         @CircuitBreaker(name = "down")
         CompletableFuture<String> down() {
@@ -180,6 +186,11 @@ class RepliesTest {
         assertThat(page.body()).isEqualTo("none");
         assertThat(page.headers().allValues("Degraded")).containsExactly("tips");
         assertThat(page.headers().allValues("Cache-Control")).containsExactly("no-store");
+    }
+
+    @Test
+    void aNameOutsideAsciiIsPercentEncodedInTheHeader() {
+        assertThat(server.get("/chinese").headers().allValues("Degraded")).containsExactly("%E6%8E%A8%E8%8D%90");
     }
 
     @Test

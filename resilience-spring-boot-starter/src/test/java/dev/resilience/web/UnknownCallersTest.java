@@ -4,15 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.resilience.Apps;
+import dev.resilience.Server;
 import dev.resilience.annotation.Bulkhead;
 import dev.resilience.annotation.CircuitBreaker;
 import dev.resilience.annotation.RateLimited;
 import dev.resilience.autoconfigure.ResilienceAutoConfiguration;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Resilience;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -23,7 +26,11 @@ import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.core.io.DefaultResourceLoader;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
 
 /** Settings that need a user or a tenant, in applications that have no way to know one. */
 class UnknownCallersTest {
@@ -48,6 +55,15 @@ class UnknownCallersTest {
     public static class Walled {
         @Bulkhead(limit = 1, per = "tenant")
         public void run() {}
+    }
+
+    @RestController
+    static class Api {
+        @GetMapping("/mine")
+        @RateLimited(name = "mine", rate = "1/h", per = "user")
+        String mine() {
+            return "ok";
+        }
     }
 
     @ImportAutoConfiguration(ResilienceAutoConfiguration.class)
@@ -124,6 +140,39 @@ class UnknownCallersTest {
                 .withConfiguration(AutoConfigurations.of(ResilienceAutoConfiguration.class))
                 .withPropertyValues("resilience.tenants[0].id=acme")
                 .run(context -> assertThat(context).getFailure().hasStackTraceContaining("no way to know its tenants"));
+    }
+
+    @Test
+    void securitysCoreAloneLogsNobodyInToAWebApplication() {
+        WebApplicationContextRunner hashesPasswords = new WebApplicationContextRunner()
+                .withConfiguration(AutoConfigurations.of(ResilienceAutoConfiguration.class))
+                .withClassLoader(new FilteredClassLoader(SECURITY + ".web"))
+                .withBean(Limited.class);
+
+        hashesPasswords.run(context -> assertThat(context)
+                .getFailure()
+                .hasStackTraceContaining("without spring-security-web")
+                .hasStackTraceContaining(RESOLVER));
+        hashesPasswords
+                .withBean(CallerResolver.class, () -> (request, principal) -> null)
+                .run(context -> assertThat(context).hasNotFailed());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"SERVLET, false", "REACTIVE, false", "SERVLET, true"})
+    @ExtendWith(OutputCaptureExtension.class)
+    void aRefusalByAddressIsLoggedOnceUnlessAUserHasBeenSeen(
+            WebApplicationType stack, boolean userSeen, CapturedOutput log) {
+        try (Server server = new Server(stack, List.of(Api.class), "logging.level.dev.resilience.web=warn")) {
+            String login = RuledServer.login("operator", "secret");
+            server.send(server.request(userSeen ? "/mine" : "/actuator").header("Authorization", login));
+
+            assertThat(Stream.generate(() -> server.get("/mine").statusCode()).limit(3))
+                    .containsExactly(200, 429, 429);
+            assertThat(log.getAll().lines().filter(line -> line.contains("no request has had a user yet")))
+                    .hasSize(userSeen ? 0 : 1)
+                    .allMatch(line -> line.contains("rate-limits.mine") && line.contains(RESOLVER));
+        }
     }
 
     @Test

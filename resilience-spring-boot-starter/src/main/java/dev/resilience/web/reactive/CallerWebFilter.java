@@ -6,7 +6,10 @@ import dev.resilience.core.internal.Work;
 import dev.resilience.core.reactor.ReactorDriver;
 import dev.resilience.host.SpringHost;
 import dev.resilience.security.ReactiveUsers;
+import dev.resilience.security.Users;
+import dev.resilience.web.CallerResolver;
 import dev.resilience.web.Problems;
+import dev.resilience.web.rules.CallerLookup;
 import dev.resilience.web.rules.FrontDoor;
 import dev.resilience.web.rules.Visit;
 import java.security.Principal;
@@ -25,10 +28,14 @@ final class CallerWebFilter implements WebFilter, Ordered {
     private static final Mono<Optional<Principal>> PRINCIPAL =
             SpringHost.HAS_SECURITY ? ReactiveUsers.principal().singleOptional() : Mono.just(Optional.empty());
 
+    private static final Mono<Optional<CallerResolver.Caller>> NOBODY = Mono.just(Optional.empty());
+
     private final FrontDoor door;
+    private final CallerLookup lookup;
     private final ProblemWriter problems;
 
-    CallerWebFilter(FrontDoor door, ProblemWriter problems) {
+    CallerWebFilter(FrontDoor door, CallerLookup lookup, ProblemWriter problems) {
+        this.lookup = lookup;
         this.door = door;
         this.problems = problems;
     }
@@ -40,30 +47,49 @@ final class CallerWebFilter implements WebFilter, Ordered {
         if (view.differsFrom(request)) {
             door.rewritten(view, request.getMethod().name(), request.getPath().pathWithinApplication());
         }
-        return PRINCIPAL.flatMap(principal -> {
-            if (!door.identify(view, principal.orElse(null))) {
-                return problems.write(exchange, Problems.DENIED);
-            }
-            Supplier<Call> calls = door.after(view);
-            if (calls == null) {
-                return chain.filter(exchange);
-            }
-            AtomicBoolean admitted = new AtomicBoolean();
-            Work rest = call -> {
-                admitted.set(true);
-                return chain.filter(exchange);
-            };
-            return ReactorDriver.mono(calls, rest, Mono.justOrEmpty(view.user()))
-                    .then()
-                    .onErrorResume(RefusedException.class, refusal -> {
-                        if (admitted.get()) {
-                            return Mono.error(refusal);
-                        }
-                        view.turnAway(refusal);
-                        exchange.getResponse().setRawStatusCode(problems.statusOf(refusal));
-                        return Mono.empty();
-                    });
-        });
+        return PRINCIPAL.flatMap(authenticated -> resolve(exchange, view, authenticated)
+                .flatMap(resolved -> {
+                    door.setCaller(view, authenticated.orElse(null), resolved.orElse(null));
+                    return door.identify(view)
+                            ? admit(exchange, view, chain)
+                            : problems.write(exchange, Problems.DENIED);
+                }));
+    }
+
+    /** A resolver that blocked an event loop would stop every connection on it, those of health probes too. */
+    private Mono<Optional<CallerResolver.Caller>> resolve(
+            ServerWebExchange exchange, ExchangeView view, Optional<Principal> authenticated) {
+        if (!door.asksResolver(view)) {
+            return NOBODY;
+        }
+        return Mono.justOrEmpty(authenticated)
+                .switchIfEmpty(exchange.getPrincipal()
+                        .filter(principal -> !SpringHost.HAS_SECURITY || !Users.isAnonymous(principal)))
+                .singleOptional()
+                .flatMap(principal -> Mono.fromFuture(lookup.askElsewhere(view, principal.orElse(null))))
+                .publishOn(view.scheduler());
+    }
+
+    private Mono<Void> admit(ServerWebExchange exchange, ExchangeView view, WebFilterChain chain) {
+        Supplier<Call> calls = door.after(view);
+        if (calls == null) {
+            return chain.filter(exchange);
+        }
+        AtomicBoolean admitted = new AtomicBoolean();
+        Work rest = call -> {
+            admitted.set(true);
+            return chain.filter(exchange);
+        };
+        return ReactorDriver.mono(calls, rest, Mono.justOrEmpty(view.user()))
+                .then()
+                .onErrorResume(RefusedException.class, refusal -> {
+                    if (admitted.get()) {
+                        return Mono.error(refusal);
+                    }
+                    view.turnAway(refusal);
+                    exchange.getResponse().setRawStatusCode(problems.statusOf(refusal));
+                    return Mono.empty();
+                });
     }
 
     /** After the application's filters, since any may authenticate or rewrite. In a tie, its beans come before ours. */

@@ -6,6 +6,7 @@ import dev.resilience.web.rules.Visit;
 import java.net.InetSocketAddress;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpCookie;
 import org.springframework.http.HttpHeaders;
@@ -16,6 +17,10 @@ import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import org.springframework.util.ClassUtils;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
+import reactor.netty.Connection;
+import reactor.netty.http.server.HttpServerRequest;
 
 /** An exchange as guards see it. */
 final class ExchangeView extends Visit {
@@ -29,12 +34,31 @@ final class ExchangeView extends Visit {
     ExchangeView(ServerWebExchange exchange) {
         this.exchange = exchange;
         exchange.getResponse().beforeCommit(() -> Mono.fromRunnable(this::mark));
+        if (HAS_NETTY && hasBody(exchange.getRequest().getHeaders())) {
+            Netty.watchUpload(exchange.getRequest());
+        }
+    }
+
+    private static boolean hasBody(HttpHeaders headers) {
+        return headers.getFirst(HttpHeaders.CONTENT_LENGTH) != null
+                || headers.getFirst(HttpHeaders.TRANSFER_ENCODING) != null;
     }
 
     boolean differsFrom(ServerHttpRequest later) {
         ServerHttpRequest request = exchange.getRequest();
         return !request.getMethod().equals(later.getMethod())
                 || !request.getPath().equals(later.getPath());
+    }
+
+    /** Where the request goes on after work elsewhere: its event loop, or on a servlet container, a thread that may block. */
+    Scheduler scheduler() {
+        Executor eventLoop = HAS_NETTY ? Netty.eventLoopOf(exchange.getRequest()) : null;
+        return eventLoop == null ? Schedulers.boundedElastic() : Schedulers.fromExecutor(eventLoop);
+    }
+
+    /** Whether the client is known to be gone. A write then fails with any of several exceptions. */
+    boolean isDisconnected() {
+        return HAS_NETTY && Netty.isClosed(exchange.getRequest());
     }
 
     @Override
@@ -103,16 +127,37 @@ final class ExchangeView extends Visit {
     private static final class Netty {
         /** With forwarded headers on, Netty's remote address is the one that the client wrote. */
         static @Nullable InetSocketAddress peerOf(ServerHttpRequest request) {
+            HttpServerRequest netty = unwrap(request);
+            return netty != null && netty.connectionRemoteAddress() instanceof InetSocketAddress peer
+                    ? peer
+                    : request.getRemoteAddress();
+        }
+
+        static @Nullable Executor eventLoopOf(ServerHttpRequest request) {
+            return unwrap(request) instanceof Connection connection
+                    ? connection.channel().eventLoop()
+                    : null;
+        }
+
+        static boolean isClosed(ServerHttpRequest request) {
+            return unwrap(request) instanceof Connection connection
+                    && !connection.channel().isActive();
+        }
+
+        /** Reactor Netty removes the handler when the request ends. */
+        static void watchUpload(ServerHttpRequest request) {
+            if (unwrap(request) instanceof Connection connection) {
+                connection.addHandlerLast(new UploadResets());
+            }
+        }
+
+        private static @Nullable HttpServerRequest unwrap(ServerHttpRequest request) {
             try {
                 Object own = ServerHttpRequestDecorator.getNativeRequest(request);
-                if (own instanceof reactor.netty.http.server.HttpServerRequest netty
-                        && netty.connectionRemoteAddress() instanceof InetSocketAddress peer) {
-                    return peer;
-                }
+                return own instanceof HttpServerRequest netty ? netty : null;
             } catch (IllegalArgumentException | IllegalStateException mock) {
-                // A test's request has no server behind it.
+                return null; // A test's request has no server behind it.
             }
-            return request.getRemoteAddress();
         }
     }
 }

@@ -10,7 +10,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.springframework.core.Ordered;
 import org.springframework.http.server.reactive.ServerHttpRequest;
-import org.springframework.web.ErrorResponse;
+import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
@@ -35,7 +35,7 @@ final class RequestWebFilter implements WebFilter, Ordered {
         exchange.getAttributes().put(Visit.ATTRIBUTE, view);
         ServerHttpRequest request = exchange.getRequest();
         if (!door.arrive(view, request.getMethod().name(), request.getPath().pathWithinApplication())) {
-            return problems.write(exchange, Problems.DENIED).doFinally(signal -> door.leave(view, false));
+            return problems.write(exchange, Problems.DENIED).doFinally(signal -> leave(view, true));
         }
         Supplier<Call> calls = door.before(view);
         Mono<Void> rest = calls == null
@@ -44,17 +44,38 @@ final class RequestWebFilter implements WebFilter, Ordered {
                         ? Exchanges.untilReplyBegins(calls, exchange, call -> chain.filter(exchange))
                         : ReactorDriver.mono(calls, call -> chain.filter(exchange), Mono.empty())
                                 .then();
-        AtomicBoolean failed = new AtomicBoolean();
+        // A hang-up cancels the exchange, and a write to the closed connection can still fail afterwards.
+        AtomicBoolean counted = new AtomicBoolean();
         return rest.then(Mono.defer(() -> {
                     Throwable refusal = view.turnedAway();
                     return refusal == null ? Mono.<Void>empty() : problems.answer(exchange, refusal);
                 }))
                 .onErrorResume(error -> problems.answer(exchange, error))
-                // A 404 or a 400 leaves WebFlux's filters as an error, but is no failure.
-                .doOnError(error -> failed.set(!(error instanceof ErrorResponse reply
-                        && reply.getStatusCode().is4xxClientError())))
-                .doFinally(signal -> door.leave(view, failed.get()))
+                .doOnError(error -> {
+                    if (!counted.getAndSet(true)) {
+                        countError(exchange.getResponse(), view, error);
+                    }
+                })
+                .doFinally(signal -> leave(view, !counted.getAndSet(true)))
                 .contextWrite(context -> context.put(Request.class, view));
+    }
+
+    private void leave(ExchangeView view, boolean uncounted) {
+        door.leave(view);
+        if (uncounted) {
+            door.count(view, null, false);
+        }
+    }
+
+    /** A 404 or a business error leaves WebFlux's filters as an exception, and gets its status only further out. */
+    private void countError(ServerHttpResponse response, ExchangeView view, Throwable error) {
+        if (view.isDisconnected()) {
+            door.count(view, null, false);
+        } else if (response.isCommitted() || door.isCancel(error)) {
+            door.count(view, error, true);
+        } else {
+            response.beforeCommit(() -> Mono.fromRunnable(() -> door.count(view, error, false)));
+        }
     }
 
     /** Before Spring Security's filters. */

@@ -2,6 +2,7 @@ package dev.resilience.web.reactive;
 
 import dev.resilience.aop.Catalog;
 import dev.resilience.web.Problems;
+import dev.resilience.web.rules.CallerLookup;
 import dev.resilience.web.rules.FrontDoor;
 import dev.resilience.web.rules.Surroundings;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
@@ -32,8 +33,8 @@ public final class WebFluxConfiguration {
     }
 
     @Bean
-    CallerWebFilter resilienceCallerWebFilter(FrontDoor door, ProblemWriter problems) {
-        return new CallerWebFilter(door, problems);
+    CallerWebFilter resilienceCallerWebFilter(FrontDoor door, CallerLookup lookup, ProblemWriter problems) {
+        return new CallerWebFilter(door, lookup, problems);
     }
 
     @Bean

@@ -5,6 +5,7 @@ import dev.resilience.config.SettingsTree;
 import dev.resilience.core.Priority;
 import dev.resilience.core.internal.Ambient;
 import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Outcome;
 import dev.resilience.core.internal.Span;
 import dev.resilience.core.internal.Traffic;
 import dev.resilience.core.settings.Names;
@@ -19,7 +20,6 @@ import java.security.Principal;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -30,8 +30,8 @@ import org.springframework.util.StringUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * What both filters ask, in this order: {@link #arrive}, the plan {@link #before} authentication, {@link #identify}, the
- * plan {@link #after} it, and {@link #leave}.
+ * What both web stacks ask, in this order: {@link #arrive}, the plan {@link #before} authentication, {@link #setCaller},
+ * {@link #identify}, the plan {@link #after} it, {@link #leave} and {@link #count}.
  */
 public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, SmartInitializingSingleton {
     public static final String TIMEOUT_HEADER = "Resilience-Timeout-Ms";
@@ -49,12 +49,20 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
     private final Addresses addresses;
     private final LoudestCallers loudest;
     private final @Nullable TenantSource tenantSource;
-    private final Supplier<Optional<CallerResolver>> resolver;
+    private final CallerLookup lookup;
+    private final LoginCheck logins;
     private final Supplier<Routes> routes;
 
-    public FrontDoor(SettingsTree tree, Catalog catalog, LoudestCallers loudest, ApplicationContext context) {
+    public FrontDoor(
+            SettingsTree tree,
+            Catalog catalog,
+            LoudestCallers loudest,
+            CallerLookup lookup,
+            ApplicationContext context) {
         this.catalog = catalog;
         this.loudest = loudest;
+        this.lookup = lookup;
+        logins = new LoginCheck(catalog.registry());
         outrun = new OutrunTimeouts(catalog, context);
         surroundings = new Surroundings(tree, context);
         operators = new Operators(surroundings);
@@ -63,22 +71,20 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
         tenantSource = settings.tenant();
         addresses = new Addresses(surroundings.proxies(settings.trustedProxies()), settings.trustedPeers());
         // Filters are made before the application's beans, so those are looked up later.
-        resolver = SingletonSupplier.of(() -> Optional.ofNullable(
-                context.getBeanProvider(CallerResolver.class).getIfAvailable()))::obtain;
-        routes = SingletonSupplier.of(() -> new Routes(setup, surroundings.parser(), surroundings.actuatorPaths()))
-                ::obtain;
+        routes = SingletonSupplier.of(() -> new Routes(setup, surroundings))::obtain;
     }
 
     @Override
     public void bind() {
         setup.bindLimits();
         surroundings.check(setup);
+        surroundings.check(logins);
     }
 
     @Override
     public void afterSingletonsInstantiated() {
         catalog.compile(); // With lazy initialization, nothing may have asked for the guards yet.
-        var unused = resolver.get();
+        var unused = lookup.hasResolver();
         outrun.report(routes.get());
     }
 
@@ -90,19 +96,20 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
         Routes.Route route = routes.get().find(method, path, null);
         visit.applied = route;
         if (route.actuator()) {
-            operators.arrive(visit, method);
+            operators.arrive(visit, method, path);
         }
         if (connection.peer()) {
             believe(visit, route);
         }
-        countRequest(visit, visit.ip(), visit.tenantId);
+        countRequest(visit, visit.ip(), visit.statedTenant);
         return admits(visit);
     }
 
     /** A value that cannot be read is ignored: the request then runs as one from a stranger would. */
     private void believe(Visit visit, Routes.Route route) {
         if (tenantSource != null && tenantSource.header()) {
-            setTenant(visit, visit.header(tenantSource.name()));
+            visit.statedTenant = textOrNull(visit.header(tenantSource.name()));
+            setCaller(visit, null, null);
         }
         String priority = visit.header(PRIORITY_HEADER);
         for (Priority each : PRIORITIES) {
@@ -117,11 +124,8 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
         }
     }
 
-    private void setTenant(Visit visit, @Nullable String id) {
-        if (id != null && !id.isBlank()) {
-            visit.tenantId = id;
-            visit.tenantSettings = setup.tenants.get(id);
-        }
+    private static @Nullable String textOrNull(@Nullable String text) {
+        return StringUtils.hasText(text) ? text : null;
     }
 
     private boolean admits(Visit visit) {
@@ -134,7 +138,7 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
     /** Probes and the console's polling are no traffic. Their refusals do count. */
     private void countRequest(Visit visit, @Nullable String ip, @Nullable String tenant) {
         if (!Objects.requireNonNull(visit.applied).actuator()) {
-            loudest.count(false, ip, visit.userName, tenant);
+            loudest.count(false, ip, visit.identity.user(), tenant);
         }
     }
 
@@ -151,24 +155,51 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
         visit.applied = routes.get().find(method, path, visit.applied);
     }
 
-    /** Learns the user, the tenant and the variants, and answers false for a caller on the deny list. */
-    public boolean identify(Visit visit, @Nullable Principal principal) {
-        boolean tenantCounted = visit.tenantId != null;
-        if (principal != null) {
-            visit.userName = principal.getName();
-            if (tenantSource != null && !tenantSource.header()) {
-                setTenant(visit, Users.claim(principal, tenantSource.name()));
-            }
+    public boolean isForActuator(Visit visit) {
+        return Objects.requireNonNull(visit.applied).actuator();
+    }
+
+    /** Whether the resolver is asked. For the actuator it is only if the answer matters, and for a probe never. */
+    public boolean asksResolver(Visit visit) {
+        Routes.Route route = Objects.requireNonNull(visit.applied);
+        if (!lookup.hasResolver() || route.probe()) {
+            return false;
         }
-        CallerResolver.Caller resolved = resolver.get()
-                .map(bean -> bean.resolve(visit.httpRequest(), principal))
-                .orElse(null);
-        if (resolved != null && visit.userName == null && StringUtils.hasText(resolved.user())) {
-            visit.userName = resolved.user();
+        Callers deny = setup.http.settings().deny();
+        return !route.actuator()
+                || route.pattern() != null
+                || !route.canaries().isEmpty()
+                || deny.namesUsers()
+                || deny.namesTenants()
+                || visit.changesSettings;
+    }
+
+    /** Sets the user and the tenant, in place of any that were set before. The resolver's parts count last. */
+    public void setCaller(Visit visit, @Nullable Principal authenticated, CallerResolver.@Nullable Caller resolved) {
+        String user = authenticated == null ? null : authenticated.getName();
+        String tenant = authenticated != null && tenantSource != null && !tenantSource.header()
+                ? textOrNull(Users.claim(authenticated, tenantSource.name()))
+                : visit.statedTenant;
+        if (resolved != null) {
+            user = user != null ? user : textOrNull(resolved.user());
+            tenant = tenant != null ? tenant : textOrNull(resolved.tenant());
         }
-        if (resolved != null && visit.tenantId == null) {
-            setTenant(visit, resolved.tenant());
+        if (user != null && !isForActuator(visit)) {
+            logins.sawUser();
         }
+        visit.identity = user == null && tenant == null
+                ? Visit.Identity.UNKNOWN
+                : new Visit.Identity(user, tenant, setup.tenants.get(tenant));
+    }
+
+    /** Whether enough is known of the caller for every rule and list. */
+    public boolean knowsCaller(Visit visit) {
+        Visit.Identity known = visit.identity;
+        return known.user() != null && (known.tenant() != null || !setup.needsTenants());
+    }
+
+    /** Counts the caller and picks the variants, once for a request. Answers false for a caller on the deny list. */
+    public boolean identify(Visit visit) {
         List<Canary> canaries = Objects.requireNonNull(visit.applied).canaries();
         if (!canaries.isEmpty()) {
             visit.variants =
@@ -176,11 +207,17 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
             visit.identifiedAt = setup.engine.time().nanos();
             visit.identified = true;
         }
-        if (visit.userName == null && (tenantCounted || visit.tenantId == null)) {
+        String uncounted = visit.statedTenant == null ? visit.identity.tenant() : null;
+        if (visit.identity.user() == null && uncounted == null) {
             return true;
         }
-        countRequest(visit, null, tenantCounted ? null : visit.tenantId);
+        countRequest(visit, null, uncounted);
         return admits(visit);
+    }
+
+    /** Whether the deny list holds the caller as it is known now. */
+    public boolean denies(Visit visit) {
+        return !admits(visit);
     }
 
     /** The call to run around the handler, or null if nothing more applies. */
@@ -194,17 +231,28 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
     /** Counts a refusal, by a rule or by any guard further in, against the caller. */
     public void refused(Visit visit) {
         visit.refused = true;
-        loudest.count(true, visit.ip(), visit.userName, visit.tenantId);
+        Visit.Identity known = visit.identity;
+        loudest.count(true, visit.ip(), known.user(), known.tenant());
     }
 
-    /** To be called once, when the request has ended. It has {@code thrown} if an exception left the filters. */
-    public void leave(Visit visit, boolean thrown) {
+    /** To be called once, when the request has ended. */
+    public void leave(Visit visit) {
         visit.atEnd.run();
-        long now = setup.engine.time().nanos();
-        boolean failed = thrown || visit.status() >= 500;
-        if (visit.applied != null && visit.applied.actuator()) {
+        if (visit.changesSettings) {
             operators.leave(visit);
-        } else if (visit.applied != null) {
+        }
+    }
+
+    /**
+     * Counts a request by its reply. A client that hung up may leave a 500 behind, which nobody reads.
+     *
+     * @param error what the request ended with, whether or not the application handled it
+     * @param unanswered whether that error takes the place of the reply, or cuts it short
+     */
+    public void count(Visit visit, @Nullable Throwable error, boolean unanswered) {
+        long now = setup.engine.time().nanos();
+        boolean failed = (unanswered || visit.status() >= 500) && (error == null || !isCancel(error));
+        if (visit.applied != null && !visit.applied.actuator()) {
             Traffic.Result reply =
                     visit.refused ? Traffic.Result.REFUSED : failed ? Traffic.Result.FAILED : Traffic.Result.SERVED;
             visit.countIn(setup.engine.traffic(), visit.rank(), reply, now - visit.arrivedAt);
@@ -214,6 +262,11 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
                 canary.record(visit.variants.contains(canary), failed, now - visit.identifiedAt);
             }
         }
+    }
+
+    /** Whether this error only says that the client has hung up. */
+    public boolean isCancel(Throwable error) {
+        return setup.engine.host().classify(error) == Outcome.CANCELLED;
     }
 
     @Override
@@ -236,7 +289,13 @@ public final class FrontDoor implements Catalog.Client, Canaries, MeterBinder, S
                                     .map(each -> each.name)
                                     .toList()));
         }
-        return request instanceof Visit visit && visit.variants.contains(canary);
+        if (!(request instanceof Visit visit)) {
+            return false;
+        }
+        if (!visit.identified && visit.awaitsInterceptors()) {
+            return Objects.requireNonNull(visit.applied).canaries().contains(canary) && canary.includes(visit);
+        }
+        return visit.variants.contains(canary);
     }
 
     @Override

@@ -1,9 +1,11 @@
 package dev.resilience.web.rules;
 
 import dev.resilience.core.internal.Ambient;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
+import org.springframework.http.server.PathContainer;
 
 /** Keeps operators from denying themselves. The deny list covers the actuator, so they could not undo it. */
 final class Operators {
@@ -15,10 +17,18 @@ final class Operators {
     }
 
     /** Under WebFlux an endpoint's thread does not know its request, so the posts in flight are noted. */
-    void arrive(Visit visit, String method) {
-        if (surroundings.reactive && method.equals("POST")) {
+    void arrive(Visit visit, String method, PathContainer path) {
+        visit.changesSettings = method.equals("POST") && endsAtChanges(path);
+        if (surroundings.reactive && visit.changesSettings) {
             posting.add(visit);
         }
+    }
+
+    private boolean endsAtChanges(PathContainer path) {
+        List<PathContainer.Element> elements = path.elements();
+        return !elements.isEmpty()
+                && elements.get(elements.size() - 1) instanceof PathContainer.PathSegment last
+                && surroundings.changesPath().endsWith("/" + last.valueToMatch());
     }
 
     void leave(Visit visit) {

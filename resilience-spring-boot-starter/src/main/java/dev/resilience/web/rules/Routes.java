@@ -33,6 +33,7 @@ final class Routes {
      * What applies to a request.
      *
      * @param pattern that of the most specific rule, or null if none matches
+     * @param probe whether it asks for the application's health
      * @param timeout the name of the timeout that applies
      * @param limitsAfter whether {@code after} holds any limit
      * @param matches the numbers of the patterns that match
@@ -42,6 +43,7 @@ final class Routes {
             @Nullable String pattern,
             @Nullable Priority priority,
             boolean actuator,
+            boolean probe,
             @Nullable String timeout,
             Plan before,
             Plan after,
@@ -50,7 +52,12 @@ final class Routes {
             BitSet matches,
             List<Setup.Limit> charged) {}
 
-    /** The owner is a rule, a canary, or the text of one of the actuator's paths. */
+    private enum Endpoint {
+        PROBE,
+        OTHER
+    }
+
+    /** The owner is a rule, a canary, or a kind of actuator endpoint. */
     private record Entry(PathPattern pattern, Object owner) {}
 
     private final Setup setup;
@@ -61,9 +68,10 @@ final class Routes {
     private final Map<BitSet, Route> compiled = new ConcurrentHashMap<>();
     private final List<String> actuatorPaths;
 
-    Routes(Setup setup, PathPatternParser parser, List<String> actuatorPaths) {
+    Routes(Setup setup, Surroundings surroundings) {
         this.setup = setup;
-        this.actuatorPaths = actuatorPaths;
+        actuatorPaths = surroundings.actuatorPaths();
+        PathPatternParser parser = surroundings.parser();
         BiConsumer<Paths, Object> add =
                 (paths, owner) -> paths.all().forEach(path -> entries.add(new Entry(parser.parse(path), owner)));
         // Of two rules with one path, that which names its methods is the more specific.
@@ -72,8 +80,15 @@ final class Routes {
                         rule -> rule.settings().methods().all().isEmpty()))
                 .forEach(rule -> add.accept(rule.settings().path(), rule));
         setup.canaries.values().forEach(canary -> add.accept(canary.settings().path(), canary));
-        actuatorPaths.forEach(path ->
-                entries.add(new Entry(parser.parse(Surroundings.PROBES.contains(path) ? path : path + "/**"), path)));
+        List<String> probes = surroundings.probePaths();
+        actuatorPaths.forEach(path -> entries.add(
+                probes.contains(path)
+                        ? new Entry(parser.parse(path), Endpoint.PROBE)
+                        : new Entry(parser.parse(path + "/**"), Endpoint.OTHER)));
+        String health = surroundings.healthPath();
+        if (actuatorPaths.stream().anyMatch(path -> (health + "/").startsWith(path + "/"))) {
+            entries.add(new Entry(parser.parse(health + "/**"), Endpoint.PROBE));
+        }
         entries.sort(Comparator.comparing(Entry::pattern));
         index = new PathIndex(entries.stream().map(Entry::pattern).toList(), parser.isCaseSensitive());
         forAllMethods = covering("");
@@ -121,7 +136,8 @@ final class Routes {
     private Route compile(BitSet numbers, @Nullable Route first) {
         List<Entry> matches = numbers.stream().mapToObj(entries::get).toList();
         boolean actuator =
-                first != null ? first.actuator : matches.stream().anyMatch(entry -> entry.owner() instanceof String);
+                first != null ? first.actuator : matches.stream().anyMatch(entry -> entry.owner() instanceof Endpoint);
+        boolean probe = actuator && matches.stream().anyMatch(entry -> entry.owner() == Endpoint.PROBE);
         String pattern = null;
         Set<HttpRule> rules = new LinkedHashSet<>();
         Set<Canary> canaries = new LinkedHashSet<>();
@@ -171,6 +187,7 @@ final class Routes {
                 pattern,
                 ranking.map(rule -> rule.settings().priority()).orElse(null),
                 actuator,
+                probe,
                 timeout.orElse(null),
                 new Plan(setup.engine, before, List.of()),
                 new Plan(setup.engine, after, List.of()),

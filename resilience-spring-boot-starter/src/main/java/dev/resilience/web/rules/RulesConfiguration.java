@@ -3,7 +3,9 @@ package dev.resilience.web.rules;
 import dev.resilience.aop.Catalog;
 import dev.resilience.config.SettingsTree;
 import dev.resilience.core.TimeSource;
+import dev.resilience.web.CallerResolver;
 import dev.resilience.web.LoudestCallers;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.ApplicationContext;
@@ -20,9 +22,18 @@ public final class RulesConfiguration {
     }
 
     @Bean
+    CallerLookup resilienceCallerLookup(Catalog catalog, ObjectProvider<CallerResolver> resolver) {
+        return new CallerLookup(catalog.registry().engine().host(), resolver);
+    }
+
+    @Bean
     FrontDoor resilienceFrontDoor(
-            SettingsTree tree, Catalog catalog, LoudestCallers loudest, ApplicationContext context) {
-        return new FrontDoor(tree, catalog, loudest, context);
+            SettingsTree tree,
+            Catalog catalog,
+            LoudestCallers loudest,
+            CallerLookup lookup,
+            ApplicationContext context) {
+        return new FrontDoor(tree, catalog, loudest, lookup, context);
     }
 
     @Bean

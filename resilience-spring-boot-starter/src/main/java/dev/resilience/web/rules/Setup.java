@@ -44,6 +44,7 @@ final class Setup {
     private final Map<String, Limit> limits = new HashMap<>();
     private final Map<String, String> wantedLimits = new LinkedHashMap<>();
     private final boolean tenantNeedsLogin;
+    private volatile boolean limitsByTenant;
     private final Surroundings surroundings;
     private final CallerChecks checks;
 
@@ -176,6 +177,7 @@ final class Setup {
         }
         if (byTenant) {
             checks.tenants();
+            limitsByTenant = true;
         }
         return new Limit(
                 limit.bind(settings, new RequestSite()).stream()
@@ -195,6 +197,16 @@ final class Setup {
     Policy timeout(String name) {
         TimeLimit timeout = (TimeLimit) registry.get(Kind.TIMEOUT, name);
         return timeout.bind(timeout.settings(), new RequestSite()).get(0).policy();
+    }
+
+    /** Whether any rule, list or canary depends on the tenant. */
+    boolean needsTenants() {
+        HttpSettings settings = http.settings();
+        return limitsByTenant
+                || !tenants.isEmpty()
+                || settings.deny().namesTenants()
+                || settings.allow().namesTenants()
+                || canaries.values().stream().anyMatch(Canary::needsTenant);
     }
 
     /** Whether anything would go wrong if a client could choose its address. */

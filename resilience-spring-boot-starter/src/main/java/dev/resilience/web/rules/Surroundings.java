@@ -4,10 +4,15 @@ import dev.resilience.config.SettingsTree;
 import dev.resilience.core.settings.Names;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.springframework.boot.ApplicationArguments;
 import org.springframework.boot.actuate.autoconfigure.web.server.ManagementPortType;
 import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
 import org.springframework.boot.cloud.CloudPlatform;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.env.Environment;
 import org.springframework.util.StringUtils;
@@ -15,9 +20,8 @@ import org.springframework.web.util.pattern.PathPatternParser;
 
 /** What the front door must know of the application around it: how it reads paths and addresses. */
 public final class Surroundings {
-    /** These have nothing below them, so a longer path is the application's. */
-    static final List<String> PROBES = List.of("/livez", "/readyz");
-
+    private static final String HEALTH_GROUPS = "management.endpoint.health.group";
+    private static final String ON_SERVER = "server:";
     private static final String STRATEGY = "server.forward-headers-strategy";
     private static final String MATCHING = "spring.mvc.pathmatch.matching-strategy";
 
@@ -80,6 +84,16 @@ public final class Surroundings {
         }
     }
 
+    void check(LoginCheck logins) {
+        if (!web) {
+            return;
+        }
+        if (!Sections.hasResolver(context)) {
+            tree.report(logins.mistakesWithoutResolver(context.getClassLoader()));
+        }
+        logins.watchRefusals();
+    }
+
     PathPatternParser parser() {
         return context.getBeanProvider(Patterns.class)
                 .getIfAvailable(() -> () -> PathPatternParser.defaultInstance)
@@ -88,21 +102,53 @@ public final class Surroundings {
 
     /** How the path of the endpoint that changes settings ends. */
     String changesPath() {
+        return endpointPath("resiliencechanges");
+    }
+
+    private String endpointPath(String id) {
         return "/"
                 + StringUtils.trimLeadingCharacter(
-                        environment.getProperty(
-                                "management.endpoints.web.path-mapping.resiliencechanges", "resiliencechanges"),
-                        '/');
+                        environment.getProperty("management.endpoints.web.path-mapping." + id, id), '/');
+    }
+
+    private String basePath() {
+        return StringUtils.trimTrailingCharacter(
+                environment.getProperty("management.endpoints.web.base-path", "/actuator"), '/');
+    }
+
+    /** Among the actuator's paths, that of the health endpoint. */
+    String healthPath() {
+        return basePath() + endpointPath("health");
+    }
+
+    /** The probes outside the actuator's base path. These have nothing below them, so a longer path is the application's. */
+    List<String> probePaths() {
+        Set<String> groups = Binder.get(environment)
+                .bind(HEALTH_GROUPS, Bindable.mapOf(String.class, Object.class))
+                .orElse(Map.of())
+                .keySet();
+        return Stream.concat(
+                        Stream.of("/livez", "/readyz"),
+                        groups.stream()
+                                .map(this::additionalPath)
+                                .filter(path -> path.startsWith(ON_SERVER))
+                                .map(path -> "/"
+                                        + StringUtils.trimLeadingCharacter(path.substring(ON_SERVER.length()), '/')))
+                .distinct()
+                .toList();
+    }
+
+    private String additionalPath(String group) {
+        return environment.getProperty(HEALTH_GROUPS + "." + group + ".additional-path", "");
     }
 
     List<String> actuatorPaths() {
-        List<String> paths = new ArrayList<>(PROBES);
+        List<String> paths = new ArrayList<>(probePaths());
         // A servlet application's management port has its own filters, so here those paths are the application's.
         if (!reactive && ManagementPortType.get(environment) != ManagementPortType.SAME) {
             return paths;
         }
-        String base = StringUtils.trimTrailingCharacter(
-                environment.getProperty("management.endpoints.web.base-path", "/actuator"), '/');
+        String base = basePath();
         if (base.isEmpty()) {
             context.getBeanProvider(PathMappedEndpoints.class).ifAvailable(all -> paths.addAll(all.getAllPaths()));
         } else {

@@ -20,20 +20,23 @@ public abstract class Visit extends Request implements Quota.Observer {
     /** The request attribute that holds it. */
     public static final String ATTRIBUTE = Visit.class.getName();
 
+    record Identity(
+            @Nullable String user,
+            @Nullable String tenant,
+            @Nullable TenantSettings settings) {
+        static final Identity UNKNOWN = new Identity(null, null, null);
+    }
+
     // These are written on the request's way in, before any other thread can learn of it.
     Addresses.Address address = Addresses.UNKNOWN;
     Routes.@Nullable Route applied;
     boolean exempt;
     boolean denied;
+    boolean changesSettings;
 
+    /** The tenant that a trusted peer's header states. */
     @Nullable
-    String userName;
-
-    @Nullable
-    String tenantId;
-
-    @Nullable
-    TenantSettings tenantSettings;
+    String statedTenant;
 
     @Nullable
     Priority callersPriority;
@@ -54,6 +57,9 @@ public abstract class Visit extends Request implements Quota.Observer {
     boolean identified;
 
     volatile boolean refused;
+
+    /** An interceptor may hand work to another thread before the last answer is in, so it is replaced as a whole. */
+    volatile Identity identity = Identity.UNKNOWN;
 
     private @Nullable Quota quota;
     private @Nullable Quota described;
@@ -83,6 +89,19 @@ public abstract class Visit extends Request implements Quota.Observer {
         return false;
     }
 
+    /** Whether the application's interceptors are running, and so may yet say who is calling. */
+    protected boolean awaitsInterceptors() {
+        return false;
+    }
+
+    /** Brings the user and the tenant up to date, if they are not final yet. */
+    protected void refreshCaller() {}
+
+    private Identity currentIdentity() {
+        refreshCaller();
+        return identity;
+    }
+
     @Override
     public final String ip() {
         return address.key();
@@ -96,22 +115,24 @@ public abstract class Visit extends Request implements Quota.Observer {
 
     @Override
     public final @Nullable String user() {
-        return userName;
+        return currentIdentity().user();
     }
 
     @Override
     public final @Nullable String tenant() {
-        return tenantId;
+        return currentIdentity().tenant();
     }
 
     @Override
     public final @Nullable String tier() {
-        return tenantSettings == null ? null : tenantSettings.tier();
+        TenantSettings settings = currentIdentity().settings();
+        return settings == null ? null : settings.tier();
     }
 
     @Override
     public final @Nullable Priority ceiling() {
-        return tenantSettings == null ? null : tenantSettings.priority();
+        TenantSettings settings = identity.settings();
+        return settings == null ? null : settings.priority();
     }
 
     /** The rank under overload, or null for a request that is never shed. */

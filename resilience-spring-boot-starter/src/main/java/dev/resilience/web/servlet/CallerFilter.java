@@ -1,11 +1,5 @@
 package dev.resilience.web.servlet;
 
-import dev.resilience.core.RefusedException;
-import dev.resilience.core.internal.BlockingDriver;
-import dev.resilience.core.internal.Call;
-import dev.resilience.host.SpringHost;
-import dev.resilience.security.Users;
-import dev.resilience.web.Problems;
 import dev.resilience.web.rules.FrontDoor;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.FilterChain;
@@ -14,16 +8,29 @@ import jakarta.servlet.http.HttpFilter;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.util.function.SingletonSupplier;
 
-/** The filter after authentication. It learns who is calling, and applies the rules that needed to know. */
+/** The filter after authentication. It has the request judged by its caller, here or after the interceptors. */
 final class CallerFilter extends HttpFilter {
-    private final FrontDoor door;
-    private final ProblemResolver problems;
+    /** What the filter needs to know of Spring MVC, which may be absent. */
+    @FunctionalInterface
+    interface Interceptors {
+        /** Whether the request goes on to a DispatcherServlet that has interceptors of the application's. */
+        boolean follow(HttpServletRequest request);
+    }
 
-    CallerFilter(FrontDoor door, ProblemResolver problems) {
+    private final FrontDoor door;
+    private final CallerStep step;
+    private final Supplier<Interceptors> interceptors;
+    private final AtomicBoolean interceptorsChangeAnswers = new AtomicBoolean();
+
+    CallerFilter(FrontDoor door, CallerStep step, ObjectProvider<Interceptors> mvc) {
         this.door = door;
-        this.problems = problems;
+        this.step = step;
+        interceptors = SingletonSupplier.of(() -> mvc.getIfAvailable(() -> request -> false))::obtain;
     }
 
     @Override
@@ -35,34 +42,19 @@ final class CallerFilter extends HttpFilter {
             return;
         }
         view.awaitsCaller = false;
-        boolean forwarded = request.getDispatcherType() == DispatcherType.FORWARD;
-        if (forwarded || view.differsFrom(request)) {
+        if (request.getDispatcherType() == DispatcherType.FORWARD || view.differsFrom(request)) {
             door.rewritten(view, request.getMethod(), RequestFilter.pathOf(request));
         }
-        if (!door.identify(view, SpringHost.HAS_SECURITY ? Users.principal() : null)) {
-            problems.write(request, response, Problems.DENIED);
-            return;
-        }
-        Supplier<Call> calls = door.after(view);
-        if (calls == null) {
-            chain.doFilter(request, response);
-            return;
-        }
-        Call call = calls.get();
-        BlockingDriver.run(call, admitted -> {
-            view.describeNewQuota(response::setHeader);
-            chain.doFilter(request, response);
-            return null;
-        });
-        Throwable error = call.error();
-        if (error instanceof RefusedException refusal && !call.started()) {
-            view.turnAway(refusal);
-            response.setStatus(problems.statusOf(refusal));
-            if (forwarded) { // The container closes the reply as a forward returns.
-                problems.answer(request, response, refusal);
+        CallerStep.Rest rest = () -> chain.doFilter(request, response);
+        try {
+            if (!door.isForActuator(view) && interceptors.get().follow(request)) {
+                new InterceptedRequest(step, interceptorsChangeAnswers, view, request).run(response, rest);
+            } else {
+                step.setCaller(view, step.ask(view, request));
+                step.judge(view, request, response, rest);
             }
-        } else if (error != null) {
-            RequestFilter.rethrow(error);
+        } catch (Exception e) {
+            RequestFilter.rethrow(e);
         }
     }
 }

@@ -54,8 +54,9 @@ final class RequestFilter extends HttpFilter {
         view.awaitsCaller = first;
         Ambient.setRequest(view);
         boolean thrown = true;
+        Throwable error = null;
         try {
-            Throwable error = first ? admit(view, request, marked, chain) : proceed(request, marked, chain);
+            error = first ? admit(view, request, marked, chain) : proceed(request, marked, chain);
             if (error != null
                     && !problems.answer(
                             request, marked, error instanceof ServletException ? error.getCause() : error)) {
@@ -69,12 +70,17 @@ final class RequestFilter extends HttpFilter {
             if (!request.isAsyncStarted()) {
                 marked.mark();
                 if (first) {
-                    door.leave(view, thrown);
+                    leave(view, error, thrown);
                 }
             } else if (first) {
-                request.getAsyncContext().addListener(new AtEnd(() -> door.leave(view, false)));
+                request.getAsyncContext().addListener(new AtEnd(() -> leave(view, null, false)));
             }
         }
+    }
+
+    private void leave(ServletRequestView view, @Nullable Throwable escaped, boolean thrown) {
+        door.leave(view);
+        door.count(view, thrown ? escaped : view.handledError(), thrown);
     }
 
     /** Returns what ended the request, if it has no reply yet. */

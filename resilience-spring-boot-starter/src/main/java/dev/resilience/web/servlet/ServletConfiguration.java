@@ -1,10 +1,14 @@
 package dev.resilience.web.servlet;
 
+import dev.resilience.aop.Catalog;
 import dev.resilience.web.Problems;
+import dev.resilience.web.rules.CallerLookup;
 import dev.resilience.web.rules.FrontDoor;
 import dev.resilience.web.rules.Surroundings;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
@@ -12,6 +16,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.Ordered;
+import org.springframework.web.servlet.HandlerAdapter;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
 import org.springframework.web.util.pattern.PathPatternParser;
@@ -30,8 +35,13 @@ public final class ServletConfiguration {
 
     /** It comes after every other filter, since any of them may authenticate, rewrite or forward. */
     @Bean
-    FilterRegistrationBean<Filter> resilienceCallerFilter(FrontDoor door, ProblemResolver problems) {
-        FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(new CallerFilter(door, problems));
+    FilterRegistrationBean<Filter> resilienceCallerFilter(
+            FrontDoor door,
+            CallerLookup lookup,
+            ProblemResolver problems,
+            ObjectProvider<CallerFilter.Interceptors> interceptors) {
+        FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(
+                new CallerFilter(door, new CallerStep(door, lookup, problems), interceptors));
         registration.setDispatcherTypes(DispatcherType.REQUEST, DispatcherType.FORWARD);
         registration.setOrder(Ordered.LOWEST_PRECEDENCE);
         registration.setMatchAfter(true); // Also after the filters that have no order.
@@ -54,6 +64,16 @@ public final class ServletConfiguration {
         HandlerExceptionResolver resilienceProblemResolver(ProblemResolver resolver) {
             return (request, response, handler, error) ->
                     resolver.answer(request, response, error) ? new ModelAndView() : null;
+        }
+
+        /** As the only bean of its type, it would keep a DispatcherServlet from loading the default adapters. */
+        @Bean
+        @Nullable
+        CallerHandlerAdapter resilienceCallerHandlerAdapter(Catalog catalog, ApplicationContext context) {
+            boolean hasOthers = context.getBeanNamesForType(HandlerAdapter.class, true, false).length > 1;
+            return hasOthers && catalog.registry().engine().host().knowsUsers()
+                    ? new CallerHandlerAdapter(context)
+                    : null;
         }
 
         @Bean

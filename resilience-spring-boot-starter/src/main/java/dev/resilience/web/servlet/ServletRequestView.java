@@ -7,6 +7,7 @@ import jakarta.servlet.ServletRequestWrapper;
 import jakarta.servlet.http.Cookie;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
+import java.security.Principal;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
@@ -19,6 +20,8 @@ import org.springframework.web.util.WebUtils;
 /** A servlet request as guards see it. The container recycles requests, so other threads read a copy. */
 final class ServletRequestView extends Visit {
     private static final String PATTERN = "org.springframework.web.servlet.HandlerMapping.bestMatchingPattern";
+
+    private static final String HANDLED = "org.springframework.web.servlet.DispatcherServlet.EXCEPTION";
 
     private record Copy(@Nullable String route, Map<String, String> headers) {}
 
@@ -34,6 +37,10 @@ final class ServletRequestView extends Visit {
 
     /** Whether the first dispatch is under way, and has yet to reach the filter after authentication. */
     boolean awaitsCaller;
+
+    /** Set while the first dispatch is in a DispatcherServlet that has the application's interceptors. */
+    @Nullable
+    InterceptedRequest intercepted;
 
     ServletRequestView(HttpServletRequest request, HttpServletResponse response) {
         this.request = request;
@@ -53,6 +60,38 @@ final class ServletRequestView extends Visit {
     void dispatch(@Nullable DegradedResponse response) {
         dispatching = response;
         thread = response == null ? null : Thread.currentThread();
+    }
+
+    @Nullable
+    InterceptedRequest interceptedOnThisThread() {
+        return Thread.currentThread().equals(thread) ? intercepted : null;
+    }
+
+    @Override
+    protected boolean awaitsInterceptors() {
+        InterceptedRequest own = interceptedOnThisThread();
+        return own != null && own.isInInterceptors();
+    }
+
+    @Override
+    protected void refreshCaller() {
+        InterceptedRequest own = interceptedOnThisThread();
+        if (own != null) {
+            own.refresh();
+        }
+    }
+
+    /** The principal that a filter's wrapper shows, or else the container's, which Spring Security's wrapper hides. */
+    @Nullable
+    Principal principal(HttpServletRequest wrapped) {
+        Principal shown = wrapped.getUserPrincipal();
+        return shown != null ? shown : container().getUserPrincipal();
+    }
+
+    /** The exception that Spring MVC has turned into the reply, if any. */
+    @Nullable
+    Throwable handledError() {
+        return request.getAttribute(HANDLED) instanceof Throwable error ? error : null;
     }
 
     private @Nullable Copy elsewhere() {
@@ -121,6 +160,7 @@ final class ServletRequestView extends Visit {
 
     @Override
     public void share() {
+        refreshCaller();
         Copy known = copy;
         if (Thread.currentThread().equals(thread) && (known == null || known.route == null)) {
             Map<String, String> headers = new LinkedCaseInsensitiveMap<>();

@@ -5,7 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.resilience.Apps;
 import dev.resilience.core.Resilience;
+import dev.resilience.core.internal.Registry;
+import dev.resilience.web.HttpSettings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -64,6 +70,39 @@ class TypedListsTest {
                             .hasMessageContaining("as one name"));
         }
         assertThat(Callers.valueOf(typed)).containsExactly(typed);
+    }
+
+    @Test
+    void aStoredListWithSpacesAndSemicolonsInItsNamesOpensWhole(@TempDir Path folder) throws IOException {
+        Path file = Files.writeString(folder.resolve("changes.yml"), """
+                format: 1
+                changes:
+                  http.deny:
+                    value: user:John Smith,user:Lee; Ann,ip:192.0.2.7
+                    origin: run-time change 1 by operator
+                history:
+                - version: 1
+                  at: '2026-11-27T09:00:00Z'
+                  by: operator
+                  action: change
+                  edits:
+                  - key: http.deny
+                    new: user:John Smith,user:Lee; Ann,ip:192.0.2.7
+                  undo: {}
+                end: true
+                """);
+
+        Apps.with()
+                .withPropertyValues("resilience.store.type=file", "resilience.store.path=" + file)
+                .run(context -> {
+                    context.getBean(Resilience.class).change("http.allow", "user:Ann Lee");
+
+                    assertThat(context.getBean(Registry.class).sections())
+                            .filteredOn(section -> section.key().equals("http"))
+                            .extracting(section ->
+                                    ((HttpSettings) section.settings()).deny().toString())
+                            .containsExactly("user:John Smith,user:Lee; Ann,ip:192.0.2.7");
+                });
     }
 
     @Test
