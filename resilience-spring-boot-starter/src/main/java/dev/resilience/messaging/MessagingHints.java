@@ -27,6 +27,7 @@ final class MessagingHints implements RuntimeHintsRegistrar {
             List.of(KAFKA + "listener.AfterRollbackProcessor"),
             List.of(KAFKA + "listener.AfterRollbackProcessor", KAFKA + "listener.DeliveryAttemptAware"),
             List.of(RABBIT + "listener.AbstractMessageListenerContainer$ContainerDelegate"),
+            List.of(RABBIT + "config.ContainerCustomizer"),
             List.of(RABBIT + "connection.ChannelProxy"));
 
     @Override

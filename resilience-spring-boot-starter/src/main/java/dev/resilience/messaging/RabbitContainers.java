@@ -6,10 +6,13 @@ import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.aopalliance.aop.Advice;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.amqp.rabbit.config.AbstractRabbitListenerContainerFactory;
 import org.springframework.amqp.rabbit.config.ContainerCustomizer;
 import org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer;
 import org.springframework.amqp.rabbit.listener.RabbitListenerEndpointRegistry;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.util.ErrorHandler;
 
@@ -43,15 +46,24 @@ final class RabbitContainers extends ContainerAdapter {
         }
     }
 
+    /** The customizer is a proxy because its method has another parameter type in Spring AMQP 3 than in 4. */
+    @SuppressWarnings("unchecked")
     private <C extends AbstractMessageListenerContainer> void adaptFactory(
             AbstractRabbitListenerContainerFactory<C> factory) {
-        ContainerCustomizer<C> own = read(factory, AbstractRabbitListenerContainerFactory.class, "containerCustomizer");
-        factory.setContainerCustomizer(container -> {
-            if (own != null) {
-                own.configure(container);
+        Object own = read(factory, AbstractRabbitListenerContainerFactory.class, "containerCustomizer");
+        MethodInterceptor customizer = invocation -> {
+            if (invocation.getMethod().getDeclaringClass() == Object.class) {
+                return invocation.getMethod().invoke(this, invocation.getArguments());
             }
-            adaptContainer(container);
-        });
+            if (own != null) {
+                AopUtils.invokeJoinpointUsingReflection(own, invocation.getMethod(), invocation.getArguments());
+            }
+            adaptContainer((AbstractMessageListenerContainer)
+                    Objects.requireNonNull(invocation.getArguments()[0]));
+            return null;
+        };
+        factory.setContainerCustomizer((ContainerCustomizer<C>) new ProxyFactory(ContainerCustomizer.class, customizer)
+                .getProxy(getClass().getClassLoader()));
     }
 
     /** Answers false if it was adapted before. */
