@@ -84,10 +84,15 @@ final class Delivery implements Supervisor {
         }
         listenerReturned = true;
         holdConsumer();
+        closeIfOver();
+        return call.error();
+    }
+
+    /** Is called when the listener has returned, and when its message is acknowledged, which may be later. */
+    void closeIfOver() {
         if (!isOpen()) {
             writes.close();
         }
-        return call.error();
     }
 
     /** While asynchronous work waits, its consumer takes no more messages. So they keep their order, and one waits. */
@@ -216,7 +221,7 @@ final class Delivery implements Supervisor {
 
     /** Ends the call if the message must go back to the broker. */
     boolean endIfDueBack(Call call) {
-        if (goingBack || (message.isConsumerStopping() && !isInShutdownGrace())) {
+        if (mustStop()) {
             sendBack(call, "its consumer is stopping");
         } else if (message.isOverdue() && isRepeatable()) {
             sendBack(call, "the broker cannot wait for it any longer");
@@ -224,6 +229,11 @@ final class Delivery implements Supervisor {
             return false;
         }
         return true;
+    }
+
+    /** Whether every wait must end now. */
+    boolean mustStop() {
+        return goingBack || (message.isConsumerStopping() && !isInShutdownGrace());
     }
 
     private boolean isInShutdownGrace() {

@@ -44,6 +44,11 @@ final class KafkaConsumerState {
         return consumer.get() == other;
     }
 
+    /** With auto-commit, a poll from inside the listener would commit records that it has not seen. */
+    boolean mustReturnToPoll() {
+        return commitsOnPoll && waitedSincePoll >= pollIntervalNanos;
+    }
+
     /** Polls with all partitions paused, which keeps the consumer in its group and fetches nothing. */
     void pollPaused() {
         Consumer<?, ?> own = Objects.requireNonNull(consumer.get());

@@ -39,7 +39,7 @@ final class KafkaMessage implements ReceivedMessage {
     void deliver(Deliveries deliveries, Consumer<@Nullable Acknowledgment> listener) {
         state.givingBack = false;
         // A stopping container would still work through its whole poll, which at a guard's pace outlasts shutdown.
-        if (state.rebalanced || (state.hasWaited && isConsumerStopping())) {
+        if (state.rebalanced || state.mustReturnToPoll() || (state.hasWaited && isConsumerStopping())) {
             throw giveBack();
         }
         Rejection earlier = state.rejection;
@@ -120,8 +120,8 @@ final class KafkaMessage implements ReceivedMessage {
         state.waitedSincePoll += waitedNanos;
         state.hasWaited = true;
         if (state.commitsOnPoll) {
-            // A poll from here would commit records that the listener has not seen.
-            overdue |= state.waitedSincePoll >= state.pollIntervalNanos;
+            // After a short wait the listener finishes, and the next record goes back in its place.
+            overdue |= waited >= state.pollIntervalNanos;
         } else if (state.waitedSincePoll
                 >= Math.min(state.pollIntervalNanos, canGoBack ? PROMPT_POLL_NANOS : Long.MAX_VALUE)) {
             // A record that has written polls as late as it can, because a rebalance would deliver it again.
@@ -151,6 +151,7 @@ final class KafkaMessage implements ReceivedMessage {
         private void settle(Runnable how) {
             if (!delivery.ignoresAcknowledgement()) {
                 settled = true;
+                delivery.closeIfOver();
                 how.run();
             }
         }

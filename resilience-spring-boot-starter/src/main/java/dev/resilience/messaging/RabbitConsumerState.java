@@ -53,7 +53,7 @@ final class RabbitConsumerState {
             waited = 0;
             requeued.clear();
         }
-        return requeued.isEmpty();
+        return !isOverdue();
     }
 
     private boolean cameRound(List<Message> parts) {

@@ -18,12 +18,16 @@ import org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer
 
 /** A RabbitMQ message, or a batch, with its listener. While it waits, it stays unacknowledged on its channel. */
 final class RabbitMessage implements ReceivedMessage {
+    /** A wait is short if this many fit in its consumer's budget for waits. */
+    private static final int SHORT_WAITS_PER_BUDGET = 10;
+
     private final AbstractMessageListenerContainer container;
     private final RabbitConsumerState state;
     private final List<Message> parts;
     private final boolean asynchronous;
     private final Set<Long> settledTags = ConcurrentHashMap.newKeySet(0);
     private volatile @Nullable Delivery delivery;
+    private volatile long waited;
 
     RabbitMessage(AbstractMessageListenerContainer container, RabbitConsumerState state, List<Message> parts) {
         this.container = container;
@@ -101,9 +105,10 @@ final class RabbitMessage implements ReceivedMessage {
         return !container.isActive() || !state.channel.isOpen();
     }
 
+    /** After a short wait the listener finishes, and the next message is requeued in its place. */
     @Override
     public boolean isOverdue() {
-        return state.isOverdue();
+        return state.isOverdue() && waited >= state.waitBudgetNanos / SHORT_WAITS_PER_BUDGET;
     }
 
     @Override
@@ -128,7 +133,9 @@ final class RabbitMessage implements ReceivedMessage {
 
     /** The client library sends heartbeats by itself. */
     @Override
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Only the consumer's thread writes it.
     public void keepAlive(long waitedNanos, boolean canGoBack) {
+        waited += waitedNanos;
         state.addWait(waitedNanos);
     }
 

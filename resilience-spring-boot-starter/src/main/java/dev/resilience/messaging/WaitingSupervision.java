@@ -6,6 +6,7 @@ import dev.resilience.core.internal.Decision;
 import dev.resilience.core.internal.Span;
 import dev.resilience.core.internal.Supervisor;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,7 @@ abstract class WaitingSupervision implements Supervisor.Supervision {
     private long backoff = SHORTEST_PAUSE_NANOS;
     private long waited;
     private boolean waiting;
+    private @Nullable Wait currentStep;
 
     WaitingSupervision(Delivery delivery, Call call) {
         this.delivery = delivery;
@@ -62,7 +64,7 @@ abstract class WaitingSupervision implements Supervisor.Supervision {
         long step = Math.min(nanos, STEP_NANOS);
         long start = delivery.now();
         postponeDeadlines(step + TIMER_MARGIN_NANOS);
-        return new Wait(
+        currentStep = new Wait(
                 step,
                 () -> {
                     delivery.waited(delivery.now() - start, refusal);
@@ -78,6 +80,37 @@ abstract class WaitingSupervision implements Supervisor.Supervision {
                     }
                     return cutShort();
                 });
+        return currentStep;
+    }
+
+    /** A guard's own wait, such as {@code maxWait} or a retry's backoff, holds up the consumer too. */
+    @Override
+    @SuppressWarnings("ReferenceEquality")
+    public final Wait onWait(Wait wait) {
+        return wait == currentStep || !delivery.isOpen() ? wait : inSteps(wait, delivery.now());
+    }
+
+    private Wait inSteps(Wait whole, long wholeStart) {
+        long start = delivery.now();
+        long left = whole.nanos() - (start - wholeStart);
+        CompletableFuture<@Nullable Void> signal = new CompletableFuture<>();
+        var unused = whole.signal().thenRun(() -> signal.complete(null));
+        Supplier<Decision> resume = () -> {
+            delivery.waited(delivery.now() - start, null);
+            if (left <= STEP_NANOS || whole.signal().isDone() || delivery.now() - wholeStart >= whole.nanos()) {
+                whole.signal().complete(null);
+                return whole.resume().get();
+            }
+            if (delivery.isOpen() && delivery.mustStop()) {
+                // The guard takes back its place. Its refusal must not reach a fallback.
+                var unusedRefusal = whole.giveUp().get();
+                delivery.sendBack(call, "its consumer is stopping");
+                return DONE;
+            }
+            return inSteps(whole, wholeStart);
+        };
+        currentStep = new Wait(Math.max(0, Math.min(left, STEP_NANOS)), signal, resume, whole.giveUp());
+        return currentStep;
     }
 
     /** The answer to a wait that ends early. */

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import dev.resilience.annotation.Degradable;
 import dev.resilience.annotation.RateLimited;
 import dev.resilience.annotation.Timeout;
+import dev.resilience.core.Resilience;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -23,6 +24,7 @@ import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.kafka.annotation.DltHandler;
+import org.springframework.kafka.annotation.KafkaHandler;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.annotation.RetryableTopic;
 import org.springframework.kafka.config.ConcurrentKafkaListenerContainerFactory;
@@ -396,5 +398,53 @@ class KafkaListenerTest extends ListenerContract {
 
         assertThat(handled(3)).isEqualTo(sent);
         assertThat(inbox.started).isEqualTo(sent);
+    }
+
+    @Import({Patient.class, Assignments.class})
+    static class WatchedPatient {}
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aGuardsOwnWaitsOutlastThePollIntervalWithNoRebalance(boolean autoCommit) {
+        List<String> sent = send(30);
+        var application = start(
+                WatchedPatient.class,
+                PATIENT_RATE + "10/s",
+                SHORT_POLL_INTERVAL,
+                "spring.kafka.consumer.enable-auto-commit=" + autoCommit);
+        handled(30);
+        send("last");
+
+        assertThat(handled(31))
+                .startsWith(sent.toArray(String[]::new))
+                .hasSize(31)
+                .endsWith("last");
+        assertThat(application.getBean(Assignments.class).count).hasValue(1);
+    }
+
+    @KafkaListener(topics = DESTINATION, concurrency = "2")
+    static class AcknowledgingHandler extends Base {
+        @KafkaHandler
+        @RateLimited(rate = "40/s", burst = 1)
+        public void on(String message, Acknowledgment acknowledgment) {
+            services.ship(message);
+            acknowledgment.acknowledge();
+        }
+    }
+
+    @Test
+    void concurrentHandlersThatAcknowledgeByHandLoseNothingAtShutdown() {
+        destination = broker.create(2);
+        List<String> sent = send(20);
+        String[] settings = {"spring.kafka.listener.ack-mode=manual", "spring.kafka.consumer.heartbeat-interval=100ms"};
+        var first = start(AcknowledgingHandler.class, settings);
+        handled(5);
+        first.getBean(Resilience.class).change("features.shipping.state", "off");
+
+        first.close();
+        start(AcknowledgingHandler.class, settings);
+
+        until(() -> inbox.handled.containsAll(sent));
+        assertThat(inbox.handled).containsExactlyInAnyOrderElementsOf(sent);
     }
 }

@@ -499,4 +499,33 @@ abstract class ListenerContract {
             services.print(message);
         }
     }
+
+    static final String PATIENT_RATE = "resilience.rate-limits.patient.rate=";
+
+    static class Patient extends Base {
+        @KafkaListener(topics = DESTINATION)
+        @RabbitListener(queues = DESTINATION)
+        @Degradable(name = "patient", fallback = "park")
+        @RateLimited(name = "patient", burst = 1, maxWait = "2m")
+        public void on(String message) {
+            inbox.handled.add(message);
+        }
+
+        void park(String message) {
+            inbox.fellBack.add(message);
+        }
+    }
+
+    @Test
+    void aGuardsOwnWaitEndsAtShutdownAndRunsNoFallback() {
+        List<String> sent = send(3);
+        var first = start(Patient.class, PATIENT_RATE + "1/m");
+        await().during(Duration.ofMillis(300)).until(() -> inbox.handled.size() == 1);
+
+        first.close();
+        start(Patient.class, PATIENT_RATE + "1000/s");
+
+        assertThat(handled(3)).isEqualTo(sent);
+        assertThat(inbox.fellBack).isEmpty();
+    }
 }

@@ -6,8 +6,10 @@ import static org.awaitility.Awaitility.await;
 import com.rabbitmq.client.Channel;
 import dev.resilience.annotation.RateLimited;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -15,6 +17,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.amqp.AmqpRejectAndDontRequeueException;
 import org.springframework.amqp.rabbit.annotation.RabbitListener;
+import org.springframework.amqp.rabbit.config.ContainerCustomizer;
 import org.springframework.amqp.rabbit.config.SimpleRabbitListenerContainerFactory;
 import org.springframework.amqp.rabbit.connection.ConnectionFactory;
 import org.springframework.amqp.rabbit.listener.SimpleMessageListenerContainer;
@@ -199,7 +202,7 @@ class RabbitListenerTest extends ListenerContract {
             container.setChannelTransacted(true);
             container.setDefaultRequeueRejected(false);
             container.setMessageListener(
-                    message -> services.pay(new String(message.getBody(), java.nio.charset.StandardCharsets.UTF_8)));
+                    message -> services.pay(new String(message.getBody(), StandardCharsets.UTF_8)));
             return container;
         }
     }
@@ -214,5 +217,70 @@ class RabbitListenerTest extends ListenerContract {
 
         assertThat(handled(2)).containsExactlyInAnyOrderElementsOf(sent);
         assertThat(broker.deadLetters(destination)).isZero();
+    }
+
+    @Test
+    void waitsAfterWritesAddUpToNoTimeoutAndRepeatNoWrite() throws IOException {
+        int timeoutsBefore = timeouts();
+        List<String> sent =
+                send(IntStream.range(10_000, 10_016).mapToObj(String::valueOf).toArray(String[]::new));
+        var application = start(PrintingAfterWrite.class, "resilience.messaging.consumer-timeout=6s");
+
+        assertThat(handled(16)).containsExactlyInAnyOrderElementsOf(sent);
+        assertThat(rows(application)).containsExactlyInAnyOrderElementsOf(sent);
+        assertThat(timeouts()).isEqualTo(timeoutsBefore);
+    }
+
+    static class ShippingBatches extends Base {
+        @RabbitListener(queues = DESTINATION, concurrency = "2")
+        public void on(List<String> messages) {
+            messages.forEach(services::ship);
+        }
+    }
+
+    @Test
+    void batchesGoBackWholeAtShutdown() {
+        List<String> sent = send(20);
+        String prefix = "spring.rabbitmq.listener.simple.";
+        String batches = prefix + "consumer-batch-enabled=true";
+        String size = prefix + "batch-size=5";
+        var first =
+                start(ShippingBatches.class, batches, size, prefix + "default-requeue-rejected=false", SHIPPING_OFF);
+        until(() -> inbox.refusals.get() > 0);
+
+        first.close();
+        start(ShippingBatches.class, batches, size);
+
+        assertThat(handled(20)).containsExactlyInAnyOrderElementsOf(sent);
+        assertThat(broker.deadLetters(destination)).isZero();
+    }
+
+    static class Customizing {
+        @Bean
+        ContainerCustomizer<SimpleMessageListenerContainer> customizer() {
+            return container -> container.setListenerId("customized");
+        }
+    }
+
+    @Test
+    void aContainerThatIsMadeAtRunTimeWaitsAndKeepsTheApplicationsCustomizer() {
+        List<String> sent = send(3);
+        var application = start(
+                Customizing.class, SHIPPING_OFF, "spring.rabbitmq.listener.simple.default-requeue-rejected=false");
+        Services services = application.getBean(Services.class);
+        var container =
+                application.getBean(SimpleRabbitListenerContainerFactory.class).createListenerContainer();
+        container.setQueueNames(destination);
+        container.setMessageListener(message -> services.ship(new String(message.getBody(), StandardCharsets.UTF_8)));
+        container.start();
+        try {
+            awaitLongWait();
+            switchShippingOn(application);
+
+            assertThat(handled(3)).isEqualTo(sent);
+            assertThat(container.getListenerId()).isEqualTo("customized");
+        } finally {
+            container.stop();
+        }
     }
 }

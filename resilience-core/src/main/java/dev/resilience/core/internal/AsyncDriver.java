@@ -128,7 +128,7 @@ public abstract class AsyncDriver {
                 call.end(refusal.exception(), Outcome.REFUSED);
                 step = supervision == null ? this::goOut : () -> supervision.onRefusal(call.plan.policies[depth]);
             } else if (decision instanceof Decision.Wait wait) {
-                step = () -> await(wait);
+                step = () -> await(supervision == null ? wait : supervision.onWait(wait));
             } else if (decision instanceof Decision.Instead instead) {
                 step = () -> run(work.replaceWith(instead.work()));
             } else {

@@ -46,7 +46,7 @@ public final class BlockingDriver {
                     attempt(call, work.replaceWith(instead.work()));
                     return;
                 } else if (decision instanceof Decision.Wait wait) {
-                    decision = await(call, wait);
+                    decision = await(call, supervision == null ? wait : supervision.onWait(wait));
                 } else {
                     Permit permit = (Permit) decision;
                     if (supervision != null && permit.isProbe()) {

@@ -20,5 +20,8 @@ public interface Supervisor {
          * own: {@link #DONE} lets the refusal stand.
          */
         Decision onRefusal(Policy policy);
+
+        /** The call is about to wait. The driver follows the answer in its place. */
+        Wait onWait(Wait wait);
     }
 }
