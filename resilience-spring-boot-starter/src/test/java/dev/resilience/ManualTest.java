@@ -9,6 +9,7 @@ import dev.resilience.core.degradation.DegradationSettings;
 import dev.resilience.core.overload.SheddingSettings;
 import dev.resilience.core.settings.Schema;
 import dev.resilience.drills.DrillSettings;
+import dev.resilience.messaging.MessagingSettings;
 import dev.resilience.redis.RedisSettings;
 import dev.resilience.web.HttpSettings;
 import dev.resilience.web.rules.CanarySettings;
@@ -50,6 +51,7 @@ class ManualTest {
             import java.util.*;
             import org.springframework.context.annotation.Bean;
             import org.springframework.context.event.EventListener;
+            import org.springframework.kafka.annotation.KafkaListener;
             import org.springframework.transaction.annotation.Transactional;
             class Around {
                 interface Product {} interface Receipt {} interface Payment {} interface Order {} interface Cart {}
@@ -170,6 +172,8 @@ class ManualTest {
                         HttpSettings.class,
                         "store.",
                         StoreSettings.class,
+                        "messaging.",
+                        MessagingSettings.class,
                         "redis.",
                         RedisSettings.class)
                 .forEach((prefix, settings) -> assertListed(whole, prefix, settings));

@@ -6,6 +6,7 @@ import dev.resilience.Apps;
 import dev.resilience.core.Kind;
 import dev.resilience.core.internal.Registry;
 import dev.resilience.core.settings.Schema;
+import dev.resilience.messaging.MessagingSettings;
 import dev.resilience.redis.RedisSettings;
 import dev.resilience.web.HttpSettings;
 import java.io.IOException;
@@ -50,6 +51,7 @@ class MetadataTest {
         }
         assertDescribed("resilience.", new Schema<>(StarterSettings.class).keys().stream());
         assertDescribed("resilience.http.", new Schema<>(HttpSettings.class).keys().stream());
+        assertDescribed("resilience.messaging.", new Schema<>(MessagingSettings.class).keys().stream());
         assertDescribed("resilience.redis.", new Schema<>(RedisSettings.class).keys().stream());
         Apps.with()
                 .run(context -> context.getBean(Registry.class)
