@@ -19,6 +19,10 @@ record Property(List<String> path, Stated value, boolean item, boolean fromVaria
         return path.size() > 2 && Names.same(path.get(0), "tenants");
     }
 
+    boolean isTenantId() {
+        return inTenants() && Names.same(key(2), "id");
+    }
+
     Property with(String text) {
         return new Property(path, new Stated(text, value.origin()), item, fromVariable);
     }

@@ -39,6 +39,7 @@ final class PropertyReader {
     private final ConfigurableEnvironment environment;
     private final Function<Property, String> identity;
     private final Consumer<String> mistakes;
+    private final YamlScalars scalars = new YamlScalars();
 
     /** Properties of the same {@code identity} state the same setting. */
     PropertyReader(
@@ -93,7 +94,13 @@ final class PropertyReader {
             try {
                 TypingMistakes.checkKey(name, value);
                 if (path.size() > 1) {
-                    found.add(property(path, name.matches(".*\\[\\d+]"), value, false));
+                    Property property = property(path, name.matches(".*\\[\\d+]"), value, false);
+                    found.add(
+                            property.isTenantId()
+                                    ? scalars.asTyped(source, name)
+                                            .map(property::with)
+                                            .orElse(property)
+                                    : property);
                 } else {
                     TypingMistakes.checkTopLevel(name, value.text());
                 }

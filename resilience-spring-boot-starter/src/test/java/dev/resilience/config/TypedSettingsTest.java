@@ -202,6 +202,7 @@ class TypedSettingsTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             a: 1\\nresilience：\\n  degradation:\\n    level: P2                | line 2: "resilience："
+            a:\\n  - id:\u00a0b\\n    uri: c                                     | line 2: "- id:
             resilience：\\n  degradation:\\n    level: P2                       | line 1: "resilience："
             resilience:\\n  degradation:\\n    read-only: P2\\n    level：P2\\n | line 4: "level：P2"
             """)
@@ -212,8 +213,24 @@ class TypedSettingsTest {
                 .web(WebApplicationType.NONE)
                 .run("--spring.config.location=" + file.toUri()));
         // The console's own encoding may lack the colon.
-        assertThat(output)
-                .contains("APPLICATION FAILED TO START", cause.substring(0, cause.indexOf("：")), "A full-width colon");
+        assertThat(output).contains("APPLICATION FAILED TO START", cause.replaceFirst("：.*", ""), "A full-width colon");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"007", "000000", "1.10", "1e3", "NO", "12:30", "1_000", "42", "20261127000000000000001"})
+    void aTenantsIdStaysAsTypedWhereYamlSeesANumber(String id) throws IOException {
+        assertThat(stated(
+                        tree(yaml("resilience.tenants:\r\n  - id: " + id + " # 总部\r\n  - {tier: 🥇, id: " + id + "}"))))
+                .containsEntry("tenants.0.id", id)
+                .containsEntry("tenants.1.id", id);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"ｆａｌｓｅ", "\"false\"", "No\u3000"})
+    void theStarterIsDisabledByEveryFormOfFalse(String no) {
+        Apps.with()
+                .withPropertyValues("resilience.enabled=" + no)
+                .run(context -> assertThat(context).hasNotFailed().doesNotHaveBean(SettingsTree.class));
     }
 
     @Test
