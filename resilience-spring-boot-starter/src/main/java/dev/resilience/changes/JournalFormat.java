@@ -1,11 +1,15 @@
 package dev.resilience.changes;
 
+import dev.resilience.core.settings.Text;
 import java.time.Instant;
+import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
+import java.util.Date;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.DumperOptions;
@@ -85,7 +89,7 @@ final class JournalFormat {
         LoaderOptions options = new LoaderOptions();
         options.setCodePointLimit(Integer.MAX_VALUE);
         options.setAllowDuplicateKeys(false);
-        Node root = new Node(new Yaml(new SafeConstructor(options)).load(text));
+        Node root = new Node("", new Yaml(new SafeConstructor(options)).load(text));
         if (!FORMAT.equals(root.text("format"))) {
             throw new IllegalStateException(
                     "it has format " + root.text("format") + ", and only format " + FORMAT + " is known");
@@ -105,7 +109,7 @@ final class JournalFormat {
         return new Journal.Step(
                 new Version(
                         Long.parseLong(node.text("version")),
-                        Instant.parse(node.text("at")),
+                        node.time("at"),
                         node.text("by"),
                         node.optional("reason"),
                         node.text("action"),
@@ -129,12 +133,21 @@ final class JournalFormat {
         }
     }
 
-    private record Node(@Nullable Object content) {
+    /** A part of the document, with the path to it for messages. */
+    private record Node(String path, @Nullable Object content) {
         <T> T get(String key, Class<T> type) {
             if (content instanceof Map<?, ?> map && type.isInstance(map.get(key))) {
                 return type.cast(map.get(key));
             }
-            throw new IllegalStateException("\"" + key + "\" is missing or malformed");
+            throw new IllegalStateException("\"" + key + "\" is missing or malformed" + where());
+        }
+
+        private String child(String key) {
+            return path.isEmpty() ? key : path + "." + key;
+        }
+
+        private String where() {
+            return path.isEmpty() ? "" : " under " + path;
         }
 
         String text(String key) {
@@ -152,12 +165,24 @@ final class JournalFormat {
 
         @Nullable
         Instant expires() {
-            return has("expires") ? Instant.parse(text("expires")) : null;
+            return has("expires") ? time("expires") : null;
+        }
+
+        /** YAML itself parses a time that has lost its quotes. */
+        Instant time(String key) {
+            try {
+                return get(key, Object.class) instanceof Date date ? date.toInstant() : Instant.parse(text(key));
+            } catch (DateTimeParseException e) {
+                throw new IllegalStateException(
+                        "\"" + key + "\" is " + Text.quote(text(key)) + where()
+                                + ", and must be a time such as 2026-11-27T09:30:00Z",
+                        e);
+            }
         }
 
         Stream<Node> list(String key) {
             List<?> items = get(key, List.class);
-            return items.stream().map(Node::new);
+            return IntStream.range(0, items.size()).mapToObj(i -> new Node(child(key) + "[" + i + "]", items.get(i)));
         }
 
         Change change() {
@@ -165,13 +190,14 @@ final class JournalFormat {
                     optional("value"),
                     text("origin"),
                     expires(),
-                    has("beneath") ? new Node(get("beneath", Map.class)).change() : null);
+                    has("beneath") ? new Node(child("beneath"), get("beneath", Map.class)).change() : null);
         }
 
         Map<String, Change> changes(String key) {
             Map<?, ?> maps = get(key, Map.class);
             Map<String, Change> changes = new TreeMap<>();
-            maps.forEach((name, change) -> changes.put(String.valueOf(name), new Node(change).change()));
+            maps.forEach((name, change) ->
+                    changes.put(String.valueOf(name), new Node(child(key) + "." + name, change).change()));
             return changes;
         }
     }

@@ -1,6 +1,7 @@
 package dev.resilience.changes;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.resilience.Server;
 import dev.resilience.core.internal.Registry;
@@ -65,6 +66,22 @@ class StoredFormatTest {
             assertThat(changes.count()).isEqualTo(1);
             assertThat(Shop.setting(registry, Shop.LEVEL)).isEqualTo("P3");
         }
+    }
+
+    @Test
+    void aTimeMayLoseItsQuotesInAnEditor() throws IOException {
+        String edited = document().replace("'2036-12-30T05:58:24.267688267Z'", "2036-12-30 13:58:24+08:00");
+        assertThat(JournalFormat.read(edited).get(Shop.LEVEL).expires()).isEqualTo("2036-12-30T05:58:24Z");
+    }
+
+    @Test
+    void aMistakeInAnEditedDocumentIsNamedByItsPath() throws IOException {
+        String noOrigin = document().replace("origin: run-time change 9 by ann", "origin:");
+        assertThatThrownBy(() -> JournalFormat.read(noOrigin))
+                .hasMessageContaining("\"origin\" is missing or malformed under changes.degradation.level");
+        String noTime = document().replace("2027-01-02T05:58:23.735441005Z", "2027-01-02 05:58");
+        assertThatThrownBy(() -> JournalFormat.read(noTime))
+                .hasMessageContainingAll("\"at\" is \"2027-01-02 05:58\" under history[1]", "a time such as");
     }
 
     /** A reader that takes the text in blocks must not split a pair of surrogates, wherever one falls. */

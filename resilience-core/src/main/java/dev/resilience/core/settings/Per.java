@@ -38,8 +38,9 @@ public record Per(Source source, String detail) {
         if (text.contains("#")) {
             throw new IllegalArgumentException("the ＃ is full-width. Write the expression with ASCII signs.");
         }
+        String example = text.matches("\\w+(\\.\\w+)?") ? "#" + text : "#userId";
         throw new IllegalArgumentException(
-                "per must be ip, user, tenant, route, header:<name>, or an expression such as " + Text.quote("#" + text)
+                "per must be ip, user, tenant, route, header:<name>, or an expression such as " + Text.quote(example)
                         + ".");
     }
 

@@ -108,6 +108,12 @@ class TypedTextTest {
     }
 
     @Test
+    void aMistakenPerIsShownAnExpressionThatParses() {
+        assertThatThrownBy(() -> Per.valueOf("order.id")).hasMessageContaining("\"#order.id\"");
+        assertThatThrownBy(() -> Per.valueOf("ip.")).hasMessageContaining("\"#userId\"");
+    }
+
+    @Test
     void exactTextIsNotFolded() {
         assertThat(Values.parse(String.class, "ＡＣＭＥ（中国）")).isEqualTo("ＡＣＭＥ（中国）");
         assertThat(Per.valueOf("#city == '（Ａ）'").detail()).isEqualTo("#city == '（Ａ）'");
