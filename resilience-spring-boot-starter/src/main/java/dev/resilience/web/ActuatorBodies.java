@@ -5,6 +5,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +37,9 @@ public final class ActuatorBodies {
 
     /** After Spring Security's filter, so that only those who may use an endpoint learn what it takes. */
     public static final int FILTER_ORDER = 0;
+
+    /** How long the rest of a refused body is discarded, so that a client which is still sending can read the reply. */
+    public static final Duration LINGER = Duration.ofSeconds(5);
 
     public static final Refusal TOO_LARGE =
             new Refusal(413, "The body is too large. It can have at most " + MOST_BYTES + " bytes.");

@@ -66,18 +66,26 @@ class RequestBodyTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            SERVLET  | /shop/mvc | /shop/mvc/actuator | server.servlet.context-path=/shop spring.mvc.servlet.path=/mvc
-            SERVLET  | ''        | ''                 | management.server.port=0 management.server.address=127.0.0.1 management.endpoints.web.base-path=/
-            REACTIVE | /shop     | /shop/actuator     | spring.webflux.base-path=/shop
-            REACTIVE | ''        | ''                 | management.server.port=0 management.server.address=127.0.0.1 management.endpoints.web.base-path=/
+            SERVLET  | true  | /shop/mvc | /shop/mvc/actuator | server.servlet.context-path=/shop spring.mvc.servlet.path=/mvc
+            SERVLET  | true  | ''        | ''                 | management.server.port=0 management.server.address=127.0.0.1 management.endpoints.web.base-path=/
+            REACTIVE | false | /shop     | /shop/actuator     | spring.webflux.base-path=/shop
+            REACTIVE | false | ''        | ''                 | management.server.port=0 management.server.address=127.0.0.1 management.endpoints.web.base-path=/
+            REACTIVE | true  | ''        | ''                 | management.server.port=0 management.server.address=127.0.0.1 management.endpoints.web.base-path=/
             """)
     void aBadBodyGetsAShortRefusalWithItsCause(
-            WebApplicationType stack, String application, String actuator, String properties, CapturedOutput log)
+            WebApplicationType stack,
+            boolean onTomcat,
+            String application,
+            String actuator,
+            String properties,
+            CapturedOutput log)
             throws IOException {
         String all = properties + " management.endpoints.access.default=unrestricted"
                 + " management.endpoints.web.path-mapping.resiliencechanges=live/changes"
                 // Tomcat and Netty are both on the class path, and would both serve the management port.
-                + " spring.autoconfigure.exclude=org.springframework.boot.tomcat.autoconfigure.actuate.web.server.TomcatReactiveManagementContextAutoConfiguration";
+                + " spring.autoconfigure.exclude=org.springframework.boot."
+                + (onTomcat ? "reactor.netty" : "tomcat") + ".autoconfigure.actuate.web.server."
+                + (onTomcat ? "Netty" : "Tomcat") + "ReactiveManagementContextAutoConfiguration";
         try (Server started = new Server(stack, List.of(Shop.class, Envelope.class), all.split(" "))) {
             server = started;
             Environment environment = server.bean(Environment.class);

@@ -1,6 +1,7 @@
 package dev.resilience.web.reactive;
 
 import dev.resilience.web.ActuatorBodies;
+import java.io.ByteArrayOutputStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.web.ManagementContextConfiguration;
@@ -8,7 +9,6 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplicat
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.Ordered;
 import org.springframework.core.io.buffer.DataBuffer;
-import org.springframework.core.io.buffer.DataBufferLimitException;
 import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
@@ -45,23 +45,41 @@ final class ActuatorBodyWebFilter implements WebFilter, Ordered {
                 || !judge.covers(request.getPath().pathWithinApplication())) {
             return chain.filter(exchange);
         }
+        Flux<byte[]> chunks = request.getBody().map(ActuatorBodyWebFilter::bytes);
         if (request.getHeaders().getContentLength() > ActuatorBodies.MOST_BYTES) {
-            return refuse(ActuatorBodies.TOO_LARGE, exchange.getResponse());
+            return refuseAndDiscard(chunks, exchange.getResponse());
         }
-        return DataBufferUtils.join(request.getBody(), ActuatorBodies.MOST_BYTES)
-                .map(ActuatorBodyWebFilter::bytes)
-                .defaultIfEmpty(new byte[0])
-                .onErrorResume(
-                        DataBufferLimitException.class,
-                        tooLarge -> refuse(ActuatorBodies.TOO_LARGE, exchange.getResponse())
-                                .then(Mono.empty()))
-                .flatMap(body -> {
+        ByteArrayOutputStream kept = new ByteArrayOutputStream();
+        return chunks.skipWhile(chunk -> keepIfItFits(chunk, kept))
+                .switchOnFirst((first, excess) -> {
+                    if (first.hasValue()) {
+                        return refuseAndDiscard(excess, exchange.getResponse());
+                    }
+                    if (first.hasError()) {
+                        return excess.then();
+                    }
+                    byte[] body = kept.toByteArray();
                     ActuatorBodies.Refusal refusal =
                             judge.check(request.getHeaders().getFirst(HttpHeaders.CONTENT_TYPE), body);
                     return refusal != null
                             ? refuse(refusal, exchange.getResponse())
                             : chain.filter(buffered(exchange, body));
-                });
+                })
+                .then();
+    }
+
+    private static boolean keepIfItFits(byte[] chunk, ByteArrayOutputStream kept) {
+        boolean fits = chunk.length <= ActuatorBodies.MOST_BYTES - kept.size();
+        if (fits) {
+            kept.writeBytes(chunk);
+        }
+        return fits;
+    }
+
+    /** An error while discarding means only that the client has its reply, and has stopped sending. */
+    private static Mono<Void> refuseAndDiscard(Flux<byte[]> rest, ServerHttpResponse response) {
+        return refuse(ActuatorBodies.TOO_LARGE, response)
+                .then(rest.take(ActuatorBodies.LINGER).onErrorComplete().then());
     }
 
     private static byte[] bytes(DataBuffer buffer) {
@@ -87,8 +105,9 @@ final class ActuatorBodyWebFilter implements WebFilter, Ordered {
     private static Mono<Void> refuse(ActuatorBodies.Refusal refusal, ServerHttpResponse response) {
         response.setRawStatusCode(refusal.status());
         response.getHeaders().setContentType(MediaType.APPLICATION_JSON);
-        return response.writeWith(
-                Mono.fromSupplier(() -> response.bufferFactory().wrap(refusal.json())));
+        // A servlet container would otherwise hold the reply back until the rest is discarded.
+        return response.writeAndFlushWith(
+                Mono.just(Mono.fromSupplier(() -> response.bufferFactory().wrap(refusal.json()))));
     }
 
     /** Boot loads it into the context that serves the actuator, which is a child context on a management port. */

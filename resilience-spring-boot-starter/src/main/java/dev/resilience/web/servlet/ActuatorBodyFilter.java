@@ -14,7 +14,6 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.time.Duration;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.web.ManagementContextConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
@@ -27,9 +26,6 @@ import org.springframework.web.util.ServletRequestPathUtils;
 
 /** Applies {@link ActuatorBodies} on a servlet container. */
 final class ActuatorBodyFilter implements Filter {
-    /** How long the rest of a refused body is discarded, so that a client which is still sending can read the reply. */
-    private static final Duration LINGER = Duration.ofSeconds(5);
-
     private static final int DISCARD_BYTES = 8192;
 
     private final ActuatorBodies bodies;
@@ -92,7 +88,7 @@ final class ActuatorBodyFilter implements Filter {
         long start = System.nanoTime();
         byte[] discarded = new byte[DISCARD_BYTES];
         try {
-            while (System.nanoTime() - start < LINGER.toNanos() && rest.read(discarded) >= 0) {
+            while (System.nanoTime() - start < ActuatorBodies.LINGER.toNanos() && rest.read(discarded) >= 0) {
                 // Closing a socket with unread data resets it, and the client would lose the reply.
             }
         } catch (IOException gone) {
