@@ -1,6 +1,7 @@
 package dev.resilience.messaging;
 
 import dev.resilience.core.internal.Causes;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -33,7 +34,9 @@ final class RabbitContainers extends ContainerAdapter {
     @Override
     protected void adapt(Object bean) {
         if (bean instanceof RabbitListenerEndpointRegistry registry) {
-            registry.getListenerContainers().forEach(this::adapt);
+            // The elements' type is in another package in Spring AMQP 3, so it must not be named here.
+            Collection<?> containers = registry.getListenerContainers();
+            containers.forEach(this::adapt);
         } else if (bean instanceof AbstractRabbitListenerContainerFactory<?> factory) {
             adaptFactory(factory);
         } else if (bean instanceof AbstractMessageListenerContainer container && adaptContainer(container)) {
