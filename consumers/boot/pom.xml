@@ -270,6 +270,10 @@
           <artifactId>spring-rabbit</artifactId>
         </dependency>
         <dependency>
+          <groupId>javax.cache</groupId>
+          <artifactId>cache-api</artifactId>
+        </dependency>
+        <dependency>
           <groupId>io.r2dbc</groupId>
           <artifactId>r2dbc-spi</artifactId>
         </dependency>
