@@ -15,7 +15,7 @@ final class ClientDisconnects {
             "org.apache.coyote.CloseNowException",
             "org.springframework.web.context.request.async.AsyncRequestNotUsableException");
 
-    /** Jetty's and Reactor Netty's HTTP clients throw the same types as their servers. */
+    /** Jetty's and Reactor Netty's clients, R2DBC drivers among them, throw the same types as their servers. */
     private static final ExceptionTypes OF_SERVERS_AND_CLIENTS =
             new ExceptionTypes("org.eclipse.jetty.io.EofException", "reactor.netty.channel.AbortedException");
 
@@ -24,7 +24,12 @@ final class ClientDisconnects {
             "org.springframework.web.reactive.function.client.",
             "org.eclipse.jetty.client.",
             "reactor.netty.http.client.",
-            "feign.");
+            "org.springframework.web.reactive.socket.client.",
+            "feign.",
+            "org.springframework.dao.",
+            "io.r2dbc.",
+            "io.asyncer.r2dbc.",
+            "org.mariadb.r2dbc.");
 
     private ClientDisconnects() {}
 
@@ -33,10 +38,10 @@ final class ClientDisconnects {
         List<Throwable> chain = Causes.chain(error);
         return chain.stream().anyMatch(OF_SERVERS::include)
                 || (chain.stream().anyMatch(OF_SERVERS_AND_CLIENTS::include)
-                        && chain.stream().noneMatch(ClientDisconnects::comesFromHttpClient));
+                        && chain.stream().noneMatch(ClientDisconnects::comesFromClient));
     }
 
-    private static boolean comesFromHttpClient(Throwable error) {
+    private static boolean comesFromClient(Throwable error) {
         return Stream.concat(
                         Stream.of(error.getClass().getName()),
                         Stream.of(error.getStackTrace()).map(StackTraceElement::getClassName))

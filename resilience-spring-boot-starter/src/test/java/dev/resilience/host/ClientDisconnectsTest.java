@@ -10,6 +10,7 @@ import dev.resilience.Server;
 import dev.resilience.host.Verdicts.Guarded;
 import dev.resilience.host.Verdicts.Verdict;
 import io.grpc.Status;
+import io.r2dbc.spi.R2dbcNonTransientResourceException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -100,6 +101,8 @@ class ClientDisconnectsTest {
                                 new SocketException("Connection reset by peer"),
                                 new ResourceAccessException("I/O error", new SocketException("Broken pipe")),
                                 new DataAccessResourceFailureException("lost", new SocketException("Connection reset")),
+                                new DataAccessResourceFailureException("lost", new AbortedException("closed")),
+                                new R2dbcNonTransientResourceException(new AbortedException("closed")),
                                 new WebClientRequestException(
                                         new AbortedException("Connection has been closed"),
                                         HttpMethod.GET,
