@@ -42,6 +42,8 @@ final class StarterHints implements RuntimeHintsRegistrar {
             "~web.client.DefaultRestClient", "clientRequestFactory",
             "~http.client.support.HttpAccessor", "requestFactory",
             "~transaction.support.ResourceHolderSupport", "referenceCount",
+            "~scheduling.concurrent.ThreadPoolTaskExecutor", "taskDecorator",
+            "~core.task.SimpleAsyncTaskExecutor", "taskDecorator",
             "~data.redis.connection.lettuce.LettuceConnectionFactory", "configuration");
 
     private static final String AOP = " ~aop.SpringProxy ~aop.framework.Advised ~core.DecoratingProxy";

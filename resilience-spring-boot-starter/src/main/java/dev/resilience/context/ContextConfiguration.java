@@ -30,6 +30,11 @@ public final class ContextConfiguration {
     }
 
     @Bean
+    static TaskExecutors resilienceTaskExecutors() {
+        return new TaskExecutors();
+    }
+
+    @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static Unawaited resilienceUnawaitedAdvisor() {
         Contexts.withOurs(ContextRegistry.getInstance());

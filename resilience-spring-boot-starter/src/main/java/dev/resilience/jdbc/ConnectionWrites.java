@@ -24,7 +24,7 @@ final class ConnectionWrites implements QueryExecutionListener {
     private final Connection connection;
     private final OpenTransaction transaction = new OpenTransaction();
     private @Nullable PendingWrite pending;
-    private boolean untraced;
+    private @Nullable UntracedWrites untraced;
     private StatementKind running = StatementKind.QUERY;
 
     ConnectionWrites(Connection connection) {
@@ -71,13 +71,14 @@ final class ConnectionWrites implements QueryExecutionListener {
         end(!rejected);
     }
 
-    /** The driver's own connection was handed out, as for PostgreSQL's COPY. What is done with it cannot be seen. */
+    /** The driver's own connection or statement was handed out, as for PostgreSQL's COPY. What is done with it cannot be seen. */
     void unwrapped() {
         Call call = Ambient.call();
         if (isInTransaction()) {
             transaction.add(call, StatementKind.COMPOUND_WRITE);
-        } else if (call != null && call.writes() != null) {
-            call.writes().markWritten();
+        } else {
+            begin(call, false);
+            end(true);
         }
     }
 
@@ -135,9 +136,9 @@ final class ConnectionWrites implements QueryExecutionListener {
             pending.end(mayHaveTakenEffect);
             pending = null;
         }
-        if (untraced) {
-            UntracedWrites.end();
-            untraced = false;
+        if (untraced != null) {
+            untraced.end();
+            untraced = null;
         }
     }
 

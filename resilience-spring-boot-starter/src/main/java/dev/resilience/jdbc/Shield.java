@@ -171,7 +171,7 @@ final class Shield implements MethodExecutionListener {
             if (call.getThrown() instanceof SQLException failure && reachesDatabase(method)) {
                 DatabaseFailures.report(Ambient.call(), failure);
             }
-            if (method.equals("unwrap") && call.getTarget() instanceof Connection && call.getResult() != null) {
+            if (method.equals("unwrap") && call.getResult() != null && !(call.getTarget() instanceof ResultSet)) {
                 writes.unwrapped();
             }
             if (watch != null) {

@@ -27,6 +27,7 @@ final class ConnectionFactories implements BeanPostProcessor, Ordered {
     private final ConfigurableListableBeanFactory beans;
     private final List<String> unwatchable = new CopyOnWriteArrayList<>();
     private volatile boolean watchesAll;
+    private volatile boolean found;
 
     ConnectionFactories(ConfigurableListableBeanFactory beans) {
         this.beans = beans;
@@ -35,6 +36,10 @@ final class ConnectionFactories implements BeanPostProcessor, Ordered {
     /** From now on, a connection that is borrowed outside any timeout or retry may still meet one. */
     void watchAll() {
         watchesAll = true;
+    }
+
+    boolean areWatched() {
+        return found && watchesAll;
     }
 
     void checkAllCanBeWatched() {
@@ -48,6 +53,7 @@ final class ConnectionFactories implements BeanPostProcessor, Ordered {
         if (!(bean instanceof ConnectionFactory)) {
             return bean;
         }
+        found = true;
         boolean isFinal = Modifier.isFinal(bean.getClass().getModifiers());
         if (isFinal && !isDeclaredByInterface(name)) {
             unwatchable.add(

@@ -2,6 +2,7 @@ package dev.resilience.r2dbc;
 
 import dev.resilience.aop.Catalog;
 import dev.resilience.core.Kind;
+import dev.resilience.reactive.Publishers;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -27,6 +28,16 @@ public final class R2dbcConfiguration {
                 factories.watchAll();
             }
         });
+    }
+
+    /** Code that ends in {@code block()} or {@code toFuture()} borrows its later connections on the driver's threads. */
+    @Bean
+    SmartInitializingSingleton resilienceR2dbcUnderPlainCalls(ConnectionFactories factories, Catalog catalog) {
+        return () -> {
+            if (factories.areWatched() && catalog.guardsPlainCalls()) {
+                Publishers.carryContextToThreads();
+            }
+        };
     }
 
     @Bean

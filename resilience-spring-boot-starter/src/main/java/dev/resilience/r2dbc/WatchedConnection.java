@@ -3,12 +3,14 @@ package dev.resilience.r2dbc;
 import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.internal.Call;
 import dev.resilience.core.internal.PendingWrite;
+import dev.resilience.core.internal.Request;
 import dev.resilience.core.internal.Span;
 import dev.resilience.core.internal.Writes;
 import dev.resilience.sql.DatabaseFailures;
 import dev.resilience.sql.OpenTransaction;
 import dev.resilience.sql.SqlStates;
 import dev.resilience.sql.StatementKind;
+import dev.resilience.sql.UntracedWrites;
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.R2dbcException;
 import io.r2dbc.spi.Result;
@@ -85,7 +87,7 @@ final class WatchedConnection implements InvocationHandler {
             if (method.getName().equals("execute") && result instanceof Publisher<?> results) {
                 return Flux.deferContextual(context -> {
                     Call call = callIn(context);
-                    Flux<Object> watched = execute(call, kind, Flux.from(results));
+                    Flux<Object> watched = execute(context, kind, Flux.from(results));
                     return call == null || !call.isUnderBreaker()
                             ? watched
                             : watched.doOnError(error -> DatabaseFailures.report(call, error))
@@ -114,12 +116,17 @@ final class WatchedConnection implements InvocationHandler {
         return context.getOrDefault(Call.class, borrower);
     }
 
-    private Flux<Object> execute(@Nullable Call call, StatementKind kind, Flux<Object> results) {
+    private Flux<Object> execute(ContextView context, StatementKind kind, Flux<Object> results) {
+        Call call = callIn(context);
         boolean inTransaction = !connection.isAutoCommit();
         if (inTransaction) {
             transaction.add(call, kind);
         }
-        if (call == null || kind == StatementKind.QUERY || (inTransaction && kind != StatementKind.COMMITTING)) {
+        if (kind == StatementKind.QUERY || (inTransaction && kind != StatementKind.COMMITTING)) {
+            return results;
+        }
+        if (call == null) {
+            noteWriteOfNoCall(context);
             return results;
         }
         Span deadline = call.deadline();
@@ -135,9 +142,18 @@ final class WatchedConnection implements InvocationHandler {
         return results.doOnNext(result -> PendingWrite.beginEvenIfLate(call).end(true));
     }
 
+    private static void noteWriteOfNoCall(ContextView context) {
+        if (!context.hasKey(Request.class)) {
+            UntracedWrites.sentWithoutContext();
+        }
+    }
+
     private Mono<?> commit(Publisher<?> commit, boolean onlyInTime) {
         return Mono.deferContextual(context -> {
             Call call = callIn(context);
+            if (call == null && transaction.holdsWrite()) {
+                noteWriteOfNoCall(context);
+            }
             PendingWrite write;
             try {
                 write = call == null || !transaction.holdsWrite()

@@ -24,6 +24,10 @@ public final class Publishers {
         Hooks.enableAutomaticContextPropagation();
     }
 
+    public static boolean carriesContextToThreads() {
+        return Hooks.isAutomaticContextPropagationEnabled();
+    }
+
     public static Object mono(Supplier<Call> calls, Work work) {
         return ReactorDriver.mono(calls, work, USER);
     }

@@ -47,8 +47,11 @@ final class StatementScanner {
         StatementKind kind = kindOf(first);
         String before = END;
         String last = first;
+        boolean aliasMayFollowParenthesis = true;
         for (String token = next(); !token.equals(END) && !token.equals(";"); token = next()) {
-            if (kind == QUERY && writes(before, last, token)) {
+            // In DISTINCT ON (a) f(b) and TOP (1) f(b), a call stands where an alias otherwise does.
+            aliasMayFollowParenthesis &= !(token.equals("top") || (last.equals("distinct") && token.equals("on")));
+            if (kind == QUERY && writes(aliasMayFollowParenthesis || !before.equals(")") ? before : END, last, token)) {
                 kind = ATOMIC_WRITE;
             }
             before = last;

@@ -2,11 +2,17 @@ package dev.resilience.sql;
 
 import dev.resilience.core.internal.Ambient;
 import dev.resilience.core.internal.Call;
+import dev.resilience.core.internal.Causes;
 import dev.resilience.core.internal.Repeatability;
+import dev.resilience.reactive.Publishers;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ForkJoinTask;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Counts writes on the application's own threads that no call or request accounts for, as in {@code
@@ -14,40 +20,76 @@ import java.util.stream.Stream;
  * is static, as the JDK's common pool is.
  */
 public final class UntracedWrites {
-    private static final AtomicLong BEGUN = new AtomicLong();
-    private static final AtomicLong ENDED = new AtomicLong();
+    /** Threads of the JDK's and Reactor's shared pools. Their tasks are always a part of some other thread's work. */
+    private static final UntracedWrites ON_SHARED_POOLS = new UntracedWrites();
 
-    /** Spring's and Reactor's threads are told which call they work for. If they have none, they run a job or a listener. */
-    private static final ThreadLocal<Boolean> ON_OWN_THREAD = ThreadLocal.withInitial(() -> {
-        String task = StackWalker.getInstance()
-                .walk(frames -> frames.filter(frame -> !frame.getClassName().startsWith("java."))
-                        .reduce((inner, outer) -> outer))
-                .map(StackWalker.StackFrame::getClassName)
-                .orElse("");
-        return Stream.of("org.springframework.", "reactor.", "org.quartz.").noneMatch(task::startsWith);
-    });
+    /** Threads that may as well do work of their own, such as a server's or a consumer's. */
+    private static final UntracedWrites ON_OTHER_THREADS = new UntracedWrites();
+
+    /** Reactive writes whose subscriber has no context, as after {@code Mono.toFuture()}. */
+    private static final AtomicLong WITHOUT_CONTEXT = new AtomicLong();
+
+    /** Spring's threads are told which call they work for. If they have none, they run a job or a listener. */
+    private static final List<String> TRACED = List.of("org.springframework.", "io.micrometer.context.", "org.quartz.");
+
+    private static final ThreadLocal<Optional<UntracedWrites>> OF_THREAD =
+            ThreadLocal.withInitial(() -> Optional.ofNullable(ofThisThread()));
+
+    private final AtomicLong begun = new AtomicLong();
+    private final AtomicLong ended = new AtomicLong();
 
     private UntracedWrites() {}
 
-    /** A thread that is in no call is about to write. If this returns true, {@link #end} must follow. */
-    public static boolean begin() {
-        boolean untraced = Ambient.request() == null && ON_OWN_THREAD.get();
-        if (untraced) {
-            BEGUN.incrementAndGet();
+    private static @Nullable UntracedWrites ofThisThread() {
+        List<String> frames = StackWalker.getInstance()
+                .walk(all -> all.map(StackWalker.StackFrame::getClassName)
+                        .filter(name -> !name.startsWith("java.lang."))
+                        .toList());
+        // With fewer than three cores, CompletableFuture starts a thread for each task in place of the common pool.
+        if (ForkJoinTask.inForkJoinPool()
+                || frames.get(frames.size() - 1).startsWith(CompletableFuture.class.getName())) {
+            return ON_SHARED_POOLS;
         }
-        return untraced;
+        String task = frames.stream()
+                .filter(name -> !name.startsWith("java."))
+                .reduce((inner, outer) -> outer)
+                .orElse("");
+        if (task.startsWith("reactor.")) {
+            return Publishers.carriesContextToThreads() ? null : ON_SHARED_POOLS;
+        }
+        return TRACED.stream().anyMatch(task::startsWith) ? null : ON_OTHER_THREADS;
     }
 
-    public static void end() {
-        ENDED.incrementAndGet();
+    /** A thread that is in no call is about to write. Unless this returns null, {@link #end} must follow. */
+    public static @Nullable UntracedWrites begin() {
+        UntracedWrites count = Ambient.request() == null ? OF_THREAD.get().orElse(null) : null;
+        if (count != null) {
+            count.begun.incrementAndGet();
+        }
+        return count;
     }
 
-    /** Holds unless such a write overlaps with the call, and the call's result came from another thread. */
+    public void end() {
+        ended.incrementAndGet();
+    }
+
+    public static void sentWithoutContext() {
+        WITHOUT_CONTEXT.incrementAndGet();
+    }
+
+    /** Holds unless such a write overlaps with the call, on a shared pool or while the call waited for a thread. */
     public static Repeatability noneDuring(Call call) {
-        long endedBefore = ENDED.get();
-        return () -> BEGUN.get() == endedBefore
-                || (call.holdsThread()
-                        && !(call.error() instanceof CompletionException
-                                || call.error() instanceof ExecutionException));
+        long onSharedPools = ON_SHARED_POOLS.ended.get();
+        long onOtherThreads = ON_OTHER_THREADS.ended.get();
+        long withoutContext = WITHOUT_CONTEXT.get();
+        return () -> ON_SHARED_POOLS.begun.get() == onSharedPools
+                && (WITHOUT_CONTEXT.get() == withoutContext || !call.returnsFuture())
+                && (ON_OTHER_THREADS.begun.get() == onOtherThreads || !endedOnAnotherThread(call));
+    }
+
+    private static boolean endedOnAnotherThread(Call call) {
+        return !call.holdsThread()
+                || Causes.find(call.error(), CompletionException.class) != null
+                || Causes.find(call.error(), ExecutionException.class) != null;
     }
 }

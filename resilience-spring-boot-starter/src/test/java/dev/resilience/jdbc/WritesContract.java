@@ -7,10 +7,14 @@ import dev.resilience.core.DeadlineExceededException;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.ibatis.annotations.Insert;
 import org.apache.ibatis.annotations.Select;
@@ -20,6 +24,8 @@ import org.mybatis.spring.SqlSessionFactoryBean;
 import org.mybatis.spring.SqlSessionTemplate;
 import org.springframework.jdbc.BadSqlGrammarException;
 import org.springframework.jdbc.core.ConnectionCallback;
+import org.springframework.jdbc.core.StatementCallback;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -80,6 +86,8 @@ abstract class WritesContract extends Database {
                 () -> jdbc.batchUpdate("insert into line values (?)", List.<Object[]>of(new Object[] {1})),
                 () -> jdbc.execute((ConnectionCallback<?>) connection ->
                         connection.unwrap(Connection.class).createStatement().execute("insert into line values (1)")),
+                () -> jdbc.execute((StatementCallback<?>)
+                        statement -> statement.unwrap(Statement.class).execute("insert into line values (1)")),
                 () -> guarded.repeatable(this::insert));
         for (Callable<?> write : writes) {
             assertThat(attemptsAt(write)).isOne();
@@ -137,6 +145,67 @@ abstract class WritesContract extends Database {
                         .join()))
                 .isOne();
         assertThat(rows()).isOne();
+    }
+
+    @Test
+    void aWriteOnASharedPoolIsNotRepeatedWhenTheAttemptFailsLater() {
+        ForkJoinPool forks = new ForkJoinPool(1);
+        try {
+            assertThat(attemptsAt(
+                            () -> CompletableFuture.supplyAsync(this::rows).join()))
+                    .isEqualTo(3);
+            assertThat(attemptsAt(
+                            () -> CompletableFuture.supplyAsync(this::insert).join()))
+                    .isOne();
+            assertThat(attemptsAt(() ->
+                            CompletableFuture.supplyAsync(this::insert, forks).join()))
+                    .isOne();
+            assertThat(rows()).isEqualTo(2);
+        } finally {
+            forks.shutdown();
+        }
+    }
+
+    @Test
+    void aWriteOnAPlainThreadIsNotRepeatedWhenItsFailureIsWrapped() {
+        assertThat(attemptsAt(() -> {
+                    FutureTask<Object> task = new FutureTask<>(() -> {
+                        throw new IllegalStateException("wrote " + insert());
+                    });
+                    new Thread(task).start();
+                    try {
+                        return task.get();
+                    } catch (ExecutionException failed) {
+                        throw new IllegalStateException("later", failed);
+                    }
+                }))
+                .isOne();
+    }
+
+    @Test
+    void aWriteOnTheApplicationsOwnExecutorBeanCountsForTheCallThatSubmittedIt() {
+        AtomicInteger decorated = new AtomicInteger();
+        ThreadPoolTaskExecutor executor = new ThreadPoolTaskExecutor();
+        executor.setTaskDecorator(task -> {
+            decorated.incrementAndGet();
+            return task;
+        });
+        context.getAutowireCapableBeanFactory().initializeBean(executor, "own");
+        try {
+            assertThat(attemptsAt(() -> executor.submit(this::rows).get())).isEqualTo(3);
+            assertThat(attemptsAt(() -> executor.submit(this::insert).get())).isOne();
+            assertThat(rows()).isOne();
+            assertThat(decorated).hasValue(4);
+        } finally {
+            executor.shutdown();
+        }
+    }
+
+    @Test
+    void aMethodThatWroteThroughTheDriversOwnConnectionAndReturnedLateGivesItsResult() throws Exception {
+        ConnectionCallback<Integer> direct = connection ->
+                connection.unwrap(Connection.class).createStatement().executeUpdate("insert into line values (1)");
+        assertThat(guarded.timed(() -> jdbc.execute(direct) + overrun())).isEqualTo("1late");
     }
 
     @Test

@@ -21,8 +21,10 @@ import io.r2dbc.postgresql.api.PostgresqlConnection;
 import io.r2dbc.spi.ConnectionFactory;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -38,6 +40,7 @@ import org.springframework.r2dbc.core.DatabaseClient;
 import org.springframework.transaction.reactive.TransactionalOperator;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
+import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
 
 @org.junit.jupiter.api.Timeout(60)
@@ -77,6 +80,11 @@ class R2dbcTest {
             return work.get().block();
         }
 
+        @Retry(backoff = "0ms")
+        public CompletableFuture<Long> future(Supplier<Mono<Long>> work) {
+            return work.get().toFuture();
+        }
+
         @CircuitBreaker(name = "database")
         public Mono<Long> hiding(Supplier<Mono<Long>> work) {
             return work.get().onErrorMap(dropped -> new BizException());
@@ -101,6 +109,7 @@ class R2dbcTest {
     @AfterEach
     void stop() throws Exception {
         relay.close();
+        Hooks.disableAutomaticContextPropagation();
     }
 
     private PostgresqlConnectionFactory driver() {
@@ -160,6 +169,29 @@ class R2dbcTest {
             assertFails(Mono.fromCallable(() -> guarded.blocking(() -> insert().then(FAIL))), 1, 1);
             relay.dropNextReplyWith("COMMIT");
             assertFails(guarded.retried(() -> inTransaction(insert())), 1, 1);
+        });
+    }
+
+    @Test
+    void aBlockingAttemptThatWroteAfterAReadIsNotRepeated() {
+        run(context -> assertFails(
+                Mono.fromCallable(() -> guarded.blocking(() -> client.sql("select pg_sleep(0.05)")
+                        .then()
+                        .then(insert())
+                        .then(FAIL))),
+                1,
+                1));
+    }
+
+    @Test
+    void aFutureMadeFromAPublisherIsRepeatedOnlyIfItDidNotWrite() {
+        run(context -> {
+            Mono<Void> pause = client.sql("select pg_sleep(0.05)").then();
+            Function<Supplier<Mono<Long>>, Mono<Long>> afterARead = work -> Mono.fromFuture(
+                    () -> guarded.future(() -> pause.then(work.get()).then(FAIL)));
+            assertFails(afterARead.apply(this::read), 3, 0);
+            assertFails(afterARead.apply(this::insert), 1, 1);
+            assertFails(afterARead.apply(() -> inTransaction(insert())), 1, 1);
         });
     }
 

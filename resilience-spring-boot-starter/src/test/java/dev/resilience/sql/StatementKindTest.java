@@ -40,6 +40,7 @@ class StatementKindTest {
                 "with moved as (update a set b = 1 returning *) select * from moved",
                 "select * into copy from t",
                 "select place_order(1)",
+                "select distinct on (id) place_order(id) from carts",
                 "select * from shop.count(1)",
                 "select \"PlaceOrder\" (1)",
                 "select 下单(1)",

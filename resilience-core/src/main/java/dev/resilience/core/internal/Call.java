@@ -164,6 +164,10 @@ public final class Call extends CallContext {
         return driver == null;
     }
 
+    public boolean returnsFuture() {
+        return driver instanceof StageDriver;
+    }
+
     /** Whether the current attempt got as far as the guarded code. */
     public boolean started() {
         return started;
