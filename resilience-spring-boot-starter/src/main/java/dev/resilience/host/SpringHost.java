@@ -75,6 +75,11 @@ public final class SpringHost implements Host {
     }
 
     @Override
+    public boolean showsWithdrawal(Throwable error) {
+        return Withdrawals.include(error);
+    }
+
+    @Override
     public long retryAfterNanos(Throwable error) {
         return HAS_WEB ? HttpErrors.retryAfterNanos(error) : 0;
     }

@@ -8,10 +8,16 @@ import dev.resilience.annotation.Degradable;
 import dev.resilience.annotation.Retry;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.ByteArrayInputStream;
+import java.io.FileNotFoundException;
+import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.NoSuchFileException;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -27,6 +33,7 @@ import org.springframework.core.io.InputStreamResource;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ProblemDetail;
 import org.springframework.http.ResponseEntity;
+import org.springframework.jdbc.BadSqlGrammarException;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.embedded.EmbeddedDatabase;
 import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseBuilder;
@@ -177,6 +184,12 @@ class StaleValuesTest {
 
     static Stream<RuntimeException> denials() {
         return Stream.of(
+                new UncheckedIOException(new NoSuchFileException("contract.pdf")),
+                new UncheckedIOException(new FileNotFoundException("contract.pdf")),
+                new UncheckedIOException(new AccessDeniedException("contract.pdf")),
+                new SecurityException("Ann has left the project"),
+                new NoSuchElementException("order 7"),
+                new BadSqlGrammarException("query", "select 1", new SQLException("permission denied", "42501")),
                 new HttpClientErrorException(HttpStatus.UNAUTHORIZED),
                 new HttpClientErrorException(HttpStatus.FORBIDDEN),
                 new IllegalStateException(new HttpClientErrorException(HttpStatus.FORBIDDEN)),
@@ -195,6 +208,20 @@ class StaleValuesTest {
             assertThat(shop.withFallback()).isEqualTo("nothing");
             source.fail(down);
             assertThatThrownBy(shop::plain).isSameAs(down);
+        });
+    }
+
+    @Test
+    void anExhaustedPoolIsAnOutageAndGetsTheValue() {
+        NoSuchElementException exhausted = new NoSuchElementException("Timeout waiting for idle object");
+        exhausted.setStackTrace(new StackTraceElement[] {
+            new StackTraceElement("org.apache.commons.pool2.impl.GenericObjectPool", "borrowObject", null, -1)
+        });
+        run(shop -> {
+            source.next = () -> "tea";
+            shop.plain();
+            source.fail(new IllegalStateException(exhausted));
+            assertThat(shop.plain()).isEqualTo("tea");
         });
     }
 

@@ -123,7 +123,8 @@ final class StalePolicy {
         return isRejection(call)
                 || chain.stream().anyMatch(host::deniesAccess)
                 || (!Causes.includeAny(error, failOn)
-                        && chain.stream().skip(1).anyMatch(cause -> host.classify(cause) == Outcome.BUSINESS));
+                        && (chain.stream().anyMatch(host::showsWithdrawal)
+                                || chain.stream().skip(1).anyMatch(cause -> host.classify(cause) == Outcome.BUSINESS)));
     }
 
     private boolean isRejection(Call call) {

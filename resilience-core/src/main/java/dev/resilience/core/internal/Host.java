@@ -41,6 +41,11 @@ public interface Host {
         return false;
     }
 
+    /** Whether this failure says that what was read before has been deleted, or may no longer be read. */
+    default boolean showsWithdrawal(Throwable error) {
+        return false;
+    }
+
     /** How long the dependency behind this failure asked callers to wait, or 0. */
     default long retryAfterNanos(Throwable error) {
         return 0;
