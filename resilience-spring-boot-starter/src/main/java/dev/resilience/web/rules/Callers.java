@@ -20,7 +20,11 @@ public final class Callers implements Iterable<String> {
     private static final Pattern PAIR = Pattern.compile("([\\w.-]+)\\h*[=＝]\\h*(.+)");
 
     /** A separator inside a name, or a later word that looks like a misspelt kind. */
-    private static final Pattern TWO_IN_ONE = Pattern.compile("[，、;；\\v]|\\h[A-Za-z]++[:：]");
+    private static final Pattern TWO_IN_ONE =
+            Pattern.compile("(?i)[，、;；\\v]|\\h\\p{L}++[:：]|[|｜/／。&+＋](user|tenant|ip)[:：]");
+
+    /** Quotes around a name, or an invisible character at its edge, as a copy from a chat often has. */
+    private static final Pattern WRAPPED = Pattern.compile("^\\p{Cf}|\\p{Cf}$|^[\"'“‘「].*[\"'”’」]$");
 
     private final Words entries;
     private final Ranges ranges;
@@ -84,6 +88,13 @@ public final class Callers implements Iterable<String> {
                 .ifPresent(name -> {
                     throw new IllegalArgumentException(key + " has " + Text.quote(name) + " as one name. Give each"
                             + " entry its own kind, with commas between them, as in \"user:ann,user:bob\".");
+                });
+        Stream.concat(users.stream(), tenants.stream())
+                .filter(name -> WRAPPED.matcher(name).find())
+                .findAny()
+                .ifPresent(name -> {
+                    throw new IllegalArgumentException(key + " has the name " + Text.quote(name) + ", whose quotes or"
+                            + " invisible characters would count as part of it. Type it bare, as in \"user:ann\".");
                 });
     }
 

@@ -56,7 +56,17 @@ class TypedListsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"user:a，b", "user:a; b", "user:a、b", "user:a usr:b"})
+    @ValueSource(
+            strings = {
+                "user:a，b",
+                "user:a; b",
+                "user:a、b",
+                "user:a usr:b",
+                "user:a 用户：b",
+                "user:a|user:b",
+                "user:a/user:b",
+                "user:a。user:b"
+            })
     void twoNamesInOneEntryGetAMessageAndAreStillReadFromAStoredChange(String typed) {
         for (String key : new String[] {"http.deny", "http.allow", "http.canaries.c.include"}) {
             assertThat(Apps.mistakesOf(Apps.with().withPropertyValues("resilience." + key + "=" + typed)))
@@ -70,6 +80,22 @@ class TypedListsTest {
                             .hasMessageContaining("as one name"));
         }
         assertThat(Callers.valueOf(typed)).containsExactly(typed);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"user:“a”", "user:'a'", "user:a\u200b"})
+    void aNameInQuotesOrWithAnInvisibleEdgeGetsAMessage(String typed) {
+        assertThat(Apps.mistakesOf(Apps.with().withPropertyValues("resilience.http.deny=" + typed)))
+                .singleElement()
+                .asString()
+                .contains("Type it bare");
+    }
+
+    @Test
+    void aNameMayHoldTheSignsOfAnIdentityProvider() {
+        Apps.with()
+                .withPropertyValues("resilience.http.deny=user:auth0|42,user:urn:user:7,user:O'Brien,user:a+b@c.org")
+                .run(context -> assertThat(context).hasNotFailed());
     }
 
     @Test
