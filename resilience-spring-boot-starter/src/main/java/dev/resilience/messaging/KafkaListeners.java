@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.kafka.listener.AcknowledgingConsumerAwareMessageListener;
 import org.springframework.kafka.listener.BatchAcknowledgingConsumerAwareMessageListener;
 import org.springframework.kafka.listener.BatchMessageListener;
+import org.springframework.kafka.listener.ConsumerSeekAware;
 import org.springframework.kafka.listener.DelegatingMessageListener;
 import org.springframework.kafka.listener.GenericMessageListener;
 import org.springframework.kafka.listener.ListenerType;
@@ -63,6 +64,21 @@ final class KafkaListeners {
         @Override
         public boolean isAsyncReplies() {
             return delegate instanceof AsyncRepliesAware aware && aware.isAsyncReplies();
+        }
+
+        /** Spring's base class passes on the other callbacks of {@link ConsumerSeekAware}, but not these two. */
+        @Override
+        public void onFirstPoll() {
+            if (delegate instanceof ConsumerSeekAware aware) {
+                aware.onFirstPoll();
+            }
+        }
+
+        @Override
+        public void unregisterSeekCallback() {
+            if (delegate instanceof ConsumerSeekAware aware) {
+                aware.unregisterSeekCallback();
+            }
         }
 
         final void invoke(T data, @Nullable Acknowledgment ack, @Nullable Consumer<?, ?> consumer) {

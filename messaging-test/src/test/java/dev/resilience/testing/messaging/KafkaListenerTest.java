@@ -21,6 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.kafka.annotation.DltHandler;
@@ -29,11 +30,15 @@ import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.annotation.RetryableTopic;
 import org.springframework.kafka.config.ConcurrentKafkaListenerContainerFactory;
 import org.springframework.kafka.config.ContainerCustomizer;
+import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.KafkaTemplate;
+import org.springframework.kafka.core.ProducerFactory;
 import org.springframework.kafka.listener.ConcurrentMessageListenerContainer;
 import org.springframework.kafka.listener.ConsumerAwareRebalanceListener;
+import org.springframework.kafka.listener.ContainerProperties;
 import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.kafka.listener.MessageListener;
+import org.springframework.kafka.requestreply.ReplyingKafkaTemplate;
 import org.springframework.kafka.support.Acknowledgment;
 import org.springframework.util.backoff.FixedBackOff;
 
@@ -316,6 +321,27 @@ class KafkaListenerTest extends ListenerContract {
 
         assertThat(inbox.handled).containsExactly("a", "b", "c");
         assertThat(inbox.fellBack).containsExactly("broken");
+    }
+
+    static class Requesting {
+        @Bean
+        ConcurrentMessageListenerContainer<String, String> replies(
+                ConsumerFactory<String, String> consumers, @Value(DESTINATION) String topic) {
+            return new ConcurrentMessageListenerContainer<>(consumers, new ContainerProperties(topic));
+        }
+
+        @Bean
+        ReplyingKafkaTemplate<String, String, String> requests(
+                ProducerFactory<String, String> producers, ConcurrentMessageListenerContainer<String, String> replies) {
+            return new ReplyingKafkaTemplate<>(producers, replies);
+        }
+    }
+
+    @Test
+    void aReplyingTemplateLearnsThatItsContainerHasPartitions() throws InterruptedException {
+        ReplyingKafkaTemplate<?, ?, ?> requests = start(Requesting.class).getBean(ReplyingKafkaTemplate.class);
+
+        assertThat(requests.waitForAssignment(Duration.ofSeconds(20))).isTrue();
     }
 
     static class NoListener {}
