@@ -18,14 +18,16 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
+import org.springframework.scheduling.annotation.Async;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
  * Follows a listener that returns a future or a {@code Mono} to its end, which its container's hooks do not see. It
- * also puts the delivery in the {@code Mono}'s context.
+ * also puts the delivery in the {@code Mono}'s context, and follows an {@code @Async void} listener to its executor.
  */
 final class AsyncListenerAdvisor extends StaticMethodMatcherPointcutAdvisor {
     private static final String MONO = "reactor.core.publisher.Mono";
@@ -43,9 +45,16 @@ final class AsyncListenerAdvisor extends StaticMethodMatcherPointcutAdvisor {
     @Override
     public boolean matches(Method method, Class<?> type) {
         Class<?> returned = method.getReturnType();
-        return (returned == CompletableFuture.class || returned.getName().equals(MONO))
+        return (returned == CompletableFuture.class || returned.getName().equals(MONO) || isAsyncVoid(method, type))
                 && isListener(method)
                 && canProxy(ClassUtils.getUserClass(type));
+    }
+
+    private static boolean isAsyncVoid(Method method, Class<?> type) {
+        return method.getReturnType() == void.class
+                && isListener(method)
+                && (AnnotatedElementUtils.hasAnnotation(method, Async.class)
+                        || AnnotatedElementUtils.hasAnnotation(type, Async.class));
     }
 
     private static boolean isListener(Method method) {
@@ -64,6 +73,12 @@ final class AsyncListenerAdvisor extends StaticMethodMatcherPointcutAdvisor {
     private static @Nullable Object follow(MethodInvocation invocation, Supplier<Deliveries> deliveries)
             throws Throwable {
         Call outer = Ambient.call();
+        if (invocation.getMethod().getReturnType() == void.class) {
+            Delivery delivery = outer == null ? null : outer.attached(Delivery.class);
+            return delivery == null || delivery.isOnConsumerThread()
+                    ? invocation.proceed()
+                    : delivery.runDetached(invocation);
+        }
         if (outer == null || !Deliveries.isListenerCall(outer) || !isOnConsumerThread(outer)) {
             return invocation.proceed();
         }

@@ -11,10 +11,12 @@ import dev.resilience.core.internal.Work;
 import dev.resilience.core.internal.Writes;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import org.aopalliance.intercept.MethodInvocation;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +46,9 @@ final class Delivery implements Supervisor {
     /** Asynchronous work that has not waited for this long was admitted, and the next message may start. */
     private static final long ADMITTED_AFTER_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+    /** Short against the time that an executor takes to work off what it has been given. */
+    private static final long EARLIER_MESSAGES_STEP_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
     private final Deliveries deliveries;
     private final ReceivedMessage message;
     private final Thread consumerThread = Thread.currentThread();
@@ -56,6 +61,8 @@ final class Delivery implements Supervisor {
     private final Map<String, Long> waitedByKeyedGuard = new ConcurrentHashMap<>(0);
     private volatile long lastWaitAt;
     private volatile @Nullable ListenerSupervision listener;
+    private volatile boolean detached;
+    private volatile boolean runsDetached;
     private volatile boolean listenerReturned;
     private volatile boolean ended;
     private volatile boolean probeFailed;
@@ -74,6 +81,11 @@ final class Delivery implements Supervisor {
     /** Runs the listener and returns what it threw, if anything. {@link #isGoingBack} overrides either. */
     @Nullable
     Throwable run(Work work) {
+        if (!awaitEarlierMessages()) {
+            goingBack = true;
+            writes.close();
+            return null;
+        }
         Call outer = Ambient.call();
         Call call = deliveries.listenerCall();
         Ambient.setCall(scope);
@@ -88,6 +100,48 @@ final class Delivery implements Supervisor {
         return call.error();
     }
 
+    /**
+     * While earlier messages wait in an executor, this one stays with its consumer. Otherwise all of the broker's
+     * backlog would move to that executor's queue. It answers false if the message must go back to the broker.
+     */
+    private boolean awaitEarlierMessages() {
+        Set<Delivery> earlier = message.detachedWaiters();
+        try {
+            while (!earlier.isEmpty() && earlier.stream().anyMatch(Delivery::isWaiting)) {
+                if (message.isConsumerStopping() || (message.isOverdue() && isRepeatable())) {
+                    return false;
+                }
+                long start = now();
+                TimeUnit.NANOSECONDS.sleep(EARLIER_MESSAGES_STEP_NANOS);
+                message.keepAlive(now() - start, isRepeatable());
+            }
+            return true;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
+        }
+    }
+
+    /**
+     * Runs an {@code @Async void} listener on its executor's thread. Its container acknowledges the message without
+     * waiting for that, so the listener cannot start again, and its refused calls can only wait in place.
+     */
+    @Nullable
+    Object runDetached(MethodInvocation listenerMethod) throws Throwable {
+        detached = true;
+        runsDetached = true;
+        try {
+            return listenerMethod.proceed();
+        } finally {
+            runsDetached = false;
+            message.detachedWaiters().remove(this);
+        }
+    }
+
+    private boolean isWaiting() {
+        return waitingCalls.get() > 0 && now() - lastWaitAt < ADMITTED_AFTER_NANOS;
+    }
+
     /** Is called when the listener has returned, and when its message is acknowledged, which may be later. */
     void closeIfOver() {
         if (!isOpen()) {
@@ -98,7 +152,7 @@ final class Delivery implements Supervisor {
     /** While asynchronous work waits, its consumer takes no more messages. So they keep their order, and one waits. */
     private void holdConsumer() {
         try {
-            while (isOpen() && waitingCalls.get() > 0 && now() - lastWaitAt < ADMITTED_AFTER_NANOS) {
+            while (isOpen() && isWaiting()) {
                 synchronized (waitingCalls) {
                     if (waitingCalls.get() > 0) {
                         TimeUnit.NANOSECONDS.timedWait(waitingCalls, WaitingSupervision.STEP_NANOS);
@@ -135,7 +189,7 @@ final class Delivery implements Supervisor {
 
     /** Whether the message still depends on its work. What a listener leaves running afterwards is ordinary work. */
     boolean isOpen() {
-        return !ended && (!listenerReturned || message.outlivesListener());
+        return runsDetached || (!ended && (!listenerReturned || message.outlivesListener()));
     }
 
     boolean hasWritten() {
@@ -148,7 +202,7 @@ final class Delivery implements Supervisor {
 
     /** Whether the listener could start again and repeat nothing that lasts. */
     boolean isRepeatable() {
-        return !hasWritten() && !message.isSettled();
+        return !detached && !hasWritten() && !message.isSettled();
     }
 
     /** Whether the message must go back to the broker, whatever the listener has returned or thrown. */
@@ -183,6 +237,12 @@ final class Delivery implements Supervisor {
     void callBeganWaiting() {
         lastWaitAt = now();
         waitingCalls.incrementAndGet();
+        if (runsDetached) {
+            message.detachedWaiters().add(this);
+            if (!runsDetached) { // The call is on another thread than the listener, which has ended meanwhile.
+                message.detachedWaiters().remove(this);
+            }
+        }
     }
 
     void waitingCallEnded() {
@@ -241,7 +301,11 @@ final class Delivery implements Supervisor {
     }
 
     void sendBack(Call call, String why) {
-        if (!goingBack && !isRepeatable()) {
+        if (!goingBack && detached) {
+            LOG.warn(
+                    message.describe() + " was stopped in its @Async listener, because " + why
+                            + ". If its container has acknowledged it, it is lost. Return a CompletableFuture to prevent that.");
+        } else if (!goingBack && !isRepeatable()) {
             LOG.warn(message.describe() + " was stopped after it had written or acknowledged, because " + why
                     + ". What it has not acknowledged will be delivered again.");
         }

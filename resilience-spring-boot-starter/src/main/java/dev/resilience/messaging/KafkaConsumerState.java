@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.TopicPartition;
@@ -18,6 +19,9 @@ final class KafkaConsumerState {
 
     final long pollIntervalNanos;
     final boolean commitsOnPoll;
+
+    /** The one part that other threads use too. */
+    final Set<Delivery> detachedWaiters = ConcurrentHashMap.newKeySet(0);
 
     /** Weak, because a pooled thread keeps this state after its consumer is closed. */
     private final WeakReference<Consumer<?, ?>> consumer;

@@ -2,6 +2,7 @@ package dev.resilience.messaging;
 
 import dev.resilience.messaging.KafkaConsumerState.Rejection;
 import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -102,6 +103,11 @@ final class KafkaMessage implements ReceivedMessage {
     @Override
     public boolean outlivesListener() {
         return acknowledgment != null && !settled;
+    }
+
+    @Override
+    public Set<Delivery> detachedWaiters() {
+        return state.detachedWaiters;
     }
 
     @Override

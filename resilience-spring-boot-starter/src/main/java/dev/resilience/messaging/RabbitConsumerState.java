@@ -7,6 +7,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +35,7 @@ final class RabbitConsumerState {
 
     final Channel channel;
     final long waitBudgetNanos;
+    final Set<Delivery> detachedWaiters = ConcurrentHashMap.newKeySet(0);
     private final Set<Integer> requeued = new HashSet<>();
     private volatile long waited;
     private boolean hasWaited;

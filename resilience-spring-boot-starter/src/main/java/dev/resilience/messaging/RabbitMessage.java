@@ -122,6 +122,11 @@ final class RabbitMessage implements ReceivedMessage {
     }
 
     @Override
+    public Set<Delivery> detachedWaiters() {
+        return state.detachedWaiters;
+    }
+
+    @Override
     public boolean isTransacted() {
         return container.isChannelTransacted();
     }

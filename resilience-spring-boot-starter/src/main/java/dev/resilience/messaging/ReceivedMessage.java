@@ -1,5 +1,6 @@
 package dev.resilience.messaging;
 
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 
 /** A message, or a batch, that a consumer has received: what a {@link Delivery} needs of a broker's adapter. */
@@ -18,6 +19,9 @@ interface ReceivedMessage {
 
     /** Whether work on it may go on after the listener has returned. */
     boolean outlivesListener();
+
+    /** This consumer's deliveries whose {@code @Async void} listener still runs and has waited. Any thread uses it. */
+    Set<Delivery> detachedWaiters();
 
     /** Whether the container runs the listener in a transaction, which only a redelivery starts afresh. */
     boolean isTransacted();

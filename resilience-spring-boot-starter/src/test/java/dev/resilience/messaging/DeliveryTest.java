@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -101,6 +102,11 @@ class DeliveryTest {
 
     /** A message whose broker sets no time limit. */
     private static final class Unhurried implements ReceivedMessage {
+        @Override
+        public Set<Delivery> detachedWaiters() {
+            return Set.of();
+        }
+
         @Override
         public boolean isConsumerStopping() {
             return false;

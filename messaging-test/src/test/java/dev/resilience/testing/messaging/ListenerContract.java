@@ -38,6 +38,8 @@ import org.springframework.context.annotation.Import;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.kafka.annotation.KafkaHandler;
 import org.springframework.kafka.annotation.KafkaListener;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.transaction.annotation.Transactional;
 import reactor.core.publisher.Mono;
 
@@ -347,6 +349,41 @@ abstract class ListenerContract {
         assertThat(handled(2)).isEqualTo(sent);
         until(() -> listener == Paying.class || rows(application).contains("b"));
         assertThat(rows(application)).isEqualTo(listener == Paying.class ? List.of() : sent);
+    }
+
+    @EnableAsync
+    static class InAnExecutor extends Base {
+        @KafkaListener(topics = DESTINATION)
+        @RabbitListener(queues = DESTINATION)
+        @Async
+        @RateLimited(rate = "40/s", burst = 1)
+        public void on(String message) {
+            inbox.started.add(message);
+            services.ship(message);
+        }
+    }
+
+    @Test
+    void anAsyncListenerThatReturnsNothingLosesNoMessageToALimit() {
+        List<String> sent = send(20);
+        start(InAnExecutor.class);
+
+        assertThat(handled(20)).containsExactlyInAnyOrderElementsOf(sent);
+        assertThat(inbox.started).hasSize(20);
+    }
+
+    @Test
+    void whileAnAsyncListenerWaitsLaterMessagesStayWithTheBroker() {
+        send("first");
+        var first = start(InAnExecutor.class, SHIPPING_OFF);
+        awaitLongWait();
+        List<String> later = send(5);
+        await().during(Duration.ofSeconds(1)).until(() -> inbox.started.size() == 1);
+
+        first.close();
+        start(InAnExecutor.class);
+
+        until(() -> inbox.handled.containsAll(later));
     }
 
     static class OnAnotherThread extends Base {
