@@ -2,6 +2,7 @@ package com.example.shop.everything;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.lang.invoke.MethodType;
 import java.lang.reflect.Modifier;
 import java.util.Objects;
 import java.util.Set;
@@ -16,6 +17,7 @@ import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
 /** The jars are compiled against one Boot. This finds what another lacks, also on paths that no test here takes. */
 class LinkageTest {
     private static final int CLASS = 7;
+    private static final int METHOD_TYPE = 16;
     private static final Set<Integer> MEMBERS = Set.of(9, 10, 11);
 
     /** Spring 7 alone has HTTP service groups, and a condition keeps their beans away from Spring 6. */
@@ -45,6 +47,10 @@ class LinkageTest {
                     if (file.getClassName().equals(Type.getInternalName(type))) {
                         checkImplemented(type);
                     }
+                } else if (tag == METHOD_TYPE) {
+                    // The types in the signature of a lambda or a method reference.
+                    var unused = MethodType.fromMethodDescriptorString(
+                            file.readUTF8(at, buffer), LinkageTest.class.getClassLoader());
                 } else if (MEMBERS.contains(tag)) {
                     Class<?> owner = load(file.readClass(at, buffer));
                     int named = file.getItem(file.readUnsignedShort(at + 2));
@@ -54,7 +60,7 @@ class LinkageTest {
                         missing.add(file.getClassName() + " needs " + owner.getName() + "." + member);
                     }
                 }
-            } catch (ClassNotFoundException | LinkageError e) {
+            } catch (ClassNotFoundException | TypeNotPresentException | LinkageError e) {
                 missing.add(file.getClassName() + " meets " + e);
             }
         }
