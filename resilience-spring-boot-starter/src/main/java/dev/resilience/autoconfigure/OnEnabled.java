@@ -11,6 +11,6 @@ final class OnEnabled implements Condition {
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
         return !Text.fold(context.getEnvironment().getProperty("resilience.enabled", ""))
                 .strip()
-                .matches("(?i)(\"?)(false|no|off)\\1");
+                .matches("(?i)[\"“]?(false|no|off)[\"”]?");
     }
 }

@@ -226,7 +226,7 @@ class TypedSettingsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"ｆａｌｓｅ", "\"false\"", "No\u3000"})
+    @ValueSource(strings = {"ｆａｌｓｅ", "\"false\"", "No\u3000", "“off”"})
     void theStarterIsDisabledByEveryFormOfFalse(String no) {
         Apps.with()
                 .withPropertyValues("resilience.enabled=" + no)
