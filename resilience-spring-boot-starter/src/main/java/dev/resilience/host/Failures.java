@@ -40,7 +40,9 @@ public final class Failures {
     }
 
     boolean deniesAccess(Throwable error) {
-        return GrpcErrors.deniesAccess(error) || (SpringHost.HAS_WEB && HttpErrors.deniesAccess(error));
+        return GrpcErrors.deniesAccess(error)
+                || (SpringHost.HAS_SECURITY && Users.isDenial(error))
+                || (SpringHost.HAS_WEB && HttpErrors.deniesAccess(error));
     }
 
     boolean isApplicationAnswer(Throwable error) {

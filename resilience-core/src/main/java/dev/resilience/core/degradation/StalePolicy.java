@@ -14,6 +14,7 @@ import dev.resilience.core.settings.Values;
 import java.lang.System.Logger.Level;
 import java.lang.reflect.Array;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -89,7 +90,8 @@ final class StalePolicy {
         if (what == null) {
             return null;
         }
-        Lookup lookup = new Lookup(call, values.open(new StaleKey(whose, what)), lookupOf(call));
+        int subject = Arrays.deepHashCode(new Object[] {what});
+        Lookup lookup = new Lookup(call, values.open(new StaleKey(whose, what), subject), lookupOf(call));
         call.attach(lookup);
         return lookup;
     }
@@ -105,12 +107,27 @@ final class StalePolicy {
         Permit watch = call -> {
             if (showsGone(call)) {
                 for (Lookup each = lookupOf(call); each != null; each = each.ofOtherFeature) {
-                    each.access.drop();
+                    if (concernsEveryCaller(call)) {
+                        each.access.dropEveryCopy();
+                    } else {
+                        each.access.drop();
+                    }
                 }
             }
             return Decision.DONE;
         };
         return new Policy.Placed(ATTEMPT_ORDER, call -> watch);
+    }
+
+    /** A revoked right is one caller's own. So is an emptied list, and whatever a method with no arguments finds. */
+    private boolean concernsEveryCaller(Call call) {
+        Object value = call.value();
+        boolean emptyContainer = value instanceof Collection
+                || value instanceof Map
+                || (value != null && value.getClass().isArray());
+        return call.arguments().length > 0
+                && !emptyContainer
+                && Causes.chain(call.cause()).stream().noneMatch(host::deniesAccess);
     }
 
     private boolean showsGone(Call call) {
@@ -137,7 +154,7 @@ final class StalePolicy {
         return call.outcome() == Outcome.SUCCESS && (value == null || !wrappers.isUnfitToKeep(value));
     }
 
-    private static boolean isEmpty(@Nullable Object value) {
+    static boolean isEmpty(@Nullable Object value) {
         if (value == null || EMPTY_OPTIONALS.stream().anyMatch(empty -> empty.equals(value))) {
             return true;
         }

@@ -31,7 +31,8 @@ final class StaleValues {
 
     record Kept(StaleKey key, @Nullable Object value) {}
 
-    private record Entry(SoftReference<Kept> kept, long since, long maxAge, long bytes) {
+    /** @param subject a hash of what the value is about, whoever it is for */
+    private record Entry(SoftReference<Kept> kept, int subject, long since, long maxAge, long bytes) {
         long nanosLeft(long now) {
             return maxAge - (now - since);
         }
@@ -66,10 +67,12 @@ final class StaleValues {
     /** The calls of one key that are under way. */
     private static final class Overlap {
         final StaleKey key;
+        final int subject;
         int calls;
         long firstAllowedToKeep;
 
-        Overlap(StaleKey key) {
+        Overlap(StaleKey key, int subject) {
+            this.subject = subject;
             this.key = key;
         }
     }
@@ -94,9 +97,9 @@ final class StaleValues {
     }
 
     /** Notes that a call begins. The result must be closed when the call ends. */
-    Access open(StaleKey key) {
+    Access open(StaleKey key, int subject) {
         return locked(() -> {
-            Overlap overlap = underWay.computeIfAbsent(key, Overlap::new);
+            Overlap overlap = underWay.computeIfAbsent(key, absent -> new Overlap(key, subject));
             overlap.calls++;
             return new Access(key, overlap, ++lastNumber);
         });
@@ -122,7 +125,8 @@ final class StaleValues {
 
         void keep(@Nullable Object value, long maxAge) {
             long size = SizeEstimator.bytesOf(key) + SizeEstimator.bytesOf(value);
-            Entry entry = new Entry(new SoftReference<>(new Kept(key, value)), time.nanos(), maxAge, size);
+            Entry entry =
+                    new Entry(new SoftReference<>(new Kept(key, value)), overlap.subject, time.nanos(), maxAge, size);
             lock.lock();
             try {
                 if (number < overlap.firstAllowedToKeep) {
@@ -146,6 +150,30 @@ final class StaleValues {
                 remove(Slot.of(key));
                 number = ++lastNumber;
                 overlap.firstAllowedToKeep = number;
+            } finally {
+                lock.unlock();
+            }
+        }
+
+        /**
+         * As {@link #drop}. If this caller had a value, what it was about has been deleted, so other callers' copies go
+         * too. A caller who never had one may only be asking for what is not theirs.
+         */
+        void dropEveryCopy() {
+            lock.lock();
+            try {
+                Kept own = get();
+                if (own != null && !StalePolicy.isEmpty(own.value)) {
+                    values.entrySet().stream()
+                            .filter(each -> each.getValue().subject == overlap.subject)
+                            .map(Map.Entry::getKey)
+                            .toList()
+                            .forEach(StaleValues.this::remove);
+                    underWay.values().stream()
+                            .filter(other -> other.subject == overlap.subject)
+                            .forEach(other -> other.firstAllowedToKeep = lastNumber + 1);
+                }
+                drop();
             } finally {
                 lock.unlock();
             }

@@ -36,7 +36,7 @@ public interface Host {
         return false;
     }
 
-    /** Whether a dependency answered that the caller has no right to the result, as HTTP's 401 and 403 do. */
+    /** Whether the error says that the caller has no right to the result, as HTTP's 401 and 403 do. */
     default boolean deniesAccess(Throwable error) {
         return false;
     }

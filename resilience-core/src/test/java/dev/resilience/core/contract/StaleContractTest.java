@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.resilience.core.Guard;
 import dev.resilience.core.Kind;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -61,6 +62,27 @@ class StaleContractTest extends Contract {
         slow.complete("old");
         settle();
         assertOutageGives("new");
+    }
+
+    @Test
+    void aDeletionThatOneUserSeesEndsTheCopiesOfAll() {
+        guard = define(Kind.FEATURE, "own", "stale=10m").key(1);
+        for (String each : List.of("ann", "bo")) {
+            user = each;
+            call(guard, giving("row"));
+            call(guard.key(2), giving("other row"));
+        }
+        user = "stranger";
+        call(guard, throwing(new NotFound()));
+        user = "bo";
+        assertOutageGives("row");
+
+        user = "ann";
+        call(guard, throwing(new NotFound()));
+        user = "bo";
+        assertOutageGives("fallback");
+        guard = guard.key(2);
+        assertOutageGives("other row");
     }
 
     @Test

@@ -178,7 +178,7 @@ class StaleValuesTest extends Fixture {
     }
 
     private static void keep(StaleValues table, int key, Object value) {
-        try (StaleValues.Access access = table.open(new StaleKey(key))) {
+        try (StaleValues.Access access = table.open(new StaleKey(key), 0)) {
             access.keep(value, Long.MAX_VALUE);
         }
     }
