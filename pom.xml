@@ -11,12 +11,12 @@
   <description>Keeps a service's core path alive when traffic surges or dependencies fail.</description>
 
   <modules>
-    <module>test-support</module>
+    <module>tools/test-support</module>
     <module>resilience-core</module>
     <module>resilience-spring-boot-starter</module>
-    <module>load-generator</module>
-    <module>gateway-test</module>
-    <module>messaging-test</module>
+    <module>tools/load-generator</module>
+    <module>tools/gateway-test</module>
+    <module>tools/messaging-test</module>
     <module>demo-ecommerce</module>
   </modules>
 
@@ -123,7 +123,7 @@
     <profile>
       <id>benchmarks</id>
       <modules>
-        <module>benchmarks</module>
+        <module>tools/benchmarks</module>
       </modules>
     </profile>
     <!-- On unless -Dquick is given. `./mvnw spotless:apply` formats the code. -->

@@ -72,7 +72,7 @@
       <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>
         <configuration>
-          <excludePackageNames>*.internal,*.settings,*.breaker,*.bulkhead,*.degradation,*.overload,*.ratelimit,*.retry,*.timeout</excludePackageNames>
+          <excludePackageNames>*.internal,*.internal.*</excludePackageNames>
         </configuration>
       </plugin>
       <plugin>

@@ -326,7 +326,7 @@
       <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>
         <configuration>
-          <excludePackageNames>*.actuator,*.cache,*.config,*.console,*.context,*.host,*.jdbc,*.messaging,*.observe,*.overload,*.r2dbc,*.reactive,*.redis,*.retry,*.security,*.sql,*.transaction,dev.resilience.web.*</excludePackageNames>
+          <excludePackageNames>*.internal.*</excludePackageNames>
         </configuration>
       </plugin>
       <!-- Redis is held to the same limiter models as local state. A test jar would break -Dmaven.test.skip. -->

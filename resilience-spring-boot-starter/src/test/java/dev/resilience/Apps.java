@@ -6,9 +6,11 @@ import dev.resilience.autoconfigure.DisabledResilienceAutoConfiguration;
 import dev.resilience.autoconfigure.ResilienceAutoConfiguration;
 import dev.resilience.core.Kind;
 import dev.resilience.core.ManualTime;
-import dev.resilience.core.Resilience;
-import dev.resilience.core.internal.Registry;
-import dev.resilience.core.settings.SettingsException;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.Host;
+import dev.resilience.core.spi.SharedState;
+import dev.resilience.core.spi.settings.SettingsException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -66,7 +68,17 @@ public final class Apps {
         }
     }
 
-    public static long count(Resilience resilience, Kind kind, String name, String outcome) {
-        return ((Registry) resilience).get(kind, name).counts().get(outcome).sum();
+    public static long count(Engine engine, Kind kind, String name, String outcome) {
+        return engine.get(GuardKind.of(kind), name).counts().get(outcome).sum();
+    }
+
+    /** A host for an engine outside Spring, whose limits are shared there. */
+    public static Host sharing(Supplier<SharedState> state) {
+        return new Host() {
+            @Override
+            public SharedState sharedState() {
+                return state.get();
+            }
+        };
     }
 }

@@ -1,40 +1,109 @@
 package dev.resilience;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaMember;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.domain.JavaType;
+import com.tngtech.archunit.core.domain.properties.HasModifiers;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ArchitectureTest {
     private static final JavaClasses STARTER = new ClassFileImporter().importPath("target/classes");
 
+    private static final JavaClasses BOTH =
+            new ClassFileImporter().importPaths("target/classes", "../resilience-core/target/classes");
+
+    @Test
+    void noPackagesFormACycle() {
+        slices().matching("dev.resilience.(**)").should().beFreeOfCycles().check(BOTH);
+    }
+
+    @Test
+    void theStarterReachesTheEngineOnlyThroughTheSpi() {
+        noClasses()
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("dev.resilience.core.internal..")
+                .check(STARTER);
+    }
+
+    @Test
+    void noSignatureOfTheApiNamesAnInternalTypeOrOneOfTheSpi() {
+        assertThat(typesInSignatures(resideOutsideOfPackages("..internal..", "..spi..")))
+                .contains("dev.resilience.core.Priority")
+                .noneMatch(name -> name.matches("dev\\.resilience.*\\.(internal|spi)\\..*"));
+    }
+
+    @Test
+    void noSignatureOfTheSpiNamesAnInternalType() {
+        assertThat(typesInSignatures(resideInAPackage("..spi..")))
+                .contains("dev.resilience.core.spi.Call")
+                .noneMatch(name -> name.contains(".internal."));
+    }
+
+    private static List<String> typesInSignatures(DescribedPredicate<JavaClass> where) {
+        return BOTH.that(where).stream()
+                .filter(ArchitectureTest::isVisible)
+                .flatMap(type -> Stream.concat(
+                        Stream.concat(type.getSuperclass().stream(), type.getInterfaces().stream())
+                                .map(JavaType::getAllInvolvedRawTypes),
+                        type.getMembers().stream()
+                                .filter(ArchitectureTest::isVisible)
+                                .map(JavaMember::getAllInvolvedRawTypes)))
+                .flatMap(Set::stream)
+                .map(JavaClass::getName)
+                .distinct()
+                .toList();
+    }
+
+    private static boolean isVisible(HasModifiers element) {
+        return element.getModifiers().contains(JavaModifier.PUBLIC)
+                || element.getModifiers().contains(JavaModifier.PROTECTED);
+    }
+
     /** An application that lacks the library never loads those packages. */
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            org.springframework.security.. | dev.resilience.security
-            org.springframework.transaction.. | dev.resilience.transaction
-            java.sql.. | dev.resilience.jdbc
-            org.springframework.jdbc.. | dev.resilience.jdbc
-            jakarta.servlet.. | dev.resilience.web.servlet dev.resilience.security
-            org.springframework.data.. | dev.resilience.redis
-            io.lettuce.. | dev.resilience.redis
-            io.micrometer.tracing.. | dev.resilience.observe
-            org.springframework.web.servlet.. | dev.resilience.web.servlet
-            org.springframework.web.server.. | dev.resilience.web.gateway dev.resilience.web.reactive dev.resilience.security
-            org.springframework.web.. | dev.resilience.web.. dev.resilience.security
-            org.springframework.cloud.. | dev.resilience.web.gateway
-            reactor.. | dev.resilience.web.gateway dev.resilience.reactive dev.resilience.web.client dev.resilience.web.reactive dev.resilience.security dev.resilience.overload dev.resilience.r2dbc dev.resilience.cache
-            io.r2dbc.. | dev.resilience.r2dbc
-            com.baomidou.. | dev.resilience.jdbc
-            jakarta.persistence.. | dev.resilience.transaction
-            org.springframework.orm.. | dev.resilience.transaction
+            org.springframework.security.. | security
+            org.springframework.transaction.. | transaction
+            java.sql.. | jdbc sql failures
+            org.springframework.jdbc.. | jdbc
+            jakarta.servlet.. | http.servlet security actuator console
+            org.springframework.data.. | redis
+            io.lettuce.. | redis
+            io.micrometer.tracing.. | observe
+            org.springframework.web.servlet.. | http.servlet
+            org.springframework.web.server.. | http.gateway http.webflux security actuator console
+            org.springframework.web.. | http.. httpclient failures security actuator console
+            org.springframework.cloud.. | http.gateway
+            reactor.. | http.gateway http.webflux httpclient context security overload r2dbc cache actuator console
+            io.r2dbc.. | r2dbc failures
+            com.baomidou.. | jdbc
+            jakarta.persistence.. | transaction
+            org.springframework.orm.. | transaction
+            org.springframework.kafka.. | messaging
+            org.springframework.amqp.. | messaging
             """)
     void anOptionalLibraryStaysInItsPackages(String library, String packages) {
         noClasses()
                 .that()
-                .resideOutsideOfPackages(packages.split(" "))
+                .resideOutsideOfPackages(Stream.of(packages.split(" "))
+                        .map(each -> "dev.resilience.internal." + each)
+                        .toArray(String[]::new))
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage(library)

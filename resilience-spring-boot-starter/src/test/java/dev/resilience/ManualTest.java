@@ -2,19 +2,20 @@ package dev.resilience;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.resilience.changes.StoreSettings;
-import dev.resilience.config.StarterSettings;
 import dev.resilience.core.Kind;
-import dev.resilience.core.degradation.DegradationSettings;
-import dev.resilience.core.overload.SheddingSettings;
-import dev.resilience.core.settings.Schema;
-import dev.resilience.drills.DrillSettings;
-import dev.resilience.messaging.MessagingSettings;
-import dev.resilience.redis.RedisSettings;
-import dev.resilience.web.HttpSettings;
-import dev.resilience.web.rules.CanarySettings;
-import dev.resilience.web.rules.RuleSettings;
-import dev.resilience.web.rules.TenantSettings;
+import dev.resilience.core.internal.degradation.DegradationSettings;
+import dev.resilience.core.internal.overload.SheddingSettings;
+import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.settings.Schema;
+import dev.resilience.internal.changes.StoreSettings;
+import dev.resilience.internal.drills.DrillSettings;
+import dev.resilience.internal.http.CanarySettings;
+import dev.resilience.internal.http.HttpSettings;
+import dev.resilience.internal.http.RuleSettings;
+import dev.resilience.internal.http.TenantSettings;
+import dev.resilience.internal.messaging.MessagingSettings;
+import dev.resilience.internal.redis.RedisSettings;
+import dev.resilience.internal.settings.StarterSettings;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -154,12 +155,15 @@ class ManualTest {
     @Test
     void everySettingIsListedWithItsRealDefault() throws IOException {
         for (Kind kind : Kind.values()) {
-            assertListed(table("For every kind of guard") + table("`" + kind.key() + "`"), "", kind.settings());
+            assertListed(
+                    table("For every kind of guard") + table("`" + kind.key() + "`"),
+                    "",
+                    GuardKind.of(kind).schema());
         }
-        assertListed(table("`http.rules`"), "", RuleSettings.class);
-        assertListed(table("`http.canaries`"), "", CanarySettings.class);
-        assertListed(table("`tenants`"), "", TenantSettings.class);
-        assertListed(table("`faults`"), "", DrillSettings.class);
+        assertListed(table("`http.rules`"), "", new Schema<>(RuleSettings.class));
+        assertListed(table("`http.canaries`"), "", new Schema<>(CanarySettings.class));
+        assertListed(table("`tenants`"), "", new Schema<>(TenantSettings.class));
+        assertListed(table("`faults`"), "", new Schema<>(DrillSettings.class));
         String whole = table("For the whole application").replace(".<reason>", "");
         Map.of(
                         "",
@@ -176,7 +180,7 @@ class ManualTest {
                         MessagingSettings.class,
                         "redis.",
                         RedisSettings.class)
-                .forEach((prefix, settings) -> assertListed(whole, prefix, settings));
+                .forEach((prefix, settings) -> assertListed(whole, prefix, new Schema<>(settings)));
     }
 
     private static String table(String heading) throws IOException {
@@ -184,8 +188,8 @@ class ManualTest {
                 .get(0);
     }
 
-    private static void assertListed(String table, String prefix, Class<?> settings) {
-        for (Schema.Key key : new Schema<>(settings).keys()) {
+    private static void assertListed(String table, String prefix, Schema<?> schema) {
+        for (Schema.Key key : schema.keys()) {
             String byDefault = !key.required().isEmpty()
                     ? "required "
                     : key.byDefault().isEmpty() ? "" : "`" + key.byDefault() + "` ";

@@ -1,6 +1,5 @@
 package dev.resilience.core;
 
-import dev.resilience.core.internal.Ambient;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -9,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 public interface Deadline {
     /** The nearest deadline of the guarded calls that this thread is in, or works for. */
     static Optional<Deadline> current() {
-        return Optional.ofNullable(Ambient.deadline());
+        return Providers.INSTANCE.currentDeadline();
     }
 
     /** The time left, and zero once it has passed. */

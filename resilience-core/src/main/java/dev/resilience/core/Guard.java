@@ -1,81 +1,56 @@
 package dev.resilience.core;
 
-import dev.resilience.core.internal.BlockingDriver;
-import dev.resilience.core.internal.Call;
-import dev.resilience.core.internal.LambdaSite;
-import dev.resilience.core.internal.StageDriver;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Named guards for a lambda. It is immutable: {@link #key} and {@link #cost} return a copy. */
-public final class Guard {
+/**
+ * Named guards for a lambda, from {@link Resilience#guard}. It is immutable and safe for any thread: {@link #key} and
+ * {@link #cost} return a copy.
+ */
+public abstract class Guard {
     /** Work that may throw a checked exception, which reaches the caller as it is. */
     @FunctionalInterface
     public interface Task<T extends @Nullable Object, E extends Exception> {
+        /** Does the work. Under a retry it may be called more than once. */
         T run() throws E;
     }
 
-    private final LambdaSite.Terms terms;
-
-    /** For the library's own use: get a guard from {@link Resilience#guard}. */
-    public Guard(LambdaSite.Terms terms) {
-        this.terms = terms;
-    }
-
-    /** For the library's own use. */
-    public LambdaSite.Terms terms() {
-        return terms;
-    }
+    /** For the engine. Applications do not extend this class. */
+    protected Guard() {}
 
     /**
      * Stands in for the arguments that a lambda lacks: it is the key of every guard whose {@code per} is an expression,
      * and it identifies a stale value. With no key, no stale value is kept.
      */
-    public Guard key(@Nullable Object key) {
-        return new Guard(new LambdaSite.Terms(terms.plan(), key, terms.cost()));
-    }
+    public abstract Guard key(@Nullable Object key);
 
-    /** How many permits the call takes from each rate limit. */
-    public Guard cost(int cost) {
-        return new Guard(new LambdaSite.Terms(terms.plan(), terms.key(), cost));
-    }
+    /** How many permits the call takes from each rate limit. The default is 1. */
+    public abstract Guard cost(int cost);
 
-    public <T extends @Nullable Object, E extends Exception> T call(Task<T, E> task) throws E {
-        return run(task, null);
-    }
+    /**
+     * Runs the task, and blocks during any wait for a permit or a retry.
+     *
+     * @throws RefusedException if a guard refuses the call
+     * @throws DeadlineExceededException if the call runs out of time
+     */
+    public abstract <T extends @Nullable Object, E extends Exception> T call(Task<T, E> task) throws E;
 
-    /** The fallback serves as it does for a feature. If no feature is among the guards, it serves as for a P2 one. */
-    public <T extends @Nullable Object, E extends Exception> T call(
-            Task<T, E> task, Function<? super Throwable, ? extends T> fallback) throws E {
-        return run(task, fallback);
-    }
+    /**
+     * As {@link #call(Task)}, with a fallback for a failure or a refusal. It serves as it does for a feature. If no
+     * feature is among the guards, it serves as for a P2 one.
+     */
+    public abstract <T extends @Nullable Object, E extends Exception> T call(
+            Task<T, E> task, Function<? super Throwable, ? extends T> fallback) throws E;
 
-    public <T extends @Nullable Object> CompletableFuture<T> callAsync(Supplier<? extends CompletionStage<T>> task) {
-        return StageDriver.run(terms.call(task, null), call -> task.get());
-    }
+    /** Runs the task without blocking. A refusal or a timeout fails the future, and nothing is thrown. */
+    public abstract <T extends @Nullable Object> CompletableFuture<T> callAsync(
+            Supplier<? extends CompletionStage<T>> task);
 
-    public <T extends @Nullable Object> CompletableFuture<T> callAsync(
+    /** As {@link #callAsync(Supplier)}, with a fallback as in {@link #call(Task, Function)}. */
+    public abstract <T extends @Nullable Object> CompletableFuture<T> callAsync(
             Supplier<? extends CompletionStage<T>> task,
-            Function<? super Throwable, ? extends CompletionStage<T>> fallback) {
-        return StageDriver.run(terms.call(task, fallback), call -> task.get());
-    }
-
-    // The value is the task's or the fallback's, and only they throw checked exceptions.
-    @SuppressWarnings({"unchecked", "NullAway"})
-    private <T extends @Nullable Object, E extends Exception> T run(
-            Task<T, E> task, @Nullable Function<? super Throwable, ?> fallback) throws E {
-        Call call = terms.call(task, fallback);
-        BlockingDriver.run(call, ignored -> task.run());
-        Throwable error = call.error();
-        if (error instanceof Exception exception) {
-            throw (E) exception;
-        }
-        if (error != null) {
-            throw error instanceof Error fatal ? fatal : new AssertionError(error);
-        }
-        return (T) call.value();
-    }
+            Function<? super Throwable, ? extends CompletionStage<T>> fallback);
 }

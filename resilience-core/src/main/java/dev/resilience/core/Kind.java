@@ -1,31 +1,22 @@
 package dev.resilience.core;
 
-import dev.resilience.core.breaker.BreakerSettings;
-import dev.resilience.core.bulkhead.BulkheadSettings;
-import dev.resilience.core.degradation.FeatureSettings;
-import dev.resilience.core.ratelimit.RateLimitSettings;
-import dev.resilience.core.retry.RetrySettings;
-import dev.resilience.core.settings.GuardSettings;
-import dev.resilience.core.settings.Names;
-import dev.resilience.core.timeout.TimeoutSettings;
+import java.text.Normalizer;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The kinds of guard, in the order in which they wrap a call, outermost first. */
 public enum Kind {
-    FEATURE("features", FeatureSettings.class),
-    RETRY("retries", RetrySettings.class),
-    RATE_LIMIT("rate-limits", RateLimitSettings.class),
-    BULKHEAD("bulkheads", BulkheadSettings.class),
-    CIRCUIT_BREAKER("circuit-breakers", BreakerSettings.class),
-    TIMEOUT("timeouts", TimeoutSettings.class);
+    FEATURE("features"),
+    RETRY("retries"),
+    RATE_LIMIT("rate-limits"),
+    BULKHEAD("bulkheads"),
+    CIRCUIT_BREAKER("circuit-breakers"),
+    TIMEOUT("timeouts");
 
     private final String key;
-    private final Class<? extends GuardSettings> settings;
 
-    Kind(String key, Class<? extends GuardSettings> settings) {
+    Kind(String key) {
         this.key = key;
-        this.settings = settings;
     }
 
     /** The word for this kind in settings, meters and actuator paths, such as {@code rate-limits}. */
@@ -33,13 +24,11 @@ public enum Kind {
         return key;
     }
 
-    /** The record whose components are this kind's settings. */
-    public Class<? extends GuardSettings> settings() {
-        return settings;
-    }
-
     /** Finds a kind by its key, without regard to dashes or case. */
     public static Optional<Kind> of(String key) {
-        return Stream.of(values()).filter(kind -> Names.same(kind.key, key)).findFirst();
+        String bare = Normalizer.normalize(key, Normalizer.Form.NFKC).replaceAll("[-_\\s]", "");
+        return Stream.of(values())
+                .filter(kind -> kind.key.replace("-", "").equalsIgnoreCase(bare))
+                .findFirst();
     }
 }

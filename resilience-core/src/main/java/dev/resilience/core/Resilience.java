@@ -1,8 +1,8 @@
 package dev.resilience.core;
 
-import dev.resilience.core.internal.Host;
-import dev.resilience.core.internal.Registry;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 
 /**
  * The named guards of one application. Under Spring Boot this is a bean, and holds the guards of the annotations and
@@ -24,7 +24,7 @@ public interface Resilience extends AutoCloseable {
 
     /** Closing the result closes the time source. */
     static Resilience create(TimeSource time) {
-        return new Registry(time, Host.NONE);
+        return Providers.INSTANCE.create(time);
     }
 
     /**
@@ -63,4 +63,16 @@ public interface Resilience extends AutoCloseable {
     /** Stops the time source's threads. */
     @Override
     void close();
+
+    /** The engine behind this API, which is found through {@link java.util.ServiceLoader}. Applications do not use it. */
+    interface Provider {
+        /** Implements {@link Resilience#create(TimeSource)}. */
+        Resilience create(TimeSource time);
+
+        /** Implements {@link Deadline#current()}. */
+        Optional<Deadline> currentDeadline();
+
+        /** Implements {@link Degraded#features()}. */
+        Set<String> degradedFeatures();
+    }
 }

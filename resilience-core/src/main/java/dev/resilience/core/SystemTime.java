@@ -19,7 +19,7 @@ final class SystemTime implements TimeSource {
     private final ThreadPoolExecutor workers = new ThreadPoolExecutor(
             WORKERS, WORKERS, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), daemons("resilience-worker"));
 
-    private final Nursery nursery = new Nursery(this);
+    private final ShortLivedTimers nursery = new ShortLivedTimers(this);
 
     SystemTime() {
         timer.setRemoveOnCancelPolicy(true);
@@ -54,7 +54,8 @@ final class SystemTime implements TimeSource {
 
     @Override
     public Runnable scheduleTimeout(long now, long delayNanos, Runnable task) {
-        Runnable cancel = delayNanos < Nursery.SHORTEST_DELAY_NANOS ? null : nursery.add(now + delayNanos, task);
+        Runnable cancel =
+                delayNanos < ShortLivedTimers.SHORTEST_DELAY_NANOS ? null : nursery.add(now + delayNanos, task);
         return cancel != null ? cancel : schedule(delayNanos, task);
     }
 

@@ -7,6 +7,7 @@ import com.tngtech.archunit.core.domain.JavaAccess;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.resilience.core.spi.ReactiveDriver;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -19,13 +20,15 @@ class ArchitectureTest {
             List.of("ratelimit", "breaker", "timeout", "degradation", "retry", "bulkhead", "overload");
 
     @Test
-    void theCoreNeedsOnlyTheJdkOutsideItsReactorPackage() {
+    void theCoreNeedsOnlyTheJdkOutsideItsReactorClasses() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("dev.resilience.core.reactor")
+                .resideOutsideOfPackage("..reactor")
+                .and()
+                .doNotBelongToAnyOf(ReactiveDriver.class)
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("reactor..", "org.reactivestreams..", "dev.resilience.core.reactor")
+                .resideInAnyPackage("reactor..", "org.reactivestreams..", "dev.resilience..reactor")
                 .check(CORE);
         noClasses()
                 .should()
@@ -41,11 +44,11 @@ class ArchitectureTest {
                     .that()
                     .resideInAnyPackage(POLICIES.stream()
                             .filter(other -> !other.equals(policy))
-                            .map(other -> "..core." + other + "..")
+                            .map(other -> "..core.internal." + other + "..")
                             .toArray(String[]::new))
                     .should()
                     .dependOnClassesThat()
-                    .resideInAPackage("..core." + policy + "..")
+                    .resideInAPackage("..core.internal." + policy + "..")
                     .check(CORE);
         }
     }

@@ -1,11 +1,12 @@
 package dev.resilience.core;
 
-import dev.resilience.core.internal.Ambient;
-import dev.resilience.core.internal.Host;
-import dev.resilience.core.internal.Outcome;
-import dev.resilience.core.internal.Registry;
-import dev.resilience.core.internal.Request;
-import dev.resilience.core.settings.Durations;
+import dev.resilience.core.spi.CurrentCall;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.Host;
+import dev.resilience.core.spi.Outcome;
+import dev.resilience.core.spi.Request;
+import dev.resilience.core.spi.settings.Durations;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -66,7 +67,8 @@ public class Fixture {
     protected volatile String user;
     protected volatile boolean inTransaction;
     protected volatile boolean doomed;
-    protected final Registry resilience = new Registry(new Time(), new TestHost());
+    protected final Engine engine = Engine.create(new Time(), new TestHost());
+    protected final Resilience resilience = engine.resilience();
 
     @BeforeEach
     final void listen() {
@@ -79,7 +81,7 @@ public class Fixture {
 
     @AfterEach
     final void leaveRequest() {
-        Ambient.setRequest(null);
+        CurrentCall.setRequest(null);
     }
 
     /** Reads settings written as {@code rate=10/s burst=5}. */
@@ -108,11 +110,11 @@ public class Fixture {
     }
 
     protected final Object state(Kind kind, String key) {
-        return resilience.get(kind, "it").state().get(key);
+        return engine.get(GuardKind.of(kind), "it").state().get(key);
     }
 
     protected final long count(Kind kind, String outcome) {
-        return resilience.get(kind, "it").counts().get(outcome).sum();
+        return engine.get(GuardKind.of(kind), "it").counts().get(outcome).sum();
     }
 
     protected final List<String> details(Event.Type type) {

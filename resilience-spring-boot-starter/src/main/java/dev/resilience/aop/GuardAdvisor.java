@@ -1,84 +1,22 @@
 package dev.resilience.aop;
 
-import java.lang.reflect.Method;
-import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.aopalliance.aop.Advice;
-import org.aopalliance.intercept.MethodInterceptor;
-import org.aopalliance.intercept.MethodInvocation;
-import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Pointcut;
 import org.springframework.aop.PointcutAdvisor;
-import org.springframework.aop.framework.Advised;
-import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.core.Ordered;
 
-/**
- * The one aspect behind all the annotations. It is an advisor with a plain interceptor, because an {@code @Around}
- * advice would bind its annotation by reflection on every call.
- */
+/** The Spring advisor behind all the annotations. Order an aspect of your own against {@link #ORDER}. */
 public final class GuardAdvisor implements PointcutAdvisor, Ordered {
     /** Inside {@code @Async} and method security; outside {@code @Cacheable} and {@code @Transactional}. */
     public static final int ORDER = 10_000;
 
-    private final GuardedMethods methods;
-    private final Supplier<Catalog> catalog;
-    private volatile boolean started;
+    private final Pointcut pointcut;
+    private final Advice advice;
 
-    /** By the class and the method as a proxy names them, so that a call resolves nothing. */
-    private final Map<Class<?>, Map<Method, GuardedMethod>> called = new ConcurrentHashMap<>();
-
-    private final MethodInterceptor interceptor = this::invoke;
-
-    private final Pointcut pointcut = new StaticMethodMatcherPointcut() {
-        @Override
-        public boolean matches(Method method, Class<?> type) {
-            return find(method, type) != null;
-        }
-    };
-
-    public GuardAdvisor(GuardedMethods methods, Supplier<Catalog> catalog) {
-        this.methods = methods;
-        this.catalog = catalog;
-    }
-
-    static boolean advises(Advised proxy) {
-        return Stream.of(proxy.getAdvisors()).anyMatch(GuardAdvisor.class::isInstance);
-    }
-
-    /** From now on a class that is new, as that of a lazy bean may be, is checked when its bean is created. */
-    public void started() {
-        started = true;
-    }
-
-    private @Nullable GuardedMethod find(Method method, Class<?> type) {
-        Map<Method, GuardedMethod> guarded = methods.of(type);
-        if (started && methods.hasUncompiled()) {
-            catalog.get().compile();
-        }
-        return guarded.isEmpty() ? null : guarded.get(GuardedMethods.specific(method, type));
-    }
-
-    private @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-        return guardedMethodOf(invocation).invoke(invocation, null);
-    }
-
-    GuardedMethod guardedMethodOf(MethodInvocation invocation) {
-        Object target = invocation.getThis();
-        Class<?> type = target == null ? invocation.getMethod().getDeclaringClass() : target.getClass();
-        Map<Method, GuardedMethod> known = called.get(type);
-        GuardedMethod guarded = known == null ? null : known.get(invocation.getMethod());
-        if (guarded == null) {
-            guarded = Objects.requireNonNull(find(invocation.getMethod(), type));
-            if (!guarded.isCompiled()) { // Another bean calls it during start-up.
-                catalog.get().compile();
-            }
-            called.computeIfAbsent(type, absent -> new ConcurrentHashMap<>()).put(invocation.getMethod(), guarded);
-        }
-        return guarded;
+    /** For the starter, which declares the one bean of this class. */
+    public GuardAdvisor(Pointcut pointcut, Advice advice) {
+        this.pointcut = pointcut;
+        this.advice = advice;
     }
 
     @Override
@@ -88,7 +26,7 @@ public final class GuardAdvisor implements PointcutAdvisor, Ordered {
 
     @Override
     public Advice getAdvice() {
-        return interceptor;
+        return advice;
     }
 
     @Override

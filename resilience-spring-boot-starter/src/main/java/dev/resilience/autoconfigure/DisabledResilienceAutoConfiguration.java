@@ -7,12 +7,10 @@ import dev.resilience.core.Limiter;
 import dev.resilience.core.Listener;
 import dev.resilience.core.Resilience;
 import dev.resilience.core.TimeSource;
-import dev.resilience.core.breaker.Breaker;
-import dev.resilience.core.internal.Engine;
-import dev.resilience.core.internal.Host;
-import dev.resilience.core.internal.LambdaSite;
-import dev.resilience.core.internal.Plan;
-import dev.resilience.core.settings.Stated;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.Host;
+import dev.resilience.core.spi.settings.SettingValue;
 import java.util.List;
 import java.util.Map;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -29,8 +27,8 @@ public final class DisabledResilienceAutoConfiguration {
     }
 
     private static final class Unguarded implements Resilience {
-        private final Engine engine = new Engine(TimeSource.system(), Host.NONE);
-        private final Guard none = new Guard(new LambdaSite.Terms(new Plan(engine, List.of(), List.of()), null, 1));
+        private final Engine engine = Engine.create(TimeSource.system(), Host.NONE);
+        private final Guard none = engine.asGuard(engine.plan(List.of(), List.of()));
 
         @Override
         public Guard guard(String... names) {
@@ -44,7 +42,8 @@ public final class DisabledResilienceAutoConfiguration {
 
         @Override
         public DirectBreaker breaker(String name) {
-            return new Breaker(engine, name, Map.of("mode", new Stated("off", "resilience.enabled")));
+            return (DirectBreaker) GuardKind.of(Kind.CIRCUIT_BREAKER)
+                    .create(engine, name, Map.of("mode", new SettingValue("off", "resilience.enabled")));
         }
 
         @Override

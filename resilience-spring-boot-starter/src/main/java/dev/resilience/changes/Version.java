@@ -1,6 +1,7 @@
 package dev.resilience.changes;
 
 import java.time.Instant;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -25,26 +26,31 @@ public record Version(
     public record Edit(
             String key, @Nullable String oldValue, @Nullable String newValue) {}
 
-    /** The form that replies, audit events and the store share. What is null is left out. */
+    /** A new, mutable map in the form that replies, audit events and the store share. What is null is left out. */
     public Map<String, Object> toMap() {
-        return JournalFormat.map(
-                "version",
-                version,
-                "at",
-                at,
-                "by",
-                by,
-                "reason",
-                reason,
-                "action",
-                action,
-                "local",
-                local,
-                "expires",
-                expires,
-                "edits",
-                edits.stream()
-                        .map(edit -> JournalFormat.map("key", edit.key, "old", edit.oldValue, "new", edit.newValue))
-                        .toList());
+        Map<String, Object> map = new LinkedHashMap<>();
+        put(map, "version", version);
+        put(map, "at", at.toString());
+        put(map, "by", by);
+        put(map, "reason", reason);
+        put(map, "action", action);
+        put(map, "local", local);
+        put(map, "expires", expires == null ? null : expires.toString());
+        put(map, "edits", edits.stream().map(Version::toMap).toList());
+        return map;
+    }
+
+    private static Map<String, Object> toMap(Edit edit) {
+        Map<String, Object> map = new LinkedHashMap<>();
+        put(map, "key", edit.key);
+        put(map, "old", edit.oldValue);
+        put(map, "new", edit.newValue);
+        return map;
+    }
+
+    private static void put(Map<String, Object> map, String key, @Nullable Object value) {
+        if (value != null) {
+            map.put(key, value);
+        }
     }
 }

@@ -4,7 +4,8 @@ package dev.resilience.drills;
 public final class InjectedFaultException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    InjectedFaultException(String drill) {
+    /** Creates the failure of the drill with this key, such as {@code faults.payment}. It has no stack trace. */
+    public InjectedFaultException(String drill) {
         super("This failure was injected by the drill " + drill + ".", null, true, false);
     }
 }

@@ -1,7 +1,7 @@
 package dev.resilience.web;
 
 import dev.resilience.core.TimeSource;
-import dev.resilience.core.internal.Keys;
+import dev.resilience.core.spi.Keys;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;

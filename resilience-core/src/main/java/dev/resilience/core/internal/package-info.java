@@ -1,4 +1,4 @@
-/** How policies and drivers work together. None of this is for applications, and it changes without notice. */
+/** Puts the engine together from the packages below this one. */
 @NullMarked
 package dev.resilience.core.internal;
 

@@ -1,6 +1,8 @@
 package dev.resilience.core.reactor;
 
 import dev.resilience.core.Guard;
+import dev.resilience.core.internal.engine.LambdaGuard;
+import dev.resilience.core.internal.reactor.ReactorDriver;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.reactivestreams.Publisher;
@@ -13,23 +15,27 @@ public final class ReactorGuard {
     private ReactorGuard() {}
 
     public static <T> Mono<T> mono(Guard guard, Supplier<? extends Mono<T>> task) {
-        return (Mono<T>) ReactorDriver.mono(() -> guard.terms().call(task, null), call -> task.get(), Mono.empty());
+        return (Mono<T>)
+                ReactorDriver.mono(() -> ((LambdaGuard) guard).newCall(task, null), call -> task.get(), Mono.empty());
     }
 
     public static <T> Mono<T> mono(
             Guard guard, Supplier<? extends Mono<T>> task, Function<? super Throwable, ? extends Mono<T>> fallback) {
-        return (Mono<T>) ReactorDriver.mono(() -> guard.terms().call(task, fallback), call -> task.get(), Mono.empty());
+        return (Mono<T>) ReactorDriver.mono(
+                () -> ((LambdaGuard) guard).newCall(task, fallback), call -> task.get(), Mono.empty());
     }
 
     /** Timeout, retry and fallback hold until the first element. No stale value is kept. */
     public static <T> Flux<T> flux(Guard guard, Supplier<? extends Publisher<T>> task) {
-        return (Flux<T>) ReactorDriver.flux(() -> guard.terms().call(null, null), call -> task.get(), Mono.empty());
+        return (Flux<T>)
+                ReactorDriver.flux(() -> ((LambdaGuard) guard).newCall(null, null), call -> task.get(), Mono.empty());
     }
 
     public static <T> Flux<T> flux(
             Guard guard,
             Supplier<? extends Publisher<T>> task,
             Function<? super Throwable, ? extends Publisher<T>> fallback) {
-        return (Flux<T>) ReactorDriver.flux(() -> guard.terms().call(null, fallback), call -> task.get(), Mono.empty());
+        return (Flux<T>) ReactorDriver.flux(
+                () -> ((LambdaGuard) guard).newCall(null, fallback), call -> task.get(), Mono.empty());
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.resilience.core.BulkheadFullException;
 import dev.resilience.core.Guard;
 import dev.resilience.core.Kind;
+import dev.resilience.core.spi.GuardKind;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -62,7 +63,7 @@ class BulkheadContractTest extends Contract {
                 .extracting(Pending::error)
                 .hasOnlyElementsOfType(BulkheadFullException.class);
         assertThat(attempts).hasSize(1);
-        assertThat(resilience.get(Kind.BULKHEAD, "it").state()).isEqualTo(Map.of("running", 0, "waiting", 0));
+        assertThat(engine.get(GuardKind.of(Kind.BULKHEAD), "it").state()).isEqualTo(Map.of("running", 0, "waiting", 0));
     }
 
     @Test

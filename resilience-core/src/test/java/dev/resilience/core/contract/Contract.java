@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.resilience.core.Fixture;
 import dev.resilience.core.Guard;
-import dev.resilience.core.internal.Ambient;
-import dev.resilience.core.internal.Request;
 import dev.resilience.core.reactor.ReactorGuard;
-import dev.resilience.core.settings.Durations;
+import dev.resilience.core.spi.CurrentCall;
+import dev.resilience.core.spi.Request;
+import dev.resilience.core.spi.settings.Durations;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -81,7 +81,7 @@ abstract class Contract extends Fixture {
     final Supplier<CompletableFuture<String>> taking(String time) {
         return () -> {
             CompletableFuture<String> reply = new CompletableFuture<>();
-            resilience.engine().time().schedule(Durations.parse(time).toNanos(), () -> reply.complete("ok"));
+            engine.time().schedule(Durations.parse(time).toNanos(), () -> reply.complete("ok"));
             return reply;
         };
     }
@@ -123,9 +123,9 @@ abstract class Contract extends Fixture {
     private Pending blocking(
             Guard guard, Supplier<CompletableFuture<String>> work, Function<Throwable, String> fallback) {
         CompletableFuture<String> result = new CompletableFuture<>();
-        Request request = Ambient.request();
+        Request request = CurrentCall.request();
         Thread thread = new Thread(() -> {
-            Ambient.setRequest(request);
+            CurrentCall.setRequest(request);
             try {
                 result.complete(guard.call(() -> await(work.get()), fallback));
             } catch (Throwable thrown) {

@@ -8,7 +8,7 @@ import dev.resilience.core.Guard;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Priority;
 import dev.resilience.core.RateLimitedException;
-import dev.resilience.core.internal.Ambient;
+import dev.resilience.core.spi.CurrentCall;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -39,7 +39,7 @@ class DegradationContractTest extends Contract {
 
     @Test
     void aFeatureThatIsOffGivesItsDefaultValueAndTellsTheRequest() {
-        Ambient.setRequest(new Visit("192.0.2.1", null, null));
+        CurrentCall.setRequest(new Visit("192.0.2.1", null, null));
         assertThat(call(define(Kind.FEATURE, "state=off"), ok, fallback).value())
                 .isEqualTo("fallback");
         assertThat(attempts).isEmpty();
@@ -94,7 +94,7 @@ class DegradationContractTest extends Contract {
         user = "bob";
         assertThat(call(guard, failing, fallback).value()).isEqualTo("fallback");
         user = "ann";
-        Ambient.setRequest(new Visit("192.0.2.1", "another-tenant", null));
+        CurrentCall.setRequest(new Visit("192.0.2.1", "another-tenant", null));
         assertThat(call(guard, failing, fallback).value()).isEqualTo("fallback");
     }
 
@@ -136,7 +136,7 @@ class DegradationContractTest extends Contract {
             advance("50ms");
             assertThat(call.value()).as("call " + i).isEqualTo("ok");
         }
-        assertThat(resilience.engine().traffic().lanes().get(3).within(64)).isEqualTo(400);
+        assertThat(engine.traffic().lanes().get(3).within(64)).isEqualTo(400);
     }
 
     @ParameterizedTest

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.resilience.core.Guard;
 import dev.resilience.core.Kind;
 import dev.resilience.core.RateLimitedException;
-import dev.resilience.core.internal.Ambient;
+import dev.resilience.core.spi.CurrentCall;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -120,7 +120,7 @@ class LimitContractTest extends Contract {
     void anAnonymousUserIsKeyedByAddress() {
         Guard guard = define(Kind.RATE_LIMIT, "rate=1/m per=user");
         for (String ip : List.of("192.0.2.1", "192.0.2.2")) {
-            Ambient.setRequest(new Visit(ip, null, null));
+            CurrentCall.setRequest(new Visit(ip, null, null));
             assertThat(call(guard, ok).value()).isEqualTo("ok");
             assertThat(call(guard, ok).error()).isInstanceOf(RateLimitedException.class);
         }
@@ -129,10 +129,10 @@ class LimitContractTest extends Contract {
     @Test
     void aTierHasItsOwnRate() {
         Guard guard = define(Kind.RATE_LIMIT, "rate=1/m per=tenant tiers.Gold=3/m");
-        Ambient.setRequest(new Visit("192.0.2.1", "acme", "gold"));
+        CurrentCall.setRequest(new Visit("192.0.2.1", "acme", "gold"));
         calls(5, guard, ok);
         assertThat(attempts).hasSize(3);
-        Ambient.setRequest(new Visit("192.0.2.1", "trial", "unheard-of"));
+        CurrentCall.setRequest(new Visit("192.0.2.1", "trial", "unheard-of"));
         calls(5, guard, ok);
         assertThat(attempts).hasSize(4);
     }

@@ -1,5 +1,0 @@
-/** Features, the switches that turn them off, and what callers get instead. */
-@NullMarked
-package dev.resilience.core.degradation;
-
-import org.jspecify.annotations.NullMarked;

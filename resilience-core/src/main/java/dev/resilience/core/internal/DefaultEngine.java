@@ -1,0 +1,215 @@
+package dev.resilience.core.internal;
+
+import dev.resilience.core.Event;
+import dev.resilience.core.Guard;
+import dev.resilience.core.Kind;
+import dev.resilience.core.Listener;
+import dev.resilience.core.Resilience;
+import dev.resilience.core.TimeSource;
+import dev.resilience.core.internal.deadline.AttemptDeadline;
+import dev.resilience.core.internal.degradation.DegradationSwitches;
+import dev.resilience.core.internal.degradation.FeatureGuard;
+import dev.resilience.core.internal.engine.CompiledPlan;
+import dev.resilience.core.internal.engine.ExceptionRules;
+import dev.resilience.core.internal.engine.LambdaGuard;
+import dev.resilience.core.internal.overload.Shedding;
+import dev.resilience.core.internal.traffic.TrafficCounter;
+import dev.resilience.core.spi.CallSite;
+import dev.resilience.core.spi.DeadlineScope;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.Host;
+import dev.resilience.core.spi.NamedGuard;
+import dev.resilience.core.spi.OverloadControl;
+import dev.resilience.core.spi.Plan;
+import dev.resilience.core.spi.Policy;
+import dev.resilience.core.spi.Traffic;
+import dev.resilience.core.spi.settings.GuardSettings;
+import dev.resilience.core.spi.settings.LiveSettings;
+import dev.resilience.core.spi.settings.Names;
+import dev.resilience.core.spi.settings.SettingValue;
+import dev.resilience.core.spi.settings.SettingsException;
+import java.lang.System.Logger.Level;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Holds the parts that all guards of one application share. */
+final class DefaultEngine implements Engine {
+    private static final System.Logger LOG = System.getLogger(Engine.class.getName());
+
+    private final TimeSource time;
+    private final Host host;
+    private final SettingsIndex index = new SettingsIndex();
+    private final Traffic traffic = new TrafficCounter();
+    private final List<Listener> listeners = new CopyOnWriteArrayList<>();
+    private final List<Runnable> closers = new CopyOnWriteArrayList<>();
+    private final List<Consumer<NamedGuard<?>>> watchers = new ArrayList<>();
+    private final AtomicBoolean listenerFailed = new AtomicBoolean();
+    private final DegradationSwitches switches;
+    private final Shedding shedding;
+    private final DefaultResilience resilience;
+
+    DefaultEngine(TimeSource time, Host host) {
+        this.time = time;
+        this.host = host;
+        switches = new DegradationSwitches(this::publish);
+        shedding = new Shedding(this);
+        resilience = new DefaultResilience(this);
+        index.add(switches);
+        index.add(shedding);
+    }
+
+    @Override
+    public Resilience resilience() {
+        return resilience;
+    }
+
+    @Override
+    public TimeSource time() {
+        return time;
+    }
+
+    @Override
+    public Host host() {
+        return host;
+    }
+
+    @Override
+    public Traffic traffic() {
+        return traffic;
+    }
+
+    @Override
+    public OverloadControl overload() {
+        return shedding;
+    }
+
+    @Override
+    public LiveSettings<?> switches() {
+        return switches;
+    }
+
+    @Override
+    public synchronized NamedGuard<?> define(GuardKind kind, String name, Map<String, SettingValue> stated) {
+        Names.check(name);
+        NamedGuard<?> guard = kind.create(this, name, stated);
+        List<String> mistakes = mistakesIn(guard.settings());
+        if (!mistakes.isEmpty()) {
+            throw new SettingsException(
+                    mistakes.stream().map(each -> guard.key() + ": " + each).toList());
+        }
+        if (!index.add(guard)) {
+            throw new IllegalArgumentException(guard.key() + " is already defined. Use change() to alter it.");
+        }
+        watchers.forEach(watcher -> watcher.accept(guard));
+        return guard;
+    }
+
+    @Override
+    public Stream<NamedGuard<?>> guards() {
+        return index.guards();
+    }
+
+    @Override
+    public Optional<NamedGuard<?>> find(GuardKind kind, String name) {
+        return index.find(kind, name);
+    }
+
+    @Override
+    public NamedGuard<?> get(GuardKind kind, String name) {
+        return index.get(kind, name);
+    }
+
+    @Override
+    public synchronized void watch(Consumer<NamedGuard<?>> watcher) {
+        watchers.add(watcher);
+        guards().forEach(watcher);
+    }
+
+    @Override
+    public void addSection(LiveSettings<?> section) {
+        index.add(section);
+    }
+
+    @Override
+    public Stream<LiveSettings<?>> sections() {
+        return index.sections();
+    }
+
+    @Override
+    public Address address(String key) {
+        return index.address(key);
+    }
+
+    @Override
+    public void routeChangesTo(BiConsumer<String, @Nullable String> history) {
+        resilience.routeChangesTo(history);
+    }
+
+    @Override
+    public List<String> mistakesIn(GuardSettings settings) {
+        return ExceptionRules.mistakesIn(settings);
+    }
+
+    @Override
+    public Plan plan(List<NamedGuard.Binding> guards, List<Policy.Placed> others) {
+        return new CompiledPlan(this, guards, others);
+    }
+
+    @Override
+    public Plan plan(CallSite site, List<String> names) {
+        List<NamedGuard<?>> guards = names.stream()
+                .flatMap(name -> index.named(name).stream())
+                .distinct()
+                .toList();
+        boolean hasFeature = guards.stream().anyMatch(guard -> guard.kind().is(Kind.FEATURE));
+        return plan(
+                guards.stream().map(guard -> guard.bind(site)).toList(),
+                hasFeature ? List.of() : List.of(FeatureGuard.plainFallback(this, site)));
+    }
+
+    @Override
+    public Guard asGuard(Plan plan) {
+        return new LambdaGuard(plan);
+    }
+
+    @Override
+    public DeadlineScope remoteDeadline(String name, long nanos) {
+        return new AttemptDeadline(time, name, nanos, true, null);
+    }
+
+    @Override
+    public void addListener(Listener listener) {
+        listeners.add(listener);
+    }
+
+    @Override
+    public void onClose(Runnable task) {
+        closers.add(task);
+    }
+
+    @Override
+    public void close() {
+        closers.forEach(Runnable::run);
+    }
+
+    @Override
+    public void publish(Event event) {
+        for (Listener listener : listeners) {
+            try {
+                listener.on(event);
+            } catch (RuntimeException e) {
+                // Events come in floods, so only the first failure is a warning.
+                LOG.log(listenerFailed.getAndSet(true) ? Level.DEBUG : Level.WARNING, "A listener failed", e);
+            }
+        }
+    }
+}

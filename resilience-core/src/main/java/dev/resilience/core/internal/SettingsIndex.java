@@ -1,0 +1,98 @@
+package dev.resilience.core.internal;
+
+import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.NamedGuard;
+import dev.resilience.core.spi.settings.LiveSettings;
+import dev.resilience.core.spi.settings.Names;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.Stream;
+
+/** Every guard and section of one engine, by the key of its settings. */
+final class SettingsIndex {
+    private final Map<String, LiveSettings<?>> owners = new ConcurrentSkipListMap<>();
+
+    /** Returns false if its key is taken. */
+    boolean add(LiveSettings<?> owner) {
+        return owners.putIfAbsent(Names.squash(owner.key()), owner) == null;
+    }
+
+    Stream<LiveSettings<?>> sections() {
+        return owners.values().stream().filter(each -> !(each instanceof NamedGuard));
+    }
+
+    Stream<NamedGuard<?>> guards() {
+        return owners.values().stream().filter(NamedGuard.class::isInstance).map(each -> (NamedGuard<?>) each);
+    }
+
+    Optional<NamedGuard<?>> find(GuardKind kind, String name) {
+        return Optional.ofNullable((NamedGuard<?>) owners.get(Names.squash(kind.key() + "." + name)));
+    }
+
+    NamedGuard<?> get(GuardKind kind, String name) {
+        return find(kind, name).orElseThrow(() -> {
+            List<String> known = guards().filter(each -> each.kind().equals(kind))
+                    .map(NamedGuard::name)
+                    .toList();
+            return new IllegalArgumentException(
+                    "There is no \"" + name + "\" among the " + kind.key() + "." + Names.suggest(name, known));
+        });
+    }
+
+    /** The guards of every kind with this name, of which there must be one. */
+    List<NamedGuard<?>> named(String name) {
+        List<NamedGuard<?>> named = GuardKind.all().stream()
+                .flatMap(kind -> find(kind, name).stream())
+                .toList();
+        if (named.isEmpty()) {
+            throw new IllegalArgumentException("No guard is named \"" + name + "\"."
+                    + Names.suggest(
+                            name, guards().map(NamedGuard::name).distinct().toList()));
+        }
+        return named;
+    }
+
+    Engine.Address address(String key) {
+        String[] parts = key.strip().replaceFirst("^resilience\\.", "").split("\\.", 2);
+        String rest = parts.length == 2 ? parts[1] : "";
+        LiveSettings<?> section = owners.get(Names.squash(parts[0]));
+        String[] deeper = rest.split("\\.", 3);
+        LiveSettings<?> part = section == null || deeper.length < 3
+                ? null
+                : owners.get(Names.squash(parts[0] + "." + deeper[0] + "." + deeper[1]));
+        if (part != null) {
+            return new Engine.Address(part, deeper[2]);
+        }
+        if (section != null) {
+            return new Engine.Address(section, rest);
+        }
+        if (Names.same(parts[0], "faults")) {
+            return drill(rest.split("\\.", 2));
+        }
+        GuardKind kind = GuardKind.find(parts[0])
+                .orElseThrow(() -> new IllegalArgumentException("There is no setting \"" + key + "\"."
+                        + Names.suggest(
+                                parts[0],
+                                Stream.concat(
+                                                GuardKind.all().stream().map(GuardKind::key),
+                                                sections()
+                                                        .map(each -> each.key().replaceFirst("\\..*", "")))
+                                        .distinct()
+                                        .toList())));
+        String[] named = rest.split("\\.", 2);
+        return new Engine.Address(get(kind, named[0]), named.length == 2 ? named[1] : "");
+    }
+
+    private Engine.Address drill(String[] named) {
+        LiveSettings<?> drill = owners.get(Names.squash("faults." + named[0]));
+        if (drill != null) {
+            return new Engine.Address(drill, named.length == 2 ? named[1] : "");
+        }
+        named(named[0]);
+        throw new IllegalArgumentException(
+                "Drills are unavailable. They need resilience.faults-allowed=true at start-up.");
+    }
+}

@@ -1,0 +1,167 @@
+package dev.resilience.core.internal.breaker;
+
+import dev.resilience.core.CircuitOpenException;
+import dev.resilience.core.DirectBreaker;
+import dev.resilience.core.Event;
+import dev.resilience.core.Kind;
+import dev.resilience.core.internal.engine.CallState;
+import dev.resilience.core.internal.keys.KeySummary;
+import dev.resilience.core.internal.keys.KeySummary.Step;
+import dev.resilience.core.internal.keys.KeyTable;
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.CallSite;
+import dev.resilience.core.spi.Decision;
+import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.Keys;
+import dev.resilience.core.spi.NamedGuard;
+import dev.resilience.core.spi.Permit;
+import dev.resilience.core.spi.Policy;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A circuit breaker: one circuit, or one for each key. Up to {@value #MOST_KEYS} circuits are kept whole. Of an evicted
+ * one, a summary keeps when it opened.
+ */
+public final class CircuitBreakerGuard extends NamedGuard<BreakerSettings> implements DirectBreaker {
+    private static final int MOST_KEYS = 10_000;
+
+    private final LongAdder succeeded = counter("success");
+    private final LongAdder failed = counter("failure");
+    private final LongAdder slow = counter("slow");
+    private final LongAdder ignored = counter("ignored");
+    private final LongAdder refused = counter("refused");
+    private final Circuit shared;
+    private final KeyTable<Circuit> circuits;
+
+    /** Its clock runs {@link Circuit#memoryNanos} late, so a step's time is that at which a circuit opened. */
+    private final KeySummary evicted = new KeySummary();
+
+    private CircuitBreakerGuard(GuardKind.Definition definition) {
+        super(definition);
+        shared = new Circuit(this, engine.time());
+        circuits = new KeyTable<>(MOST_KEYS, this::restore, Circuit::worth, this::evict);
+    }
+
+    private Circuit restore(String key) {
+        List<Step> opened = evicted.recall(key, summaryTime());
+        return opened.isEmpty()
+                ? new Circuit(this, engine.time())
+                : new Circuit(this, engine.time(), opened.get(0).until());
+    }
+
+    private void evict(String key, Circuit circuit) {
+        circuit.openSince().ifPresent(since -> evicted.add(key, new Step(since, 1), summaryTime()));
+    }
+
+    private long summaryTime() {
+        return engine.time().nanos() - shared.memoryNanos();
+    }
+
+    @Override
+    protected List<Policy.Placed> policies(BreakerSettings own, CallSite site) {
+        Function<Call, @Nullable String> key = Keys.compile(own.per(), site, engine.host());
+        return List.of(new Policy.Placed(
+                Kind.CIRCUIT_BREAKER,
+                0,
+                own.per() == null ? call -> acquire(call, shared) : call -> acquire(call, circuit(key.apply(call)))));
+    }
+
+    private Circuit circuit(@Nullable String key) {
+        return key == null ? shared : circuits.get(key);
+    }
+
+    private Decision acquire(Call call, Circuit circuit) {
+        BreakerSettings settings = settings();
+        if (settings.mode() == BreakerSettings.Mode.OPEN) {
+            return refuse(refused, new CircuitOpenException(name(), 0));
+        }
+        Permit permit = circuit.acquire();
+        if (permit != null) {
+            if (settings.slowCall() != null) {
+                CallState.of(call).startStopwatch();
+            }
+            if (permit.isProbe()) {
+                call.watchWork();
+            }
+            return permit;
+        }
+        return refuse(refused, new CircuitOpenException(name(), circuit.retryAfterNanos()));
+    }
+
+    @Override
+    public @Nullable Attempt tryAcquire() {
+        BreakerSettings settings = settings();
+        if (settings.mode() == BreakerSettings.Mode.OFF) {
+            return CircuitPermit.NONE;
+        }
+        CircuitPermit judge = settings.mode() == BreakerSettings.Mode.OPEN ? null : shared.acquire();
+        if (judge == null) {
+            return enforcer.refuses(refused) ? null : CircuitPermit.NONE;
+        }
+        if (settings.slowCall() == null) {
+            return judge;
+        }
+        long start = engine.time().nanos();
+        return (CircuitPermit)
+                (outcome, unknown, cause) -> judge.record(outcome, engine.time().nanos() - start, cause);
+    }
+
+    /** Counts a call that is judged, and answers whether it was slow. */
+    boolean count(long nanos, boolean hasFailed) {
+        Duration threshold = settings().slowCall();
+        boolean wasSlow = threshold != null && nanos > threshold.toNanos();
+        (hasFailed ? failed : wasSlow ? slow : succeeded).increment();
+        return wasSlow;
+    }
+
+    void countIgnored() {
+        ignored.increment();
+    }
+
+    void announce(String detail, @Nullable Throwable cause) {
+        engine.publish(Event.Type.STATE_CHANGED, key(), detail, cause);
+    }
+
+    @Override
+    protected void apply(BreakerSettings next) {
+        shared.resize(next.window());
+        circuits.entries().forEach(entry -> entry.getValue().resize(next.window()));
+    }
+
+    @Override
+    public Map<String, Object> state() {
+        String now = switch (settings().mode()) {
+            case OPEN -> "open";
+            case OFF -> "off";
+            default -> shared.describe();
+        };
+        CallCounts.Totals totals = shared.totals();
+        Map<String, Object> state = new LinkedHashMap<>();
+        state.put("state", now);
+        state.put("open", now.equals("open"));
+        state.put("windowCalls", totals.calls());
+        state.put("windowFailures", totals.failed());
+        state.put("windowSlowCalls", totals.slow());
+        state.put("keys", circuits.size());
+        state.put(
+                "openKeys",
+                circuits.entries()
+                        .map(Map.Entry::getValue)
+                        .filter(each -> each.describe().equals("open"))
+                        .count());
+        return state;
+    }
+
+    /** Makes this kind known to the engine. */
+    public static final class Registration extends GuardKind {
+        public Registration() {
+            super(Kind.CIRCUIT_BREAKER.key(), BreakerSettings.class, CircuitBreakerGuard::new);
+        }
+    }
+}

@@ -1,0 +1,156 @@
+package dev.resilience.core.internal.deadline;
+
+import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.TimeSource;
+import dev.resilience.core.spi.DeadlineScope;
+import dev.resilience.core.spi.Interrupter;
+import dev.resilience.core.spi.settings.Durations;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicLongFieldUpdater;
+import org.jspecify.annotations.Nullable;
+
+/** One attempt's deadline, inside those of the calls around it. Every thread that works for the attempt shares it. */
+public final class AttemptDeadline implements DeadlineScope {
+    private static final long RESULT_AFTER_COMMIT_NANOS = 1_000_000_000;
+    private static final long RECHECK_NANOS = 2_000_000;
+
+    private static final AtomicLongFieldUpdater<AttemptDeadline> END =
+            AtomicLongFieldUpdater.newUpdater(AttemptDeadline.class, "end");
+
+    private final TimeSource time;
+    /** What was written under this deadline. */
+    public final WriteRecord writes;
+
+    private final String guard;
+    private final long allowed;
+    private volatile long end;
+    private final boolean remote;
+    private final @Nullable AttemptDeadline outer;
+    private volatile boolean deactivated;
+    private volatile @Nullable AttemptDeadline endedBy;
+
+    /** It starts now. A {@code remote} one was supplied by a remote caller, so its end is nobody's failure here. */
+    public AttemptDeadline(
+            TimeSource time, String guard, long allowedNanos, boolean remote, @Nullable AttemptDeadline outer) {
+        this.time = time;
+        this.guard = guard;
+        this.allowed = allowedNanos;
+        this.end = time.nanos() + allowedNanos;
+        this.remote = remote;
+        this.outer = outer;
+        this.writes = new WriteRecord(outer == null ? null : outer.writes);
+    }
+
+    @Override
+    public void postpone(long nanos) {
+        for (AttemptDeadline each = this; each != null; each = each.outer) {
+            END.addAndGet(each, nanos);
+        }
+    }
+
+    @Override
+    public TimeSource time() {
+        return time;
+    }
+
+    @Override
+    public void deactivate() {
+        deactivated = true;
+    }
+
+    /** The caller was told that time ran out. That stands, even if the outer deadline that ran out is deactivated later. */
+    public void seal() {
+        endedBy = earliest();
+    }
+
+    @Override
+    public @Nullable AttemptDeadline inForce() {
+        return !deactivated ? this : outer == null ? null : outer.inForce();
+    }
+
+    /** The time left, or -1 once no deadline is in force. */
+    long nanosInForce() {
+        AttemptDeadline deadline = inForce();
+        return deadline == null ? -1 : deadline.remainingNanos();
+    }
+
+    /** Sets a timer for the earliest end, with no new reading of the clock where the attempt has only just begun. */
+    Runnable whenFirstDue(boolean justBegun, Runnable task) {
+        long now = justBegun ? end - allowed : time.nanos();
+        return time.scheduleTimeout(now, earliest().end - now, task);
+    }
+
+    private AttemptDeadline earliest() {
+        AttemptDeadline sealed = endedBy;
+        if (sealed != null) {
+            return sealed;
+        }
+        AttemptDeadline around = outer == null ? null : outer.inForce();
+        AttemptDeadline other = around == null ? this : around.earliest();
+        return other.end - end <= 0 ? other : this;
+    }
+
+    @Override
+    public long remainingNanos() {
+        return Math.max(0, earliest().end - time.nanos());
+    }
+
+    @Override
+    public DeadlineExceededException exceeded(@Nullable Throwable cause) {
+        AttemptDeadline passed = earliest();
+        return new DeadlineExceededException(passed.guard, Duration.ofNanos(passed.allowed), passed.remote, cause);
+    }
+
+    /** Whether it has passed, and a remote caller had supplied it. */
+    public boolean endedRemotely() {
+        return earliest().remote && isExpired();
+    }
+
+    @Override
+    public void check(@Nullable Throwable cause) {
+        AttemptDeadline deadline = inForce();
+        if (deadline != null && deadline.isExpired()) {
+            throw deadline.exceeded(cause);
+        }
+    }
+
+    public boolean hasCommitted() {
+        return writes.hasWritten();
+    }
+
+    /** How long a caller on another thread should wait before it asks again. At zero it gives up. */
+    public long patienceNanos() {
+        long left = remainingNanos();
+        if (left > 0) {
+            return left;
+        }
+        return writes.wroteWithin(RESULT_AFTER_COMMIT_NANOS, time.nanos()) ? RECHECK_NANOS : 0;
+    }
+
+    /** The deadline around this one that ends, or has ended, before it. A remote caller's does not count. */
+    public @Nullable AttemptDeadline earlierOuter() {
+        AttemptDeadline first = earliest();
+        return first.equals(this) || first.remote ? null : first;
+    }
+
+    @Override
+    public Timer onExpiry(Runnable task) {
+        return DeadlineTimer.once(time, this::nanosInForce, task);
+    }
+
+    @Override
+    public Timer repeatOnExpiry(Runnable stop) {
+        return DeadlineTimer.repeatedly(time, this::nanosInForce, stop);
+    }
+
+    @Override
+    public Interrupter interruptOnExpiry() {
+        return new DeadlineInterrupter(this, false);
+    }
+
+    /** Its timeout's name and length, for a message. */
+    @Override
+    public String toString() {
+        return "\"" + guard + "\" (" + Durations.format(Duration.ofNanos(allowed)) + ")";
+    }
+}

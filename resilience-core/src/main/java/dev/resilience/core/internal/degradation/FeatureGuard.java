@@ -1,0 +1,226 @@
+package dev.resilience.core.internal.degradation;
+
+import dev.resilience.core.CircuitOpenException;
+import dev.resilience.core.Event;
+import dev.resilience.core.FeatureOffException;
+import dev.resilience.core.Kind;
+import dev.resilience.core.OverloadedException;
+import dev.resilience.core.Priority;
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.CallSite;
+import dev.resilience.core.spi.Decision;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.NamedGuard;
+import dev.resilience.core.spi.Outcome;
+import dev.resilience.core.spi.OverloadControl;
+import dev.resilience.core.spi.Permit;
+import dev.resilience.core.spi.Policy;
+import dev.resilience.core.spi.Request;
+import dev.resilience.core.spi.Work;
+import dev.resilience.core.spi.settings.Mode;
+import dev.resilience.core.spi.settings.Values;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A feature is two policies. The outer one turns a refusal or failure into a stale value or a fallback. The inner one,
+ * the gate, refuses while a switch says so or the service has no room.
+ */
+public final class FeatureGuard extends NamedGuard<FeatureSettings> {
+
+    private final LongAdder served = counter("served");
+    private final LongAdder off = counter("off");
+    private final LongAdder stale = counter("stale");
+    private final LongAdder fellBack = counter("fallback");
+    private final LongAdder failed = counter("error");
+    private final StaleValues staleValues;
+    private final DegradationSwitches switches;
+    private final OverloadControl.Admission admission;
+    private volatile boolean hasWrites;
+
+    private FeatureGuard(GuardKind.Definition definition) {
+        super(definition);
+        this.switches = (DegradationSwitches) engine.switches();
+        this.admission = engine.overload().admission(name(), enforcer, counter("shed"));
+        engine.overload().expectPriorities();
+        this.staleValues = new StaleValues(engine.time(), switches.staleBudget());
+        engine.onClose(staleValues::close);
+    }
+
+    /** A fallback for a lambda whose guards include no feature. */
+    public static Policy.Placed plainFallback(Engine engine, CallSite site) {
+        Function<Call, @Nullable Work> fallback = site.fallback(null);
+        Permit permit = call -> {
+            Work work = mayGiveWay(engine, call, Priority.P2) ? fallback.apply(call) : null;
+            if (work == null) {
+                return Decision.DONE;
+            }
+            engine.host().onDegraded(call);
+            return new Decision.Instead(work);
+        };
+        return new Policy.Placed(Kind.FEATURE, 0, call -> permit);
+    }
+
+    @Override
+    protected List<Policy.Placed> policies(FeatureSettings own, CallSite site) {
+        if (own.writes()) {
+            hasWrites = true;
+        }
+        Function<Call, @Nullable Work> fallback = site.fallback(own.fallback());
+        Duration maxAge = own.stale();
+        StalePolicy keeper =
+                maxAge == null ? null : new StalePolicy(key(), staleValues, engine.host(), own, maxAge, site);
+        Stream<Policy.Placed> always = Stream.of(
+                new Policy.Placed(Kind.FEATURE, 0, substitute(keeper, fallback)),
+                new Policy.Placed(Kind.FEATURE, 1, engine.traffic().counter()),
+                new Policy.Placed(Kind.FEATURE, 1, call -> gate(call, own.writes())),
+                admission.meter());
+        return (keeper == null ? always : Stream.concat(always, Stream.of(keeper.attemptWatcher()))).toList();
+    }
+
+    /** A fallback and a stale value still serve. */
+    @Override
+    protected boolean actsWhenOff() {
+        return true;
+    }
+
+    private Decision gate(Call call, boolean writes) {
+        call.setPriority(settings().priority());
+        String why = whyOff(writes);
+        if (why == null) {
+            return admit(call);
+        }
+        return refuse(off, new FeatureOffException(name(), why));
+    }
+
+    private Decision admit(Call call) {
+        FeatureSettings settings = settings();
+        if (settings.mode() == Mode.OFF || settings.state() == FeatureSettings.State.ON) {
+            return Decision.PASS;
+        }
+        return admission.admit(call, settings.priority());
+    }
+
+    private @Nullable String whyOff(boolean writes) {
+        FeatureSettings settings = settings();
+        DegradationSettings all = switches.settings();
+        if (settings.mode() == Mode.OFF) {
+            return null;
+        }
+        if (settings.state() == FeatureSettings.State.OFF) {
+            return "its own switch is off";
+        }
+        if (settings.state() == FeatureSettings.State.AUTO && all.switchesOff(settings.priority())) {
+            return "the degradation level switches its priority off";
+        }
+        return writes && all.stopsWrites(settings.priority()) ? "read-only mode stops its writes" : null;
+    }
+
+    private Policy substitute(@Nullable StalePolicy keeper, Function<Call, @Nullable Work> fallback) {
+        Permit withoutStale = call -> release(call, null, fallback);
+        if (keeper == null) {
+            return call -> withoutStale;
+        }
+        return call -> {
+            StalePolicy.Lookup lookup = keeper.begin(call);
+            if (lookup == null) {
+                return withoutStale;
+            }
+            return (Permit) ended -> {
+                lookup.end(ended);
+                return release(ended, lookup, fallback);
+            };
+        };
+    }
+
+    private Decision release(Call call, StalePolicy.@Nullable Lookup lookup, Function<Call, @Nullable Work> fallback) {
+        if (call.outcome() == Outcome.SUCCESS || call.outcome() == Outcome.BUSINESS) {
+            served.increment();
+            return Decision.DONE;
+        }
+        if (mayGiveWay(engine, call, settings().priority())) {
+            Work kept = lookup == null ? null : lookup.substitute();
+            if (kept != null) {
+                gaveWay(call, stale, "stale value");
+                return new Decision.Instead(kept);
+            }
+            Work work = fallback.apply(call);
+            if (work != null) {
+                gaveWay(call, fellBack, "fallback");
+                return new Decision.Instead(work);
+            }
+        }
+        if (call.error() instanceof FeatureOffException || call.error() instanceof OverloadedException) {
+            markRequest(call);
+        }
+        if (call.outcome() == Outcome.REFUSED) {
+            // The caller may catch the refusal, and go on without this feature's part.
+            engine.host().onDegraded(call);
+        }
+        if (call.outcome() != Outcome.CANCELLED) {
+            failed.increment();
+        }
+        return Decision.DONE;
+    }
+
+    private static boolean mayGiveWay(Engine engine, Call call, Priority priority) {
+        boolean wanted = call.outcome() == Outcome.FAILURE
+                || (call.outcome() == Outcome.REFUSED
+                        && (priority != Priority.P0 || call.cause() instanceof CircuitOpenException));
+        // A substitute would let the caller go on to a commit that cannot succeed.
+        return wanted && !engine.host().transactionDoomed();
+    }
+
+    private void gaveWay(Call call, LongAdder counter, String how) {
+        counter.increment();
+        markRequest(call);
+        engine.host().onDegraded(call);
+        engine.publish(Event.Type.DEGRADED, key(), how, call.cause());
+    }
+
+    private void markRequest(Call call) {
+        Request request = call.request();
+        if (request != null) {
+            request.degrade(name());
+        }
+    }
+
+    @Override
+    protected void check(FeatureSettings next) {
+        Priority now = settings().priority();
+        if (now != next.priority() && (now == Priority.P0 || next.priority() == Priority.P0)) {
+            throw new IllegalArgumentException(key() + ".priority: the core path, P0, cannot be changed at run time."
+                    + " To exempt a feature from the level and from shedding, set its state to on.");
+        }
+    }
+
+    @Override
+    public Map<String, Object> state() {
+        boolean enforced = settings().mode() == Mode.ENFORCE;
+        String why = whyOff(hasWrites);
+        boolean readable = !enforced || whyOff(false) == null;
+        Map<String, Object> state = new LinkedHashMap<>();
+        state.put("priority", settings().priority().name());
+        state.put("state", !readable ? "off" : enforced && why != null ? "read-only" : "on");
+        state.put("switch", Values.format(settings().state()));
+        state.put("why", why == null ? "no switch stops it" : enforced ? why : "it is in shadow mode, or else " + why);
+        state.put("available", readable);
+        state.put("writes", hasWrites);
+        state.put("staleValues", staleValues.count());
+        return state;
+    }
+
+    /** Makes this kind known to the engine. */
+    public static final class Registration extends GuardKind {
+        public Registration() {
+            super(Kind.FEATURE.key(), FeatureSettings.class, FeatureGuard::new);
+        }
+    }
+}

@@ -1,0 +1,216 @@
+package dev.resilience.core.internal.degradation;
+
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.CallSite;
+import dev.resilience.core.spi.CallSite.ResultWrappers;
+import dev.resilience.core.spi.Causes;
+import dev.resilience.core.spi.Decision;
+import dev.resilience.core.spi.Host;
+import dev.resilience.core.spi.Outcome;
+import dev.resilience.core.spi.Permit;
+import dev.resilience.core.spi.Policy;
+import dev.resilience.core.spi.Request;
+import dev.resilience.core.spi.Work;
+import dev.resilience.core.spi.settings.Values;
+import java.lang.System.Logger.Level;
+import java.lang.reflect.Array;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Decides, for one method or lambda, which results are kept as stale values, for whom, and what drops them. */
+final class StalePolicy {
+    private static final System.Logger LOG = System.getLogger(StalePolicy.class.getName());
+
+    /** Inside retries and timeouts, either of which can put another outcome in the place of an attempt's own. */
+    private static final int ATTEMPT_ORDER = Policy.Placed.METER - 1;
+
+    private static final List<Object> EMPTY_OPTIONALS =
+            List.of(Optional.empty(), OptionalInt.empty(), OptionalLong.empty(), OptionalDouble.empty());
+
+    private final String feature;
+    private final StaleValues values;
+    private final Host host;
+    private final long maxAge;
+    private final List<Class<? extends Throwable>> failOn;
+    private final Function<Call, @Nullable Object> audience;
+    private final Function<Call, @Nullable Object> identity;
+    private final ResultWrappers wrappers;
+    private final ContainerCopier copier;
+    private final AtomicBoolean warned = new AtomicBoolean();
+
+    StalePolicy(String feature, StaleValues values, Host host, FeatureSettings own, Duration maxAge, CallSite site) {
+        this.feature = feature;
+        this.values = values;
+        this.host = host;
+        this.maxAge = maxAge.toNanos();
+        this.failOn = own.failOn();
+        // A method that can keep no value at all is told so before it is told to find its users.
+        this.identity = site.staleKey(own.staleKey());
+        this.audience = audience(own.staleScope(), host);
+        this.wrappers = site.resultWrappers();
+        this.copier = new ContainerCopier(wrappers);
+    }
+
+    /** Who a kept value belongs to, or null when that is unknown. */
+    private static Function<Call, @Nullable Object> audience(FeatureSettings.Scope scope, Host host) {
+        if (scope == FeatureSettings.Scope.EVERYONE) {
+            return call -> scope;
+        }
+        boolean byUser = scope == FeatureSettings.Scope.USER;
+        if (byUser ? !host.knowsUsers() : !host.knowsTenants()) {
+            String advice = host.adviceOnCallers();
+            throw new IllegalArgumentException("stale values are kept per " + Values.format(scope)
+                    + ", but this application has no way to know its " + Values.format(scope) + "s. "
+                    + (advice.isEmpty() ? "" : advice + " ")
+                    + "Only if the result is the same for every caller, or its key names the caller, set stale-scope"
+                    + " (staleScope on the annotation) to \"everyone\": one caller's result then serves all others.");
+        }
+        return call -> {
+            Request request = call.request();
+            String tenant = request == null ? null : request.tenant();
+            String user = byUser ? call.user() : null;
+            return user == null ? (byUser ? null : tenant) : new @Nullable Object[] {tenant, user};
+        };
+    }
+
+    /** Begins a call, before it can change its arguments. It gives null where no value may be kept. */
+    @Nullable
+    Lookup begin(Call call) {
+        Object whose = audience.apply(call);
+        Object what = whose == null ? null : identity.apply(call);
+        if (what == null) {
+            return null;
+        }
+        int subject = Arrays.deepHashCode(new Object[] {what});
+        Lookup lookup = new Lookup(call, values.open(new StaleKey(whose, what), subject), lookupOf(call));
+        call.attach(lookup);
+        return lookup;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private static @Nullable Lookup lookupOf(Call call) {
+        Lookup attached = call.attached(Lookup.class);
+        return attached != null && attached.owner == call ? attached : null;
+    }
+
+    /** Drops the stale value as soon as one attempt shows that it is gone, however the call then ends. */
+    Policy.Placed attemptWatcher() {
+        Permit watch = call -> {
+            if (showsGone(call)) {
+                for (Lookup each = lookupOf(call); each != null; each = each.ofOtherFeature) {
+                    if (concernsEveryCaller(call)) {
+                        each.access.dropEveryCopy();
+                    } else {
+                        each.access.drop();
+                    }
+                }
+            }
+            return Decision.DONE;
+        };
+        return new Policy.Placed(ATTEMPT_ORDER, call -> watch);
+    }
+
+    /** A revoked right is one caller's own. So is an emptied list, and whatever a method with no arguments finds. */
+    private boolean concernsEveryCaller(Call call) {
+        Object value = call.value();
+        boolean emptyContainer = value instanceof Collection
+                || value instanceof Map
+                || (value != null && value.getClass().isArray());
+        return call.arguments().length > 0
+                && !emptyContainer
+                && Causes.chain(call.cause()).stream().noneMatch(host::deniesAccess);
+    }
+
+    private boolean showsGone(Call call) {
+        Throwable error = call.cause();
+        if (error == null) {
+            return isEmpty(call.value()) || isRejection(call);
+        }
+        List<Throwable> chain = Causes.chain(error);
+        // An application often wraps "not found" in an exception of its own, which is then a failure.
+        return isRejection(call)
+                || chain.stream().anyMatch(host::deniesAccess)
+                || (!Causes.includeAny(error, failOn)
+                        && (chain.stream().anyMatch(host::showsWithdrawal)
+                                || chain.stream().skip(1).anyMatch(cause -> host.classify(cause) == Outcome.BUSINESS)));
+    }
+
+    private boolean isRejection(Call call) {
+        Object value = call.value();
+        return call.outcome() == Outcome.BUSINESS || (value != null && wrappers.isRejection(value));
+    }
+
+    private boolean isGood(Call call) {
+        Object value = call.value();
+        return call.outcome() == Outcome.SUCCESS && (value == null || !wrappers.isUnfitToKeep(value));
+    }
+
+    static boolean isEmpty(@Nullable Object value) {
+        if (value == null || EMPTY_OPTIONALS.stream().anyMatch(empty -> empty.equals(value))) {
+            return true;
+        }
+        if (value.getClass().isArray()) {
+            return Array.getLength(value) == 0;
+        }
+        return Introspection.of(value).isContainer()
+                && (value instanceof Map<?, ?> map ? map.isEmpty() : ((Collection<?>) value).isEmpty());
+    }
+
+    /** One call's stale value. */
+    final class Lookup {
+        private final StaleValues.Access access;
+        private final @Nullable Lookup ofOtherFeature;
+
+        /** Nested calls inherit this attachment, and may outlive its call. */
+        private volatile @Nullable Call owner;
+
+        private Lookup(Call owner, StaleValues.Access access, @Nullable Lookup ofOtherFeature) {
+            this.owner = owner;
+            this.access = access;
+            this.ofOtherFeature = ofOtherFeature;
+        }
+
+        /** Keeps a good result, and drops the value after a business error. To be called once, as the call ends. */
+        void end(Call call) {
+            try (access) {
+                if (isRejection(call)) {
+                    access.drop();
+                } else if (isGood(call)) {
+                    keep(call.value());
+                }
+            } finally {
+                owner = null;
+            }
+        }
+
+        private void keep(@Nullable Object value) {
+            try {
+                access.keep(copier.copy(value), maxAge);
+            } catch (RuntimeException e) {
+                // The caller still gets the result.
+                access.drop();
+                LOG.log(
+                        warned.getAndSet(true) ? Level.DEBUG : Level.WARNING,
+                        feature + ": a result could not be copied, so it is not kept as a stale value.",
+                        e);
+            }
+        }
+
+        /** What gives the caller a copy of the stale value, or null if there is none. */
+        @Nullable
+        Work substitute() {
+            StaleValues.Kept kept = access.get();
+            return kept == null ? null : call -> copier.copy(kept.value());
+        }
+    }
+}

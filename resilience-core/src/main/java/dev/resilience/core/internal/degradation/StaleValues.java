@@ -1,0 +1,291 @@
+package dev.resilience.core.internal.degradation;
+
+import dev.resilience.core.TimeSource;
+import java.lang.ref.SoftReference;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A feature's last good values: the {@value #CAPACITY} that were used most recently, within the {@link StaleBudget}.
+ * Sizes are only estimates, so keys and values are also held by soft references, which the JVM clears before it would
+ * run out of memory.
+ *
+ * <p>Calls with one key can overlap and end in any order. Each is numbered as it begins, and may keep its result only
+ * if no later call has kept one, and no call has dropped the value since it began.
+ */
+@SuppressWarnings("NonAtomicVolatileUpdate") // The size is written only under the lock.
+final class StaleValues {
+    static final int CAPACITY = 10_000;
+
+    /** A sweep visits every value, so values that expire close together share one. */
+    private static final long MIN_SWEEP_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    /** HotSpot clears a soft reference that lay unread for a second for each free megabyte. A sweep reads them all. */
+    private static final long MAX_SWEEP_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+    record Kept(StaleKey key, @Nullable Object value) {}
+
+    /** @param subject a hash of what the value is about, whoever it is for */
+    private record Entry(SoftReference<Kept> kept, int subject, long since, long maxAge, long bytes) {
+        long nanosLeft(long now) {
+            return maxAge - (now - since);
+        }
+    }
+
+    /** A key in the table, which need not keep the key alive. Once the key is collected, it equals only itself. */
+    private record Slot(int hash, Supplier<@Nullable StaleKey> key) {
+        static Slot of(StaleKey key) {
+            return new Slot(key.hashCode(), () -> key);
+        }
+
+        static Slot of(int hash, SoftReference<Kept> reference) {
+            return new Slot(hash, () -> {
+                Kept kept = reference.get();
+                return kept == null ? null : kept.key;
+            });
+        }
+
+        @Override
+        @SuppressWarnings("ReferenceEquality")
+        public boolean equals(@Nullable Object other) {
+            StaleKey mine = key.get();
+            return this == other || (mine != null && other instanceof Slot slot && mine.equals(slot.key.get()));
+        }
+
+        @Override
+        public int hashCode() {
+            return hash;
+        }
+    }
+
+    /** The calls of one key that are under way. */
+    private static final class Overlap {
+        final StaleKey key;
+        final int subject;
+        int calls;
+        long firstAllowedToKeep;
+
+        Overlap(StaleKey key, int subject) {
+            this.subject = subject;
+            this.key = key;
+        }
+    }
+
+    private final TimeSource time;
+    private final StaleBudget budget;
+    private final Map<Slot, Entry> values = new LinkedHashMap<>(16, 0.75f, true);
+    private final Map<StaleKey, Overlap> underWay = new HashMap<>();
+
+    // Not a monitor, because it is held while the arguments' own equals runs.
+    private final ReentrantLock lock = new ReentrantLock();
+
+    private volatile long bytes;
+    private long lastNumber;
+    private boolean inBudget;
+    private boolean closed;
+    private @Nullable Runnable cancelSweep;
+
+    StaleValues(TimeSource time, StaleBudget budget) {
+        this.time = time;
+        this.budget = budget;
+    }
+
+    /** Notes that a call begins. The result must be closed when the call ends. */
+    Access open(StaleKey key, int subject) {
+        return locked(() -> {
+            Overlap overlap = underWay.computeIfAbsent(key, absent -> new Overlap(key, subject));
+            overlap.calls++;
+            return new Access(key, overlap, ++lastNumber);
+        });
+    }
+
+    /** One call's access to the value of its key. */
+    final class Access implements AutoCloseable {
+        private final StaleKey key;
+        private final Overlap overlap;
+        private long number;
+
+        private Access(StaleKey key, Overlap overlap, long number) {
+            this.key = key;
+            this.overlap = overlap;
+            this.number = number;
+        }
+
+        @Nullable
+        Kept get() {
+            Entry entry = locked(() -> values.get(Slot.of(key)));
+            return entry == null || entry.nanosLeft(time.nanos()) < 0 ? null : entry.kept.get();
+        }
+
+        void keep(@Nullable Object value, long maxAge) {
+            long size = SizeEstimator.bytesOf(key) + SizeEstimator.bytesOf(value);
+            Entry entry =
+                    new Entry(new SoftReference<>(new Kept(key, value)), overlap.subject, time.nanos(), maxAge, size);
+            lock.lock();
+            try {
+                if (number < overlap.firstAllowedToKeep) {
+                    return;
+                }
+                overlap.firstAllowedToKeep = number;
+                remove(Slot.of(key));
+                if (budget.couldHold(entry.bytes) && !closed) {
+                    add(Slot.of(key.hashCode(), entry.kept), entry);
+                }
+            } finally {
+                lock.unlock();
+            }
+            budget.enforce();
+        }
+
+        /** Forgets the value. What the other calls under way have read may be older, so none of them keeps it. */
+        void drop() {
+            lock.lock();
+            try {
+                remove(Slot.of(key));
+                number = ++lastNumber;
+                overlap.firstAllowedToKeep = number;
+            } finally {
+                lock.unlock();
+            }
+        }
+
+        /**
+         * As {@link #drop}. If this caller had a value, what it was about has been deleted, so other callers' copies go
+         * too. A caller who never had one may only be asking for what is not theirs.
+         */
+        void dropEveryCopy() {
+            lock.lock();
+            try {
+                Kept own = get();
+                if (own != null && !StalePolicy.isEmpty(own.value)) {
+                    values.entrySet().stream()
+                            .filter(each -> each.getValue().subject == overlap.subject)
+                            .map(Map.Entry::getKey)
+                            .toList()
+                            .forEach(StaleValues.this::remove);
+                    underWay.values().stream()
+                            .filter(other -> other.subject == overlap.subject)
+                            .forEach(other -> other.firstAllowedToKeep = lastNumber + 1);
+                }
+                drop();
+            } finally {
+                lock.unlock();
+            }
+        }
+
+        @Override
+        public void close() {
+            lock.lock();
+            try {
+                if (--overlap.calls == 0) {
+                    underWay.remove(overlap.key);
+                }
+            } finally {
+                lock.unlock();
+            }
+        }
+    }
+
+    private void add(Slot slot, Entry entry) {
+        if (!inBudget) {
+            inBudget = true;
+            budget.include(this);
+        }
+        Entry replaced = values.put(slot, entry);
+        bytes += entry.bytes - (replaced == null ? 0 : replaced.bytes);
+        if (values.size() > CAPACITY) {
+            evictLeastRecentlyUsed();
+        }
+        if (cancelSweep == null) {
+            sweepAfter(entry.maxAge);
+        }
+    }
+
+    private void remove(Slot slot) {
+        Entry removed = values.remove(slot);
+        if (removed != null) {
+            bytes -= removed.bytes;
+        }
+    }
+
+    void evictLeastRecentlyUsed() {
+        lock.lock();
+        try {
+            Iterator<Entry> eldest = values.values().iterator();
+            if (eldest.hasNext()) {
+                bytes -= eldest.next().bytes;
+                eldest.remove();
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** A value is still good at exactly its greatest age, so the sweep comes just after. */
+    private void sweepAfter(long nanosLeft) {
+        long delay = Math.max(MIN_SWEEP_NANOS, Math.min(MAX_SWEEP_NANOS, nanosLeft) + 1);
+        cancelSweep = time.schedule(delay, () -> time.execute(this::sweep));
+    }
+
+    private void sweep() {
+        lock.lock();
+        try {
+            long now = time.nanos();
+            long soonest = Long.MAX_VALUE;
+            for (Iterator<Entry> all = values.values().iterator(); all.hasNext(); ) {
+                Entry entry = all.next();
+                if (entry.nanosLeft(now) < 0 || entry.kept.get() == null) {
+                    bytes -= entry.bytes;
+                    all.remove();
+                } else {
+                    soonest = Math.min(soonest, entry.nanosLeft(now));
+                }
+            }
+            cancelSweep = null;
+            if (!values.isEmpty()) {
+                sweepAfter(soonest);
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Frees the values, and keeps no more. */
+    void close() {
+        lock.lock();
+        try {
+            closed = true;
+            values.clear();
+            bytes = 0;
+            if (cancelSweep != null) {
+                cancelSweep.run();
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    int count() {
+        return locked(values::size);
+    }
+
+    /** The estimated size of the keys and values. */
+    long bytes() {
+        return bytes;
+    }
+
+    private <T extends @Nullable Object> T locked(Supplier<T> action) {
+        lock.lock();
+        try {
+            return action.get();
+        } finally {
+            lock.unlock();
+        }
+    }
+}

@@ -1,0 +1,103 @@
+package dev.resilience.core.internal.engine;
+
+import dev.resilience.core.TimeSource;
+import dev.resilience.core.internal.deadline.AttemptDeadline;
+import dev.resilience.core.internal.deadline.DeadlineInterrupter;
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.CurrentCall;
+import dev.resilience.core.spi.Decision;
+import dev.resilience.core.spi.Outcome;
+import dev.resilience.core.spi.Permit;
+import dev.resilience.core.spi.Policy;
+import dev.resilience.core.spi.Supervisor;
+import dev.resilience.core.spi.Supervisor.Supervision;
+import dev.resilience.core.spi.Work;
+import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a plan on the caller's thread, which also does any waiting. */
+final class BlockingDriver {
+    /** The depth of a supervision, which is outside the plan's first policy. */
+    private static final int OUTSIDE = -1;
+
+    private BlockingDriver() {}
+
+    /** Leaves the result in the call, and throws nothing. */
+    static void run(CallState call, Work work) {
+        Call outer = CurrentCall.get();
+        call.nestIn(outer);
+        CurrentCall.set(call);
+        try {
+            Supervisor supervisor = call.attached(Supervisor.class);
+            Supervision supervision = supervisor == null ? null : supervisor.supervise(call);
+            enter(call, supervision == null ? 0 : OUTSIDE, work, supervision);
+        } finally {
+            CurrentCall.set(outer);
+        }
+    }
+
+    private static void enter(CallState call, int depth, Work work, @Nullable Supervision supervision) {
+        Policy[] policies = call.plan.policies;
+        if (depth >= call.plan.pastFallbacks && call.endIfLate()) {
+            return;
+        }
+        if (depth == policies.length) {
+            call.setStarted(true);
+            attempt(call, work);
+            return;
+        }
+        try {
+            Decision decision = supervision != null && depth == OUTSIDE ? supervision : call.plan.acquire(depth, call);
+            while (decision != Decision.DONE) {
+                if (decision instanceof Decision.Refusal refusal) {
+                    call.end(refusal.exception(), Outcome.REFUSED);
+                    decision = supervision == null ? Decision.DONE : supervision.onRefusal(policies[depth]);
+                } else if (decision instanceof Decision.Instead instead) {
+                    attempt(call, work.replaceWith(instead.work()));
+                    return;
+                } else if (decision instanceof Decision.Wait wait) {
+                    decision = await(call, supervision == null ? wait : supervision.onWait(wait));
+                } else {
+                    Permit permit = (Permit) decision;
+                    if (supervision != null && permit.isProbe()) {
+                        supervision.onProbe();
+                    }
+                    enter(call, depth + 1, work, supervision);
+                    decision = permit.release(call);
+                }
+            }
+        } catch (Throwable thrown) {
+            call.abort(thrown);
+        }
+    }
+
+    private static void attempt(CallState call, Work work) {
+        try {
+            DetachedExecutor detacher = call.detacher();
+            AttemptDeadline timer = call.timer();
+            call.succeed(
+                    detacher == null || timer == null ? call.runInterruptibly(work) : detacher.run(call, timer, work));
+        } catch (Throwable thrown) {
+            call.fail(thrown);
+            if (thrown instanceof InterruptedException) {
+                DeadlineInterrupter.interruptAgain(); // A fallback may hide this from the call whose alarm it was.
+            }
+        }
+    }
+
+    private static Decision await(CallState call, Decision.Wait wait) throws ExecutionException {
+        TimeSource time = call.plan.engine.time();
+        long start = time.nanos();
+        Runnable cancel = time.schedule(wait.nanos(), () -> wait.signal().complete(null));
+        try {
+            wait.signal().get();
+            return wait.resume().get();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return wait.giveUp().get();
+        } finally {
+            cancel.run();
+            call.addSpent(time.nanos() - start);
+        }
+    }
+}

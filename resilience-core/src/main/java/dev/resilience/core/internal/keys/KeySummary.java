@@ -1,0 +1,225 @@
+package dev.resilience.core.internal.keys;
+
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the keys that a {@link KeyTable} has evicted still use, in at most 32 MiB. It can overestimate a key's use, and
+ * never underestimates it.
+ *
+ * <p>Use is a list of {@link Step}s, and at any time it is the largest count among those that have not ended. So adding
+ * a step can only raise an estimate.
+ *
+ * <p>The summary is a set-associative table. A key's hash chooses a set, and gives the 32-bit fingerprint under which its
+ * steps are stored there. A full set makes room as the Space-Saving algorithm does: its smallest step loses its
+ * fingerprint and holds for every key of the set from then on, and all steps that this one covers are dropped. Unlike a
+ * count-min sketch, it is therefore almost exact until it is full, which is what a limit of one call a day needs.
+ *
+ * <p>The hash has a random seed, so that nobody can choose keys that meet another's.
+ */
+public final class KeySummary {
+    /** {@code count} is in use until that time. */
+    public record Step(long until, int count) {}
+
+    /** Sets this large fill evenly: with random keys, few overflow before the whole summary is 85% full. */
+    private static final int STEPS_PER_SET = 256;
+
+    /** Room for two million steps of 16 bytes. */
+    private static final int SETS = 8192;
+
+    /** In place of a fingerprint, for a step that holds for every key of its set. */
+    private static final int EVERY_KEY = 0;
+
+    private final int setCount;
+    private final long seed;
+    private volatile @Nullable AtomicReferenceArray<@Nullable StepSet> sets;
+
+    public KeySummary() {
+        this(SETS, new SecureRandom().nextLong());
+    }
+
+    KeySummary(int setCount, long seed) {
+        this.setCount = setCount;
+        this.seed = seed;
+    }
+
+    /** An empty summary with the same hash, which can therefore {@linkplain #addAll take over} from this one. */
+    public KeySummary successor() {
+        return new KeySummary(setCount, seed);
+    }
+
+    public void add(String key, Step step, long now) {
+        if (step.until > now) {
+            long hash = hash(key);
+            set(index(hash)).add(fingerprint(hash), step, now);
+        }
+    }
+
+    /** An upper bound on the key's use, in no order. */
+    public List<Step> estimate(String key, long now) {
+        return find(key, true, now);
+    }
+
+    /** The key's own steps. A full summary forgets the smallest of them, and does not blame other keys for those. */
+    public List<Step> recall(String key, long now) {
+        return find(key, false, now);
+    }
+
+    /** Takes over all that its predecessor holds, each step as the function converts it. */
+    public void addAll(KeySummary other, UnaryOperator<Step> convert, long now) {
+        for (int index = 0; index < setCount; index++) {
+            StepSet from = other.existingSet(index);
+            if (from != null) {
+                from.copyTo(set(index), convert, now);
+            }
+        }
+    }
+
+    private List<Step> find(String key, boolean withCommon, long now) {
+        if (sets == null) {
+            return List.of();
+        }
+        long hash = hash(key);
+        StepSet set = existingSet(index(hash));
+        return set == null ? List.of() : set.find(fingerprint(hash), withCommon, now);
+    }
+
+    private @Nullable StepSet existingSet(int index) {
+        AtomicReferenceArray<@Nullable StepSet> all = sets;
+        return all == null ? null : all.get(index);
+    }
+
+    private StepSet set(int index) {
+        StepSet known = existingSet(index);
+        return known != null ? known : createSet(index);
+    }
+
+    private synchronized StepSet createSet(int index) {
+        AtomicReferenceArray<@Nullable StepSet> all = sets;
+        if (all == null) {
+            all = new AtomicReferenceArray<>(setCount);
+            sets = all;
+        }
+        all.compareAndSet(index, null, new StepSet());
+        return Objects.requireNonNull(all.get(index));
+    }
+
+    /** SplitMix64's mixing function, applied after each character. */
+    private long hash(String key) {
+        long hash = seed;
+        for (int i = 0; i < key.length(); i++) {
+            hash += key.charAt(i);
+            hash = (hash ^ (hash >>> 30)) * 0xBF58476D1CE4E5B9L;
+            hash = (hash ^ (hash >>> 27)) * 0x94D049BB133111EBL;
+            hash ^= hash >>> 31;
+        }
+        return hash;
+    }
+
+    private int index(long hash) {
+        return (int) (((hash >>> Integer.SIZE) * setCount) >>> Integer.SIZE);
+    }
+
+    private static int fingerprint(long hash) {
+        return (int) hash == EVERY_KEY ? 1 : (int) hash;
+    }
+
+    /** The steps of the keys with one index. Its arrays grow with need. */
+    private static final class StepSet {
+        private static final int FIRST_LENGTH = 4;
+
+        private int[] owners = new int[FIRST_LENGTH];
+        private long[] untils = new long[FIRST_LENGTH];
+        private int[] counts = new int[FIRST_LENGTH];
+        private int size;
+
+        synchronized List<Step> find(int owner, boolean withCommon, long now) {
+            List<Step> found = new ArrayList<>(0);
+            for (int i = 0; i < size; i++) {
+                if ((owners[i] == owner || (withCommon && owners[i] == EVERY_KEY)) && untils[i] > now) {
+                    found.add(new Step(untils[i], counts[i]));
+                }
+            }
+            return found;
+        }
+
+        synchronized void add(int owner, Step step, long now) {
+            for (int i = 0; i < size; i++) {
+                if ((owners[i] == owner || owners[i] == EVERY_KEY)
+                        && untils[i] >= step.until
+                        && counts[i] >= step.count) {
+                    return;
+                }
+            }
+            removeEndedOrCovered(owner, step, now);
+            append(owner, step, now);
+        }
+
+        synchronized void copyTo(StepSet target, UnaryOperator<Step> convert, long now) {
+            for (int i = 0; i < size; i++) {
+                if (untils[i] > now) {
+                    target.append(owners[i], convert.apply(new Step(untils[i], counts[i])), now);
+                }
+            }
+        }
+
+        private synchronized void append(int owner, Step step, long now) {
+            while (size == STEPS_PER_SET) {
+                Step common = nextCommonStep();
+                removeEndedOrCovered(EVERY_KEY, common, now);
+                put(EVERY_KEY, common);
+            }
+            put(owner, step);
+        }
+
+        /** The smallest step that has an owner. If none has, one that covers them all. */
+        private Step nextCommonStep() {
+            int least = -1;
+            for (int i = 0; i < size; i++) {
+                if (owners[i] != EVERY_KEY
+                        && (least < 0
+                                || counts[i] < counts[least]
+                                || (counts[i] == counts[least] && untils[i] < untils[least]))) {
+                    least = i;
+                }
+            }
+            return least >= 0
+                    ? new Step(untils[least], counts[least])
+                    : new Step(
+                            Arrays.stream(untils).max().orElseThrow(),
+                            Arrays.stream(counts).max().orElseThrow());
+        }
+
+        private void removeEndedOrCovered(int owner, Step step, long now) {
+            for (int i = size - 1; i >= 0; i--) {
+                if (untils[i] <= now
+                        || ((owner == EVERY_KEY || owners[i] == owner)
+                                && untils[i] <= step.until
+                                && counts[i] <= step.count)) {
+                    size--;
+                    owners[i] = owners[size];
+                    untils[i] = untils[size];
+                    counts[i] = counts[size];
+                }
+            }
+        }
+
+        private void put(int owner, Step step) {
+            if (size == owners.length) {
+                owners = Arrays.copyOf(owners, size * 2);
+                untils = Arrays.copyOf(untils, size * 2);
+                counts = Arrays.copyOf(counts, size * 2);
+            }
+            owners[size] = owner;
+            untils[size] = step.until;
+            counts[size] = step.count;
+            size++;
+        }
+    }
+}

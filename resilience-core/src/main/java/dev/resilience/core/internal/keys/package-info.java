@@ -1,0 +1,5 @@
+/** Bounded state for each key. */
+@NullMarked
+package dev.resilience.core.internal.keys;
+
+import org.jspecify.annotations.NullMarked;

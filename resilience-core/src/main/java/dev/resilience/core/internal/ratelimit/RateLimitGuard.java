@@ -1,0 +1,272 @@
+package dev.resilience.core.internal.ratelimit;
+
+import dev.resilience.core.Kind;
+import dev.resilience.core.Limiter;
+import dev.resilience.core.RateLimitedException;
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.CallSite;
+import dev.resilience.core.spi.Decision;
+import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.Keys;
+import dev.resilience.core.spi.NamedGuard;
+import dev.resilience.core.spi.Policy;
+import dev.resilience.core.spi.Quota;
+import dev.resilience.core.spi.Request;
+import dev.resilience.core.spi.SharedState;
+import dev.resilience.core.spi.settings.Mode;
+import dev.resilience.core.spi.settings.SettingsException;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+
+/** A rate limit. Several on one call are asked in turn. Each gives its permits back if a later guard refuses. */
+public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implements Limiter {
+
+    private record Tables(Buckets base, Map<String, Buckets> tiers) {}
+
+    private final LongAdder admitted = counter("admitted");
+    private final LongAdder refused = counter("refused");
+    private final long origin;
+    private volatile Tables tables;
+
+    private RateLimitGuard(GuardKind.Definition definition) {
+        super(definition);
+        origin = engine.time().nanos();
+        tables = tables(settings(), null);
+    }
+
+    private Tables tables(RateLimitSettings settings, @Nullable Tables old) {
+        Map<String, Buckets> tiers = new HashMap<>();
+        settings.tiers()
+                .forEach((tier, rate) ->
+                        tiers.put(tier, buckets(settings, tier, rate, old == null ? null : old.tiers.get(tier))));
+        return new Tables(buckets(settings, "", settings.rate(), old == null ? null : old.base), tiers);
+    }
+
+    private Buckets buckets(RateLimitSettings settings, String tier, Rate rate, @Nullable Buckets old) {
+        RateParameters rule = new RateParameters(settings, rate, engine.time(), origin);
+        SharedBuckets elsewhere = settings.shared()
+                ? new SharedBuckets(
+                        sharedState(),
+                        name(),
+                        tier,
+                        rule,
+                        engine.time(),
+                        settings.maxKeys(),
+                        old == null ? null : old.elsewhere)
+                : null;
+        return new Buckets(rule, settings.maxKeys(), old, elsewhere);
+    }
+
+    private SharedState sharedState() {
+        try {
+            return engine.host().sharedState();
+        } catch (IllegalArgumentException e) {
+            throw new SettingsException(List.of(key() + ".shared: " + e.getMessage()));
+        }
+    }
+
+    @Override
+    protected void check(RateLimitSettings next) {
+        if (next.shared()) {
+            sharedState();
+        }
+    }
+
+    @Override
+    protected void apply(RateLimitSettings next) {
+        if (!arithmetic(next).equals(arithmetic(settings()))) {
+            Tables changed = tables(next, tables);
+            tables = changed;
+            changed.base.carryOver();
+            changed.tiers.values().forEach(Buckets::carryOver);
+        }
+    }
+
+    private static List<@Nullable Object> arithmetic(RateLimitSettings of) {
+        return Arrays.asList(
+                of.rate(),
+                of.algorithm(),
+                of.burst(),
+                of.maxWait(),
+                of.warmUp(),
+                of.tiers(),
+                of.maxKeys(),
+                of.shared());
+    }
+
+    /**
+     * Limits with a key come first, so that one caller's flood is refused before it fills a queue that all callers
+     * share. In each group those that wait come first, so that the others judge the call when it really goes.
+     *
+     * <p>Ahead of them all, a shared limit repeats the refusals that it remembers. Else a flood would take permits from
+     * the limits before it, and give them back, with two trips to Redis each.
+     */
+    @Override
+    protected List<Policy.Placed> policies(RateLimitSettings own, CallSite site) {
+        Function<Call, @Nullable String> key = Keys.compile(own.per(), site, engine.host());
+        ToIntFunction<Call> cost = site.cost(own.cost());
+        int place = (own.per() == null ? 2 : 0) + (own.maxWait().isZero() ? 1 : 0);
+        Policy ask = call -> acquire(call, key.apply(call), cost.applyAsInt(call));
+        Policy recall =
+                call -> enforcer.isEnforcing() ? recall(call, key.apply(call), cost.applyAsInt(call)) : Decision.PASS;
+        Policy.Placed asking = new Policy.Placed(Kind.RATE_LIMIT, 4 + place, ask);
+        return own.shared() ? List.of(asking, new Policy.Placed(Kind.RATE_LIMIT, place, recall)) : List.of(asking);
+    }
+
+    private Decision recall(Call call, @Nullable String key, int cost) {
+        Buckets buckets = bucketsFor(call);
+        long maxWait = call.limitWait(settings().maxWait().toNanos());
+        Grant refusal = buckets.elsewhere == null || cost > buckets.rule.capacity
+                ? null
+                : buckets.elsewhere.recall(key, cost, maxWait);
+        return refusal == null ? Decision.PASS : decide(call, refusal, maxWait);
+    }
+
+    private Decision acquire(Call call, @Nullable String key, int cost) {
+        if (isFree(cost)) {
+            return Decision.PASS;
+        }
+        RateLimitSettings settings = settings();
+        Buckets buckets = bucketsFor(call);
+        RateParameters rule = buckets.rule;
+        if (cost > rule.capacity) {
+            return deny(0);
+        }
+        long maxWait = call.limitWait(settings.maxWait().toNanos());
+        return buckets.elsewhere == null
+                ? decide(call, buckets.take(key, cost, maxWait), maxWait)
+                : await(call, buckets.elsewhere.ask(key, cost, maxWait), maxWait);
+    }
+
+    private Decision await(Call call, SharedBuckets.Question question, long maxWait) {
+        CompletableFuture<@Nullable Void> signal = question.signal();
+        if (signal == null) {
+            return decide(call, question.grant(settings().onOutage(), false), maxWait);
+        }
+        long patience = call.limitWait(question.budget());
+        return new Decision.Wait(
+                patience,
+                signal,
+                () -> decide(call, question.grant(settings().onOutage(), patience == question.budget()), maxWait),
+                () -> {
+                    question.abandon();
+                    return refuse(refused, new RateLimitedException(name(), question.budget()));
+                });
+    }
+
+    private void report(Grant grant, Quota.Observer observer) {
+        RateParameters rule = grant.rule();
+        boolean denied = grant.at() < 0;
+        long left = denied
+                ? 0
+                : Math.max(0, rule.capacity - (long) Math.ceil(grant.from().used(rule)));
+        if (denied || left < observer.fewestLeft()) {
+            observer.observe(new Quota(
+                    name(),
+                    rule.count,
+                    rule.period,
+                    left,
+                    denied ? -grant.at() : grant.from().restoredIn(rule)));
+        }
+    }
+
+    private Decision decide(Call call, Grant grant, long maxWait) {
+        if (call.target() instanceof Quota.Observer observer && enforcer.isEnforcing()) {
+            report(grant, observer);
+        }
+        if (grant.at() < 0) {
+            return deny(-grant.at());
+        }
+        long wait = maxWait == 0 || !enforcer.isEnforcing()
+                ? 0
+                : grant.at() - grant.rule().now();
+        if (wait <= 0) {
+            return admit(grant);
+        }
+        return new Decision.Wait(wait, () -> admit(grant), () -> {
+            grant.refund();
+            return refuse(refused, new RateLimitedException(name(), wait));
+        });
+    }
+
+    private Buckets bucketsFor(Call call) {
+        Tables now = tables;
+        Request request = now.tiers.isEmpty() ? null : call.request();
+        return request == null ? now.base : now.tiers.getOrDefault(request.tier(), now.base);
+    }
+
+    private boolean isFree(int cost) {
+        if (cost < 0) {
+            throw new IllegalArgumentException(
+                    "The cost of a call to " + key() + " is " + cost + ". It cannot be negative.");
+        }
+        return cost == 0;
+    }
+
+    private Decision admit(Grant grant) {
+        admitted.increment();
+        return grant;
+    }
+
+    private Decision deny(long retryAfter) {
+        return refuse(refused, new RateLimitedException(name(), retryAfter));
+    }
+
+    @Override
+    public boolean tryAcquire(@Nullable Object key, int cost) {
+        if (mode() == Mode.OFF || isFree(cost)) {
+            return true;
+        }
+        Buckets buckets = tables.base;
+        String text = Keys.text(key);
+        long at = -1;
+        if (cost <= buckets.rule.capacity && buckets.elsewhere != null) {
+            at = buckets.elsewhere
+                    .ask(text, cost, 0)
+                    .await(settings().onOutage())
+                    .at();
+        } else if (cost <= buckets.rule.capacity) {
+            Bucket bucket = buckets.get(text); // Buckets.take would allocate a grant.
+            while ((at = bucket.take(buckets.rule, cost, 0)) == Bucket.RETIRED) {
+                buckets.forget(text, bucket);
+                bucket = buckets.get(text);
+            }
+        }
+        if (at < 0) {
+            return !enforcer.refuses(refused);
+        }
+        admitted.increment();
+        return true;
+    }
+
+    /** {@code used} is for calls with no key, and a shared limit has none. */
+    @Override
+    public Map<String, Object> state() {
+        Tables now = tables;
+        Map<String, Object> state = new LinkedHashMap<>();
+        state.put("capacity", now.base.rule.capacity);
+        if (now.base.elsewhere == null) {
+            state.put("used", (long) Math.ceil(now.base.get(null).used(now.base.rule)));
+        }
+        state.put(
+                "keys",
+                now.base.keys()
+                        + now.tiers.values().stream().mapToInt(Buckets::keys).sum());
+        return state;
+    }
+
+    /** Makes this kind known to the engine. */
+    public static final class Registration extends GuardKind {
+        public Registration() {
+            super(Kind.RATE_LIMIT.key(), RateLimitSettings.class, RateLimitGuard::new);
+        }
+    }
+}

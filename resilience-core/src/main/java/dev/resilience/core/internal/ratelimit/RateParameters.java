@@ -1,0 +1,90 @@
+package dev.resilience.core.internal.ratelimit;
+
+import dev.resilience.core.Algorithm;
+import dev.resilience.core.TimeSource;
+
+/** The numbers that all buckets of one rate work with, and their clock. Times are nanoseconds since the limit began. */
+final class RateParameters {
+    private static final double COLD = 1.0 / 3;
+
+    final Algorithm algorithm;
+    final int count;
+    final long period;
+
+    /** The time that one permit stands for. */
+    final long interval;
+
+    /** The most permits that can be out at once. */
+    final long capacity;
+
+    /** Whether the capacity limits a leaky bucket's queue, as max-wait always does. */
+    final boolean boundedQueue;
+
+    private final TimeSource time;
+    private final long origin;
+    private final long warmUp;
+    private volatile long warmingSince;
+    private volatile long lastUse = Long.MIN_VALUE / 2;
+
+    RateParameters(RateLimitSettings settings, Rate rate, TimeSource time, long origin) {
+        this.time = time;
+        this.origin = origin;
+        algorithm = settings.algorithm();
+        count = rate.count();
+        period = rate.period().toNanos();
+        interval = period / count;
+        warmUp = settings.warmUp().toNanos();
+        Integer burst = settings.burst();
+        boundedQueue = burst != null && algorithm == Algorithm.LEAKY_BUCKET;
+        if (burst != null) {
+            // A tier's burst lasts as long as the base rate's does.
+            double lasts = (double) burst
+                    * settings.rate().period().toNanos()
+                    / settings.rate().count();
+            capacity = Math.max(1, Math.round(lasts * count / period));
+        } else if (algorithm == Algorithm.LEAKY_BUCKET) {
+            capacity = Math.max(count, settings.maxWait().toNanos() / interval + 1);
+        } else {
+            capacity = count;
+        }
+    }
+
+    /** One instance's share of a rule. */
+    RateParameters(RateParameters whole, int instances) {
+        time = whole.time;
+        origin = whole.origin;
+        algorithm = whole.algorithm;
+        warmUp = whole.warmUp;
+        boundedQueue = whole.boundedQueue;
+        count = Math.max(1, whole.count / instances);
+        capacity = Math.max(1, whole.capacity / instances);
+        interval = Math.min(whole.interval, (long) RateLimitSettings.LONGEST_REFILL / instances) * instances;
+        period = whole.count < instances ? interval : whole.period;
+    }
+
+    long now() {
+        return time.nanos() - origin;
+    }
+
+    /** Notes a call. A limit that has had none for a whole warm-up is cold again. */
+    void touch(long now) {
+        if (warmUp > 0) {
+            if (now - lastUse > Math.max(warmUp, 4 * interval)) {
+                warmingSince = now;
+            }
+            lastUse = now;
+        }
+    }
+
+    /** The time that one permit stands for at this moment, which is longer while cold. */
+    long intervalAt(long now) {
+        long warmed = warmUp == 0 ? 0 : Math.max(0, now - warmingSince);
+        return warmed >= warmUp ? interval : (long) (interval / (COLD + (1 - COLD) * warmed / warmUp));
+    }
+
+    /** A limit that is in use stays as warm as it was when its numbers change. */
+    void inheritWarmth(RateParameters old) {
+        warmingSince = old.warmingSince;
+        lastUse = old.lastUse;
+    }
+}

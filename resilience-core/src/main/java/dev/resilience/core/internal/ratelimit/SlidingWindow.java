@@ -1,0 +1,165 @@
+package dev.resilience.core.internal.ratelimit;
+
+import dev.resilience.core.internal.keys.KeySummary.Step;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * A log of grants, which never allows more than the count in any window.
+ *
+ * <p>The log is bounded. It is exact while it is short. Once it is long, a grant joins the last entry if both fall in
+ * the same slice of the period, and the entry takes the later time. Permits then come back up to one slice late, and
+ * never early. A key's log has at most 64 + 34 entries of 12 bytes; the one log of a limit with no key, 4096 + 1026.
+ */
+final class SlidingWindow implements Bucket {
+    /** An evicted log is merged more coarsely, so that one key takes little of the summary. */
+    private static final int SUMMARY_SLICES = 8;
+
+    private final int exact;
+    private final int slices;
+    private long[] times = new long[1];
+    private int[] costs = new int[1];
+    private int head;
+    private int size;
+    private long total;
+    private long lastDropped = -1;
+
+    /** Entries are dropped when a waiting call is granted their place, so no later call may go before that one. */
+    private long notBefore;
+
+    private boolean retired;
+
+    /** A step is the time at which an entry leaves the window, and the permits of that entry and all later ones. */
+    SlidingWindow(RateParameters rule, boolean keyed, List<Step> steps) {
+        exact = keyed ? 64 : 4096;
+        slices = keyed ? 32 : 1024;
+        if (!steps.isEmpty()) {
+            restore(rule, steps);
+        }
+    }
+
+    private void restore(RateParameters rule, List<Step> steps) {
+        List<Step> latestFirst = new ArrayList<>(steps);
+        latestFirst.sort(Comparator.comparingLong(Step::until).reversed());
+        notBefore = latestFirst.get(0).until() - rule.period;
+        int[] permits = new int[latestFirst.size()];
+        int later = 0;
+        for (int i = 0; i < permits.length && latestFirst.get(i).until() > notBefore; i++) {
+            permits[i] = Math.max(0, latestFirst.get(i).count() - later);
+            later += permits[i];
+        }
+        for (int i = permits.length - 1; i >= 0; i--) {
+            if (permits[i] > 0) {
+                append(rule, latestFirst.get(i).until() - rule.period, permits[i]);
+            }
+        }
+    }
+
+    @Override
+    public synchronized long take(RateParameters rule, int cost, long maxWait) {
+        if (retired) {
+            return RETIRED;
+        }
+        long now = rule.now();
+        long at = Math.max(now, notBefore);
+        long excess = total + cost - rule.count;
+        for (int i = 0; excess > 0; i++) {
+            excess -= costs[index(i)];
+            at = Math.max(at, times[index(i)] + rule.period);
+        }
+        if (at - now > maxWait) {
+            return now + maxWait - at;
+        }
+        drop(rule, at);
+        append(rule, at, cost);
+        notBefore = at;
+        return at;
+    }
+
+    private void drop(RateParameters rule, long at) {
+        while (size > 0 && times[head] + rule.period <= at) {
+            lastDropped = times[head];
+            total -= costs[head];
+            head = index(1);
+            size--;
+        }
+    }
+
+    private void append(RateParameters rule, long at, int cost) {
+        long slice = rule.period / slices + 1;
+        long last = size == 0 ? -1 : times[index(size - 1)];
+        if (last != at && (size < exact || last / slice != at / slice)) {
+            if (size == times.length) {
+                grow();
+            }
+            costs[index(size++)] = 0;
+        }
+        times[index(size - 1)] = at;
+        costs[index(size - 1)] += cost;
+        total += cost;
+    }
+
+    private void grow() {
+        int length = Math.min(size * 2, exact + slices + 2);
+        long[] moreTimes = new long[length];
+        int[] moreCosts = new int[length];
+        for (int i = 0; i < size; i++) {
+            moreTimes[i] = times[index(i)];
+            moreCosts[i] = costs[index(i)];
+        }
+        times = moreTimes;
+        costs = moreCosts;
+        head = 0;
+    }
+
+    private int index(int offset) {
+        return (head + offset) % times.length;
+    }
+
+    @Override
+    public synchronized void refund(RateParameters rule, int cost, long at) {
+        int entry = size;
+        while (entry > 0 && times[index(entry - 1)] >= at) {
+            entry--;
+        }
+        if (at > lastDropped && entry < size) {
+            costs[index(entry)] -= cost;
+            total -= cost;
+            size -= entry == size - 1 && costs[index(entry)] == 0 ? 1 : 0;
+        }
+    }
+
+    @Override
+    public synchronized double used(RateParameters rule) {
+        drop(rule, rule.now());
+        return (double) total;
+    }
+
+    @Override
+    public synchronized long restoredIn(RateParameters rule) {
+        return size == 0 ? 0 : Math.max(0, times[index(size - 1)] + rule.period - rule.now());
+    }
+
+    @Override
+    public synchronized void retire(RateParameters rule, Consumer<Step> summary) {
+        long slice = rule.period / SUMMARY_SLICES + 1;
+        int permits = 0;
+        for (int i = size - 1; i >= 0; ) {
+            long latest = times[index(i)];
+            int later = permits;
+            while (i >= 0 && times[index(i)] / slice == latest / slice) {
+                permits += costs[index(i--)];
+            }
+            if (permits > later) {
+                summary.accept(new Step(latest + rule.period, permits));
+            }
+        }
+        if (notBefore
+                > rule.now()) { // A waiter that gave up has left no entry, and still nobody may go before its time.
+            summary.accept(new Step(notBefore + rule.period, 0));
+        }
+        retired = true;
+    }
+}

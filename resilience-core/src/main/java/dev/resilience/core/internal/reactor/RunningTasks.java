@@ -1,0 +1,75 @@
+package dev.resilience.core.internal.reactor;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * The threads that are running one attempt's publisher: the one that subscribes, and those of the tasks that it, or one
+ * of these tasks, gives to a Reactor scheduler. A cancel only interrupts such a task, so blocking work can run on.
+ */
+final class RunningTasks {
+    private static final ThreadLocal<@Nullable RunningTasks> CURRENT = new ThreadLocal<>();
+
+    static {
+        Schedulers.onScheduleHook(RunningTasks.class.getName(), task -> {
+            RunningTasks owner = CURRENT.get();
+            return owner == null ? task : () -> owner.run(task);
+        });
+    }
+
+    /** Those of the guarded publisher around this one, whose work this is too. */
+    private final @Nullable RunningTasks outer;
+
+    private final List<Thread> threads = new ArrayList<>(2);
+    private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
+    private boolean cancelled;
+
+    RunningTasks(@Nullable RunningTasks outer) {
+        this.outer = outer;
+    }
+
+    void run(Runnable task) {
+        RunningTasks before = CURRENT.get();
+        CURRENT.set(this);
+        for (RunningTasks each = this; each != null; each = each.outer) {
+            each.enter();
+        }
+        try {
+            task.run();
+        } finally {
+            CURRENT.set(before);
+            for (RunningTasks each = this; each != null; each = each.outer) {
+                each.leave();
+            }
+        }
+    }
+
+    /**
+     * To be called after the cancel. It tells when the tasks have ended, and is null if none runs. The thread that
+     * cancels does not count: it is in the subscriber's code, as after {@code take(1)}, and may subscribe again at once.
+     */
+    @Nullable
+    synchronized CompletionStage<?> afterCancel() {
+        cancelled = true;
+        threads.removeIf(Thread.currentThread()::equals);
+        return threads.isEmpty() ? null : ended;
+    }
+
+    private synchronized void enter() {
+        threads.add(Thread.currentThread());
+    }
+
+    private void leave() {
+        synchronized (this) {
+            threads.remove(Thread.currentThread());
+            if (!cancelled || !threads.isEmpty()) {
+                return;
+            }
+        }
+        ended.complete(null);
+    }
+}

@@ -1,0 +1,137 @@
+package dev.resilience.core.internal.retry;
+
+import dev.resilience.core.Event;
+import dev.resilience.core.Kind;
+import dev.resilience.core.internal.engine.CallState;
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.CallSite;
+import dev.resilience.core.spi.Causes;
+import dev.resilience.core.spi.Decision;
+import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.NamedGuard;
+import dev.resilience.core.spi.Outcome;
+import dev.resilience.core.spi.Permit;
+import dev.resilience.core.spi.Policy;
+import dev.resilience.core.spi.WriteLog;
+import java.util.List;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Answers a failure with a pause and "again", while attempts, time and the budget last. */
+public final class RetryGuard extends NamedGuard<RetrySettings> {
+
+    private final LongAdder calls = counter("first-attempt");
+    private final LongAdder retried = counter("retried");
+    private final LongAdder overBudget = counter("over-budget");
+    private final LongAdder unsafe = counter("unsafe");
+    private final RetryBudget budget;
+
+    private RetryGuard(GuardKind.Definition definition) {
+        super(definition);
+        budget = new RetryBudget(engine.time().nanos());
+    }
+
+    @Override
+    protected List<Policy.Placed> policies(RetrySettings own, CallSite site) {
+        boolean suspends = site.suspendsTransaction();
+        return List.of(new Policy.Placed(Kind.RETRY, 0, call -> {
+            calls.increment();
+            return new Attempts(call, own, engine.host().repeatability(call, own.idempotent(), suspends));
+        }));
+    }
+
+    private final class Attempts implements Permit {
+        private final RetrySettings own;
+        private final BooleanSupplier repeatable;
+        private final WriteLog writes;
+        private int made = 1;
+        private @Nullable Throwable lastFailure;
+
+        Attempts(Call call, RetrySettings own, BooleanSupplier repeatable) {
+            this.own = own;
+            this.repeatable = repeatable;
+            this.writes = call.recordWrites();
+        }
+
+        @Override
+        public Decision release(Call call) {
+            Decision next = judge(call);
+            return next == DONE ? finish() : next;
+        }
+
+        private Decision finish() {
+            writes.close();
+            return DONE;
+        }
+
+        private Decision judge(Call call) {
+            if (lastFailure != null && call.outcome() == Outcome.REFUSED && !call.started()) {
+                call.fail(lastFailure); // What went wrong tells the caller more than that its retry was refused.
+                return DONE;
+            }
+            RetrySettings settings = settings();
+            Throwable cause = call.cause();
+            if (cause == null
+                    || call.outcome() != Outcome.FAILURE
+                    || made >= settings.attempts()
+                    || !(own.retryOn().isEmpty() || Causes.includeAny(cause, own.retryOn()))) {
+                return DONE;
+            }
+            if (!isSafeToRepeat(call.holdsThread() && CallState.of(call).runningOn() == null)) {
+                unsafe.increment();
+                return DONE;
+            }
+            long longest = settings.maxBackoff().toNanos();
+            long full = (long) Math.min(
+                    (double) longest, Math.scalb((double) settings.backoff().toNanos(), made - 1));
+            long pause = Math.max(
+                    full - ThreadLocalRandom.current().nextLong(full / 2 + 1),
+                    engine.host().retryAfterNanos(cause));
+            if (pause > longest || call.limitWait(pause + 1) <= pause) {
+                return DONE;
+            }
+            if (!budget.spend(calls.sum(), settings.budget(), engine.time().nanos())) {
+                overBudget.increment();
+                return DONE;
+            }
+            return new Wait(pause, () -> again(call, cause), this::finish);
+        }
+
+        /** Until the attempt has ended on all threads, it may still roll back, so only what is certain counts. */
+        private boolean isSafeToRepeat(boolean ended) {
+            boolean wrote = ended ? writes.mayHaveWritten() : writes.hasWritten();
+            // A transaction that the attempt used and did not end is its caller's, and cannot be taken back in part.
+            return (own.idempotent() || !wrote)
+                    && !(ended && writes.usedOpenTransaction())
+                    && repeatable.getAsBoolean();
+        }
+
+        private Decision again(Call call, Throwable cause) {
+            CompletionStage<?> earlier = CallState.of(call).runningOn();
+            if (Thread.currentThread().isInterrupted()
+                    || (earlier != null && !earlier.toCompletableFuture().isDone())) {
+                return finish();
+            }
+            if (!isSafeToRepeat(true)) {
+                unsafe.increment();
+                return finish();
+            }
+            made++;
+            lastFailure = call.error();
+            call.setStarted(false);
+            retried.increment();
+            engine.publish(Event.Type.RETRIED, key(), "attempt " + made, cause);
+            return this;
+        }
+    }
+
+    /** Makes this kind known to the engine. */
+    public static final class Registration extends GuardKind {
+        public Registration() {
+            super(Kind.RETRY.key(), RetrySettings.class, RetryGuard::new);
+        }
+    }
+}

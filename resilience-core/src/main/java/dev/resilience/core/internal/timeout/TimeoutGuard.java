@@ -1,0 +1,109 @@
+package dev.resilience.core.internal.timeout;
+
+import dev.resilience.core.BulkheadFullException;
+import dev.resilience.core.Kind;
+import dev.resilience.core.internal.deadline.AttemptDeadline;
+import dev.resilience.core.internal.engine.CallState;
+import dev.resilience.core.internal.engine.DetachedExecutor;
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.CallSite;
+import dev.resilience.core.spi.Decision;
+import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.NamedGuard;
+import dev.resilience.core.spi.Permit;
+import dev.resilience.core.spi.Policy;
+import java.lang.System.Logger.Level;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.LongAdder;
+
+/** Gives each attempt a deadline, which the driver enforces. */
+public final class TimeoutGuard extends NamedGuard<TimeoutSettings> {
+
+    private static final System.Logger LOG = System.getLogger(TimeoutGuard.class.getName());
+
+    private final AtomicBoolean warned = new AtomicBoolean();
+    private final LongAdder inTime = counter("in-time");
+    private final LongAdder timedOut = counter("timed-out");
+    private final LongAdder refused = counter("refused");
+    private final DetachedExecutor detacher;
+
+    private TimeoutGuard(GuardKind.Definition definition) {
+        super(definition);
+        detacher = new DetachedExecutor(name());
+        engine.onClose(detacher::close);
+    }
+
+    @Override
+    protected List<Policy.Placed> policies(TimeoutSettings own, CallSite site) {
+        if (settings().detach() && site.isAsynchronous()) {
+            throw new IllegalArgumentException(
+                    "detach is for methods that block. A future's or a publisher's work is on another thread already, so remove detach.");
+        }
+        return List.of(new Policy.Placed(Kind.TIMEOUT, 0, this::acquire));
+    }
+
+    private Decision acquire(Call asking) {
+        CallState call = CallState.of(asking);
+        TimeoutSettings settings = settings();
+        long allowed = settings.duration().toNanos();
+        if (!enforcer.isEnforcing()) {
+            AttemptDeadline watched = new AttemptDeadline(engine.time(), name(), allowed, false, null);
+            return (Permit) ended -> {
+                (watched.isExpired() ? enforcer.shadowed() : inTime).increment();
+                return Decision.DONE;
+            };
+        }
+        boolean detached = settings.detach() && call.holdsThread();
+        if (detached) {
+            if (engine.host().inTransaction()) {
+                throw new IllegalStateException(key() + ": detach would run this call on another thread, outside its"
+                        + " caller's open transaction. Call it before or after that transaction, or remove detach.");
+            }
+            if (!detacher.take(settings.maxDetached())) {
+                return refuse(refused, new BulkheadFullException(name()));
+            }
+            call.detach(detacher);
+        }
+        AttemptDeadline outer = call.deadline();
+        AttemptDeadline deadline = new AttemptDeadline(engine.time(), name(), allowed, false, outer);
+        call.setDeadline(deadline, true);
+        return (Permit) ended -> {
+            call.setDeadline(outer, false);
+            if (detached) {
+                call.detach(null);
+                call.whenWorkEnds(detacher::give);
+            }
+            if (call.endsInTime(deadline)) {
+                inTime.increment();
+            } else {
+                timedOut.increment();
+                warnIfCutShort(deadline);
+            }
+            return Decision.DONE;
+        };
+    }
+
+    private void warnIfCutShort(AttemptDeadline own) {
+        AttemptDeadline outer = own.earlierOuter();
+        if (outer != null && !warned.getAndSet(true)) {
+            LOG.log(
+                    Level.WARNING,
+                    "The timeout " + own + " was cut short by the timeout " + outer + " around it, which left no time"
+                            + " for a retry or a fallback. If this is usual, shorten the inner timeout or lengthen the outer one. This is logged once.");
+        }
+    }
+
+    @Override
+    public Map<String, Object> state() {
+        return Map.of("detached", detacher.running());
+    }
+
+    /** Makes this kind known to the engine. */
+    public static final class Registration extends GuardKind {
+        public Registration() {
+            super(Kind.TIMEOUT.key(), TimeoutSettings.class, TimeoutGuard::new);
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** Bounds the time of each attempt. */
+@NullMarked
+package dev.resilience.core.internal.timeout;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Automatic shedding: notices that work is queueing, and refuses the work that matters least. */
-@NullMarked
-package dev.resilience.core.overload;
-
-import org.jspecify.annotations.NullMarked;

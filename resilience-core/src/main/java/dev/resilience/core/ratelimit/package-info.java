@@ -1,5 +1,0 @@
-/** Limits how often calls run, by one of four algorithms. */
-@NullMarked
-package dev.resilience.core.ratelimit;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,9 +1,0 @@
-package dev.resilience.core.settings;
-
-/** Whether a guard acts. */
-public enum Mode {
-    ENFORCE,
-    /** Counts what would be refused, and refuses nothing. */
-    SHADOW,
-    OFF
-}

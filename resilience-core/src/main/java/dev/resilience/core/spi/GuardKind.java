@@ -1,0 +1,85 @@
+package dev.resilience.core.spi;
+
+import dev.resilience.core.Kind;
+import dev.resilience.core.spi.settings.GuardSettings;
+import dev.resilience.core.spi.settings.Names;
+import dev.resilience.core.spi.settings.Schema;
+import dev.resilience.core.spi.settings.SettingValue;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/**
+ * A kind of guard, such as rate limits. To add one, write a public subclass with no constructor arguments, and name it in
+ * {@code META-INF/services/dev.resilience.core.spi.GuardKind}. The six built-in kinds are found in the same way.
+ */
+public abstract class GuardKind {
+    /** What a guard is created from. Its constructor passes this on to that of {@link NamedGuard}. */
+    public record Definition(Engine engine, GuardKind kind, String name, Map<String, SettingValue> stated) {}
+
+    /** Apart from the outer class, whose subclasses it loads. */
+    private static final class Known {
+        static final List<GuardKind> ALL = Services.all(GuardKind.class)
+                .sorted(Comparator.comparingInt(
+                        kind -> Kind.of(kind.key).map(Kind::ordinal).orElse(Integer.MAX_VALUE)))
+                .toList();
+
+        /** Building it fails if two kinds have one key. */
+        static final Map<String, GuardKind> BY_KEY =
+                ALL.stream().collect(Collectors.toMap(kind -> Names.squash(kind.key), kind -> kind));
+    }
+
+    private final String key;
+    private final Schema<? extends GuardSettings> schema;
+    private final Function<Definition, NamedGuard<?>> factory;
+
+    /**
+     * @param key the kind's word in settings, meters and actuator paths, such as {@code rate-limits}
+     * @param settings a public record, whose components are the settings
+     */
+    protected <S extends GuardSettings> GuardKind(
+            String key, Class<S> settings, Function<Definition, NamedGuard<S>> factory) {
+        this.key = key;
+        this.schema = new Schema<>(settings);
+        this.factory = factory::apply;
+    }
+
+    /** The built-in kinds in their order, and then the others. */
+    public static List<GuardKind> all() {
+        return Known.ALL;
+    }
+
+    public static GuardKind of(Kind builtIn) {
+        return Known.ALL.get(builtIn.ordinal());
+    }
+
+    /** Finds a kind by its key, without regard to dashes or case. */
+    public static Optional<GuardKind> find(String key) {
+        return Optional.ofNullable(Known.BY_KEY.get(Names.squash(key)));
+    }
+
+    public final String key() {
+        return key;
+    }
+
+    public final boolean is(Kind builtIn) {
+        return key.equals(builtIn.key());
+    }
+
+    public final Schema<? extends GuardSettings> schema() {
+        return schema;
+    }
+
+    /** Creates a guard that no engine knows yet. Use {@link Engine#define}. */
+    public final NamedGuard<?> create(Engine engine, String name, Map<String, SettingValue> stated) {
+        return factory.apply(new Definition(engine, this, name, stated));
+    }
+
+    @Override
+    public final String toString() {
+        return key;
+    }
+}

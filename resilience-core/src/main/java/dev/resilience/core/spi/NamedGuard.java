@@ -1,0 +1,119 @@
+package dev.resilience.core.spi;
+
+import dev.resilience.core.RefusedException;
+import dev.resilience.core.spi.settings.GuardSettings;
+import dev.resilience.core.spi.settings.LiveSettings;
+import dev.resilience.core.spi.settings.Schema;
+import dev.resilience.core.spi.settings.SettingValue;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.LongAdder;
+
+/**
+ * One guard, such as the rate limit "search": its settings, its counts, and the state that all its call sites share.
+ *
+ * <p>If its settings have a {@code mode}, no subclass need look at it. While that is {@code off} its policies are skipped,
+ * and while it is {@code shadow}, {@link #refuse} only counts.
+ */
+public abstract class NamedGuard<S extends GuardSettings> extends LiveSettings<S> {
+    /** A guard as it applies to one call site, with the settings as that site sees them. */
+    public record Binding(NamedGuard<?> guard, GuardSettings settings, List<Policy.Placed> policies) {}
+
+    protected final Engine engine;
+    protected final Enforcer enforcer;
+    private final GuardKind kind;
+    private final String name;
+    private final Map<String, LongAdder> counts = new LinkedHashMap<>();
+    private final List<Policy.Placed> companions = new CopyOnWriteArrayList<>();
+
+    @SuppressWarnings({"unchecked", "this-escape"}) // GuardKind's constructor ties the schema's type to this one.
+    protected NamedGuard(GuardKind.Definition definition) {
+        super(
+                definition.engine()::publish,
+                definition.kind().key() + "." + definition.name(),
+                (Schema<S>) definition.kind().schema(),
+                definition.stated());
+        engine = definition.engine();
+        kind = definition.kind();
+        name = definition.name();
+        enforcer = new Enforcer(engine, key(), this::mode);
+        if (hasMode()) {
+            counts.put("shadowed", enforcer.shadowed());
+        }
+    }
+
+    public final GuardKind kind() {
+        return kind;
+    }
+
+    public final String name() {
+        return name;
+    }
+
+    /** Calls so far, by outcome. */
+    public final Map<String, LongAdder> counts() {
+        return Collections.unmodifiableMap(counts);
+    }
+
+    /** The live state, for people. Numbers and booleans are also gauges, so their keys must never change. */
+    public Map<String, Object> state() {
+        return Map.of();
+    }
+
+    /** Applies the guard to a site that has no settings of its own. */
+    public final Binding bind(CallSite site) {
+        return bind(settings(), site);
+    }
+
+    /**
+     * Applies the guard to a site.
+     *
+     * @param stated the settings as that site sees them
+     * @throws IllegalArgumentException if they cannot work there
+     */
+    public final Binding bind(Map<String, SettingValue> stated, CallSite site) {
+        return bind(schema().bind(key(), stated), site);
+    }
+
+    private Binding bind(S own, CallSite site) {
+        List<Policy.Placed> policies = policies(own, site).stream()
+                .map(each -> actsWhenOff() ? each : new Policy.Placed(each.order(), each.policy(), this))
+                .toList();
+        return new Binding(this, own, policies);
+    }
+
+    /** Adds a policy, such as a fault drill, to each plan that is assembled with this guard from now on. */
+    public final void addCompanion(Policy.Placed policy) {
+        companions.add(policy);
+    }
+
+    public final List<Policy.Placed> companions() {
+        return List.copyOf(companions);
+    }
+
+    /**
+     * Compiles the policies for one site. This runs once, so the policies should have nothing left to look up.
+     *
+     * @param own the settings as that site sees them. Read those that can change from {@link #settings()} in each call
+     * @throws IllegalArgumentException if they cannot work there
+     */
+    protected abstract List<Policy.Placed> policies(S own, CallSite site);
+
+    /** Whether the policies still run while the mode is {@code off}. */
+    protected boolean actsWhenOff() {
+        return false;
+    }
+
+    /** Declares an outcome, during construction. It becomes a meter. */
+    protected final LongAdder counter(String outcome) {
+        return counts.computeIfAbsent(outcome, absent -> new LongAdder());
+    }
+
+    /** Counts and publishes the refusal, or in shadow mode lets the call pass. */
+    protected final Decision refuse(LongAdder counter, RefusedException refusal) {
+        return enforcer.refuse(counter, refusal);
+    }
+}

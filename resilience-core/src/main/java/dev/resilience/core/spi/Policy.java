@@ -1,0 +1,51 @@
+package dev.resilience.core.spi;
+
+import dev.resilience.core.Kind;
+import dev.resilience.core.spi.settings.LiveSettings;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Decides about a call. It never blocks and never runs the call: a driver does both. */
+@FunctionalInterface
+public interface Policy {
+    /** Is asked on the call's way in. What it throws reaches the caller, and counts against no breaker. */
+    Decision acquire(Call call);
+
+    /**
+     * A policy's place in a plan.
+     *
+     * @param order a lower one is further out
+     * @param owner the settings whose mode can switch the policy off, if any
+     */
+    record Placed(int order, Policy policy, @Nullable LiveSettings<?> owner) {
+        /** The place of what measures the work for automatic shedding. */
+        public static final int METER = Integer.MAX_VALUE - 1;
+
+        /** The place right around the work. */
+        public static final int INNERMOST = Integer.MAX_VALUE;
+
+        private static final int PLACES_PER_KIND = 100;
+
+        public Placed(int order, Policy policy) {
+            this(order, policy, null);
+        }
+
+        /** A place beside a built-in kind. Its own policies are at the offsets 0 to 9, and -1 is just outside them. */
+        public Placed(Kind kind, int offset, Policy policy) {
+            this(orderOf(kind) + offset, policy);
+        }
+
+        public static int orderOf(Kind kind) {
+            return kind.ordinal() * PLACES_PER_KIND;
+        }
+
+        /** The same place and owner, with a policy that wraps this one. */
+        public Placed wrap(UnaryOperator<Policy> wrapper) {
+            return new Placed(order, wrapper.apply(policy), owner);
+        }
+
+        public Placed at(int otherOrder) {
+            return new Placed(otherOrder, policy, owner);
+        }
+    }
+}

@@ -1,0 +1,27 @@
+package dev.resilience.core.spi;
+
+/**
+ * Stands outside all policies of the calls that it is attached to, and of the calls nested in them. It may have a call
+ * wait and start again, as the calls of a message listener do when a guard refuses them.
+ *
+ * @see Call#attach
+ */
+public interface Supervisor {
+    /** Is asked once for each call, before its first policy. */
+    Supervision supervise(Call call);
+
+    /** The outermost permit of one call. Its release comes after any fallback. */
+    interface Supervision extends Permit {
+        /** A policy has let the call through as a probe. */
+        void onProbe();
+
+        /**
+         * The policy has refused the call, which now holds that refusal. The answer takes the place of the policy's
+         * own: {@link #DONE} lets the refusal stand.
+         */
+        Decision onRefusal(Policy policy);
+
+        /** The call is about to wait. The driver follows the answer in its place. */
+        Wait onWait(Wait wait);
+    }
+}

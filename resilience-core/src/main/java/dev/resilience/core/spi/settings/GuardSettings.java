@@ -1,0 +1,39 @@
+package dev.resilience.core.spi.settings;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What the settings of every kind of guard have in common. */
+public interface GuardSettings {
+    /** An AspectJ expression that applies the guard to beans that cannot be annotated. */
+    @Nullable
+    String pointcut();
+
+    /** Says that only code uses this guard, so that start-up does not take it for a misspelling. */
+    boolean standalone();
+
+    /** Exceptions that are business errors for the guarded method. */
+    default List<Class<? extends Throwable>> ignore() {
+        return List.of();
+    }
+
+    /** Exceptions that are failures for the guarded method, whatever else would make them business errors. */
+    default List<Class<? extends Throwable>> failOn() {
+        return List.of();
+    }
+
+    /** The only failures to retry, or none for all. */
+    default List<Class<? extends Throwable>> retryOn() {
+        return List.of();
+    }
+
+    /** What gets state of its own, or null if all calls share one. */
+    default @Nullable Per per() {
+        return null;
+    }
+
+    /** The name of the guarded method's fallback. */
+    default @Nullable String fallback() {
+        return null;
+    }
+}

@@ -1,0 +1,55 @@
+package dev.resilience.core.spi.settings;
+
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** The values that several sources state for one owner. It is immutable, and alone decides which of them wins. */
+public final class Layers {
+    /** The sources, from the weakest to the strongest. */
+    public enum Layer {
+        /** The default in the settings record. */
+        BUILT_IN,
+        /** {@code resilience.defaults.<kind>}. */
+        DEFAULTS,
+        /** What an HTTP rule states for a guard that it uses, such as its timeout. */
+        RULE,
+        /** The annotations of all methods that use the name. */
+        ANNOTATIONS,
+        /** The annotation of one method. */
+        METHOD,
+        /** The owner's entry in the application's settings, or its definition in code. */
+        ENTRY,
+        /** A run-time change. */
+        CHANGE,
+        /** A run-time change for this instance only. */
+        LOCAL_CHANGE
+    }
+
+    public static final Layers EMPTY = new Layers(new EnumMap<>(Layer.class));
+
+    private final EnumMap<Layer, Map<String, SettingValue>> layers;
+
+    private Layers(EnumMap<Layer, Map<String, SettingValue>> layers) {
+        this.layers = layers;
+    }
+
+    /** A copy in which the layer holds these values, by canonical key, and no others. */
+    public Layers with(Layer layer, Map<String, SettingValue> values) {
+        EnumMap<Layer, Map<String, SettingValue>> next = new EnumMap<>(layers);
+        next.put(layer, Collections.unmodifiableMap(new LinkedHashMap<>(values)));
+        return new Layers(next);
+    }
+
+    public Map<String, SettingValue> get(Layer layer) {
+        return layers.getOrDefault(layer, Map.of());
+    }
+
+    /** For each key, the value from the strongest layer that states one. The map is the caller's own. */
+    public Map<String, SettingValue> merge() {
+        Map<String, SettingValue> merged = new LinkedHashMap<>();
+        layers.values().forEach(merged::putAll);
+        return merged;
+    }
+}

@@ -1,0 +1,84 @@
+package dev.resilience.core.spi.settings;
+
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** How names are compared, derived and suggested. */
+public final class Names {
+    private static final Pattern VALID = Pattern.compile("[\\p{L}\\p{Nd}][\\p{L}\\p{M}\\p{Nd}_-]*");
+
+    private static final Pattern WORD_BREAK = Pattern.compile("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[_$]+");
+
+    private Names() {}
+
+    /**
+     * The form in which names are compared: no case, dashes, underscores or spaces, as environment variables need, and
+     * no full-width forms.
+     */
+    public static String squash(String name) {
+        return relax(Text.fold(name));
+    }
+
+    /** As {@link #squash}, but a full-width letter stays apart from its plain form. */
+    public static String relax(String name) {
+        StringBuilder squashed = new StringBuilder(name.length());
+        for (int i = 0; i < name.length(); i++) {
+            char each = name.charAt(i);
+            if (each != '-' && each != '_' && !Character.isWhitespace(each)) {
+                squashed.append(Character.toLowerCase(each));
+            }
+        }
+        return squashed.toString();
+    }
+
+    public static boolean same(String one, String other) {
+        return squash(one).equals(squash(other));
+    }
+
+    public static String kebab(String name) {
+        return WORD_BREAK.matcher(name).replaceAll("-").toLowerCase(Locale.ROOT);
+    }
+
+    /** A guard's name is part of setting keys, headers and paths, so it holds none of their punctuation. */
+    public static void check(String name) {
+        if (!VALID.matcher(Text.fold(name)).matches()) {
+            throw new IllegalArgumentException("the name " + Text.quote(name)
+                    + " is not valid. Use letters, digits and dashes, such as \"order-history\".");
+        }
+    }
+
+    /** A valid name as an HTTP header carries it. A header holds only ASCII, so the rest is percent-encoded UTF-8. */
+    public static String inHeader(String name) {
+        return Text.isAscii(name) ? name : URLEncoder.encode(name, StandardCharsets.UTF_8);
+    }
+
+    /** A sentence that offers the nearest known name, or else lists some. It starts with a space, or is empty. */
+    public static String suggest(String typed, Collection<String> known) {
+        String squashed = squash(Text.excerpt(typed));
+        return known.stream()
+                .min(Comparator.comparingInt(name -> distance(squashed, squash(name))))
+                .map(nearest -> distance(squashed, squash(nearest)) <= Math.max(2, squashed.length() / 3)
+                        ? " Did you mean \"" + nearest + "\"?"
+                        : known.stream().sorted().limit(20).collect(Collectors.joining(", ", " Known: ", ".")))
+                .orElse("");
+    }
+
+    private static int distance(String one, String other) {
+        int[] row = IntStream.rangeClosed(0, other.length()).toArray();
+        for (int i = 0; i < one.length(); i++) {
+            int diagonal = row[0]++;
+            for (int j = 0; j < other.length(); j++) {
+                int replaced = diagonal + (one.charAt(i) == other.charAt(j) ? 0 : 1);
+                diagonal = row[j + 1];
+                row[j + 1] = Math.min(replaced, Math.min(row[j], diagonal) + 1);
+            }
+        }
+        return row[other.length()];
+    }
+}

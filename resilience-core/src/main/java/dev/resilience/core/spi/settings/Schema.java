@@ -1,0 +1,189 @@
+package dev.resilience.core.spi.settings;
+
+import java.lang.reflect.Constructor;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.RecordComponent;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The settings that one record holds: their keys, types and defaults, read from its components. */
+public final class Schema<S> {
+    /**
+     * One setting. The entries of a map are stated one by one, as {@code tiers.gold}.
+     *
+     * @param type the type of the value, or of a map's values
+     */
+    public record Key(
+            String name,
+            Class<?> type,
+            boolean map,
+            String byDefault,
+            String required,
+            boolean perMethod,
+            boolean fixed) {
+        static Key of(RecordComponent component) {
+            boolean map = component.getType() == Map.class;
+            Class<?> type = map
+                    ? (Class<?>) ((ParameterizedType) component.getGenericType()).getActualTypeArguments()[1]
+                    : component.getType();
+            String name = Names.kebab(component.getName());
+            Setting setting = component.getAnnotation(Setting.class);
+            return setting == null
+                    ? new Key(name, type, map, "", "", false, false)
+                    : new Key(
+                            name,
+                            type,
+                            map,
+                            setting.value(),
+                            setting.required(),
+                            setting.perMethod(),
+                            setting.perMethod() || setting.fixed());
+        }
+    }
+
+    private static final int MOST_PARSED = 1000;
+
+    /** Longer than any advice of ours. A parser's message may repeat its input. */
+    private static final int LONGEST_CAUSE = 600;
+
+    private final Map<List<String>, Object> parsed = new ConcurrentHashMap<>();
+    private final Map<String, Key> keys = new LinkedHashMap<>();
+    private final Map<String, Object> defaults = new HashMap<>();
+    private final Map<String, SettingValue> statedDefaults = new LinkedHashMap<>();
+    private final Constructor<S> constructor;
+
+    public Schema(Class<S> type) {
+        RecordComponent[] components = type.getRecordComponents();
+        for (RecordComponent component : components) {
+            Key key = Key.of(component);
+            keys.put(Names.squash(key.name), key);
+            if (!key.byDefault.isEmpty()) {
+                statedDefaults.put(key.name, new SettingValue(key.byDefault, "built-in default"));
+            }
+            if (!key.byDefault.isEmpty() || Iterable.class.isAssignableFrom(key.type)) {
+                defaults.put(key.name, Values.parse(key.type, key.byDefault));
+            }
+        }
+        try {
+            constructor = type.getConstructor(
+                    Stream.of(components).map(RecordComponent::getType).toArray(Class<?>[]::new));
+        } catch (NoSuchMethodException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    public Collection<Key> keys() {
+        return keys.values();
+    }
+
+    Map<String, SettingValue> defaults() {
+        return statedDefaults;
+    }
+
+    /** The setting that a key names, however it is spelled. */
+    public Key key(String spelling) {
+        String typed = Text.fold(spelling);
+        // An environment variable such as READ_ONLY arrives as read.only.
+        Key joined = keys.get(Names.squash(typed.replace(".", "")));
+        if (joined != null && !joined.map) {
+            return joined;
+        }
+        int dot = typed.indexOf('.');
+        Key key = keys.get(Names.squash(dot < 0 ? typed : typed.substring(0, dot)));
+        if (key == null || (dot >= 0 && !key.map)) {
+            throw new IllegalArgumentException(
+                    (typed.isEmpty() ? "the key must end in a setting." : "there is no such setting.")
+                            + Names.suggest(
+                                    typed, keys().stream().map(Key::name).toList()));
+        }
+        if (key.map && (dot < 0 || typed.substring(dot + 1).isBlank())) {
+            throw new IllegalArgumentException("this holds named entries. State each as " + key.name + ".<name>.");
+        }
+        return key;
+    }
+
+    /** The one spelling of a key. */
+    public String canonical(String spelling) {
+        String typed = Text.fold(spelling);
+        Key key = key(typed);
+        return key.map ? key.name + Names.squash(typed.substring(typed.indexOf('.'))) : key.name;
+    }
+
+    /** The clean form of a value, by which two statements are compared. */
+    public String clean(String key, String text) {
+        return Values.format(parse(key(key), text));
+    }
+
+    /** Many guards state the same few values. Classes are not kept, since they depend on the caller's class loader. */
+    private Object parse(Key key, String text) {
+        return key.type == List.class || parsed.size() >= MOST_PARSED
+                ? Values.parse(key.type, text)
+                : parsed.computeIfAbsent(List.of(key.name, text), absent -> Values.parse(key.type, text));
+    }
+
+    /**
+     * Builds the record.
+     *
+     * @param prefix what messages call these settings, such as {@code rate-limits.search}
+     * @throws SettingsException with every mistake
+     */
+    public S bind(String prefix, Map<String, SettingValue> stated) {
+        List<String> mistakes = new ArrayList<>();
+        Map<String, Object> values = new HashMap<>(defaults);
+        Set<String> mentioned = new HashSet<>();
+        stated.forEach((typed, value) -> {
+            try {
+                mentioned.add(key(typed).name);
+                values.put(canonical(typed), parse(key(typed), value.text()));
+            } catch (IllegalArgumentException e) {
+                mistakes.add(mistake(typed.isEmpty() ? prefix : prefix + "." + typed, value, e));
+            }
+        });
+        String origins =
+                stated.values().stream().map(SettingValue::origin).distinct().collect(Collectors.joining("; "));
+        String where = origins.isEmpty() ? prefix : prefix + " (" + origins + ")";
+        for (Key key : keys()) {
+            if (!key.required.isEmpty() && !mentioned.contains(key.name)) {
+                mistakes.add(where + ": " + key.name + " is missing. State it, such as " + key.required + ".");
+            }
+        }
+        if (mistakes.isEmpty()) {
+            try {
+                return constructor.newInstance(
+                        keys().stream().map(key -> argument(key, values)).toArray());
+            } catch (InvocationTargetException e) {
+                SettingsException.mistakesOf(e.getTargetException()).forEach(each -> mistakes.add(where + ": " + each));
+            } catch (ReflectiveOperationException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+        throw new SettingsException(mistakes);
+    }
+
+    /** Says where one value is, and what is wrong with it. */
+    public static String mistake(String key, SettingValue value, IllegalArgumentException wrong) {
+        return Text.excerpt(key) + " = " + Text.quote(value.text()) + " (" + value.origin() + "): "
+                + Text.shorten(String.valueOf(wrong.getMessage()), LONGEST_CAUSE);
+    }
+
+    private static @Nullable Object argument(Key key, Map<String, Object> values) {
+        if (!key.map) {
+            return values.get(key.name);
+        }
+        return values.entrySet().stream()
+                .filter(entry -> entry.getKey().startsWith(key.name + "."))
+                .collect(Collectors.toUnmodifiableMap(
+                        entry -> entry.getKey().substring(key.name.length() + 1), Map.Entry::getValue));
+    }
+}

@@ -1,0 +1,23 @@
+package dev.resilience.core.spi.settings;
+
+import java.util.Collection;
+import java.util.List;
+
+/** Every mistake that was found, each saying where it is, what is wrong and how to fix it. */
+public final class SettingsException extends IllegalArgumentException {
+    private final List<String> mistakes;
+
+    public SettingsException(Collection<String> mistakes) {
+        super(String.join("\n", mistakes));
+        this.mistakes = List.copyOf(mistakes);
+    }
+
+    public List<String> mistakes() {
+        return mistakes;
+    }
+
+    /** The mistakes behind any exception that validation throws. */
+    public static List<String> mistakesOf(Throwable thrown) {
+        return thrown instanceof SettingsException all ? all.mistakes : List.of(String.valueOf(thrown.getMessage()));
+    }
+}

@@ -1,0 +1,147 @@
+package dev.resilience.core.internal.reactor;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.resilience.core.Deadline;
+import dev.resilience.core.Fixture;
+import dev.resilience.core.Guard;
+import dev.resilience.core.Kind;
+import dev.resilience.core.reactor.ReactorGuard;
+import dev.resilience.core.spi.GuardKind;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+import reactor.test.StepVerifier;
+import reactor.test.util.RaceTestUtils;
+
+@Timeout(60)
+class ReactorDriverTest extends Fixture {
+    private final Sinks.Many<String> source = Sinks.many().unicast().onBackpressureBuffer();
+
+    @Test
+    void aStreamsTimeoutAndFallbackEndAtItsFirstElementButItsSlotAndBreakerDoNot() {
+        define(Kind.TIMEOUT, "duration=200ms");
+        define(Kind.RETRY, "");
+        define(Kind.CIRCUIT_BREAKER, "window=1");
+        Guard guard = define(Kind.BULKHEAD, "limit=1");
+        StepVerifier.create(ReactorGuard.flux(guard, source::asFlux, error -> Flux.just("fallback")))
+                .then(() -> source.tryEmitNext("first").orThrow())
+                .expectNext("first")
+                .then(() -> advance("1m"))
+                .then(() -> assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(1))
+                .then(() -> source.tryEmitNext("second").orThrow())
+                .expectNext("second")
+                .then(() -> source.tryEmitError(new IOException()).orThrow())
+                .verifyError(IOException.class);
+        assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
+        assertThat(state(Kind.CIRCUIT_BREAKER, "state")).isEqualTo("open");
+    }
+
+    @Test
+    void aStreamKeepsItsOrderAndBackpressure() {
+        AtomicInteger made = new AtomicInteger();
+        Flux<Integer> numbers = Flux.range(0, 1000).doOnNext(each -> made.incrementAndGet());
+        StepVerifier.create(ReactorGuard.flux(define(Kind.BULKHEAD, "limit=1"), () -> numbers), 2)
+                .expectNext(0, 1)
+                .then(() -> assertThat(made).hasValue(2))
+                .thenRequest(998)
+                .expectNextCount(998)
+                .verifyComplete();
+    }
+
+    @Test
+    void eachSubscriptionIsOneCallThatFindsTheLastOnesSlotFree() {
+        Guard guard = define(Kind.BULKHEAD, "limit=1");
+        assertThat(ReactorGuard.flux(guard, () -> Flux.just(1, 2))
+                        .repeat(2)
+                        .count()
+                        .block())
+                .isEqualTo(6);
+        assertThat(ReactorGuard.flux(guard, () -> Flux.just(1, 2, 3))
+                        .take(1, false)
+                        .repeat(2)
+                        .count()
+                        .block())
+                .isEqualTo(3);
+        assertThat(ReactorGuard.mono(guard, () -> Mono.just(1))
+                        .repeat(2)
+                        .count()
+                        .block())
+                .isEqualTo(3);
+        assertThat(count(Kind.BULKHEAD, "admitted")).isEqualTo(9);
+    }
+
+    @Test
+    void anEmptyPublisherIsASuccess() {
+        Guard guard = define(Kind.CIRCUIT_BREAKER, "");
+        StepVerifier.create(ReactorGuard.flux(guard, Flux::empty)).verifyComplete();
+        StepVerifier.create(ReactorGuard.mono(guard, Mono::empty)).verifyComplete();
+        assertThat(count(Kind.CIRCUIT_BREAKER, "success")).isEqualTo(2);
+    }
+
+    @Test
+    void theSubscribersContextAndTheDeadlineReachNestedCalls() {
+        Guard outer = define(Kind.TIMEOUT, "outer", "duration=200ms");
+        Guard inner = define(Kind.TIMEOUT, "inner", "duration=1s");
+        Mono<String> nested = ReactorGuard.mono(inner, () -> {
+            Duration left = Deadline.current().orElseThrow().remaining();
+            return Mono.deferContextual(context -> Mono.just(context.get("who") + " " + left));
+        });
+        assertThat(ReactorGuard.mono(outer, () -> nested)
+                        .contextWrite(context -> context.put("who", "ann"))
+                        .block())
+                .isEqualTo("ann PT0.2S");
+    }
+
+    @Test
+    void publishersThatAreCancelledAtRandomOrNeverSubscribedGiveEveryPermitBack() {
+        define(Kind.TIMEOUT, "duration=30ms");
+        define(Kind.RETRY, "backoff=5ms");
+        define(Kind.RATE_LIMIT, "rate=500/s burst=1 max-wait=10ms");
+        Guard guard = define(Kind.BULKHEAD, "limit=5 max-wait=10ms");
+        Random random = new Random(7);
+        AtomicInteger subscribed = new AtomicInteger();
+        for (int i = 0; i < 1000; i++) {
+            Supplier<Flux<String>> work = () -> Flux.<String>create(sink -> {
+                subscribed.incrementAndGet();
+                sink.onDispose(subscribed::decrementAndGet);
+                clock.schedule(random.nextInt(40) * 1_000_000L, () -> sink.next("element"));
+            });
+            Flux<String> guarded = random.nextBoolean()
+                    ? ReactorGuard.flux(guard, work)
+                    : ReactorGuard.mono(guard, () -> work.get().next()).flux();
+            if (random.nextInt(10) > 0) {
+                Disposable subscription = guarded.onErrorComplete().subscribe();
+                clock.schedule(random.nextInt(60) * 1_000_000L, subscription::dispose);
+            }
+            advance("3ms");
+        }
+        advance("60ms");
+        assertThat(count(Kind.BULKHEAD, "admitted")).isGreaterThan(300);
+        assertThat(engine.get(GuardKind.of(Kind.BULKHEAD), "it").state()).isEqualTo(Map.of("running", 0, "waiting", 0));
+        assertThat(subscribed).hasValue(0);
+    }
+
+    @Test
+    void aCancelThatRacesWithTheAnswerReturnsTheSlotOnce() {
+        Guard guard = define(Kind.BULKHEAD, "limit=1");
+        for (int i = 0; i < 500; i++) {
+            Sinks.One<String> reply = Sinks.one();
+            Disposable subscription = i % 2 == 0
+                    ? ReactorGuard.flux(guard, reply::asMono).subscribe()
+                    : ReactorGuard.mono(guard, reply::asMono).subscribe();
+            RaceTestUtils.race(
+                    subscription::dispose, () -> reply.tryEmitValue("ok").orThrow());
+            assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
+        }
+    }
+}

@@ -1,5 +1,0 @@
-/** The actuator endpoints. */
-@NullMarked
-package dev.resilience.actuator;
-
-import org.jspecify.annotations.NullMarked;

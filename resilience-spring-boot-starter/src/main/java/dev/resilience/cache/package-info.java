@@ -1,5 +1,0 @@
-/** Keeps what was computed while a feature gave way out of Spring's caches. */
-@NullMarked
-package dev.resilience.cache;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The operator's live page, and the recent traffic that it draws. */
-@NullMarked
-package dev.resilience.console;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Carries the deadline, and who is calling, from thread to thread. */
-@NullMarked
-package dev.resilience.context;
-
-import org.jspecify.annotations.NullMarked;

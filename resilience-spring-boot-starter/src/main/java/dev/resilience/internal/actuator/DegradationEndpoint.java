@@ -1,0 +1,119 @@
+package dev.resilience.internal.actuator;
+
+import dev.resilience.changes.Version;
+import dev.resilience.core.Kind;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.NamedGuard;
+import dev.resilience.core.spi.OverloadControl;
+import dev.resilience.core.spi.settings.Values;
+import dev.resilience.internal.changes.ChangeRequest;
+import dev.resilience.internal.changes.ChangeService;
+import java.security.Principal;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Selector;
+import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+import org.springframework.lang.Nullable;
+
+/** The level switch, read-only mode, and each feature's own switch. */
+@Endpoint(id = "degradation", defaultAccess = Access.READ_ONLY)
+@SuppressWarnings(
+        "deprecation") // Spring's own @Nullable is the one mark of an optional parameter that Boot 3.5 and 4 share.
+public class DegradationEndpoint {
+    private final Engine engine;
+    private final ChangeService changes;
+
+    public DegradationEndpoint(Engine engine, ChangeService changes) {
+        this.engine = engine;
+        this.changes = changes;
+    }
+
+    @ReadOperation
+    public Map<String, Object> all() {
+        Map<String, Object> features = new LinkedHashMap<>();
+        engine.guards()
+                .filter(policy -> policy.kind().is(Kind.FEATURE))
+                .forEach(feature -> features.put(feature.name(), EndpointResponses.live(feature)));
+        Map<String, Object> all = new LinkedHashMap<>();
+        all.put("level", engine.switches().text("level"));
+        all.put("readOnly", engine.switches().text("read-only"));
+        all.put("overload", overload());
+        all.put("features", features);
+        return all;
+    }
+
+    private Map<String, Object> overload() {
+        OverloadControl.Status now = engine.overload().status();
+        Map<String, Object> overload = new LinkedHashMap<>();
+        overload.put("mode", Values.format(engine.overload().mode()));
+        overload.put(
+                "shedding", now.shedding() == null ? "none" : now.shedding().name());
+        overload.put("reason", now.reason());
+        overload.put("stalled", now.stalled());
+        return overload;
+    }
+
+    @ReadOperation
+    public WebEndpointResponse<Map<String, Object>> one(@Selector String feature) {
+        return EndpointResponses.or(
+                WebEndpointResponse.STATUS_NOT_FOUND,
+                () -> EndpointResponses.live(engine.get(GuardKind.of(Kind.FEATURE), feature)));
+    }
+
+    @WriteOperation
+    public WebEndpointResponse<Map<String, Object>> switchAll(
+            @Nullable String level,
+            @Nullable String readOnly,
+            @Nullable String reason,
+            @Nullable String expiresIn,
+            @Nullable String local,
+            @Nullable Principal who) {
+        return EndpointResponses.or(WebEndpointResponse.STATUS_BAD_REQUEST, () -> {
+            Map<String, String> values = new LinkedHashMap<>();
+            Optional.ofNullable(level).ifPresent(value -> values.put("degradation.level", value));
+            Optional.ofNullable(readOnly).ifPresent(value -> values.put("degradation.read-only", value));
+            if (values.isEmpty()) {
+                throw new IllegalArgumentException(
+                        "The body holds no action. Send {\"level\":\"P2\"} or {\"readOnly\":\"P2\"}.");
+            }
+            return reply(
+                    changes.change(
+                            new LinkedHashMap<>(values), EndpointResponses.intent(who, reason, expiresIn, local)),
+                    all());
+        });
+    }
+
+    @WriteOperation
+    public WebEndpointResponse<Map<String, Object>> switchOne(
+            @Selector String feature,
+            @Nullable String state,
+            @Nullable String reason,
+            @Nullable String expiresIn,
+            @Nullable String local,
+            @Nullable Principal who) {
+        return EndpointResponses.or(WebEndpointResponse.STATUS_BAD_REQUEST, () -> {
+            NamedGuard<?> policy = engine.get(GuardKind.of(Kind.FEATURE), feature);
+            if (state == null) {
+                throw new IllegalArgumentException(
+                        "The body holds no action. Send {\"state\":\"off\"}, or on, or auto.");
+            }
+            ChangeRequest intent = EndpointResponses.intent(who, reason, expiresIn, local);
+            return reply(
+                    changes.change(Map.of(policy.key() + ".state", state), intent), EndpointResponses.live(policy));
+        });
+    }
+
+    private Map<String, Object> reply(Version version, Map<String, Object> state) {
+        state.put("version", version.version());
+        state.put("local", version.local());
+        Optional.ofNullable(version.expires()).ifPresent(end -> state.put("expires", end.toString()));
+        state.put("scope", changes.scope(version.local()));
+        return state;
+    }
+}

@@ -1,0 +1,69 @@
+package dev.resilience.internal.actuator;
+
+import dev.resilience.changes.ChangeStore;
+import dev.resilience.core.spi.NamedGuard;
+import dev.resilience.core.spi.settings.Text;
+import dev.resilience.core.spi.settings.Values;
+import dev.resilience.internal.changes.ChangeRequest;
+import java.security.Principal;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+
+/** What the endpoints' replies have in common. */
+final class EndpointResponses {
+    /** Room for several mistakes with their advice. A message may repeat input, so it needs a bound. */
+    private static final int LONGEST_ERROR = 1500;
+
+    private EndpointResponses() {}
+
+    /** Boot's own error body hides the reason, so a mistake is answered with a body that gives it. */
+    static WebEndpointResponse<Map<String, Object>> or(int status, Supplier<Map<String, Object>> reply) {
+        try {
+            return new WebEndpointResponse<>(reply.get());
+        } catch (IllegalArgumentException e) {
+            return error(status, e.getMessage());
+        } catch (ChangeStore.Unavailable e) {
+            return error(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE, e.getMessage());
+        }
+    }
+
+    static WebEndpointResponse<Map<String, Object>> error(int status, @Nullable String why) {
+        return new WebEndpointResponse<>(Map.of("error", Text.shorten(String.valueOf(why), LONGEST_ERROR)), status);
+    }
+
+    /** What every write may hold besides its action. */
+    static ChangeRequest intent(
+            @Nullable Principal who, @Nullable String reason, @Nullable String expiresIn, @Nullable String local) {
+        return new ChangeRequest(
+                who == null ? "anonymous" : who.getName(),
+                reason,
+                expiresIn == null ? null : (Duration) parse("expiresIn", Duration.class, expiresIn),
+                flag("local", local));
+    }
+
+    static boolean flag(String name, @Nullable String text) {
+        return text != null && (Boolean) parse(name, boolean.class, text);
+    }
+
+    static Object parse(String name, Class<?> type, String text) {
+        try {
+            return Values.parse(type, text);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    name + " " + Text.quote(text) + ": " + (text.isBlank() ? "the value is empty." : e.getMessage()),
+                    e);
+        }
+    }
+
+    static Map<String, Object> live(NamedGuard<?> policy) {
+        Map<String, Object> live = new LinkedHashMap<>(policy.state());
+        Map<String, Long> counts = new LinkedHashMap<>();
+        policy.counts().forEach((outcome, count) -> counts.put(outcome, count.sum()));
+        live.put("counts", counts);
+        return live;
+    }
+}

@@ -1,0 +1,5 @@
+/** The actuator endpoints. */
+@NullMarked
+package dev.resilience.internal.actuator;
+
+import org.jspecify.annotations.NullMarked;

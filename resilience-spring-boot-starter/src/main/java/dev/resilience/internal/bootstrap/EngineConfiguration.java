@@ -1,0 +1,184 @@
+package dev.resilience.internal.bootstrap;
+
+import dev.resilience.aop.GuardAdvisor;
+import dev.resilience.core.Listener;
+import dev.resilience.core.Resilience;
+import dev.resilience.core.TimeSource;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.settings.Schema;
+import dev.resilience.internal.cache.DegradationTracker;
+import dev.resilience.internal.changes.ChangeService;
+import dev.resilience.internal.drills.Drill;
+import dev.resilience.internal.failures.ExceptionClassifier;
+import dev.resilience.internal.http.HttpProperties;
+import dev.resilience.internal.http.HttpSettings;
+import dev.resilience.internal.http.ProblemResponses;
+import dev.resilience.internal.methods.GuardCompiler;
+import dev.resilience.internal.methods.GuardInterceptor;
+import dev.resilience.internal.methods.GuardedMethods;
+import dev.resilience.internal.methods.StandaloneKeyCheck;
+import dev.resilience.internal.observe.EventLog;
+import dev.resilience.internal.overload.AcceptThread;
+import dev.resilience.internal.overload.ServerQueue;
+import dev.resilience.internal.redis.RedisSettings;
+import dev.resilience.internal.redis.RedisSupport;
+import dev.resilience.internal.settings.SettingsTree;
+import dev.resilience.internal.support.Libraries;
+import org.springframework.aop.config.AopConfigUtils;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.Environment;
+import org.springframework.core.type.AnnotationMetadata;
+import org.springframework.util.ClassUtils;
+
+/** The engine, and the beans that lead from the settings to it. The first three serve proxy creation, and so depend on no bean of the application. */
+@Configuration(proxyBeanMethods = false)
+@Import(EngineConfiguration.Proxies.class)
+public final class EngineConfiguration {
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static SettingsTree resilienceSettingsTree(ConfigurableEnvironment environment) {
+        return new SettingsTree(environment);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static GuardedMethods resilienceGuardedMethods(Environment environment, SettingsTree tree) {
+        return new GuardedMethods(environment, tree);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static GuardAdvisor resilienceGuardAdvisor(GuardedMethods methods, ObjectProvider<GuardCompiler> compiler) {
+        GuardInterceptor interceptor = new GuardInterceptor(methods, compiler::getObject);
+        return new GuardAdvisor(interceptor.pointcut(), interceptor);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    TimeSource resilienceTimeSource() {
+        return TimeSource.system();
+    }
+
+    @Bean
+    HttpSettings resilienceHttpSettings(SettingsTree tree) {
+        return tree.bind("resilience.http", new Schema<>(HttpSettings.class), HttpProperties.flat(tree));
+    }
+
+    @Bean
+    RedisSupport resilienceSharing(ApplicationContext context, SettingsTree tree) {
+        return new RedisSupport(context, tree.section("redis", RedisSettings.class));
+    }
+
+    @Bean
+    Engine resilienceEngine(
+            SettingsTree tree,
+            TimeSource time,
+            ConfigurableListableBeanFactory beans,
+            RedisSupport redis,
+            DegradationTracker degradations,
+            EventLog log) {
+        boolean hasResolver = HttpProperties.hasResolver(beans);
+        Engine engine = Engine.create(
+                time,
+                new SpringHost(
+                        new ExceptionClassifier(tree.starter().businessErrors(), beans),
+                        hasResolver || ClassUtils.isPresent(Libraries.SECURITY_TYPE, beans.getBeanClassLoader()),
+                        hasResolver || HttpProperties.flat(tree).containsKey("tenant"),
+                        redis,
+                        degradations));
+        engine.addListener(log::on);
+        return engine;
+    }
+
+    /** It takes the HTTP settings so that they have been claimed, and their mistakes reported, before any check. */
+    @Bean
+    GuardCompiler resilienceGuardCompiler(
+            SettingsTree tree,
+            GuardedMethods methods,
+            Engine engine,
+            ConfigurableListableBeanFactory beans,
+            HttpSettings http) {
+        GuardCompiler compiler = new GuardCompiler(tree, methods, engine, beans);
+        if (tree.starter().faultsAllowed()) {
+            Drill.addToEveryGuard(engine, compiler::onlyRulesUse);
+        }
+        return compiler;
+    }
+
+    @Bean
+    StandaloneKeyCheck resilienceStandaloneKeyCheck(Engine engine, SettingsTree tree) {
+        return new StandaloneKeyCheck(engine, tree);
+    }
+
+    /** With no Spring Web nothing applies the HTTP settings, but a worker may share its file with a service that does. */
+    @Bean
+    @ConditionalOnMissingClass("org.springframework.web.util.pattern.PathPattern")
+    GuardCompiler.Client resilienceUnservedHttpSettings(SettingsTree tree, GuardCompiler compiler) {
+        HttpProperties.claimUnserved(tree, compiler);
+        return () -> {};
+    }
+
+    /** Code may ask for a guard in its constructor, so all that is known is compiled first. */
+    @Bean(destroyMethod = "")
+    Resilience resilience(GuardCompiler compiler, ChangeService changes) {
+        compiler.compile();
+        changes.load();
+        return compiler.engine().resilience();
+    }
+
+    @Bean
+    SmartInitializingSingleton resilienceStartUpCheck(
+            GuardCompiler compiler, GuardAdvisor advisor, ChangeService changes, ObjectProvider<Listener> listeners) {
+        return () -> {
+            listeners.orderedStream().forEach(compiler.engine()::addListener);
+            compiler.finish();
+            changes.start();
+            ((GuardInterceptor) advisor.getAdvice()).started();
+        };
+    }
+
+    @Bean
+    @ConditionalOnWebApplication
+    ProblemResponses resilienceProblems(HttpSettings http) {
+        return new ProblemResponses(http);
+    }
+
+    @Bean
+    @ConditionalOnWebApplication
+    ServerQueue resilienceServerQueue(Engine engine, ApplicationContext context) {
+        return new ServerQueue(engine, context);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "reactor.netty.http.server.HttpServer")
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    static final class Netty {
+        @Bean
+        static AcceptThread resilienceAcceptThread(ObjectProvider<Engine> engine) {
+            return new AcceptThread(() -> engine.getObject().overload().inUse());
+        }
+    }
+
+    /** Keeps the annotations working where {@code spring.aop.auto} is false. */
+    static final class Proxies implements ImportBeanDefinitionRegistrar {
+        @Override
+        public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
+            AopConfigUtils.registerAutoProxyCreatorIfNecessary(registry);
+        }
+    }
+}

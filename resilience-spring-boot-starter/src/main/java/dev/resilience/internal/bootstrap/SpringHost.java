@@ -1,0 +1,122 @@
+package dev.resilience.internal.bootstrap;
+
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.Host;
+import dev.resilience.core.spi.Outcome;
+import dev.resilience.core.spi.SharedState;
+import dev.resilience.internal.cache.DegradationTracker;
+import dev.resilience.internal.context.ContextPropagation;
+import dev.resilience.internal.failures.ExceptionClassifier;
+import dev.resilience.internal.failures.HttpErrors;
+import dev.resilience.internal.failures.Withdrawals;
+import dev.resilience.internal.redis.RedisSupport;
+import dev.resilience.internal.retry.RepeatChecks;
+import dev.resilience.internal.security.SecurityUsers;
+import dev.resilience.internal.support.Libraries;
+import dev.resilience.internal.transaction.Transactions;
+import java.util.function.BooleanSupplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Answers the core's questions from whichever of Spring's libraries the application has. */
+public final class SpringHost implements Host {
+
+    private final ExceptionClassifier failures;
+    private final RedisSupport redis;
+    private final DegradationTracker degradations;
+    private final boolean knowsUsers;
+    private final boolean knowsTenants;
+
+    public SpringHost(
+            ExceptionClassifier failures,
+            boolean knowsUsers,
+            boolean knowsTenants,
+            RedisSupport redis,
+            DegradationTracker degradations) {
+        this.redis = redis;
+        this.degradations = degradations;
+        this.knowsUsers = knowsUsers;
+        this.knowsTenants = knowsTenants;
+        this.failures = failures;
+    }
+
+    @Override
+    public boolean knowsUsers() {
+        return knowsUsers;
+    }
+
+    @Override
+    public boolean knowsTenants() {
+        return knowsTenants;
+    }
+
+    @Override
+    public String adviceOnCallers() {
+        return "Say who is calling with one bean: @Bean CallerResolver callers() { return (request, principal) ->"
+                + " principal == null ? null : new CallerResolver.Caller(principal.getName(), null); } The principal"
+                + " is Spring Security's, or else the servlet request's. The resolver can also read the user and the"
+                + " tenant from a ThreadLocal or request attribute that a filter or HandlerInterceptor has set."
+                + " No resolver is needed for Spring Security's users, or for a tenant that resilience.http.tenant"
+                + " names, such as claim:tenant_id.";
+    }
+
+    @Override
+    public @Nullable String user() {
+        return Libraries.HAS_SECURITY ? SecurityUsers.current() : null;
+    }
+
+    @Override
+    public Outcome classify(Throwable error) {
+        return failures.classify(error);
+    }
+
+    @Override
+    public boolean isApplicationAnswer(Throwable error) {
+        return failures.isApplicationAnswer(error);
+    }
+
+    @Override
+    public boolean deniesAccess(Throwable error) {
+        return failures.deniesAccess(error);
+    }
+
+    @Override
+    public boolean showsWithdrawal(Throwable error) {
+        return Withdrawals.include(error);
+    }
+
+    @Override
+    public long retryAfterNanos(Throwable error) {
+        return Libraries.HAS_WEB ? HttpErrors.retryAfterNanos(error) : 0;
+    }
+
+    @Override
+    public UnaryOperator<Runnable> captureContext() {
+        return ContextPropagation.capture();
+    }
+
+    @Override
+    public boolean inTransaction() {
+        return Libraries.HAS_TRANSACTIONS && Transactions.isActive();
+    }
+
+    @Override
+    public BooleanSupplier repeatability(Call call, boolean idempotent, boolean suspendsTransaction) {
+        return RepeatChecks.of(call, idempotent, suspendsTransaction)::holds;
+    }
+
+    @Override
+    public boolean transactionDoomed() {
+        return Libraries.HAS_TRANSACTIONS && Transactions.isRollbackOnly();
+    }
+
+    @Override
+    public void onDegraded(Call call) {
+        degradations.record(call);
+    }
+
+    @Override
+    public SharedState sharedState() {
+        return redis.limits();
+    }
+}

@@ -1,0 +1,105 @@
+package dev.resilience.internal.bootstrap;
+
+import static org.springframework.aot.hint.MemberCategory.INVOKE_PUBLIC_CONSTRUCTORS;
+import static org.springframework.aot.hint.MemberCategory.INVOKE_PUBLIC_METHODS;
+
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aot.hint.ReflectionHints;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.aot.hint.TypeReference;
+import org.springframework.context.annotation.ClassPathScanningCandidateComponentProvider;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ClassUtils;
+
+/** Tells a native image what the starter itself reaches by name. */
+final class StarterHints implements RuntimeHintsRegistrar {
+    /** Types of optional libraries whose public methods are called by reflection. */
+    private static final String CALLED = """
+            java.util.concurrent.Executors
+            java.sql.Connection java.sql.Statement java.sql.PreparedStatement java.sql.CallableStatement
+            java.sql.ResultSet
+            io.r2dbc.spi.Connection io.r2dbc.spi.Statement io.r2dbc.spi.Batch io.r2dbc.spi.Result
+            org.apache.catalina.startup.Tomcat org.apache.catalina.connector.Connector
+            org.apache.coyote.AbstractProtocol
+            ~boot.tomcat.TomcatWebServer ~boot.web.embedded.tomcat.TomcatWebServer
+            ~boot.web.server.context.WebServerInitializedEvent ~boot.web.context.WebServerInitializedEvent
+            ~boot.restclient.RestTemplateBuilder ~boot.web.client.RestTemplateBuilder
+            ~boot.health.contributor.Health ~boot.health.contributor.Health$Builder
+            ~boot.actuate.health.Health ~boot.actuate.health.Health$Builder
+            ~http.client.support.HttpAccessor ~http.client.support.InterceptingHttpAccessor
+            ~web.client.RestTemplate ~web.client.RestClient$Builder ~web.client.RestClientResponseException
+            ~web.reactive.function.client.WebClientResponseException feign.FeignException
+            io.grpc.StatusRuntimeException io.grpc.StatusException io.grpc.Status
+            ~security.oauth2.jwt.Jwt ~security.oauth2.core.OAuth2AuthenticatedPrincipal
+            ~security.oauth2.core.ClaimAccessor ~security.web.csrf.CsrfToken ~security.web.server.csrf.CsrfToken
+            """;
+
+    private static final Map<String, String> FIELDS = Map.of(
+            "~web.client.DefaultRestClientBuilder", "requestFactory",
+            "~web.client.DefaultRestClient", "clientRequestFactory",
+            "~http.client.support.HttpAccessor", "requestFactory",
+            "~transaction.support.ResourceHolderSupport", "referenceCount",
+            "~scheduling.concurrent.ThreadPoolTaskExecutor", "taskDecorator",
+            "~core.task.SimpleAsyncTaskExecutor", "taskDecorator",
+            "~data.redis.connection.lettuce.LettuceConnectionFactory", "configuration");
+
+    private static final String AOP = " ~aop.SpringProxy ~aop.framework.Advised ~core.DecoratingProxy";
+    private static final String JDBC = "net.ttddyy.dsproxy.proxy.ProxyJdbcObject java.sql.";
+
+    @Override
+    public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
+        hints.resources()
+                .registerPattern("dev/resilience/internal/redis/*.lua")
+                .registerPattern("dev/resilience/internal/console/*")
+                .registerResourceBundle("inet.ipaddr.IPAddressResources");
+
+        ReflectionHints reflection = hints.reflection();
+        var scanner = new ClassPathScanningCandidateComponentProvider(false);
+        scanner.addIncludeFilter((type, readers) ->
+                "java.lang.Record".equals(type.getClassMetadata().getSuperClassName())
+                        && type.getClassMetadata().getClassName().endsWith("Settings"));
+        scanner.findCandidateComponents("dev.resilience")
+                .forEach(found -> settings(
+                        ClassUtils.resolveClassName(String.valueOf(found.getBeanClassName()), loader), reflection));
+
+        names(CALLED).forEach(type -> reflection.registerTypeIfPresent(loader, type, INVOKE_PUBLIC_METHODS));
+        FIELDS.forEach(
+                (type, field) -> reflection.registerTypeIfPresent(loader, expand(type), hint -> hint.withField(field)));
+        Stream.of(
+                        JDBC + "Connection",
+                        JDBC + "Statement",
+                        JDBC + "PreparedStatement",
+                        JDBC + "CallableStatement",
+                        JDBC + "ResultSet",
+                        "dev.resilience.internal.jdbc.DynamicDataSourceTransactions$Part",
+                        "~boot.health.contributor.HealthIndicator",
+                        "~boot.actuate.health.HealthIndicator",
+                        "~web.client.RestClient$Builder" + AOP,
+                        "~boot.restclient.RestTemplateCustomizer" + AOP,
+                        "~boot.web.client.RestTemplateCustomizer" + AOP)
+                .filter(proxy -> names(proxy).allMatch(type -> ClassUtils.isPresent(type, loader)))
+                .forEach(proxy -> hints.proxies()
+                        .registerJdkProxy(names(proxy).map(TypeReference::of).toArray(TypeReference[]::new)));
+    }
+
+    /** A record is bound through its constructor, and a value of a type of ours through that type's valueOf. */
+    private static void settings(Class<?> record, ReflectionHints hints) {
+        hints.registerType(record, INVOKE_PUBLIC_CONSTRUCTORS, INVOKE_PUBLIC_METHODS);
+        Stream.of(record.getRecordComponents())
+                .map(component -> ResolvableType.forType(component.getGenericType()))
+                .map(type -> (type.toClass() == Map.class ? type.getGeneric(1) : type).toClass())
+                .filter(type -> type.getName().startsWith("dev.resilience."))
+                .forEach(type -> hints.registerType(type, INVOKE_PUBLIC_METHODS));
+    }
+
+    private static Stream<String> names(String list) {
+        return Stream.of(expand(list).strip().split("\\s+"));
+    }
+
+    private static String expand(String name) {
+        return name.replace("~", "org.springframework.");
+    }
+}

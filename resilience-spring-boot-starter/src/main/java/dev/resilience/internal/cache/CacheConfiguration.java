@@ -1,0 +1,70 @@
+package dev.resilience.internal.cache;
+
+import dev.resilience.core.spi.Engine;
+import java.util.function.Supplier;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.cache.interceptor.CacheInterceptor;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.PriorityOrdered;
+import org.springframework.util.function.SingletonSupplier;
+
+/** Keeps what was computed while a feature gave way out of Spring's caches. */
+@Configuration(proxyBeanMethods = false)
+public final class CacheConfiguration {
+    @Bean
+    DegradationTracker resilienceDegradationTracker() {
+        return new DegradationTracker();
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static InterceptorReplacer resilienceCacheInterceptorReplacer(
+            ConfigurableListableBeanFactory beans, ObjectProvider<Engine> engine) {
+        return new InterceptorReplacer(beans, engine);
+    }
+
+    /** It is among the first post-processors, because creating a later one can create the interceptor. */
+    static final class InterceptorReplacer implements BeanPostProcessor, PriorityOrdered {
+        private static final String JCACHE_INTERCEPTOR =
+                "org.springframework.cache.jcache.interceptor.JCacheInterceptor";
+
+        private final ConfigurableListableBeanFactory beans;
+        private final Supplier<Computation.Environment> environment;
+
+        InterceptorReplacer(ConfigurableListableBeanFactory beans, ObjectProvider<Engine> engine) {
+            this.beans = beans;
+            this.environment =
+                    SingletonSupplier.of(() -> Computation.Environment.of(
+                            engine.getObject(), beans.getBean(DegradationTracker.class), beans))::obtain;
+        }
+
+        @Override
+        public Object postProcessAfterInitialization(Object bean, String name) {
+            if (bean.getClass().getName().equals(JCACHE_INTERCEPTOR)) {
+                return DegradationAwareJCacheInterceptor.inPlaceOf(bean, environment);
+            }
+            if (!(bean instanceof CacheInterceptor original)) {
+                return bean;
+            }
+            if (original.getClass() == CacheInterceptor.class) {
+                return new DegradationAwareCacheInterceptor(original, beans, environment);
+            }
+            LogFactory.getLog(CacheConfiguration.class)
+                    .warn("The bean \"" + name + "\" is a subclass of CacheInterceptor, so the starter cannot keep"
+                            + " fallbacks and stale values out of its caches. Customize caching through a"
+                            + " CachingConfigurer instead.");
+            return bean;
+        }
+
+        @Override
+        public int getOrder() {
+            return LOWEST_PRECEDENCE;
+        }
+    }
+}

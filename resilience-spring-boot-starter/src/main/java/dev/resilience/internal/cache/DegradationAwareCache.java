@@ -1,0 +1,144 @@
+package dev.resilience.internal.cache;
+
+import dev.resilience.core.spi.Causes;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cache.Cache;
+
+/** A cache as one invocation sees it. It stores nothing if a feature gave way in that invocation. */
+final class DegradationAwareCache implements Cache {
+    /** With {@code sync = true} the cache itself calls the method, and only an exception keeps it from storing. */
+    private static final class DegradedResultException extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        DegradedResultException() {
+            super("The result is not cached, because a feature gave way while it was computed.", null, false, false);
+        }
+    }
+
+    /** A result that this invocation computed and kept from the cache. */
+    private record Withheld<T extends @Nullable Object>(T value) {}
+
+    private final Cache cache;
+    private final BooleanSupplier degraded;
+    private final boolean updates;
+
+    /** With {@code updates}, a put stands for a change, after which the old entry is wrong. */
+    DegradationAwareCache(Cache cache, BooleanSupplier degraded, boolean updates) {
+        this.cache = cache;
+        this.degraded = degraded;
+        this.updates = updates;
+    }
+
+    @Override
+    public void put(Object key, @Nullable Object value) {
+        if (!degraded.getAsBoolean()) {
+            cache.put(key, value);
+        } else if (updates) {
+            cache.evict(key);
+        }
+    }
+
+    @Override
+    public @Nullable ValueWrapper putIfAbsent(Object key, @Nullable Object value) {
+        return degraded.getAsBoolean() ? cache.get(key) : cache.putIfAbsent(key, value);
+    }
+
+    @Override
+    public <T> @Nullable T get(Object key, Callable<T> loader) {
+        AtomicReference<@Nullable Withheld<T>> withheld = new AtomicReference<>();
+        try {
+            return cache.get(key, () -> unlessDegraded(loader.call(), withheld));
+        } catch (RuntimeException e) {
+            if (Causes.find(e, DegradedResultException.class) == null) {
+                throw e;
+            }
+            Withheld<T> own = withheld.get();
+            return own != null ? own.value : loadAlone(key, loader);
+        }
+    }
+
+    /** The invocation that this one waited for was degraded, and its result was meant for its own caller. */
+    private static <T> T loadAlone(Object key, Callable<T> loader) {
+        try {
+            return loader.call();
+        } catch (Exception e) {
+            throw new ValueRetrievalException(key, loader, e);
+        }
+    }
+
+    @Override
+    public <T> CompletableFuture<T> retrieve(Object key, Supplier<CompletableFuture<T>> loader) {
+        AtomicReference<@Nullable Withheld<T>> withheld = new AtomicReference<>();
+        return cache.retrieve(key, () -> loader.get().thenApply(value -> unlessDegraded(value, withheld)))
+                .exceptionallyCompose(error -> {
+                    if (Causes.find(error, DegradedResultException.class) == null) {
+                        return CompletableFuture.failedFuture(error);
+                    }
+                    Withheld<T> own = withheld.get();
+                    return own != null ? CompletableFuture.completedFuture(own.value) : loader.get();
+                });
+    }
+
+    private <T> T unlessDegraded(T value, AtomicReference<@Nullable Withheld<T>> withheld) {
+        if (degraded.getAsBoolean()) {
+            withheld.set(new Withheld<>(value));
+            throw new DegradedResultException();
+        }
+        return value;
+    }
+
+    @Override
+    public String getName() {
+        return cache.getName();
+    }
+
+    @Override
+    public Object getNativeCache() {
+        return cache.getNativeCache();
+    }
+
+    @Override
+    public @Nullable ValueWrapper get(Object key) {
+        return cache.get(key);
+    }
+
+    @Override
+    public <T> @Nullable T get(Object key, @Nullable Class<T> type) {
+        return cache.get(key, type);
+    }
+
+    @Override
+    public @Nullable CompletableFuture<?> retrieve(Object key) {
+        return cache.retrieve(key);
+    }
+
+    @Override
+    public void evict(Object key) {
+        cache.evict(key);
+    }
+
+    @Override
+    public boolean evictIfPresent(Object key) {
+        return cache.evictIfPresent(key);
+    }
+
+    @Override
+    public void clear() {
+        cache.clear();
+    }
+
+    @Override
+    public boolean invalidate() {
+        return cache.invalidate();
+    }
+
+    @Override
+    public String toString() {
+        return cache.toString();
+    }
+}

@@ -1,0 +1,83 @@
+package dev.resilience.internal.cache;
+
+import java.lang.reflect.Method;
+import java.util.Collection;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.cache.Cache;
+import org.springframework.cache.interceptor.CacheEvictOperation;
+import org.springframework.cache.interceptor.CacheInterceptor;
+import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.cache.interceptor.CacheOperationInvocationContext;
+import org.springframework.cache.interceptor.CacheOperationInvoker;
+import org.springframework.cache.interceptor.CachePutOperation;
+import org.springframework.cache.interceptor.CacheResolver;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Takes the place of Spring's interceptor, and gives each invocation its own views of the caches, which refuse a result
+ * for which a feature gave way. Every cache manager and resolver is reached through here, and none has to be wrapped.
+ */
+@SuppressWarnings("serial") // Spring's own holds the bean factory too, and is never serialized in practice.
+final class DegradationAwareCacheInterceptor extends CacheInterceptor {
+    private static final boolean HAS_REACTOR = ClassUtils.isPresent(
+            "reactor.core.publisher.Mono", DegradationAwareCacheInterceptor.class.getClassLoader());
+
+    /** Spring resolves an invocation's caches on the calling thread, and has no parameter to pass this in. */
+    private static final ThreadLocal<@Nullable Computation> CURRENT = new ThreadLocal<>();
+
+    private final Supplier<Computation.Environment> environment;
+    private volatile boolean started;
+
+    DegradationAwareCacheInterceptor(
+            CacheInterceptor original,
+            ConfigurableListableBeanFactory beans,
+            Supplier<Computation.Environment> environment) {
+        configure(original::getErrorHandler, original::getKeyGenerator, original::getCacheResolver, null);
+        setCacheOperationSource(original.getCacheOperationSource());
+        setBeanFactory(beans);
+        this.environment = environment;
+    }
+
+    @Override
+    public void afterSingletonsInstantiated() {
+        super.afterSingletonsInstantiated();
+        started = true;
+    }
+
+    @Override
+    protected @Nullable Object execute(
+            CacheOperationInvoker invoker, Object target, Method method, @Nullable Object[] args) {
+        if (!started) { // Spring caches nothing yet, and the registry may be waiting for the calling bean.
+            return invoker.invoke();
+        }
+        Computation computation = new Computation(environment.get(), target.getClass());
+        CacheOperationInvoker watched = () -> {
+            Object result = computation.run(invoker::invoke);
+            return HAS_REACTOR ? ReactiveComputations.subscribeInside(computation, result) : result;
+        };
+        Computation outer = CURRENT.get();
+        CURRENT.set(computation);
+        try {
+            Object result = super.execute(watched, target, method, args);
+            return HAS_REACTOR ? ReactiveComputations.tellSubscriber(computation, result) : result;
+        } finally {
+            CURRENT.set(outer);
+        }
+    }
+
+    @Override
+    protected Collection<? extends Cache> getCaches(
+            CacheOperationInvocationContext<CacheOperation> context, CacheResolver resolver) {
+        Collection<? extends Cache> caches = super.getCaches(context, resolver);
+        Computation computation = CURRENT.get();
+        if (computation == null || context.getOperation() instanceof CacheEvictOperation) {
+            return caches;
+        }
+        boolean updates = context.getOperation() instanceof CachePutOperation;
+        return caches.stream()
+                .map(cache -> new DegradationAwareCache(cache, computation::isDegraded, updates))
+                .toList();
+    }
+}

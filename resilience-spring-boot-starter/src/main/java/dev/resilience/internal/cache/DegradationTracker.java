@@ -1,0 +1,51 @@
+package dev.resilience.internal.cache;
+
+import dev.resilience.core.Guard;
+import dev.resilience.core.Resilience;
+import dev.resilience.core.spi.Call;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * Tells computations that a feature gave way in them. A call that carries its context marks its {@link
+ * DegradationScope}. But context does not follow work to every thread: a parallel stream loses it, for one. So for work
+ * that belongs to no request, the tracker also notes the outermost class known to be involved, and a computation can
+ * ask whether that is one that it uses.
+ */
+public final class DegradationTracker {
+    private final AtomicLong events = new AtomicLong();
+
+    /** It has at most one entry for each class with a guarded or cached method. */
+    private final Map<Class<?>, Long> latestEvent = new ConcurrentHashMap<>();
+
+    /** Marks the scopes around a call in which a feature gave way. */
+    public void record(Call call) {
+        DegradationScope.markAround(call);
+        Object target = call.target();
+        if (call.request() == null && target != null) {
+            DegradationScope scope = call.attached(DegradationScope.class);
+            Class<?> source = scope != null
+                    ? scope.outermostOwner()
+                    : target instanceof Guard ? Resilience.class : target.getClass();
+            latestEvent.merge(source, events.incrementAndGet(), Math::max);
+        }
+    }
+
+    /** The present moment, for {@link #sourcesSince}. */
+    long position() {
+        return events.get();
+    }
+
+    /** The classes in which a feature has since given way outside any request. {@link Resilience} stands for its lambdas. */
+    List<Class<?>> sourcesSince(long position) {
+        if (events.get() == position) {
+            return List.of();
+        }
+        return latestEvent.entrySet().stream()
+                .filter(entry -> entry.getValue() > position)
+                .<Class<?>>map(Map.Entry::getKey)
+                .toList();
+    }
+}

@@ -1,0 +1,59 @@
+package dev.resilience.internal.cache;
+
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.CurrentCall;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Signal;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
+
+/** Follows a computation into the {@code Mono} or {@code Flux} that its method returns. Other results pass as they are. */
+final class ReactiveComputations {
+    private ReactiveComputations() {}
+
+    /** Has the publisher do its work inside the computation: on the subscribing thread, and by Reactor's context. */
+    static @Nullable Object subscribeInside(Computation computation, @Nullable Object result) {
+        if (result instanceof Mono<?> mono) {
+            return Mono.fromDirect(inside(computation, mono)).contextWrite(context -> with(computation, context));
+        }
+        if (result instanceof Flux<?> flux) {
+            return Flux.from(inside(computation, flux)).contextWrite(context -> with(computation, context));
+        }
+        return result;
+    }
+
+    private static <T> Publisher<T> inside(Computation computation, Publisher<T> source) {
+        return subscriber -> computation.<@Nullable Void>run(() -> {
+            source.subscribe(subscriber);
+            return null;
+        });
+    }
+
+    private static Context with(Computation computation, Context context) {
+        Call carrier = computation.carrierInside(callOf(context));
+        return context.put(Call.class, carrier.fork());
+    }
+
+    /** The subscriber may be part of another computation, which need not have been under way when the method ran. */
+    static @Nullable Object tellSubscriber(Computation computation, @Nullable Object result) {
+        if (result instanceof Mono<?> mono) {
+            return Mono.deferContextual(context -> mono.doOnEach(passOn(computation, callOf(context))));
+        }
+        if (result instanceof Flux<?> flux) {
+            return Flux.deferContextual(context -> flux.doOnEach(passOn(computation, callOf(context))));
+        }
+        return result;
+    }
+
+    private static Consumer<Signal<?>> passOn(Computation computation, @Nullable Call subscriber) {
+        return signal -> computation.passOnTo(subscriber);
+    }
+
+    private static @Nullable Call callOf(ContextView context) {
+        return context.getOrDefault(Call.class, CurrentCall.get());
+    }
+}

@@ -1,0 +1,205 @@
+package dev.resilience.internal.changes;
+
+import dev.resilience.changes.Version;
+import dev.resilience.core.spi.settings.Text;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
+import java.util.Date;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.DumperOptions;
+import org.yaml.snakeyaml.LoaderOptions;
+import org.yaml.snakeyaml.Yaml;
+import org.yaml.snakeyaml.constructor.SafeConstructor;
+import org.yaml.snakeyaml.nodes.Tag;
+import org.yaml.snakeyaml.representer.Representer;
+
+/** The stored document, which docs/changes.md describes. It is YAML, as every Boot application has that library. */
+final class JournalFormat {
+    private static final String FORMAT = "1";
+
+    private JournalFormat() {}
+
+    static String write(Journal journal) {
+        DumperOptions options = new DumperOptions();
+        options.setDefaultFlowStyle(DumperOptions.FlowStyle.BLOCK);
+        options.setNonPrintableStyle(DumperOptions.NonPrintableStyle.ESCAPE);
+        options.setSplitLines(false);
+        List<Map<String, Object>> history = new ArrayList<>();
+        for (Journal.Step step : journal.steps()) {
+            Map<String, Object> version = step.version().toMap();
+            version.remove("local");
+            // Empty lists are all one object, which YAML would write as aliases, and then refuse so many of.
+            version.computeIfPresent("edits", (key, edits) -> new ArrayList<>((List<?>) edits));
+            version.put("undo", toMaps(step.undo()));
+            history.add(version);
+        }
+        return new Yaml(new ExactText(options), options)
+                .dump(map(
+                        "format",
+                        Integer.valueOf(FORMAT),
+                        "changes",
+                        toMaps(journal.inForce()),
+                        "history",
+                        history,
+                        "end",
+                        true));
+    }
+
+    private static Map<String, Object> toMaps(Map<String, Change> changes) {
+        Map<String, Object> maps = new LinkedHashMap<>();
+        changes.forEach((key, change) -> maps.put(key, toMap(change)));
+        return maps;
+    }
+
+    static Map<String, Object> toMap(Change change) {
+        Change beneath = change.beneath();
+        return map(
+                "value",
+                change.value(),
+                "origin",
+                change.origin(),
+                "expires",
+                change.expires(),
+                "beneath",
+                beneath == null || beneath.value() == null ? null : toMap(beneath));
+    }
+
+    /** Keys and values in turn. Nulls are left out, and times become text. */
+    static Map<String, Object> map(@Nullable Object... pairs) {
+        Map<String, Object> map = new LinkedHashMap<>();
+        for (int i = 0; i < pairs.length; i += 2) {
+            Object value = pairs[i + 1];
+            if (value != null) {
+                map.put(String.valueOf(pairs[i]), value instanceof Instant ? value.toString() : value);
+            }
+        }
+        return map;
+    }
+
+    static Journal read(String text) {
+        if (text.isEmpty()) {
+            return Journal.EMPTY;
+        }
+        LoaderOptions options = new LoaderOptions();
+        options.setCodePointLimit(Integer.MAX_VALUE);
+        options.setAllowDuplicateKeys(false);
+        Node root = new Node("", new Yaml(new SafeConstructor(options)).load(text));
+        if (!FORMAT.equals(root.text("format"))) {
+            throw new IllegalStateException(
+                    "it has format " + root.text("format") + ", and only format " + FORMAT + " is known");
+        }
+        if (!"true".equals(root.optional("end"))) {
+            throw new IllegalStateException("it is cut short");
+        }
+        return new Journal(
+                root.changes("changes"),
+                root.list("history").map(JournalFormat::step).toList());
+    }
+
+    private static Journal.Step step(Node node) {
+        List<Version.Edit> edits = node.list("edits")
+                .map(edit -> new Version.Edit(edit.text("key"), edit.optional("old"), edit.optional("new")))
+                .toList();
+        return new Journal.Step(
+                new Version(
+                        Long.parseLong(node.text("version")),
+                        node.time("at"),
+                        node.text("by"),
+                        node.optional("reason"),
+                        node.text("action"),
+                        false,
+                        node.expires(),
+                        edits),
+                node.changes("undo"));
+    }
+
+    /** YAML reads a raw U+0085 as a line feed, so text that holds one is written in double quotes, which escape it. */
+    private static final class ExactText extends Representer {
+        ExactText(DumperOptions options) {
+            super(options);
+        }
+
+        @Override
+        protected org.yaml.snakeyaml.nodes.Node representScalar(
+                Tag tag, String value, DumperOptions.@Nullable ScalarStyle style) {
+            return super.representScalar(
+                    tag, value, value.indexOf(0x85) < 0 ? style : DumperOptions.ScalarStyle.DOUBLE_QUOTED);
+        }
+    }
+
+    /** A part of the document, with the path to it for messages. */
+    private record Node(String path, @Nullable Object content) {
+        <T> T get(String key, Class<T> type) {
+            if (content instanceof Map<?, ?> map && type.isInstance(map.get(key))) {
+                return type.cast(map.get(key));
+            }
+            throw new IllegalStateException("\"" + key + "\" is missing or malformed" + where());
+        }
+
+        private String child(String key) {
+            return path.isEmpty() ? key : path + "." + key;
+        }
+
+        private String where() {
+            return path.isEmpty() ? "" : " under " + path;
+        }
+
+        String text(String key) {
+            return get(key, Object.class).toString();
+        }
+
+        boolean has(String key) {
+            return content instanceof Map<?, ?> map && map.containsKey(key);
+        }
+
+        @Nullable
+        String optional(String key) {
+            return has(key) ? text(key) : null;
+        }
+
+        @Nullable
+        Instant expires() {
+            return has("expires") ? time("expires") : null;
+        }
+
+        /** YAML itself parses a time that has lost its quotes. */
+        Instant time(String key) {
+            try {
+                return get(key, Object.class) instanceof Date date ? date.toInstant() : Instant.parse(text(key));
+            } catch (DateTimeParseException e) {
+                throw new IllegalStateException(
+                        "\"" + key + "\" is " + Text.quote(text(key)) + where()
+                                + ", and must be a time such as 2026-11-27T09:30:00Z",
+                        e);
+            }
+        }
+
+        Stream<Node> list(String key) {
+            List<?> items = get(key, List.class);
+            return IntStream.range(0, items.size()).mapToObj(i -> new Node(child(key) + "[" + i + "]", items.get(i)));
+        }
+
+        Change change() {
+            return new Change(
+                    optional("value"),
+                    text("origin"),
+                    expires(),
+                    has("beneath") ? new Node(child("beneath"), get("beneath", Map.class)).change() : null);
+        }
+
+        Map<String, Change> changes(String key) {
+            Map<?, ?> maps = get(key, Map.class);
+            Map<String, Change> changes = new TreeMap<>();
+            maps.forEach((name, change) ->
+                    changes.put(String.valueOf(name), new Node(child(key) + "." + name, change).change()));
+            return changes;
+        }
+    }
+}

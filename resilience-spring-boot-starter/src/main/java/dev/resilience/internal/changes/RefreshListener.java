@@ -1,0 +1,97 @@
+package dev.resilience.internal.changes;
+
+import dev.resilience.core.Event;
+import dev.resilience.core.spi.settings.LiveSettings;
+import dev.resilience.core.spi.settings.Names;
+import dev.resilience.core.spi.settings.SettingValue;
+import dev.resilience.core.spi.settings.SettingsException;
+import dev.resilience.internal.http.HttpProperties;
+import dev.resilience.internal.methods.GuardCompiler;
+import dev.resilience.internal.settings.SettingsTree;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.springframework.context.ApplicationEvent;
+import org.springframework.context.event.SmartApplicationListener;
+import org.springframework.core.env.ConfigurableEnvironment;
+
+/** Reads the settings again when Spring Cloud has refreshed the environment, and applies them all or not at all. */
+final class RefreshListener implements SmartApplicationListener {
+    private final GuardCompiler compiler;
+    private final ChangeService changes;
+    private final ConfigurableEnvironment environment;
+    private final ChangeApplier owners;
+    private SettingsTree applied;
+
+    RefreshListener(
+            GuardCompiler compiler, ChangeService changes, SettingsTree tree, ConfigurableEnvironment environment) {
+        this.compiler = compiler;
+        this.changes = changes;
+        this.environment = environment;
+        this.owners = new ChangeApplier(compiler.engine(), List.of());
+        this.applied = tree;
+    }
+
+    @Override
+    public boolean supportsEventType(Class<? extends ApplicationEvent> type) {
+        return type.getName().equals("org.springframework.cloud.context.environment.EnvironmentChangeEvent");
+    }
+
+    /** It throws nothing, which would keep the refresh from the rest of the application. */
+    @Override
+    public synchronized void onApplicationEvent(ApplicationEvent event) {
+        try {
+            SettingsTree fresh = new SettingsTree(environment);
+            if (!fresh.mistakes().isEmpty()) {
+                throw new SettingsException(fresh.mistakes());
+            }
+            Map<LiveSettings<?>, Map<String, SettingValue>> stated = new LinkedHashMap<>();
+            List<String> left = new ArrayList<>();
+            Map<String, SettingValue> after = flat(fresh);
+            Map<String, SettingValue> before = flat(applied);
+            Stream.concat(before.keySet().stream(), after.keySet().stream())
+                    .distinct()
+                    .filter(key ->
+                            !Objects.equals(ChangeApplier.text(before.get(key)), ChangeApplier.text(after.get(key))))
+                    .forEach(key -> owners.find(key)
+                            .filter(address -> address.owner().longestChange() == null)
+                            .ifPresentOrElse(
+                                    address -> stated.computeIfAbsent(
+                                                    address.owner(), owner -> new LinkedHashMap<>(owner.stated()))
+                                            .compute(address.setting(), (setting, old) -> after.get(key)),
+                                    () -> left.add(key)));
+            changes.restate(stated);
+            applied = fresh;
+            compiler.refreshed(fresh);
+            if (!left.isEmpty()) {
+                announce("done, but for what is unknown or needs a restart: " + left);
+            }
+        } catch (IllegalArgumentException e) {
+            announce("refused, and the old settings hold: " + e.getMessage());
+        }
+    }
+
+    /** Every stated setting by its full key, with each guard's defaults, annotations and entry already merged. */
+    private Map<String, SettingValue> flat(SettingsTree tree) {
+        Map<String, SettingValue> flat = new TreeMap<>(Comparator.comparing(Names::squash));
+        flat.putAll(tree.sectionProperties());
+        // Lists under http have a spelling of their own, and are read as at start-up.
+        flat.keySet().removeIf(key -> key.startsWith("http."));
+        HttpProperties.http(tree).forEach((key, value) -> flat.put("http." + key, value));
+        tree.entries()
+                .values()
+                .forEach(entry -> entry.settings().forEach((name, value) -> flat.put(entry.key() + "." + name, value)));
+        compiler.statedUnder(tree)
+                .forEach((guard, stated) -> stated.forEach((name, value) -> flat.put(guard.key() + "." + name, value)));
+        return flat;
+    }
+
+    private void announce(String detail) {
+        compiler.engine().publish(Event.Type.STATE_CHANGED, "refresh", detail, null);
+    }
+}

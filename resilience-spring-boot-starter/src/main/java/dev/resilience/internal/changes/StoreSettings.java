@@ -1,0 +1,39 @@
+package dev.resilience.internal.changes;
+
+import dev.resilience.core.spi.settings.Checks;
+import dev.resilience.core.spi.settings.Setting;
+import dev.resilience.core.spi.settings.Text;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
+
+/**
+ * Where run-time changes are kept.
+ *
+ * @param type memory, file or redis
+ * @param path the file of the file store
+ * @param skip keys, with commas, whose changes do not hold on this instance
+ */
+public record StoreSettings(
+        @Setting("memory") Type type,
+        @Nullable String path,
+        @Nullable String skip) {
+    public enum Type {
+        MEMORY,
+        FILE,
+        REDIS
+    }
+
+    public StoreSettings {
+        new Checks()
+                .that(type != Type.FILE || path != null, "path is missing. State it, such as data/changes.yml.")
+                .done();
+    }
+
+    List<String> skipped() {
+        return Stream.of(StringUtils.tokenizeToStringArray(skip == null ? "" : Text.fold(skip), ",;、 "))
+                .map(key -> key.replaceFirst("^resilience\\.", ""))
+                .toList();
+    }
+}

@@ -1,0 +1,36 @@
+package dev.resilience.internal.console;
+
+import dev.resilience.core.spi.Engine;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** The console for the application's web stack. Nothing is sampled unless it is exposed. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnWebApplication
+@ConditionalOnAvailableEndpoint(endpoint = ServletConsole.class, exposure = EndpointExposure.WEB)
+public final class ConsoleConfiguration {
+    @Bean
+    Timeline resilienceTimeline(Engine engine) {
+        return new Timeline(engine);
+    }
+
+    @Bean
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    ServletConsole resilienceServletConsole(Timeline timeline, ApplicationContext context) {
+        return new ServletConsole(timeline, context);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    @ConditionalOnAvailableEndpoint(endpoint = ServletConsole.class, exposure = EndpointExposure.WEB)
+    static final class Reactive {
+        @Bean
+        ReactiveConsole resilienceReactiveConsole(Timeline timeline, ApplicationContext context) {
+            return new ReactiveConsole(timeline, context);
+        }
+    }
+}

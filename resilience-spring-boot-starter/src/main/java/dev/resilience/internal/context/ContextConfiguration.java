@@ -1,0 +1,70 @@
+package dev.resilience.internal.context;
+
+import dev.resilience.aop.GuardAdvisor;
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.CurrentCall;
+import io.micrometer.context.ContextRegistry;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.concurrent.ScheduledFuture;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Fallback;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.task.TaskDecorator;
+import org.springframework.scheduling.annotation.Async;
+
+/** The beans that let a deadline follow its work to other threads. */
+@Configuration(proxyBeanMethods = false)
+public final class ContextConfiguration {
+    /** Boot gives it to the executors that it builds. A scheduled task is never part of the call that set it. */
+    @Bean
+    @Fallback
+    TaskDecorator resilienceTaskDecorator() {
+        return task -> task instanceof ScheduledFuture ? task : ContextPropagation.inThisCall(task);
+    }
+
+    @Bean
+    static TaskExecutors resilienceTaskExecutors() {
+        return new TaskExecutors();
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static Unawaited resilienceUnawaitedAdvisor() {
+        ContextPropagation.withOurs(ContextRegistry.getInstance());
+        return new Unawaited();
+    }
+
+    /** Nobody can wait for an {@code @Async void} method, so it inherits no deadline. */
+    static final class Unawaited extends StaticMethodMatcherPointcutAdvisor {
+        Unawaited() {
+            super((MethodInterceptor) invocation -> {
+                Call call = CurrentCall.get();
+                CurrentCall.set(call == null ? null : call.forkWithoutDeadline());
+                try {
+                    return invocation.proceed();
+                } finally {
+                    CurrentCall.set(call);
+                }
+            });
+            setOrder(GuardAdvisor.ORDER - 1);
+        }
+
+        @Override
+        public boolean matches(Method method, Class<?> type) {
+            if (method.getReturnType() != void.class
+                    || Modifier.isFinal(type.getModifiers())
+                    || type.getName().startsWith("org.springframework.")) {
+                return false;
+            }
+            return AnnotatedElementUtils.hasAnnotation(AopUtils.getMostSpecificMethod(method, type), Async.class)
+                    || AnnotatedElementUtils.hasAnnotation(type, Async.class);
+        }
+    }
+}

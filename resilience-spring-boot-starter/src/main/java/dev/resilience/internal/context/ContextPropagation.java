@@ -1,0 +1,89 @@
+package dev.resilience.internal.context;
+
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.CurrentCall;
+import dev.resilience.core.spi.Request;
+import io.micrometer.context.ContextRegistry;
+import io.micrometer.context.ContextSnapshot;
+import io.micrometer.context.ContextSnapshotFactory;
+import io.micrometer.context.ThreadLocalAccessor;
+import io.micrometer.context.integration.Slf4jThreadLocalAccessor;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+
+/** Our part in Micrometer's context propagation, where security and tracing have theirs. */
+public final class ContextPropagation {
+    private static final ContextSnapshotFactory ALL =
+            ContextSnapshotFactory.builder().clearMissing(true).build();
+
+    private static final ContextSnapshotFactory OURS = factory(withOurs(new ContextRegistry()));
+
+    /** It is kept out of the shared registry, where it would change how the application's own Reactor code logs. */
+    private static final ContextSnapshotFactory MDC = factory(
+            ClassUtils.isPresent("org.slf4j.MDC", ContextPropagation.class.getClassLoader())
+                    ? new ContextRegistry().registerThreadLocalAccessor(new Slf4jThreadLocalAccessor())
+                    : new ContextRegistry());
+
+    private ContextPropagation() {}
+
+    private static ContextSnapshotFactory factory(ContextRegistry registry) {
+        return ContextSnapshotFactory.builder()
+                .contextRegistry(registry)
+                .clearMissing(true)
+                .build();
+    }
+
+    static ContextRegistry withOurs(ContextRegistry registry) {
+        return registry.registerThreadLocalAccessor(
+                        new Accessor<>(Call.class, ContextPropagation::call, CurrentCall::set))
+                .registerThreadLocalAccessor(
+                        new Accessor<>(Request.class, ContextPropagation::request, CurrentCall::setRequest));
+    }
+
+    private static @Nullable Call call() {
+        Call call = CurrentCall.get();
+        return call == null ? null : call.fork();
+    }
+
+    private static @Nullable Request request() {
+        Request request = CurrentCall.request();
+        if (request != null) {
+            request.share();
+        }
+        return request;
+    }
+
+    /** Captures all of this thread's context, for a call that we move to another thread. */
+    public static UnaryOperator<Runnable> capture() {
+        ContextSnapshot all = ALL.captureAll();
+        ContextSnapshot mdc = MDC.captureAll();
+        // Tracing writes to the MDC, so it goes on top.
+        return task -> mdc.wrap(all.wrap(task));
+    }
+
+    /** Has the task run in this thread's guarded call and request. What else follows it is the application's choice. */
+    static Runnable inThisCall(Runnable task) {
+        return OURS.captureAll().wrap(task);
+    }
+
+    private record Accessor<T>(Class<T> key, Supplier<@Nullable T> getter, Consumer<@Nullable T> setter)
+            implements ThreadLocalAccessor<T> {
+        @Override
+        public @Nullable T getValue() {
+            return getter.get();
+        }
+
+        @Override
+        public void setValue(T value) {
+            setter.accept(value);
+        }
+
+        @Override
+        public void setValue() {
+            setter.accept(null);
+        }
+    }
+}

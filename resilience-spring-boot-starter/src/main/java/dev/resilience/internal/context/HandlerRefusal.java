@@ -1,0 +1,56 @@
+package dev.resilience.internal.context;
+
+import dev.resilience.core.Kind;
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.Decision;
+import dev.resilience.core.spi.Outcome;
+import dev.resilience.core.spi.Permit;
+import dev.resilience.core.spi.Policy;
+
+/**
+ * Gives back the permits of HTTP rules when a guard on the request's handler refuses it. A rule's work is the rest of the
+ * request, which has started by then, but the work that its limits count has not.
+ */
+public final class HandlerRefusal implements Permit {
+    private static final Permit REPORT = call -> {
+        HandlerRefusal record = call.attached(HandlerRefusal.class);
+        if (record != null) {
+            if (call.started() || call.outcome() != Outcome.REFUSED) {
+                record.handled = true;
+            } else {
+                record.refused = true;
+            }
+        }
+        return DONE;
+    };
+
+    /** For the plan of a handler. It is outermost, because a request that a fallback answers has been served. */
+    public static final Policy.Placed REPORTER = new Policy.Placed(Kind.FEATURE, -1, call -> REPORT);
+
+    /** For the plan of rules, just inside their limits. */
+    public static final Policy.Placed LISTENER = new Policy.Placed(Kind.BULKHEAD, -1, HandlerRefusal::listen);
+
+    private volatile boolean refused;
+
+    /** A request can reach a handler more than once, as by a forward. */
+    private volatile boolean handled;
+
+    private HandlerRefusal() {}
+
+    private static Permit listen(Call rules) {
+        HandlerRefusal record = rules.attached(HandlerRefusal.class);
+        if (record == null) {
+            record = new HandlerRefusal();
+            rules.attach(record);
+        }
+        return record;
+    }
+
+    @Override
+    public Decision release(Call rules) {
+        if (refused && !handled) {
+            rules.setStarted(false);
+        }
+        return DONE;
+    }
+}

@@ -1,0 +1,38 @@
+package dev.resilience.internal.context;
+
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.ReactiveDriver;
+import dev.resilience.core.spi.Request;
+import dev.resilience.core.spi.Work;
+import dev.resilience.internal.security.ReactiveSecurityUsers;
+import dev.resilience.internal.support.Libraries;
+import java.util.function.Supplier;
+import reactor.core.publisher.Hooks;
+import reactor.core.publisher.Mono;
+
+/** Starts the Reactor driver with the user from the subscriber's security context, or else from its request. */
+public final class Publishers {
+    private static final Mono<String> OF_REQUEST = Mono.deferContextual(context ->
+            Mono.justOrEmpty(context.<Request>getOrEmpty(Request.class).map(Request::user)));
+    private static final Mono<String> USER =
+            Libraries.HAS_SECURITY ? ReactiveSecurityUsers.current().switchIfEmpty(OF_REQUEST) : OF_REQUEST;
+
+    private Publishers() {}
+
+    /** Has Reactor set the subscriber's context on whichever thread runs an operator. */
+    public static void carryContextToThreads() {
+        Hooks.enableAutomaticContextPropagation();
+    }
+
+    public static boolean carriesContextToThreads() {
+        return Hooks.isAutomaticContextPropagationEnabled();
+    }
+
+    public static Object mono(Supplier<Call> calls, Work work) {
+        return ReactiveDriver.INSTANCE.mono(calls, work, USER);
+    }
+
+    public static Object flux(Supplier<Call> calls, Work work) {
+        return ReactiveDriver.INSTANCE.flux(calls, work, USER);
+    }
+}

@@ -1,0 +1,77 @@
+package dev.resilience.internal.failures;
+
+import dev.resilience.core.spi.Causes;
+import java.util.NoSuchElementException;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Recognises a healthy database's answers to a bad request: an integrity violation, and "no such row". */
+public final class DataErrors {
+    private static final ExceptionTypes INTEGRITY_VIOLATION = new ExceptionTypes(
+            "org.springframework.dao.DataIntegrityViolationException",
+            "java.sql.SQLIntegrityConstraintViolationException",
+            "java.sql.SQLDataException",
+            "io.r2dbc.spi.R2dbcDataIntegrityViolationException",
+            "jakarta.persistence.EntityExistsException",
+            "org.hibernate.exception.ConstraintViolationException",
+            "org.hibernate.exception.DataException",
+            "org.hibernate.PropertyValueException");
+
+    private static final ExceptionTypes NO_SUCH_ROW = new ExceptionTypes(
+            "org.springframework.dao.EmptyResultDataAccessException",
+            "org.springframework.orm.ObjectRetrievalFailureException",
+            "jakarta.persistence.EntityNotFoundException",
+            "jakarta.persistence.NoResultException",
+            "org.hibernate.ObjectNotFoundException");
+
+    private static final ExceptionTypes JDBC = new ExceptionTypes("java.sql.SQLException");
+    private static final ExceptionTypes R2DBC = new ExceptionTypes("io.r2dbc.spi.R2dbcException");
+
+    /** These exact classes only carry what a driver or a validator threw, where nothing has translated it. */
+    private static final Set<String> CARRIERS = Set.of(
+            "org.apache.ibatis.exceptions.PersistenceException",
+            "org.apache.ibatis.executor.BatchExecutorException",
+            "org.mybatis.spring.MyBatisSystemException",
+            "jakarta.persistence.PersistenceException",
+            "jakarta.persistence.RollbackException",
+            "org.springframework.orm.jpa.JpaSystemException",
+            "org.springframework.transaction.TransactionSystemException");
+
+    /** A supplier's lambda, and a factory method or two of the application's, lie above {@code orElseThrow}. */
+    private static final int FRAMES_TO_OPTIONAL = 4;
+
+    private DataErrors() {}
+
+    /** Whether a driver's or a data access library's exception is due to the request, and not to the database. */
+    public static boolean isBadRequest(Throwable error) {
+        return INTEGRITY_VIOLATION.include(error)
+                || NO_SUCH_ROW.include(error)
+                || (error instanceof NoSuchElementException && isEmptyResult(error))
+                || (JDBC.include(error) && rejectsData(SqlExceptions.sqlState(error)))
+                || (R2DBC.include(error) && rejectsData(R2dbcExceptions.sqlState(error)));
+    }
+
+    /** The exception without the carriers of persistence libraries. An application's own wrapper stays. */
+    static Throwable unwrap(Throwable error) {
+        return Causes.chain(error).stream()
+                .filter(each -> !CARRIERS.contains(each.getClass().getName()))
+                .findFirst()
+                .orElse(error);
+    }
+
+    /** The SQL standard's class 22 is "data exception", and 23 is "integrity constraint violation". */
+    private static boolean rejectsData(@Nullable String sqlState) {
+        return sqlState != null && (sqlState.startsWith("22") || sqlState.startsWith("23"));
+    }
+
+    /** An iterator at its end and an exhausted object pool throw the same type, and those are failures. */
+    private static boolean isEmptyResult(Throwable error) {
+        return "No value present".equals(error.getMessage())
+                || Stream.of(error.getStackTrace())
+                        .limit(FRAMES_TO_OPTIONAL)
+                        .anyMatch(frame -> (frame.getClassName().startsWith("java.util.Optional")
+                                        && frame.getMethodName().equals("orElseThrow"))
+                                || frame.getClassName().startsWith("reactor.core.publisher.MonoSingle"));
+    }
+}

@@ -1,0 +1,43 @@
+package dev.resilience.internal.failures;
+
+import java.util.Objects;
+import java.util.Set;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** Judges a gRPC exception by its status code, as an HTTP one is judged by the matching status. */
+final class GrpcErrors {
+    private static final ExceptionTypes WITH_STATUS =
+            new ExceptionTypes("io.grpc.StatusRuntimeException", "io.grpc.StatusException");
+
+    private static final Set<String> BAD_REQUEST =
+            Set.of("INVALID_ARGUMENT", "NOT_FOUND", "ALREADY_EXISTS", "FAILED_PRECONDITION", "OUT_OF_RANGE");
+
+    private static final Set<String> DENIED = Set.of("UNAUTHENTICATED", "PERMISSION_DENIED");
+
+    private GrpcErrors() {}
+
+    static boolean isBadRequest(Throwable error) {
+        return BAD_REQUEST.contains(code(error));
+    }
+
+    static boolean deniesAccess(Throwable error) {
+        return DENIED.contains(code(error));
+    }
+
+    /** gRPC hands a client's cancel on to the calls that the server makes for it. */
+    static boolean isCancel(Throwable error) {
+        return code(error).equals("CANCELLED");
+    }
+
+    private static String code(Throwable error) {
+        return WITH_STATUS.include(error)
+                ? get(get(error, "getStatus"), "getCode").toString()
+                : "";
+    }
+
+    private static Object get(Object owner, String getter) {
+        return Objects.requireNonNull(
+                ReflectionUtils.invokeMethod(ClassUtils.getMethod(owner.getClass(), getter), owner));
+    }
+}

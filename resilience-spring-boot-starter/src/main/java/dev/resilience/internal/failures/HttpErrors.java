@@ -1,0 +1,123 @@
+package dev.resilience.internal.failures;
+
+import dev.resilience.internal.support.HeaderNames;
+import java.lang.reflect.Method;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.format.DateTimeFormatter;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+import org.springframework.web.ErrorResponse;
+import org.springframework.web.bind.annotation.ResponseStatus;
+
+/** Judges an exception by the HTTP status that it carries. */
+public final class HttpErrors {
+    /** From a dependency, these say that we are misconfigured or it is struggling, not that our caller erred. */
+    private static final Set<Integer> OUR_TROUBLE = Set.of(401, 403, 408, 429);
+
+    /** The clients share no exception type: Spring's have getStatusCode(), and Feign's has status(). */
+    private static final ClassValue<Optional<Method>> STATUS = new ClassValue<>() {
+        @Override
+        protected Optional<Method> computeValue(Class<?> type) {
+            return Stream.of("getStatusCode", "statusCode", "status")
+                    .flatMap(name -> Stream.ofNullable(ClassUtils.getMethodIfAvailable(type, name, new Class<?>[0])))
+                    .filter(method -> method.getReturnType() == int.class
+                            || HttpStatusCode.class.isAssignableFrom(method.getReturnType()))
+                    .filter(Method::trySetAccessible)
+                    .findFirst();
+        }
+    };
+
+    /** RestClient's exceptions have getResponseHeaders(), and WebClient's have getHeaders(). */
+    private static final ClassValue<Optional<Method>> HEADERS = new ClassValue<>() {
+        @Override
+        protected Optional<Method> computeValue(Class<?> type) {
+            return Stream.of("getResponseHeaders", "getHeaders")
+                    .flatMap(name -> Stream.ofNullable(ClassUtils.getMethodIfAvailable(type, name, new Class<?>[0])))
+                    .filter(method -> method.getReturnType() == HttpHeaders.class && method.trySetAccessible())
+                    .findFirst();
+        }
+    };
+
+    private HttpErrors() {}
+
+    private static Optional<String> header(Throwable error, String name) {
+        return HEADERS.get(error.getClass())
+                .map(method -> (HttpHeaders) ReflectionUtils.invokeMethod(method, error))
+                .map(headers -> headers.getFirst(name))
+                .map(String::strip);
+    }
+
+    /** Whether a dependency shed this call to make room for more important ones, which is no sign that it is broken. */
+    public static boolean wasShed(Throwable error) {
+        return isShedPriority(header(error, HeaderNames.SHED).orElse(null));
+    }
+
+    private static boolean isShedPriority(@Nullable String value) {
+        return value != null && value.strip().matches("(?i)P[123]");
+    }
+
+    /** The wait that a reply asks for, as seconds or as a date. Anything else asks for none. */
+    public static long retryAfterNanos(Throwable error) {
+        String value = header(error, HttpHeaders.RETRY_AFTER).orElse("0");
+        if (value.matches("[0-9]+")) {
+            return (long) (Double.parseDouble(value) * 1e9);
+        }
+        try {
+            Instant date = DateTimeFormatter.RFC_1123_DATE_TIME.parse(value, Instant::from);
+            return Math.max(0, TimeUnit.NANOSECONDS.convert(Duration.between(Instant.now(), date)));
+        } catch (DateTimeException unreadable) {
+            return 0;
+        }
+    }
+
+    public static boolean isBusinessError(Throwable error) {
+        Optional<HttpStatusCode> own = ownStatus(error);
+        if (own.isPresent()) {
+            return own.get().is4xxClientError();
+        }
+        int status = carriedStatus(error);
+        return status / 100 == 4 && !OUR_TROUBLE.contains(status);
+    }
+
+    /** Whether the exception declares a 5xx reply for itself. */
+    static boolean isServerError(Throwable error) {
+        return ownStatus(error).filter(HttpStatusCode::is5xxServerError).isPresent();
+    }
+
+    private static Optional<HttpStatusCode> ownStatus(Throwable error) {
+        return error instanceof ErrorResponse own
+                ? Optional.of(own.getStatusCode())
+                : Optional.ofNullable(
+                                AnnotatedElementUtils.findMergedAnnotation(error.getClass(), ResponseStatus.class))
+                        .map(ResponseStatus::code);
+    }
+
+    /** Whether a dependency's reply says that it failed, as opposed to rejecting a bad request or shedding the call. */
+    public static boolean isFailedReply(HttpStatusCode status, HttpHeaders headers) {
+        return (status.is5xxServerError() || OUR_TROUBLE.contains(status.value()))
+                && !isShedPriority(headers.getFirst(HeaderNames.SHED));
+    }
+
+    /** Whether a dependency answered 401 or 403. */
+    public static boolean deniesAccess(Throwable error) {
+        int status = carriedStatus(error);
+        return status == 401 || status == 403;
+    }
+
+    private static int carriedStatus(Throwable error) {
+        Object carried = STATUS.get(error.getClass())
+                .map(method -> ReflectionUtils.invokeMethod(method, error))
+                .orElse(0);
+        return carried instanceof HttpStatusCode code ? code.value() : (Integer) carried;
+    }
+}

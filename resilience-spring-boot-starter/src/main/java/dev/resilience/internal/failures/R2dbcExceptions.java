@@ -1,0 +1,13 @@
+package dev.resilience.internal.failures;
+
+import io.r2dbc.spi.R2dbcException;
+import org.jspecify.annotations.Nullable;
+
+/** Reads R2DBC's exceptions for code that must also load without R2DBC. */
+public final class R2dbcExceptions {
+    private R2dbcExceptions() {}
+
+    public static @Nullable String sqlState(Throwable error) {
+        return error instanceof R2dbcException failure ? failure.getSqlState() : null;
+    }
+}

@@ -1,0 +1,38 @@
+package dev.resilience.internal.http;
+
+import dev.resilience.core.spi.Host;
+import dev.resilience.core.spi.Keys;
+import dev.resilience.core.spi.settings.Per;
+
+/**
+ * Refuses HTTP settings that need a user or a tenant whom the application cannot know. An entry that can never match
+ * would let an operator believe that someone is kept out.
+ *
+ * @param apply false where no request is ever served, as in a worker that shares its settings with a web service
+ */
+record CallerChecks(Host host, boolean apply) {
+    void list(String key, CallerList callers) {
+        if (apply && callers.namesTenants() && !host.knowsTenants()) {
+            throw new IllegalArgumentException(key + " names a tenant, but " + unknown("tenants"));
+        }
+        if (apply && callers.namesUsers() && !host.knowsUsers()) {
+            throw new IllegalArgumentException(key + " names a user, but " + unknown("users"));
+        }
+    }
+
+    void per(Per per) {
+        if (apply) {
+            Keys.checkKnown(per, host);
+        }
+    }
+
+    void tenants() {
+        if (apply && !host.knowsTenants()) {
+            throw new IllegalArgumentException(unknown("tenants"));
+        }
+    }
+
+    private String unknown(String callers) {
+        return "this application has no way to know its " + callers + ". " + host.adviceOnCallers();
+    }
+}

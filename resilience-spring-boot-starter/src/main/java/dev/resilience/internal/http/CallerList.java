@@ -1,0 +1,127 @@
+package dev.resilience.internal.http;
+
+import dev.resilience.core.spi.settings.Text;
+import inet.ipaddr.IPAddress;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Entries such as {@code ip:10.0.0.0/8}, {@code user:ann}, {@code tenant:acme}, {@code header:A=b}, {@code cookie:a=b}. */
+public final class CallerList implements Iterable<String> {
+    private static final Pattern ENTRY = Pattern.compile("(?is)(ip|user|tenant|header|cookie)\\s*:[\\h\\v]*(.+)");
+    private static final Pattern PAIR = Pattern.compile("([\\w.-]+)\\h*[=＝]\\h*(.+)");
+
+    /** A separator inside a name, or a later word that looks like a misspelt kind. */
+    private static final Pattern TWO_IN_ONE =
+            Pattern.compile("(?i)[，、;；\\v]|\\h\\p{L}++[:：]|[|｜/／。&+＋](user|tenant|ip)[:：]");
+
+    /** Quotes around a name, or an invisible character at its edge, as a copy from a chat often has. */
+    private static final Pattern WRAPPED = Pattern.compile("^\\p{Cf}|\\p{Cf}$|^[\"'“‘「].*[\"'”’」]$");
+
+    private final StringList entries;
+    private final IpRanges ranges;
+    private final Set<String> users = new HashSet<>();
+    private final Set<String> tenants = new HashSet<>();
+    private final List<Predicate<RequestState>> written = new ArrayList<>();
+
+    private CallerList(StringList entries) {
+        this.entries = entries;
+        List<IPAddress> addresses = new ArrayList<>();
+        for (String entry : entries) {
+            Matcher parts = ENTRY.matcher(IpRanges.parse(entry) != null ? "ip:" + entry : entry);
+            if (!parts.matches()) {
+                throw new IllegalArgumentException(Text.quote(entry) + " does not say what it is. Write one such as"
+                        + " \"ip:203.0.113.0/24\", \"user:ann\" or \"tenant:acme\".");
+            }
+            String value = parts.group(2);
+            switch (parts.group(1).toLowerCase(Locale.ROOT)) {
+                case "ip" -> addresses.add(IpRanges.range(value));
+                case "user" -> users.add(value);
+                case "tenant" -> tenants.add(value);
+                case "header" -> written.add(pair(entry, value, RequestState::header));
+                default -> written.add(pair(entry, value, RequestState::cookie));
+            }
+        }
+        ranges = new IpRanges(addresses);
+    }
+
+    public static CallerList valueOf(String text) {
+        return new CallerList(new StringList(CallerEntries.split(text)));
+    }
+
+    private static Predicate<RequestState> pair(
+            String entry, String text, java.util.function.BiFunction<RequestState, String, @Nullable String> read) {
+        Matcher pair = PAIR.matcher(text);
+        if (!pair.matches()) {
+            throw new IllegalArgumentException(Text.quote(entry)
+                    + " needs a name and a value, such as \"header:X-Region=eu\" or \"cookie:beta=1\".");
+        }
+        String name = pair.group(1);
+        String value = pair.group(2);
+        return visit -> value.equals(read.apply(visit, name));
+    }
+
+    boolean contains(RequestState visit) {
+        return !entries.all().isEmpty()
+                && (ranges.contains(visit.address.parsed())
+                        || users.contains(visit.user())
+                        || tenants.contains(visit.tenant())
+                        || written.stream().anyMatch(entry -> entry.test(visit)));
+    }
+
+    /**
+     * Refuses a name that is most likely two, such as {@code user:ann; bob}, which would match neither. It is not part of
+     * parsing, because a stored change that holds such a name must still load.
+     */
+    void checkOneNameEach(String key) {
+        Stream.concat(users.stream(), tenants.stream())
+                .filter(name -> TWO_IN_ONE.matcher(name).find())
+                .findAny()
+                .ifPresent(name -> {
+                    throw new IllegalArgumentException(key + " has " + Text.quote(name) + " as one name. Give each"
+                            + " entry its own kind, with commas between them, as in \"user:ann,user:bob\".");
+                });
+        Stream.concat(users.stream(), tenants.stream())
+                .filter(name -> WRAPPED.matcher(name).find())
+                .findAny()
+                .ifPresent(name -> {
+                    throw new IllegalArgumentException(key + " has the name " + Text.quote(name) + ", whose quotes or"
+                            + " invisible characters would count as part of it. Type it bare, as in \"user:ann\".");
+                });
+    }
+
+    /** Whether any entry rests on a header or a cookie, which a caller writes as it likes. */
+    public boolean restsOnClaims() {
+        return !written.isEmpty();
+    }
+
+    boolean namesAddresses() {
+        return !ranges.isEmpty();
+    }
+
+    boolean namesUsers() {
+        return !users.isEmpty();
+    }
+
+    boolean namesTenants() {
+        return !tenants.isEmpty();
+    }
+
+    @Override
+    public Iterator<String> iterator() {
+        return entries.iterator();
+    }
+
+    @Override
+    public String toString() {
+        return entries.toString();
+    }
+}

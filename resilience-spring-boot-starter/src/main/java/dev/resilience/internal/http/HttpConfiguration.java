@@ -1,0 +1,45 @@
+package dev.resilience.internal.http;
+
+import dev.resilience.core.TimeSource;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.internal.methods.GuardCompiler;
+import dev.resilience.internal.settings.SettingsTree;
+import dev.resilience.web.CallerResolver;
+import dev.resilience.web.LoudestCallers;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** The engine's beans. They need no server, so the settings are checked in a test without one too. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnClass(name = "org.springframework.web.util.pattern.PathPattern")
+public final class HttpConfiguration {
+    @Bean
+    LoudestCallers resilienceLoudestCallers(TimeSource time) {
+        return new LoudestCallers(time);
+    }
+
+    @Bean
+    CallerLookup resilienceCallerLookup(Engine engine, ObjectProvider<CallerResolver> resolver) {
+        return new CallerLookup(engine.host(), resolver);
+    }
+
+    @Bean
+    HttpRuleEngine resilienceFrontDoor(
+            SettingsTree tree,
+            GuardCompiler compiler,
+            LoudestCallers loudest,
+            CallerLookup lookup,
+            ApplicationContext context) {
+        return new HttpRuleEngine(tree, compiler, loudest, lookup, context);
+    }
+
+    @Bean
+    @ConditionalOnAvailableEndpoint
+    CallersEndpoint resilienceCallersEndpoint(LoudestCallers loudest) {
+        return new CallersEndpoint(loudest);
+    }
+}

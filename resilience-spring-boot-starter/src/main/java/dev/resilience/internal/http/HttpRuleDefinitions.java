@@ -1,0 +1,247 @@
+package dev.resilience.internal.http;
+
+import dev.resilience.core.Kind;
+import dev.resilience.core.spi.Decision;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.NamedGuard;
+import dev.resilience.core.spi.Policy;
+import dev.resilience.core.spi.settings.GuardSettings;
+import dev.resilience.core.spi.settings.LiveSettings;
+import dev.resilience.core.spi.settings.Names;
+import dev.resilience.core.spi.settings.Per;
+import dev.resilience.core.spi.settings.Schema;
+import dev.resilience.core.spi.settings.SettingValue;
+import dev.resilience.core.spi.settings.SettingsException;
+import dev.resilience.internal.methods.GuardCompiler;
+import dev.resilience.internal.settings.SettingsTree;
+import dev.resilience.internal.support.Libraries;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The settings of the front door, joined to the guards that they name. Every mistake goes to the start-up report. */
+final class HttpRuleDefinitions {
+    /** A rate limit as rules apply it. */
+    record Limit(List<Policy.Placed> policies, boolean needsLogin) {}
+
+    final Engine engine;
+    final LiveSettings<HttpSettings> http;
+    final List<HttpRule> rules = new ArrayList<>();
+    final Map<String, Canary> canaries = new LinkedHashMap<>();
+    final Map<String, TenantSettings> tenants = new HashMap<>();
+    final RuleAdmission unruled;
+
+    private final SettingsTree tree;
+    private final Map<String, Limit> limits = new HashMap<>();
+    private final Map<String, String> wantedLimits = new LinkedHashMap<>();
+    private final boolean tenantNeedsLogin;
+    private volatile boolean limitsByTenant;
+    private final WebEnvironment surroundings;
+    private final CallerChecks checks;
+
+    HttpRuleDefinitions(
+            SettingsTree tree,
+            GuardCompiler compiler,
+            OperatorLockoutCheck operators,
+            WebEnvironment surroundings,
+            boolean hasResolver) {
+        this.tree = tree;
+        engine = compiler.engine();
+        this.surroundings = surroundings;
+        checks = new CallerChecks(engine.host(), !surroundings.isWorker());
+        unruled = new RuleAdmission(engine, "http");
+        http = new LiveSettings<>(engine::publish, "http", new Schema<>(HttpSettings.class), Map.of()) {
+            @Override
+            protected void check(HttpSettings next) {
+                checks.list("http.deny", next.deny());
+                checks.list("http.allow", next.allow());
+            }
+
+            @Override
+            protected void checkRequest(HttpSettings next) {
+                if (!next.deny().toString().equals(settings().deny().toString())) {
+                    next.deny().checkOneNameEach("http.deny");
+                }
+                if (!next.allow().toString().equals(settings().allow().toString())) {
+                    next.allow().checkOneNameEach("http.allow");
+                }
+                operators.spare(next.deny());
+            }
+        };
+        engine.addSection(http);
+        Map<String, SettingValue> flat = HttpProperties.flat(tree);
+        try {
+            http.restate(flat);
+            http.settings().deny().checkOneNameEach("http.deny");
+            http.settings().allow().checkOneNameEach("http.allow");
+        } catch (SettingsException e) {
+            // The HttpSettings bean has reported these.
+        } catch (IllegalArgumentException e) {
+            tree.report(List.of(e.getMessage() + " (" + origins(flat) + ")"));
+        }
+        TenantSource source = http.settings().tenant();
+        tenantNeedsLogin = hasResolver || source == null || !source.header();
+        if (checks.apply() && source != null && !source.header() && !Libraries.HAS_SECURITY) {
+            report("http.tenant", flat, "a claim comes from Spring Security, which this application does not have.");
+        }
+        HttpProperties.named(tree, "rules").forEach((name, stated) -> addRule(compiler, name, stated));
+        HttpProperties.named(tree, "canaries").forEach(this::addCanary);
+        HttpProperties.split(tree, "tenants", tree.claim("tenants"), "[0].id").forEach(this::addTenant);
+    }
+
+    private void addRule(GuardCompiler compiler, String name, Map<String, SettingValue> stated) {
+        for (String limit : HttpProperties.useLimits(compiler, name, stated)) {
+            String origin = Objects.requireNonNull(stated.get("limits")).origin();
+            wantedLimits.putIfAbsent(limit, "http.rules." + name + ".limits (" + origin + "): ");
+        }
+        attempt("http.rules." + name, stated, () -> {
+            Names.check(name);
+            HttpRule rule = new HttpRule(engine, name, stated);
+            engine.addSection(rule);
+            rules.add(rule);
+            HttpProperties.useTimeout(compiler, name, stated);
+        });
+    }
+
+    private void addCanary(String name, Map<String, SettingValue> stated) {
+        attempt("http.canaries." + name, stated, () -> {
+            Names.check(name);
+            Canary canary = new Canary(engine, checks, name, stated);
+            canary.check(canary.settings());
+            canary.settings().include().checkOneNameEach("include");
+            engine.addSection(canary);
+            canaries.put(Names.squash(name), canary);
+        });
+    }
+
+    private void addTenant(String index, Map<String, SettingValue> stated) {
+        attempt("tenants", stated, () -> {
+            if (!index.matches("\\d+")) { // Written as a map, from id to settings.
+                throw new IllegalArgumentException("tenants are a list. Start this one with \"- id: " + index + "\".");
+            }
+            TenantSettings tenant = new Schema<>(TenantSettings.class).bind("tenants[" + index + "]", stated);
+            if (surroundings.web) {
+                checks.tenants();
+            }
+            if (tenants.putIfAbsent(tenant.id(), tenant) != null) {
+                throw new IllegalArgumentException("\"" + tenant.id() + "\" is listed twice. Keep one.");
+            }
+        });
+    }
+
+    /** To be called once the guards are defined. */
+    void bindLimits() {
+        wantedLimits.forEach((name, where) -> {
+            try {
+                NamedGuard<?> limit =
+                        engine.find(GuardKind.of(Kind.RATE_LIMIT), name).orElse(null);
+                if (limit != null) {
+                    limits.put(Names.squash(name), bind(limit));
+                } else if (!tree.entries().containsKey(SettingsTree.Id.of(GuardKind.of(Kind.RATE_LIMIT), name))) {
+                    // An entry that is not defined has a mistake of its own, which is reported.
+                    throw new IllegalArgumentException(
+                            "There is no \"" + name + "\" among the rate-limits." + Names.suggest(name, limitNames()));
+                }
+            } catch (IllegalArgumentException e) {
+                tree.report(List.of(where + e.getMessage()));
+            }
+        });
+    }
+
+    /** An entry that only a misspelt name was meant to use is not in the registry. */
+    private List<String> limitNames() {
+        return Stream.concat(
+                        tree.entries().values().stream()
+                                .filter(entry -> entry.kind().is(Kind.RATE_LIMIT))
+                                .map(SettingsTree.Entry::name),
+                        engine.guards()
+                                .filter(guard -> guard.kind().is(Kind.RATE_LIMIT))
+                                .map(policy -> policy.name()))
+                .distinct()
+                .toList();
+    }
+
+    private Limit bind(NamedGuard<?> limit) {
+        GuardSettings settings = limit.settings();
+        Per.Source per =
+                settings.per() == null ? Per.Source.ROUTE : settings.per().source();
+        if (per == Per.Source.EXPRESSION || limit.text("cost") != null) {
+            throw new IllegalArgumentException(
+                    limit.key() + " has an expression as its per or cost, and a request has no"
+                            + " arguments. Use ip, user, tenant, route or header:<name>, and no cost.");
+        }
+        boolean byTenant = per == Per.Source.TENANT
+                || limit.effective().keySet().stream().anyMatch(key -> key.startsWith("tiers."));
+        if (!checks.apply()) {
+            return new Limit(List.of(), false);
+        }
+        if (byTenant) {
+            checks.tenants();
+            limitsByTenant = true;
+        }
+        return new Limit(
+                limit.bind(new RequestSite()).policies().stream()
+                        .map(placed -> placed.wrap(
+                                policy -> call -> RequestState.of(call).exempt ? Decision.PASS : policy.acquire(call)))
+                        .toList(),
+                per == Per.Source.USER || (byTenant && tenantNeedsLogin));
+    }
+
+    Limit limit(String name) {
+        return Objects.requireNonNull(limits.get(Names.squash(name)));
+    }
+
+    Policy.Placed timeout(String name) {
+        return engine.get(GuardKind.of(Kind.TIMEOUT), name)
+                .bind(new RequestSite())
+                .policies()
+                .get(0);
+    }
+
+    /** Whether any rule, list or canary depends on the tenant. */
+    boolean needsTenants() {
+        HttpSettings settings = http.settings();
+        return limitsByTenant
+                || !tenants.isEmpty()
+                || settings.deny().namesTenants()
+                || settings.allow().namesTenants()
+                || canaries.values().stream().anyMatch(Canary::needsTenant);
+    }
+
+    /** Whether anything would go wrong if a client could choose its address. */
+    boolean restsOnAddresses() {
+        HttpSettings settings = http.settings();
+        return !settings.trustedProxies().isEmpty()
+                || !settings.trustedPeers().isEmpty()
+                || settings.deny().namesAddresses()
+                || settings.allow().namesAddresses()
+                || engine.guards()
+                        .map(guard -> guard.settings().per())
+                        .anyMatch(per ->
+                                per != null && (per.source() == Per.Source.IP || per.source() == Per.Source.USER));
+    }
+
+    private void attempt(String key, Map<String, SettingValue> stated, Runnable step) {
+        try {
+            step.run();
+        } catch (SettingsException e) {
+            tree.report(e.mistakes());
+        } catch (IllegalArgumentException e) {
+            report(key, stated, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private void report(String key, Map<String, SettingValue> stated, String mistake) {
+        tree.report(List.of(key + " (" + origins(stated) + "): " + mistake));
+    }
+
+    private static String origins(Map<String, SettingValue> stated) {
+        return stated.values().stream().map(SettingValue::origin).distinct().collect(Collectors.joining("; "));
+    }
+}

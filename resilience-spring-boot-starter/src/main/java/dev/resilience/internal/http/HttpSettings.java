@@ -1,0 +1,57 @@
+package dev.resilience.internal.http;
+
+import dev.resilience.core.Reason;
+import dev.resilience.core.spi.settings.Checks;
+import dev.resilience.core.spi.settings.Names;
+import dev.resilience.core.spi.settings.Setting;
+import dev.resilience.core.spi.settings.Values;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The settings under {@code resilience.http}.
+ *
+ * @param status another HTTP status for a reason, such as {@code overloaded: 503}
+ * @param tenant header:name or claim:name: where the tenant's id comes from
+ * @param trustedProxies the machines that may state the client's address
+ * @param trustedPeers the machines that may state a deadline, a priority or a tenant header
+ * @param propagateTo patterns of the hosts that are sent our deadline and priority
+ * @param deny the callers that get 403
+ * @param allow the callers that are exempt from the rules' rate limits
+ */
+public record HttpSettings(
+        @Setting(fixed = true) Map<String, Integer> status,
+        @Setting(fixed = true) @Nullable TenantSource tenant,
+        @Setting(fixed = true) IpRanges trustedProxies,
+        @Setting(fixed = true) IpRanges trustedPeers,
+        @Setting(fixed = true) StringList propagateTo,
+        CallerList deny,
+        CallerList allow) {
+    public HttpSettings {
+        List<String> reasons = Stream.of(Reason.values()).map(Values::format).toList();
+        Checks checks = new Checks();
+        status.forEach((reason, code) -> checks.that(
+                        reasons.stream().anyMatch(known -> Names.same(known, reason.replace(".", ""))),
+                        "status." + reason + ": there is no such reason." + Names.suggest(reason, reasons))
+                .that(
+                        code >= 400 && code <= 599,
+                        "status." + reason + " is " + code + ". It must be from 400 to 599."));
+        checks.that(
+                        tenant == null || !tenant.header() || !trustedPeers.isEmpty(),
+                        "the tenant comes from a header, which any client can write. List the machines that may set it in trusted-peers, or use claim:<name>.")
+                .that(
+                        !deny.restsOnClaims() && !allow.restsOnClaims(),
+                        "deny and allow take ip:, user: and tenant: entries only. A caller can write any header or cookie.")
+                .done();
+    }
+
+    public int statusOf(Reason reason) {
+        return status.entrySet().stream()
+                .filter(each -> Names.same(each.getKey().replace(".", ""), reason.name()))
+                .mapToInt(Map.Entry::getValue)
+                .findFirst()
+                .orElse(reason.status());
+    }
+}

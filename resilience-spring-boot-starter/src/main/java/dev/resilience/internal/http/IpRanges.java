@@ -1,0 +1,85 @@
+package dev.resilience.internal.http;
+
+import dev.resilience.core.spi.settings.Text;
+import inet.ipaddr.IPAddress;
+import inet.ipaddr.IPAddressString;
+import inet.ipaddr.IPAddressStringParameters;
+import inet.ipaddr.format.util.DualIPv4v6Tries;
+import java.util.Iterator;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Addresses and CIDR ranges. No name is ever looked up. */
+public final class IpRanges implements Iterable<IPAddress> {
+    /** Short forms such as 10.1, wildcards and octal digits each mean different things to different programs. */
+    private static final IPAddressStringParameters STRICT = new IPAddressStringParameters.Builder()
+            .allowEmpty(false)
+            .allowAll(false)
+            .allowSingleSegment(false)
+            .allowPrefixOnly(false)
+            .allow_inet_aton(false)
+            .setRangeOptions(inet.ipaddr.AddressStringParameters.RangeParameters.NO_RANGE)
+            .getIPv4AddressParametersBuilder()
+            .allowLeadingZeros(false)
+            .getParentBuilder()
+            .toParams();
+
+    private final List<IPAddress> ranges;
+    private final DualIPv4v6Tries tries = new DualIPv4v6Tries();
+
+    IpRanges(List<IPAddress> ranges) {
+        this.ranges = ranges;
+        ranges.forEach(tries::add);
+    }
+
+    /** Reads a trust list. */
+    public static IpRanges valueOf(String text) {
+        List<IPAddress> ranges =
+                StringList.valueOf(Text.fold(text).replaceAll("(?i)\\bip\\s*:\\s*(?=[^\\s,;、])", "")).all().stream()
+                        .map(IpRanges::range)
+                        .toList();
+        if (ranges.stream().anyMatch(IPAddress::isFullRange)) {
+            throw new IllegalArgumentException("this would trust every client. List only your own machines.");
+        }
+        return new IpRanges(ranges);
+    }
+
+    static IPAddress range(String text) {
+        IPAddress range = parse(text);
+        if (range == null) {
+            throw new IllegalArgumentException(Text.quote(text) + " is not an address or a range. Write one such as"
+                    + " 192.0.2.7, 10.0.0.0/24 or 2001:db8::/32. Host names are not looked up.");
+        }
+        return range.toPrefixBlock();
+    }
+
+    /** Null if the text is no address. An IPv4 address that is written as IPv6 becomes IPv4. */
+    static @Nullable IPAddress parse(String text) {
+        IPAddress address = new IPAddressString(text, STRICT).getAddress();
+        if (address == null || address.isIPv4()) {
+            return address;
+        }
+        return address.toIPv6().isIPv4Mapped()
+                ? address.toIPv4()
+                : address.toIPv6().removeZone();
+    }
+
+    boolean contains(@Nullable IPAddress address) {
+        return address != null && !ranges.isEmpty() && tries.elementContains(address);
+    }
+
+    public boolean isEmpty() {
+        return ranges.isEmpty();
+    }
+
+    @Override
+    public Iterator<IPAddress> iterator() {
+        return ranges.iterator();
+    }
+
+    @Override
+    public String toString() {
+        return ranges.stream().map(IPAddress::toCanonicalString).collect(Collectors.joining(","));
+    }
+}

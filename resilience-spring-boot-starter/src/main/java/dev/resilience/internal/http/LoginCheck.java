@@ -1,0 +1,87 @@
+package dev.resilience.internal.http;
+
+import dev.resilience.core.Event;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.Host;
+import dev.resilience.core.spi.NamedGuard;
+import dev.resilience.core.spi.settings.Per;
+import dev.resilience.internal.support.Libraries;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Collectors;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Finds a web application that has Spring Security or a resolver, but logs its users in by other means. There a guard per
+ * user would count everyone by address. Where start-up cannot tell, the guard's first refusal does.
+ */
+final class LoginCheck {
+    private static final Log LOG = LogFactory.getLog(LoginCheck.class);
+    private static final String SECURITY_FILTERS = "org.springframework.security.web.SecurityFilterChain";
+
+    private final Engine engine;
+    private final Host host;
+
+    /** Set once a user has been seen, or the warning has been given. */
+    private final AtomicBoolean done = new AtomicBoolean();
+
+    LoginCheck(Engine engine) {
+        this.engine = engine;
+        host = engine.host();
+    }
+
+    /** The mistakes of an application with no resolver, which may have Security's core only to hash passwords. */
+    List<String> mistakesWithoutResolver(@Nullable ClassLoader classes) {
+        if (!ClassUtils.isPresent(Libraries.SECURITY_TYPE, classes)
+                || ClassUtils.isPresent(SECURITY_FILTERS, classes)) {
+            return List.of();
+        }
+        return guardsPerUser().stream()
+                .sorted()
+                .map(guard -> guard + ": per is user, but this application has no way to know its users: it has"
+                        + " spring-security-core without spring-security-web. " + host.adviceOnCallers())
+                .toList();
+    }
+
+    /** To be called once the guards are defined. */
+    void watchRefusals() {
+        Set<String> guards = guardsPerUser();
+        if (!guards.isEmpty()) {
+            engine.addListener(event -> {
+                if (!done.get() && event.type() == Event.Type.REFUSED && guards.contains(event.source())) {
+                    warn(event.source());
+                }
+            });
+        }
+    }
+
+    void sawUser() {
+        if (!done.get()) { // A write for every request would make the cores contend.
+            done.set(true);
+        }
+    }
+
+    private void warn(String guard) {
+        if (host.user() == null && done.compareAndSet(false, true)) {
+            LOG.warn(guard + " has refused a call. It counts per user, but no request has had a user yet, so all who"
+                    + " share an address count as one. If your users do log in, neither Spring Security nor a"
+                    + " CallerResolver knows of it. " + host.adviceOnCallers());
+        }
+    }
+
+    private Set<String> guardsPerUser() {
+        return engine.guards()
+                .filter(LoginCheck::isPerUser)
+                .map(NamedGuard::key)
+                .collect(Collectors.toSet());
+    }
+
+    private static boolean isPerUser(NamedGuard<?> guard) {
+        Per per = guard.settings().per();
+        return per != null && per.source() == Per.Source.USER;
+    }
+}

@@ -1,0 +1,91 @@
+package dev.resilience.internal.http;
+
+import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.OverloadedException;
+import dev.resilience.core.Reason;
+import dev.resilience.core.RefusedException;
+import dev.resilience.internal.support.HeaderNames;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
+
+/** Turns a refusal or a timeout into an RFC 9457 reply. It needs no JSON library: no text in it comes from a caller. */
+public final class ProblemResponses {
+    /** A whole reply. */
+    public record Problem(boolean refusal, int status, Map<String, String> headers, String json) {
+        public byte[] body() {
+            return json.getBytes(StandardCharsets.UTF_8);
+        }
+    }
+
+    /** The headers of a refusal that a page on another origin may read. */
+    public static final String EXPOSED =
+            String.join(", ", "Retry-After", RateLimitFields.STATE, RateLimitFields.POLICY, HeaderNames.SHED);
+
+    private static final Map<String, String> HEADERS =
+            Map.of("Content-Type", "application/problem+json", "Cache-Control", "no-store");
+
+    /** The reply to a caller on the deny list. */
+    public static final Problem DENIED = new Problem(
+            true,
+            403,
+            HEADERS,
+            "{\"title\":\"Forbidden\",\"status\":403,\"detail\":\"This caller is denied access\",\"reason\":\"denied\"}");
+
+    private final Map<Reason, Integer> statuses = new EnumMap<>(Reason.class);
+
+    public ProblemResponses(HttpSettings settings) {
+        Stream.of(Reason.values()).forEach(reason -> statuses.put(reason, settings.statusOf(reason)));
+    }
+
+    /** The reply for an exception of ours, also inside a future's wrapper. For any other, null. */
+    public @Nullable Problem of(@Nullable Throwable error) {
+        if (error instanceof RefusedException refusal) {
+            return problem(refusal.reason(), refusal.guard(), refusal, refusal.retryAfter());
+        }
+        if (error instanceof DeadlineExceededException timeout) {
+            return problem(Reason.DEADLINE_EXCEEDED, timeout.guard(), timeout, Optional.empty());
+        }
+        return error instanceof CompletionException || error instanceof ExecutionException
+                ? of(error.getCause())
+                : null;
+    }
+
+    public int statusOf(Reason reason) {
+        return statuses.getOrDefault(reason, reason.status());
+    }
+
+    private Problem problem(Reason reason, String guard, Throwable error, Optional<Duration> retryAfter) {
+        int status = statusOf(reason);
+        HttpStatus known = HttpStatus.resolve(status);
+        Map<String, String> headers = new LinkedHashMap<>(HEADERS);
+        retryAfter.ifPresent(
+                wait -> headers.put("Retry-After", Long.toString(RateLimitFields.seconds(wait.toNanos()))));
+        if (error instanceof OverloadedException shed) {
+            headers.put(HeaderNames.SHED, shed.priority().name());
+        } else if (error instanceof DeadlineExceededException late && late.isRemote()) {
+            headers.put(HeaderNames.RAN_OUT, Long.toString(late.allowed().toMillis()));
+        } else if (reason == Reason.RATE_LIMITED && retryAfter.isPresent()) {
+            headers.put(
+                    RateLimitFields.STATE,
+                    RateLimitFields.state(guard, 0, retryAfter.get().toNanos()));
+        }
+        return new Problem(
+                error instanceof RefusedException,
+                status,
+                headers,
+                "{\"title\":\"" + (known == null ? "Refused" : known.getReasonPhrase()) + "\",\"status\":" + status
+                        + ",\"detail\":\"" + String.valueOf(error.getMessage()).replace("\"", "\\\"")
+                        + "\",\"reason\":\""
+                        + reason.name().toLowerCase(Locale.ROOT).replace('_', '-') + "\",\"guard\":\"" + guard + "\"}");
+    }
+}

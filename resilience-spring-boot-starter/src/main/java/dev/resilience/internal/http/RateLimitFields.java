@@ -1,0 +1,41 @@
+package dev.resilience.internal.http;
+
+import dev.resilience.core.spi.Quota;
+import dev.resilience.core.spi.settings.Names;
+import java.util.function.BiConsumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The fields of draft-ietf-httpapi-ratelimit-headers-10. */
+public final class RateLimitFields {
+    public static final String STATE = "RateLimit";
+    static final String POLICY = "RateLimit-Policy";
+
+    private static final Pattern LEFT = Pattern.compile(";\\s*r=(\\d{1,18})");
+
+    private RateLimitFields() {}
+
+    /** The permits that a RateLimit field says are left. One that says nothing sets no bound. */
+    public static long left(@Nullable String state) {
+        Matcher left = state == null ? null : LEFT.matcher(state);
+        return left != null && left.find() ? Long.parseLong(left.group(1)) : Long.MAX_VALUE;
+    }
+
+    public static void describe(Quota quota, BiConsumer<String, String> headers) {
+        // A window is whole seconds, so 5/100ms is stated as 50 in 1 s.
+        long window = seconds(quota.periodNanos());
+        long count = Math.round(quota.count() * (window * 1e9 / quota.periodNanos()));
+        headers.accept(POLICY, "\"" + Names.inHeader(quota.name()) + "\";q=" + count + ";w=" + window);
+        headers.accept(STATE, state(quota.name(), quota.left(), quota.resetNanos()));
+    }
+
+    static String state(String name, long left, long resetNanos) {
+        return "\"" + Names.inHeader(name) + "\";r=" + left + ";t=" + seconds(resetNanos);
+    }
+
+    /** Rounds up, so that a client that waits this long is not refused again. */
+    static long seconds(long nanos) {
+        return (nanos + 999_999_999) / 1_000_000_000;
+    }
+}

@@ -1,0 +1,252 @@
+package dev.resilience.internal.http;
+
+import dev.resilience.core.Kind;
+import dev.resilience.core.Priority;
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.DeadlineScope;
+import dev.resilience.core.spi.Decision;
+import dev.resilience.core.spi.Permit;
+import dev.resilience.core.spi.Plan;
+import dev.resilience.core.spi.Policy;
+import dev.resilience.internal.context.HandlerRefusal;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.server.PathContainer;
+import org.springframework.web.util.pattern.PathPattern;
+import org.springframework.web.util.pattern.PathPatternParser;
+
+/** Compiles each combination of matching rules, once, into a plan before authentication and a plan after it. */
+final class RuleMatcher {
+    private static final int MOST_COMBINATIONS = 10_000;
+    private static final int AFTER_LIMITS = Policy.Placed.orderOf(Kind.BULKHEAD);
+
+    /**
+     * What applies to a request.
+     *
+     * @param pattern that of the most specific rule, or null if none matches
+     * @param probe whether it asks for the application's health
+     * @param timed whether a timeout applies
+     * @param limitsAfter whether {@code after} holds any limit
+     * @param matches the numbers of the patterns that match
+     * @param charged the limits in {@code before}
+     */
+    record Route(
+            @Nullable String pattern,
+            @Nullable Priority priority,
+            boolean actuator,
+            boolean probe,
+            boolean timed,
+            Plan before,
+            Plan after,
+            boolean limitsAfter,
+            List<Canary> canaries,
+            BitSet matches,
+            List<HttpRuleDefinitions.Limit> charged) {}
+
+    private enum Endpoint {
+        PROBE,
+        OTHER
+    }
+
+    /** The owner is a rule, a canary, or a kind of actuator endpoint. */
+    private record Entry(PathPattern pattern, Object owner) {}
+
+    private final HttpRuleDefinitions setup;
+    private final List<Entry> entries = new ArrayList<>();
+    private final PathIndex index;
+    private final BitSet forAllMethods;
+    private final Map<String, BitSet> forMethod = new HashMap<>();
+    private final Map<BitSet, Route> compiled = new ConcurrentHashMap<>();
+    private final List<String> actuatorPaths;
+
+    RuleMatcher(HttpRuleDefinitions setup, WebEnvironment surroundings) {
+        this.setup = setup;
+        actuatorPaths = surroundings.actuatorPaths();
+        PathPatternParser parser = surroundings.parser();
+        BiConsumer<PathPatterns, Object> add =
+                (paths, owner) -> paths.all().forEach(path -> entries.add(new Entry(parser.parse(path), owner)));
+        // Of two rules with one path, that which names its methods is the more specific.
+        setup.rules.stream()
+                .sorted(Comparator.comparing(
+                        rule -> rule.settings().methods().all().isEmpty()))
+                .forEach(rule -> add.accept(rule.settings().path(), rule));
+        setup.canaries.values().forEach(canary -> add.accept(canary.settings().path(), canary));
+        List<String> probes = surroundings.probePaths();
+        actuatorPaths.forEach(path -> entries.add(
+                probes.contains(path)
+                        ? new Entry(parser.parse(path), Endpoint.PROBE)
+                        : new Entry(parser.parse(path + "/**"), Endpoint.OTHER)));
+        String health = surroundings.healthPath();
+        if (actuatorPaths.stream().anyMatch(path -> (health + "/").startsWith(path + "/"))) {
+            entries.add(new Entry(parser.parse(health + "/**"), Endpoint.PROBE));
+        }
+        entries.sort(Comparator.comparing(Entry::pattern));
+        index = new PathIndex(entries.stream().map(Entry::pattern).toList(), parser.isCaseSensitive());
+        forAllMethods = covering("");
+        RuleSettings.METHODS.forEach(method -> forMethod.put(method, covering(method)));
+    }
+
+    private BitSet covering(String method) {
+        BitSet numbers = new BitSet();
+        for (int i = 0; i < entries.size(); i++) {
+            numbers.set(
+                    i,
+                    !(entries.get(i).owner instanceof HttpRule rule)
+                            || rule.settings().covers(method));
+        }
+        return numbers;
+    }
+
+    /** With {@code first}, the request has already been let in by that route, and meets the rules of both. */
+    Route find(String method, PathContainer path, @Nullable Route first) {
+        BitSet matches = index.matches(path);
+        matches.and(forMethod.getOrDefault(method, forAllMethods));
+        BitSet key = matches;
+        if (first != null) {
+            matches.or(first.matches);
+            key = keyAfter(first, matches);
+        }
+        Route route = compiled.get(key);
+        if (route == null) {
+            route = compile(matches, first);
+            if (compiled.size() < MOST_COMBINATIONS) {
+                compiled.put(key, route);
+            }
+        }
+        return route;
+    }
+
+    /** Above the matches it has a mark, and then those that the request had as it came. */
+    private BitSet keyAfter(Route first, BitSet matches) {
+        BitSet key = (BitSet) matches.clone();
+        key.set(entries.size());
+        first.matches.stream().forEach(number -> key.set(entries.size() + 1 + number));
+        return key;
+    }
+
+    private Route compile(BitSet numbers, @Nullable Route first) {
+        List<Entry> matches = numbers.stream().mapToObj(entries::get).toList();
+        boolean actuator =
+                first != null ? first.actuator : matches.stream().anyMatch(entry -> entry.owner() instanceof Endpoint);
+        boolean probe = actuator && matches.stream().anyMatch(entry -> entry.owner() == Endpoint.PROBE);
+        String pattern = null;
+        Set<HttpRule> rules = new LinkedHashSet<>();
+        Set<Canary> canaries = new LinkedHashSet<>();
+        for (Entry entry : matches) {
+            String path = entry.pattern().getPatternString();
+            // A flood on /** must not fail the health probes, nor lock the operator out.
+            if (actuator && actuatorPaths.stream().noneMatch(path::startsWith)) {
+                continue;
+            }
+            if (entry.owner() instanceof HttpRule rule) {
+                pattern = rules.isEmpty() ? path : pattern;
+                rules.add(rule);
+            } else if (entry.owner() instanceof Canary canary) {
+                canaries.add(canary);
+            }
+        }
+        Optional<HttpRule> ranking = rules.stream()
+                .filter(rule -> rule.settings().priority() != null)
+                .findFirst();
+        Optional<String> timeout = rules.stream()
+                .filter(rule -> rule.settings().timeout() != null)
+                .findFirst()
+                .map(rule -> HttpRule.guardName(rule.name));
+        RuleAdmission admittance =
+                rules.stream().findFirst().map(rule -> rule.admittance).orElse(setup.unruled);
+
+        List<Policy.Placed> before = new ArrayList<>();
+        List<Policy.Placed> after = new ArrayList<>();
+        List<HttpRuleDefinitions.Limit> limits = rules.stream()
+                .flatMap(rule -> rule.settings().limits().all().stream())
+                .map(setup::limit)
+                .distinct()
+                .toList();
+        List<HttpRuleDefinitions.Limit> charged = first != null
+                ? first.charged
+                : limits.stream().filter(limit -> !limit.needsLogin()).toList();
+        limits.forEach(limit -> (charged.contains(limit) ? before : after).addAll(limit.policies()));
+        boolean limitsAfter = !after.isEmpty();
+        Stream.of(before, after).filter(half -> !half.isEmpty()).forEach(half -> half.add(HandlerRefusal.LISTENER));
+        // Timeouts go outside the limits here, because a wait for a permit is part of the request's time.
+        before.add(new Policy.Placed(-2, untilTheEnd(RuleMatcher::callersDeadline)));
+        timeout.map(setup::timeout)
+                .ifPresent(policy ->
+                        before.add(policy.wrap(RuleMatcher::untilTheEnd).at(-1)));
+        before.add(new Policy.Placed(AFTER_LIMITS, admittance::gate));
+        before.add(new Policy.Placed(Policy.Placed.METER, untilTheEnd(admittance::measure)));
+        before.add(new Policy.Placed(Policy.Placed.INNERMOST, RuleMatcher::joinHalves));
+        after.add(new Policy.Placed(AFTER_LIMITS, admittance::gate));
+        return new Route(
+                pattern,
+                ranking.map(rule -> rule.settings().priority()).orElse(null),
+                actuator,
+                probe,
+                timeout.isPresent(),
+                setup.engine.plan(List.of(), before),
+                setup.engine.plan(List.of(), after),
+                limitsAfter,
+                List.copyOf(canaries),
+                numbers,
+                charged);
+    }
+
+    private static Decision callersDeadline(Call call) {
+        DeadlineScope deadline = RequestState.of(call).callersDeadline;
+        if (deadline == null) {
+            return Decision.PASS;
+        }
+        if (deadline.isExpired()) {
+            call.fail(deadline.exceeded(null));
+            return Decision.DONE;
+        }
+        return call.enforce(deadline);
+    }
+
+    /** After a refusal in the second half the work never began, so the first half's limits give their permits back. */
+    private static Decision joinHalves(Call call) {
+        RequestState visit = RequestState.of(call);
+        visit.deadline = call.deadline();
+        return (Permit) ended -> {
+            Throwable refusal = visit.turnedAway();
+            if (refusal != null) {
+                ended.fail(refusal);
+            }
+            ended.setStarted(ended.started() && refusal == null && !visit.denied);
+            return Decision.DONE;
+        };
+    }
+
+    /** An asynchronous servlet request keeps the policy's permit after its first thread has left. */
+    private static Policy untilTheEnd(Policy policy) {
+        return call -> {
+            Decision decision = policy.acquire(call);
+            if (decision == Decision.PASS || !(decision instanceof Permit permit)) {
+                return decision;
+            }
+            return (Permit) ended -> {
+                RequestState visit = RequestState.of(ended);
+                if (!visit.goesOn()) {
+                    return permit.release(ended);
+                }
+                Runnable inner = visit.atEnd;
+                visit.atEnd = () -> {
+                    inner.run();
+                    permit.release(ended);
+                };
+                return Decision.DONE;
+            };
+        };
+    }
+}

@@ -1,0 +1,49 @@
+package dev.resilience.internal.http;
+
+import dev.resilience.core.Priority;
+import dev.resilience.core.spi.settings.Checks;
+import dev.resilience.core.spi.settings.Names;
+import dev.resilience.core.spi.settings.Setting;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The settings of {@code resilience.http.rules.<name>}.
+ *
+ * @param path the patterns that it applies to, as a controller would state them
+ * @param methods the HTTP methods that it applies to; by default all. GET includes HEAD
+ * @param limits the names of its rate limits
+ * @param priority its rank under overload
+ * @param timeout the time until its reply must begin
+ */
+public record RuleSettings(
+        @Setting(required = "/api/**", fixed = true) PathPatterns path,
+        @Setting(fixed = true) StringList methods,
+        @Setting(fixed = true) StringList limits,
+        @Setting(fixed = true) @Nullable Priority priority,
+        @Setting(fixed = true) @Nullable Duration timeout) {
+    static final List<String> METHODS =
+            List.of("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE", "QUERY");
+
+    public RuleSettings {
+        methods = StringList.valueOf(methods.toString().toUpperCase(Locale.ROOT));
+        Checks checks = new Checks()
+                .positive("timeout", timeout)
+                .that(
+                        !limits.all().isEmpty() || priority != null || timeout != null,
+                        "this rule does nothing. Give it limits, a priority or a timeout.");
+        methods.forEach(method -> checks.that(
+                METHODS.contains(method),
+                "\"" + method + "\" is not an HTTP method." + Names.suggest(method, METHODS)));
+        checks.done();
+    }
+
+    /** Spring answers HEAD with the GET handler. */
+    boolean covers(String method) {
+        return methods.all().isEmpty()
+                || methods.all().contains(method)
+                || (method.equals("HEAD") && methods.all().contains("GET"));
+    }
+}

@@ -1,0 +1,107 @@
+package dev.resilience.internal.http.gateway;
+
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.DeadlineScope;
+import dev.resilience.internal.http.HttpSettings;
+import dev.resilience.internal.http.RequestState;
+import dev.resilience.internal.http.TenantSource;
+import dev.resilience.internal.httpclient.OutgoingHeaders;
+import dev.resilience.internal.support.HeaderNames;
+import java.net.URI;
+import java.util.Collections;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.gateway.filter.GatewayFilterChain;
+import org.springframework.cloud.gateway.filter.GlobalFilter;
+import org.springframework.cloud.gateway.filter.headers.HttpHeadersFilter;
+import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
+import org.springframework.core.Ordered;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+
+/** A back end trusts the gateway, so what a client wrote in our headers is replaced by what the gateway knows. */
+final class BackendHeadersFilter implements HttpHeadersFilter, Ordered {
+    private static final String TENANT_HEADER = "Resilience-Tenant";
+    private static final String SENT = BackendHeadersFilter.class.getName();
+    private static final Pattern SENDABLE = Pattern.compile("[!-~]([ -~]{0,254}[!-~])?");
+
+    private final OutgoingHeaders propagation;
+    private final @Nullable TenantSource source;
+
+    BackendHeadersFilter(HttpSettings http) {
+        propagation = new OutgoingHeaders(http.propagateTo().all());
+        source = http.tenant();
+    }
+
+    @Override
+    public HttpHeaders filter(HttpHeaders input, ServerWebExchange exchange) {
+        RequestState visit = exchange.getRequiredAttribute(RequestState.ATTRIBUTE);
+        String tenant = visit.tenant();
+        Set<String> dropped = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        Collections.addAll(dropped, HeaderNames.TIMEOUT, HeaderNames.PRIORITY, TENANT_HEADER);
+        if (source != null && source.header() && !Objects.equals(tenant, input.getFirst(source.name()))) {
+            dropped.add(source.name());
+        }
+        // HttpHeaders.remove has another signature in Spring 6.
+        HttpHeaders headers = new HttpHeaders();
+        input.forEach((name, values) -> {
+            if (!dropped.contains(name)) {
+                values.forEach(value -> headers.add(name, value));
+            }
+        });
+        URI target = exchange.getAttribute(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR);
+        if (target != null && propagation.covers(target)) {
+            headers.set("X-Forwarded-For", visit.client());
+            if (exchange.getAttributes().get(Call.class.getName()) instanceof Call call) {
+                propagation.write(call, headers);
+            }
+            if (tenant != null && SENDABLE.matcher(tenant).matches()) {
+                headers.set(TENANT_HEADER, tenant);
+            }
+        }
+        exchange.getAttributes().put(SENT, headers);
+        return headers;
+    }
+
+    /** After the filter that drops whatever a client names in its Connection header. */
+    @Override
+    public int getOrder() {
+        return LOWEST_PRECEDENCE;
+    }
+
+    /** A headers filter cannot read the subscriber's context, so this one leaves the guarded call where it can. */
+    static final class CallKeeper implements GlobalFilter, Ordered {
+        @Override
+        public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
+            return Mono.deferContextual(context -> {
+                Call call = context.getOrDefault(Call.class, null);
+                if (call == null) {
+                    return chain.filter(exchange);
+                }
+                exchange.getAttributes().put(Call.class.getName(), call);
+                return chain.filter(exchange).then(Mono.fromRunnable(() -> endIfRanOut(call.deadline(), exchange)));
+            });
+        }
+
+        private static void endIfRanOut(@Nullable DeadlineScope deadline, ServerWebExchange exchange) {
+            if (deadline != null
+                    && !deadline.isExpired() // Else its timer may be answering already.
+                    && exchange.getAttributes().get(SENT) instanceof HttpHeaders sent
+                    && OutgoingHeaders.ranOut(
+                            deadline, sent, exchange.getResponse().getHeaders())) {
+                ResilienceGatewayFilterFactory.discardReply(exchange);
+                throw deadline.exceeded(null);
+            }
+        }
+
+        /** After the route's filters, and before those that send the request. */
+        @Override
+        public int getOrder() {
+            return LOWEST_PRECEDENCE - 2;
+        }
+    }
+}

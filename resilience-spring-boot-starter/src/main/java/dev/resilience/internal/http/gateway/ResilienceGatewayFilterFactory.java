@@ -1,0 +1,205 @@
+package dev.resilience.internal.http.gateway;
+
+import dev.resilience.core.Kind;
+import dev.resilience.core.OverloadedException;
+import dev.resilience.core.Priority;
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.CallSite;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.NamedGuard;
+import dev.resilience.core.spi.Plan;
+import dev.resilience.core.spi.ReactiveDriver;
+import dev.resilience.core.spi.Work;
+import dev.resilience.core.spi.settings.Names;
+import dev.resilience.internal.http.RequestSite;
+import dev.resilience.internal.http.RequestState;
+import dev.resilience.internal.support.HeaderNames;
+import java.net.URI;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.gateway.filter.GatewayFilter;
+import org.springframework.cloud.gateway.filter.GatewayFilterChain;
+import org.springframework.cloud.gateway.filter.factory.AbstractGatewayFilterFactory;
+import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.web.reactive.DispatcherHandler;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.util.UriComponentsBuilder;
+import reactor.core.publisher.Mono;
+import reactor.netty.Connection;
+
+/** The route filter {@code Resilience=<name>, forward:/<fallback>}, which applies every guard of that name. */
+public final class ResilienceGatewayFilterFactory
+        extends AbstractGatewayFilterFactory<ResilienceGatewayFilterFactory.Config> {
+    private static final String FORWARD = "forward:";
+
+    /** The filter's arguments, as the gateway binds them. */
+    public static final class Config {
+        private String name = "";
+        private String fallback = "";
+
+        public String getName() {
+            return name;
+        }
+
+        public void setName(String name) {
+            this.name = name;
+        }
+
+        public String getFallback() {
+            return fallback;
+        }
+
+        public void setFallback(String fallback) {
+            this.fallback = fallback;
+        }
+    }
+
+    private final Engine engine;
+    private final Supplier<DispatcherHandler> dispatcher;
+
+    ResilienceGatewayFilterFactory(Engine engine, Supplier<DispatcherHandler> dispatcher) {
+        super(Config.class);
+        this.engine = engine;
+        this.dispatcher = dispatcher;
+    }
+
+    @Override
+    public List<String> shortcutFieldOrder() {
+        return List.of("name", "fallback");
+    }
+
+    @Override
+    public GatewayFilter apply(Config config) {
+        Plan plan = plan(config.name, config.fallback);
+        return (exchange, chain) -> {
+            Trip trip = new Trip(exchange);
+            return Mono.defer(() -> ReactiveDriver.INSTANCE.mono(
+                            () -> plan.newCall(trip),
+                            call -> trip.send(chain),
+                            Mono.justOrEmpty(trip.visit().user())))
+                    .then()
+                    // With no fallback, the client gets the back end's own reply.
+                    .onErrorComplete(error -> error.equals(trip.verdict));
+        };
+    }
+
+    private Plan plan(String name, String fallback) {
+        if (!fallback.isEmpty() && !fallback.matches(FORWARD + "/[\\w./-]*")) {
+            throw new IllegalArgumentException("the fallback \"" + fallback
+                    + "\" must be a path of the gateway itself, such as forward:/fallback/search.");
+        }
+        CallSite site = new RequestSite() {
+            @Override
+            public Function<Call, @Nullable Work> fallback(@Nullable String method) {
+                if (method != null) {
+                    throw new IllegalArgumentException(
+                            "a route's fallback is stated on its filter: Resilience=" + name + ", forward:/fallback.");
+                }
+                Work forward =
+                        call -> Trip.of(call).forward(name, fallback.substring(FORWARD.length()), dispatcher.get());
+                return call -> fallback.isEmpty()
+                                || Trip.of(call).exchange.getResponse().isCommitted()
+                        ? null
+                        : forward;
+            }
+        };
+        if (GuardKind.all().stream().allMatch(kind -> engine.find(kind, name).isEmpty())) {
+            throw new IllegalArgumentException("no guard is named \"" + name
+                    + "\". Define one, such as resilience.circuit-breakers." + name + ".window."
+                    + Names.suggest(
+                            name,
+                            engine.guards().map(NamedGuard::name).distinct().toList()));
+        }
+        if (engine.find(GuardKind.of(Kind.RETRY), name).isPresent()) {
+            throw new IllegalArgumentException(
+                    "retries." + name + " cannot send a request's body again. Use the gateway's own Retry filter.");
+        }
+        return engine.plan(site, List.of(name));
+    }
+
+    /** Drops the back end's headers and its unread body. */
+    static void discardReply(ServerWebExchange exchange) {
+        if (exchange.getAttributes().remove(ServerWebExchangeUtils.CLIENT_RESPONSE_CONN_ATTR)
+                instanceof Connection unread) {
+            unread.dispose();
+        }
+        ServerWebExchangeUtils.reset(exchange);
+    }
+
+    /** One request's way to a back end. The gateway relays the body afterwards, so guards see the status in time. */
+    private static final class Trip {
+        final ServerWebExchange exchange;
+        volatile @Nullable RuntimeException verdict;
+
+        Trip(ServerWebExchange exchange) {
+            this.exchange = exchange;
+        }
+
+        static Trip of(Call call) {
+            return (Trip) Objects.requireNonNull(call.target());
+        }
+
+        RequestState visit() {
+            return exchange.getRequiredAttribute(RequestState.ATTRIBUTE);
+        }
+
+        Mono<Void> send(GatewayFilterChain chain) {
+            return chain.filter(exchange).then(Mono.defer(() -> {
+                RuntimeException judged = judge(exchange.getResponse());
+                verdict = judged;
+                return judged == null ? Mono.empty() : Mono.error(judged);
+            }));
+        }
+
+        /** A 4xx reply is the client's own affair, and a call that was shed says nothing against the back end. */
+        private static @Nullable RuntimeException judge(ServerHttpResponse reply) {
+            HttpStatusCode status = reply.getStatusCode();
+            String shed = reply.getHeaders().getFirst(HeaderNames.SHED);
+            if (status == null || !status.isError()) {
+                return null;
+            }
+            if (shed != null && shed.matches("P[1-3]")) {
+                return new OverloadedException("back-end", Priority.valueOf(shed), 0);
+            }
+            return status.is5xxServerError() ? new BackEndFailure(status) : null;
+        }
+
+        Mono<Void> forward(String name, String path, DispatcherHandler dispatcher) {
+            discardReply(exchange);
+            exchange.getResponse().setStatusCode(HttpStatus.OK);
+            visit().degrade(name);
+            if (exchange.getAttributes().put(Trip.class.getName(), true) != null) {
+                return Mono.error(new IllegalStateException("The fallback " + path
+                        + " leads back into a route. Serve it from a controller of the gateway."));
+            }
+            ServerHttpRequest request = exchange.getRequest();
+            URI uri = UriComponentsBuilder.fromUri(request.getURI())
+                    .replacePath(request.getPath().contextPath().value() + path)
+                    .replaceQuery(null)
+                    .build()
+                    .toUri();
+            // The query is kept as it came, since a client may not have encoded it as the builder demands.
+            String query = request.getURI().getRawQuery();
+            return ServerWebExchangeUtils.handle(
+                    dispatcher,
+                    exchange.mutate()
+                            .request(changed -> changed.uri(query == null ? uri : URI.create(uri + "?" + query)))
+                            .build());
+        }
+    }
+
+    /** A 5xx reply, as guards see it. */
+    private static final class BackEndFailure extends RuntimeException {
+        BackEndFailure(HttpStatusCode status) {
+            super("The back end answered " + status.value(), null, false, false);
+        }
+    }
+}

@@ -1,0 +1,66 @@
+package dev.resilience.internal.http.servlet;
+
+import dev.resilience.internal.support.HeaderNames;
+import jakarta.servlet.ServletOutputStream;
+import jakarta.servlet.http.HttpServletResponse;
+import jakarta.servlet.http.HttpServletResponseWrapper;
+import java.io.IOException;
+import java.io.PrintWriter;
+
+/** Names the degraded features before the body begins, and keeps a controller's caching headers off such a reply. */
+final class DegradedResponse extends HttpServletResponseWrapper {
+    private static final String CACHE_CONTROL = "Cache-Control";
+
+    private final ServletRequestView request;
+
+    DegradedResponse(HttpServletResponse response, ServletRequestView request) {
+        super(response);
+        this.request = request;
+    }
+
+    void mark() {
+        if (!request.degraded().isEmpty()) {
+            super.setHeader(HeaderNames.DEGRADED, request.degradedHeader());
+            super.setHeader(CACHE_CONTROL, "no-store");
+        }
+    }
+
+    private boolean allows(String header) {
+        return request.degraded().isEmpty() || !CACHE_CONTROL.equalsIgnoreCase(header);
+    }
+
+    @Override
+    public void setHeader(String name, String value) {
+        if (allows(name)) {
+            super.setHeader(name, value);
+        }
+    }
+
+    @Override
+    public void addHeader(String name, String value) {
+        if (allows(name)) {
+            super.addHeader(name, value);
+        }
+    }
+
+    @Override
+    public ServletOutputStream getOutputStream() throws IOException {
+        mark();
+        request.beginReply();
+        return super.getOutputStream();
+    }
+
+    @Override
+    public PrintWriter getWriter() throws IOException {
+        mark();
+        request.beginReply();
+        return super.getWriter();
+    }
+
+    @Override
+    public void flushBuffer() throws IOException {
+        mark();
+        request.beginReply();
+        super.flushBuffer();
+    }
+}

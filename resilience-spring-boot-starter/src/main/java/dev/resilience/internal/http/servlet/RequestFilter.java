@@ -1,0 +1,163 @@
+package dev.resilience.internal.http.servlet;
+
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.CurrentCall;
+import dev.resilience.core.spi.DeadlineScope;
+import dev.resilience.core.spi.Request;
+import dev.resilience.internal.http.HttpRuleEngine;
+import dev.resilience.internal.http.ProblemResponses;
+import dev.resilience.internal.http.RequestState;
+import jakarta.servlet.AsyncEvent;
+import jakarta.servlet.AsyncListener;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.http.HttpFilter;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.server.PathContainer;
+import org.springframework.util.ReflectionUtils;
+import org.springframework.web.util.ServletRequestPathUtils;
+
+/**
+ * The filter before authentication. It makes the request known to the guards that run in it, applies the rules that need
+ * no login, and answers for whatever refuses outside Spring MVC.
+ */
+final class RequestFilter extends HttpFilter {
+    private final HttpRuleEngine door;
+    private final ProblemResolver problems;
+
+    RequestFilter(HttpRuleEngine door, ProblemResolver problems) {
+        this.door = door;
+        this.problems = problems;
+    }
+
+    @Override
+    protected void doFilter(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
+            throws IOException, ServletException {
+        ServletRequestView known = ServletRequestView.of(request);
+        ServletRequestView view = known != null ? known : new ServletRequestView(request, response);
+        Request outer = CurrentCall.request();
+        if (view.equals(outer)) { // A dispatch inside a dispatch.
+            chain.doFilter(request, response);
+            return;
+        }
+        // Only the first dispatch is judged and charged.
+        boolean first = known == null && request.getDispatcherType() == DispatcherType.REQUEST;
+        request.setAttribute(RequestState.ATTRIBUTE, view);
+        DegradedResponse marked = new DegradedResponse(response, view);
+        view.dispatch(marked);
+        view.awaitsCaller = first;
+        CurrentCall.setRequest(view);
+        boolean thrown = true;
+        Throwable error = null;
+        try {
+            error = first ? admit(view, request, marked, chain) : proceed(request, marked, chain);
+            if (error != null
+                    && !problems.answer(
+                            request, marked, error instanceof ServletException ? error.getCause() : error)) {
+                rethrow(error);
+            }
+            thrown = false;
+        } finally {
+            CurrentCall.setRequest(outer);
+            view.dispatch(null);
+            view.awaitsCaller = false;
+            if (!request.isAsyncStarted()) {
+                marked.mark();
+                if (first) {
+                    leave(view, error, thrown);
+                }
+            } else if (first) {
+                request.getAsyncContext().addListener(new AtEnd(() -> leave(view, null, false)));
+            }
+        }
+    }
+
+    private void leave(ServletRequestView view, @Nullable Throwable escaped, boolean thrown) {
+        door.leave(view);
+        door.count(view, thrown ? escaped : view.handledError(), thrown);
+    }
+
+    /** Returns what ended the request, if it has no reply yet. */
+    private @Nullable Throwable admit(
+            ServletRequestView view, HttpServletRequest request, HttpServletResponse response, FilterChain chain) {
+        if (!door.arrive(view, request.getMethod(), pathOf(request))) {
+            problems.write(request, response, ProblemResponses.DENIED);
+            return null;
+        }
+        Supplier<Call> calls = door.before(view);
+        Throwable error =
+                calls == null ? proceed(request, response, chain) : run(calls.get(), view, request, response, chain);
+        return error != null || response.isCommitted() ? error : view.turnedAway();
+    }
+
+    static PathContainer pathOf(HttpServletRequest request) {
+        try {
+            return ServletRequestPathUtils.parse(request).pathWithinApplication();
+        } catch (IllegalArgumentException malformed) {
+            return PathContainer.parsePath("/"); // Spring will not route it either. Rules for all paths still apply.
+        }
+    }
+
+    private static @Nullable Throwable proceed(
+            HttpServletRequest request, HttpServletResponse response, FilterChain chain) {
+        try {
+            chain.doFilter(request, response);
+            return null;
+        } catch (IOException | ServletException | RuntimeException e) {
+            return e;
+        }
+    }
+
+    /** Runs the rest under a plan, and returns the error. A reply that the application has made stands, even if late. */
+    private static @Nullable Throwable run(
+            Call call,
+            ServletRequestView view,
+            HttpServletRequest request,
+            HttpServletResponse response,
+            FilterChain chain) {
+        call.run(admitted -> {
+            view.describeNewQuota(response::setHeader);
+            DeadlineScope deadline = view.deadline();
+            if (deadline != null) {
+                AsyncDeadline.hold(deadline, deadline.time(), request, response);
+            }
+            chain.doFilter(request, response);
+            view.returned = true;
+            return null;
+        });
+        return view.returned ? null : call.error();
+    }
+
+    static void rethrow(Throwable error) throws IOException, ServletException {
+        if (error instanceof IOException io) {
+            throw io;
+        } else if (error instanceof ServletException servlet) {
+            throw servlet;
+        }
+        ReflectionUtils.rethrowRuntimeException(error);
+    }
+
+    /** The container reports completion after a timeout or an error too. */
+    private record AtEnd(Runnable task) implements AsyncListener {
+        @Override
+        public void onComplete(AsyncEvent event) {
+            task.run();
+        }
+
+        @Override
+        public void onStartAsync(AsyncEvent event) {
+            event.getAsyncContext().addListener(this);
+        }
+
+        @Override
+        public void onTimeout(AsyncEvent event) {}
+
+        @Override
+        public void onError(AsyncEvent event) {}
+    }
+}

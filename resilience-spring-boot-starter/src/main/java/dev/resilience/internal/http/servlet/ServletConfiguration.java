@@ -1,0 +1,85 @@
+package dev.resilience.internal.http.servlet;
+
+import dev.resilience.internal.http.CallerLookup;
+import dev.resilience.internal.http.HttpRuleEngine;
+import dev.resilience.internal.http.ProblemResponses;
+import dev.resilience.internal.http.WebEnvironment;
+import dev.resilience.internal.methods.GuardCompiler;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.Filter;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.boot.web.servlet.FilterRegistrationBean;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.Ordered;
+import org.springframework.web.servlet.HandlerAdapter;
+import org.springframework.web.servlet.HandlerExceptionResolver;
+import org.springframework.web.servlet.ModelAndView;
+import org.springframework.web.util.pattern.PathPatternParser;
+
+/** The beans for a servlet application. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+public final class ServletConfiguration {
+    /** After Boot's filters for forwarded headers, encoding and observation; before Spring Security's. */
+    private static final int FILTER_ORDER = Ordered.HIGHEST_PRECEDENCE + 10;
+
+    @Bean
+    ProblemResolver resilienceProblemWriter(
+            ProblemResponses problems, HttpRuleEngine door, ApplicationContext context) {
+        return new ProblemResolver(problems, door, context);
+    }
+
+    /** It comes after every other filter, since any of them may authenticate, rewrite or forward. */
+    @Bean
+    FilterRegistrationBean<Filter> resilienceCallerFilter(
+            HttpRuleEngine door,
+            CallerLookup lookup,
+            ProblemResolver problems,
+            ObjectProvider<CallerFilter.Interceptors> interceptors) {
+        FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(
+                new CallerFilter(door, new CallerStep(door, lookup, problems), interceptors));
+        registration.setDispatcherTypes(DispatcherType.REQUEST, DispatcherType.FORWARD);
+        registration.setOrder(Ordered.LOWEST_PRECEDENCE);
+        registration.setMatchAfter(true); // Also after the filters that have no order.
+        return registration;
+    }
+
+    @Bean
+    FilterRegistrationBean<Filter> resilienceRequestFilter(HttpRuleEngine door, ProblemResolver problems) {
+        FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(new RequestFilter(door, problems));
+        registration.setDispatcherTypes(DispatcherType.REQUEST, DispatcherType.ASYNC, DispatcherType.ERROR);
+        registration.setOrder(FILTER_ORDER);
+        return registration;
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(HandlerExceptionResolver.class)
+    static final class Mvc {
+        /** It has no order, so it comes after the application's own exception handlers. */
+        @Bean
+        HandlerExceptionResolver resilienceProblemResolver(ProblemResolver resolver) {
+            return (request, response, handler, error) ->
+                    resolver.answer(request, response, error) ? new ModelAndView() : null;
+        }
+
+        /** As the only bean of its type, it would keep a DispatcherServlet from loading the default adapters. */
+        @Bean
+        @Nullable
+        CallerHandlerAdapter resilienceCallerHandlerAdapter(GuardCompiler compiler, ApplicationContext context) {
+            boolean hasOthers = context.getBeanNamesForType(HandlerAdapter.class, true, false).length > 1;
+            return hasOthers && compiler.engine().host().knowsUsers() ? new CallerHandlerAdapter(context) : null;
+        }
+
+        @Bean
+        WebEnvironment.Patterns resiliencePatterns(ApplicationContext context) {
+            return () -> context.containsBean("mvcPatternParser")
+                    ? context.getBean("mvcPatternParser", PathPatternParser.class)
+                    : PathPatternParser.defaultInstance;
+        }
+    }
+}

@@ -1,0 +1,180 @@
+package dev.resilience.internal.http.servlet;
+
+import dev.resilience.core.spi.Interrupter;
+import dev.resilience.internal.http.RequestState;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletRequestWrapper;
+import jakarta.servlet.http.Cookie;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.security.Principal;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpRequest;
+import org.springframework.http.server.ServletServerHttpRequest;
+import org.springframework.util.LinkedCaseInsensitiveMap;
+import org.springframework.web.util.WebUtils;
+
+/** A servlet request as guards see it. The container recycles requests, so other threads read a copy. */
+final class ServletRequestView extends RequestState {
+    private static final String PATTERN = "org.springframework.web.servlet.HandlerMapping.bestMatchingPattern";
+
+    private static final String HANDLED = "org.springframework.web.servlet.DispatcherServlet.EXCEPTION";
+
+    private record Copy(@Nullable String route, Map<String, String> headers) {}
+
+    private final HttpServletRequest request;
+    private volatile @Nullable Copy copy;
+    private volatile @Nullable DegradedResponse dispatching;
+    private volatile @Nullable Thread thread;
+
+    private final HttpServletResponse response;
+
+    /** Whether the rest of the chain has returned from the first dispatch with no exception. */
+    boolean returned;
+
+    /** Whether the first dispatch is under way, and has yet to reach the filter after authentication. */
+    boolean awaitsCaller;
+
+    /** Set while the first dispatch is in a DispatcherServlet that has the application's interceptors. */
+    @Nullable
+    InterceptedRequest intercepted;
+
+    ServletRequestView(HttpServletRequest request, HttpServletResponse response) {
+        this.request = request;
+        this.response = response;
+    }
+
+    static @Nullable ServletRequestView of(HttpServletRequest request) {
+        return request.getAttribute(ATTRIBUTE) instanceof ServletRequestView view ? view : null;
+    }
+
+    boolean differsFrom(HttpServletRequest later) {
+        return !request.getMethod().equals(later.getMethod())
+                || !request.getRequestURI().equals(later.getRequestURI());
+    }
+
+    /** The reply that this thread is writing, or null when the dispatch ends. */
+    void dispatch(@Nullable DegradedResponse response) {
+        dispatching = response;
+        thread = response == null ? null : Thread.currentThread();
+    }
+
+    @Nullable
+    InterceptedRequest interceptedOnThisThread() {
+        return Thread.currentThread().equals(thread) ? intercepted : null;
+    }
+
+    @Override
+    protected boolean awaitsInterceptors() {
+        InterceptedRequest own = interceptedOnThisThread();
+        return own != null && own.isInInterceptors();
+    }
+
+    @Override
+    protected void refreshCaller() {
+        InterceptedRequest own = interceptedOnThisThread();
+        if (own != null) {
+            own.refresh();
+        }
+    }
+
+    /** The principal that a filter's wrapper shows, or else the container's, which Spring Security's wrapper hides. */
+    @Nullable
+    Principal principal(HttpServletRequest wrapped) {
+        Principal shown = wrapped.getUserPrincipal();
+        return shown != null ? shown : container().getUserPrincipal();
+    }
+
+    /** The exception that Spring MVC has turned into the reply, if any. */
+    @Nullable
+    Throwable handledError() {
+        return request.getAttribute(HANDLED) instanceof Throwable error ? error : null;
+    }
+
+    private @Nullable Copy elsewhere() {
+        return Thread.currentThread().equals(thread) ? null : copy;
+    }
+
+    @Override
+    protected @Nullable String peer() {
+        return container().getRemoteAddr();
+    }
+
+    /** Spring's ForwardedHeaderFilter wraps the request, and shows the address that the client wrote. */
+    private HttpServletRequest container() {
+        ServletRequest inner = request;
+        while (inner instanceof ServletRequestWrapper wrapper) {
+            inner = wrapper.getRequest();
+        }
+        return (HttpServletRequest) inner;
+    }
+
+    @Override
+    protected String forwardedFor() {
+        return String.join(",", Collections.list(container().getHeaders("X-Forwarded-For")));
+    }
+
+    @Override
+    protected @Nullable String cookie(String name) {
+        Cookie cookie = WebUtils.getCookie(request, name);
+        return cookie == null ? null : cookie.getValue();
+    }
+
+    @Override
+    protected HttpRequest httpRequest() {
+        return new ServletServerHttpRequest(request);
+    }
+
+    @Override
+    protected int status() {
+        return response.getStatus();
+    }
+
+    @Override
+    protected boolean goesOn() {
+        return request.isAsyncStarted();
+    }
+
+    /** Tomcat drops the connection if it writes on an interrupted thread, so our alarm is held back from here on. */
+    void beginReply() {
+        if (deadline() != null) {
+            replyBegins();
+            Interrupter.hold();
+        }
+    }
+
+    @Override
+    protected @Nullable String handlerPattern() {
+        Copy known = elsewhere();
+        return known != null ? known.route : request.getAttribute(PATTERN) instanceof String pattern ? pattern : null;
+    }
+
+    @Override
+    public @Nullable String header(String name) {
+        Copy known = elsewhere();
+        return known != null ? known.headers.get(name) : request.getHeader(name);
+    }
+
+    @Override
+    public void share() {
+        refreshCaller();
+        Copy known = copy;
+        if (Thread.currentThread().equals(thread) && (known == null || known.route == null)) {
+            Map<String, String> headers = new LinkedCaseInsensitiveMap<>();
+            request.getHeaderNames().asIterator().forEachRemaining(name -> headers.put(name, request.getHeader(name)));
+            copy = new Copy(handlerPattern(), headers);
+        }
+    }
+
+    /** Another thread must not touch the reply. Its news is picked up when the reply is written. */
+    @Override
+    protected void announce(Set<String> features) {
+        DegradedResponse response = dispatching;
+        if (response != null && Thread.currentThread().equals(thread)) {
+            response.mark();
+        }
+    }
+}

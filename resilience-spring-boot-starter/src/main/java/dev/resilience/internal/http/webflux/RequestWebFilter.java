@@ -1,0 +1,87 @@
+package dev.resilience.internal.http.webflux;
+
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.ReactiveDriver;
+import dev.resilience.core.spi.Request;
+import dev.resilience.internal.http.HttpRuleEngine;
+import dev.resilience.internal.http.ProblemResponses;
+import dev.resilience.internal.http.RequestState;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.springframework.core.Ordered;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.WebFilter;
+import org.springframework.web.server.WebFilterChain;
+import reactor.core.publisher.Mono;
+
+/**
+ * The filter before authentication. It makes the exchange known to the guards that run in it, applies the rules that need
+ * no login, and answers for the guards whose exception nobody handled.
+ */
+final class RequestWebFilter implements WebFilter, Ordered {
+    private final HttpRuleEngine door;
+    private final ProblemWriter problems;
+
+    RequestWebFilter(HttpRuleEngine door, ProblemWriter problems) {
+        this.door = door;
+        this.problems = problems;
+    }
+
+    @Override
+    public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
+        ExchangeView view = new ExchangeView(exchange);
+        exchange.getAttributes().put(RequestState.ATTRIBUTE, view);
+        ServerHttpRequest request = exchange.getRequest();
+        if (!door.arrive(view, request.getMethod().name(), request.getPath().pathWithinApplication())) {
+            return problems.write(exchange, ProblemResponses.DENIED).doFinally(signal -> leave(view, true));
+        }
+        Supplier<Call> calls = door.before(view);
+        Mono<Void> rest = calls == null
+                ? chain.filter(exchange)
+                : view.timed()
+                        ? Exchanges.untilReplyBegins(calls, exchange, call -> chain.filter(exchange))
+                        : ReactiveDriver.INSTANCE
+                                .mono(calls, call -> chain.filter(exchange), Mono.empty())
+                                .then();
+        // A hang-up cancels the exchange, and a write to the closed connection can still fail afterwards.
+        AtomicBoolean counted = new AtomicBoolean();
+        return rest.then(Mono.defer(() -> {
+                    Throwable refusal = view.turnedAway();
+                    return refusal == null ? Mono.<Void>empty() : problems.answer(exchange, refusal);
+                }))
+                .onErrorResume(error -> problems.answer(exchange, error))
+                .doOnError(error -> {
+                    if (!counted.getAndSet(true)) {
+                        countError(exchange.getResponse(), view, error);
+                    }
+                })
+                .doFinally(signal -> leave(view, !counted.getAndSet(true)))
+                .contextWrite(context -> context.put(Request.class, view));
+    }
+
+    private void leave(ExchangeView view, boolean uncounted) {
+        door.leave(view);
+        if (uncounted) {
+            door.count(view, null, false);
+        }
+    }
+
+    /** A 404 or a business error leaves WebFlux's filters as an exception, and gets its status only further out. */
+    private void countError(ServerHttpResponse response, ExchangeView view, Throwable error) {
+        if (view.isDisconnected()) {
+            door.count(view, null, false);
+        } else if (response.isCommitted() || door.isCancel(error)) {
+            door.count(view, error, true);
+        } else {
+            response.beforeCommit(() -> Mono.fromRunnable(() -> door.count(view, error, false)));
+        }
+    }
+
+    /** Before Spring Security's filters. */
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE + 10;
+    }
+}

@@ -1,0 +1,73 @@
+package dev.resilience.internal.httpclient;
+
+import dev.resilience.internal.failures.ExceptionHandlers;
+import dev.resilience.internal.http.HttpSettings;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.client.support.RestClientHttpServiceGroupConfigurer;
+import org.springframework.web.reactive.function.client.support.WebClientHttpServiceGroupConfigurer;
+
+/** The beans that take deadlines to the next service, and report its failures. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnClass(name = "org.springframework.web.client.RestClient")
+public final class HttpClientConfiguration {
+    private static final String WEB_CLIENT = "org.springframework.web.reactive.function.client.WebClient";
+    private static final String GROUPS = "org.springframework.web.service.registry.HttpServiceGroup";
+
+    @Bean
+    static RestClientPostProcessor resilienceBlockingClients(
+            ObjectProvider<HttpSettings> settings, ConfigurableListableBeanFactory beans) {
+        return new RestClientPostProcessor(propagation(settings), watchesPlainClients(beans));
+    }
+
+    /** A client bean that no builder bean made is changed only if an exception of the application could hide its failures. */
+    private static BooleanSupplier watchesPlainClients(ConfigurableListableBeanFactory beans) {
+        return SingletonSupplier.of(
+                () -> !new ExceptionHandlers(beans).applicationAnswers().isEmpty())::obtain;
+    }
+
+    /** A mock or a wrapper would be lost in a copy of the client. */
+    static boolean isSpringsOwn(Object client, Class<?> api) {
+        return client.getClass().getName().equals(api.getPackageName() + ".Default" + api.getSimpleName());
+    }
+
+    private static Supplier<OutgoingHeaders> propagation(ObjectProvider<HttpSettings> settings) {
+        return SingletonSupplier.of(
+                () -> new OutgoingHeaders(settings.getObject().propagateTo().all()))::obtain;
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = {"org.springframework.web.client.RestClient", WEB_CLIENT})
+    static final class Reactive {
+        @Bean
+        static WebClientPostProcessor resilienceReactiveClients(
+                ObjectProvider<HttpSettings> settings, ConfigurableListableBeanFactory beans) {
+            return new WebClientPostProcessor(propagation(settings), watchesPlainClients(beans));
+        }
+    }
+
+    /** Spring 7 builds the clients of {@code @ImportHttpServices} itself. */
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = GROUPS)
+    static final class BlockingGroups {
+        @Bean
+        RestClientHttpServiceGroupConfigurer resilienceRestClientGroups(RestClientPostProcessor clients) {
+            return groups -> groups.forEachClient((group, builder) -> clients.wrapFactory(builder));
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = {GROUPS, WEB_CLIENT})
+    static final class ReactiveGroups {
+        @Bean
+        WebClientHttpServiceGroupConfigurer resilienceWebClientGroups(WebClientPostProcessor clients) {
+            return groups -> groups.forEachClient((group, builder) -> builder.filter(clients));
+        }
+    }
+}

@@ -1,0 +1,52 @@
+package dev.resilience.internal.httpclient;
+
+import dev.resilience.core.Priority;
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.DeadlineScope;
+import dev.resilience.internal.support.HeaderNames;
+import java.net.URI;
+import java.util.List;
+import java.util.Locale;
+import org.springframework.http.HttpHeaders;
+import org.springframework.util.PatternMatchUtils;
+
+/** Writes the time left and the priority into requests for the {@code propagate-to} hosts. */
+public final class OutgoingHeaders {
+    private static final long LARGEST_MARGIN_MILLIS = 250;
+
+    private final String[] hosts;
+
+    public OutgoingHeaders(List<String> hosts) {
+        this.hosts = hosts.stream().map(host -> host.toLowerCase(Locale.ROOT)).toArray(String[]::new);
+    }
+
+    public boolean covers(URI uri) {
+        // URI knows no host whose name has an underscore, as those of containers may.
+        String host = uri.getHost() != null || uri.getRawAuthority() == null
+                ? uri.getHost()
+                : uri.getRawAuthority().replaceAll("^.*@|:[0-9]*$", "");
+        return host != null && PatternMatchUtils.simpleMatch(hosts, host.toLowerCase(Locale.ROOT));
+    }
+
+    public void write(Call call, HttpHeaders headers) {
+        DeadlineScope deadline = call.deadline();
+        if (deadline != null) {
+            // The margin is for the way there and back, so that the innermost service gives up first.
+            long left = deadline.remaining().toMillis();
+            headers.set(HeaderNames.TIMEOUT, Long.toString(left - Math.min(left / 10, LARGEST_MARGIN_MILLIS)));
+        }
+        Priority priority = call.priority();
+        if (priority != null) {
+            headers.set(HeaderNames.PRIORITY, call.rank(priority).name());
+        }
+    }
+
+    /**
+     * Whether the next service gave up because the time that we sent had run out, which it says by repeating that time.
+     * This is the end of our own deadline, come early by the margin, and must be judged as such.
+     */
+    public static boolean ranOut(DeadlineScope deadline, HttpHeaders sent, HttpHeaders reply) {
+        String repeated = reply.getFirst(HeaderNames.RAN_OUT);
+        return repeated != null && deadline.inForce() != null && repeated.equals(sent.getFirst(HeaderNames.TIMEOUT));
+    }
+}

@@ -1,0 +1,40 @@
+package dev.resilience.internal.httpclient;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import org.springframework.http.StreamingHttpOutputMessage;
+import org.springframework.http.client.ClientHttpRequest;
+import org.springframework.http.client.support.HttpRequestWrapper;
+
+/** Hands all but {@code execute} to another request, and keeps a streamed body streamed. */
+abstract class RequestDecorator extends HttpRequestWrapper implements ClientHttpRequest, StreamingHttpOutputMessage {
+    interface Step<T> {
+        T run() throws IOException;
+    }
+
+    final ClientHttpRequest request;
+
+    RequestDecorator(ClientHttpRequest request) {
+        super(request);
+        this.request = request;
+    }
+
+    @Override
+    public OutputStream getBody() throws IOException {
+        return request.getBody();
+    }
+
+    @Override
+    public void setBody(Body body) {
+        if (request instanceof StreamingHttpOutputMessage streaming) {
+            streaming.setBody(body);
+            return;
+        }
+        try {
+            body.writeTo(request.getBody());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

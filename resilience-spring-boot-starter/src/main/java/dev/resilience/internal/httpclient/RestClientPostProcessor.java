@@ -1,0 +1,166 @@
+package dev.resilience.internal.httpclient;
+
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.CurrentCall;
+import dev.resilience.core.spi.DeadlineScope;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.beans.BeanWrapperImpl;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.core.NativeDetector;
+import org.springframework.core.ResolvableType;
+import org.springframework.http.client.AbstractClientHttpRequestFactoryWrapper;
+import org.springframework.http.client.BufferingClientHttpRequestFactory;
+import org.springframework.http.client.ClientHttpRequest;
+import org.springframework.http.client.ClientHttpRequestFactory;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestTemplate;
+
+/**
+ * Wraps the request factory of each RestClient and RestTemplate that a builder bean makes. An interceptor could not
+ * reach the request that must be stopped, and would make every upload sit in memory.
+ */
+final class RestClientPostProcessor implements BeanPostProcessor {
+    private static final String FACTORY = "requestFactory";
+
+    private final Supplier<OutgoingHeaders> propagation;
+    private final BooleanSupplier watchesPlainClients;
+
+    RestClientPostProcessor(Supplier<OutgoingHeaders> propagation, BooleanSupplier watchesPlainClients) {
+        this.watchesPlainClients = watchesPlainClients;
+        this.propagation = propagation;
+    }
+
+    @Override
+    @SuppressWarnings("removal") // Applications still have RestTemplate beans.
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (bean instanceof RestClient.Builder builder) {
+            return following(builder);
+        }
+        if (bean instanceof RestTemplate && watchesPlainClients.getAsBoolean()) {
+            return wrapFactory(bean, false);
+        }
+        if (bean instanceof RestClient client
+                && HttpClientConfiguration.isSpringsOwn(client, RestClient.class)
+                && watchesPlainClients.getAsBoolean()) {
+            return wrapFactory(withFactory(client.mutate()), false).build();
+        }
+        return bean.getClass().getName().matches("org\\.springframework\\.boot\\..*\\.RestTemplateBuilder")
+                ? customized(bean)
+                : bean;
+    }
+
+    /** The application may still set a factory of its own, so the wrapping waits for {@code build()}. */
+    private Object following(RestClient.Builder builder) {
+        ProxyFactory proxy = new ProxyFactory(builder);
+        proxy.addAdvice((MethodInterceptor)
+                invocation -> switch (invocation.getMethod().getName()) {
+                    case "clone" -> following(builder.clone());
+                    case "build" -> wrapFactory(withFactory(builder.clone())).build();
+                    default -> invocation.proceed();
+                });
+        return proxy.getProxy();
+    }
+
+    /** A bean made by {@code RestClient.builder()} has no factory until Spring picks one for a client. */
+    private static RestClient.Builder withFactory(RestClient.Builder builder) {
+        ClientHttpRequestFactory picked =
+                factoryOf(builder, FACTORY) == null ? factoryOf(builder.build(), "clientRequestFactory") : null;
+        return picked == null ? builder : builder.requestFactory(picked);
+    }
+
+    /** Neither a RestClient, its builder nor a RestTemplate tells which factory it was given. */
+    private static @Nullable ClientHttpRequestFactory factoryOf(Object owner, String field) {
+        DirectFieldAccessor fields = new DirectFieldAccessor(owner);
+        return fields.isReadableProperty(field)
+                        && fields.getPropertyValue(field) instanceof ClientHttpRequestFactory factory
+                ? factory
+                : null;
+    }
+
+    /** Boot 3 and 4 keep the builder and its customizer in different packages. */
+    private Object customized(Object builder) {
+        Method add = ClassUtils.getMethod(builder.getClass(), "additionalCustomizers", Collection.class);
+        Class<?> customizer =
+                ResolvableType.forMethodParameter(add, 0).getGeneric().toClass();
+        Object ours = ProxyFactory.getProxy(customizer, (MethodInterceptor)
+                invocation -> invocation.getArguments().length == 1
+                        ? wrapFactory(Objects.requireNonNull(invocation.getArguments()[0]))
+                        : "deadlines");
+        return Objects.requireNonNull(ReflectionUtils.invokeMethod(add, builder, List.of(ours)));
+    }
+
+    <T> T wrapFactory(T owner) {
+        return wrapFactory(owner, true);
+    }
+
+    /** Without {@code deadlines}, the requests only report their failures. */
+    private <T> T wrapFactory(T owner, boolean deadlines) {
+        ClientHttpRequestFactory factory = factoryOf(owner, FACTORY);
+        if (factory != null) {
+            if (owner instanceof RestClient.Builder builder) {
+                builder.requestFactory(wrap(factory, false, deadlines));
+            } else {
+                new BeanWrapperImpl(owner).setPropertyValue(FACTORY, wrap(factory, true, deadlines));
+            }
+        }
+        return owner;
+    }
+
+    /** A RestTemplate hands its factory out, and applications cast it. A buffer would hide the request to be stopped. */
+    private ClientHttpRequestFactory wrap(ClientHttpRequestFactory factory, boolean keepType, boolean deadlines) {
+        Class<?> type = factory.getClass();
+        if (factory instanceof Timed) {
+            return factory;
+        } else if (type == BufferingClientHttpRequestFactory.class) {
+            return new BufferingClientHttpRequestFactory(
+                    wrap(((BufferingClientHttpRequestFactory) factory).getDelegate(), false, deadlines));
+        }
+        UnaryOperator<ClientHttpRequest> decorate =
+                request -> ReportingRequest.around(deadlines ? follow(request) : request);
+        ClientHttpRequestFactory plain = (uri, method) -> decorate.apply(factory.createRequest(uri, method));
+        if (!keepType
+                || NativeDetector.inNativeImage()
+                || Modifier.isFinal(type.getModifiers())
+                || factory instanceof AbstractClientHttpRequestFactoryWrapper) {
+            return deadlines ? (Timed) plain::createRequest : plain;
+        }
+        ProxyFactory proxy = new ProxyFactory(factory);
+        proxy.setProxyTargetClass(true);
+        if (deadlines) {
+            proxy.addInterface(Timed.class);
+        }
+        proxy.addAdvice((MethodInterceptor) invocation -> {
+            Object result = invocation.proceed();
+            return result instanceof ClientHttpRequest request ? decorate.apply(request) : result;
+        });
+        return (ClientHttpRequestFactory) proxy.getProxy();
+    }
+
+    private ClientHttpRequest follow(ClientHttpRequest request) {
+        Call call = CurrentCall.get();
+        if (call == null) {
+            return request;
+        }
+        if (propagation.get().covers(request.getURI())) {
+            propagation.get().write(call, request.getHeaders());
+        }
+        DeadlineScope deadline = call.deadline();
+        return deadline == null ? request : new TimedRequest(request, deadline);
+    }
+
+    /** Marks a factory that needs no more wrapping. It is public for subclasses that are made in other packages. */
+    public interface Timed extends ClientHttpRequestFactory {}
+}

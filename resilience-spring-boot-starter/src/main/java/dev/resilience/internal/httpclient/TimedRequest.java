@@ -1,0 +1,147 @@
+package dev.resilience.internal.httpclient;
+
+import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.spi.DeadlineScope;
+import dev.resilience.core.spi.Interrupter;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.HttpURLConnection;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.http.client.ClientHttpRequest;
+import org.springframework.http.client.ClientHttpResponse;
+
+/**
+ * A blocking request that ends at the deadline. An interrupt ends the wait for headers in the JDK's client, Reactor's and
+ * Jetty's, and closing the body ends a read of it. Apache's client and {@code HttpURLConnection} heed neither, and are
+ * stopped through their own request.
+ */
+final class TimedRequest extends RequestDecorator {
+    private final DeadlineScope deadline;
+    private volatile @Nullable InputStream received;
+
+    TimedRequest(ClientHttpRequest request, DeadlineScope deadline) {
+        super(request);
+        this.deadline = deadline;
+    }
+
+    @Override
+    public ClientHttpResponse execute() throws IOException {
+        deadline.check(null);
+        if (own("SimpleClientHttpRequest", "connection") instanceof HttpURLConnection connection) {
+            // No other thread can stop it while it connects or reads a body.
+            int left = (int) Math.min(Integer.MAX_VALUE, deadline.remaining().toMillis() + 1);
+            connection.setConnectTimeout(shorter(connection.getConnectTimeout(), left));
+            connection.setReadTimeout(shorter(connection.getReadTimeout(), left));
+        }
+        Response response = new Response(inTime(request::execute));
+        if (OutgoingHeaders.ranOut(deadline, getHeaders(), response.getHeaders())) {
+            response.close();
+            throw deadline.exceeded(null);
+        }
+        return response;
+    }
+
+    private static int shorter(int timeout, int left) {
+        return timeout == 0 ? left : Math.min(timeout, left);
+    }
+
+    /** The client library's own request, which Spring keeps to itself. */
+    private @Nullable Object own(String type, String field) {
+        DirectFieldAccessor fields =
+                request.getClass().getSimpleName().equals(type) ? new DirectFieldAccessor(request) : null;
+        return fields != null && fields.isReadableProperty(field) ? fields.getPropertyValue(field) : null;
+    }
+
+    private <T> T inTime(Step<T> step) throws IOException {
+        Interrupter alarm = deadline.interruptOnExpiry();
+        DeadlineScope.Timer watch = deadline.repeatOnExpiry(this::stop);
+        try (alarm;
+                watch) {
+            return step.run();
+        } catch (IOException | RuntimeException e) {
+            deadline.check(e instanceof DeadlineExceededException ? e.getCause() : e);
+            throw e;
+        }
+    }
+
+    private void stop() {
+        try {
+            Object apache = own("HttpComponentsClientHttpRequest", "httpRequest");
+            InputStream body = received;
+            if (apache != null) {
+                apache.getClass().getMethod("cancel").invoke(apache);
+            } else if (own("SimpleClientHttpRequest", "connection") instanceof HttpURLConnection connection) {
+                connection.disconnect();
+            } else if (body != null) {
+                body.close();
+            }
+        } catch (IOException | ReflectiveOperationException | RuntimeException e) {
+            LogFactory.getLog(TimedRequest.class).debug("Could not stop a request at its deadline", e);
+        }
+    }
+
+    private final class Response extends ResponseDecorator {
+        private @Nullable InputStream body;
+
+        Response(ClientHttpResponse response) {
+            super(response);
+        }
+
+        @Override
+        public InputStream getBody() throws IOException {
+            InputStream latest = inTime(response::getBody); // A buffering client starts a new stream each time.
+            if (body == null || !latest.equals(received)) {
+                received = latest;
+                body = new TimedStream(latest);
+            }
+            return body;
+        }
+
+        /** Spring reads the rest of the body when it closes a response, and that can stall too. */
+        @Override
+        public void close() {
+            try {
+                received = received != null ? received : inTime(response::getBody);
+            } catch (IOException | RuntimeException noBody) {
+                received = null;
+            }
+            DeadlineScope.Timer watch = deadline.repeatOnExpiry(TimedRequest.this::stop);
+            try (watch) {
+                response.close();
+            }
+        }
+    }
+
+    private final class TimedStream extends FilterInputStream {
+        TimedStream(InputStream body) {
+            super(body);
+        }
+
+        @Override
+        public int read() throws IOException {
+            return whole(inTime(in::read));
+        }
+
+        @Override
+        public int read(byte[] buffer, int offset, int length) throws IOException {
+            return whole(inTime(() -> in.read(buffer, offset, length)));
+        }
+
+        /** A stream that we have closed may look as if it had ended. */
+        private int whole(int read) {
+            deadline.check(null);
+            return read;
+        }
+
+        @Override
+        public void close() throws IOException {
+            inTime(() -> {
+                in.close();
+                return true;
+            });
+        }
+    }
+}

@@ -1,0 +1,72 @@
+package dev.resilience.internal.httpclient;
+
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.CurrentCall;
+import dev.resilience.core.spi.DeadlineScope;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.web.reactive.function.client.ClientRequest;
+import org.springframework.web.reactive.function.client.ClientResponse;
+import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
+import org.springframework.web.reactive.function.client.ExchangeFunction;
+import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.publisher.Mono;
+
+/** Cancels a WebClient's exchange at the deadline, whether it waits for the headers or for the body. */
+final class WebClientPostProcessor implements BeanPostProcessor, ExchangeFilterFunction {
+    private final Supplier<OutgoingHeaders> propagation;
+    private final BooleanSupplier watchesPlainClients;
+    private final ReportingFilter reporting = new ReportingFilter();
+
+    WebClientPostProcessor(Supplier<OutgoingHeaders> propagation, BooleanSupplier watchesPlainClients) {
+        this.watchesPlainClients = watchesPlainClients;
+        this.propagation = propagation;
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (bean instanceof WebClient client
+                && HttpClientConfiguration.isSpringsOwn(client, WebClient.class)
+                && watchesPlainClients.getAsBoolean()) {
+            return client.mutate().filter(reporting).build();
+        }
+        return bean instanceof WebClient.Builder builder ? builder.filter(this) : bean;
+    }
+
+    @Override
+    public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
+        return reporting.filter(request, sent -> inTime(sent, next));
+    }
+
+    private Mono<ClientResponse> inTime(ClientRequest request, ExchangeFunction next) {
+        return Mono.deferContextual(context -> {
+            Call call = context.getOrDefault(Call.class, CurrentCall.get());
+            if (call == null) {
+                return next.exchange(request);
+            }
+            ClientRequest sent = propagation.get().covers(request.url())
+                    ? ClientRequest.from(request)
+                            .headers(headers -> propagation.get().write(call, headers))
+                            .build()
+                    : request;
+            DeadlineScope deadline = call.deadline();
+            if (deadline == null) {
+                return next.exchange(sent);
+            }
+            deadline.check(null);
+            Mono<Boolean> passed = Mono.create(sink ->
+                    sink.onDispose(deadline.onExpiry(() -> deadline.time().execute(() -> sink.success(true)))::close));
+            Supplier<Throwable> late = () -> deadline.exceeded(null);
+            return next.exchange(sent)
+                    .timeout(passed, Mono.error(late))
+                    .map(response -> response.mutate()
+                            .body(body -> body.timeout(passed, chunk -> passed, Mono.error(late)))
+                            .build())
+                    .flatMap(response -> OutgoingHeaders.ranOut(
+                                    deadline, sent.headers(), response.headers().asHttpHeaders())
+                            ? response.releaseBody().then(Mono.<ClientResponse>error(late))
+                            : Mono.just(response));
+        });
+    }
+}

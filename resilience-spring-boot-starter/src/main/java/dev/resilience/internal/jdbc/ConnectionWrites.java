@@ -1,0 +1,152 @@
+package dev.resilience.internal.jdbc;
+
+import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.CurrentCall;
+import dev.resilience.core.spi.WriteLog;
+import dev.resilience.internal.sql.OpenTransaction;
+import dev.resilience.internal.sql.SqlStates;
+import dev.resilience.internal.sql.StatementKind;
+import dev.resilience.internal.sql.UntracedWrites;
+import dev.resilience.internal.support.Libraries;
+import dev.resilience.internal.transaction.CommitGate;
+import java.sql.Connection;
+import java.sql.DataTruncation;
+import java.sql.SQLException;
+import java.util.List;
+import net.ttddyy.dsproxy.ExecutionInfo;
+import net.ttddyy.dsproxy.QueryInfo;
+import net.ttddyy.dsproxy.listener.QueryExecutionListener;
+import org.jspecify.annotations.Nullable;
+
+/** Reports what one borrowed connection writes to the call that is using it. Each "before" is followed by its "after". */
+final class ConnectionWrites implements QueryExecutionListener {
+    private final Connection connection;
+    private final OpenTransaction transaction = new OpenTransaction();
+    private WriteLog.@Nullable Pending pending;
+    private @Nullable UntracedWrites untraced;
+    private StatementKind running = StatementKind.QUERY;
+
+    ConnectionWrites(Connection connection) {
+        this.connection = connection;
+    }
+
+    @Override
+    public void beforeQuery(ExecutionInfo execution, List<QueryInfo> queries) {
+        StatementKind all = StatementKind.COMPOUND_WRITE;
+        for (QueryInfo query : queries) {
+            StatementKind kind = StatementKind.of(query.getQuery());
+            all = execution.isBatch() ? all.and(kind) : kind;
+        }
+        beforeStatement(all);
+    }
+
+    @Override
+    public void afterQuery(ExecutionInfo execution, List<QueryInfo> queries) {
+        afterStatement(execution.getThrowable());
+    }
+
+    /** Throws if the statement would take effect at once, and the deadline has passed. */
+    void beforeStatement(StatementKind kind) {
+        running = kind;
+        Call call = CurrentCall.get();
+        if (kind == StatementKind.QUERY && (call == null || call.writes() == null)) {
+            return;
+        }
+        boolean inTransaction = isInTransaction();
+        if (inTransaction) {
+            transaction.add(call, kind);
+        }
+        if (kind == StatementKind.COMMITTING || (kind != StatementKind.QUERY && !inTransaction)) {
+            begin(call, true);
+        }
+    }
+
+    void afterStatement(@Nullable Throwable error) {
+        // A driver may throw DataTruncation for a mere warning, after the row was stored.
+        boolean rejected = running == StatementKind.ATOMIC_WRITE
+                && error instanceof SQLException refusal
+                && !(error instanceof DataTruncation)
+                && SqlStates.rejectsStatement(refusal.getSQLState());
+        end(!rejected);
+    }
+
+    /** The driver's own connection or statement was handed out, as for PostgreSQL's COPY. What is done with it cannot be seen. */
+    void unwrapped() {
+        Call call = CurrentCall.get();
+        if (isInTransaction()) {
+            transaction.add(call, StatementKind.COMPOUND_WRITE);
+        } else {
+            begin(call, false);
+            end(true);
+        }
+    }
+
+    /** Throws if the deadline has passed, unless Spring's transaction manager has already settled that. */
+    void beforeCommit() {
+        Call call = CurrentCall.get();
+        if (call == null ? transaction.holdsWrite() : !passedGate()) {
+            begin(call, true);
+        }
+    }
+
+    /** Going back to autocommit commits what is open, such as a write in an after-commit callback. */
+    void beforeAutoCommit() {
+        if (transaction.holdsWrite()) {
+            begin(CurrentCall.get(), false);
+        }
+    }
+
+    void afterCommit(@Nullable Throwable error) {
+        endTransaction(!(error instanceof DeadlineExceededException
+                || (error instanceof SQLException refusal && SqlStates.rejectsCommit(refusal.getSQLState()))));
+    }
+
+    void afterRollback() {
+        endTransaction(false);
+    }
+
+    /** A pool rolls back what is open when it takes a connection back. */
+    void afterClose() {
+        transaction.end(false);
+    }
+
+    private void endTransaction(boolean mayHaveCommitted) {
+        boolean wrote = transaction.end(mayHaveCommitted);
+        if (Libraries.HAS_TRANSACTIONS) {
+            CommitGate.connectionEnded(wrote);
+        }
+        end(wrote);
+    }
+
+    private static boolean passedGate() {
+        return Libraries.HAS_TRANSACTIONS && CommitGate.isPassed();
+    }
+
+    private void begin(@Nullable Call call, boolean onlyInTime) {
+        if (call != null) {
+            pending = onlyInTime ? call.beginWrite() : call.beginWriteEvenIfLate();
+        } else {
+            untraced = UntracedWrites.begin();
+        }
+    }
+
+    private void end(boolean mayHaveTakenEffect) {
+        if (pending != null) {
+            pending.end(mayHaveTakenEffect);
+            pending = null;
+        }
+        if (untraced != null) {
+            untraced.end();
+            untraced = null;
+        }
+    }
+
+    private boolean isInTransaction() {
+        try {
+            return !connection.getAutoCommit();
+        } catch (SQLException closed) {
+            return true; // Nothing that is sent on a closed connection takes effect.
+        }
+    }
+}

@@ -1,0 +1,107 @@
+package dev.resilience.internal.jdbc;
+
+import dev.resilience.core.Kind;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.internal.context.Publishers;
+import dev.resilience.internal.methods.GuardCompiler;
+import dev.resilience.internal.transaction.CommitGate;
+import dev.resilience.internal.transaction.PersistenceContexts;
+import javax.sql.DataSource;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.beans.factory.InitializingBean;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+
+/** The beans that take deadlines to the database, and tell retries what was written. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnClass(name = "javax.sql.DataSource")
+public final class JdbcConfiguration {
+    @Bean
+    static DataSourcePostProcessor resilienceDataSources() {
+        return new DataSourcePostProcessor();
+    }
+
+    @Bean
+    @Lazy(false)
+    InitializingBean resilienceJdbcSwitch(DataSourcePostProcessor dataSources, Engine engine) {
+        return () -> engine.watch(guard -> {
+            if (guard.kind().is(Kind.TIMEOUT) || guard.kind().is(Kind.RETRY)) {
+                dataSources.shieldAll();
+            }
+        });
+    }
+
+    /** JDBC on one of Reactor's schedulers must learn its call from its thread, or it would commit late or twice. */
+    @Bean
+    SmartInitializingSingleton resilienceJdbcUnderReactor(
+            DataSourcePostProcessor dataSources, GuardCompiler compiler, ApplicationContext context) {
+        return () -> {
+            if (dataSources.areShielded()
+                    && (compiler.timesOrRetriesPublishers() || context.containsBean("resilienceThreadBridge"))) {
+                Publishers.carryContextToThreads();
+            }
+        };
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.springframework.transaction.TransactionExecutionListener")
+    static final class Commits {
+        @Bean
+        static CommitGate resilienceCommitGate() {
+            return new CommitGate();
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = {"org.springframework.orm.jpa.EntityManagerHolder", "jakarta.persistence.EntityManager"})
+    static final class Jpa {
+        @Bean
+        SmartInitializingSingleton resiliencePersistenceContextCheck() {
+            return () -> {
+                if (!PersistenceContexts.canCountUses()) {
+                    LogFactory.getLog(JdbcConfiguration.class)
+                            .warn("This version of Spring does not show whether an entity manager was used. Inside a"
+                                    + " caller's JPA transaction, only methods that suspend it are retried.");
+                }
+            };
+        }
+    }
+
+    /** Boot reads a pool's figures from its fields, which a proxy lacks. */
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(
+            name = {
+                "org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider",
+                "org.springframework.jdbc.datasource.DelegatingDataSource"
+            })
+    static final class PoolMetrics {
+        @Bean
+        static BeanPostProcessor resiliencePoolMetrics() {
+            return new BeanPostProcessor() {
+                @Override
+                public Object postProcessAfterInitialization(Object bean, String name) {
+                    if (bean instanceof DataSourcePoolMetadataProvider provider
+                            && bean.getClass().isSynthetic()) {
+                        return (DataSourcePoolMetadataProvider)
+                                source -> provider.getDataSourcePoolMetadata(pool(source));
+                    }
+                    return bean;
+                }
+            };
+        }
+
+        private static DataSource pool(DataSource source) {
+            DataSource found = source instanceof DelegatingDataSource wrapper ? wrapper.getTargetDataSource() : null;
+            Object inner = found != null ? found : AopProxyUtils.getSingletonTarget(source);
+            return inner instanceof DataSource pool ? pool(pool) : source;
+        }
+    }
+}

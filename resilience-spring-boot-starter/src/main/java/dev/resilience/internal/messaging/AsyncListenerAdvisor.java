@@ -1,0 +1,95 @@
+package dev.resilience.internal.messaging;
+
+import dev.resilience.aop.GuardAdvisor;
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.CurrentCall;
+import dev.resilience.core.spi.Work;
+import dev.resilience.internal.context.Publishers;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * Follows a listener that returns a future or a {@code Mono} to its end, which its container's hooks do not see. It
+ * also puts the delivery in the {@code Mono}'s context, and follows an {@code @Async void} listener to its executor.
+ */
+final class AsyncListenerAdvisor extends StaticMethodMatcherPointcutAdvisor {
+    private static final String MONO = "reactor.core.publisher.Mono";
+    private static final Set<String> LISTENER_ANNOTATIONS = Set.of(
+            "org.springframework.kafka.annotation.KafkaListener",
+            "org.springframework.kafka.annotation.KafkaHandler",
+            "org.springframework.amqp.rabbit.annotation.RabbitListener",
+            "org.springframework.amqp.rabbit.annotation.RabbitHandler");
+
+    AsyncListenerAdvisor(Supplier<Deliveries> deliveries) {
+        super((MethodInterceptor) invocation -> follow(invocation, deliveries));
+        setOrder(GuardAdvisor.ORDER - 2);
+    }
+
+    @Override
+    public boolean matches(Method method, Class<?> type) {
+        Class<?> returned = method.getReturnType();
+        return (returned == CompletableFuture.class || returned.getName().equals(MONO) || isAsyncVoid(method, type))
+                && isListener(method)
+                && canProxy(ClassUtils.getUserClass(type));
+    }
+
+    private static boolean isAsyncVoid(Method method, Class<?> type) {
+        return method.getReturnType() == void.class
+                && isListener(method)
+                && (AnnotatedElementUtils.hasAnnotation(method, Async.class)
+                        || AnnotatedElementUtils.hasAnnotation(type, Async.class));
+    }
+
+    private static boolean isListener(Method method) {
+        MergedAnnotations annotations = MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY);
+        return LISTENER_ANNOTATIONS.stream().anyMatch(annotations::isPresent);
+    }
+
+    /** A listener method that a proxy cannot override would run on the proxy's empty fields. */
+    private static boolean canProxy(Class<?> type) {
+        return !Modifier.isFinal(type.getModifiers())
+                && Stream.of(ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS))
+                        .filter(method -> (method.getModifiers() & (Modifier.PRIVATE | Modifier.FINAL)) != 0)
+                        .noneMatch(AsyncListenerAdvisor::isListener);
+    }
+
+    private static @Nullable Object follow(MethodInvocation invocation, Supplier<Deliveries> deliveries)
+            throws Throwable {
+        Call outer = CurrentCall.get();
+        if (invocation.getMethod().getReturnType() == void.class) {
+            Delivery delivery = outer == null ? null : outer.attached(Delivery.class);
+            return delivery == null || delivery.isOnConsumerThread()
+                    ? invocation.proceed()
+                    : delivery.runDetached(invocation);
+        }
+        if (outer == null || !Deliveries.isListenerCall(outer) || !isOnConsumerThread(outer)) {
+            return invocation.proceed();
+        }
+        Work listener = call ->
+                ExposeInvocationInterceptor.INSTANCE.invoke(((ProxyMethodInvocation) invocation).invocableClone());
+        return invocation.getMethod().getReturnType() == CompletableFuture.class
+                ? deliveries.get().listenerCall().runAsync(listener)
+                : Publishers.mono(deliveries.get()::listenerCall, listener);
+    }
+
+    private static boolean isOnConsumerThread(Call call) {
+        Delivery delivery = call.attached(Delivery.class);
+        return delivery != null && delivery.isOnConsumerThread();
+    }
+}

@@ -1,0 +1,73 @@
+package dev.resilience.internal.messaging;
+
+import java.lang.reflect.Field;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * Adapts one broker's listener containers and their factories. It acts just before containers start, when the
+ * application has finished setting them up, and so adds to the application's handlers and replaces none.
+ */
+abstract class ContainerAdapter implements SmartLifecycle, BeanPostProcessor {
+    private final ListableBeanFactory beans;
+    private final List<Class<?>> types;
+    private volatile boolean running;
+
+    ContainerAdapter(ListableBeanFactory beans, List<Class<?>> types) {
+        this.beans = beans;
+        this.types = types;
+    }
+
+    /** Adapts a container, a factory or a registry of containers, unless that was done before. It ignores all else. */
+    protected abstract void adapt(Object bean);
+
+    @Override
+    public final int getPhase() {
+        return Integer.MIN_VALUE;
+    }
+
+    @Override
+    public final void start() {
+        running = true;
+        types.forEach(type -> beans.getBeansOfType(type, false, false).values().forEach(this::adapt));
+    }
+
+    @Override
+    public final Object postProcessAfterInitialization(Object bean, String name) {
+        if (running) {
+            adapt(bean);
+        }
+        return bean;
+    }
+
+    @Override
+    public final void stop() {
+        running = false;
+    }
+
+    @Override
+    public final boolean isRunning() {
+        return running;
+    }
+
+    /** Reads a setting that Spring has no public getter for. */
+    @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+    static <T> @Nullable T read(Object target, Class<?> owner, String name) {
+        return (T) ReflectionUtils.getField(field(owner, name), target);
+    }
+
+    static Field field(Class<?> owner, String name) {
+        Field field = ReflectionUtils.findField(owner, name);
+        if (field == null) {
+            throw new IllegalStateException("This version of " + owner.getName() + " has no field " + name
+                    + ", so a guard's refusal could make a listener lose messages. Use the version that your Spring"
+                    + " Boot manages, or a newer resilience starter.");
+        }
+        ReflectionUtils.makeAccessible(field);
+        return field;
+    }
+}

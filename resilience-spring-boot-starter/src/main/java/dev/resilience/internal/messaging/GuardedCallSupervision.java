@@ -1,0 +1,102 @@
+package dev.resilience.internal.messaging;
+
+import dev.resilience.core.OverloadedException;
+import dev.resilience.core.Priority;
+import dev.resilience.core.RefusedException;
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.DeadlineScope;
+import dev.resilience.core.spi.Decision;
+import dev.resilience.core.spi.Outcome;
+import dev.resilience.core.spi.Policy;
+import dev.resilience.core.spi.WriteLog;
+import java.util.Iterator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Has a guarded call in a listener wait until its guards admit it. It waits outside all of them, so it holds no permit
+ * meanwhile, and its own fallback comes first.
+ */
+final class GuardedCallSupervision extends WaitingSupervision {
+    private @Nullable RefusedException refusal;
+    private boolean probe;
+    private long startedAt;
+
+    /** Kept only where a failed probe cannot be made up for by running the whole listener again. */
+    private @Nullable WriteLog ownWrites;
+
+    GuardedCallSupervision(Delivery delivery, Call call) {
+        super(delivery, call);
+        begin();
+    }
+
+    private void begin() {
+        probe = false;
+        if (!delivery.isRepeatable() && !delivery.inTransaction()) {
+            ownWrites = call.recordWrites();
+            startedAt = delivery.now();
+        }
+    }
+
+    @Override
+    public void onProbe() {
+        probe = true;
+    }
+
+    /** An author chooses a fallback for limits and switches. Overload passes, so only the least work gives way to it. */
+    @Override
+    public Decision onRefusal(Policy policy) {
+        refusal = (RefusedException) call.error();
+        if (refusal instanceof OverloadedException shed && shed.priority() != Priority.P3) {
+            return waitOut(shed, () -> {
+                call.succeed(null);
+                return policy.acquire(call);
+            });
+        }
+        return DONE;
+    }
+
+    @Override
+    @SuppressWarnings("ReferenceEquality") // A refusal from further in comes after this call's code has run.
+    public Decision release(Call ended) {
+        WriteLog written = ownWrites;
+        ownWrites = null;
+        if (written != null) {
+            written.close();
+        }
+        RefusedException own = refusal;
+        if (own != null && call.error() == own) {
+            return delivery.isHopeless(own, call) ? end() : waitOut(own, this::again);
+        }
+        if (probe && call.outcome() == Outcome.FAILURE) {
+            if (written != null && !written.mayHaveWritten() && canRunAgain()) {
+                postponeDeadlines(delivery.now() - startedAt);
+                return pause(0, null, this::again);
+            }
+            delivery.noteFailedProbe();
+        } else if (own != null && call.outcome() == Outcome.SUCCESS) {
+            delivery.forgetWait(own);
+        }
+        return end();
+    }
+
+    /** A failed attempt may have used up the caller's time, or an argument that can be read only once. */
+    private boolean canRunAgain() {
+        DeadlineScope deadline = call.deadline();
+        return (deadline == null || !deadline.isExpired())
+                && Stream.of(call.arguments())
+                        .noneMatch(argument -> argument instanceof AutoCloseable || argument instanceof Iterator);
+    }
+
+    @Override
+    protected boolean endsWait(long waitedNanos) {
+        return delivery.endIfInTheWay(call, waitedNanos);
+    }
+
+    @Override
+    protected Decision again() {
+        Decision again = super.again();
+        begin();
+        return again;
+    }
+}

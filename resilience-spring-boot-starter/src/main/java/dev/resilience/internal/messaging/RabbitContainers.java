@@ -1,0 +1,91 @@
+package dev.resilience.internal.messaging;
+
+import dev.resilience.core.spi.Causes;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.aopalliance.aop.Advice;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.amqp.rabbit.config.AbstractRabbitListenerContainerFactory;
+import org.springframework.amqp.rabbit.config.ContainerCustomizer;
+import org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer;
+import org.springframework.amqp.rabbit.listener.RabbitListenerEndpointRegistry;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.util.ErrorHandler;
+
+/** Makes each call of a RabbitMQ listener a {@link Delivery}, in simple and direct containers alike. */
+final class RabbitContainers extends ContainerAdapter {
+    private final Supplier<Deliveries> deliveries;
+
+    RabbitContainers(ListableBeanFactory beans, Supplier<Deliveries> deliveries) {
+        super(
+                beans,
+                List.of(
+                        RabbitListenerEndpointRegistry.class,
+                        AbstractRabbitListenerContainerFactory.class,
+                        AbstractMessageListenerContainer.class));
+        this.deliveries = deliveries;
+    }
+
+    @Override
+    protected void adapt(Object bean) {
+        if (bean instanceof RabbitListenerEndpointRegistry registry) {
+            // The elements' type is in another package in Spring AMQP 3, so it must not be named here.
+            Collection<?> containers = registry.getListenerContainers();
+            containers.forEach(this::adapt);
+        } else if (bean instanceof AbstractRabbitListenerContainerFactory<?> factory) {
+            adaptFactory(factory);
+        } else if (bean instanceof AbstractMessageListenerContainer container && adaptContainer(container)) {
+            // A container has read its advice by now, and reads it again when it starts after a stop.
+            boolean wasRunning = container.isRunning();
+            container.stop();
+            if (wasRunning) {
+                container.start();
+            }
+        }
+    }
+
+    /** The customizer is a proxy because its method has another parameter type in Spring AMQP 3 than in 4. */
+    @SuppressWarnings("unchecked")
+    private <C extends AbstractMessageListenerContainer> void adaptFactory(
+            AbstractRabbitListenerContainerFactory<C> factory) {
+        Object own = read(factory, AbstractRabbitListenerContainerFactory.class, "containerCustomizer");
+        MethodInterceptor customizer = invocation -> {
+            if (invocation.getMethod().getDeclaringClass() == Object.class) {
+                return invocation.getMethod().invoke(this, invocation.getArguments());
+            }
+            if (own != null) {
+                AopUtils.invokeJoinpointUsingReflection(own, invocation.getMethod(), invocation.getArguments());
+            }
+            adaptContainer((AbstractMessageListenerContainer)
+                    Objects.requireNonNull(invocation.getArguments()[0]));
+            return null;
+        };
+        factory.setContainerCustomizer((ContainerCustomizer<C>) new ProxyFactory(ContainerCustomizer.class, customizer)
+                .getProxy(getClass().getClassLoader()));
+    }
+
+    /** Answers false if it was adapted before. */
+    private boolean adaptContainer(AbstractMessageListenerContainer container) {
+        Advice[] chain = Objects.requireNonNull(read(container, AbstractMessageListenerContainer.class, "adviceChain"));
+        if (Stream.of(chain).anyMatch(RabbitConsumers.class::isInstance)) {
+            return false;
+        }
+        // Ours is outermost, so that a retry interceptor cannot turn a message that must go back into a rejected one.
+        container.setAdviceChain(
+                Stream.concat(Stream.of(new RabbitConsumers(container, deliveries.get())), Stream.of(chain))
+                        .toArray(Advice[]::new));
+        ErrorHandler own =
+                Objects.requireNonNull(read(container, AbstractMessageListenerContainer.class, "errorHandler"));
+        container.setErrorHandler(error -> {
+            if (Causes.find(error, WaitCancelledException.class) == null) {
+                own.handleError(error);
+            }
+        });
+        return true;
+    }
+}

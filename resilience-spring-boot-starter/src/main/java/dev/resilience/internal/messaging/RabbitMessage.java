@@ -1,0 +1,167 @@
+package dev.resilience.internal.messaging;
+
+import com.rabbitmq.client.Channel;
+import dev.resilience.core.spi.Work;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.amqp.AmqpRejectAndDontRequeueException;
+import org.springframework.amqp.ImmediateRequeueAmqpException;
+import org.springframework.amqp.core.AcknowledgeMode;
+import org.springframework.amqp.core.Message;
+import org.springframework.amqp.core.MessageListener;
+import org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer;
+
+/** A RabbitMQ message, or a batch, with its listener. While it waits, it stays unacknowledged on its channel. */
+final class RabbitMessage implements ReceivedMessage {
+    /** A wait is short if this many fit in its consumer's budget for waits. */
+    private static final int SHORT_WAITS_PER_BUDGET = 10;
+
+    private final AbstractMessageListenerContainer container;
+    private final RabbitConsumerState state;
+    private final List<Message> parts;
+    private final boolean asynchronous;
+    private final Set<Long> settledTags = ConcurrentHashMap.newKeySet(0);
+    private volatile @Nullable Delivery delivery;
+    private volatile long waited;
+
+    RabbitMessage(AbstractMessageListenerContainer container, RabbitConsumerState state, List<Message> parts) {
+        this.container = container;
+        this.state = state;
+        this.parts = parts;
+        MessageListener listener = container.getMessageListener();
+        this.asynchronous = listener != null && listener.isAsyncReplies();
+    }
+
+    /** Runs the listener, and gives it the channel to use. */
+    void deliver(Deliveries deliveries, Function<Channel, Work> listener) throws Throwable {
+        Delivery own = new Delivery(deliveries, this);
+        delivery = own;
+        boolean manual = container.getAcknowledgeMode().isManual();
+        // A stopping container would still work through what it has prefetched, which at a guard's pace outlasts
+        // shutdown.
+        boolean runs =
+                (state.begin(this, parts, own.now()) && !(state.hasWaited() && isConsumerStopping())) || isSettled();
+        Throwable error =
+                runs ? own.run(listener.apply(manual && !asynchronous ? state.watchedChannel() : state.channel)) : null;
+        boolean goesBack = !runs || own.isGoingBack();
+        state.end(parts, goesBack, own.now());
+        if (!goesBack) {
+            if (error != null) {
+                throw error;
+            }
+        } else if (!manual) {
+            throw listenerFailure(cancellation("its consumer is stopping, or must not hold it any longer"));
+        } else if (!runs || !asynchronous || error != null) {
+            requeue();
+        }
+    }
+
+    /** Under manual acknowledgement the container requeues nothing, except for a future that fails. */
+    private void requeue() throws IOException {
+        // A closed channel has requeued its messages, and Spring would open another, where the tags mean nothing.
+        if (state.channel.isOpen()) {
+            for (Message part : parts) {
+                long tag = part.getMessageProperties().getDeliveryTag();
+                if (settledTags.add(tag)) {
+                    state.channel.basicNack(tag, false, true);
+                }
+            }
+        }
+    }
+
+    /** Any other exception makes a simple container restart its consumer. */
+    @SuppressWarnings("removal") // Its successor is not in Spring AMQP 3.
+    private RuntimeException listenerFailure(Throwable cause) {
+        return new org.springframework.amqp.rabbit.support.ListenerExecutionFailedException(
+                "A guard held up the listener", cause, parts.toArray(Message[]::new));
+    }
+
+    /** Hears that the listener acknowledges or rejects a tag, and answers whether the broker may hear it too. */
+    boolean maySettle(long tag) {
+        if (parts.stream().noneMatch(part -> part.getMessageProperties().getDeliveryTag() == tag)) {
+            return true;
+        }
+        Delivery own = delivery;
+        if (own != null && own.ignoresAcknowledgement()) {
+            return false;
+        }
+        settledTags.add(tag);
+        return true;
+    }
+
+    @Override
+    public String describe() {
+        return "A message from queue " + parts.get(0).getMessageProperties().getConsumerQueue()
+                + " for RabbitMQ listener " + container.getListenerId();
+    }
+
+    @Override
+    public boolean isConsumerStopping() {
+        return !container.isActive() || !state.channel.isOpen();
+    }
+
+    /** After a short wait the listener finishes, and the next message is requeued in its place. */
+    @Override
+    public boolean isOverdue() {
+        return state.isOverdue() && waited >= state.waitBudgetNanos / SHORT_WAITS_PER_BUDGET;
+    }
+
+    @Override
+    public boolean isSettled() {
+        return !settledTags.isEmpty() || container.getAcknowledgeMode() == AcknowledgeMode.NONE;
+    }
+
+    @Override
+    public boolean outlivesListener() {
+        return asynchronous;
+    }
+
+    @Override
+    public Set<Delivery> detachedWaiters() {
+        return state.detachedWaiters;
+    }
+
+    @Override
+    public boolean isTransacted() {
+        return container.isChannelTransacted();
+    }
+
+    @Override
+    public long keepAliveIntervalNanos() {
+        return state.waitBudgetNanos;
+    }
+
+    /** The client library sends heartbeats by itself. */
+    @Override
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Only the consumer's thread writes it.
+    public void keepAlive(long waitedNanos, boolean canGoBack) {
+        waited += waitedNanos;
+        state.addWait(waitedNanos);
+    }
+
+    /** The cause has the message requeued even where {@code default-requeue-rejected} is false. */
+    @Override
+    public CancellationException cancellation(String why) {
+        CancellationException cancellation = new WaitCancelledException(why);
+        cancellation.initCause(new ImmediateRequeueAmqpException(why));
+        return cancellation;
+    }
+
+    @Override
+    public boolean wouldSpin() {
+        return Boolean.TRUE.equals(parts.get(0).getMessageProperties().getRedelivered());
+    }
+
+    /** By default a failed message is requeued without end, and one that has written would write each time. */
+    @Override
+    public Throwable forErrorHandler(Throwable error, boolean written, boolean waited) {
+        return written && !isSettled()
+                ? listenerFailure(new AmqpRejectAndDontRequeueException("It has written already", true, error))
+                : error;
+    }
+}

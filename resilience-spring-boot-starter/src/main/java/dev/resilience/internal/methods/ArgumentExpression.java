@@ -1,0 +1,192 @@
+package dev.resilience.internal.methods;
+
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.settings.Names;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.DefaultParameterNameDiscoverer;
+import org.springframework.core.ResolvableType;
+import org.springframework.expression.Expression;
+import org.springframework.expression.ParseException;
+import org.springframework.expression.spel.SpelEvaluationException;
+import org.springframework.expression.spel.SpelMessage;
+import org.springframework.expression.spel.SpelNode;
+import org.springframework.expression.spel.ast.CompoundExpression;
+import org.springframework.expression.spel.ast.InlineMap;
+import org.springframework.expression.spel.ast.MethodReference;
+import org.springframework.expression.spel.ast.PropertyOrFieldReference;
+import org.springframework.expression.spel.ast.StringLiteral;
+import org.springframework.expression.spel.ast.VariableReference;
+import org.springframework.expression.spel.standard.SpelExpressionParser;
+import org.springframework.expression.spel.support.StandardEvaluationContext;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+import org.springframework.util.StringUtils;
+
+/**
+ * A SpEL expression over a method's arguments, checked against their declared types. Each {@code #name} is rewritten to
+ * an index into the arguments, so that a call needs no context of its own. A null on the way gives null.
+ */
+final class ArgumentExpression implements Function<Call, @Nullable Object> {
+    private static final SpelExpressionParser PARSER = new SpelExpressionParser();
+    private static final Set<SpelMessage> MET_NULL = Set.of(
+            SpelMessage.PROPERTY_OR_FIELD_NOT_READABLE_ON_NULL,
+            SpelMessage.METHOD_CALL_ON_NULL_OBJECT_NOT_ALLOWED,
+            SpelMessage.CANNOT_INDEX_INTO_NULL_VALUE);
+
+    private final StandardEvaluationContext context = new StandardEvaluationContext();
+    private final String what;
+    private final GuardedMethod guarded;
+    private final Map<String, Integer> names = new LinkedHashMap<>();
+    private final SortedMap<Integer, SpelNode> variables = new TreeMap<>(Comparator.reverseOrder());
+    private final List<Method> getters = new ArrayList<>();
+    private final Class<?> type;
+    private final Expression expression;
+
+    /** The argument's index if the expression is only that and a chain of getters, which need no SpEL. Or else -1. */
+    private final int plain;
+
+    ArgumentExpression(String setting, String text, GuardedMethod guarded, @Nullable Object source) {
+        this.what = setting + " \"" + text + "\"";
+        this.guarded = guarded;
+        // An interface and its implementation may name a parameter differently. The annotated one comes first.
+        for (Method method : List.of(source instanceof Method annotated ? annotated : guarded.method, guarded.method)) {
+            var found = new DefaultParameterNameDiscoverer().getParameterNames(method);
+            for (int i = 0; found != null && i < found.length; i++) {
+                names.putIfAbsent(String.valueOf(found[i]), i);
+            }
+        }
+        SpelNode root = parse(text);
+        if (root instanceof StringLiteral && text.contains("#")) {
+            throw new IllegalArgumentException(what + " is the same text for every call. Drop the quotes around it.");
+        }
+        type = check(root, true).toClass();
+        SpelNode first = root instanceof CompoundExpression ? root.getChild(0) : root;
+        boolean chain = first instanceof VariableReference
+                && IntStream.range(0, root.getChildCount())
+                        .allMatch(i -> root.getChild(i).getChildCount() == 0)
+                && getters.size() == Math.max(0, root.getChildCount() - 1);
+        plain = chain ? index(first) : -1;
+        StringBuilder indexed = new StringBuilder(text);
+        variables.forEach((start, node) -> indexed.replace(start, node.getEndPosition(), "#root[" + index(node) + "]"));
+        expression = PARSER.parseExpression(indexed.toString());
+    }
+
+    private SpelNode parse(String text) {
+        try {
+            return PARSER.parseRaw(text).getAST();
+        } catch (ParseException | IllegalStateException e) {
+            throw new IllegalArgumentException(what + " is not a valid expression: " + e.getMessage(), e);
+        }
+    }
+
+    /** The declared type of the result, or Object where that cannot be told. */
+    Class<?> type() {
+        return type;
+    }
+
+    private int index(SpelNode variable) {
+        String name = variable.toStringAST().substring(1);
+        int index = names.getOrDefault(
+                name, name.matches("[pa]\\d{1,3}") ? Integer.parseInt(name.substring(1)) : Integer.MAX_VALUE);
+        if (index >= guarded.method.getParameterCount()) {
+            throw new IllegalArgumentException(what + ": there is no parameter \"" + name + "\"."
+                    + (names.isEmpty() && guarded.method.getParameterCount() > 0
+                            ? " The class has no parameter names: compile it with -parameters, or write #p0 for the first."
+                            : Names.suggest(name, names.keySet())));
+        }
+        return index;
+    }
+
+    /** {@code atRoot} is false inside a selection or projection, where a bare name is a property of the element. */
+    private ResolvableType check(SpelNode node, boolean atRoot) {
+        if (node instanceof VariableReference && (atRoot || !node.toStringAST().equals("#this"))) {
+            variables.put(node.getStartPosition(), node);
+            return guarded.parameterType(index(node));
+        }
+        if (node instanceof PropertyOrFieldReference bare && atRoot) {
+            throw new IllegalArgumentException(what + ": a parameter is written with a #, as #" + bare.getName() + ".");
+        }
+        ResolvableType type = ResolvableType.NONE;
+        for (int i = 0; i < node.getChildCount(); i++) {
+            boolean step = node instanceof CompoundExpression && i > 0;
+            boolean mapKey = node instanceof InlineMap && i % 2 == 0;
+            ResolvableType child = check(node.getChild(i), atRoot && !step && !mapKey);
+            type = step ? member(type, node.getChild(i)) : child;
+        }
+        return node instanceof CompoundExpression ? type : ResolvableType.NONE;
+    }
+
+    private ResolvableType member(ResolvableType of, SpelNode step) {
+        Class<?> owner = ClassUtils.resolvePrimitiveIfNecessary(of.toClass());
+        String name = step instanceof PropertyOrFieldReference property
+                ? property.getName()
+                : step instanceof MethodReference method ? method.getName() : null;
+        if (name == null || owner == Object.class || owner.isArray()) {
+            return ResolvableType.NONE;
+        }
+        List<String> spellings = step instanceof MethodReference
+                ? List.of(name)
+                : List.of(name, "get" + StringUtils.capitalize(name), "is" + StringUtils.capitalize(name));
+        List<Method> methods = Stream.concat(Stream.of(owner.getMethods()), Stream.of(Object.class.getMethods()))
+                .filter(method -> !method.isBridge())
+                .distinct()
+                .toList();
+        List<Method> found = methods.stream()
+                .filter(method -> spellings.contains(method.getName())
+                        && (method.isVarArgs() || method.getParameterCount() == step.getChildCount()))
+                .toList();
+        if (found.size() == 1
+                && found.get(0).getParameterCount() == 0
+                && found.get(0).trySetAccessible()) {
+            getters.add(found.get(0));
+        }
+        if (!found.isEmpty()) {
+            return found.size() == 1 ? ResolvableType.forMethodReturnType(found.get(0), owner) : ResolvableType.NONE;
+        }
+        return Stream.of(owner.getFields())
+                .filter(field -> field.getName().equals(name))
+                .findFirst()
+                .map(ResolvableType::forField)
+                .orElseThrow(() -> new IllegalArgumentException(what + ": " + owner.getSimpleName()
+                        + " has no public \"" + name + "\"."
+                        + Names.suggest(
+                                name,
+                                methods.stream()
+                                        .filter(method -> method.getParameterCount() == 0
+                                                && method.getDeclaringClass() != Object.class)
+                                        .map(method -> StringUtils.uncapitalize(
+                                                method.getName().replaceFirst("^(get|is)(?=[A-Z])", "")))
+                                        .toList())));
+    }
+
+    @Override
+    public @Nullable Object apply(Call call) {
+        if (plain >= 0) {
+            Object value = call.arguments()[plain];
+            for (int i = 0; i < getters.size() && value != null; i++) {
+                value = ReflectionUtils.invokeMethod(getters.get(i), value);
+            }
+            return value;
+        }
+        try {
+            return expression.getValue(context, call.arguments());
+        } catch (SpelEvaluationException e) {
+            if (MET_NULL.contains(e.getMessageCode())) {
+                return null;
+            }
+            throw e;
+        }
+    }
+}

@@ -1,0 +1,44 @@
+package dev.resilience.internal.methods;
+
+import java.lang.reflect.Method;
+import java.util.Set;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
+import org.springframework.stereotype.Controller;
+
+/** Tells a controller's handler methods from the others, which Spring may call several times for one request. */
+final class Controllers {
+    /** Each also stands for the annotations that are composed of it, such as {@code @GetMapping}. */
+    private static final Set<String> MAPPINGS = Set.of(
+            "org.springframework.web.bind.annotation.RequestMapping",
+            "org.springframework.web.service.annotation.HttpExchange",
+            "org.springframework.messaging.handler.annotation.MessageMapping",
+            "org.springframework.messaging.simp.annotation.SubscribeMapping",
+            "org.springframework.messaging.rsocket.annotation.ConnectMapping",
+            "org.springframework.messaging.rsocket.service.RSocketExchange",
+            "org.springframework.graphql.data.method.annotation.SchemaMapping",
+            "org.springframework.graphql.data.method.annotation.BatchMapping",
+            "org.springframework.graphql.data.federation.EntityMapping");
+
+    private Controllers() {}
+
+    /** A {@code @Controller} with no mapped method, such as one behind a router function, counts as a plain bean. */
+    static boolean hasHandlers(Class<?> type) {
+        return AnnotatedElementUtils.hasAnnotation(type, Controller.class)
+                && GuardedMethods.methods(type).stream().anyMatch(Controllers::isHandler);
+    }
+
+    /** Whether the method answers a whole HTTP request. A client's interface has the same mappings. */
+    static boolean handlesRequests(Class<?> type, Method method) {
+        MergedAnnotations annotations = MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY);
+        return AnnotatedElementUtils.hasAnnotation(type, Controller.class)
+                && (annotations.isPresent("org.springframework.web.bind.annotation.RequestMapping")
+                        || annotations.isPresent("org.springframework.web.service.annotation.HttpExchange"));
+    }
+
+    static boolean isHandler(Method method) {
+        MergedAnnotations annotations = MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY);
+        return MAPPINGS.stream().anyMatch(annotations::isPresent);
+    }
+}

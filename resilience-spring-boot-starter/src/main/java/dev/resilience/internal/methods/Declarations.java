@@ -1,0 +1,221 @@
+package dev.resilience.internal.methods;
+
+import dev.resilience.annotation.Bulkhead;
+import dev.resilience.annotation.CircuitBreaker;
+import dev.resilience.annotation.Degradable;
+import dev.resilience.annotation.RateLimited;
+import dev.resilience.annotation.Retry;
+import dev.resilience.annotation.Timeout;
+import dev.resilience.core.Kind;
+import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.settings.Names;
+import dev.resilience.core.spi.settings.Schema;
+import dev.resilience.core.spi.settings.SettingValue;
+import java.lang.annotation.Annotation;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.springframework.beans.factory.DisposableBean;
+import org.springframework.beans.factory.InitializingBean;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.context.Lifecycle;
+import org.springframework.context.Phased;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
+import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** Reads the annotations that apply to the methods of one class. For each kind, the nearest wins. */
+final class Declarations {
+    private static final Map<Class<? extends Annotation>, Kind> KINDS = Map.of(
+            Degradable.class, Kind.FEATURE,
+            Retry.class, Kind.RETRY,
+            RateLimited.class, Kind.RATE_LIMIT,
+            Bulkhead.class, Kind.BULKHEAD,
+            CircuitBreaker.class, Kind.CIRCUIT_BREAKER,
+            Timeout.class, Kind.TIMEOUT);
+
+    /** Methods with these annotations are called by the framework, around the work that a class-wide guard is for. */
+    private static final Set<String> CALLBACKS = Set.of(
+            "ExceptionHandler",
+            "InitBinder",
+            "ModelAttribute",
+            "MessageExceptionHandler",
+            "PostConstruct",
+            "PreDestroy",
+            "Autowired",
+            "Bean");
+
+    private final Class<?> type;
+    private final Environment environment;
+    private final Consumer<String> mistakes;
+    private final List<MergedAnnotation<Annotation>> onType;
+    private final boolean handlersOnly;
+
+    Declarations(Class<?> type, Environment environment, Consumer<String> mistakes) {
+        this.type = type;
+        this.environment = environment;
+        this.mistakes = mistakes;
+        this.onType = ours(MergedAnnotations.from(type, SearchStrategy.TYPE_HIERARCHY));
+        this.handlersOnly = !onType.isEmpty() && Controllers.hasHandlers(type);
+    }
+
+    private static List<MergedAnnotation<Annotation>> ours(MergedAnnotations annotations) {
+        return annotations.stream()
+                .filter(annotation -> KINDS.containsKey(annotation.getType()))
+                .toList();
+    }
+
+    /** A quick look, which spares most classes the search through each method's hierarchy. */
+    static boolean anyIn(Class<?> type) {
+        return hierarchy(type)
+                        .flatMap(source -> Stream.of(ReflectionUtils.getDeclaredMethods(source)))
+                        .anyMatch(method -> method.getDeclaredAnnotations().length > 0
+                                && !ours(MergedAnnotations.from(method)).isEmpty())
+                || !ours(MergedAnnotations.from(type, SearchStrategy.TYPE_HIERARCHY))
+                        .isEmpty();
+    }
+
+    private static Stream<Class<?>> hierarchy(Class<?> type) {
+        return Stream.concat(
+                Stream.of(type),
+                Stream.concat(Stream.ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces()))
+                        .flatMap(Declarations::hierarchy));
+    }
+
+    List<Declaration> of(Method method) {
+        List<MergedAnnotation<Annotation>> candidates =
+                new ArrayList<>(ours(MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY)));
+        if (!onType.isEmpty() && isCovered(method) && !isFallback(method)) {
+            onType.stream().filter(annotation -> reaches(annotation, method)).forEach(candidates::add);
+        }
+        Map<Class<?>, MergedAnnotation<Annotation>> nearest = new HashMap<>();
+        return candidates.stream()
+                .filter(annotation -> {
+                    MergedAnnotation<Annotation> first =
+                            nearest.computeIfAbsent(annotation.getType(), absent -> annotation);
+                    return Objects.equals(first.getSource(), annotation.getSource())
+                            && (first.equals(annotation) || annotation.getType().equals(RateLimited.class));
+                })
+                .map(annotation -> declaration(annotation, method))
+                .toList();
+    }
+
+    private boolean isCovered(Method method) {
+        return isService(method, type) && (!handlersOnly || Controllers.isHandler(method));
+    }
+
+    /** Whether a guard on a whole class or pointcut should take this method in. */
+    static boolean isService(Method method, Class<?> type) {
+        return !Modifier.isPrivate(method.getModifiers())
+                && !Modifier.isStatic(method.getModifiers())
+                && GuardedMethods.isInherited(method, type)
+                && !ClassUtils.hasMethod(Object.class, method)
+                && Stream.of(
+                                SmartLifecycle.class,
+                                Lifecycle.class,
+                                Phased.class,
+                                Ordered.class,
+                                AutoCloseable.class,
+                                BeanPostProcessor.class,
+                                InitializingBean.class,
+                                DisposableBean.class)
+                        .noneMatch(callback -> callback.isAssignableFrom(method.getDeclaringClass())
+                                && ClassUtils.hasMethod(callback, method))
+                && !isCallback(method);
+    }
+
+    /** A handler may carry {@code @ModelAttribute} too, to name its result. */
+    private static boolean isCallback(Method method) {
+        return MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY).stream()
+                        .anyMatch(annotation ->
+                                CALLBACKS.contains(annotation.getType().getSimpleName()))
+                && !Controllers.isHandler(method);
+    }
+
+    private boolean isFallback(Method method) {
+        return onType.stream()
+                .anyMatch(annotation -> annotation.getType().equals(Degradable.class)
+                        && annotation.getString("fallback").equals(method.getName()));
+    }
+
+    /** An interface's annotation covers its own methods. A class's covers all but the final ones that it inherits. */
+    private boolean reaches(MergedAnnotation<Annotation> annotation, Method method) {
+        Class<?> source = (Class<?>) Objects.requireNonNull(annotation.getSource());
+        if (source.isInterface()) {
+            return Stream.of(source.getMethods())
+                    .anyMatch(
+                            declared -> GuardedMethods.specific(declared, type).equals(method));
+        }
+        return !Modifier.isFinal(method.getModifiers()) || source.isAssignableFrom(method.getDeclaringClass());
+    }
+
+    private Declaration declaration(MergedAnnotation<Annotation> annotation, Method method) {
+        String origin =
+                "@" + annotation.getType().getSimpleName() + " on " + GuardedMethod.describe(owner(annotation), method);
+        Map<String, SettingValue> attributes = new LinkedHashMap<>();
+        annotation.asMap().forEach((attribute, value) -> {
+            // A priority that is left out cannot be told from P2, so it counts as stated.
+            if (!attribute.equals("value")
+                    && (attribute.equals("priority") || annotation.hasNonDefaultValue(attribute))) {
+                SettingValue stated = SettingValue.of(value, origin);
+                try {
+                    attributes.put(
+                            Names.kebab(attribute),
+                            new SettingValue(environment.resolveRequiredPlaceholders(stated.text()), origin));
+                } catch (IllegalArgumentException e) {
+                    mistakes.accept(Schema.mistake(attribute, stated, e));
+                }
+            }
+        });
+        SettingValue name = attributes.remove("name");
+        String byDefault = Names.kebab(
+                        owner(annotation).getSimpleName() + "-" + method.getName() + overload(annotation, method))
+                .replaceAll("[^a-z0-9]+", "-")
+                .replaceAll("^-|-$", "");
+        return new Declaration(
+                GuardKind.of(Objects.requireNonNull(KINDS.get(annotation.getType()))),
+                name == null ? byDefault : name.text(),
+                name == null,
+                attributes,
+                annotation.getSource());
+    }
+
+    /** A guard on a whole class cannot name each overload, so their parameters tell them apart. */
+    private String overload(MergedAnnotation<Annotation> annotation, Method method) {
+        boolean overloaded = annotation.getSource() instanceof Class<?>
+                && GuardedMethods.methods(type).stream()
+                        .anyMatch(other -> other.getName().equals(method.getName())
+                                && !other.equals(method)
+                                && isCovered(other)
+                                && reaches(annotation, other));
+        return overloaded
+                ? Stream.of(method.getParameterTypes())
+                        .map(each -> "-" + each.getSimpleName().replace("[]", "Array"))
+                        .collect(Collectors.joining())
+                : "";
+    }
+
+    /** The class that people know the method by: the bean's own, unless that is generated or has no name. */
+    private Class<?> owner(MergedAnnotation<Annotation> annotation) {
+        if (!Proxy.isProxyClass(type) && !type.isSynthetic() && !type.isAnonymousClass()) {
+            return type;
+        }
+        Object source = Objects.requireNonNull(annotation.getSource());
+        return source instanceof Method method ? method.getDeclaringClass() : (Class<?>) source;
+    }
+}

@@ -1,0 +1,60 @@
+package dev.resilience.internal.methods;
+
+import dev.resilience.core.spi.Work;
+import java.lang.reflect.Array;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.springframework.core.CollectionFactory;
+
+/** What {@link Degradable#EMPTY} gives for each return type. Collections are new and mutable, as the method's may be. */
+final class EmptyValues {
+    private static final Map<Class<?>, Work> SIMPLE = Map.of(
+            void.class, call -> null,
+            Void.class, call -> null,
+            Optional.class, call -> Optional.empty(),
+            OptionalInt.class, call -> OptionalInt.empty(),
+            OptionalLong.class, call -> OptionalLong.empty(),
+            OptionalDouble.class, call -> OptionalDouble.empty(),
+            Stream.class, call -> Stream.empty(),
+            Iterable.class, call -> new ArrayList<>(),
+            Collection.class, call -> new ArrayList<>());
+
+    private EmptyValues() {}
+
+    /** The asynchronous drivers take a plain value as a finished result, and null as an empty publisher. */
+    static Work of(GuardedMethod method) {
+        if (method.shape == ReturnShape.MONO || method.shape == ReturnShape.FLUX) {
+            return call -> null;
+        }
+        Class<?> type = (method.shape == ReturnShape.FUTURE
+                        ? method.returnType().getGeneric(0)
+                        : method.returnType())
+                .toClass();
+        Work simple = SIMPLE.get(type);
+        if (simple != null) {
+            return simple;
+        }
+        if (type.isArray()) {
+            return call -> Array.newInstance(type.getComponentType(), 0);
+        }
+        Supplier<Object> create = () -> Map.class.isAssignableFrom(type)
+                ? CollectionFactory.createMap(type, 0)
+                : CollectionFactory.createCollection(type, 0);
+        try {
+            var unused = create.get();
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    "there is no empty " + type.getSimpleName()
+                            + ". EMPTY fits collections, arrays, Optional, publishers and void. Name a fallback method instead.",
+                    e);
+        }
+        return call -> create.get();
+    }
+}

@@ -1,0 +1,68 @@
+package dev.resilience.internal.methods;
+
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+
+/** Finds fallbacks that lead back to the method that they stand in for, by a depth-first search. */
+final class FallbackCycles {
+    private final ConfigurableListableBeanFactory beans;
+    private final Map<Class<?>, List<GuardedMethod>> byClass;
+    private final Set<GuardedMethod> visited = new HashSet<>();
+    private final List<GuardedMethod> path = new ArrayList<>();
+    private final List<String> mistakes = new ArrayList<>();
+
+    private FallbackCycles(Collection<GuardedMethod> methods, ConfigurableListableBeanFactory beans) {
+        this.beans = beans;
+        this.byClass = methods.stream().collect(Collectors.groupingBy(method -> method.type));
+    }
+
+    static List<String> in(Collection<GuardedMethod> methods, ConfigurableListableBeanFactory beans) {
+        FallbackCycles search = new FallbackCycles(methods, beans);
+        methods.stream().sorted(Comparator.comparing(GuardedMethod::toString)).forEach(search::visit);
+        return search.mistakes;
+    }
+
+    private void visit(GuardedMethod method) {
+        int start = path.indexOf(method);
+        if (start >= 0) {
+            mistakes.add(method + ": its fallback leads back to it: "
+                    + Stream.concat(path.stream().skip(start), Stream.of(method))
+                            .map(GuardedMethod::toString)
+                            .collect(Collectors.joining(" -> "))
+                    + ". End the chain with a method that has no fallback.");
+        } else if (visited.add(method)) {
+            path.add(method);
+            method.guards().stream().flatMap(guard -> targets(method, guard)).forEach(this::visit);
+            path.remove(method);
+        }
+    }
+
+    private Stream<GuardedMethod> targets(GuardedMethod method, BoundGuard guard) {
+        String reference = guard.fallback();
+        if (reference == null) {
+            return Stream.empty();
+        }
+        Fallbacks fallbacks = new Fallbacks(method, reference, beans);
+        return byClass.getOrDefault(fallbacks.owner(), List.of()).stream()
+                .filter(target -> fallbacks.includes(target.method) && !onlyInherits(target, guard.declaration()));
+    }
+
+    /**
+     * Whether the fallback has this guard only as a side effect: the guard covers a whole class or pointcut, or is on a
+     * method that several beans implement. The fallback does not pass it, so the chain ends there.
+     */
+    private boolean onlyInherits(GuardedMethod fallback, Declaration guard) {
+        return fallback.declarations.stream().anyMatch(guard::hasSameOrigin)
+                && !(guard.source() instanceof Method annotated
+                        && beans.getBeanNamesForType(annotated.getDeclaringClass(), true, false).length == 1);
+    }
+}

@@ -1,0 +1,58 @@
+package dev.resilience.internal.methods;
+
+import java.lang.reflect.Method;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.TargetSource;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.framework.DefaultAdvisorChainFactory;
+import org.springframework.aop.framework.ReflectiveMethodInvocation;
+import org.springframework.aop.support.AopUtils;
+
+/**
+ * A call to a fallback through all the advice of its bean's proxy, which tells our own advice whose fallback it is. A
+ * thread-local could not do that, since {@code @Async} changes threads on the way.
+ */
+final class FallbackInvocation extends ReflectiveMethodInvocation {
+    final GuardedMethod failed;
+
+    private FallbackInvocation(
+            GuardedMethod failed, Advised proxy, Object target, Method method, @Nullable Object[] arguments) {
+        super(
+                proxy,
+                target,
+                method,
+                arguments,
+                target.getClass(),
+                DefaultAdvisorChainFactory.INSTANCE.getInterceptorsAndDynamicInterceptionAdvice(
+                        proxy, method, target.getClass()));
+        this.failed = failed;
+    }
+
+    static @Nullable Object invoke(
+            GuardedMethod failed, @Nullable Object bean, Method method, @Nullable Object[] arguments) throws Throwable {
+        if (!(bean instanceof Advised proxy) || !mayReachGuards(proxy)) {
+            return AopUtils.invokeJoinpointUsingReflection(bean, method, arguments);
+        }
+        TargetSource source = proxy.getTargetSource();
+        Object target = Objects.requireNonNull(source.getTarget());
+        try {
+            return new FallbackInvocation(failed, proxy, target, method, arguments).proceed();
+        } finally {
+            source.releaseTarget(target);
+        }
+    }
+
+    /** A scoped proxy finds its target, which may be our proxy, only when it is called. */
+    private static boolean mayReachGuards(Advised proxy) {
+        return GuardInterceptor.advises(proxy)
+                || !proxy.getTargetSource().isStatic()
+                || (AopProxyUtils.getSingletonTarget(proxy) instanceof Advised inner && mayReachGuards(inner));
+    }
+
+    @Override
+    protected @Nullable Object invokeJoinpoint() throws Throwable {
+        return invoke(failed, target, method, arguments);
+    }
+}

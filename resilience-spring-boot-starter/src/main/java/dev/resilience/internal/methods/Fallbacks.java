@@ -1,0 +1,213 @@
+package dev.resilience.internal.methods;
+
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.Causes;
+import dev.resilience.core.spi.Work;
+import dev.resilience.core.spi.settings.Names;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** The methods that a {@code fallback} names, most specific first. For a failed call it gives the first that fits. */
+final class Fallbacks implements Function<Call, @Nullable Work> {
+    /** {@code handles} is null for a method that takes no exception. */
+    private record Candidate(
+            Method method, boolean takesArguments, @Nullable Class<?> handles) {
+        boolean isCatchAll() {
+            return handles == null || Causes.isCatchAll(handles);
+        }
+
+        int specificity() {
+            int depth = 0;
+            for (Class<?> type = handles; type != null; type = type.getSuperclass()) {
+                depth++;
+            }
+            return depth * 2 + (takesArguments ? 1 : 0);
+        }
+    }
+
+    private final GuardedMethod guarded;
+    private final ConfigurableListableBeanFactory beans;
+    private final @Nullable String beanName;
+    private final Class<?> owner;
+    private final List<Candidate> candidates;
+
+    Fallbacks(GuardedMethod guarded, String reference, ConfigurableListableBeanFactory beans) {
+        this.guarded = guarded;
+        this.beans = beans;
+        int hash = reference.indexOf('#');
+        String name = reference.substring(hash + 1).replaceFirst("\\(\\)$", "").strip();
+        beanName = hash <= 0 ? null : reference.substring(0, hash).strip();
+        owner = beanName == null ? guarded.type : typeOf(beanName, reference);
+        List<Method> all = GuardedMethods.methods(owner).stream()
+                .filter(method -> !method.equals(guarded.method) || beanName != null)
+                .toList();
+        List<Method> named =
+                all.stream().filter(method -> method.getName().equals(name)).toList();
+        candidates = named.stream()
+                .flatMap(this::fit)
+                .sorted(Comparator.comparingInt(Candidate::specificity).reversed())
+                .toList();
+        if (candidates.isEmpty()) {
+            throw new IllegalArgumentException("fallback \"" + reference + "\" "
+                    + (named.isEmpty()
+                            ? "not found."
+                                    + Names.suggest(
+                                            name,
+                                            all.stream()
+                                                    .map(Method::getName)
+                                                    .distinct()
+                                                    .toList())
+                            : "does not fit: there is only "
+                                    + named.stream().map(this::signature).collect(Collectors.joining(" and ")) + ".")
+                    + " It must return " + simple(guarded.returnType()) + " and take " + parameters(guarded.method)
+                    + (guarded.method.getParameterCount() == 0 ? "" : " or ()")
+                    + ", optionally followed by an exception.");
+        }
+        candidates.forEach(candidate -> checkThrows(candidate.method));
+    }
+
+    private Class<?> typeOf(String bean, String reference) {
+        Class<?> type = beans.containsBean(bean) ? AutoProxyUtils.determineTargetClass(beans, bean) : null;
+        if (type == null) {
+            throw new IllegalArgumentException("fallback \"" + reference + "\": there is no bean \"" + bean + "\"."
+                    + Names.suggest(bean, List.of(beans.getBeanDefinitionNames()))
+                            .replaceFirst(" Known: .*", ""));
+        }
+        return ClassUtils.getUserClass(type);
+    }
+
+    private Stream<Candidate> fit(Method method) {
+        int count = method.getParameterCount();
+        Class<?> last = count == 0 ? Object.class : method.getParameterTypes()[count - 1];
+        if (!accepts(guarded.returnType(), ResolvableType.forMethodReturnType(method, owner))) {
+            return Stream.empty();
+        }
+        if (count == 0 || takesArguments(method, count)) {
+            return Stream.of(new Candidate(method, count > 0, null));
+        }
+        return Throwable.class.isAssignableFrom(last) && (count == 1 || takesArguments(method, count - 1))
+                ? Stream.of(new Candidate(method, count > 1, last))
+                : Stream.empty();
+    }
+
+    private boolean takesArguments(Method method, int count) {
+        return count == guarded.method.getParameterCount()
+                && IntStream.range(0, count)
+                        .allMatch(i ->
+                                accepts(ResolvableType.forMethodParameter(method, i, owner), guarded.parameterType(i)));
+    }
+
+    private static boolean accepts(ResolvableType wanted, ResolvableType given) {
+        return ClassUtils.isAssignable(wanted.toClass(), given.toClass())
+                && (!wanted.hasGenerics()
+                        || wanted.hasUnresolvableGenerics()
+                        || given.hasUnresolvableGenerics()
+                        || wanted.isAssignableFrom(given));
+    }
+
+    /** A proxy would wrap a checked exception that the guarded method does not declare. */
+    private void checkThrows(Method fallback) {
+        for (Class<?> thrown : fallback.getExceptionTypes()) {
+            if (guarded.shape == ReturnShape.BLOCKING
+                    && !RuntimeException.class.isAssignableFrom(thrown)
+                    && !Error.class.isAssignableFrom(thrown)
+                    && !ReflectionUtils.declaresException(guarded.method, thrown)) {
+                throw new IllegalArgumentException(
+                        "fallback " + signature(fallback) + " throws " + thrown.getSimpleName()
+                                + ", which the guarded method does not declare. Declare it there, or catch it in the fallback.");
+            }
+        }
+    }
+
+    Class<?> owner() {
+        return owner;
+    }
+
+    boolean includes(Method method) {
+        return candidates.stream().anyMatch(candidate -> candidate.method.equals(method));
+    }
+
+    /** A type that names a particular exception, also as a cause, goes before one that would take any. */
+    @Override
+    public @Nullable Work apply(Call call) {
+        List<Throwable> chain = Causes.chain(call.cause());
+        Work particular = choose(call, chain, false);
+        return particular != null ? particular : choose(call, chain, true);
+    }
+
+    private @Nullable Work choose(Call call, List<Throwable> chain, boolean catchAll) {
+        for (Throwable error : chain) {
+            for (Candidate candidate : candidates) {
+                if (candidate.isCatchAll() == catchAll
+                        && (candidate.handles == null || candidate.handles.isInstance(error))
+                        && !wouldRepeat(candidate, call)) {
+                    return failed -> invoke(candidate, failed, error);
+                }
+            }
+        }
+        return null;
+    }
+
+    /** A bean that implements the guarded interface inherits the fallback that names it. It is not its own. */
+    @SuppressWarnings("ReferenceEquality") // A bean's own equals may ignore what sets it apart.
+    private boolean wouldRepeat(Candidate candidate, Call call) {
+        if (beanName == null || !candidate.method.equals(guarded.method)) {
+            return false;
+        }
+        Object layer = beans.getBean(beanName);
+        while (layer != null && layer != call.target()) {
+            layer = AopProxyUtils.getSingletonTarget(layer);
+        }
+        return layer != null;
+    }
+
+    private @Nullable Object invoke(Candidate candidate, Call call, Throwable error) throws Throwable {
+        @Nullable Object[] arguments = Arrays.copyOf(call.arguments(), candidate.method.getParameterCount());
+        if (candidate.handles != null) {
+            arguments[arguments.length - 1] = error;
+        }
+        Object bean = beanName == null ? call.target() : beans.getBean(beanName);
+        Method method = candidate.method;
+        if (AopUtils.isJdkDynamicProxy(bean)) {
+            method = ClassUtils.getInterfaceMethodIfPossible(method, owner);
+        }
+        // Another bean is called through its proxy where that can be done. A proxy's own fields are empty.
+        boolean bypass = ((method.getModifiers() & (Modifier.PRIVATE | Modifier.FINAL)) != 0
+                        && !method.getDeclaringClass().isInterface())
+                || !method.getDeclaringClass().isInstance(bean);
+        while (bypass && bean instanceof Advised advised) {
+            bean = advised.getTargetSource().getTarget();
+        }
+        return FallbackInvocation.invoke(guarded, bean, method, arguments);
+    }
+
+    private String signature(Method method) {
+        return simple(ResolvableType.forMethodReturnType(method, owner)) + " " + method.getName() + parameters(method);
+    }
+
+    private static String parameters(Method method) {
+        return Stream.of(method.getGenericParameterTypes())
+                .map(type -> simple(type.getTypeName()))
+                .collect(Collectors.joining(", ", "(", ")"));
+    }
+
+    private static String simple(Object type) {
+        return type.toString().replaceAll("[\\w.]+[.$]", "");
+    }
+}

@@ -1,0 +1,82 @@
+package dev.resilience.internal.methods;
+
+import dev.resilience.aop.GuardAdvisor;
+import java.lang.reflect.Method;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Pointcut;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.support.StaticMethodMatcherPointcut;
+
+/**
+ * The one aspect behind all the annotations. It is a plain interceptor, because an {@code @Around}
+ * advice would bind its annotation by reflection on every call.
+ */
+public final class GuardInterceptor implements MethodInterceptor {
+
+    private final GuardedMethods methods;
+    private final Supplier<GuardCompiler> compiler;
+    private volatile boolean started;
+
+    /** By the class and the method as a proxy names them, so that a call resolves nothing. */
+    private final Map<Class<?>, Map<Method, GuardedMethod>> called = new ConcurrentHashMap<>();
+
+    private final Pointcut pointcut = new StaticMethodMatcherPointcut() {
+        @Override
+        public boolean matches(Method method, Class<?> type) {
+            return find(method, type) != null;
+        }
+    };
+
+    public GuardInterceptor(GuardedMethods methods, Supplier<GuardCompiler> compiler) {
+        this.methods = methods;
+        this.compiler = compiler;
+    }
+
+    static boolean advises(Advised proxy) {
+        return Stream.of(proxy.getAdvisors()).anyMatch(GuardAdvisor.class::isInstance);
+    }
+
+    /** From now on a class that is new, as that of a lazy bean may be, is checked when its bean is created. */
+    public void started() {
+        started = true;
+    }
+
+    private @Nullable GuardedMethod find(Method method, Class<?> type) {
+        Map<Method, GuardedMethod> guarded = methods.of(type);
+        if (started && methods.hasUncompiled()) {
+            compiler.get().compile();
+        }
+        return guarded.isEmpty() ? null : guarded.get(GuardedMethods.specific(method, type));
+    }
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        return guardedMethodOf(invocation).invoke(invocation, null);
+    }
+
+    GuardedMethod guardedMethodOf(MethodInvocation invocation) {
+        Object target = invocation.getThis();
+        Class<?> type = target == null ? invocation.getMethod().getDeclaringClass() : target.getClass();
+        Map<Method, GuardedMethod> known = called.get(type);
+        GuardedMethod guarded = known == null ? null : known.get(invocation.getMethod());
+        if (guarded == null) {
+            guarded = Objects.requireNonNull(find(invocation.getMethod(), type));
+            if (!guarded.isCompiled()) { // Another bean calls it during start-up.
+                compiler.get().compile();
+            }
+            called.computeIfAbsent(type, absent -> new ConcurrentHashMap<>()).put(invocation.getMethod(), guarded);
+        }
+        return guarded;
+    }
+
+    public Pointcut pointcut() {
+        return pointcut;
+    }
+}

@@ -1,0 +1,101 @@
+package dev.resilience.internal.methods;
+
+import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.settings.Schema;
+import dev.resilience.core.spi.settings.SettingValue;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Every place that uses one name, and the layers of settings that follow from them. */
+final class GuardUsage {
+    record Use(GuardedMethod method, Declaration declaration) {}
+
+    final GuardKind kind;
+    final String name;
+    final List<Use> uses = new ArrayList<>();
+
+    GuardUsage(GuardKind kind, String name) {
+        this.kind = kind;
+        this.name = name;
+    }
+
+    private Schema<?> schema() {
+        return kind.schema();
+    }
+
+    /** What the annotations say together. The first to state a setting stands for all. */
+    Map<String, SettingValue> shared() {
+        Map<String, SettingValue> shared = new LinkedHashMap<>();
+        uses.forEach(use -> use.declaration.attributes().forEach((key, value) -> {
+            if (!schema().key(key).perMethod()) {
+                shared.putIfAbsent(key, value);
+            }
+        }));
+        return shared;
+    }
+
+    /** What holds for each method. An expression reads one method's parameters, and so holds for that method alone. */
+    Map<String, SettingValue> sharedWithoutExpressions() {
+        Map<String, SettingValue> shared = shared();
+        shared.entrySet().removeIf(each -> isExpression(each.getKey(), each.getValue()));
+        return shared;
+    }
+
+    static boolean isExpression(String key, SettingValue value) {
+        return key.equals("per") && value.text().contains("#");
+    }
+
+    List<String> disagreements() {
+        List<String> found = new ArrayList<>();
+        Map<String, SettingValue> shared = shared();
+        Set<GuardedMethod> seen = new HashSet<>();
+        Use first = uses.get(0);
+        for (Use use : uses) {
+            if (!seen.add(use.method)) {
+                found.add(
+                        use.method + ": it has two " + kind.key() + " named \"" + name + "\". Give each its own name.");
+            } else if (use.declaration.namedByDefault()
+                    && first.declaration.namedByDefault()
+                    && !isSameMethod(use.method, first.method)) {
+                found.add(first.method.type.getName() + ": " + first.method + " and " + use.method.type.getName() + ": "
+                        + use.method
+                        + " both get the default name \"" + name + "\" among the " + kind.key()
+                        + ". State a name on each: the same to share state, or different ones not to.");
+            } else {
+                use.declaration.attributes().forEach((key, value) -> {
+                    SettingValue other = shared.get(key);
+                    if (other != null && differ(key, other, value)) {
+                        found.add(kind.key() + "." + name + ": " + key + " is \"" + other.text() + "\" ("
+                                + other.origin() + ") but \""
+                                + value.text() + "\" (" + value.origin()
+                                + "). One name is one shared state: give both the same value, or different names."
+                                + (key.equals("priority") ? " A priority that is left out is P2." : ""));
+                    }
+                });
+            }
+        }
+        return found;
+    }
+
+    /** Two interfaces of one proxy may each declare the method. */
+    private static boolean isSameMethod(GuardedMethod one, GuardedMethod other) {
+        return (one.method.equals(other.method) && one.toString().equals(other.toString()))
+                || (one.type.equals(other.type)
+                        && one.method.getName().equals(other.method.getName())
+                        && Arrays.equals(one.method.getParameterTypes(), other.method.getParameterTypes()));
+    }
+
+    private boolean differ(String key, SettingValue one, SettingValue other) {
+        try {
+            return !(isExpression(key, one) && isExpression(key, other))
+                    && !schema().clean(key, one.text()).equals(schema().clean(key, other.text()));
+        } catch (IllegalArgumentException e) {
+            return false; // Binding reports the bad value.
+        }
+    }
+}

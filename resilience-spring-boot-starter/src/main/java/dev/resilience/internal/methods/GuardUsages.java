@@ -1,0 +1,93 @@
+package dev.resilience.internal.methods;
+
+import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.settings.SettingValue;
+import dev.resilience.internal.settings.SettingsTree;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Who uses each name: methods, clients such as HTTP rules, and code. The catalog's lock guards it. */
+final class GuardUsages {
+    private final Map<SettingsTree.Id, GuardUsage> byId = new HashMap<>();
+    private final Map<SettingsTree.Id, List<String>> clients = new HashMap<>();
+    private final Map<SettingsTree.Id, Map<String, SettingValue>> clientSettings = new HashMap<>();
+
+    Collection<GuardUsage> all() {
+        return byId.values();
+    }
+
+    GuardUsage get(SettingsTree.Id id) {
+        return Objects.requireNonNull(byId.get(id));
+    }
+
+    void forEach(BiConsumer<SettingsTree.Id, GuardUsage> action) {
+        byId.forEach(action);
+    }
+
+    /** Asks for a guard that no method need use. */
+    void require(GuardKind kind, String name) {
+        byId.putIfAbsent(SettingsTree.Id.of(kind, name), new GuardUsage(kind, name));
+    }
+
+    void addClient(SettingsTree.Id id, String client, Map<String, SettingValue> stated) {
+        clients.computeIfAbsent(id, absent -> new ArrayList<>()).add(client);
+        clientSettings.computeIfAbsent(id, absent -> new LinkedHashMap<>()).putAll(stated);
+    }
+
+    Map<String, SettingValue> statedByClients(SettingsTree.Id id) {
+        return clientSettings.getOrDefault(id, Map.of());
+    }
+
+    /** Until a guard is defined, its first method spells its name: an environment variable has lost the dashes. */
+    void addMethod(GuardedMethod method, Declaration declaration, boolean defined) {
+        GuardUsage known = byId.get(declaration.id());
+        if (known == null || (known.uses.isEmpty() && !defined)) {
+            byId.put(declaration.id(), new GuardUsage(declaration.kind(), declaration.name()));
+        }
+        get(declaration.id()).uses.add(new GuardUsage.Use(method, declaration));
+    }
+
+    List<String> unusedIn(SettingsTree tree) {
+        return UnusedEntries.in(tree, byId);
+    }
+
+    Set<GuardedMethod> methods() {
+        return byId.values().stream()
+                .flatMap(usage -> usage.uses.stream())
+                .map(GuardUsage.Use::method)
+                .collect(Collectors.toSet());
+    }
+
+    boolean anyMethod(Predicate<GuardedMethod> test) {
+        return methods().stream().anyMatch(test);
+    }
+
+    /** The users of a name, each method with those of its settings that belong to it. */
+    List<String> describe(SettingsTree.Id id, Function<Declaration, Map<String, SettingValue>> settings) {
+        Stream<String> methods = Optional.ofNullable(byId.get(id)).stream()
+                .flatMap(usage -> usage.uses.stream())
+                .map(use -> use.method() + own(id.kind(), settings.apply(use.declaration())));
+        return Stream.concat(methods, clients.getOrDefault(id, List.of()).stream())
+                .toList();
+    }
+
+    private static String own(GuardKind kind, Map<String, SettingValue> settings) {
+        return settings.entrySet().stream()
+                .filter(each -> kind.schema().key(each.getKey()).perMethod()
+                        || GuardUsage.isExpression(each.getKey(), each.getValue()))
+                .map(each -> " " + each.getKey() + "=" + each.getValue().text())
+                .collect(Collectors.joining());
+    }
+}

@@ -1,0 +1,192 @@
+package dev.resilience.internal.methods;
+
+import dev.resilience.core.Kind;
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.Plan;
+import dev.resilience.core.spi.Policy;
+import dev.resilience.core.spi.Work;
+import dev.resilience.internal.context.HandlerRefusal;
+import dev.resilience.internal.context.Publishers;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
+import org.springframework.util.ClassUtils;
+
+/** A method of a bean class, its guards, and once they are compiled, its plan. */
+final class GuardedMethod {
+    private static final Set<String> OTHER_RETRIES = Set.of(
+            "org.springframework.resilience.annotation.Retryable", "org.springframework.retry.annotation.Retryable");
+
+    final Class<?> type;
+    final Method method;
+    final ReturnShape shape;
+    final List<Declaration> declarations;
+    private final boolean runsOnce;
+    private volatile @Nullable Compiled compiled;
+
+    /** @param asFallback by the method whose fallback this one is, the plan without that method's guards */
+    private record Compiled(
+            Engine engine,
+            List<BoundGuard> guards,
+            List<Policy.Placed> others,
+            Plan plan,
+            Map<GuardedMethod, Optional<Plan>> asFallback) {
+        Optional<Plan> planAsFallbackOf(GuardedMethod failed) {
+            return asFallback.computeIfAbsent(failed, absent -> {
+                List<BoundGuard> own = guards.stream()
+                        .filter(guard -> failed.declarations.stream().noneMatch(guard.declaration()::isSameGuard))
+                        .toList();
+                return own.isEmpty() ? Optional.empty() : Optional.of(planOf(engine, own, others));
+            });
+        }
+    }
+
+    GuardedMethod(Class<?> type, Method method, List<Declaration> declarations) {
+        this.type = type;
+        this.method = method;
+        this.declarations = declarations;
+        this.shape = ReturnShape.of(method, returnType().toClass());
+        this.runsOnce = (shape == ReturnShape.BLOCKING || shape == ReturnShape.OPAQUE)
+                && declarations.stream()
+                        .noneMatch(declaration -> declaration.kind().is(Kind.RETRY));
+    }
+
+    ResolvableType returnType() {
+        return ResolvableType.forMethodReturnType(method, type);
+    }
+
+    ResolvableType parameterType(int index) {
+        return ResolvableType.forMethodParameter(method, index, type);
+    }
+
+    /** What keeps a proxy from guarding this method truly. */
+    List<String> obstacles(boolean subclassProxies) {
+        List<String> obstacles = new ArrayList<>();
+        int blocking = method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL);
+        if (blocking != 0) {
+            obstacles.add(
+                    "a " + Modifier.toString(blocking)
+                            + " method cannot be guarded, because calls to it do not pass through"
+                            + " the bean's proxy. Make it a public instance method that is not final, and call it from another bean.");
+        } else if (Modifier.isFinal(type.getModifiers())
+                && !Proxy.isProxyClass(type)
+                && !type.isSynthetic()
+                && (subclassProxies || ClassUtils.getAllInterfacesForClass(type).length == 0)) {
+            obstacles.add("its class is final, so Spring cannot proxy it. Make the class not final.");
+        } else if (!GuardedMethods.isInherited(method, type)) {
+            obstacles.add("it is package-private in another package than the bean's class, so a proxy cannot override"
+                    + " it. Make it public or protected.");
+        }
+        if (Stream.of(method, type)
+                .flatMap(element -> MergedAnnotations.from(element, SearchStrategy.TYPE_HIERARCHY).stream())
+                .anyMatch(annotation ->
+                        OTHER_RETRIES.contains(annotation.getType().getName()))) {
+            obstacles.add("@Retryable would sit outside the guards and retry their refusals. Use @Retry in its place.");
+        }
+        if (shape == ReturnShape.OPAQUE
+                && declarations.stream()
+                        .anyMatch(each ->
+                                !each.kind().is(Kind.RATE_LIMIT) && !each.kind().is(Kind.FEATURE))) {
+            obstacles.add(ReturnShape.OPAQUE_ADVICE);
+        } else if (declarations.stream().anyMatch(each -> each.kind().is(Kind.BULKHEAD))) {
+            ReturnShape.deferredWorkIn(returnType())
+                    .ifPresent(inner -> obstacles.add("the " + inner.getSimpleName() + " in its result does its work"
+                            + " after the bulkhead's permit is given back. Put @Bulkhead on a method of another bean"
+                            + " that does that work, or that returns its Flux, Mono or CompletableFuture directly."));
+        }
+        return obstacles.stream().map(obstacle -> this + ": " + obstacle).toList();
+    }
+
+    boolean isCompiled() {
+        return compiled != null;
+    }
+
+    void use(Engine engine, List<BoundGuard> guards) {
+        List<Policy.Placed> others =
+                Controllers.handlesRequests(type, method) ? List.of(HandlerRefusal.REPORTER) : List.of();
+        compiled = new Compiled(engine, guards, others, planOf(engine, guards, others), new ConcurrentHashMap<>());
+    }
+
+    private static Plan planOf(Engine engine, List<BoundGuard> guards, List<Policy.Placed> others) {
+        return engine.plan(guards.stream().map(BoundGuard::binding).toList(), others);
+    }
+
+    /** Its guards once they are compiled, and until then none. */
+    List<BoundGuard> guards() {
+        Compiled known = compiled;
+        return known == null ? List.of() : known.guards;
+    }
+
+    /** @param attempts how an attempt is run, if not by going on with the invocation */
+    @Nullable
+    Object invoke(MethodInvocation invocation, @Nullable Work attempts) throws Throwable {
+        Compiled known = Objects.requireNonNull(compiled);
+        if (invocation instanceof FallbackInvocation fallback) {
+            Optional<Plan> own = known.planAsFallbackOf(fallback.failed);
+            return own.isPresent() ? run(own.get(), invocation, attempts) : invocation.proceed();
+        }
+        return run(known.plan, invocation, attempts);
+    }
+
+    private @Nullable Object run(Plan plan, MethodInvocation invocation, @Nullable Work attempts) throws Throwable {
+        Thread caller = Thread.currentThread(); // A timeout may detach the attempt to another.
+        Work work = attempts != null
+                ? attempts
+                : each -> runsOnce && Thread.currentThread().equals(caller) ? invocation.proceed() : again(invocation);
+        return switch (shape) {
+            case BLOCKING, OPAQUE -> {
+                Call call = call(plan, invocation);
+                call.run(work);
+                Throwable error = call.error();
+                if (error != null) {
+                    throw error;
+                }
+                yield call.value();
+            }
+            case FUTURE -> call(plan, invocation).runAsync(work);
+            case MONO -> Publishers.mono(() -> call(plan, invocation), work);
+            case FLUX -> Publishers.flux(() -> call(plan, invocation), work);
+        };
+    }
+
+    private static Call call(Plan plan, MethodInvocation invocation) {
+        return plan.newCall(invocation.getThis(), invocation.getArguments());
+    }
+
+    /** Runs the rest of the chain afresh. AspectJ advice further in looks for the invocation on its own thread. */
+    private static @Nullable Object again(MethodInvocation invocation) throws Throwable {
+        return ExposeInvocationInterceptor.INSTANCE.invoke(((ProxyMethodInvocation) invocation).invocableClone());
+    }
+
+    static String describe(Class<?> owner, Method method) {
+        return Stream.of(method.getParameterTypes())
+                .map(Class::getSimpleName)
+                .collect(Collectors.joining(", ", owner.getSimpleName() + "." + method.getName() + "(", ")"));
+    }
+
+    @Override
+    public String toString() {
+        return describe(
+                Proxy.isProxyClass(type) || type.isSynthetic() || type.isAnonymousClass()
+                        ? method.getDeclaringClass()
+                        : type,
+                method);
+    }
+}

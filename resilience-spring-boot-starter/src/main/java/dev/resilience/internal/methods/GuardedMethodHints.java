@@ -1,0 +1,117 @@
+package dev.resilience.internal.methods;
+
+import dev.resilience.core.spi.settings.SettingValue;
+import dev.resilience.core.spi.settings.Values;
+import dev.resilience.internal.settings.SettingsTree;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.springframework.aot.hint.MemberCategory;
+import org.springframework.aot.hint.ReflectionHints;
+import org.springframework.beans.factory.aot.BeanFactoryInitializationAotContribution;
+import org.springframework.beans.factory.aot.BeanFactoryInitializationAotProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.util.ClassUtils;
+
+/** Tells a native image what the application's guards name in text: fallbacks, expressions' members and exceptions. */
+final class GuardedMethodHints implements BeanFactoryInitializationAotProcessor {
+    @Override
+    public BeanFactoryInitializationAotContribution processAheadOfTime(ConfigurableListableBeanFactory beans) {
+        return (generation, code) ->
+                register(beans, generation.getRuntimeHints().reflection());
+    }
+
+    static void register(ConfigurableListableBeanFactory beans, ReflectionHints hints) {
+        ConfigurableEnvironment environment = beans.getBean(ConfigurableEnvironment.class);
+        SettingsTree tree = new SettingsTree(environment);
+        GuardedMethods methods = new GuardedMethods(environment, tree);
+        for (String name : beans.getBeanNamesForType(Object.class, true, false)) {
+            Stream.ofNullable(beans.getType(name, false)).forEach(methods::of);
+        }
+        tree.starter().businessErrors().forEach(hints::registerType);
+        tree.entries().values().forEach(entry -> {
+            exceptions(entry.settings(), hints);
+            exceptions(tree.defaults(entry.kind()), hints);
+        });
+        for (GuardedMethod guarded : methods.takeUncompiled()) {
+            methodsOf(guarded.type, hints);
+            for (Declaration declaration : guarded.declarations) {
+                settings(guarded, declaration.attributes(), beans, hints);
+                settings(guarded, tree.defaults(declaration.kind()), beans, hints);
+                Stream.ofNullable(tree.entries().get(declaration.id()))
+                        .forEach(entry -> settings(guarded, entry.settings(), beans, hints));
+            }
+        }
+    }
+
+    private static void settings(
+            GuardedMethod guarded,
+            Map<String, SettingValue> settings,
+            ConfigurableListableBeanFactory beans,
+            ReflectionHints hints) {
+        exceptions(settings, hints);
+        texts(settings, "fallback")
+                .map(reference -> reference
+                        .substring(0, Math.max(0, reference.indexOf('#')))
+                        .strip())
+                .filter(beans::containsBean)
+                .flatMap(bean -> Stream.ofNullable(beans.getType(bean, false)))
+                .forEach(type -> methodsOf(ClassUtils.getUserClass(type), hints));
+        texts(settings, "per", "cost", "stale-key")
+                .filter(text -> text.contains("#"))
+                .forEach(expression -> {
+                    List<String> words =
+                            List.of(expression.toLowerCase(Locale.ROOT).split("[^\\p{javaJavaIdentifierPart}]+"));
+                    for (int i = 0; i < guarded.method.getParameterCount(); i++) {
+                        reach(guarded.parameterType(i), words, new HashSet<>(), hints);
+                    }
+                });
+    }
+
+    private static void exceptions(Map<String, SettingValue> settings, ReflectionHints hints) {
+        texts(settings, "ignore", "fail-on", "retry-on")
+                .forEach(text -> Values.exceptions(text).forEach(hints::registerType));
+    }
+
+    private static Stream<String> texts(Map<String, SettingValue> settings, String... keys) {
+        return Stream.of(keys)
+                .flatMap(key -> Stream.ofNullable(settings.get(key)))
+                .map(SettingValue::text);
+    }
+
+    private static void methodsOf(Class<?> type, ReflectionHints hints) {
+        hints.registerType(type, MemberCategory.INVOKE_DECLARED_METHODS);
+        Stream.concat(Stream.ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces()))
+                .forEach(parent -> methodsOf(parent, hints));
+    }
+
+    /** Follows each member that one of an expression's words could name, and the elements of containers. */
+    private static void reach(ResolvableType from, List<String> words, Set<String> seen, ReflectionHints hints) {
+        Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(from.toClass());
+        if (type == Object.class || !seen.add(from.toString())) {
+            return;
+        }
+        hints.registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS);
+        reach(from.getComponentType(), words, seen, hints);
+        Stream.of(from.getGenerics()).forEach(element -> reach(element, words, seen, hints));
+        for (Method method : type.getMethods()) {
+            String name = method.getName().toLowerCase(Locale.ROOT);
+            if (words.contains(name) || words.contains(name.replaceFirst("^(get|is)", ""))) {
+                reach(ResolvableType.forMethodReturnType(method, type), words, seen, hints);
+            }
+        }
+        for (Field field : type.getFields()) {
+            if (words.contains(field.getName().toLowerCase(Locale.ROOT))) {
+                hints.registerField(field);
+                reach(ResolvableType.forField(field), words, seen, hints);
+            }
+        }
+    }
+}

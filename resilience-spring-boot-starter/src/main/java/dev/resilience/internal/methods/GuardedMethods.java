@@ -1,0 +1,113 @@
+package dev.resilience.internal.methods;
+
+import dev.resilience.internal.settings.SettingsTree;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.core.BridgeMethodResolver;
+import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** Finds the guarded methods of each bean class, once. It needs no other bean, so it can serve the first proxy. */
+public final class GuardedMethods {
+    private final Environment environment;
+    private final SettingsTree tree;
+    private final List<PointcutEntry> pointcuts;
+    private final Map<Class<?>, Map<Method, GuardedMethod>> byClass = new ConcurrentHashMap<>();
+    private final Queue<GuardedMethod> uncompiled = new ConcurrentLinkedQueue<>();
+
+    public GuardedMethods(Environment environment, SettingsTree tree) {
+        this.environment = environment;
+        this.tree = tree;
+        this.pointcuts = PointcutEntry.all(tree);
+    }
+
+    /** The guarded methods that a proxy of this class can intercept, by their most specific form. */
+    Map<Method, GuardedMethod> of(Class<?> beanClass) {
+        return byClass.computeIfAbsent(ClassUtils.getUserClass(beanClass), this::scan);
+    }
+
+    /** A JDK proxy's own methods are final and carry nothing, so there the interface's method stands. */
+    static Method specific(Method method, Class<?> type) {
+        return Proxy.isProxyClass(type)
+                ? BridgeMethodResolver.findBridgedMethod(method)
+                : AopUtils.getMostSpecificMethod(method, ClassUtils.getUserClass(type));
+    }
+
+    private Map<Method, GuardedMethod> scan(Class<?> type) {
+        List<PointcutEntry> matching =
+                pointcuts.stream().filter(pointcut -> pointcut.matches(type)).toList();
+        if (matching.isEmpty() && !Declarations.anyIn(type)) {
+            return Map.of();
+        }
+        Declarations annotations = new Declarations(type, environment, mistake -> tree.report(List.of(mistake)));
+        Map<Method, GuardedMethod> found = new LinkedHashMap<>();
+        Map<PointcutEntry, Set<Method>> covered = new LinkedHashMap<>();
+        matching.forEach(pointcut -> covered.put(pointcut, pointcut.methodsOf(type)));
+        for (Method method : methods(type)) {
+            List<Declaration> declarations = new ArrayList<>(annotations.of(method));
+            covered.entrySet().stream()
+                    .filter(each -> each.getValue().contains(method))
+                    .map(each -> each.getKey().declaration())
+                    .filter(matched ->
+                            declarations.stream().noneMatch(each -> each.id().equals(matched.id())))
+                    .forEachOrdered(declarations::add);
+            if (!declarations.isEmpty()) {
+                found.put(method, new GuardedMethod(type, method, List.copyOf(declarations)));
+            }
+        }
+        uncompiled.addAll(found.values());
+        // Leaving these out lets the bean be created, so that start-up gets as far as the report.
+        boolean subclassProxies = environment.getProperty("spring.aop.proxy-target-class", Boolean.class, true);
+        found.values().removeIf(method -> {
+            List<String> obstacles = method.obstacles(subclassProxies);
+            tree.report(obstacles);
+            return !obstacles.isEmpty();
+        });
+        return found;
+    }
+
+    /** A package-private method of a superclass in another package is not, so no subclass proxy can override it. */
+    static boolean isInherited(Method method, Class<?> type) {
+        return Modifier.isPublic(method.getModifiers())
+                || Modifier.isProtected(method.getModifiers())
+                || method.getDeclaringClass().getPackageName().equals(type.getPackageName());
+    }
+
+    static List<Method> methods(Class<?> type) {
+        Set<Class<?>> sources = new LinkedHashSet<>(ClassUtils.getAllInterfacesForClassAsSet(type));
+        if (!Proxy.isProxyClass(type)) {
+            sources.add(type);
+        }
+        return sources.stream()
+                .flatMap(source -> Stream.of(ReflectionUtils.getAllDeclaredMethods(source)))
+                .filter(method -> ReflectionUtils.USER_DECLARED_METHODS.matches(method))
+                .map(method -> specific(method, type))
+                .distinct()
+                .sorted(Comparator.comparing(Method::getName))
+                .toList();
+    }
+
+    boolean hasUncompiled() {
+        return !uncompiled.isEmpty();
+    }
+
+    /** The methods found since the last time. */
+    List<GuardedMethod> takeUncompiled() {
+        return Stream.generate(uncompiled::poll).takeWhile(Objects::nonNull).toList();
+    }
+}

@@ -1,0 +1,154 @@
+package dev.resilience.internal.methods;
+
+import dev.resilience.aop.GuardAdvisor;
+import dev.resilience.core.Kind;
+import dev.resilience.core.RefusedException;
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.Work;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.DefaultAdvisorChainFactory;
+import org.springframework.aop.framework.ReflectiveMethodInvocation;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+import org.springframework.core.ReactiveAdapter;
+import org.springframework.core.ReactiveAdapterRegistry;
+
+/**
+ * Runs a method's guards from outside a transaction advisor that would otherwise surround them. So each attempt has its
+ * own transaction, and a failure that a fallback hides still rolls back. Method security that lies inside that advisor
+ * stays there: each attempt, stale value and fallback passes through it.
+ */
+final class GuardsAroundTransaction implements MethodInterceptor {
+    /** The other guards only refuse or count, which is as safe inside a transaction. */
+    private static final List<GuardKind> AFFECTED =
+            Stream.of(Kind.RETRY, Kind.FEATURE, Kind.TIMEOUT).map(GuardKind::of).toList();
+
+    private final Advised proxy;
+    private final GuardAdvisor guards;
+    private final Map<Method, Optional<Chain>> chains = new ConcurrentHashMap<>();
+
+    /** The advice that follows this one, and where in it the guards' own advisor is. */
+    private record Chain(List<Object> advice, int guardsAt, boolean secured) {}
+
+    GuardsAroundTransaction(Advised proxy, GuardAdvisor guards) {
+        this.proxy = proxy;
+        this.guards = guards;
+    }
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        GuardedMethod guarded = ((GuardInterceptor) guards.getAdvice()).guardedMethodOf(invocation);
+        Optional<Chain> chain = chains.computeIfAbsent(invocation.getMethod(), method -> chainOf(method, guarded));
+        if (chain.isEmpty()) {
+            return invocation.proceed();
+        }
+        Attempts attempts = new Attempts((ProxyMethodInvocation) invocation, guarded, chain.get());
+        try {
+            return guarded.invoke(invocation, attempts);
+        } catch (RefusedException refusal) {
+            if (attempts.tried || !chain.get().secured) {
+                throw refusal;
+            }
+            // A caller with no right to the method is told that, and not that it is busy.
+            return attempts.pass(rest -> {
+                throw refusal;
+            });
+        }
+    }
+
+    private Optional<Chain> chainOf(Method method, GuardedMethod guarded) {
+        List<Object> all = DefaultAdvisorChainFactory.INSTANCE.getInterceptorsAndDynamicInterceptionAdvice(
+                proxy, method, guarded.type);
+        List<Object> advice = all.subList(all.indexOf(this) + 1, all.size());
+        int guardsAt = advice.indexOf(guards.getAdvice());
+        List<Object> between = advice.subList(0, guardsAt);
+        return between.stream().anyMatch(AdvisorOrder::beginsTransactions)
+                        && guarded.declarations.stream().anyMatch(each -> AFFECTED.contains(each.kind()))
+                ? Optional.of(new Chain(advice, guardsAt, between.stream().anyMatch(AdvisorOrder::belongsToSecurity)))
+                : Optional.empty();
+    }
+
+    private static final class Attempts implements Work {
+        private final ProxyMethodInvocation invocation;
+        private final GuardedMethod guarded;
+        private final Chain chain;
+        private volatile boolean tried;
+        private volatile boolean authorized;
+
+        Attempts(ProxyMethodInvocation invocation, GuardedMethod guarded, Chain chain) {
+            this.invocation = invocation;
+            this.guarded = guarded;
+            this.chain = chain;
+        }
+
+        @Override
+        public @Nullable Object run(Call call) throws Throwable {
+            try {
+                return pass(rest -> {
+                    authorized = true;
+                    return rest.proceed();
+                });
+            } catch (RuntimeException thrown) {
+                if (!authorized && AdvisorOrder.belongsToSecurity(thrown)) {
+                    call.setStarted(false); // Its permits go back.
+                }
+                throw thrown;
+            }
+        }
+
+        @Override
+        public Work replaceWith(Work substitute) {
+            return chain.secured ? call -> pass(rest -> asReturned(substitute.run(call))) : substitute;
+        }
+
+        /** Runs the advice afresh, with this in the guards' place. */
+        @Nullable
+        Object pass(MethodInterceptor inPlaceOfGuards) throws Throwable {
+            tried = true;
+            List<Object> advice = new ArrayList<>(chain.advice);
+            advice.set(chain.guardsAt, inPlaceOfGuards);
+            return ExposeInvocationInterceptor.INSTANCE.invoke(
+                    new ReflectiveMethodInvocation(
+                            invocation.getProxy(),
+                            invocation.getThis(),
+                            invocation.getMethod(),
+                            invocation.getArguments().clone(),
+                            guarded.type,
+                            advice) {});
+        }
+
+        /** The drivers take a bare value in place of a future or a publisher, but other advice does not. */
+        private @Nullable Object asReturned(@Nullable Object value) {
+            if (guarded.shape == ReturnShape.FUTURE) {
+                return value instanceof CompletionStage<?> ? value : CompletableFuture.completedFuture(value);
+            }
+            Class<?> declared = guarded.returnType().toClass();
+            if ((guarded.shape != ReturnShape.MONO && guarded.shape != ReturnShape.FLUX)
+                    || declared.isInstance(value)) {
+                return value;
+            }
+            return adapter(declared)
+                    .fromPublisher(
+                            adapter(CompletableFuture.class).toPublisher(CompletableFuture.completedFuture(value)));
+        }
+
+        private static ReactiveAdapter adapter(Class<?> type) {
+            return Objects.requireNonNull(
+                    ReactiveAdapterRegistry.getSharedInstance().getAdapter(type));
+        }
+    }
+}

@@ -1,0 +1,186 @@
+package dev.resilience.internal.methods;
+
+import dev.resilience.annotation.Degradable;
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.CallSite;
+import dev.resilience.core.spi.Keys;
+import dev.resilience.core.spi.Work;
+import dev.resilience.core.spi.settings.SettingValue;
+import dev.resilience.internal.support.Libraries;
+import dev.resilience.internal.transaction.Transactions;
+import java.lang.reflect.Modifier;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.scope.ScopedProxyUtils;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.util.ClassUtils;
+
+/** Compiles what a guard needs of a method. A mistake is reported, and a stand-in lets the check go on. */
+final class MethodSite implements CallSite, CallSite.ResultWrappers {
+
+    /** What a Kotlin function returns to the JVM for a failed {@code Result}. */
+    private static final String KOTLIN_FAILURE = "kotlin.Result$Failure";
+
+    private final GuardedMethod method;
+    private final Declaration declaration;
+    private final ConfigurableListableBeanFactory beans;
+    private final Consumer<String> mistakes;
+
+    MethodSite(
+            GuardedMethod method,
+            Declaration declaration,
+            ConfigurableListableBeanFactory beans,
+            Consumer<String> mistakes) {
+        this.method = method;
+        this.declaration = declaration;
+        this.beans = beans;
+        this.mistakes = mistakes;
+    }
+
+    /** Checks what does not depend on the settings that failed to bind, so that one report has it all. */
+    void checkAnyway(Map<String, SettingValue> stated) {
+        stated.forEach((setting, value) -> {
+            if (setting.equals("fallback")) {
+                fallback(value.text());
+            } else if (setting.equals("cost")) {
+                cost(value.text());
+            } else if (setting.equals("per") && value.text().contains("#")) {
+                key(value.text());
+            }
+        });
+    }
+
+    private <T extends @Nullable Object> Function<Call, @Nullable T> checked(
+            Supplier<Function<Call, @Nullable T>> compile) {
+        try {
+            return compile.get();
+        } catch (IllegalArgumentException e) {
+            mistakes.accept(String.valueOf(e.getMessage()));
+            return call -> null;
+        }
+    }
+
+    private Function<Call, @Nullable Object> expression(
+            String setting, String text, Predicate<Class<?>> fits, String otherwise) {
+        return checked(() -> {
+            ArgumentExpression expression = new ArgumentExpression(setting, text, method, declaration.source());
+            Class<?> type = expression.type();
+            if (type != Object.class && !fits.test(type)) {
+                throw new IllegalArgumentException(
+                        setting + " \"" + text + "\" gives a " + type.getSimpleName() + ", " + otherwise);
+            }
+            return expression;
+        });
+    }
+
+    @Override
+    public Function<Call, @Nullable Object> key(String expression) {
+        return expression(
+                "per",
+                expression,
+                type -> Modifier.isAbstract(type.getModifiers()) ? !type.isArray() : Keys.printsValue(type),
+                "which has no toString to tell its values apart. Name a part of it, such as its id.");
+    }
+
+    @Override
+    public ToIntFunction<Call> cost(@Nullable String expression) {
+        if (expression == null) {
+            return call -> 1;
+        }
+        Function<Call, @Nullable Object> cost = expression(
+                "cost",
+                expression,
+                type -> Number.class.isAssignableFrom(ClassUtils.resolvePrimitiveIfNecessary(type)),
+                "but it must give a number.");
+        return call -> cost.apply(call) instanceof Number number ? (int) Math.ceil(number.doubleValue()) : 1;
+    }
+
+    @Override
+    public Function<Call, @Nullable Object> staleKey(@Nullable String expression) {
+        StaleChecks.ofResult(method).forEach(mistakes);
+        StaleChecks.ofParameters(method, expression == null).forEach(mistakes);
+        Identity site = new Identity(method);
+        // Two beans of one class, such as clients of two regions, do not answer for each other.
+        Function<Call, @Nullable Object> bean = isOneScopedBean() ? call -> null : call -> new Identity(call.target());
+        Function<Call, @Nullable Object> key = expression == null
+                ? Call::arguments
+                : expression(
+                        "stale-key",
+                        expression,
+                        StaleChecks::canMatch,
+                        "which no later call would give again, or which has no equals. Name a part of it, such as its id.");
+        return call -> new @Nullable Object[] {site, bean.apply(call), key.apply(call)};
+    }
+
+    @Override
+    public boolean suspendsTransaction() {
+        return Libraries.HAS_TRANSACTIONS && Transactions.areSuspendedBy(method.method, method.type);
+    }
+
+    @Override
+    public boolean isAsynchronous() {
+        return method.shape != ReturnShape.BLOCKING;
+    }
+
+    @Override
+    public ResultWrappers resultWrappers() {
+        return this;
+    }
+
+    @Override
+    public Object copyWrapper(Object result, Function<@Nullable Object, @Nullable Object> copyContent) {
+        StaleChecks.requireReusable(result);
+        return Libraries.HAS_WEB ? HttpEntities.copy(result, copyContent) : result;
+    }
+
+    @Override
+    public boolean isRejection(Object result) {
+        return Libraries.HAS_WEB && HttpEntities.isRejection(result);
+    }
+
+    @Override
+    public boolean isUnfitToKeep(Object result) {
+        return result.getClass().getName().equals(KOTLIN_FAILURE)
+                || (Libraries.HAS_WEB && HttpEntities.isUnfitToKeep(result));
+    }
+
+    /** The instances of a bean in a scope such as request come and go, and all stand for that one bean. */
+    private boolean isOneScopedBean() {
+        List<BeanDefinition> possible = Stream.of(beans.getBeanDefinitionNames())
+                .filter(name -> !beans.getBeanDefinition(name).isAbstract()
+                        && !beans.containsBean(ScopedProxyUtils.getTargetBeanName(name)))
+                .filter(name -> Stream.ofNullable(beans.getType(name, false))
+                        .anyMatch(type -> type != Object.class
+                                && ClassUtils.getUserClass(type).isAssignableFrom(method.type)))
+                .map(beans::getMergedBeanDefinition)
+                .toList();
+        return possible.size() == 1
+                && !possible.get(0).isSingleton()
+                && !possible.get(0).isPrototype();
+    }
+
+    @Override
+    public Function<Call, @Nullable Work> fallback(@Nullable String name) {
+        if (name == null) {
+            return call -> null;
+        }
+        return checked(() -> {
+            if (method.shape == ReturnShape.OPAQUE) {
+                throw new IllegalArgumentException(ReturnShape.OPAQUE_ADVICE);
+            }
+            if (!name.equals(Degradable.EMPTY)) {
+                return new Fallbacks(method, name, beans);
+            }
+            Work empty = EmptyValues.of(method);
+            return call -> empty;
+        });
+    }
+}

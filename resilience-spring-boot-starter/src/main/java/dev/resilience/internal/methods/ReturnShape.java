@@ -1,0 +1,65 @@
+package dev.resilience.internal.methods;
+
+import java.lang.reflect.Method;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.KotlinDetector;
+import org.springframework.core.ResolvableType;
+
+/** How a method delivers its result, which decides its driver. */
+enum ReturnShape {
+    BLOCKING,
+    FUTURE,
+    MONO,
+    FLUX,
+    /** The work goes on after the method returns, in a way that we cannot follow. Only its start can be guarded. */
+    OPAQUE;
+
+    static final String OPAQUE_ADVICE =
+            "its work ends after it returns, where no guard can see the time or the failure."
+                    + " Return a plain value, CompletableFuture, Mono or Flux, or keep only @RateLimited and a @Degradable with no fallback or stale.";
+
+    private static final Pattern DEFERRED = Pattern.compile(
+            "java\\.util\\.concurrent\\.(Future|CompletionStage|Callable|Flow\\$Publisher)"
+                    + "|org\\.reactivestreams\\.Publisher|io\\.reactivex\\..*|io\\.smallrye\\.mutiny\\..*|kotlinx\\.coroutines\\..*"
+                    + "|org\\.springframework\\.web\\..*\\.(DeferredResult|WebAsyncTask|ResponseBodyEmitter|StreamingResponseBody)");
+
+    static ReturnShape of(Method method, Class<?> returned) {
+        if (KotlinDetector.isSuspendingFunction(method)
+                || Stream.of(method.getParameterTypes())
+                        .anyMatch(type -> type.getName().equals("kotlin.coroutines.Continuation"))) {
+            return OPAQUE;
+        }
+        return switch (returned.getName()) {
+            case "java.util.concurrent.CompletableFuture", "java.util.concurrent.CompletionStage" -> FUTURE;
+            case "reactor.core.publisher.Mono" -> MONO;
+            case "reactor.core.publisher.Flux", "org.reactivestreams.Publisher" -> FLUX;
+            default -> isDeferred(returned) ? OPAQUE : BLOCKING;
+        };
+    }
+
+    /** The type of deferred work that a result carries, as {@code ResponseEntity<StreamingResponseBody>} does. */
+    static Optional<Class<?>> deferredWorkIn(ResolvableType result) {
+        return typeArguments(result, new HashSet<>())
+                .filter(ReturnShape::isDeferred)
+                .findFirst();
+    }
+
+    /** Each name is followed once, which ends the search in a type such as {@code T extends Comparable<T>}. */
+    private static Stream<Class<?>> typeArguments(ResolvableType type, Set<String> seen) {
+        return Stream.of(type.getGenerics())
+                .filter(argument -> seen.add(argument.getType().getTypeName()))
+                .flatMap(argument -> Stream.concat(Stream.of(argument.toClass()), typeArguments(argument, seen)));
+    }
+
+    private static boolean isDeferred(@Nullable Class<?> type) {
+        return type != null
+                && (DEFERRED.matcher(type.getName()).matches()
+                        || isDeferred(type.getSuperclass())
+                        || Stream.of(type.getInterfaces()).anyMatch(ReturnShape::isDeferred));
+    }
+}

@@ -1,0 +1,177 @@
+package dev.resilience.internal.methods;
+
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.annotation.AnnotatedMethod;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
+import org.springframework.util.ClassUtils;
+
+/** Finds what in a method's signature keeps stale values from working. Types go by name, as their library may be absent. */
+final class StaleChecks {
+    /** What is used up when it is read, or is finished only later. */
+    private static final Set<String> SINGLE_USE = names("""
+            java.util.stream.BaseStream java.util.Iterator java.util.Enumeration java.io.InputStream java.io.Reader
+            java.util.concurrent.Future java.util.concurrent.CompletionStage java.util.concurrent.Flow$Publisher
+            org.reactivestreams.Publisher ~core.io.InputStreamResource ~core.io.buffer.DataBuffer
+            ~web.servlet.mvc.method.annotation.StreamingResponseBody
+            ~web.servlet.mvc.method.annotation.ResponseBodyEmitter
+            """);
+
+    /** What a method fills with a part of its result. */
+    private static final Set<String> OUTPUTS = names("""
+            java.io.OutputStream java.io.Writer ~ui.Model ~ui.ModelMap ~web.servlet.ModelAndView
+            """);
+
+    /** What is new in each request, although its type is abstract or has an equals. */
+    private static final Set<String> PER_REQUEST = names("""
+            jakarta.servlet.ServletRequest jakarta.servlet.ServletResponse jakarta.servlet.http.HttpSession
+            jakarta.servlet.http.Part ~http.HttpMessage ~http.codec.multipart.Part ~validation.Errors
+            ~web.bind.support.SessionStatus ~web.context.request.RequestAttributes ~web.multipart.MultipartFile
+            ~web.server.ServerWebExchange ~web.server.WebSession ~web.util.UriBuilder
+            ~web.reactive.function.server.ServerRequest ~web.servlet.function.ServerRequest
+            java.util.function.Consumer java.util.function.BiConsumer
+            """);
+
+    private static final String REQUEST_MAPPING = "org.springframework.web.bind.annotation.RequestMapping";
+
+    private static final ClassValue<Boolean> IS_SINGLE_USE = new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+            return isOneOf(SINGLE_USE, type);
+        }
+    };
+
+    private StaleChecks() {}
+
+    private static Set<String> names(String list) {
+        return Set.of(list.replace("~", "org.springframework.").strip().split("\\s+"));
+    }
+
+    static List<String> ofResult(GuardedMethod method) {
+        if (method.shape == ReturnShape.OPAQUE) {
+            return List.of(ReturnShape.OPAQUE_ADVICE);
+        }
+        ResolvableType kept = method.shape == ReturnShape.BLOCKING
+                ? method.returnType()
+                : method.returnType().getGeneric(0);
+        if (method.shape == ReturnShape.FLUX
+                || find(kept, type -> isOneOf(SINGLE_USE, type)).isPresent()) {
+            return List.of(
+                    "a stream can be read only once, so it cannot be kept as a stale value. Return a List or a Mono of one, or drop stale.");
+        }
+        if (kept.toClass() == void.class || kept.toClass() == Void.class) {
+            return List.of(
+                    "it returns nothing, so there is no stale value to keep. Drop stale; fallback = Degradable.EMPTY skips the call.");
+        }
+        return List.of();
+    }
+
+    /** Finds in a result what a declared type such as {@code Resource} or {@code Object} hid at start-up. */
+    static void requireReusable(Object result) {
+        if (IS_SINGLE_USE.get(result.getClass())) {
+            throw new IllegalArgumentException("Its " + result.getClass().getName() + " can be read only once.");
+        }
+    }
+
+    /** With {@code asKey}, the arguments identify the value. */
+    static List<String> ofParameters(GuardedMethod method, boolean asKey) {
+        List<String> mistakes = new ArrayList<>();
+        for (int i = 0; i < method.method.getParameterCount(); i++) {
+            ResolvableType parameter = method.parameterType(i);
+            if (isOneOf(OUTPUTS, parameter.toClass()) || isModelMap(method, i)) {
+                mistakes.add("it puts part of its result in the "
+                        + parameter.toClass().getSimpleName()
+                        + " that it is given, which a stale value would leave empty. Move stale to the method of"
+                        + " another bean that loads the data.");
+            } else if (asKey) {
+                find(parameter, type -> !canMatch(type))
+                        .map(StaleChecks::neverMatches)
+                        .ifPresent(mistakes::add);
+            }
+        }
+        return mistakes;
+    }
+
+    /** Whether two calls can give equal values of this type, as far as the type alone tells. */
+    static boolean canMatch(Class<?> type) {
+        Method equals = ClassUtils.getMethodIfAvailable(type, "equals", Object.class);
+        return !isNewInEachCall(type)
+                && (type == Object.class
+                        || type == Class.class
+                        || Modifier.isAbstract(type.getModifiers())
+                        || equals == null
+                        || equals.getDeclaringClass() != Object.class);
+    }
+
+    private static String neverMatches(Class<?> type) {
+        return "stale values are found by the arguments, but "
+                + (isNewInEachCall(type)
+                        ? "each call has a new " + type.getSimpleName() + ", so none would ever match. Pass the method"
+                                + " only what decides its result, or name all of that in staleKey, such as \"#id\"."
+                        : type.getSimpleName() + " has no equals, so none would ever match. Give it one, or state"
+                                + " staleKey, such as \"#p0.id\".");
+    }
+
+    private static boolean isNewInEachCall(Class<?> type) {
+        return isOneOf(PER_REQUEST, type) || isOneOf(SINGLE_USE, type);
+    }
+
+    /** Spring passes the model to a handler's parameter of type Map that has no annotation. */
+    private static boolean isModelMap(GuardedMethod method, int index) {
+        return method.parameterType(index).toClass() == Map.class
+                && MergedAnnotations.from(method.method, SearchStrategy.TYPE_HIERARCHY)
+                        .isPresent(REQUEST_MAPPING)
+                && !new AnnotatedMethod(method.method).getMethodParameters()[index].hasParameterAnnotations();
+    }
+
+    /** Searches a type and what it is known to hold: an array's elements, a container's, and a record's components. */
+    private static Optional<Class<?>> find(ResolvableType type, Predicate<Class<?>> wanted) {
+        return find(type, wanted, new HashSet<>());
+    }
+
+    private static Optional<Class<?>> find(ResolvableType type, Predicate<Class<?>> wanted, Set<String> seen) {
+        if (!seen.add(type.toString())) {
+            return Optional.empty();
+        }
+        if (wanted.test(type.toClass())) {
+            return Optional.of(type.toClass());
+        }
+        return contents(type)
+                .flatMap(content -> find(content, wanted, seen).stream())
+                .findFirst();
+    }
+
+    private static Stream<ResolvableType> contents(ResolvableType type) {
+        Class<?> raw = type.toClass();
+        if (type.isArray()) {
+            return Stream.of(type.getComponentType());
+        }
+        if (raw.isRecord()) {
+            return Stream.of(raw.getRecordComponents())
+                    .map(component -> ResolvableType.forType(component.getGenericType()));
+        }
+        boolean holdsItsArguments = raw == Optional.class
+                || Iterable.class.isAssignableFrom(raw)
+                || Map.class.isAssignableFrom(raw)
+                || isOneOf(Set.of("org.springframework.http.HttpEntity"), raw);
+        return holdsItsArguments ? Stream.of(type.getGenerics()) : Stream.empty();
+    }
+
+    private static boolean isOneOf(Set<String> names, @Nullable Class<?> type) {
+        return type != null
+                && (names.contains(type.getName())
+                        || isOneOf(names, type.getSuperclass())
+                        || Stream.of(type.getInterfaces()).anyMatch(each -> isOneOf(names, each)));
+    }
+}

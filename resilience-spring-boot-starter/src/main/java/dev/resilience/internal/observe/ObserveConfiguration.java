@@ -1,0 +1,43 @@
+package dev.resilience.internal.observe;
+
+import dev.resilience.core.TimeSource;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.internal.changes.ChangeService;
+import dev.resilience.internal.redis.RedisSupport;
+import io.micrometer.tracing.Tracer;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+
+/** Meters, health, log lines and, where the application traces, span events. */
+@Configuration(proxyBeanMethods = false)
+@Import(HealthRegistrar.class)
+public final class ObserveConfiguration {
+    @Bean
+    EventLog resilienceEventLog(TimeSource time) {
+        return new EventLog(time);
+    }
+
+    @Bean
+    GuardMeters resilienceMeters(Engine engine, ChangeService changes) {
+        return new GuardMeters(engine, changes);
+    }
+
+    @Bean
+    GuardHealth resilienceHealthDetails(Engine engine, RedisSupport sharing) {
+        return new GuardHealth(engine, sharing::health);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "io.micrometer.tracing.Tracer")
+    static final class Tracing {
+        @Bean
+        SmartInitializingSingleton resilienceSpanEvents(
+                Engine engine, TimeSource time, ObjectProvider<Tracer> tracers) {
+            return () -> tracers.ifUnique(tracer -> engine.addListener(new SpanEvents(tracer, time)));
+        }
+    }
+}

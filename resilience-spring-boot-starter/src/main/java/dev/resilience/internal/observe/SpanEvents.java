@@ -1,0 +1,36 @@
+package dev.resilience.internal.observe;
+
+import dev.resilience.core.Event;
+import dev.resilience.core.Limiter;
+import dev.resilience.core.Listener;
+import dev.resilience.core.TimeSource;
+import io.micrometer.tracing.Span;
+import io.micrometer.tracing.Tracer;
+
+/**
+ * Notes refusals, retries and substitutes on the current span. It goes to the tracer, because an event on the
+ * observation would also register a counter, each time and under the name of whatever is being observed.
+ */
+final class SpanEvents implements Listener {
+    private final Tracer tracer;
+    private final Limiter perSpan;
+
+    SpanEvents(Tracer tracer, TimeSource time) {
+        this.tracer = tracer;
+        // Some tracers keep every event, and the span of a batch job may see millions.
+        this.perSpan = EventLog.limiter(time, "100/m");
+    }
+
+    @Override
+    public void on(Event event) {
+        if (event.type() == Event.Type.STATE_CHANGED || event.type() == Event.Type.SETTING_CHANGED) {
+            return;
+        }
+        Span span = tracer.currentSpan();
+        if (span != null && !span.isNoop() && perSpan.tryAcquire(span.context().spanId(), 1)) {
+            Throwable cause = event.cause();
+            span.event("resilience " + event.source() + ": " + event.detail()
+                    + (cause == null ? "" : " (" + cause.getClass().getSimpleName() + ")"));
+        }
+    }
+}

@@ -1,0 +1,109 @@
+package dev.resilience.internal.r2dbc;
+
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.CurrentCall;
+import dev.resilience.core.spi.settings.SettingsException;
+import dev.resilience.internal.sql.DatabaseFailures;
+import io.r2dbc.spi.Connection;
+import io.r2dbc.spi.ConnectionFactory;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.RootBeanDefinition;
+import org.springframework.core.Ordered;
+import reactor.core.publisher.Mono;
+
+/** Has each connection factory lend out watched connections. A pool keeps its own type. */
+final class ConnectionFactoryPostProcessor implements BeanPostProcessor, Ordered {
+    private final ConfigurableListableBeanFactory beans;
+    private final List<String> unwatchable = new CopyOnWriteArrayList<>();
+    private volatile boolean watchesAll;
+    private volatile boolean found;
+
+    ConnectionFactoryPostProcessor(ConfigurableListableBeanFactory beans) {
+        this.beans = beans;
+    }
+
+    /** From now on, a connection that is borrowed outside any timeout or retry may still meet one. */
+    void watchAll() {
+        watchesAll = true;
+    }
+
+    boolean areWatched() {
+        return found && watchesAll;
+    }
+
+    void checkAllCanBeWatched() {
+        if (watchesAll && !unwatchable.isEmpty()) {
+            throw new SettingsException(unwatchable);
+        }
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (!(bean instanceof ConnectionFactory)) {
+            return bean;
+        }
+        found = true;
+        boolean isFinal = Modifier.isFinal(bean.getClass().getModifiers());
+        if (isFinal && !isDeclaredByInterface(name)) {
+            unwatchable.add(
+                    "Bean \"" + name + "\" is declared as " + bean.getClass().getSimpleName()
+                            + ", a final class, so retries and timeouts cannot see what it writes. Declare it as"
+                            + " io.r2dbc.spi.ConnectionFactory.");
+            return bean;
+        }
+        NameMatchMethodPointcutAdvisor advisor = new NameMatchMethodPointcutAdvisor((MethodInterceptor) this::borrow);
+        advisor.setMappedName("create");
+        ProxyFactory proxy = new ProxyFactory(bean);
+        proxy.setProxyTargetClass(!isFinal);
+        proxy.addAdvisor(advisor);
+        return proxy.getProxy();
+    }
+
+    private boolean isDeclaredByInterface(String name) {
+        if (!beans.containsBeanDefinition(name)
+                || !(beans.getMergedBeanDefinition(name) instanceof RootBeanDefinition definition)) {
+            return true;
+        }
+        Method factory = definition.getResolvedFactoryMethod();
+        if (factory != null) {
+            return !Modifier.isFinal(factory.getReturnType().getModifiers());
+        }
+        return !definition.hasBeanClass()
+                || !Modifier.isFinal(definition.getBeanClass().getModifiers());
+    }
+
+    private @Nullable Object borrow(MethodInvocation invocation) throws Throwable {
+        Object result = invocation.proceed();
+        if (!(result instanceof Publisher<?> borrowed)) {
+            return result;
+        }
+        return Mono.deferContextual(context -> {
+            // Code that ends in block() or toFuture() has no call in its context, but borrows on the call's thread.
+            Call call = context.hasKey(Call.class) ? null : CurrentCall.get();
+            Call borrower = call == null ? null : call.fork();
+            Call user = context.getOrDefault(Call.class, borrower);
+            return watchesAll || user != null
+                    ? Mono.from(borrowed)
+                            .doOnError(error -> DatabaseFailures.report(user, error))
+                            .map(each -> WatchedConnection.around((Connection) each, borrower))
+                    : Mono.from(borrowed);
+        });
+    }
+
+    /** Before others' wrappers, which would hide the pool's type. */
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE;
+    }
+}

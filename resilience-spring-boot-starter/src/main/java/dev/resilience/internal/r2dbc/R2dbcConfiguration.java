@@ -1,0 +1,49 @@
+package dev.resilience.internal.r2dbc;
+
+import dev.resilience.core.Kind;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.internal.context.Publishers;
+import dev.resilience.internal.methods.GuardCompiler;
+import org.springframework.beans.factory.InitializingBean;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
+
+/** The beans that watch R2DBC connections. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnClass(name = {"io.r2dbc.spi.ConnectionFactory", "reactor.core.publisher.Mono"})
+public final class R2dbcConfiguration {
+    @Bean
+    static ConnectionFactoryPostProcessor resilienceConnectionFactories(ConfigurableListableBeanFactory beans) {
+        return new ConnectionFactoryPostProcessor(beans);
+    }
+
+    @Bean
+    @Lazy(false)
+    InitializingBean resilienceR2dbcSwitch(ConnectionFactoryPostProcessor factories, Engine engine) {
+        return () -> engine.watch(guard -> {
+            if (guard.kind().is(Kind.TIMEOUT) || guard.kind().is(Kind.RETRY)) {
+                factories.watchAll();
+            }
+        });
+    }
+
+    /** Code that ends in {@code block()} or {@code toFuture()} borrows its later connections on the driver's threads. */
+    @Bean
+    SmartInitializingSingleton resilienceR2dbcUnderPlainCalls(
+            ConnectionFactoryPostProcessor factories, GuardCompiler compiler) {
+        return () -> {
+            if (factories.areWatched() && compiler.guardsPlainCalls()) {
+                Publishers.carryContextToThreads();
+            }
+        };
+    }
+
+    @Bean
+    SmartInitializingSingleton resilienceR2dbcCheck(ConnectionFactoryPostProcessor factories) {
+        return factories::checkAllCanBeWatched;
+    }
+}

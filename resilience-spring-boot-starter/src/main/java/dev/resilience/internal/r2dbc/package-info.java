@@ -1,0 +1,5 @@
+/** Tells retries and timeouts what R2DBC connections have written. */
+@NullMarked
+package dev.resilience.internal.r2dbc;
+
+import org.jspecify.annotations.NullMarked;

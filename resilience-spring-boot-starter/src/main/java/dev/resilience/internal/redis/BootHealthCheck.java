@@ -1,0 +1,84 @@
+package dev.resilience.internal.redis;
+
+import java.lang.reflect.Method;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.context.ApplicationContext;
+import org.springframework.core.env.Environment;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.listener.RedisMessageListenerContainer;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * Boot's own check of Redis takes the application DOWN. Where Redis was added only for sharing, a load balancer would
+ * then drop every instance at once, though all of them work.
+ */
+final class BootHealthCheck {
+    private static final String ENABLED = "management.health.redis.enabled";
+
+    /** Every gateway with the library gets that limiter, used or not, and it admits all calls when Redis is down. */
+    private static final Set<String> NEED_NO_REDIS = Set.of("redisHealthContributor", "redisRateLimiter");
+
+    private BootHealthCheck() {}
+
+    static void dropIfOnlyWeUseRedis(ApplicationContext context) {
+        Environment environment = context.getEnvironment();
+        if (isAskedFor(environment)
+                // A bean that is not made yet has no known dependencies.
+                || environment.getProperty("spring.main.lazy-initialization", Boolean.class, false)
+                || !(context.getAutowireCapableBeanFactory() instanceof ConfigurableListableBeanFactory beans)
+                || Stream.of(beans.getBeanNamesForType(RedisConnectionFactory.class))
+                        .anyMatch(factory -> isUsed(factory, beans, new HashSet<>()))) {
+            return;
+        }
+        boolean dropped = false;
+        // The registries' types moved in Boot 4. The names of their beans and methods did not.
+        for (String name : List.of("healthContributorRegistry", "reactiveHealthContributorRegistry")) {
+            if (beans.containsBean(name)) {
+                Object registry = beans.getBean(name);
+                Method unregister = ClassUtils.getMethod(registry.getClass(), "unregisterContributor", String.class);
+                ReflectionUtils.makeAccessible(unregister);
+                dropped |= ReflectionUtils.invokeMethod(unregister, registry, "redis") != null;
+            }
+        }
+        if (dropped) {
+            LogFactory.getLog(BootHealthCheck.class)
+                    .info("No bean uses Redis but for sharing, so health stays UP without it. To keep Spring Boot's"
+                            + " own check of Redis, set " + ENABLED + "=true.");
+        }
+    }
+
+    private static boolean isAskedFor(Environment environment) {
+        Map<String, String> groups = Binder.get(environment)
+                .bind("management.endpoint.health.group", Bindable.mapOf(String.class, String.class))
+                .orElseGet(Map::of);
+        return environment.containsProperty(ENABLED)
+                || groups.entrySet().stream()
+                        .anyMatch(entry -> entry.getKey().contains("include")
+                                && entry.getValue().contains("redis"));
+    }
+
+    /** Looks through the templates and adapters that Spring makes for every application that has the library. */
+    private static boolean isUsed(String bean, ConfigurableListableBeanFactory beans, Set<String> seen) {
+        return Stream.of(beans.getDependentBeans(bean))
+                .filter(name -> seen.add(name) && !NEED_NO_REDIS.contains(name))
+                .anyMatch(name -> !isPlumbing(name, beans) || isUsed(name, beans, seen));
+    }
+
+    private static boolean isPlumbing(String name, ConfigurableListableBeanFactory beans) {
+        Object bean = Objects.requireNonNullElse(beans.getSingleton(name), "");
+        return name.toLowerCase(Locale.ROOT).contains("redis")
+                && bean.getClass().getName().startsWith("org.springframework.")
+                && !(bean instanceof RedisMessageListenerContainer container && container.isListening());
+    }
+}

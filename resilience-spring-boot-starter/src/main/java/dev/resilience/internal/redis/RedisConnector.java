@@ -1,0 +1,163 @@
+package dev.resilience.internal.redis;
+
+import io.lettuce.core.AbstractRedisClient;
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisNoScriptException;
+import io.lettuce.core.ScriptOutputType;
+import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.api.async.RedisScriptingAsyncCommands;
+import io.lettuce.core.cluster.ClusterClientOptions;
+import io.lettuce.core.cluster.RedisClusterClient;
+import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
+import io.lettuce.core.metrics.CommandLatencyRecorder;
+import io.lettuce.core.resource.ClientResources;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.data.redis.connection.RedisConfiguration;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+
+/**
+ * A connection of our own, with the application's addresses, credentials, TLS and threads. It never reconnects, so it
+ * has no queue to replay. A new one looks for the master, or the cluster's nodes, afresh.
+ */
+final class RedisConnector implements AutoCloseable {
+    private final ClientResources resources;
+    private final LettuceConnectionFactory factory;
+    private final RedisScriptingAsyncCommands<String, String> commands;
+
+    /** Left to the client's shutdown, each node's connection would be closed twice, with a warning. */
+    private Runnable closeNodes = () -> {};
+
+    /** Throws {@link IllegalArgumentException} if the application has no settings that can serve. */
+    static Supplier<RedisConnector> like(ListableBeanFactory beans, Duration patience) {
+        if (!(beans.getBeanProvider(RedisConnectionFactory.class).getIfUnique()
+                instanceof LettuceConnectionFactory theirs)) {
+            throw new IllegalArgumentException("sharing needs one LettuceConnectionFactory bean, or a @Primary one."
+                    + " Spring Boot makes it from spring.data.redis, unless client-type is jedis.");
+        }
+        // No getter tells of this setup, and the others would answer localhost.
+        DirectFieldAccessor fields = new DirectFieldAccessor(theirs);
+        if (fields.isReadableProperty("configuration")
+                && fields.getPropertyValue("configuration") instanceof RedisStaticMasterReplicaConfiguration) {
+            throw new IllegalArgumentException("sharing cannot use a static list of master and replicas."
+                    + " Name the master alone, or use Sentinel or Cluster.");
+        }
+        return () -> new RedisConnector(theirs, patience);
+    }
+
+    @SuppressWarnings("deprecation") // What replaces async() is not in the Lettuce of Boot 3.5.
+    private RedisConnector(LettuceConnectionFactory theirs, Duration patience) {
+        RedisConfiguration servers = Stream.<RedisConfiguration>of(
+                        theirs.getClusterConfiguration(),
+                        theirs.getSentinelConfiguration(),
+                        theirs.getSocketConfiguration())
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElseGet(theirs::getStandaloneConfiguration);
+        resources = untraced(theirs.getRequiredNativeClient().getResources());
+        factory = new LettuceConnectionFactory(servers, settings(theirs, resources, patience));
+        factory.start();
+        try {
+            AbstractRedisClient client = factory.getRequiredNativeClient();
+            if (client instanceof RedisClusterClient cluster) {
+                StatefulRedisClusterConnection<String, String> nodes = cluster.connect();
+                closeNodes = nodes::close;
+                commands = reachMasters(nodes).async();
+            } else {
+                commands = ((RedisClient) client).connect().async();
+            }
+        } catch (RuntimeException e) {
+            // The handshake's timer is still set, and logs an error if its event loop has ended with the last client.
+            CompletableFuture.delayedExecutor(2 * patience.toMillis(), TimeUnit.MILLISECONDS)
+                    .execute(this::close);
+            throw e;
+        }
+    }
+
+    /** A span for each heartbeat and each decision would drown the application's traces. */
+    private static ClientResources untraced(ClientResources theirs) {
+        return ClientResources.builder()
+                .eventLoopGroupProvider(theirs.eventLoopGroupProvider())
+                .eventExecutorGroup(theirs.eventExecutorGroup())
+                .timer(theirs.timer())
+                .addressResolverGroup(theirs.addressResolverGroup())
+                .socketAddressResolver(theirs.socketAddressResolver())
+                .nettyCustomizer(theirs.nettyCustomizer())
+                .commandLatencyRecorder(CommandLatencyRecorder.disabled())
+                .build();
+    }
+
+    private static LettuceClientConfiguration settings(
+            LettuceConnectionFactory factory, ClientResources resources, Duration patience) {
+        LettuceClientConfiguration theirs = factory.getClientConfiguration();
+        ClientOptions given = theirs.getClientOptions().orElseGet(ClientOptions::create);
+        ClientOptions.Builder options = factory.isClusterAware() ? ClusterClientOptions.builder(given) : given.mutate();
+        options.autoReconnect(false)
+                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
+                .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
+                .socketOptions(given.getSocketOptions()
+                        .mutate()
+                        .connectTimeout(patience)
+                        .build());
+        LettuceClientConfiguration.LettuceClientConfigurationBuilder ours = LettuceClientConfiguration.builder()
+                .clientOptions(options.build())
+                .clientResources(resources)
+                .commandTimeout(patience)
+                .shutdownQuietPeriod(Duration.ZERO);
+        theirs.getClientName().ifPresent(ours::clientName);
+        theirs.getRedisCredentialsProviderFactory().ifPresent(ours::redisCredentialsProviderFactory);
+        if (theirs.isUseSsl()) {
+            var tls = ours.useSsl().verifyPeer(theirs.getVerifyMode());
+            if (theirs.isStartTls()) {
+                tls.startTls();
+            }
+        }
+        return ours.build();
+    }
+
+    /** Else the first call to each would spend its budget on a handshake. One that is down shows in later calls. */
+    private static StatefulRedisClusterConnection<String, String> reachMasters(
+            StatefulRedisClusterConnection<String, String> cluster) {
+        CompletableFuture.allOf(cluster.getPartitions().stream()
+                        .filter(node -> !node.hasNoSlots())
+                        .map(node -> cluster.getConnectionAsync(
+                                node.getUri().getHost(), node.getUri().getPort()))
+                        .toArray(CompletableFuture<?>[]::new))
+                .exceptionally(unreachable -> null)
+                .join();
+        return cluster;
+    }
+
+    /** Never blocks or throws. It is one round trip, once the server knows the script. */
+    CompletableFuture<List<Object>> run(LuaScript script, String key, String... arguments) {
+        String[] keys = {key};
+        try {
+            return commands.<List<Object>>evalsha(script.sha(), ScriptOutputType.MULTI, keys, arguments)
+                    .toCompletableFuture()
+                    .exceptionallyCompose(error -> error instanceof RedisNoScriptException
+                            ? commands.eval(script.text(), ScriptOutputType.MULTI, keys, arguments)
+                            : CompletableFuture.failedFuture(error));
+        } catch (RuntimeException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // The threads are the application's, so nothing has to end.
+    public void close() {
+        closeNodes.run();
+        factory.destroy();
+        resources.shutdown();
+    }
+}

@@ -1,0 +1,251 @@
+package dev.resilience.internal.redis;
+
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
+
+/**
+ * The way to Redis, and whether it can be used.
+ *
+ * <p>The first command that fails or is late takes the link down, and from then on calls send nothing. One thread
+ * brings it back, when Redis takes a write for the key that failed within the budget. It tries at once, so that a pause
+ * of this process costs a moment and no log line. The same thread counts the instances.
+ */
+final class RedisSession {
+    private static final Log LOG = LogFactory.getLog(RedisSession.class);
+    private static final LuaScript INSTANCES = LuaScript.named("instances");
+    private static final LuaScript PROBE = LuaScript.named("probe");
+    private static final long BEAT_MILLIS = 500;
+    private static final Duration LIFE = Duration.ofSeconds(5);
+
+    /** Why the link is down, and the key that showed it. */
+    private record Fault(String key, String cause) {}
+
+    private final Supplier<RedisConnector> connector;
+    private final String prefix;
+    private final Duration budget;
+    private final String id = UUID.randomUUID().toString();
+    private final AtomicReference<@Nullable Fault> fault = new AtomicReference<>();
+    private final AtomicLong interruptions = new AtomicLong();
+    private final Semaphore wake = new Semaphore(0);
+    private volatile @Nullable RedisConnector connection;
+    private volatile @Nullable Thread watcher;
+    private volatile int instances = 1;
+    private long upSince;
+    private boolean logged;
+
+    RedisSession(Supplier<RedisConnector> connector, String application, Duration budget) {
+        this.connector = connector;
+        this.budget = budget;
+        prefix = escape(application) + ":resilience:v1:";
+        fault.set(new Fault(key("instances"), "not connected"));
+    }
+
+    /** How long to wait for what no call is waiting for, such as a new connection. */
+    static Duration patience(Duration budget) {
+        return budget.plusSeconds(2);
+    }
+
+    /** Text in a key can neither pass for a separator nor, with braces, choose a cluster's slot. */
+    static String escape(String text) {
+        return URLEncoder.encode(text, StandardCharsets.UTF_8);
+    }
+
+    String key(String name) {
+        return prefix + name;
+    }
+
+    Duration budget() {
+        return budget;
+    }
+
+    int instances() {
+        return instances;
+    }
+
+    long interruptions() {
+        return interruptions.get();
+    }
+
+    /** Why Redis cannot be used, or null if it can. */
+    @Nullable
+    String outage() {
+        Fault known = fault.get();
+        return known == null ? null : known.cause;
+    }
+
+    /** Never blocks. The reply is null if Redis gave none, and comes at once in an outage. */
+    CompletableFuture<@Nullable List<Object>> run(LuaScript script, String key, String... arguments) {
+        RedisConnector current = connection;
+        if (current == null || fault.get() != null) {
+            return CompletableFuture.completedFuture(null);
+        }
+        return current.run(script, key, arguments).handle((reply, error) -> {
+            // Someone else's value under one of our keys says nothing about the other keys.
+            if (error != null && current == connection && !describe(error).contains("WRONGTYPE")) {
+                fail(key, describe(error));
+            }
+            return reply;
+        });
+    }
+
+    void overdue(String key) {
+        fail(key, late());
+    }
+
+    private String late() {
+        return "no answer within " + budget.toMillis() + " ms";
+    }
+
+    private void fail(String key, String cause) {
+        if (fault.compareAndSet(null, new Fault(key, cause))) {
+            interruptions.incrementAndGet();
+            wake.release();
+        }
+    }
+
+    String describe(Throwable error) {
+        Throwable cause = NestedExceptionUtils.getMostSpecificCause(error);
+        return cause instanceof TimeoutException
+                ? late()
+                : Objects.requireNonNullElse(
+                        cause.getMessage(), cause.getClass().getSimpleName());
+    }
+
+    /** Makes one attempt before it returns, so that the first call is already shared. */
+    void start() {
+        if (watcher == null) {
+            check();
+            Thread thread = daemon("resilience-redis", this::watch);
+            watcher = thread;
+            thread.start();
+        }
+    }
+
+    static Thread daemon(String name, Runnable task) {
+        Thread thread = new Thread(null, task, name, 0, false);
+        thread.setDaemon(true);
+        return thread;
+    }
+
+    private void watch() {
+        try {
+            while (true) {
+                boolean unused = wake.tryAcquire(BEAT_MILLIS, TimeUnit.MILLISECONDS);
+                wake.drainPermits();
+                if (watcher != Thread.currentThread()) {
+                    break;
+                }
+                check();
+            }
+            if (fault.getAndSet(new Fault(key("instances"), "stopped")) == null) {
+                await(INSTANCES, key("instances"), id, "0");
+            }
+        } catch (InterruptedException | ExecutionException | TimeoutException e) {
+            LOG.debug("Could not sign off. The entry expires by itself.", e);
+        } finally {
+            disconnect();
+        }
+    }
+
+    private void check() {
+        boolean fresh = connection == null;
+        try {
+            if (connection == null) {
+                connection = connector.get();
+            }
+            int counted = ((Long) await(INSTANCES, key("instances"), id, Long.toString(LIFE.toMillis()))
+                            .get(0))
+                    .intValue();
+            Fault known = fault.get();
+            // After an outage the others need a moment to sign on again.
+            boolean settled = known == null && System.nanoTime() - upSince > LIFE.toNanos();
+            instances = settled ? counted : Math.max(instances, counted);
+            if (known != null) {
+                resume(known);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } catch (ExecutionException | TimeoutException | RuntimeException e) {
+            fail(key("instances"), describe(e));
+            disconnect();
+            if (fresh || e instanceof TimeoutException) {
+                report(describe(e));
+            } else {
+                check(); // Perhaps only the connection was lost.
+            }
+        }
+    }
+
+    private void resume(Fault known) throws InterruptedException, ExecutionException, TimeoutException {
+        for (int attempt = 0; attempt < 3; attempt++) {
+            long sent = System.nanoTime();
+            await(PROBE, known.key);
+            if (System.nanoTime() - sent <= budget.toNanos()) {
+                upSince = logged || upSince == 0 ? sent : upSince;
+                fault.set(null);
+                if (logged) {
+                    logged = false;
+                    LOG.info("Redis answers again, and sharing has resumed.");
+                }
+                return;
+            }
+        }
+        report(late());
+    }
+
+    private void report(String cause) {
+        fault.updateAndGet(known -> known == null ? null : new Fault(known.key, cause));
+        if (!logged) {
+            logged = true;
+            LOG.warn("Redis cannot be used (" + cause + "). Until it can, shared limits follow on-outage, with "
+                    + instances + " instance(s) known, and changes can only be local.");
+        }
+    }
+
+    /** Blocks, and tries also while the link is down, if there is a connection. */
+    List<Object> await(LuaScript script, String key, String... arguments)
+            throws InterruptedException, ExecutionException, TimeoutException {
+        RedisConnector current = connection;
+        if (current == null) {
+            throw new ExecutionException("not connected", null);
+        }
+        return current.run(script, key, arguments).get(patience(budget).toNanos(), TimeUnit.NANOSECONDS);
+    }
+
+    private void disconnect() {
+        RedisConnector old = connection;
+        connection = null;
+        if (old != null) {
+            old.close();
+        }
+    }
+
+    void stop() {
+        Thread thread = watcher;
+        watcher = null;
+        wake.release();
+        try {
+            if (thread != null) {
+                thread.join(2 * patience(budget).toMillis());
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

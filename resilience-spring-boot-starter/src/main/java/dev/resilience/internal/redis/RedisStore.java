@@ -1,0 +1,102 @@
+package dev.resilience.internal.redis;
+
+import dev.resilience.changes.ChangeStore;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps the changes in one Redis key. Every instance polls its digest, so there is no message to miss. */
+final class RedisStore implements ChangeStore, AutoCloseable {
+    private static final LuaScript CHANGES = LuaScript.named("changes");
+    private static final long POLL_MILLIS = 250;
+
+    /** How long a write may take to reach Redis. It is well under the time for which its answer is awaited. */
+    private static final long WRITE_MILLIS = 1000;
+
+    private final RedisSession link;
+    private final String key;
+    private final ScheduledExecutorService poller =
+            Executors.newSingleThreadScheduledExecutor(task -> RedisSession.daemon("resilience-redis-changes", task));
+
+    /** The digest of what was last read, or null after a write or a failure. */
+    private volatile @Nullable Object digest;
+
+    private volatile long clockOffset;
+
+    RedisStore(RedisSession link) {
+        this.link = link;
+        key = link.key("changes");
+    }
+
+    @Override
+    public String scope() {
+        return "Changes reach all instances within a second, and are kept in Redis.";
+    }
+
+    @Override
+    public String read() {
+        List<Object> reply = run("document");
+        digest = reply.get(0);
+        clockOffset = (Long) reply.get(1) - millis();
+        return (String) reply.get(2);
+    }
+
+    @Override
+    public boolean replace(String expected, String next) {
+        digest = null;
+        return !run(expected, next, Long.toString(millis() + clockOffset + WRITE_MILLIS))
+                .isEmpty();
+    }
+
+    private static long millis() {
+        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
+    }
+
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // The task throws nothing, and ends with the poller.
+    public void watch(Runnable changed) {
+        poller.scheduleWithFixedDelay(
+                () -> {
+                    try {
+                        if (!run().get(0).equals(digest)) {
+                            changed.run();
+                        }
+                    } catch (RuntimeException e) {
+                        LogFactory.getLog(RedisStore.class).debug("Could not look for changes", e);
+                    }
+                },
+                0,
+                POLL_MILLIS,
+                TimeUnit.MILLISECONDS);
+    }
+
+    /** An operator can wait longer than a call, so changes still get through a Redis that is too slow for limits. */
+    private List<Object> run(String... arguments) {
+        try {
+            return link.await(CHANGES, key, arguments);
+        } catch (InterruptedException | ExecutionException | TimeoutException e) {
+            if (e instanceof InterruptedException) {
+                Thread.currentThread().interrupt();
+            }
+            digest = null;
+            throw new Unavailable(
+                    "Redis cannot be used (" + Objects.requireNonNullElse(link.outage(), link.describe(e)) + ")", e);
+        }
+    }
+
+    @Override
+    public void close() {
+        poller.shutdownNow();
+    }
+
+    @Override
+    public String toString() {
+        return "the Redis key " + key;
+    }
+}

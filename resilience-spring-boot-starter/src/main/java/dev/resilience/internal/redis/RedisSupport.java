@@ -1,0 +1,154 @@
+package dev.resilience.internal.redis;
+
+import dev.resilience.changes.ChangeStore;
+import dev.resilience.core.spi.SharedState;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.context.event.ContextRefreshedEvent;
+import org.springframework.util.ClassUtils;
+
+/** Connects to Redis when something first asks to be shared. Until then it needs no Redis library. */
+public final class RedisSupport
+        implements SmartLifecycle, ApplicationListener<ContextRefreshedEvent>, MeterBinder, AutoCloseable {
+    private final ApplicationContext context;
+    private final RedisSettings settings;
+    private final List<MeterRegistry> meters = new ArrayList<>();
+    private volatile @Nullable RedisSession link;
+    private @Nullable RedisStore store;
+    private volatile boolean running;
+    private boolean refreshed;
+
+    public RedisSupport(ApplicationContext context, RedisSettings settings) {
+        this.context = context;
+        this.settings = settings;
+    }
+
+    /** Throws {@link IllegalArgumentException} with what the application lacks. */
+    public SharedState limits() {
+        return new RedisLimits(link(), LuaScript.named("limit"));
+    }
+
+    /** Throws as {@link #limits} does. */
+    public synchronized ChangeStore store() {
+        RedisSession opened = link(); // First, because loading the store's class needs the library.
+        store = new RedisStore(opened);
+        return store;
+    }
+
+    synchronized RedisSession link() {
+        RedisSession known = link;
+        if (known != null) {
+            return known;
+        }
+        String name = context.getEnvironment()
+                .getProperty("spring.application.name", "")
+                .strip();
+        List<String> lacking = new ArrayList<>();
+        if (!Stream.of(
+                        "org.springframework.data.redis.connection.RedisConnectionFactory",
+                        "io.lettuce.core.RedisClient")
+                .allMatch(type -> ClassUtils.isPresent(type, context.getClassLoader()))) {
+            lacking.add("sharing needs Redis and its Lettuce client. Add the dependency"
+                    + " org.springframework.boot:spring-boot-starter-data-redis.");
+        }
+        if (name.isEmpty()) {
+            lacking.add("keys in Redis start with the application's name. Set spring.application.name.");
+        }
+        if (!lacking.isEmpty()) {
+            throw new IllegalArgumentException(String.join(" Also, ", lacking));
+        }
+        RedisSession opened = new RedisSession(
+                RedisConnector.like(context, RedisSession.patience(settings.budget())), name, settings.budget());
+        opened.start();
+        link = opened;
+        meters.forEach(registry -> measure(opened, registry));
+        if (refreshed) {
+            BootHealthCheck.dropIfOnlyWeUseRedis(context);
+        }
+        return opened;
+    }
+
+    @Override
+    public synchronized void onApplicationEvent(ContextRefreshedEvent event) {
+        refreshed |= event.getApplicationContext() == context;
+        if (refreshed && link != null) {
+            BootHealthCheck.dropIfOnlyWeUseRedis(context);
+        }
+    }
+
+    /** The details for health. There are none if nothing is shared. */
+    public Map<String, Object> health() {
+        RedisSession known = link;
+        if (known == null) {
+            return Map.of();
+        }
+        String outage = known.outage();
+        return Map.of("redis", outage == null ? "sharing" : "outage: " + outage, "instances", known.instances());
+    }
+
+    @Override
+    public synchronized void bindTo(MeterRegistry registry) {
+        meters.add(registry);
+        if (link != null) {
+            measure(link, registry);
+        }
+    }
+
+    private static void measure(RedisSession link, MeterRegistry registry) {
+        Gauge.builder("resilience.redis.up", () -> link.outage() == null ? 1 : 0)
+                .description("Whether limits and changes are being shared")
+                .register(registry);
+        Gauge.builder("resilience.redis.instances", link::instances)
+                .description("The last known number of instances")
+                .register(registry);
+        FunctionCounter.builder("resilience.redis.interruptions", link, RedisSession::interruptions)
+                .description("How often sharing stopped, for however short a time")
+                .register(registry);
+    }
+
+    @Override
+    public synchronized void start() {
+        running = true;
+        if (link != null) {
+            link.start();
+        }
+    }
+
+    @Override
+    public synchronized void stop() {
+        running = false;
+        if (link != null) {
+            link.stop();
+        }
+    }
+
+    /** A start-up that fails never calls {@link #stop}. */
+    @Override
+    public synchronized void close() {
+        if (store != null) {
+            store.close();
+        }
+        stop();
+    }
+
+    @Override
+    public boolean isRunning() {
+        return running;
+    }
+
+    /** Stops after the web server has drained, and before the application's connection factory. */
+    @Override
+    public int getPhase() {
+        return 1;
+    }
+}

@@ -1,0 +1,16 @@
+package dev.resilience.internal.settings;
+
+import dev.resilience.core.spi.settings.Text;
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.core.type.AnnotatedTypeMetadata;
+
+/** Only a clear "no" turns the guards off. A misspelled value leaves them on, and is then reported. */
+public final class OnEnabledCondition implements Condition {
+    @Override
+    public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+        return !Text.fold(context.getEnvironment().getProperty("resilience.enabled", ""))
+                .strip()
+                .matches("(?i)[\"“]?(false|no|off)[\"”]?");
+    }
+}

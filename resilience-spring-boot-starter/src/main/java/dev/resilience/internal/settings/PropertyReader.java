@@ -1,0 +1,213 @@
+package dev.resilience.internal.settings;
+
+import dev.resilience.core.spi.settings.SettingValue;
+import dev.resilience.core.spi.settings.Text;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.source.ConfigurationProperty;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
+import org.springframework.boot.origin.PropertySourceOrigin;
+import org.springframework.core.env.CompositePropertySource;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.EnumerablePropertySource;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
+
+/**
+ * Lists the properties under {@code resilience}, with their keys as they were typed. Boot's {@code Binder} stops at the
+ * first mistake, and its relaxed names drop all but ASCII letters and digits, which would merge api-下单 with api-查询.
+ */
+final class PropertyReader {
+    private static final String ROOT = "resilience";
+
+    /** What stands in brackets is exact, dots included. */
+    private static final Pattern ELEMENT = Pattern.compile("\\[([^\\]]*)]|[^.\\[]+");
+
+    private final ConfigurableEnvironment environment;
+    private final Function<Property, String> identity;
+    private final Consumer<String> mistakes;
+    private final YamlScalars scalars = new YamlScalars();
+
+    /** Properties of the same {@code identity} state the same setting. */
+    PropertyReader(
+            ConfigurableEnvironment environment, Function<Property, String> identity, Consumer<String> mistakes) {
+        this.environment = environment;
+        this.identity = identity;
+        this.mistakes = mistakes;
+    }
+
+    /** The properties in force. The items of a list are joined by commas, and all come from one source. */
+    List<Property> read() {
+        Map<String, Property> all = new LinkedHashMap<>();
+        for (ConfigurationPropertySource adapted :
+                ConfigurationPropertySources.from(environment.getPropertySources())) {
+            if (adapted instanceof IterableConfigurationPropertySource names) {
+                sources(adapted.getUnderlyingSource()).forEach(source -> {
+                    Map<String, Property> own = source instanceof SystemEnvironmentPropertySource
+                            ? merged(variables(source, variablePrefix(names)))
+                            : merged(properties(source));
+                    // A list of entries is replaced as a whole, or an item would inherit from a stranger at its index.
+                    if (all.values().stream().anyMatch(Property::inTenants)) {
+                        own.values().removeIf(Property::inTenants);
+                    }
+                    own.forEach(all::putIfAbsent);
+                });
+            }
+        }
+        return all.values().stream().flatMap(this::resolved).toList();
+    }
+
+    /** A config server's files come as one source, in which each overrides the next. */
+    private static Stream<EnumerablePropertySource<?>> sources(@Nullable Object source) {
+        if (source instanceof CompositePropertySource composite) {
+            return composite.getPropertySources().stream().flatMap(PropertyReader::sources);
+        }
+        return source instanceof EnumerablePropertySource<?> listed ? Stream.of(listed) : Stream.empty();
+    }
+
+    private List<Property> properties(EnumerablePropertySource<?> source) {
+        List<Property> found = new ArrayList<>();
+        boolean underRoot = false;
+        for (String name : source.getPropertyNames()) {
+            // YAML takes a line that is indented with other spaces for a key at the top, which follows its parent.
+            underRoot = isOurs(name)
+                    || isOurs(TypingMistakes.asUtf8(name))
+                    || (underRoot && TypingMistakes.hasWrongIndent(name));
+            if (!underRoot && !name.equals(TypingMistakes.WHOLE_DOCUMENT)) {
+                continue;
+            }
+            SettingValue value = value(source, name);
+            List<String> path = elements(name);
+            try {
+                TypingMistakes.checkKey(name, value);
+                if (path.size() > 1) {
+                    Property property = property(path, name.matches(".*\\[\\d+]"), value, false);
+                    found.add(
+                            property.isTenantId()
+                                    ? scalars.asTyped(source, name)
+                                            .map(property::with)
+                                            .orElse(property)
+                                    : property);
+                } else {
+                    TypingMistakes.checkTopLevel(name, value.text());
+                }
+            } catch (IllegalArgumentException e) {
+                mistakes.accept(Text.excerpt(name) + " (" + value.origin() + "): " + e.getMessage());
+            }
+        }
+        return found;
+    }
+
+    /** As in Boot, only the letters and digits count, so a byte order mark does not hide the first line. */
+    private static boolean isOurs(String name) {
+        String first = Text.fold(name).split("[.\\[:=]", 2)[0];
+        return first.replaceAll("[^A-Za-z0-9]", "").equalsIgnoreCase(ROOT);
+    }
+
+    private static List<String> elements(String name) {
+        List<String> elements = new ArrayList<>();
+        for (Matcher element = ELEMENT.matcher(name); element.find(); ) {
+            elements.addAll(
+                    element.group(1) != null
+                            ? List.of(element.group(1))
+                            : List.of(
+                                    Text.fold(element.group()).replace(" ", "").split("\\.")));
+        }
+        elements.removeIf(String::isEmpty);
+        return elements;
+    }
+
+    private List<Property> variables(EnumerablePropertySource<?> source, String prefix) {
+        List<Property> found = new ArrayList<>();
+        for (String name : source.getPropertyNames()) {
+            // A container's variable may also be named as a property is.
+            String dotted =
+                    name.contains(".") ? name : name.toLowerCase(Locale.ROOT).replace('_', '.');
+            List<String> path = dotted.startsWith(prefix) ? elements(dotted.substring(prefix.length())) : List.of();
+            if (path.size() > 1 && isOurs(path.get(0))) {
+                found.add(property(path, path.get(path.size() - 1).matches("\\d+"), value(source, name), true));
+            }
+        }
+        return found;
+    }
+
+    /**
+     * What {@code SpringApplication.setEnvironmentPrefix} puts before our variables, with dots. Boot 3.5 and 4 share no
+     * method that gives it, so it is read off a variable that Boot has mapped to our root.
+     */
+    private static String variablePrefix(IterableConfigurationPropertySource variables) {
+        return variables.stream()
+                .filter(ConfigurationPropertyName.of(ROOT)::isAncestorOf)
+                .map(variables::getConfigurationProperty)
+                .filter(Objects::nonNull)
+                .map(ConfigurationProperty::getOrigin)
+                .flatMap(origin -> origin instanceof PropertySourceOrigin variable
+                        ? Stream.of(variable.getPropertyName().toLowerCase(Locale.ROOT))
+                        : Stream.empty())
+                .map(name -> name.replace('_', '.').replaceFirst("(?<![^.])" + ROOT + "[.\\[].*", ""))
+                .findFirst()
+                .orElse("");
+    }
+
+    private static SettingValue value(EnumerablePropertySource<?> source, String name) {
+        return SettingValue.of(
+                Objects.requireNonNullElse(source.getProperty(name), ""),
+                PropertySourceOrigin.get(source, name).toString());
+    }
+
+    private static Property property(List<String> path, boolean item, SettingValue value, boolean fromVariable) {
+        int end = Math.max(2, path.size() - (item ? 1 : 0));
+        return new Property(List.copyOf(path.subList(1, end)), value, item, fromVariable);
+    }
+
+    /** Nothing says which of two spellings in one source is meant, so they must agree. */
+    private Map<String, Property> merged(Collection<Property> properties) {
+        Map<String, Property> merged = new LinkedHashMap<>();
+        for (Property property : properties) {
+            merged.merge(identity.apply(property), property, (first, next) -> {
+                if (first.item() && next.item()) {
+                    return first.with(first.value().text() + "," + next.value().text());
+                }
+                if (first.value().text().isBlank() || next.value().text().isBlank()) {
+                    return first.value().text().isBlank() ? next : first;
+                }
+                if (!first.value().text().equals(next.value().text())) {
+                    mistakes.accept(first.where() + " and " + next.where() + " state one setting twice, since case,"
+                            + " dashes and underscores do not count. Keep one, or change a name.");
+                }
+                return first;
+            });
+        }
+        return merged;
+    }
+
+    private Stream<Property> resolved(Property typed) {
+        try {
+            Property property = typed.with(environment.resolveRequiredPlaceholders(
+                    unquoted(typed.value().text())));
+            TypingMistakes.checkValue(typed.value(), property.value().text());
+            return Stream.of(property);
+        } catch (IllegalArgumentException e) {
+            mistakes.accept(typed.mistake(e));
+            return Stream.empty();
+        }
+    }
+
+    /** A .properties file or an env file keeps the quotes that YAML would take off, and YAML keeps typographic ones. */
+    private static String unquoted(String text) {
+        return text.replaceFirst("^\\s*[\"“]([^\"“”]*)[\"”]\\s*$", "$1");
+    }
+}

@@ -1,0 +1,39 @@
+package dev.resilience.internal.sql;
+
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.WriteLog;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The transaction that one connection is in: whether it holds a write, and whose statements it has run. */
+public final class OpenTransaction {
+    private final List<WriteLog> users = new ArrayList<>(0);
+    private boolean holdsWrite;
+
+    public synchronized void add(@Nullable Call call, StatementKind kind) {
+        holdsWrite |= kind != StatementKind.QUERY;
+        WriteLog record = call == null ? null : call.writes();
+        if (record != null) {
+            record.joinTransaction(users);
+        }
+    }
+
+    public synchronized boolean holdsWrite() {
+        return holdsWrite;
+    }
+
+    /** Returns whether a write may have taken effect. The connection's next statement starts a new transaction. */
+    public synchronized boolean end(boolean mayHaveCommitted) {
+        boolean wrote = holdsWrite && mayHaveCommitted;
+        holdsWrite = false;
+        for (WriteLog record : users) {
+            if (wrote) {
+                record.markWritten();
+            }
+            record.leaveTransaction();
+        }
+        users.clear();
+        return wrote;
+    }
+}

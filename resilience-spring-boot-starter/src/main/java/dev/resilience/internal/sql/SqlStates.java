@@ -1,0 +1,28 @@
+package dev.resilience.internal.sql;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Which SQLSTATE codes prove that the database rejected a write. A broken connection proves nothing. */
+public final class SqlStates {
+    /** Integrity violation, and transaction rollback, as after a deadlock. */
+    private static final List<String> REJECTED_COMMIT = List.of("23", "40");
+
+    /** Bad data, read-only transaction, bad SQL, lock not available, cancelled, and H2's lock timeout. */
+    private static final List<String> REJECTED_STATEMENT = List.of("22", "25006", "42", "55", "57014", "HYT00");
+
+    private static final String COMPLETION_UNKNOWN = "40003";
+
+    private SqlStates() {}
+
+    public static boolean rejectsCommit(@Nullable String state) {
+        return state != null
+                && !state.equals(COMPLETION_UNKNOWN)
+                && REJECTED_COMMIT.stream().anyMatch(state::startsWith);
+    }
+
+    public static boolean rejectsStatement(@Nullable String state) {
+        return state != null
+                && (rejectsCommit(state) || REJECTED_STATEMENT.stream().anyMatch(state::startsWith));
+    }
+}

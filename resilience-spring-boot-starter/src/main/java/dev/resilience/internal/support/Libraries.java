@@ -1,0 +1,17 @@
+package dev.resilience.internal.support;
+
+import org.springframework.util.ClassUtils;
+
+/** Which of Spring's optional libraries the application has. A class that needs one is loaded only after this check. */
+public final class Libraries {
+    public static final String SECURITY_TYPE = "org.springframework.security.core.Authentication";
+    public static final boolean HAS_SECURITY = isPresent(SECURITY_TYPE);
+    public static final boolean HAS_TRANSACTIONS = isPresent("org.springframework.transaction.TransactionManager");
+    public static final boolean HAS_WEB = isPresent("org.springframework.web.ErrorResponse");
+
+    private Libraries() {}
+
+    private static boolean isPresent(String type) {
+        return ClassUtils.isPresent(type, Libraries.class.getClassLoader());
+    }
+}

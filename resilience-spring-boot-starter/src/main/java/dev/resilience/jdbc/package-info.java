@@ -1,5 +1,0 @@
-/** Ends JDBC work at the deadline by cancelling it, and keeps interrupts away from drivers. */
-@NullMarked
-package dev.resilience.jdbc;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Keeps guards from making a message listener lose a message or spin on it. */
-@NullMarked
-package dev.resilience.messaging;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Tells retries and timeouts what R2DBC connections have written. */
-@NullMarked
-package dev.resilience.r2dbc;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Limits and changes that all instances share, through Redis. */
-@NullMarked
-package dev.resilience.redis;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** What a retry must know about a call in a Spring application, besides its writes. */
-@NullMarked
-package dev.resilience.retry;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Asks Spring Security who is calling. It is loaded only where Spring Security is present. */
-@NullMarked
-package dev.resilience.security;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** What SQL statements and transactions may have changed. JDBC and R2DBC share it. */
-@NullMarked
-package dev.resilience.sql;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Spring Cloud Gateway's route filter {@code Resilience} and predicate {@code Canary}. */
-@NullMarked
-package dev.resilience.web.gateway;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,123 @@
+package dev.resilience.internal.actuator;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.resilience.Server;
+import dev.resilience.annotation.RateLimited;
+import dev.resilience.changes.Version;
+import dev.resilience.core.RateLimitedException;
+import dev.resilience.core.Resilience;
+import dev.resilience.internal.changes.ChangeRequest;
+import dev.resilience.internal.changes.ChangeService;
+import java.net.http.HttpResponse;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.boot.WebApplicationType;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+class ChangesEndpointTest {
+    private static final String PATH = "/actuator/resiliencechanges";
+
+    static class Shop {
+        @RateLimited(name = "search", rate = "1/h")
+        void search() {}
+    }
+
+    private static JsonNode json(HttpResponse<String> reply) {
+        assertThat(reply.statusCode()).as(reply.body()).isEqualTo(200);
+        return new JsonMapper().readTree(reply.body());
+    }
+
+    @Test
+    void accessListsAndCanarySharesHoldFromTheFirstRequestAfterARestart(@TempDir Path folder) {
+        Supplier<Server> start = () -> new Server(
+                WebApplicationType.SERVLET,
+                List.of(),
+                "management.endpoints.access.default=unrestricted",
+                "resilience.store.type=file",
+                "resilience.store.path=" + folder.resolve("changes.yml"),
+                "resilience.http.canaries.new-search.path=/search",
+                "resilience.http.canaries.new-search.share=5%");
+        try (Server server = start.get()) {
+            json(server.post(PATH, "{'key':'http.canaries.new-search.share','value':'50%'}"));
+            server.bean(Resilience.class).change("http.deny", "ip:127.0.0.1, user:spammer");
+        }
+        try (Server server = start.get()) {
+            assertThat(server.get("/search").statusCode()).isEqualTo(403);
+            Version rollback =
+                    server.bean(ChangeService.class).rollback(0, new ChangeRequest("ann", null, null, false));
+            assertThat(rollback.edits()).contains(new Version.Edit("http.canaries.new-search.share", "50%", "5%"));
+            assertThat(server.get("/search").statusCode()).isEqualTo(404);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"SERVLET", "REACTIVE"})
+    void anOperatorChangesResetsAndRollsBackAndIsToldOfEachMistake(WebApplicationType stack) {
+        try (Server server =
+                new Server(stack, List.of(Shop.class), "management.endpoints.access.default=unrestricted")) {
+            Shop shop = server.bean(Shop.class);
+            shop.search();
+            JsonNode reply = json(server.post(
+                    PATH, "{'key':'rate-limits.search.mode','value':'shadow','reason':'trial','expiresIn':'1h'}"));
+            assertThat(Stream.of("/version", "/by", "/reason", "/edits/0/old", "/edits/0/new")
+                            .map(at -> reply.at(at).asString()))
+                    .containsExactly("1", "operator", "trial", "enforce", "shadow");
+            assertThat(reply.get("scope").asString()).contains("this instance", "end with it");
+            shop.search();
+            json(server.post(PATH, "{'key':'rate-limits.search.mode','reset':true}"));
+            assertThatThrownBy(shop::search).isInstanceOf(RateLimitedException.class);
+            JsonNode level = json(server.post("/actuator/degradation", "{'level':'P2','local':true,'expiresIn':'1h'}"));
+            assertThat(level.get("version").asInt()).isEqualTo(3);
+            assertThat(level.get("expires"))
+                    .isNotNull()
+                    .isEqualTo(json(server.get(PATH)).at("/history/0/expires"));
+            json(server.post(PATH, "{'rollbackTo':1}"));
+            shop.search();
+            assertThat(json(server.get("/actuator/degradation")).get("level").asString())
+                    .isEqualTo("none");
+            assertThat(json(server.get("/actuator/resilience/events"))
+                            .at("/events/0/type")
+                            .asString())
+                    .isEqualTo("setting-changed");
+
+            json(server.post(PATH, "{'key':'http.deny','value':'ip:203.0.113.0/24, user:spammer'}"));
+            JsonNode before = json(server.get(PATH));
+            assertThat(before.at("/changes/1/key").asString()).isEqualTo("rate-limits.search.mode");
+            Map.of(
+                            "{}", "one action",
+                            "{'key':'degradation.level','value':'P1','reset':true}", "one action",
+                            "{'key':'degradation.level','value':'P1','expires':'5m'}", "expiresIn",
+                            "{'key':'degradation.level','value':'P1','local':'maybe'}", "true or false",
+                            "{'key':'rate-limits.serch.rate','value':'1/s'}", "Did you mean",
+                            "{'key':'rate-limits.search.burst','value':-1}", "burst",
+                            "{'key':'rate-limits.search.per','value':'#x'}", "cannot be changed",
+                            "{'key':'faults.search.fail','value':true}", "faults-allowed",
+                            "{'rollbackTo':99}", "0 to 5 are kept",
+                            "{'rollbackTo':'last'}", "whole number")
+                    .forEach((body, why) -> {
+                        HttpResponse<String> refusal = server.post(PATH, body);
+                        assertThat(refusal.statusCode()).as(body).isEqualTo(400);
+                        assertThat(refusal.body()).contains(why);
+                    });
+            for (String own : List.of("ip:127.0.0.0/8", "user:operator")) {
+                assertThat(server.post(PATH, "{'key':'http.deny','value':'" + own + "'}")
+                                .body())
+                        .contains("lock you out", "ip:127.0.0.1, user:operator");
+            }
+            assertThat(server.post(PATH, "{'key':'rate-limits.search.tiers.','value':'1/s'}")
+                            .body())
+                    .contains("tiers.<name>");
+            assertThat(json(server.get(PATH))).isEqualTo(before);
+        }
+    }
+}

@@ -1,0 +1,178 @@
+package dev.resilience.internal.changes;
+
+import static dev.resilience.internal.changes.Shop.ANN;
+import static dev.resilience.internal.changes.Shop.ANN_HERE;
+import static dev.resilience.internal.changes.Shop.LEVEL;
+import static dev.resilience.internal.changes.Shop.RATE;
+import static dev.resilience.internal.changes.Shop.forMinutes;
+import static dev.resilience.internal.changes.Shop.history;
+import static dev.resilience.internal.changes.Shop.setting;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.resilience.Apps;
+import dev.resilience.changes.ChangeStore;
+import dev.resilience.changes.Version;
+import dev.resilience.core.ManualTime;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+
+/** What instances do over any store that they share. The test decides when they hear of each other. */
+class SharedStoreTest {
+    private final Shared store = new Shared();
+    private final ApplicationContextRunner app = Apps.with(Shop.class).withBean(ChangeStore.class, () -> store);
+
+    private static final class Shared implements ChangeStore {
+        final List<Runnable> watchers = new ArrayList<>();
+        String document = "";
+        boolean down;
+
+        @Override
+        public String scope() {
+            return "shared";
+        }
+
+        @Override
+        public String read() {
+            if (down) {
+                throw new Unavailable("it is down", null);
+            }
+            return document;
+        }
+
+        @Override
+        public boolean replace(String expected, String next) {
+            boolean same = read().equals(expected);
+            document = same ? next : document;
+            return same;
+        }
+
+        @Override
+        public void watch(Runnable changed) {
+            watchers.add(changed);
+        }
+
+        void tell() {
+            watchers.forEach(Runnable::run);
+        }
+    }
+
+    @Test
+    void aStoredChangeReachesAllAndEndsALocalTrialOfThatSettingOnly() {
+        app.run(one -> app.run(other -> {
+            other.getBean(ChangeService.class).change(Map.of(LEVEL, "P1", RATE, "7/s"), ANN_HERE);
+            assertThat(store.document).isEmpty();
+            one.getBean(ChangeService.class).change(Map.of(LEVEL, "P3"), ANN);
+            store.tell();
+            assertThat(List.of(setting(other, LEVEL), setting(other, RATE), setting(one, RATE)))
+                    .containsExactly("P3", "7/s", "1/h");
+        }));
+    }
+
+    @Test
+    void aLocalChangeIsAuditedAgainstTheStoredValue() {
+        app.run(context -> {
+            ChangeService changes = context.getBean(ChangeService.class);
+            changes.change(Map.of(LEVEL, "P3"), ANN);
+            assertThat(changes.change(Map.of(LEVEL, "P1"), ANN_HERE).edits())
+                    .containsExactly(new Version.Edit(LEVEL, "P3", "P1"));
+            assertThat(changes.rollback(0, ANN_HERE).edits()).containsExactly(new Version.Edit(LEVEL, "P1", "P3"));
+        });
+    }
+
+    @Test
+    void aHistoryOfVersionsThatChangeNothingCanBeReadBack() {
+        app.run(context -> IntStream.range(0, 60)
+                .forEach(i -> context.getBean(ChangeService.class).rollback(0, ANN)));
+        assertThat(JournalFormat.read(store.document).version()).isEqualTo(60);
+    }
+
+    @Test
+    void anExpiryIsRecordedOnce() {
+        app.run(one -> app.run(other -> {
+            one.getBean(ChangeService.class).change(Map.of(LEVEL, "P1"), forMinutes(5));
+            store.tell();
+            List.of(one, other).forEach(each -> each.getBean(ManualTime.class).advance(Duration.ofMinutes(5)));
+            assertThat(setting(other, LEVEL)).isEqualTo("none");
+            assertThat(history(other.getBean(ChangeService.class)))
+                    .extracting("action")
+                    .containsExactly("expiry", "change");
+        }));
+    }
+
+    @Test
+    void aChangeExpiresOnTimeWhileTheStoreIsDown() {
+        app.run(context -> {
+            context.getBean(ChangeService.class).change(Map.of(LEVEL, "P1"), forMinutes(5));
+            store.down = true;
+            context.getBean(ManualTime.class).advance(Duration.ofMinutes(5));
+            assertThat(setting(context, LEVEL)).isEqualTo("none");
+            store.down = false;
+            context.getBean(ManualTime.class).advance(Duration.ofSeconds(1));
+            assertThat(store.document).contains("action: expiry");
+        });
+    }
+
+    @Test
+    void anInstanceThatStartsInAnOutageCatchesUpAndKeepsItsLaterLocalSwitch() {
+        app.run(one -> {
+            one.getBean(ChangeService.class).change(Map.of(LEVEL, "P3", RATE, "7/s"), ANN);
+            store.down = true;
+            app.run(other -> {
+                other.getBean(ChangeService.class).change(Map.of(LEVEL, "P1"), ANN_HERE);
+                store.down = false;
+                store.tell();
+                assertThat(List.of(setting(other, LEVEL), setting(other, RATE))).containsExactly("P1", "7/s");
+            });
+        });
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true,0", "true,1", "true,3", "true,4", "false,0", "false,1", "false,2", "false,3"})
+    void aStoreThatComesBackEmptyOrOlderLosesNeitherOldChangesNorNewOnes(boolean empty, int writesByANewcomer) {
+        app.run(one -> {
+            one.getBean(ChangeService.class).change(Map.of(LEVEL, "P3"), ANN);
+            String backup = store.document;
+            one.getBean(ChangeService.class).change(Map.of(LEVEL, "P1"), ANN);
+            one.getBean(ChangeService.class).change(Map.of(LEVEL, "P2"), ANN);
+            store.document = empty ? "" : backup;
+            app.run(other -> {
+                IntStream.range(0, writesByANewcomer)
+                        .forEach(i -> other.getBean(ChangeService.class).change(Map.of(RATE, "7/s"), ANN));
+                store.tell();
+                String settled = store.document;
+                store.tell();
+                assertThat(store.document).isEqualTo(settled);
+                assertThat(List.of(one, other))
+                        .allSatisfy(each -> assertThat(List.of(setting(each, LEVEL), setting(each, RATE)))
+                                .containsExactly("P2", writesByANewcomer == 0 ? "1/h" : "7/s"));
+            });
+        });
+    }
+
+    @Test
+    void aChangeThatDoesNotFitOneInstanceHoldsUpNoOther() {
+        app.run(one -> app.withPropertyValues(
+                        "resilience.circuit-breakers.gateway.window=50",
+                        "resilience.circuit-breakers.gateway.minimum-calls=20")
+                .run(other -> {
+                    String mode = "circuit-breakers.gateway.mode";
+                    other.getBean(ChangeService.class).change(Map.of(mode, "open"), forMinutes(5));
+                    one.getBean(ChangeService.class).change(Map.of("circuit-breakers.gateway.window", "12"), ANN);
+                    other.getBean(ChangeService.class).change(Map.of(LEVEL, "P1"), ANN);
+                    assertThat(setting(other, LEVEL)).isEqualTo("P1");
+                    assertThat(other.getBean(ChangeService.class).skipped())
+                            .containsOnlyKeys("circuit-breakers.gateway.window");
+                    other.getBean(ManualTime.class).advance(Duration.ofMinutes(5));
+                    assertThat(setting(other, mode)).isEqualTo("enforce");
+                    other.getBean(ChangeService.class).change(Map.of(mode, "shadow"), ANN);
+                    assertThat(setting(other, mode)).isEqualTo("shadow");
+                }));
+    }
+}

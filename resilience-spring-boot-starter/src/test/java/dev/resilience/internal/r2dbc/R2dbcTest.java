@@ -1,0 +1,282 @@
+package dev.resilience.internal.r2dbc;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.resilience.Apps;
+import dev.resilience.annotation.CircuitBreaker;
+import dev.resilience.annotation.Retry;
+import dev.resilience.annotation.Timeout;
+import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.Kind;
+import dev.resilience.core.ManualTime;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.testing.FaultyRelay;
+import dev.resilience.testing.ThrowawayPostgres;
+import io.r2dbc.pool.ConnectionPool;
+import io.r2dbc.pool.ConnectionPoolConfiguration;
+import io.r2dbc.postgresql.PostgresqlConnectionConfiguration;
+import io.r2dbc.postgresql.PostgresqlConnectionFactory;
+import io.r2dbc.postgresql.api.PostgresqlConnection;
+import io.r2dbc.spi.ConnectionFactory;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.context.runner.ContextConsumer;
+import org.springframework.context.ApplicationContext;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.r2dbc.connection.R2dbcTransactionManager;
+import org.springframework.r2dbc.core.DatabaseClient;
+import org.springframework.transaction.reactive.TransactionalOperator;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.RestControllerAdvice;
+import reactor.core.publisher.Hooks;
+import reactor.core.publisher.Mono;
+
+@org.junit.jupiter.api.Timeout(60)
+class R2dbcTest {
+    @RegisterExtension
+    static final ThrowawayPostgres postgres = new ThrowawayPostgres();
+
+    private static final Mono<Long> FAIL = Mono.error(new IllegalStateException("later"));
+
+    private final AtomicInteger attempts = new AtomicInteger();
+    private FaultyRelay relay;
+    private JdbcTemplate direct;
+    private Guarded guarded;
+    private DatabaseClient client;
+    private TransactionalOperator transactions;
+    private ManualTime clock;
+
+    static class Guarded {
+        @Retry(backoff = "0ms")
+        public Mono<Long> retried(Supplier<Mono<Long>> work) {
+            return work.get();
+        }
+
+        @Retry(backoff = "0ms", idempotent = true)
+        public Mono<Long> repeatable(Supplier<Mono<Long>> work) {
+            return work.get();
+        }
+
+        @Retry(backoff = "0ms")
+        @Timeout("100ms")
+        public Mono<Long> timed(Supplier<Mono<Long>> work) {
+            return work.get();
+        }
+
+        @Retry(backoff = "0ms")
+        public Long blocking(Supplier<Mono<Long>> work) {
+            return work.get().block();
+        }
+
+        @Retry(backoff = "0ms")
+        public CompletableFuture<Long> future(Supplier<Mono<Long>> work) {
+            return work.get().toFuture();
+        }
+
+        @CircuitBreaker(name = "database")
+        public Mono<Long> hiding(Supplier<Mono<Long>> work) {
+            return work.get().onErrorMap(dropped -> new BizException());
+        }
+    }
+
+    static class BizException extends RuntimeException {}
+
+    @RestControllerAdvice
+    static class Handlers {
+        @ExceptionHandler
+        void business(BizException error) {}
+    }
+
+    @BeforeEach
+    void start() throws Exception {
+        relay = new FaultyRelay(postgres.port());
+        direct = new JdbcTemplate(new DriverManagerDataSource(postgres.url(), "shop", ""));
+        direct.execute("drop table if exists line; create table line(id int)");
+    }
+
+    @AfterEach
+    void stop() throws Exception {
+        relay.close();
+        Hooks.disableAutomaticContextPropagation();
+    }
+
+    private PostgresqlConnectionFactory driver() {
+        return new PostgresqlConnectionFactory(PostgresqlConnectionConfiguration.builder()
+                .host("127.0.0.1")
+                .port(relay.port())
+                .username("shop")
+                .database("postgres")
+                .build());
+    }
+
+    private void run(ContextConsumer<ApplicationContext> test) {
+        Apps.with(Guarded.class, Handlers.class)
+                .withBean(
+                        ConnectionPool.class,
+                        () -> new ConnectionPool(ConnectionPoolConfiguration.builder(driver())
+                                .initialSize(1)
+                                .build()),
+                        definition -> definition.setDestroyMethodName("dispose"))
+                .run(context -> {
+                    ConnectionPool pool = context.getBean(ConnectionPool.class);
+                    guarded = context.getBean(Guarded.class);
+                    clock = context.getBean(ManualTime.class);
+                    client = DatabaseClient.create(pool);
+                    transactions = TransactionalOperator.create(new R2dbcTransactionManager(pool));
+                    test.accept(context);
+                });
+    }
+
+    private Mono<Long> insert() {
+        return client.sql("insert into line values (:id)")
+                .bind("id", attempts.incrementAndGet())
+                .fetch()
+                .rowsUpdated();
+    }
+
+    private Mono<Long> read() {
+        attempts.incrementAndGet();
+        return client.sql("select count(*) from line").mapValue(Long.class).one();
+    }
+
+    private Mono<Long> inTransaction(Mono<Long> work) {
+        return transactions.transactional(work);
+    }
+
+    private void assertFails(Mono<Long> call, int attemptsMade, int rows) {
+        assertThatThrownBy(() -> Apps.whileTimePasses(clock, 1, call::block)).isNotNull();
+        assertThat(attempts.getAndSet(0)).isEqualTo(attemptsMade);
+        assertThat(direct.update("delete from line")).isEqualTo(rows);
+    }
+
+    @Test
+    void anAttemptThatWroteIsNotRepeated() {
+        run(context -> {
+            assertFails(guarded.retried(() -> insert().then(FAIL)), 1, 1);
+            assertFails(guarded.retried(() -> inTransaction(insert()).then(FAIL)), 1, 1);
+            assertFails(Mono.fromCallable(() -> guarded.blocking(() -> insert().then(FAIL))), 1, 1);
+            relay.dropNextReplyWith("COMMIT");
+            assertFails(guarded.retried(() -> inTransaction(insert())), 1, 1);
+        });
+    }
+
+    @Test
+    void aBlockingAttemptThatWroteAfterAReadIsNotRepeated() {
+        run(context -> assertFails(
+                Mono.fromCallable(() -> guarded.blocking(() -> client.sql("select pg_sleep(0.05)")
+                        .then()
+                        .then(insert())
+                        .then(FAIL))),
+                1,
+                1));
+    }
+
+    @Test
+    void aFutureMadeFromAPublisherIsRepeatedOnlyIfItDidNotWrite() {
+        run(context -> {
+            Mono<Void> pause = client.sql("select pg_sleep(0.05)").then();
+            Function<Supplier<Mono<Long>>, Mono<Long>> afterARead = work -> Mono.fromFuture(
+                    () -> guarded.future(() -> pause.then(work.get()).then(FAIL)));
+            assertFails(afterARead.apply(this::read), 3, 0);
+            assertFails(afterARead.apply(this::insert), 1, 1);
+            assertFails(afterARead.apply(() -> inTransaction(insert())), 1, 1);
+        });
+    }
+
+    @Test
+    void anAttemptThatReadOrRolledBackOrIsIdempotentIsRepeated() {
+        run(context -> {
+            assertFails(guarded.retried(() -> read().then(FAIL)), 3, 0);
+            assertFails(guarded.retried(() -> inTransaction(read()).then(FAIL)), 3, 0);
+            assertFails(guarded.retried(() -> inTransaction(insert().then(FAIL))), 3, 0);
+            assertFails(guarded.repeatable(() -> insert().then(FAIL)), 3, 3);
+        });
+    }
+
+    @Test
+    void anAttemptThatWroteInItsCallersTransactionIsNotRepeated() {
+        run(context -> assertFails(
+                inTransaction(guarded.retried(() -> insert().then(FAIL)).onErrorReturn(0L))
+                        .then(FAIL),
+                1,
+                1));
+    }
+
+    @Test
+    void aCommitThatOutlastsItsTimeoutIsWaitedFor() {
+        run(context -> {
+            AtomicBoolean delayed = new AtomicBoolean();
+            relay.dropReplies(packet -> {
+                if (packet.contains("COMMIT") && delayed.compareAndSet(false, true)) {
+                    clock.advance(Duration.ofSeconds(2));
+                }
+                return false;
+            });
+            assertThat(guarded.timed(() -> inTransaction(insert())).block()).isOne();
+            assertThat(delayed).isTrue();
+            assertThat(direct.update("delete from line")).isOne();
+        });
+    }
+
+    @Test
+    void aTransactionThatComesToCommitLateIsRolledBack() {
+        run(context -> {
+            Mono<Long> late =
+                    guarded.timed(() -> inTransaction(insert().doOnNext(row -> clock.advance(Duration.ofMillis(100)))));
+            assertThatThrownBy(() -> Apps.whileTimePasses(clock, 1, late::block))
+                    .isInstanceOf(DeadlineExceededException.class);
+            assertThat(direct.update("delete from line")).isZero();
+        });
+    }
+
+    @Test
+    void theApplicationsOwnExceptionCountsOnlyAfterTheDatabaseHasFailed() {
+        direct.execute("alter table line add primary key (id); insert into line values (1)");
+        run(context -> {
+            for (String sql : List.of("insert into line values (1)", "delete from missing")) {
+                assertThatThrownBy(guarded.hiding(() -> client.sql(sql).fetch().rowsUpdated())::block)
+                        .isInstanceOf(BizException.class);
+                assertThat(Apps.count(context.getBean(Engine.class), Kind.CIRCUIT_BREAKER, "database", "failure"))
+                        .isEqualTo(sql.contains("missing") ? 1 : 0);
+            }
+        });
+    }
+
+    @Test
+    void aConnectionKeepsItsDriversInterface() {
+        Apps.with(Guarded.class).withBean(ConnectionFactory.class, this::driver).run(context -> {
+            var connection = (PostgresqlConnection)
+                    Mono.from(context.getBean(ConnectionFactory.class).create()).block();
+            assertThat(connection
+                            .createStatement("insert into line values ($1)")
+                            .bind(0, 1)
+                            .execute()
+                            .flatMap(result -> result.getRowsUpdated())
+                            .blockLast())
+                    .isOne();
+            connection.close().block();
+        });
+    }
+
+    @Test
+    void aFactoryThatCannotBeWatchedStopsStartUpOnlyIfThereAreRetriesOrTimeouts() {
+        ApplicationContextRunner app = Apps.with().withBean("main", PostgresqlConnectionFactory.class, this::driver);
+        app.run(context -> assertThat(context).hasSingleBean(PostgresqlConnectionFactory.class));
+        assertThat(Apps.mistakesOf(app.withUserConfiguration(Guarded.class)))
+                .singleElement()
+                .asString()
+                .contains("\"main\"", "Declare it as io.r2dbc.spi.ConnectionFactory");
+    }
+}

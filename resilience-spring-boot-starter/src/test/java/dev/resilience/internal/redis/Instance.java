@@ -1,0 +1,68 @@
+package dev.resilience.internal.redis;
+
+import dev.resilience.autoconfigure.ResilienceAutoConfiguration;
+import dev.resilience.core.Kind;
+import dev.resilience.core.Limiter;
+import dev.resilience.core.Resilience;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
+import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
+import org.springframework.boot.test.util.TestPropertyValues;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+
+/** One instance of an application named shop, on real time. Its budget is long, so that a busy machine is no outage. */
+final class Instance implements AutoCloseable {
+    final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
+
+    @ImportAutoConfiguration({
+        SslAutoConfiguration.class,
+        DataRedisAutoConfiguration.class,
+        ResilienceAutoConfiguration.class
+    })
+    static class Application {}
+
+    Instance(String... properties) {
+        TestPropertyValues.of("spring.application.name=shop", "resilience.redis.budget=10s")
+                .and(properties)
+                .applyTo(context);
+        context.register(Application.class);
+        context.refresh();
+    }
+
+    Resilience resilience() {
+        return context.getBean(Resilience.class);
+    }
+
+    /** Defines a shared limit, from settings such as {@code rate=5/d on-outage=deny}. */
+    Limiter limit(String name, String settings) {
+        Map<String, String> all = new HashMap<>(Map.of("shared", "true", "per", "#key"));
+        for (String setting : settings.split(" ", -1)) {
+            all.put(setting.substring(0, setting.indexOf('=')), setting.substring(setting.indexOf('=') + 1));
+        }
+        resilience().define(Kind.RATE_LIMIT, name, all);
+        return resilience().limiter(name);
+    }
+
+    RedisSession link() {
+        return context.getBean(RedisSupport.class).link();
+    }
+
+    void awaitSharing(int instances) {
+        RedisServer.eventually(() -> link().outage() == null && link().instances() == instances);
+    }
+
+    /** How many of these calls pass, when they go to each limiter in turn. */
+    static long admitted(int calls, String key, Limiter... limiters) {
+        return IntStream.range(0, calls)
+                .filter(i -> limiters[i % limiters.length].tryAcquire(key, 1))
+                .count();
+    }
+
+    @Override
+    public void close() {
+        context.close();
+    }
+}
