@@ -31,7 +31,7 @@ record Scenario(
         List<String> arguments,
         boolean cold,
         Map<Integer, Event> events) {
-    static final Path OUTPUT = Path.of("benchmarks", "target", "surge");
+    static final Path OUTPUT = Path.of("tools", "benchmarks", "target", "surge");
 
     interface Event {
         void befall(Process server) throws IOException;
