@@ -14,6 +14,8 @@ import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.domain.JavaType;
 import com.tngtech.archunit.core.domain.properties.HasModifiers;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.resilience.internal.support.ArgumentValues;
+import dev.resilience.internal.support.PrivateField;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -53,6 +55,27 @@ class ArchitectureTest {
         assertThat(typesInSignatures(resideInAPackage("..spi..")))
                 .contains("dev.resilience.core.spi.Call")
                 .noneMatch(name -> name.contains(".internal."));
+    }
+
+    /** {@link ArgumentValues} is exempt because it reads the application's own objects, and looks for no field by name. */
+    @Test
+    void onlyPrivateFieldReadsOrWritesAFieldByReflection() {
+        String fieldAccess = String.join(
+                "|",
+                "java.lang.reflect.Field.(get|set)(Boolean|Byte|Char|Short|Int|Long|Float|Double)?",
+                "java.lang.invoke.MethodHandles.privateLookupIn",
+                "java.lang.invoke.MethodHandles.Lookup.unreflect(Getter|Setter|VarHandle)",
+                "org.springframework..*ReflectionUtils.(getField|setField|shallowCopyFieldState)",
+                "org.springframework..*DirectFieldAccess.*");
+        noClasses()
+                .that()
+                .doNotBelongToAnyOf(PrivateField.class, ArgumentValues.class)
+                .should()
+                .accessTargetWhere(DescribedPredicate.describe(
+                        "a field is accessed by reflection",
+                        access -> (access.getTargetOwner().getName() + "." + access.getName()).matches(fieldAccess)))
+                .because("PrivateField reports at start-up what no longer works when a field is gone")
+                .check(STARTER);
     }
 
     private static List<String> typesInSignatures(DescribedPredicate<JavaClass> where) {

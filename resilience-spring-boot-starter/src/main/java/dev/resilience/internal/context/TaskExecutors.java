@@ -2,10 +2,9 @@ package dev.resilience.internal.context;
 
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
-import java.lang.reflect.Field;
+import dev.resilience.internal.support.PrivateField;
 import java.lang.reflect.Method;
 import java.util.function.Consumer;
-import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.core.task.TaskDecorator;
@@ -17,12 +16,24 @@ import org.springframework.util.ReflectionUtils;
  * build. The task gets no deadline from this, and a task that no retried call submitted is left as it is.
  */
 final class TaskExecutors implements BeanPostProcessor {
+    private final PrivateField<TaskDecorator> poolDecorator = decoratorField(ThreadPoolTaskExecutor.class);
+    private final PrivateField<TaskDecorator> simpleDecorator = decoratorField(SimpleAsyncTaskExecutor.class);
+
+    /** Spring has no getter for the decorator that the application may have set. */
+    private static PrivateField<TaskDecorator> decoratorField(Class<?> executor) {
+        return PrivateField.optional(
+                executor.getName(),
+                "taskDecorator",
+                TaskDecorator.class,
+                "retries see the writes of such an executor's tasks only if it has a ContextPropagatingTaskDecorator");
+    }
+
     @Override
     public Object postProcessBeforeInitialization(Object bean, String name) {
         if (bean instanceof ThreadPoolTaskExecutor pool && !hasOwnQueue(pool)) {
-            decorate(pool, ThreadPoolTaskExecutor.class, pool::setTaskDecorator, name);
+            decorate(pool, poolDecorator, pool::setTaskDecorator);
         } else if (bean instanceof SimpleAsyncTaskExecutor threads) {
-            decorate(threads, SimpleAsyncTaskExecutor.class, threads::setTaskDecorator, name);
+            decorate(threads, simpleDecorator, threads::setTaskDecorator);
         }
         return bean;
     }
@@ -33,17 +44,11 @@ final class TaskExecutors implements BeanPostProcessor {
         return create != null && create.getDeclaringClass() != ThreadPoolTaskExecutor.class;
     }
 
-    /** Spring has no getter for the decorator that the application may have set. */
-    private static void decorate(Object executor, Class<?> owner, Consumer<TaskDecorator> setter, String name) {
-        Field field = ReflectionUtils.findField(owner, "taskDecorator");
-        if (field == null || !field.trySetAccessible()) {
-            LogFactory.getLog(TaskExecutors.class)
-                    .warn("This version of Spring does not show the decorator of the executor \"" + name + "\". Retries"
-                            + " see its tasks' writes only if it has a ContextPropagatingTaskDecorator.");
-            return;
+    private static void decorate(Object executor, PrivateField<TaskDecorator> field, Consumer<TaskDecorator> setter) {
+        if (field.exists()) {
+            TaskDecorator own = field.read(executor);
+            setter.accept(task -> inRetriedCall(own == null ? task : own.decorate(task)));
         }
-        TaskDecorator own = (TaskDecorator) ReflectionUtils.getField(field, executor);
-        setter.accept(task -> inRetriedCall(own == null ? task : own.decorate(task)));
     }
 
     private static Runnable inRetriedCall(Runnable task) {

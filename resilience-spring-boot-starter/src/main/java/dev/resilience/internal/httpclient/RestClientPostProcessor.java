@@ -12,10 +12,8 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInterceptor;
-import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.BeanWrapperImpl;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.NativeDetector;
 import org.springframework.core.ResolvableType;
@@ -33,8 +31,8 @@ import org.springframework.web.client.RestTemplate;
  * reach the request that must be stopped, and would make every upload sit in memory.
  */
 final class RestClientPostProcessor implements BeanPostProcessor {
-    private static final String FACTORY = "requestFactory";
 
+    private final ClientFields fields = new ClientFields();
     private final Supplier<OutgoingHeaders> propagation;
     private final BooleanSupplier watchesPlainClients;
 
@@ -75,19 +73,9 @@ final class RestClientPostProcessor implements BeanPostProcessor {
     }
 
     /** A bean made by {@code RestClient.builder()} has no factory until Spring picks one for a client. */
-    private static RestClient.Builder withFactory(RestClient.Builder builder) {
-        ClientHttpRequestFactory picked =
-                factoryOf(builder, FACTORY) == null ? factoryOf(builder.build(), "clientRequestFactory") : null;
+    private RestClient.Builder withFactory(RestClient.Builder builder) {
+        ClientHttpRequestFactory picked = fields.factoryOf(builder) == null ? fields.factoryOf(builder.build()) : null;
         return picked == null ? builder : builder.requestFactory(picked);
-    }
-
-    /** Neither a RestClient, its builder nor a RestTemplate tells which factory it was given. */
-    private static @Nullable ClientHttpRequestFactory factoryOf(Object owner, String field) {
-        DirectFieldAccessor fields = new DirectFieldAccessor(owner);
-        return fields.isReadableProperty(field)
-                        && fields.getPropertyValue(field) instanceof ClientHttpRequestFactory factory
-                ? factory
-                : null;
     }
 
     /** Boot 3 and 4 keep the builder and its customizer in different packages. */
@@ -108,12 +96,12 @@ final class RestClientPostProcessor implements BeanPostProcessor {
 
     /** Without {@code deadlines}, the requests only report their failures. */
     private <T> T wrapFactory(T owner, boolean deadlines) {
-        ClientHttpRequestFactory factory = factoryOf(owner, FACTORY);
+        ClientHttpRequestFactory factory = fields.factoryOf(owner);
         if (factory != null) {
             if (owner instanceof RestClient.Builder builder) {
                 builder.requestFactory(wrap(factory, false, deadlines));
             } else {
-                new BeanWrapperImpl(owner).setPropertyValue(FACTORY, wrap(factory, true, deadlines));
+                new BeanWrapperImpl(owner).setPropertyValue("requestFactory", wrap(factory, true, deadlines));
             }
         }
         return owner;
@@ -158,7 +146,7 @@ final class RestClientPostProcessor implements BeanPostProcessor {
             propagation.get().write(call, request.getHeaders());
         }
         DeadlineScope deadline = call.deadline();
-        return deadline == null ? request : new TimedRequest(request, deadline);
+        return deadline == null ? request : new TimedRequest(request, deadline, fields);
     }
 
     /** Marks a factory that needs no more wrapping. It is public for subclasses that are made in other packages. */

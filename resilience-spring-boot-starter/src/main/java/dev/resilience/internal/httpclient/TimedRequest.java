@@ -9,7 +9,6 @@ import java.io.InputStream;
 import java.net.HttpURLConnection;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpResponse;
 
@@ -20,17 +19,20 @@ import org.springframework.http.client.ClientHttpResponse;
  */
 final class TimedRequest extends RequestDecorator {
     private final DeadlineScope deadline;
+    private final ClientFields fields;
     private volatile @Nullable InputStream received;
 
-    TimedRequest(ClientHttpRequest request, DeadlineScope deadline) {
+    TimedRequest(ClientHttpRequest request, DeadlineScope deadline, ClientFields fields) {
         super(request);
         this.deadline = deadline;
+        this.fields = fields;
     }
 
     @Override
     public ClientHttpResponse execute() throws IOException {
         deadline.check(null);
-        if (own("SimpleClientHttpRequest", "connection") instanceof HttpURLConnection connection) {
+        HttpURLConnection connection = fields.connectionOf(request);
+        if (connection != null) {
             // No other thread can stop it while it connects or reads a body.
             int left = (int) Math.min(Integer.MAX_VALUE, deadline.remaining().toMillis() + 1);
             connection.setConnectTimeout(shorter(connection.getConnectTimeout(), left));
@@ -48,13 +50,6 @@ final class TimedRequest extends RequestDecorator {
         return timeout == 0 ? left : Math.min(timeout, left);
     }
 
-    /** The client library's own request, which Spring keeps to itself. */
-    private @Nullable Object own(String type, String field) {
-        DirectFieldAccessor fields =
-                request.getClass().getSimpleName().equals(type) ? new DirectFieldAccessor(request) : null;
-        return fields != null && fields.isReadableProperty(field) ? fields.getPropertyValue(field) : null;
-    }
-
     private <T> T inTime(Step<T> step) throws IOException {
         Interrupter alarm = deadline.interruptOnExpiry();
         DeadlineScope.Timer watch = deadline.repeatOnExpiry(this::stop);
@@ -69,11 +64,12 @@ final class TimedRequest extends RequestDecorator {
 
     private void stop() {
         try {
-            Object apache = own("HttpComponentsClientHttpRequest", "httpRequest");
+            Object apache = fields.apacheRequestOf(request);
+            HttpURLConnection connection = fields.connectionOf(request);
             InputStream body = received;
             if (apache != null) {
                 apache.getClass().getMethod("cancel").invoke(apache);
-            } else if (own("SimpleClientHttpRequest", "connection") instanceof HttpURLConnection connection) {
+            } else if (connection != null) {
                 connection.disconnect();
             } else if (body != null) {
                 body.close();

@@ -7,7 +7,6 @@ import dev.resilience.internal.methods.GuardCompiler;
 import dev.resilience.internal.transaction.CommitGate;
 import dev.resilience.internal.transaction.PersistenceContexts;
 import javax.sql.DataSource;
-import org.apache.commons.logging.LogFactory;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -63,15 +62,10 @@ public final class JdbcConfiguration {
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = {"org.springframework.orm.jpa.EntityManagerHolder", "jakarta.persistence.EntityManager"})
     static final class Jpa {
+        /** Makes the warning about a missing Spring field appear at start-up, and not on the first retry. */
         @Bean
         SmartInitializingSingleton resiliencePersistenceContextCheck() {
-            return () -> {
-                if (!PersistenceContexts.canCountUses()) {
-                    LogFactory.getLog(JdbcConfiguration.class)
-                            .warn("This version of Spring does not show whether an entity manager was used. Inside a"
-                                    + " caller's JPA transaction, only methods that suspend it are retried.");
-                }
-            };
+            return PersistenceContexts::canCountUses;
         }
     }
 

@@ -1,12 +1,10 @@
 package dev.resilience.internal.messaging;
 
-import java.lang.reflect.Field;
+import dev.resilience.internal.support.PrivateField;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.context.SmartLifecycle;
-import org.springframework.util.ReflectionUtils;
 
 /**
  * Adapts one broker's listener containers and their factories. It acts just before containers start, when the
@@ -54,20 +52,9 @@ abstract class ContainerAdapter implements SmartLifecycle, BeanPostProcessor {
         return running;
     }
 
-    /** Reads a setting that Spring has no public getter for. */
-    @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
-    static <T> @Nullable T read(Object target, Class<?> owner, String name) {
-        return (T) ReflectionUtils.getField(field(owner, name), target);
-    }
-
-    static Field field(Class<?> owner, String name) {
-        Field field = ReflectionUtils.findField(owner, name);
-        if (field == null) {
-            throw new IllegalStateException("This version of " + owner.getName() + " has no field " + name
-                    + ", so a guard's refusal could make a listener lose messages. Use the version that your Spring"
-                    + " Boot manages, or a newer resilience starter.");
-        }
-        ReflectionUtils.makeAccessible(field);
-        return field;
+    /** Looks up a setting that Spring has no public getter for. Start-up fails without it. */
+    static <T> PrivateField<T> field(Class<?> owner, String name, Class<? super T> type) {
+        return PrivateField.required(
+                owner.getName(), name, type, "a guard's refusal could make a listener lose messages");
     }
 }

@@ -1,6 +1,5 @@
 package dev.resilience.internal.messaging;
 
-import java.util.Objects;
 import java.util.Properties;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -23,11 +22,11 @@ final class KafkaConsumers {
     private final ConsumerFactory<?, ?> factory;
     private final Deliveries deliveries;
 
-    KafkaConsumers(AbstractMessageListenerContainer<?, ?> container, Deliveries deliveries) {
+    KafkaConsumers(
+            AbstractMessageListenerContainer<?, ?> container, ConsumerFactory<?, ?> factory, Deliveries deliveries) {
         this.container = container;
         this.deliveries = deliveries;
-        this.factory = Objects.requireNonNull(
-                ContainerAdapter.read(container, AbstractMessageListenerContainer.class, "consumerFactory"));
+        this.factory = factory;
     }
 
     /** Runs the listener, and gives it the acknowledgement to use. */

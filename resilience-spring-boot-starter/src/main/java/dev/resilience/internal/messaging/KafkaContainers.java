@@ -1,6 +1,9 @@
 package dev.resilience.internal.messaging;
 
+import dev.resilience.internal.support.PrivateField;
 import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -8,15 +11,21 @@ import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.kafka.config.AbstractKafkaListenerContainerFactory;
 import org.springframework.kafka.config.ContainerCustomizer;
 import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
+import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.listener.AbstractMessageListenerContainer;
 import org.springframework.kafka.listener.AfterRollbackProcessor;
 import org.springframework.kafka.listener.CommonErrorHandler;
 import org.springframework.kafka.listener.ContainerProperties;
 import org.springframework.kafka.listener.DefaultErrorHandler;
-import org.springframework.util.ReflectionUtils;
 
 /** Makes each call of a Kafka listener a {@link Delivery}. */
 final class KafkaContainers extends ContainerAdapter {
+    private final PrivateField<ContainerCustomizer<?, ?, ?>> factoryCustomizer =
+            field(AbstractKafkaListenerContainerFactory.class, "containerCustomizer", ContainerCustomizer.class);
+    private final PrivateField<ConsumerFactory<?, ?>> consumerFactory =
+            field(AbstractMessageListenerContainer.class, "consumerFactory", ConsumerFactory.class);
+    private final PrivateField<Lock> lifecycleLock =
+            field(AbstractMessageListenerContainer.class, "lifecycleLock", Lock.class);
     private final Supplier<Deliveries> deliveries;
 
     KafkaContainers(ListableBeanFactory beans, Supplier<Deliveries> deliveries) {
@@ -40,10 +49,10 @@ final class KafkaContainers extends ContainerAdapter {
         }
     }
 
+    @SuppressWarnings("unchecked")
     private <K, V, C extends AbstractMessageListenerContainer<K, V>> void adaptFactory(
             AbstractKafkaListenerContainerFactory<C, K, V> factory) {
-        ContainerCustomizer<K, V, C> own =
-                read(factory, AbstractKafkaListenerContainerFactory.class, "containerCustomizer");
+        ContainerCustomizer<K, V, C> own = (ContainerCustomizer<K, V, C>) factoryCustomizer.read(factory);
         factory.setContainerCustomizer(container -> {
             if (own != null) {
                 own.configure(container);
@@ -65,21 +74,20 @@ final class KafkaContainers extends ContainerAdapter {
      * that and the start. But a container takes its lifecycle lock before it reads them.
      */
     private void adaptAtStart(AbstractMessageListenerContainer<?, ?> container) {
-        ReflectionUtils.setField(
-                field(AbstractMessageListenerContainer.class, "lifecycleLock"), container, new ReentrantLock() {
-                    @Override
-                    public void lock() {
-                        super.lock();
-                        try {
-                            if (!container.isRunning()) {
-                                adaptNow(container);
-                            }
-                        } catch (RuntimeException e) {
-                            unlock();
-                            throw e;
-                        }
+        lifecycleLock.write(container, new ReentrantLock() {
+            @Override
+            public void lock() {
+                super.lock();
+                try {
+                    if (!container.isRunning()) {
+                        adaptNow(container);
                     }
-                });
+                } catch (RuntimeException e) {
+                    unlock();
+                    throw e;
+                }
+            }
+        });
     }
 
     @SuppressWarnings("unchecked")
@@ -89,7 +97,8 @@ final class KafkaContainers extends ContainerAdapter {
         if (listener == null) {
             return;
         }
-        KafkaConsumers consumers = new KafkaConsumers(container, deliveries.get());
+        KafkaConsumers consumers = new KafkaConsumers(
+                container, Objects.requireNonNull(consumerFactory.read(container)), deliveries.get());
         if (!(listener instanceof KafkaListeners.Adapted)) {
             // The listener has the application's advice already, and Spring would put it around the wrapper too.
             properties.setAdviceChain();

@@ -1,6 +1,7 @@
 package dev.resilience.internal.messaging;
 
 import dev.resilience.core.spi.Causes;
+import dev.resilience.internal.support.PrivateField;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
@@ -19,6 +20,12 @@ import org.springframework.util.ErrorHandler;
 
 /** Makes each call of a RabbitMQ listener a {@link Delivery}, in simple and direct containers alike. */
 final class RabbitContainers extends ContainerAdapter {
+    private final PrivateField<Object> factoryCustomizer =
+            field(AbstractRabbitListenerContainerFactory.class, "containerCustomizer", Object.class);
+    private final PrivateField<Advice[]> adviceChain =
+            field(AbstractMessageListenerContainer.class, "adviceChain", Advice[].class);
+    private final PrivateField<ErrorHandler> errorHandler =
+            field(AbstractMessageListenerContainer.class, "errorHandler", ErrorHandler.class);
     private final Supplier<Deliveries> deliveries;
 
     RabbitContainers(ListableBeanFactory beans, Supplier<Deliveries> deliveries) {
@@ -53,7 +60,7 @@ final class RabbitContainers extends ContainerAdapter {
     @SuppressWarnings("unchecked")
     private <C extends AbstractMessageListenerContainer> void adaptFactory(
             AbstractRabbitListenerContainerFactory<C> factory) {
-        Object own = read(factory, AbstractRabbitListenerContainerFactory.class, "containerCustomizer");
+        Object own = factoryCustomizer.read(factory);
         MethodInterceptor customizer = invocation -> {
             if (invocation.getMethod().getDeclaringClass() == Object.class) {
                 return invocation.getMethod().invoke(this, invocation.getArguments());
@@ -71,7 +78,7 @@ final class RabbitContainers extends ContainerAdapter {
 
     /** Answers false if it was adapted before. */
     private boolean adaptContainer(AbstractMessageListenerContainer container) {
-        Advice[] chain = Objects.requireNonNull(read(container, AbstractMessageListenerContainer.class, "adviceChain"));
+        Advice[] chain = Objects.requireNonNull(adviceChain.read(container));
         if (Stream.of(chain).anyMatch(RabbitConsumers.class::isInstance)) {
             return false;
         }
@@ -79,8 +86,7 @@ final class RabbitContainers extends ContainerAdapter {
         container.setAdviceChain(
                 Stream.concat(Stream.of(new RabbitConsumers(container, deliveries.get())), Stream.of(chain))
                         .toArray(Advice[]::new));
-        ErrorHandler own =
-                Objects.requireNonNull(read(container, AbstractMessageListenerContainer.class, "errorHandler"));
+        ErrorHandler own = Objects.requireNonNull(errorHandler.read(container));
         container.setErrorHandler(error -> {
             if (Causes.find(error, WaitCancelledException.class) == null) {
                 own.handleError(error);

@@ -1,5 +1,6 @@
 package dev.resilience.internal.overload;
 
+import dev.resilience.internal.support.PrivateField;
 import io.netty.channel.EventLoopGroup;
 import java.lang.reflect.Array;
 import java.time.Duration;
@@ -8,7 +9,6 @@ import java.util.function.BooleanSupplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.context.Lifecycle;
 import org.springframework.http.client.ReactorResourceFactory;
@@ -25,7 +25,6 @@ import reactor.netty.resources.LoopResources;
  * <p>Boot 3.5 and 4 keep the server's factory and its customizers in different packages, so they are known by name.
  */
 public final class AcceptThread implements BeanPostProcessor, Lifecycle {
-    private static final String RESOURCES = "resourceFactory";
 
     private final BooleanSupplier wanted;
     private @Nullable LoopResources acceptor;
@@ -47,13 +46,18 @@ public final class AcceptThread implements BeanPostProcessor, Lifecycle {
     }
 
     private void equip(Object factory, Class<?> type) {
-        DirectFieldAccessor fields = new DirectFieldAccessor(factory);
-        if (!fields.isReadableProperty(RESOURCES)) {
+        PrivateField<ReactorResourceFactory> resources = PrivateField.optional(
+                type.getName(),
+                "resourceFactory",
+                ReactorResourceFactory.class,
+                "Netty gets no separate thread to accept connections. Under overload, new connections of every priority may wait");
+        if (!resources.exists()) {
             return;
         }
         // Boot applies a resource factory last, over whatever a customizer chose.
-        if (fields.getPropertyValue(RESOURCES) instanceof ReactorResourceFactory given) {
-            fields.setPropertyValue(RESOURCES, new ReactorResourceFactory() {
+        ReactorResourceFactory given = resources.read(factory);
+        if (given != null) {
+            resources.write(factory, new ReactorResourceFactory() {
                 @Override
                 public LoopResources getLoopResources() {
                     return withAcceptor(given.getLoopResources());

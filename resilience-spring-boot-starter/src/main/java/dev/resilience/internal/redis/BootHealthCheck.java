@@ -45,10 +45,7 @@ final class BootHealthCheck {
         // The registries' types moved in Boot 4. The names of their beans and methods did not.
         for (String name : List.of("healthContributorRegistry", "reactiveHealthContributorRegistry")) {
             if (beans.containsBean(name)) {
-                Object registry = beans.getBean(name);
-                Method unregister = ClassUtils.getMethod(registry.getClass(), "unregisterContributor", String.class);
-                ReflectionUtils.makeAccessible(unregister);
-                dropped |= ReflectionUtils.invokeMethod(unregister, registry, "redis") != null;
+                dropped |= unregisterRedis(beans.getBean(name));
             }
         }
         if (dropped) {
@@ -56,6 +53,19 @@ final class BootHealthCheck {
                     .info("No bean uses Redis but for sharing, so health stays UP without it. To keep Spring Boot's"
                             + " own check of Redis, set " + ENABLED + "=true.");
         }
+    }
+
+    /** Returns whether the registry had a check of Redis. The method is public, but its class may not be. */
+    private static boolean unregisterRedis(Object registry) {
+        Method unregister = ClassUtils.getMethodIfAvailable(registry.getClass(), "unregisterContributor", String.class);
+        if (unregister == null) {
+            throw new IllegalStateException(
+                    "This version of " + registry.getClass().getName() + " has no method"
+                            + " unregisterContributor, so a Redis outage would make the health of every instance DOWN. Set "
+                            + ENABLED + " to false, or to true if you want that.");
+        }
+        ReflectionUtils.makeAccessible(unregister);
+        return ReflectionUtils.invokeMethod(unregister, registry, "redis") != null;
     }
 
     private static boolean isAskedFor(Environment environment) {

@@ -1,5 +1,6 @@
 package dev.resilience.internal.redis;
 
+import dev.resilience.internal.support.PrivateField;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
@@ -19,7 +20,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -46,10 +46,13 @@ final class RedisConnector implements AutoCloseable {
             throw new IllegalArgumentException("sharing needs one LettuceConnectionFactory bean, or a @Primary one."
                     + " Spring Boot makes it from spring.data.redis, unless client-type is jedis.");
         }
-        // No getter tells of this setup, and the others would answer localhost.
-        DirectFieldAccessor fields = new DirectFieldAccessor(theirs);
-        if (fields.isReadableProperty("configuration")
-                && fields.getPropertyValue("configuration") instanceof RedisStaticMasterReplicaConfiguration) {
+        // No getter reveals a static master/replica setup, and the other getters would return localhost.
+        PrivateField<RedisConfiguration> configuration = PrivateField.optional(
+                LettuceConnectionFactory.class.getName(),
+                "configuration",
+                RedisConfiguration.class,
+                "a static list of master and replicas is not detected. With such a list, sharing would connect to localhost");
+        if (configuration.read(theirs) instanceof RedisStaticMasterReplicaConfiguration) {
             throw new IllegalArgumentException("sharing cannot use a static list of master and replicas."
                     + " Name the master alone, or use Sentinel or Cluster.");
         }

@@ -1,29 +1,31 @@
 package dev.resilience.internal.transaction;
 
 import dev.resilience.internal.support.ArgumentValues;
+import dev.resilience.internal.support.PrivateField;
 import jakarta.persistence.EntityManager;
-import java.lang.reflect.Field;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.transaction.support.ResourceHolderSupport;
-import org.springframework.util.ReflectionUtils;
 
 /** What a call may have done to a JPA persistence context, which sends nothing until it is flushed. */
 public final class PersistenceContexts {
-    /** Spring raises it on each use of a shared entity manager, and has no getter for it. */
-    private static final @Nullable Field USES =
-            ReflectionUtils.findField(ResourceHolderSupport.class, "referenceCount", int.class);
+    /** Spring increments it on each use of a shared entity manager. */
+    private static final PrivateField<Integer> USES = PrivateField.optional(
+            ResourceHolderSupport.class.getName(),
+            "referenceCount",
+            Integer.class,
+            "retries cannot tell whether an entity manager was used. Inside a caller's JPA transaction, only methods that suspend it are retried");
 
     private PersistenceContexts() {}
 
+    /** Returns whether this version of Spring counts uses. If not, the first call logs a warning. */
     public static boolean canCountUses() {
-        return USES != null && USES.trySetAccessible();
+        return USES.exists();
     }
 
     static int uses(Object holder) {
-        return USES != null && canCountUses() && ReflectionUtils.getField(USES, holder) instanceof Integer count
-                ? count
-                : 0;
+        return Objects.requireNonNullElse(USES.read(holder), 0);
     }
 
     /** A managed entity is changed through its setters, with no use of the entity manager. */
