@@ -6,19 +6,24 @@ import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One guarded call: its arguments, what it inherits from the calls around it, and its result so far. One thread at a
- * time works on it, and drivers hand it over safely. Only the engine implements it.
+ * One guarded call: its arguments, what it inherits from the calls around it, and its result so far. It is not
+ * thread-safe: one thread at a time uses it, and drivers hand it over safely. Only the engine implements it.
  */
 public interface Call {
-    /** Runs the plan on this thread, which also does any waiting. It throws nothing, and leaves the result in the call. */
+    /**
+     * Runs the plan on this thread, which also does any waiting. It never throws: read the result from {@link #value}
+     * and {@link #error}. A call runs only once.
+     */
     void run(Work work);
 
     /** Runs the plan around work that returns a {@link CompletionStage}, without blocking. A refusal fails the future. */
     <T extends @Nullable Object> CompletableFuture<T> runAsync(Work work);
 
+    /** The target that was given to {@link Plan#newCall}. */
     @Nullable
     Object target();
 
+    /** The arguments that were given to {@link Plan#newCall}. The array is not a copy. */
     @Nullable
     Object[] arguments();
 
@@ -28,24 +33,28 @@ public interface Call {
     /** Whether it was started by {@link #runAsync}. */
     boolean returnsFuture();
 
-    /** Whether the current attempt got as far as the guarded code. Permits come back if it did not. */
+    /** Whether the current attempt reached the guarded code. If it did not, rate limits refund its permits. */
     boolean started();
 
+    /** Overrides {@link #started}, for a policy that starts a new attempt or answers in place of the guarded code. */
     void setStarted(boolean started);
 
+    /** How the latest attempt ended. It is {@link Outcome#SUCCESS} until an error is set. */
     Outcome outcome();
 
+    /** The result, or null if there is an error. */
     @Nullable
     Object value();
 
-    /** What the caller gets. */
+    /** The exception that the caller gets, or null after a success. */
     @Nullable
     Throwable error();
 
-    /** The error without the wrappers that futures add. Guards go by this. */
+    /** The {@link #error} without the wrappers that futures add. Guards classify this exception. */
     @Nullable
     Throwable cause();
 
+    /** Sets the result, and clears any error. */
     void succeed(@Nullable Object value);
 
     /** Sets the error, and classifies it by the rules of the plan and the host. */
@@ -55,56 +64,62 @@ public interface Call {
     void end(Throwable error, Outcome outcome);
 
     /**
-     * Makes {@link #whenWorkEnds} follow the attempt that is about to start, even if its caller cancels. That has a price,
-     * such as a future that is not cancelled, so it is only for a permit that counts running work.
+     * Makes {@link #whenWorkEnds} track the next attempt to its real end, even if its caller cancels. This has a cost:
+     * for example, a future is then not cancelled. Use it only for a permit that counts running work.
      */
     void watchWork();
 
-    /** Runs the task now, or if the last attempt's work runs on, when that ends. */
+    /** Runs the task when the last attempt's work has ended: now, or later on the thread that ends the work. */
     void whenWorkEnds(Runnable task);
 
-    /** The call that this one is nested in. */
+    /** The call that this one is nested in, or null for an outermost call or a fork. */
     @Nullable
     Call parent();
 
-    /** Places this call inside another, whose context it inherits. Running a call does so by itself. */
+    /** Places this call inside another, whose context it inherits. Running a call does this automatically. */
     void nestIn(@Nullable Call outer);
 
-    /** A stand-in for another thread, which keeps what it inherits however this call goes on. */
+    /** A copy of this call's context for use on another thread. Later changes to this call do not affect it. */
     Call fork();
 
-    /** As {@link #fork}, for work that nobody waits for. */
+    /** As {@link #fork}, but with no deadline. It is for work that nobody waits for. */
     Call forkWithoutDeadline();
 
-    /** Hands a value on to all work nested in this call, on any thread. It replaces an inherited one of its class. */
+    /** Passes a value to all work nested in this call, on any thread. It replaces any value of the same class. */
     void attach(Object value);
 
-    /** The value of that type that this call, or the nearest one around it, has attached. */
+    /** The value of that type that this call, or the nearest one around it, has attached. Null if there is none. */
     <T> @Nullable T attached(Class<T> type);
 
+    /** The user that this call works for, or null if anonymous or unknown. */
     @Nullable
     String user();
 
+    /** The HTTP request that this call belongs to, or null outside a request. */
     @Nullable
     Request request();
 
-    /** The priority of this call's feature, or else of the call around it. */
+    /** The priority of this call's feature, or else of the call around it. Null if neither has one. */
     @Nullable
     Priority priority();
 
+    /** Sets the priority of this call, which nested calls inherit. */
     void setPriority(Priority priority);
 
-    /** The priority, lowered to the highest that the tenant may have. */
+    /** Returns the given priority, lowered to the tenant's {@linkplain Request#ceiling ceiling} if there is one. */
     Priority rank(Priority own);
 
-    /** The nearest deadline that is in force. */
+    /** The innermost active deadline, or null if there is none. */
     @Nullable
     DeadlineScope deadline();
 
-    /** Shortens a wait so that it does not outlast the deadline. */
+    /** Returns the given wait, or the time until the deadline if that is shorter. */
     long limitWait(long nanos);
 
-    /** Has the driver stop the work at this deadline. The permit turns a late result into a timeout. */
+    /**
+     * Makes the driver stop the work at this deadline, which must come from the engine. The policy must return the
+     * permit, which turns a late result into a timeout.
+     */
     Permit enforce(DeadlineScope deadline);
 
     /** Starts a log of what this call and the work nested in it write from now on. */
@@ -115,10 +130,10 @@ public interface Call {
     WriteLog writes();
 
     /**
-     * A commit, or a write in autocommit, is about to be sent. Callers that could leave at the deadline wait for it, and no
-     * retry starts before it has ended.
+     * Reports that a commit, or a write in autocommit mode, is about to be sent. Until it has ended, callers keep
+     * waiting past the deadline and no retry starts.
      *
-     * @throws DeadlineExceededException if it is too late to write
+     * @throws DeadlineExceededException if the deadline has passed, in which case the write must not be sent
      */
     WriteLog.Pending beginWrite();
 
@@ -130,7 +145,8 @@ public interface Call {
 
     /**
      * Tells the attempts around this call that a database or another service has failed, through no fault of the
-     * request. Their breakers then count whatever exception the application makes of it. Any thread may call this.
+     * request. Their breakers then count the attempt as a failure, whatever exception the application throws. Any
+     * thread may call this.
      */
     void noteRemoteFailure();
 }

@@ -5,16 +5,21 @@ import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** The method or lambda that guards are applied to. It supplies what only it can, and rejects what cannot work on it. */
+/**
+ * The method or lambda that guards are applied to. Its methods are called once, when a guard is bound to it, and throw
+ * {@link IllegalArgumentException} for a setting that cannot work there. The functions that they return run in each
+ * call, and must be thread-safe.
+ */
 public interface CallSite {
     /** The name of the fallback that gives an empty result. */
     String EMPTY_FALLBACK = "<empty>";
 
-    /** Stands for one object in the key of a stale value, and matches no other. It does not keep that object alive. */
+    /** Identifies one object in the key of a stale value. It compares by identity, through a weak reference. */
     final class Identity {
         private final WeakReference<@Nullable Object> object;
         private final int hash;
 
+        /** Creates the identity of this object. */
         public Identity(@Nullable Object object) {
             this.object = new WeakReference<>(object);
             this.hash = System.identityHashCode(object);
@@ -32,8 +37,9 @@ public interface CallSite {
         }
     }
 
-    /** What stale values need to know of results in a type that the core does not know, such as an HTTP reply. */
+    /** Tells the stale value store how to handle result types that the core does not know, such as an HTTP response. */
     interface ResultWrappers {
+        /** Treats no result as a wrapper. */
         ResultWrappers NONE = new ResultWrappers() {};
 
         /**
@@ -45,33 +51,42 @@ public interface CallSite {
             return result;
         }
 
-        /** Whether the result may not stand in for later ones, and says nothing against the last good one, as with a 503. */
+        /** Whether the result must not be stored, and leaves the last good one in place, as a 503 response does. */
         default boolean isUnfitToKeep(Object result) {
             return false;
         }
 
-        /** Whether the result stands for a business error, as a reply with the status 404 does. */
+        /** Whether the result represents a business error, as a 404 response does. */
         default boolean isRejection(Object result) {
             return false;
         }
     }
 
-    /** Compiles an expression over the arguments. */
+    /** Compiles an expression over the arguments into a function that returns a call's key. */
     Function<Call, @Nullable Object> key(String expression);
 
+    /** Compiles an expression into a function that returns a call's number of permits. Null asks for the default. */
     ToIntFunction<Call> cost(@Nullable String expression);
 
-    /** Compiles what identifies a stale value, the site included. It gives null where none may be kept. */
+    /**
+     * Compiles the key of a stale value, which includes the site. A null expression asks for the default key. The
+     * function returns null for a call whose result must not be stored.
+     */
     Function<Call, @Nullable Object> staleKey(@Nullable String expression);
 
-    /** Whether the code runs apart from its caller's transaction, and so cannot touch it. */
+    /** Whether the code runs outside its caller's transaction, and so cannot affect it. */
     default boolean suspendsTransaction() {
         return false;
     }
 
-    /** Compiles the choice of a fallback for a failed call. It gives null where none fits. */
+    /**
+     * Compiles the choice of a fallback for a failed call. The function returns null if no fallback fits.
+     *
+     * @param name the fallback's name, {@link #EMPTY_FALLBACK}, or null if the settings name none
+     */
     Function<Call, @Nullable Work> fallback(@Nullable String name);
 
+    /** The wrapper types that this site's results may have. By default there are none. */
     default ResultWrappers resultWrappers() {
         return ResultWrappers.NONE;
     }

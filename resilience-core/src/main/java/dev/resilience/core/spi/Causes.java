@@ -32,6 +32,7 @@ public final class Causes {
         return chain;
     }
 
+    /** Whether the exception, or one of its causes, has one of these types. */
     public static boolean includeAny(Throwable error, List<Class<? extends Throwable>> types) {
         for (Class<? extends Throwable> type : types) {
             if (find(error, type) != null) {
@@ -41,7 +42,7 @@ public final class Causes {
         return false;
     }
 
-    /** Whether the type stands for any exception, and names none in particular. */
+    /** Whether the type is {@link RuntimeException} or a supertype, and so names no exception in particular. */
     public static boolean isCatchAll(Class<?> type) {
         return type.isAssignableFrom(RuntimeException.class);
     }

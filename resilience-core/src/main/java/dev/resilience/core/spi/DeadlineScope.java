@@ -5,33 +5,40 @@ import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.TimeSource;
 import org.jspecify.annotations.Nullable;
 
-/** One attempt's deadline, inside those of the calls around it. Every thread that works for the attempt shares it. */
+/**
+ * The deadline of one attempt, limited by the deadlines of the calls around it. It is thread-safe, and every thread
+ * that works for the attempt shares it. Only the engine implements it.
+ */
 public interface DeadlineScope extends Deadline {
-    /** Once {@link #close} has returned, the timer's task is not running and never will. */
+    /** A scheduled task. After {@link #close} returns, the task is not running and never will. */
     interface Timer extends AutoCloseable {
         @Override
         void close();
     }
 
+    /** The clock that measures this deadline. */
     TimeSource time();
 
-    /** This deadline, or once it is deactivated, the nearest one around it that is not. */
+    /** This deadline if it is active, or else the nearest active one around it. Null if there is none. */
     @Nullable
     DeadlineScope inForce();
 
     /** Throws {@link DeadlineExceededException} if the deadline is in force and has passed. */
     void check(@Nullable Throwable cause);
 
-    /** The call has ended in time, so what it left running has no deadline from it. */
+    /** Notes that the call ended in time. Work that it left running is no longer bound by this deadline. */
     void deactivate();
 
     /** Moves this deadline and those around it, so that time in which no work may run does not count. */
     void postpone(long nanos);
 
-    /** Runs a task that never blocks at the deadline, unless that is deactivated first. */
+    /** Runs the task once at the deadline, unless the deadline is deactivated first. The task must not block. */
     Timer onExpiry(Runnable task);
 
-    /** Runs a task that may block at the deadline, and then repeatedly, because a stop may come before the work starts. */
+    /**
+     * Runs the task at the deadline, and repeats it until the timer is closed, because an attempt to stop work may come
+     * before that work has started. The task may block.
+     */
     Timer repeatOnExpiry(Runnable stop);
 
     /** Interrupts this thread at the deadline. The same thread must close the result. */

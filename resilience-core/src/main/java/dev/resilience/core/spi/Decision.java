@@ -5,31 +5,33 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** What a policy asks of the driver, on the way in or on the way out. */
+/** What a policy tells the driver to do next, when the policy is acquired or when its permit is released. */
 public sealed interface Decision permits Permit, Decision.Done, Decision.Refusal, Decision.Wait, Decision.Instead {
-    /** Go back out, with the result that the call now holds. */
+    /** Returns to the next outer policy, with the result that the call now holds. */
     Decision DONE = new Done();
 
-    /** Go on in; the policy need not hear the outcome. */
+    /** Lets the call proceed. It is the permit of a policy that does not need the outcome. */
     Permit PASS = call -> DONE;
 
+    /** The type of {@link #DONE}. Drivers compare by identity, so do not create another instance. */
     record Done() implements Decision {}
 
-    /** A refusal travels as a value, because throwing would cost more than all else that a guard does. */
+    /** Refuses the call. The exception is returned, because throwing it would cost more than the rest of the guard. */
     record Refusal(RefusedException exception) implements Decision {}
 
     /**
-     * Wait for the signal, at most for this long. The driver then calls exactly one of the suppliers: {@code resume}
-     * after the signal or the time, {@code giveUp} if the caller was interrupted or has cancelled.
+     * Waits for the signal, for at most {@code nanos}. The driver then calls exactly one of the suppliers: {@code
+     * resume} after the signal or the time, or {@code giveUp} if the caller was interrupted or has cancelled.
      */
     record Wait(
             long nanos, CompletableFuture<@Nullable Void> signal, Supplier<Decision> resume, Supplier<Decision> giveUp)
             implements Decision {
+        /** Waits for the whole time, with no signal to end it early. */
         public Wait(long nanos, Supplier<Decision> resume, Supplier<Decision> giveUp) {
             this(nanos, new CompletableFuture<>(), resume, giveUp);
         }
     }
 
-    /** Run this in place of the call, and go back out with its result. */
+    /** Runs this work in place of the guarded code, and returns its result to the next outer policy. */
     record Instead(Work work) implements Decision {}
 }

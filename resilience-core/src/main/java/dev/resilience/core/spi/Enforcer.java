@@ -6,14 +6,14 @@ import dev.resilience.core.spi.settings.Mode;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 
-/** Turns "this call should be refused" into what the mode asks for: a refusal, or only a count. */
+/** Applies a mode to a refusal: {@code enforce} refuses the call, and {@code shadow} only counts it. Thread-safe. */
 public final class Enforcer {
     private final Engine engine;
     private final String source;
     private final Supplier<Mode> mode;
     private final LongAdder shadowed;
 
-    /** @param source what the events of refusals name as their source */
+    /** Creates an enforcer that reads the mode at each decision. Its events name {@code source} as their source. */
     public Enforcer(Engine engine, String source, Supplier<Mode> mode) {
         this(engine, source, mode, new LongAdder());
     }
@@ -25,7 +25,7 @@ public final class Enforcer {
         this.shadowed = shadowed;
     }
 
-    /** An enforcer with the same counts, which refuses only while that mode enforces too. */
+    /** An enforcer that shares this one's counts, and refuses only while both modes are {@code enforce}. */
     public Enforcer and(Supplier<Mode> other) {
         return new Enforcer(engine, source, () -> isEnforcing() ? other.get() : mode.get(), shadowed);
     }
@@ -40,7 +40,7 @@ public final class Enforcer {
         return shadowed;
     }
 
-    /** Counts a call as refused or as shadowed, and answers whether it is refused. */
+    /** Counts a call as refused or as shadowed, and returns whether it is refused. */
     public boolean refuses(LongAdder refused) {
         boolean enforcing = isEnforcing();
         (enforcing ? refused : shadowed).increment();

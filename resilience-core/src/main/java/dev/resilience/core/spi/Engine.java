@@ -24,14 +24,16 @@ import org.jspecify.annotations.Nullable;
  * Plan} once, and then runs a new {@link Call} of that plan for each invocation.
  */
 public interface Engine extends AutoCloseable {
-    /** The service that implements {@link #create}. */
+    /** The service that implements {@link Engine#create}. */
     interface Factory {
+        /** Creates an engine with no guards. */
         Engine create(TimeSource time, Host host);
     }
 
-    /** A setting's key, split into its owner and the rest. */
+    /** A setting's full key, split into the settings object that owns it and the setting's name within that object. */
     record Address(LiveSettings<?> owner, String setting) {}
 
+    /** Creates an engine with no guards. The caller must close it. */
     static Engine create(TimeSource time, Host host) {
         return Services.one(Factory.class).create(time, host);
     }
@@ -39,12 +41,16 @@ public interface Engine extends AutoCloseable {
     /** The API for applications. Closing it closes this engine and its time source. */
     Resilience resilience();
 
+    /** The clock and the timers that all guards use. */
     TimeSource time();
 
+    /** The framework that this engine runs in. */
     Host host();
 
+    /** The counts of work by priority. */
     Traffic traffic();
 
+    /** Automatic shedding. */
     OverloadControl overload();
 
     /** The settings {@code level} and {@code read-only}. */
@@ -57,37 +63,46 @@ public interface Engine extends AutoCloseable {
      */
     NamedGuard<?> define(GuardKind kind, String name, Map<String, SettingValue> stated);
 
-    /** By kind, then by name. */
+    /** All guards, sorted by kind and then by name. */
     Stream<NamedGuard<?>> guards();
 
+    /** Finds a guard by its kind and name. Case and dashes in the name are ignored. */
     Optional<NamedGuard<?>> find(GuardKind kind, String name);
 
     /** As {@link #find}, but throws {@link IllegalArgumentException} with the nearest name if there is none. */
     NamedGuard<?> get(GuardKind kind, String name);
 
-    /** Shows the watcher every guard, now and as each is added. */
+    /** Passes every guard to the watcher: the existing ones now, and later ones as they are defined. */
     void watch(Consumer<NamedGuard<?>> watcher);
 
     /** Adds settings that belong to no guard. Their key is one word, or a longer one such as {@code http.rules.api}. */
     void addSection(LiveSettings<?> section);
 
+    /** All settings that belong to no guard. */
     Stream<LiveSettings<?>> sections();
 
-    /** Throws {@link IllegalArgumentException}, with the nearest name, if nothing owns the key. */
+    /**
+     * Finds the owner of a setting's key, which may start with {@code resilience.}.
+     *
+     * @throws IllegalArgumentException if nothing owns the key. The message suggests the nearest name
+     */
     Address address(String key);
 
-    /** Hands {@link Resilience#change} and {@link Resilience#reset} to whoever keeps a history. A null value is a reset. */
+    /**
+     * Redirects {@link Resilience#change} and {@link Resilience#reset} to a service that keeps a history of changes. It
+     * receives the key and the value, which is null for a reset.
+     */
     void routeChangesTo(BiConsumer<String, @Nullable String> history);
 
-    /** A message for each exception type that these settings name to no effect. */
+    /** A message for each exception type that these settings list although that has no effect. */
     List<String> mistakesIn(GuardSettings settings);
 
     /** Puts the policies of these guards and the others in order, under the guards' rules for exceptions. */
     Plan plan(List<NamedGuard.Binding> guards, List<Policy.Placed> others);
 
     /**
-     * The plan of the guards of every kind that have one of these names. The site's fallback serves even if none of them
-     * is a feature.
+     * The plan of the guards of every kind that have one of these names. The site's fallback applies even if none of
+     * them is a feature.
      *
      * @throws IllegalArgumentException if no guard has one of the names, or one cannot work at this site
      */
@@ -96,21 +111,24 @@ public interface Engine extends AutoCloseable {
     /** A {@link Guard} that runs lambdas under this plan. */
     Guard asGuard(Plan plan);
 
-    /** Starts a deadline that a remote caller has set. Its end is nobody's failure here. */
+    /** Starts a deadline that a remote caller has set. Its expiry counts as a refusal, not as a failure. */
     DeadlineScope remoteDeadline(String name, long nanos);
 
+    /** Adds a listener for all later events. */
     void addListener(Listener listener);
 
-    /** Tells the listeners, on this thread. */
+    /** Passes the event to each listener, on this thread. A listener's exception is logged, not thrown. */
     void publish(Event event);
 
+    /** Creates an {@link Event} and publishes it. */
     default void publish(Event.Type type, String source, String detail, @Nullable Throwable cause) {
         publish(new Event(type, source, detail, cause));
     }
 
+    /** Adds a task that {@link #close} runs. */
     void onClose(Runnable task);
 
-    /** Ends the guards' own threads. The time source is closed by whoever made it. */
+    /** Stops the guards' own threads. It does not close the time source, which belongs to the code that created it. */
     @Override
     void close();
 }

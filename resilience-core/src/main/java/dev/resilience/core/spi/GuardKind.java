@@ -20,7 +20,7 @@ public abstract class GuardKind {
     /** What a guard is created from. Its constructor passes this on to that of {@link NamedGuard}. */
     public record Definition(Engine engine, GuardKind kind, String name, Map<String, SettingValue> stated) {}
 
-    /** Apart from the outer class, whose subclasses it loads. */
+    /** A holder class, because the outer class cannot safely load its own subclasses while it is being initialized. */
     private static final class Known {
         static final List<GuardKind> ALL = Services.all(GuardKind.class)
                 .sorted(Comparator.comparingInt(
@@ -37,7 +37,9 @@ public abstract class GuardKind {
     private final Function<Definition, NamedGuard<?>> factory;
 
     /**
-     * @param key the kind's word in settings, meters and actuator paths, such as {@code rate-limits}
+     * Declares a kind.
+     *
+     * @param key the kind's name in settings, meters and actuator paths, such as {@code rate-limits}
      * @param settings a public record, whose components are the settings
      */
     protected <S extends GuardSettings> GuardKind(
@@ -52,6 +54,7 @@ public abstract class GuardKind {
         return Known.ALL;
     }
 
+    /** The kind that implements this built-in one. */
     public static GuardKind of(Kind builtIn) {
         return Known.ALL.get(builtIn.ordinal());
     }
@@ -61,19 +64,22 @@ public abstract class GuardKind {
         return Optional.ofNullable(Known.BY_KEY.get(Names.squash(key)));
     }
 
+    /** The kind's name in settings, meters and actuator paths. */
     public final String key() {
         return key;
     }
 
+    /** Whether this is that built-in kind. */
     public final boolean is(Kind builtIn) {
         return key.equals(builtIn.key());
     }
 
+    /** The settings that guards of this kind have. */
     public final Schema<? extends GuardSettings> schema() {
         return schema;
     }
 
-    /** Creates a guard that no engine knows yet. Use {@link Engine#define}. */
+    /** Creates a guard without registering it. Use {@link Engine#define} instead. */
     public final NamedGuard<?> create(Engine engine, String name, Map<String, SettingValue> stated) {
         return factory.apply(new Definition(engine, this, name, stated));
     }

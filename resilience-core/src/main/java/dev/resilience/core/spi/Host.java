@@ -4,8 +4,12 @@ import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** What the surrounding framework knows about the current thread and about exceptions. */
+/**
+ * What the surrounding framework knows about the current thread and about exceptions. An implementation must be
+ * thread-safe. The defaults describe plain Java, with no users and no transactions.
+ */
 public interface Host {
+    /** The host with all the defaults. */
     Host NONE = new Host() {};
 
     /** Whether the application has any way to tell its users apart. */
@@ -13,21 +17,22 @@ public interface Host {
         return false;
     }
 
+    /** Whether the application has any way to tell its tenants apart. */
     default boolean knowsTenants() {
         return false;
     }
 
-    /** How the application could come to know its users or tenants, as the start of a message's advice. */
+    /** Advice for error messages on how to make users or tenants known. It is empty if there is none. */
     default String adviceOnCallers() {
         return "";
     }
 
-    /** The user that this thread works for, unless anonymous. */
+    /** The user that this thread works for, or null if anonymous. */
     default @Nullable String user() {
         return null;
     }
 
-    /** Sorts an exception that the core cannot: BUSINESS, REFUSED, CANCELLED, or else FAILURE. */
+    /** Classifies an exception that the core does not know, as BUSINESS, REFUSED, CANCELLED or FAILURE. */
     default Outcome classify(Throwable error) {
         return Outcome.FAILURE;
     }
@@ -52,6 +57,7 @@ public interface Host {
         return 0;
     }
 
+    /** Whether this thread has an open transaction. */
     default boolean inTransaction() {
         return false;
     }
@@ -61,16 +67,23 @@ public interface Host {
         return false;
     }
 
-    /** Is asked before a retry's first attempt. The answer tells whether the call's surroundings still allow another. */
+    /**
+     * Called before a retry's first attempt. The result is asked after each failure whether the state around the call,
+     * such as its transaction, still allows another attempt.
+     */
     default BooleanSupplier repeatability(Call call, boolean idempotent, boolean suspendsTransaction) {
         boolean repeatable = !inTransaction();
         return () -> repeatable;
     }
 
-    /** Hears that a feature gave way in this call: by a stale value, by a fallback, or by a refusal. */
+    /** Called when a feature is degraded in this call: by a stale value, a fallback or a refusal. */
     default void onDegraded(Call call) {}
 
-    /** Where shared limits keep their state. Throws {@link IllegalArgumentException}, with what to add, if nowhere. */
+    /**
+     * The store in which shared limits keep their state.
+     *
+     * @throws IllegalArgumentException if there is none. The message says what to add
+     */
     default SharedState sharedState() {
         throw new IllegalArgumentException("sharing needs the Spring Boot starter and Redis.");
     }

@@ -7,13 +7,13 @@ import org.jspecify.annotations.Nullable;
  * #hold} and {@link #resume}, and the interrupt then comes after it.
  */
 public abstract class Interrupter implements AutoCloseable {
-    /** The latest one that this thread has set and not closed. */
+    /** The latest interrupter that this thread has created and not closed. */
     protected static final ThreadLocal<@Nullable Interrupter> INNERMOST = new ThreadLocal<>();
 
     /** For the engine. */
     protected Interrupter() {}
 
-    /** Holds back the interrupts of all deadlines that are set for this thread. The result is for {@link #resume}. */
+    /** Postpones the interrupts of all of this thread's deadlines. Pass the result to {@link #resume}. */
     public static @Nullable Interrupter hold() {
         Interrupter innermost = INNERMOST.get();
         if (innermost != null) {
@@ -22,17 +22,20 @@ public abstract class Interrupter implements AutoCloseable {
         return innermost;
     }
 
+    /** Ends a {@link #hold}, on the same thread. The thread is interrupted if a deadline has passed meanwhile. */
     public static void resume(@Nullable Interrupter held) {
         if (held != null) {
             held.resumeWithOuter();
         }
     }
 
+    /** Puts this interrupter and all outer ones on hold. */
     protected abstract void holdWithOuter();
 
+    /** Ends one hold of this interrupter and of all outer ones. */
     protected abstract void resumeWithOuter();
 
-    /** Cancels the timer, and clears the interrupt if it was this one's. */
+    /** Cancels the timer, and clears the interrupt if this interrupter set it. */
     @Override
     public abstract void close();
 }

@@ -8,11 +8,13 @@ import java.util.HexFormat;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the key that {@code per} asks for, as text of bounded length. Null is the one shared key. */
+/**
+ * Finds the key that {@code per} asks for, as text of bounded length. All calls with a null key count as one caller.
+ */
 public final class Keys {
-    private static final int LONGEST = 64;
+    private static final int MAX_LENGTH = 64;
 
-    /** An object that prints its identity would be a new key in every call, and so never be limited. */
+    /** With the default {@code toString}, an object would be a new key in every call, and so would never be limited. */
     private static final ClassValue<Boolean> PRINTS_VALUE = new ClassValue<>() {
         @Override
         protected Boolean computeValue(Class<?> type) {
@@ -26,7 +28,11 @@ public final class Keys {
 
     private Keys() {}
 
-    /** Throws {@link IllegalArgumentException} if the application cannot know what {@code per} asks for. */
+    /**
+     * Compiles a function that returns a call's key. With a null {@code per}, every key is null.
+     *
+     * @throws IllegalArgumentException if the application cannot know what {@code per} asks for
+     */
     public static Function<Call, @Nullable String> compile(@Nullable Per per, CallSite site, Host host) {
         if (per == null) {
             return call -> null;
@@ -43,7 +49,12 @@ public final class Keys {
         return call -> text(source.apply(call));
     }
 
-    /** Where no user or tenant is ever known, all who share an address, or all callers, would share one key. */
+    /**
+     * Checks that the application can identify the user or tenant that {@code per} asks for. Otherwise all callers from
+     * one address, or all callers, would silently share one key.
+     *
+     * @throws IllegalArgumentException if it cannot
+     */
     public static void checkKnown(Per per, Host host) {
         boolean unknown = per.source() == Per.Source.USER
                 ? !host.knowsUsers()
@@ -78,12 +89,16 @@ public final class Keys {
         return type.isPrimitive() || PRINTS_VALUE.get(type);
     }
 
+    /**
+     * The key as text, or its SHA-256 digest if that is longer than 64 characters. It is null for null, and for an
+     * object that does not override {@code toString}.
+     */
     public static @Nullable String text(@Nullable Object key) {
         if (key == null || !(key instanceof String || key instanceof Number || printsValue(key.getClass()))) {
             return null;
         }
         String text = key.toString();
-        return text.length() <= LONGEST ? text : digest(text);
+        return text.length() <= MAX_LENGTH ? text : digest(text);
     }
 
     private static String digest(String text) {

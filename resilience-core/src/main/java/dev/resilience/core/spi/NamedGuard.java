@@ -15,20 +15,24 @@ import java.util.concurrent.atomic.LongAdder;
 /**
  * One guard, such as the rate limit "search": its settings, its counts, and the state that all its call sites share.
  *
- * <p>If its settings have a {@code mode}, no subclass need look at it. While that is {@code off} its policies are skipped,
- * and while it is {@code shadow}, {@link #refuse} only counts.
+ * <p>If its settings have a {@code mode}, a subclass does not need to check it. In {@code off} mode its policies are
+ * skipped, and in {@code shadow} mode {@link #refuse} only counts. Calls use a guard from many threads at once.
  */
 public abstract class NamedGuard<S extends GuardSettings> extends LiveSettings<S> {
     /** A guard as it applies to one call site, with the settings as that site sees them. */
     public record Binding(NamedGuard<?> guard, GuardSettings settings, List<Policy.Placed> policies) {}
 
+    /** The engine that this guard belongs to. */
     protected final Engine engine;
+    /** Applies this guard's mode to refusals. */
     protected final Enforcer enforcer;
+
     private final GuardKind kind;
     private final String name;
     private final Map<String, LongAdder> counts = new LinkedHashMap<>();
     private final List<Policy.Placed> companions = new CopyOnWriteArrayList<>();
 
+    /** Creates the guard, and throws {@link SettingsException} if its settings are invalid. */
     @SuppressWarnings({"unchecked", "this-escape"}) // GuardKind's constructor ties the schema's type to this one.
     protected NamedGuard(GuardKind.Definition definition) {
         super(
@@ -45,10 +49,12 @@ public abstract class NamedGuard<S extends GuardSettings> extends LiveSettings<S
         }
     }
 
+    /** This guard's kind. */
     public final GuardKind kind() {
         return kind;
     }
 
+    /** This guard's name, as it was defined. */
     public final String name() {
         return name;
     }
@@ -58,7 +64,9 @@ public abstract class NamedGuard<S extends GuardSettings> extends LiveSettings<S
         return Collections.unmodifiableMap(counts);
     }
 
-    /** The live state, for people. Numbers and booleans are also gauges, so their keys must never change. */
+    /**
+     * The current state, for the actuator. Numbers and booleans also become gauges, so their keys must never change.
+     */
     public Map<String, Object> state() {
         return Map.of();
     }
@@ -90,6 +98,7 @@ public abstract class NamedGuard<S extends GuardSettings> extends LiveSettings<S
         companions.add(policy);
     }
 
+    /** The policies that {@link #addCompanion} has added. */
     public final List<Policy.Placed> companions() {
         return List.copyOf(companions);
     }
@@ -107,7 +116,7 @@ public abstract class NamedGuard<S extends GuardSettings> extends LiveSettings<S
         return false;
     }
 
-    /** Declares an outcome, during construction. It becomes a meter. */
+    /** Declares the counter of an outcome, which becomes a meter. Call it only during construction. */
     protected final LongAdder counter(String outcome) {
         return counts.computeIfAbsent(outcome, absent -> new LongAdder());
     }

@@ -1,12 +1,18 @@
 package dev.resilience.core.spi;
 
-/** Leave to go on in. The driver releases it exactly once, however the call ends. */
+/** A policy's permission for the call to proceed. The driver releases it exactly once, however the call ends. */
 @FunctionalInterface
 public non-sealed interface Permit extends Decision {
-    /** Hears the outcome. The answer is usually {@link #DONE}; another permit means "again". */
+    /**
+     * Called when the call holds its outcome. It usually returns {@link #DONE}. Returning a permit runs the inner
+     * policies and the work again.
+     */
     Decision release(Call call);
 
-    /** Whether a stream keeps this permit to its end, and not only to its first element. It then answers DONE. */
+    /**
+     * Whether a stream keeps this permit until it ends, and not only until its first element. If so, {@link #release}
+     * must return {@link #DONE}.
+     */
     default boolean spansStream() {
         return false;
     }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** Decides about a call. It never blocks and never runs the call: a driver does both. */
 @FunctionalInterface
 public interface Policy {
-    /** Is asked on the call's way in. What it throws reaches the caller, and counts against no breaker. */
+    /** Called before the work runs, from any thread. An exception reaches the caller, and counts against no breaker. */
     Decision acquire(Call call);
 
     /**
@@ -21,11 +21,12 @@ public interface Policy {
         /** The place of what measures the work for automatic shedding. */
         public static final int METER = Integer.MAX_VALUE - 1;
 
-        /** The place right around the work. */
+        /** The place directly around the work. */
         public static final int INNERMOST = Integer.MAX_VALUE;
 
         private static final int PLACES_PER_KIND = 100;
 
+        /** A policy that no mode can switch off. */
         public Placed(int order, Policy policy) {
             this(order, policy, null);
         }
@@ -35,6 +36,7 @@ public interface Policy {
             this(orderOf(kind) + offset, policy);
         }
 
+        /** The order of a built-in kind's outermost policy. */
         public static int orderOf(Kind kind) {
             return kind.ordinal() * PLACES_PER_KIND;
         }
@@ -44,6 +46,7 @@ public interface Policy {
             return new Placed(order, wrapper.apply(policy), owner);
         }
 
+        /** The same policy and owner, at another place. */
         public Placed at(int otherOrder) {
             return new Placed(otherOrder, policy, owner);
         }

@@ -1,16 +1,20 @@
 package dev.resilience.core.spi;
 
 /**
- * Where one caller stands with one rate limit.
+ * One caller's remaining allowance under one rate limit.
  *
- * @param left the permits that it could take now
+ * @param name the rate limit's name
+ * @param count the permits in each period
+ * @param left the permits that the caller could take now
  * @param resetNanos the time until it has them all again or, if it was refused, until it may try again
  */
 public record Quota(String name, int count, long periodNanos, long left, long resetNanos) {
-    /** A call's target that wants to know which of its limits is nearest to refusing. */
+    /** Implemented by a call's target to learn which of its rate limits is closest to refusing. */
     public interface Observer {
+        /** The fewest permits left in any quota that was observed so far. */
         long fewestLeft();
 
+        /** Receives the quota that is now the closest to refusing. */
         void observe(Quota tightest);
     }
 }

@@ -6,16 +6,17 @@ import reactor.core.publisher.Mono;
 
 /** Runs a plan for each subscription to a {@code Mono} or {@code Flux}. It needs Reactor, which nothing else here does. */
 public interface ReactiveDriver {
+    /** The engine's implementation. */
     ReactiveDriver INSTANCE = Services.one(ReactiveDriver.class);
 
     /**
-     * Each subscription is one call.
+     * Guards work that returns a {@code Mono}. Each subscription is one call.
      *
-     * @param calls gives a new call for each subscription
-     * @param user looks in the subscriber's context for who is calling, and is empty where that does not say
+     * @param calls supplies a new call for each subscription
+     * @param user reads the user from the subscriber's context, and is empty if the context has none
      */
     Mono<Object> mono(Supplier<Call> calls, Work work, Mono<String> user);
 
-    /** Timeout, retry and fallback hold until the first element. */
+    /** As {@link #mono}, for a {@code Flux}. Timeouts, retries and fallbacks apply only until the first element. */
     Flux<Object> flux(Supplier<Call> calls, Work work, Mono<String> user);
 }

@@ -6,61 +6,78 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The HTTP request that calls belong to: where it came from, and which features gave way in it. */
+/**
+ * The HTTP request that calls belong to: where it came from, and which features were degraded in it. Calls on several
+ * threads may use it at once.
+ */
 public abstract class Request {
     private volatile Set<String> degraded = Set.of();
-    private @Nullable Priority foremost;
+    private @Nullable Priority highestPriority;
     private Traffic.Result result = Traffic.Result.SERVED;
 
+    /** The client's address, or null if it is unknown. */
     public abstract @Nullable String ip();
 
-    /** The pattern that the request was routed by, never its raw path. */
+    /** The pattern that the request was routed by, never its raw path. Null if it is unknown. */
     public abstract @Nullable String route();
 
+    /** The value of a request header, or null if it is absent. */
     public abstract @Nullable String header(String name);
 
-    /** The user, where threads do not say who they work for. */
+    /** The user, for web stacks that do not keep it on the thread. Null if anonymous. */
     public @Nullable String user() {
         return null;
     }
 
+    /** The tenant, or null if it is unknown. */
     public @Nullable String tenant() {
         return null;
     }
 
-    /** The tenant's tier, in squashed form. */
+    /** The tenant's tier, normalized by {@code Names.squash}, or null if it has none. */
     public @Nullable String tier() {
         return null;
     }
 
-    /** The highest rank that the tenant's work has under overload. */
+    /** The highest priority that the tenant's work has under overload, or null for no limit. */
     public @Nullable Priority ceiling() {
         return null;
     }
 
-    /** Called on the request's thread before a call that may go on elsewhere, and may outlive the request. */
+    /**
+     * Called on the request's thread before a call that may continue on another thread, and may outlive the request.
+     */
     public void share() {}
 
-    /** Tells the reply about all the features that have given way so far. */
+    /**
+     * Called with all features that are degraded so far, each time one is added, so that the response can list them.
+     */
     protected abstract void announce(Set<String> features);
 
-    /** A request is judged by the most important features that it called, and by the worst result among those. */
+    /** Records a feature's result. The request's result is the worst one among its highest-priority features. */
     public final synchronized void noteFeature(Priority priority, Traffic.Result ended) {
-        if (foremost == null || priority.outranks(foremost) || (priority == foremost && ended.compareTo(result) > 0)) {
-            foremost = priority;
+        if (highestPriority == null
+                || priority.outranks(highestPriority)
+                || (priority == highestPriority && ended.compareTo(result) > 0)) {
+            highestPriority = priority;
             result = ended;
         }
     }
 
-    /** Counts the request as it ends. The {@code reply} decides unless a feature was refused or failed. */
+    /**
+     * Counts the request when it ends. It counts as {@code reply} unless a feature was refused or failed. With a null
+     * {@code rank}, it has the highest priority among its features.
+     */
     public final synchronized void countIn(Traffic traffic, @Nullable Priority rank, Traffic.Result reply, long nanos) {
-        traffic.record(rank != null ? rank : foremost, result == Traffic.Result.SERVED ? reply : result, nanos);
+        traffic.record(rank != null ? rank : highestPriority, result == Traffic.Result.SERVED ? reply : result, nanos);
     }
 
+    /** The names of the features that are degraded so far, as an unmodifiable snapshot. */
     public final Set<String> degraded() {
         return degraded;
     }
 
+    /** Records that a feature was degraded in this request. */
     public final synchronized void degrade(String feature) {
         if (!degraded.contains(feature)) {
             Set<String> features = new LinkedHashSet<>(degraded);

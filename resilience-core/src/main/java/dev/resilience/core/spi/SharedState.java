@@ -4,14 +4,17 @@ import dev.resilience.core.Algorithm;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** A place where all instances of an application keep their limits' state. No method blocks. Times are nanoseconds. */
+/**
+ * The store in which all instances of an application keep their shared rate limits. An implementation is thread-safe
+ * and never blocks. All times are in nanoseconds.
+ */
 public interface SharedState {
     /**
-     * The numbers of one rate.
+     * The parameters of one rate.
      *
      * @param tier empty for the base rate
-     * @param interval the time that one permit stands for
-     * @param capacity the most permits that can be out at once
+     * @param interval the emission interval: the period divided by the count
+     * @param capacity the maximum number of permits in use at once
      * @param boundedQueue whether the capacity limits a leaky bucket's queue
      */
     record Limit(
@@ -24,29 +27,36 @@ public interface SharedState {
             long capacity,
             boolean boundedQueue) {}
 
-    /** {@code charge} is the time that the permits stand for in a bucket, which is longer while it is cold. */
+    /**
+     * A request for permits.
+     *
+     * @param charge the time that the permits take up in a bucket, which is longer during warm-up
+     */
     record Ask(Limit limit, @Nullable String key, int cost, long charge, long maxWait) {}
 
     /**
-     * One decision.
+     * The store's decision about one request.
      *
-     * @param delay how long the call must wait, or else minus the time until the same request would be granted
-     * @param used how many permits are now out
-     * @param restoredIn the time until none is
-     * @param stamp the moment of the decision, in a form that only its maker reads
+     * @param delay how long the call must wait. If negative, the call is refused, and would be granted after {@code
+     *     -delay}
+     * @param used how many permits are now in use
+     * @param restoredIn the time until none is in use
+     * @param stamp the time of the decision, in a form that only the store reads
      */
     record Answer(long delay, long used, long restoredIn, long stamp) {}
 
-    /** Decides atomically. The answer is null if there is an outage, and then comes at once if that is known. */
+    /**
+     * Takes permits atomically. The result is null during an outage, and is immediate if the outage is already known.
+     */
     CompletableFuture<@Nullable Answer> take(Ask ask);
 
-    /** Gives back what was granted, as far as this cannot let the limit be passed. */
+    /** Returns granted permits, as far as that is possible without exceeding the limit. */
     void refund(Ask ask, Answer granted);
 
     /** How long a call may wait for an answer. */
     long budget();
 
-    /** Hears that an answer took longer than the budget. */
+    /** Called when an answer has taken longer than the {@link #budget}. */
     void overdue(Ask ask);
 
     /** The last known number of instances, at least 1. */

@@ -1,13 +1,13 @@
 package dev.resilience.core.spi;
 
 /**
- * Stands outside all policies of the calls that it is attached to, and of the calls nested in them. It may have a call
- * wait and start again, as the calls of a message listener do when a guard refuses them.
+ * Wraps all policies of the calls that it is attached to, and of the calls nested in them. It can make a call wait and
+ * start again, as the calls of a message listener do when a guard refuses them.
  *
  * @see Call#attach
  */
 public interface Supervisor {
-    /** Is asked once for each call, before its first policy. */
+    /** Called once for each call, before its first policy. */
     Supervision supervise(Call call);
 
     /** The outermost permit of one call. Its release comes after any fallback. */
@@ -16,12 +16,12 @@ public interface Supervisor {
         void onProbe();
 
         /**
-         * The policy has refused the call, which now holds that refusal. The answer takes the place of the policy's
-         * own: {@link #DONE} lets the refusal stand.
+         * The policy has refused the call, which now holds that refusal. The returned decision replaces the policy's:
+         * {@link #DONE} keeps the refusal.
          */
         Decision onRefusal(Policy policy);
 
-        /** The call is about to wait. The driver follows the answer in its place. */
+        /** The call is about to wait. The driver uses the returned wait instead. */
         Wait onWait(Wait wait);
     }
 }

@@ -6,10 +6,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Running totals of work by priority, in fixed memory. A request is one piece of work, whatever it calls. Outside a
- * request, each outermost call of a feature is one.
+ * request, each outermost call of a feature is one. Thread-safe.
  */
 public interface Traffic {
-    /** What became of the work itself, before any fallback. From best to worst. */
+    /** The result of the work itself, before any fallback. The constants go from best to worst. */
     enum Result {
         SERVED,
         REFUSED,
@@ -18,17 +18,19 @@ public interface Traffic {
 
     /** One priority's totals. */
     interface Lane {
+        /** The name of the priority. */
         String name();
 
+        /** How many pieces of work have had this result. */
         long count(Result result);
 
-        /** How many took less than this, which is exact for a power of two and for infinity. */
+        /** How many pieces of work took less than this time. It is exact for a power of two and for infinity. */
         long within(double millis);
 
         /** A reading of the latency histogram, for {@link #percentileMillis}. */
         long[] latencies();
 
-        /** Of the work between two readings, to within 7% or 1 µs. It is null if there was none. */
+        /** A latency percentile of the work between two readings, accurate to 7% or 1 µs. Null if there was no work. */
         @Nullable
         Double percentileMillis(long[] earlier, long[] later, int percent);
     }
@@ -36,6 +38,7 @@ public interface Traffic {
     /** P0 to P3, then the requests that have no priority. */
     List<Lane> lanes();
 
+    /** Counts one piece of work and its duration. */
     void record(@Nullable Priority priority, Result result, long nanos);
 
     /** The policy that counts a feature's calls. It belongs just outside the policy that sets their priority. */

@@ -9,7 +9,7 @@ import java.util.List;
 public interface WriteLog {
     /** A write on its way to a database, from {@link Call#beginWrite}. */
     interface Pending {
-        /** To be called once, when the reply has come or never will. */
+        /** Call this once, when the reply has arrived or never will. */
         void end(boolean mayHaveTakenEffect);
     }
 
@@ -17,11 +17,12 @@ public interface WriteLog {
     void markWritten();
 
     /**
-     * The work has run a statement in the transaction that has these users. This adds the logs that are new to it, and
-     * each of those must {@link #leaveTransaction} when it ends.
+     * Reports that the work has run a statement in a transaction. This log and those around it are added to {@code
+     * users}, the transaction's list of logs. Call {@link #leaveTransaction} on each when the transaction ends.
      */
     void joinTransaction(List<WriteLog> users);
 
+    /** Reports that a transaction that this log joined has ended. */
     void leaveTransaction();
 
     /** Whether a write has been sent, and is not known to have failed. Once true, it stays true. */
@@ -33,6 +34,6 @@ public interface WriteLog {
     /** Whether the work has used a transaction that is still open, such as its caller's. */
     boolean usedOpenTransaction();
 
-    /** Nobody reads this log any longer. It still passes reports on. */
+    /** Marks this log as no longer read. It still passes reports to the logs around it. */
     void close();
 }

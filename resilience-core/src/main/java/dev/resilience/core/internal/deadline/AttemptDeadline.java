@@ -9,9 +9,9 @@ import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
-/** One attempt's deadline, inside those of the calls around it. Every thread that works for the attempt shares it. */
+/** The implementation of {@link DeadlineScope}. It links to the deadline around it, and the earliest one applies. */
 public final class AttemptDeadline implements DeadlineScope {
-    private static final long RESULT_AFTER_COMMIT_NANOS = 1_000_000_000;
+    private static final long GRACE_AFTER_COMMIT_NANOS = 1_000_000_000;
     private static final long RECHECK_NANOS = 2_000_000;
 
     private static final AtomicLongFieldUpdater<AttemptDeadline> END =
@@ -27,9 +27,9 @@ public final class AttemptDeadline implements DeadlineScope {
     private final boolean remote;
     private final @Nullable AttemptDeadline outer;
     private volatile boolean deactivated;
-    private volatile @Nullable AttemptDeadline endedBy;
+    private volatile @Nullable AttemptDeadline reportedAsExpired;
 
-    /** It starts now. A {@code remote} one was supplied by a remote caller, so its end is nobody's failure here. */
+    /** Starts the deadline now. A {@code remote} one was set by a remote caller, so its expiry is no failure here. */
     public AttemptDeadline(
             TimeSource time, String guard, long allowedNanos, boolean remote, @Nullable AttemptDeadline outer) {
         this.time = time;
@@ -58,9 +58,12 @@ public final class AttemptDeadline implements DeadlineScope {
         deactivated = true;
     }
 
-    /** The caller was told that time ran out. That stands, even if the outer deadline that ran out is deactivated later. */
-    public void seal() {
-        endedBy = earliest();
+    /**
+     * Notes that the caller got a timeout. The deadline then stays expired, even if the outer deadline that caused the
+     * timeout is deactivated later.
+     */
+    public void markReported() {
+        reportedAsExpired = earliest();
     }
 
     @Override
@@ -74,14 +77,14 @@ public final class AttemptDeadline implements DeadlineScope {
         return deadline == null ? -1 : deadline.remainingNanos();
     }
 
-    /** Sets a timer for the earliest end, with no new reading of the clock where the attempt has only just begun. */
-    Runnable whenFirstDue(boolean justBegun, Runnable task) {
-        long now = justBegun ? end - allowed : time.nanos();
+    /** Sets a timer for the earliest deadline. If the attempt has just started, this saves a clock reading. */
+    Runnable scheduleAtEarliestEnd(boolean justStarted, Runnable task) {
+        long now = justStarted ? end - allowed : time.nanos();
         return time.scheduleTimeout(now, earliest().end - now, task);
     }
 
     private AttemptDeadline earliest() {
-        AttemptDeadline sealed = endedBy;
+        AttemptDeadline sealed = reportedAsExpired;
         if (sealed != null) {
             return sealed;
         }
@@ -118,13 +121,16 @@ public final class AttemptDeadline implements DeadlineScope {
         return writes.hasWritten();
     }
 
-    /** How long a caller on another thread should wait before it asks again. At zero it gives up. */
-    public long patienceNanos() {
+    /**
+     * How long a caller on another thread should wait before it checks again, or zero if it should give up. It waits
+     * past the deadline while a write is in progress, and for a grace period after one.
+     */
+    public long nanosToWait() {
         long left = remainingNanos();
         if (left > 0) {
             return left;
         }
-        return writes.wroteWithin(RESULT_AFTER_COMMIT_NANOS, time.nanos()) ? RECHECK_NANOS : 0;
+        return writes.wroteWithin(GRACE_AFTER_COMMIT_NANOS, time.nanos()) ? RECHECK_NANOS : 0;
     }
 
     /** The deadline around this one that ends, or has ended, before it. A remote caller's does not count. */

@@ -5,8 +5,8 @@ import dev.resilience.core.spi.Interrupter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Interrupts a thread at a deadline, and sees to it that this interrupt, and no other, is gone afterwards. Code that an
- * interrupt would damage runs shielded, and the interrupt then comes after it.
+ * Interrupts a thread at a deadline. When it is closed, it clears its own interrupt but nobody else's. While it is on
+ * {@linkplain Interrupter#hold hold}, the interrupt is postponed.
  */
 public final class DeadlineInterrupter extends Interrupter {
 
@@ -14,28 +14,28 @@ public final class DeadlineInterrupter extends Interrupter {
     private final @Nullable DeadlineInterrupter outer = (DeadlineInterrupter) INNERMOST.get();
     private final AttemptDeadline deadline;
     private final Runnable cancel;
-    private DeadlineScope.@Nullable Timer watch;
+    private DeadlineScope.@Nullable Timer timer;
     private int holds;
-    // Each side sets its own flag and then reads the other's, so an alarm that was never due closes without the lock.
+    // Each thread sets its own flag and then reads the other's, so close() needs no lock if the timer never fired.
     private volatile boolean wasDue;
-    private volatile boolean over;
+    private volatile boolean closed;
     private boolean fired;
     private boolean interrupted;
 
-    /** @param justBegun whether the deadline started a moment ago, which spares a reading of the clock */
-    public DeadlineInterrupter(AttemptDeadline deadline, boolean justBegun) {
+    /** @param justStarted whether the deadline started a moment ago, which saves a clock reading */
+    public DeadlineInterrupter(AttemptDeadline deadline, boolean justStarted) {
         INNERMOST.set(this);
         this.deadline = deadline;
-        cancel = deadline.whenFirstDue(justBegun, this::due);
+        cancel = deadline.scheduleAtEarliestEnd(justStarted, this::onDue);
     }
 
-    /** An outer deadline that was due first may have been lifted since, so the watch looks again. */
-    private void due() {
+    /** The earliest deadline may be an outer one that has been deactivated since, so a new timer checks again. */
+    private void onDue() {
         wasDue = true;
         DeadlineScope.Timer started = deadline.onExpiry(this::fire);
         synchronized (this) {
-            if (!over) {
-                watch = started;
+            if (!closed) {
+                timer = started;
                 return;
             }
         }
@@ -47,7 +47,7 @@ public final class DeadlineInterrupter extends Interrupter {
         for (DeadlineInterrupter each = this; each != null; each = each.outer) {
             synchronized (each) {
                 each.holds++;
-                each.takeBack();
+                each.clearOwnInterrupt();
             }
         }
     }
@@ -75,14 +75,14 @@ public final class DeadlineInterrupter extends Interrupter {
 
     private synchronized void fire() {
         fired = true;
-        // A flag that is already set is someone else's, such as a shutdown's, and must outlive this call.
-        if (!over && holds == 0 && !thread.isInterrupted()) {
+        // If the flag is already set, someone else set it, for example a shutdown. It must remain set after this call.
+        if (!closed && holds == 0 && !thread.isInterrupted()) {
             interrupted = true;
             thread.interrupt();
         }
     }
 
-    private void takeBack() {
+    private void clearOwnInterrupt() {
         if (interrupted) {
             interrupted = false;
             Thread.interrupted();
@@ -93,18 +93,19 @@ public final class DeadlineInterrupter extends Interrupter {
     public void close() {
         cancel.run();
         INNERMOST.set(outer);
-        over = true;
+        closed = true;
         if (wasDue) {
             DeadlineScope.Timer started;
             synchronized (this) {
-                takeBack();
-                started = watch;
+                clearOwnInterrupt();
+                started = timer;
             }
             if (started != null) {
                 started.close();
             }
         }
-        // An outer alarm that fired meanwhile relied on our interrupt, or had its own spent on this work.
+        // An outer interrupter may have fired meanwhile. It found our flag set, or this work consumed its interrupt, so
+        // it must interrupt again.
         resume(outer, 0);
     }
 }

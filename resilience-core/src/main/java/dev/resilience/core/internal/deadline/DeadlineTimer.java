@@ -5,48 +5,48 @@ import dev.resilience.core.spi.DeadlineScope;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongSupplier;
 
-/** A timer for a moment that may move. Once {@link #close} has returned, its task is not running and never will. */
+/** A timer for a deadline that may move. After {@link #close} returns, its task is not running and never will. */
 public final class DeadlineTimer implements DeadlineScope.Timer {
-    private static final long LONGEST_PAUSE_NANOS = 100_000_000;
+    private static final long MAX_PAUSE_NANOS = 100_000_000;
 
     private final TimeSource time;
-    private final LongSupplier left;
+    private final LongSupplier remainingNanos;
     private final Runnable task;
-    private final boolean persistent;
+    private final boolean repeating;
     private final ReentrantLock lock = new ReentrantLock();
     private Runnable cancel = () -> {};
     private long pause = 1_000_000;
     private boolean closed;
 
-    private DeadlineTimer(TimeSource time, LongSupplier left, Runnable task, boolean persistent) {
+    private DeadlineTimer(TimeSource time, LongSupplier remainingNanos, Runnable task, boolean repeating) {
         this.time = time;
-        this.left = left;
+        this.remainingNanos = remainingNanos;
         this.task = task;
-        this.persistent = persistent;
+        this.repeating = repeating;
         step();
     }
 
-    /** Runs a task that never blocks, once, when no time is left. */
-    public static DeadlineTimer once(TimeSource time, LongSupplier left, Runnable task) {
-        return new DeadlineTimer(time, left, task, false);
+    /** Runs the task once, when no time remains. The task must not block. */
+    public static DeadlineTimer once(TimeSource time, LongSupplier remainingNanos, Runnable task) {
+        return new DeadlineTimer(time, remainingNanos, task, false);
     }
 
-    /** Runs a task that may block when no time is left, and then after each of a growing pause. */
-    static DeadlineTimer repeatedly(TimeSource time, LongSupplier left, Runnable task) {
-        return new DeadlineTimer(time, left, task, true);
+    /** Runs the task when no time remains, and then repeats it with exponential backoff. The task may block. */
+    static DeadlineTimer repeatedly(TimeSource time, LongSupplier remainingNanos, Runnable task) {
+        return new DeadlineTimer(time, remainingNanos, task, true);
     }
 
     private void step() {
         lock.lock();
         try {
-            long nanos = closed ? -1 : left.getAsLong();
+            long nanos = closed ? -1 : remainingNanos.getAsLong();
             if (nanos == 0) {
                 task.run();
-                nanos = persistent && !closed ? pause : 0;
-                pause = Math.min(2 * pause, LONGEST_PAUSE_NANOS);
+                nanos = repeating && !closed ? pause : 0;
+                pause = Math.min(2 * pause, MAX_PAUSE_NANOS);
             }
             if (nanos > 0) {
-                cancel = time.schedule(nanos, persistent ? () -> time.execute(this::step) : this::step);
+                cancel = time.schedule(nanos, repeating ? () -> time.execute(this::step) : this::step);
             }
         } finally {
             lock.unlock();

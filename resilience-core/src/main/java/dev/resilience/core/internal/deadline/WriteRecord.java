@@ -7,14 +7,14 @@ import org.jspecify.annotations.Nullable;
 
 /** A log of writes, linked to the logs around it. */
 public final class WriteRecord implements WriteLog {
-    private static final AtomicIntegerFieldUpdater<WriteRecord> UNDER_WAY =
-            AtomicIntegerFieldUpdater.newUpdater(WriteRecord.class, "underWay");
+    private static final AtomicIntegerFieldUpdater<WriteRecord> IN_PROGRESS =
+            AtomicIntegerFieldUpdater.newUpdater(WriteRecord.class, "inProgress");
     private static final AtomicIntegerFieldUpdater<WriteRecord> OPEN_TRANSACTIONS =
             AtomicIntegerFieldUpdater.newUpdater(WriteRecord.class, "openTransactions");
 
     private @Nullable WriteRecord outer;
     private boolean closed;
-    private volatile int underWay;
+    private volatile int inProgress;
     private volatile int openTransactions;
     private volatile boolean written;
     private volatile long writtenAt;
@@ -43,7 +43,7 @@ public final class WriteRecord implements WriteLog {
     /** A commit, or a write in autocommit, is about to be sent. {@link #end} must follow. */
     public void begin() {
         for (WriteRecord each = this; each != null; each = each.outer) {
-            UNDER_WAY.incrementAndGet(each);
+            IN_PROGRESS.incrementAndGet(each);
         }
     }
 
@@ -54,7 +54,7 @@ public final class WriteRecord implements WriteLog {
                 each.writtenAt = now;
                 each.written = true;
             }
-            UNDER_WAY.decrementAndGet(each);
+            IN_PROGRESS.decrementAndGet(each);
         }
     }
 
@@ -88,7 +88,7 @@ public final class WriteRecord implements WriteLog {
 
     @Override
     public boolean mayHaveWritten() {
-        return underWay > 0 || written;
+        return inProgress > 0 || written;
     }
 
     @Override
@@ -98,7 +98,7 @@ public final class WriteRecord implements WriteLog {
 
     /** Whether a write is being sent now, or ended less than that many nanoseconds ago. */
     boolean wroteWithin(long nanos, long now) {
-        boolean busy = underWay > 0; // Read first: end() sets the time before it lowers the count.
+        boolean busy = inProgress > 0; // Read first: end() sets the time before it lowers the count.
         return busy || (written && now - writtenAt < nanos);
     }
 }

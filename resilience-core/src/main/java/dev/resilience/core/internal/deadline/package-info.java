@@ -1,4 +1,4 @@
-/** Deadlines, their timers and interrupts, and the record of writes that decides whether a late result stands. */
+/** Deadlines, their timers and interrupts, and the log of writes that decides whether a late result is kept. */
 @NullMarked
 package dev.resilience.core.internal.deadline;
 

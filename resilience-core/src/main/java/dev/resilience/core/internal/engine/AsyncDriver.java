@@ -25,18 +25,22 @@ import org.jspecify.annotations.Nullable;
 /**
  * Runs a plan without blocking. A subclass adapts one asynchronous type.
  *
- * <p>The run is a loop that stops at each wait and each attempt. Whatever ends the stop first (the result, the timer or
- * the caller's cancel) completes one future with the next step, and so carries the loop on. The others find that future
- * complete and do nothing. That is why one thread at a time touches the call, and each permit is released once.
+ * <p>The driver is a loop that suspends at each wait and each attempt. Three events can resume it: the result, the
+ * timer and the caller's cancellation. The first of them completes a future with the next step, and the others find
+ * that future complete and do nothing. So only one thread at a time touches the call, and each permit is released once.
  */
-@SuppressWarnings("FutureReturnValueIgnored") // The stages that are dropped run steps, which throw nothing.
+@SuppressWarnings("FutureReturnValueIgnored") // The ignored stages only run steps, which never throw.
 public abstract class AsyncDriver {
-    /** What a method returned, as something to wait for. */
+    /** The future or publisher that a method returned. */
     protected interface Attempt {
-        /** Reports a value or an error. */
+        /** Starts waiting for the result, and passes its value or error to {@code done}. */
         void start(BiConsumer<@Nullable Object, @Nullable Throwable> done);
 
-        /** Nobody waits any longer. Returns the work if it may run on. This can come before {@link #start}. */
+        /**
+         * Stops waiting for the result. This may be called before {@link #start}.
+         *
+         * @return a stage that completes when the work ends, if the work may still be running
+         */
         @Nullable
         CompletionStage<?> stop(boolean cancelledByCaller);
     }
@@ -44,18 +48,18 @@ public abstract class AsyncDriver {
     protected final CallState call;
     private final Work work;
     private final TimeSource time;
-    private final UnaryOperator<Runnable> context;
+    private final UnaryOperator<Runnable> contextRestorer;
     private final @Nullable Supervision supervision;
     private final Permit[] held;
     private final List<Permit> heldByStream = new ArrayList<>(0);
     private int depth;
-    private boolean watchNext;
+    private boolean trackNext;
     /** Whether the supervision is held, as a permit outside all others. */
     private boolean supervised;
 
-    private @Nullable Thread starter;
+    private @Nullable Thread startingThread;
     private long answeredAt;
-    private @Nullable CompletionStage<?> runningOn;
+    private @Nullable CompletionStage<?> unfinishedWork;
     private volatile boolean cancelled;
     private volatile Runnable onCancel = () -> {};
 
@@ -63,28 +67,28 @@ public abstract class AsyncDriver {
         this.call = call;
         this.work = work;
         this.time = call.plan.engine.time();
-        this.context = call.plan.engine.host().captureContext();
+        this.contextRestorer = call.plan.engine.host().captureContext();
         Supervisor supervisor = call.attached(Supervisor.class);
         this.supervision = supervisor == null ? null : supervisor.supervise(call);
         this.held = new Permit[call.plan.policies.length];
     }
 
-    /** Adapts what the method returned. If it is {@code watched}, a permit waits for the work's real end. */
-    protected abstract Attempt attempt(@Nullable Object returned, boolean watched);
+    /** Adapts what the method returned. {@code tracked} means that a permit is held until the work really ends. */
+    protected abstract Attempt attempt(@Nullable Object returned, boolean tracked);
 
     /** Hands the call's result to the caller. */
     protected abstract void finish();
 
-    /** Whether a success is only a first element, and {@link #endStream} follows. */
+    /** Whether the result is a stream. A success then means only a first element, and {@link #endStream} follows. */
     protected boolean isStream() {
         return false;
     }
 
     public final void start() {
         call.driver = this;
-        starter = Thread.currentThread();
-        drive(supervision == null ? this::goIn : () -> supervision);
-        starter = null;
+        startingThread = Thread.currentThread();
+        drive(supervision == null ? this::acquireNext : () -> supervision);
+        startingThread = null;
     }
 
     public final void cancel() {
@@ -96,7 +100,7 @@ public abstract class AsyncDriver {
         return cancelled;
     }
 
-    /** To be called once, and after {@link #finish} has begun. */
+    /** Releases the permits that the stream held. Call it once, after {@link #finish} has begun. */
     protected final void endStream(@Nullable Throwable error) {
         if (error != null) {
             call.fail(error);
@@ -104,8 +108,8 @@ public abstract class AsyncDriver {
         heldByStream.forEach(permit -> permit.release(call));
     }
 
-    void watchNextAttempt() {
-        watchNext = true;
+    void trackNextAttempt() {
+        trackNext = true;
     }
 
     long answeredAt() {
@@ -113,11 +117,11 @@ public abstract class AsyncDriver {
     }
 
     @Nullable
-    CompletionStage<?> runningOn() {
-        return runningOn;
+    CompletionStage<?> unfinishedWork() {
+        return unfinishedWork;
     }
 
-    /** A step gives the next decision of the policy at {@code depth}, or null when the loop must stop. */
+    /** Runs steps in a loop. Each returns the next decision of the policy at {@code depth}, or null to suspend. */
     private void drive(Supplier<? extends @Nullable Decision> first) {
         Supplier<? extends @Nullable Decision> step = first;
         while (true) {
@@ -132,28 +136,28 @@ public abstract class AsyncDriver {
                 return;
             } else if (decision == supervision) {
                 supervised = true;
-                step = this::goIn;
+                step = this::acquireNext;
             } else if (decision instanceof Permit permit) {
                 if (supervision != null && permit.isProbe()) {
                     supervision.onProbe();
                 }
                 held[depth++] = permit;
-                step = this::goIn;
+                step = this::acquireNext;
             } else if (decision instanceof Decision.Refusal refusal) {
                 call.end(refusal.exception(), Outcome.REFUSED);
-                step = supervision == null ? this::goOut : () -> supervision.onRefusal(call.plan.policies[depth]);
+                step = supervision == null ? this::releaseNext : () -> supervision.onRefusal(call.plan.policies[depth]);
             } else if (decision instanceof Decision.Wait wait) {
                 step = () -> await(supervision == null ? wait : supervision.onWait(wait));
             } else if (decision instanceof Decision.Instead instead) {
                 step = () -> run(work.replaceWith(instead.work()));
             } else {
-                step = this::goOut;
+                step = this::releaseNext;
             }
         }
     }
 
-    private @Nullable Decision goIn() {
-        if (cancelled || (depth >= call.plan.pastFallbacks && call.endIfLate())) {
+    private @Nullable Decision acquireNext() {
+        if (cancelled || (depth >= call.plan.fallbackDepth && call.endIfLate())) {
             return Decision.DONE;
         }
         if (depth < held.length) {
@@ -163,7 +167,7 @@ public abstract class AsyncDriver {
         return run(work);
     }
 
-    private @Nullable Decision goOut() {
+    private @Nullable Decision releaseNext() {
         if (cancelled && call.outcome() != Outcome.CANCELLED) {
             call.end(new CancellationException(), Outcome.CANCELLED);
         }
@@ -187,9 +191,10 @@ public abstract class AsyncDriver {
         long start = time.nanos();
         CompletableFuture<Supplier<Decision>> next = new CompletableFuture<>();
         Runnable timer = time.schedule(wait.nanos(), () -> wait.signal().complete(null));
-        // The signal comes on the timer's thread, or on that of a call that frees a slot. Neither may run our work.
-        wait.signal().thenRun(() -> hop(next, wait.resume()));
-        stopAt(next, wait.giveUp(), () -> {
+        // The signal arrives on the timer's thread, or on the thread of a call that frees a slot. Neither of them may
+        // run this call's work.
+        wait.signal().thenRun(() -> resumeOnExecutor(next, wait.resume()));
+        suspend(next, wait.giveUp(), () -> {
             timer.run();
             call.addSpent(time.nanos() - start);
         });
@@ -197,15 +202,15 @@ public abstract class AsyncDriver {
     }
 
     private @Nullable Decision run(Work code) {
-        runningOn = null;
+        unfinishedWork = null;
         Attempt attempt;
         Call outer = CurrentCall.get();
         CurrentCall.set(call);
         try {
-            boolean watched =
-                    watchNext && call.started(); // After a refusal, this is a fallback, which holds no permit.
-            watchNext = false;
-            attempt = attempt(call.runInterruptibly(code), watched);
+            boolean tracked =
+                    trackNext && call.started(); // After a refusal, this code is a fallback, which holds no permit.
+            trackNext = false;
+            attempt = attempt(call.runInterruptibly(code), tracked);
         } catch (Throwable thrown) {
             answeredAt = time.nanos();
             call.fail(thrown);
@@ -213,26 +218,26 @@ public abstract class AsyncDriver {
         } finally {
             CurrentCall.set(outer);
         }
-        AttemptDeadline deadline = call.timer();
+        AttemptDeadline deadline = call.enforcedDeadline();
         CompletableFuture<Supplier<Decision>> next = new CompletableFuture<>();
         Runnable timer = () -> {};
         if (deadline != null) {
             Supplier<Decision> timedOut = () -> {
-                runningOn = attempt.stop(false);
+                unfinishedWork = attempt.stop(false);
                 call.fail(deadline.exceeded(null));
                 return Decision.DONE;
             };
-            if (deadline.patienceNanos() == 0) {
+            if (deadline.nanosToWait() == 0) {
                 next.complete(timedOut);
             } else {
-                timer = DeadlineTimer.once(time, deadline::patienceNanos, () -> hop(next, timedOut))::close;
+                timer = DeadlineTimer.once(time, deadline::nanosToWait, () -> resumeOnExecutor(next, timedOut))::close;
             }
         }
         Runnable cancelTimer = timer;
-        stopAt(
+        suspend(
                 next,
                 () -> {
-                    runningOn = attempt.stop(true);
+                    unfinishedWork = attempt.stop(true);
                     return Decision.DONE;
                 },
                 () -> {
@@ -241,15 +246,15 @@ public abstract class AsyncDriver {
                 });
         if (!next.isDone()) {
             try {
-                attempt.start((value, error) -> next.complete(() -> settle(value, error)));
+                attempt.start((value, error) -> next.complete(() -> setResult(value, error)));
             } catch (Throwable thrown) {
-                next.complete(() -> settle(null, thrown));
+                next.complete(() -> setResult(null, thrown));
             }
         }
         return null;
     }
 
-    private Decision settle(@Nullable Object value, @Nullable Throwable error) {
+    private Decision setResult(@Nullable Object value, @Nullable Throwable error) {
         if (error == null) {
             call.succeed(value);
         } else {
@@ -258,23 +263,23 @@ public abstract class AsyncDriver {
         return Decision.DONE;
     }
 
-    private void hop(CompletableFuture<Supplier<Decision>> next, Supplier<Decision> step) {
+    private void resumeOnExecutor(CompletableFuture<Supplier<Decision>> next, Supplier<Decision> step) {
         time.execute(() -> next.complete(step));
     }
 
-    private void stopAt(CompletableFuture<Supplier<Decision>> next, Supplier<Decision> ifCancelled, Runnable tidy) {
+    private void suspend(CompletableFuture<Supplier<Decision>> next, Supplier<Decision> ifCancelled, Runnable cleanUp) {
         onCancel = () -> next.complete(ifCancelled);
-        // A cancel that came before the line above found the previous stop.
+        // A cancellation that arrived before the line above ran the previous handler, which did nothing.
         if (cancelled) {
             next.complete(ifCancelled);
         }
         next.thenAccept(step -> {
-            Runnable goOn = () -> {
-                tidy.run();
+            Runnable resume = () -> {
+                cleanUp.run();
                 drive(step);
             };
-            // A result that was ready at once finds the caller's context still in place.
-            (Thread.currentThread().equals(starter) ? goOn : context.apply(goOn)).run();
+            // If the result was ready at once, we are still on the caller's thread and its context is in place.
+            (Thread.currentThread().equals(startingThread) ? resume : contextRestorer.apply(resume)).run();
         });
     }
 }

@@ -22,7 +22,7 @@ final class BlockingDriver {
 
     private BlockingDriver() {}
 
-    /** Leaves the result in the call, and throws nothing. */
+    /** Stores the result in the call, and never throws. */
     static void run(CallState call, Work work) {
         Call outer = CurrentCall.get();
         call.nestIn(outer);
@@ -38,7 +38,7 @@ final class BlockingDriver {
 
     private static void enter(CallState call, int depth, Work work, @Nullable Supervision supervision) {
         Policy[] policies = call.plan.policies;
-        if (depth >= call.plan.pastFallbacks && call.endIfLate()) {
+        if (depth >= call.plan.fallbackDepth && call.endIfLate()) {
             return;
         }
         if (depth == policies.length) {
@@ -73,14 +73,17 @@ final class BlockingDriver {
 
     private static void attempt(CallState call, Work work) {
         try {
-            DetachedExecutor detacher = call.detacher();
-            AttemptDeadline timer = call.timer();
+            DetachedExecutor detachedExecutor = call.detachedExecutor();
+            AttemptDeadline deadline = call.enforcedDeadline();
             call.succeed(
-                    detacher == null || timer == null ? call.runInterruptibly(work) : detacher.run(call, timer, work));
+                    detachedExecutor == null || deadline == null
+                            ? call.runInterruptibly(work)
+                            : detachedExecutor.run(call, deadline, work));
         } catch (Throwable thrown) {
             call.fail(thrown);
             if (thrown instanceof InterruptedException) {
-                DeadlineInterrupter.interruptAgain(); // A fallback may hide this from the call whose alarm it was.
+                DeadlineInterrupter
+                        .interruptAgain(); // A fallback may hide the exception from the call whose deadline passed.
             }
         }
     }

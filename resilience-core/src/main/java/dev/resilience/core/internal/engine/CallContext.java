@@ -9,12 +9,13 @@ import dev.resilience.core.spi.Request;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a call inherits and hands on: who is calling, the priority and the deadline. Nested calls read nothing else of
- * it. This is a superclass and not a field, so that a call is one allocation.
+ * What a call inherits and passes on to nested calls: who is calling, the priority and the deadline. This is a
+ * superclass and not a field, so that a call needs only one allocation.
  */
 public abstract sealed class CallContext implements Call permits CallState {
-    /** Who is calling, fixed for a call that may leave its thread. */
-    public record Caller(@Nullable String user, @Nullable Request request) {}
+    /** The user and the request, captured for a call that may continue on another thread. */
+    public record CallerSnapshot(
+            @Nullable String user, @Nullable Request request) {}
 
     final CompiledPlan plan;
 
@@ -22,7 +23,7 @@ public abstract sealed class CallContext implements Call permits CallState {
     AttemptDeadline deadline;
 
     private @Nullable CallContext parent;
-    private @Nullable Caller caller;
+    private @Nullable CallerSnapshot caller;
     private @Nullable Priority priority;
     private @Nullable Object ticket;
     private @Nullable WriteRecord writes;
@@ -46,7 +47,7 @@ public abstract sealed class CallContext implements Call permits CallState {
         }
     }
 
-    /** Hands on all but the deadline, with no link back to this call. */
+    /** Copies everything except the deadline. The fork keeps no reference to this call. */
     void copyTo(CallContext fork) {
         fork.priority = priority;
         fork.writes = writes;
@@ -63,16 +64,16 @@ public abstract sealed class CallContext implements Call permits CallState {
     }
 
     /** Who is calling, as this thread sees it now. */
-    public Caller findCaller() {
+    public CallerSnapshot captureCaller() {
         Request request = request();
         if (request != null) {
             request.share();
         }
-        return new Caller(user(), request);
+        return new CallerSnapshot(user(), request);
     }
 
-    public void fixCaller(Caller fixed) {
-        caller = fixed;
+    public void setCaller(CallerSnapshot captured) {
+        caller = captured;
     }
 
     @Override
@@ -84,18 +85,18 @@ public abstract sealed class CallContext implements Call permits CallState {
         if (user != null) {
             return user;
         }
-        Caller inherited = inheritedCaller();
+        CallerSnapshot inherited = inheritedCaller();
         Request request = request();
         return inherited != null && inherited.user != null ? inherited.user : request != null ? request.user() : null;
     }
 
     @Override
     public @Nullable Request request() {
-        Caller fixed = inheritedCaller();
-        return fixed != null ? fixed.request : CurrentCall.request();
+        CallerSnapshot captured = inheritedCaller();
+        return captured != null ? captured.request : CurrentCall.request();
     }
 
-    private @Nullable Caller inheritedCaller() {
+    private @Nullable CallerSnapshot inheritedCaller() {
         return caller != null || parent == null ? caller : parent.inheritedCaller();
     }
 
@@ -160,7 +161,7 @@ public abstract sealed class CallContext implements Call permits CallState {
         return limit == null || nanos == 0 ? nanos : Math.min(nanos, limit.remainingNanos());
     }
 
-    /** The latest attempt, as automatic shedding knows it. */
+    /** The state that automatic shedding keeps for the latest attempt. */
     public @Nullable Object ticket() {
         return ticket;
     }

@@ -19,7 +19,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
-/** The one implementation of {@link Call}, with what only the drivers and the built-in policies use. */
+/** The only implementation of {@link Call}. Its extra methods are for the drivers and the built-in policies. */
 public final class CallState extends CallContext {
     private final @Nullable Object target;
     private final @Nullable Object[] arguments;
@@ -28,8 +28,8 @@ public final class CallState extends CallContext {
     private @Nullable Object value;
     private @Nullable Throwable error;
     private boolean started;
-    private boolean timed;
-    private boolean watched;
+    private boolean enforced;
+    private boolean stopwatchStarted;
     private long attemptStart;
 
     private long spent;
@@ -37,15 +37,16 @@ public final class CallState extends CallContext {
     private @Nullable Detached detached;
     private volatile boolean remoteFailed;
 
-    /** For a fork, the nearest attempt that a breaker judges. It is weak, since a fork must not keep a call alive. */
+    /** For a fork, the nearest call that a breaker counts. It is weak, since a fork must not keep a call alive. */
     private @Nullable WeakReference<CallState> forkedFrom;
 
     @Nullable
     AsyncDriver driver;
 
-    /** What only a call with a detached attempt has, so that the others do not pay for it. */
+    /** The state of a detached attempt. It is a separate object, so that other calls stay small. */
     private record Detached(
-            @Nullable DetachedExecutor detacher, @Nullable CompletionStage<?> runningOn) {}
+            @Nullable DetachedExecutor detachedExecutor,
+            @Nullable CompletionStage<?> unfinishedWork) {}
 
     CallState(CompiledPlan plan, @Nullable Object target, @Nullable Object[] arguments) {
         super(plan);
@@ -70,11 +71,11 @@ public final class CallState extends CallContext {
     /** Runs the work on this thread, and interrupts it if the call has a deadline of its own that passes. */
     @Nullable
     Object runInterruptibly(Work work) throws Throwable {
-        AttemptDeadline own = timer();
+        AttemptDeadline own = enforcedDeadline();
         if (own == null) {
             return work.run(this);
         }
-        Interrupter interrupter = new DeadlineInterrupter(own, plan.startsAtOnce && detacher() == null);
+        Interrupter interrupter = new DeadlineInterrupter(own, plan.startsImmediately && detachedExecutor() == null);
         try (interrupter) {
             return work.run(this);
         }
@@ -113,7 +114,7 @@ public final class CallState extends CallContext {
     @Override
     public void watchWork() {
         if (driver != null) {
-            driver.watchNextAttempt();
+            driver.trackNextAttempt();
         }
     }
 
@@ -127,31 +128,31 @@ public final class CallState extends CallContext {
         return arguments;
     }
 
-    CallState fork(@Nullable AttemptDeadline deadline, boolean timed) {
+    CallState fork(@Nullable AttemptDeadline deadline, boolean enforced) {
         CallState fork = new CallState(plan, target, arguments);
         copyTo(fork);
-        fork.setDeadline(deadline, timed);
-        CallState judged = nearestJudged();
-        fork.forkedFrom = judged == null ? null : new WeakReference<>(judged);
+        fork.setDeadline(deadline, enforced);
+        CallState counted = nearestUnderBreaker();
+        fork.forkedFrom = counted == null ? null : new WeakReference<>(counted);
         return fork;
     }
 
     @Override
     public boolean isUnderBreaker() {
-        return nearestJudged() != null;
+        return nearestUnderBreaker() != null;
     }
 
     @Override
     public void noteRemoteFailure() {
-        CallState judged = nearestJudged();
-        while (judged != null) {
-            judged.remoteFailed = true;
-            CallState outer = judged.parent();
-            judged = outer == null ? null : outer.nearestJudged();
+        CallState counted = nearestUnderBreaker();
+        while (counted != null) {
+            counted.remoteFailed = true;
+            CallState outer = counted.parent();
+            counted = outer == null ? null : outer.nearestUnderBreaker();
         }
     }
 
-    private @Nullable CallState nearestJudged() {
+    private @Nullable CallState nearestUnderBreaker() {
         for (CallState each = this; each != null; each = each.parent()) {
             if (each.forkedFrom != null) {
                 return each.forkedFrom.get();
@@ -163,21 +164,24 @@ public final class CallState extends CallContext {
         return null;
     }
 
-    /** With {@code timed}, the driver stops the work at this deadline. An inherited one is its owner's to enforce. */
-    public void setDeadline(@Nullable AttemptDeadline deadline, boolean timed) {
+    /**
+     * Sets the deadline. If it is {@code enforced}, this call's driver stops the work when it passes. An inherited
+     * deadline is enforced by the call that set it.
+     */
+    public void setDeadline(@Nullable AttemptDeadline deadline, boolean enforced) {
         this.deadline = deadline;
-        this.timed = timed;
+        this.enforced = enforced;
     }
 
     /** The deadline that the driver must enforce. */
     @Nullable
-    AttemptDeadline timer() {
-        return timed ? deadline : null;
+    AttemptDeadline enforcedDeadline() {
+        return enforced ? deadline : null;
     }
 
-    /** Ends the call if the deadline that it inherited has passed. No dependency was asked, so none is blamed. */
+    /** Refuses the call if its inherited deadline has passed. No dependency was called, so this is no failure. */
     boolean endIfLate() {
-        AttemptDeadline inherited = timed ? null : deadline();
+        AttemptDeadline inherited = enforced ? null : deadline();
         if (inherited == null || !inherited.isExpired()) {
             return false;
         }
@@ -185,46 +189,49 @@ public final class CallState extends CallContext {
         return true;
     }
 
-    /** Whether the attempt kept its deadline. Whatever comes back late is a timeout, unless a commit stands behind it. */
-    public boolean endsInTime(AttemptDeadline kept) {
-        if (kept.equals(kept.inForce())
-                && kept.isExpired()
+    /**
+     * Ends the attempt's deadline, and returns whether the attempt met it. A late result becomes a timeout, unless it
+     * is a business error, an {@link Error}, or a success that has committed a write.
+     */
+    public boolean endsInTime(AttemptDeadline own) {
+        if (own.equals(own.inForce())
+                && own.isExpired()
                 && outcome != Outcome.BUSINESS
                 && outcome != Outcome.FATAL
-                && !(outcome == Outcome.SUCCESS && kept.hasCommitted())) {
-            kept.seal();
-            fail(error instanceof DeadlineExceededException ? error : kept.exceeded(error));
+                && !(outcome == Outcome.SUCCESS && own.hasCommitted())) {
+            own.markReported();
+            fail(error instanceof DeadlineExceededException ? error : own.exceeded(error));
             return false;
         }
         if (outcome != Outcome.CANCELLED) {
-            kept.deactivate();
+            own.deactivate();
         }
         return true;
     }
 
-    /** Has the blocking driver run the attempt on another thread, or with null, no longer. */
-    public void detach(@Nullable DetachedExecutor detacher) {
-        detached = new Detached(detacher, detachedWork());
+    /** Makes the blocking driver run attempts on this executor, or on the caller's thread if it is null. */
+    public void detach(@Nullable DetachedExecutor detachedExecutor) {
+        detached = new Detached(detachedExecutor, detachedWork());
     }
 
-    public @Nullable DetachedExecutor detacher() {
-        return detached == null ? null : detached.detacher;
+    public @Nullable DetachedExecutor detachedExecutor() {
+        return detached == null ? null : detached.detachedExecutor;
     }
 
-    void setRunningOn(CompletionStage<?> work) {
-        detached = new Detached(detacher(), work);
+    void setUnfinishedWork(CompletionStage<?> work) {
+        detached = new Detached(detachedExecutor(), work);
     }
 
     private @Nullable CompletionStage<?> detachedWork() {
-        return detached == null ? null : detached.runningOn;
+        return detached == null ? null : detached.unfinishedWork;
     }
 
-    /** Adds a wait or an attempt. For an attempt, the clock is subtracted as it starts, and added as it ends. */
+    /** Adds the time of a wait or an attempt. An attempt subtracts the clock at its start and adds it at its end. */
     public void addSpent(long nanos) {
         spent += nanos;
     }
 
-    /** The time spent waiting and working, from readings of the clock that were needed anyway. */
+    /** The time spent waiting and working. It is summed from clock readings that were needed anyway. */
     public long spentNanos() {
         return spent;
     }
@@ -253,26 +260,26 @@ public final class CallState extends CallContext {
     }
 
     public void startStopwatch() {
-        watched = true;
+        stopwatchStarted = true;
         attemptStart = plan.engine.time().nanos();
     }
 
     /** The time from {@link #startStopwatch} to now, or to a stream's first element. */
     public long stopwatchNanos() {
-        if (!watched) {
-            return 0; // The breaker was given its slow-call setting during this call.
+        if (!stopwatchStarted) {
+            return 0; // The breaker's slow-call setting was switched on during this call.
         }
         return (driver == null ? plan.engine.time().nanos() : driver.answeredAt()) - attemptStart;
     }
 
-    /** The last attempt's work, if it runs on although the caller has stopped waiting for it. */
-    public @Nullable CompletionStage<?> runningOn() {
-        return driver == null ? detachedWork() : driver.runningOn();
+    /** The last attempt's work, if it may still be running although the caller has stopped waiting for it. */
+    public @Nullable CompletionStage<?> unfinishedWork() {
+        return driver == null ? detachedWork() : driver.unfinishedWork();
     }
 
     @Override
     public void whenWorkEnds(Runnable task) {
-        CompletionStage<?> work = runningOn();
+        CompletionStage<?> work = unfinishedWork();
         if (work == null) {
             task.run();
         } else {
@@ -285,7 +292,10 @@ public final class CallState extends CallContext {
         return outcome;
     }
 
-    /** The outcome as a breaker counts it. The application's own "no" says nothing against a dependency that worked. */
+    /**
+     * The outcome as a breaker counts it. An exception with which the application itself rejects a request is no
+     * failure, as long as no dependency has failed.
+     */
     public Outcome outcomeForBreaker() {
         if (!started) {
             return Outcome.REFUSED;
@@ -324,17 +334,20 @@ public final class CallState extends CallContext {
     @Override
     public void fail(Throwable error) {
         Throwable cause = unwrap(error);
-        Outcome sorted = plan.rules.classify(cause, plan.engine.host());
+        Outcome classified = plan.rules.classify(cause, plan.engine.host());
         AttemptDeadline limit = deadline();
-        // A deadline's interrupt is no cancel: a breaker inside an outer timeout must learn that its dependency hangs.
-        if (sorted == Outcome.CANCELLED
+        // An interrupt from a deadline is a failure, not a cancellation: a breaker inside an outer timeout must learn
+        // that its dependency hangs.
+        if (classified == Outcome.CANCELLED
                 && !(cause instanceof CancellationException)
                 && limit != null
                 && limit.isExpired()) {
-            sorted = Outcome.FAILURE;
+            classified = Outcome.FAILURE;
         }
-        // Work that a remote caller's deadline has stopped may throw anything, and no dependency is to blame.
-        end(error, sorted == Outcome.FAILURE && limit != null && limit.endedRemotely() ? Outcome.REFUSED : sorted);
+        // Work that was stopped by a remote caller's deadline may throw anything. That is not the dependency's fault.
+        end(
+                error,
+                classified == Outcome.FAILURE && limit != null && limit.endedRemotely() ? Outcome.REFUSED : classified);
     }
 
     @Override
@@ -344,7 +357,10 @@ public final class CallState extends CallContext {
         this.outcome = outcome;
     }
 
-    /** A policy threw, as on a negative cost. That says nothing about the dependency, and no fallback may hide it. */
+    /**
+     * Ends the call because a policy threw, for example on a negative cost. No breaker counts that, and no fallback may
+     * hide it.
+     */
     void abort(Throwable error) {
         end(error, error instanceof Error ? Outcome.FATAL : Outcome.BUSINESS);
     }

@@ -22,13 +22,15 @@ public final class CompiledPlan implements Plan {
 
     final Engine engine;
     final Policy[] policies;
-    private final @Nullable LiveSettings<?>[] owners;
+    private final @Nullable LiveSettings<?>[] guardSettings;
 
-    /** The depth from which a call can be refused and still get its fallback. */
-    final int pastFallbacks;
+    /**
+     * The number of outer policies that supply fallbacks. A call that is refused further in still gets its fallback.
+     */
+    final int fallbackDepth;
 
-    /** Whether the work starts right after its deadline is set, which holds unless a drill can delay it. */
-    final boolean startsAtOnce;
+    /** Whether the work starts right after its deadline is set. That is true unless a drill can delay it. */
+    final boolean startsImmediately;
 
     final boolean hasBreaker;
     final ExceptionRules rules;
@@ -40,18 +42,21 @@ public final class CompiledPlan implements Plan {
                 others.stream()));
         this.engine = engine;
         this.policies = all.stream().map(Policy.Placed::policy).toArray(Policy[]::new);
-        this.owners = new LiveSettings<?>[all.size()];
-        Arrays.setAll(owners, depth -> all.get(depth).owner());
-        this.pastFallbacks = (int) all.stream()
+        this.guardSettings = new LiveSettings<?>[all.size()];
+        Arrays.setAll(guardSettings, depth -> all.get(depth).owner());
+        this.fallbackDepth = (int) all.stream()
                 .filter(each -> each.order() <= Policy.Placed.orderOf(Kind.FEATURE))
                 .count();
-        this.startsAtOnce = all.stream().noneMatch(each -> each.order() == Policy.Placed.INNERMOST);
+        this.startsImmediately = all.stream().noneMatch(each -> each.order() == Policy.Placed.INNERMOST);
         this.hasBreaker = guards.stream().anyMatch(each -> each.guard().kind().is(Kind.CIRCUIT_BREAKER));
         this.rules = ExceptionRules.of(
                 guards.stream().map(NamedGuard.Binding::settings).toList());
     }
 
-    /** Guards can share a policy, as those of one name share a drill. A call is measured once, however many features it has. */
+    /**
+     * Sorts the policies and removes duplicates. Guards can share a policy: for example, guards with the same name
+     * share a drill. Only one meter is kept, so that a call with several features is measured once.
+     */
     private static List<Policy.Placed> inOrder(Stream<Policy.Placed> policies) {
         List<Policy.Placed> sorted = new ArrayList<>(policies.distinct()
                 .sorted(Comparator.comparingInt(Policy.Placed::order))
@@ -65,8 +70,8 @@ public final class CompiledPlan implements Plan {
 
     /** Asks one policy, unless its guard is off. */
     Decision acquire(int depth, Call call) {
-        LiveSettings<?> owner = owners[depth];
-        return owner != null && owner.mode() == Mode.OFF ? Decision.PASS : policies[depth].acquire(call);
+        LiveSettings<?> settings = guardSettings[depth];
+        return settings != null && settings.mode() == Mode.OFF ? Decision.PASS : policies[depth].acquire(call);
     }
 
     @Override

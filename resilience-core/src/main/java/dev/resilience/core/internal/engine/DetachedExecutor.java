@@ -17,7 +17,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** Runs one timeout's attempts on other threads, so that their callers can leave work that ignores interrupts. */
+/**
+ * Runs one timeout's attempts on other threads, so that a caller can return on time even if the work ignores
+ * interrupts.
+ */
 public final class DetachedExecutor {
     private final AtomicInteger running = new AtomicInteger();
     private final Executor threads;
@@ -31,7 +34,7 @@ public final class DetachedExecutor {
             return (Executor)
                     Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
         } catch (ReflectiveOperationException beforeJava21) {
-            // The count in take() bounds this pool, and idle threads end by themselves.
+            // The count in tryAcquire() bounds this pool, and idle threads end by themselves.
             return new ThreadPoolExecutor(
                     0, Integer.MAX_VALUE, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), task -> {
                         Thread thread = new Thread(null, task, name, 0, false);
@@ -48,12 +51,12 @@ public final class DetachedExecutor {
         }
     }
 
-    /** Takes a place, which {@link #give} returns. */
-    public boolean take(int limit) {
+    /** Counts one more running attempt, unless the limit is reached. {@link #release} must follow a success. */
+    public boolean tryAcquire(int limit) {
         return running.getAndUpdate(now -> now < limit ? now + 1 : now) < limit;
     }
 
-    public void give() {
+    public void release() {
         running.decrementAndGet();
     }
 
@@ -79,17 +82,17 @@ public final class DetachedExecutor {
         });
         CompletableFuture<Void> ended = CompletableFuture.runAsync(attempt, threads);
         CompletableFuture<@Nullable Void> giveUp = new CompletableFuture<>();
-        // The alarms around us have deadlines no earlier than ours, and must not part us from a commit's result.
-        Interrupter shielded = Interrupter.hold();
-        DeadlineTimer watch = DeadlineTimer.once(deadline.time(), deadline::patienceNanos, () -> giveUp.complete(null));
-        try (watch) {
-            // Nor must anyone else's interrupt, whose flag this keeps.
+        // Outer deadlines are no earlier than ours, and their interrupts must not make us miss a commit's result.
+        Interrupter heldInterrupts = Interrupter.hold();
+        DeadlineTimer timer = DeadlineTimer.once(deadline.time(), deadline::nanosToWait, () -> giveUp.complete(null));
+        try (timer) {
+            // Other interrupts must not either: join() ignores them, and keeps the thread's interrupt flag.
             CompletableFuture.anyOf(ended, giveUp).join();
         } catch (CompletionException contextFailed) {
             throw contextFailed.getCause();
         } finally {
-            Interrupter.resume(shielded);
-            call.setRunningOn(ended);
+            Interrupter.resume(heldInterrupts);
+            call.setUnfinishedWork(ended);
         }
         if (!ended.isDone()) {
             throw deadline.exceeded(null);

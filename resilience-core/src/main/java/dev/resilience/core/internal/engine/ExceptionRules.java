@@ -14,13 +14,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one method's guards say about exceptions, which takes precedence over the host's rules.
+ * The exception rules of one method's guards. They take precedence over the host's rules.
  *
- * @param ignored business errors, when thrown as such
- * @param failures failures, also as a cause
+ * @param ignored the types that are business errors, when they are thrown directly
+ * @param failures the types that are failures, also when they are the cause of another exception
  */
 public record ExceptionRules(List<Class<? extends Throwable>> ignored, List<Class<? extends Throwable>> failures) {
-    /** A catch-all in {@code retry-on} only restates the default, so it does not make "access denied" a failure. */
+    /**
+     * Merges the guards' rules. A catch-all type in {@code retry-on} only repeats the default, so it does not turn
+     * "access denied" into a failure.
+     */
     public static ExceptionRules of(List<? extends GuardSettings> guards) {
         return new ExceptionRules(
                 guards.stream().flatMap(guard -> guard.ignore().stream()).toList(),
@@ -31,7 +34,7 @@ public record ExceptionRules(List<Class<? extends Throwable>> ignored, List<Clas
                         .toList());
     }
 
-    /** A message for each listed type that no setting can decide about. */
+    /** A message for each listed exception type whose outcome no setting can change. */
     public static List<String> mistakesIn(GuardSettings settings) {
         List<String> mistakes = new ArrayList<>();
         for (var list : List.of(
@@ -53,7 +56,7 @@ public record ExceptionRules(List<Class<? extends Throwable>> ignored, List<Clas
         return switch (fixed) {
             case FATAL -> "an Error passes through every guard. Remove it.";
             case REFUSED ->
-                "a refusal is never retried and never counts against a breaker. Remove it. To wait for a permit, state"
+                "a refusal is never retried and never counts against a breaker. Remove it. To wait for a permit, set"
                         + " max-wait on the rate limit or bulkhead.";
             default -> "a cancelled call is never retried and never counts against a breaker. Remove it.";
         };

@@ -20,7 +20,7 @@ final class FutureDriver extends AsyncDriver {
     @SuppressWarnings("unchecked") // The value is the work's own, or its fallback's.
     static <T extends @Nullable Object> CompletableFuture<T> run(CallState call, Work work) {
         call.nestIn(CurrentCall.get());
-        call.fixCaller(call.findCaller());
+        call.setCaller(call.captureCaller());
         FutureDriver driver = new FutureDriver(call, work);
         driver.start();
         driver.result.whenComplete((value, error) -> {
@@ -32,7 +32,7 @@ final class FutureDriver extends AsyncDriver {
     }
 
     @Override
-    protected Attempt attempt(@Nullable Object returned, boolean watched) {
+    protected Attempt attempt(@Nullable Object returned, boolean tracked) {
         CompletionStage<?> stage =
                 returned instanceof CompletionStage<?> given ? given : CompletableFuture.completedFuture(returned);
         return new Attempt() {
@@ -43,11 +43,11 @@ final class FutureDriver extends AsyncDriver {
                         error instanceof CompletionException && error.getCause() != null ? error.getCause() : error));
             }
 
-            // Cancelling a future does not stop its work, and hides when that ends. So a timeout leaves it alone, and
-            // the caller's cancel is passed on only if no permit waits for that end.
+            // Cancelling a future does not stop its work, and hides when the work ends. So a timeout never cancels it,
+            // and the caller's cancellation is passed on only if no permit is held until the work ends.
             @Override
             public CompletionStage<?> stop(boolean cancelledByCaller) {
-                if (cancelledByCaller && !watched) {
+                if (cancelledByCaller && !tracked) {
                     stage.toCompletableFuture().cancel(true);
                 }
                 return stage;

@@ -9,7 +9,7 @@ import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** A lambda as a site. What a method's arguments would supply comes from its {@link Guard}. */
+/** The call site of a lambda. Its key and cost come from its {@link Guard}, since it has no arguments. */
 public final class LambdaSite implements CallSite {
 
     private static LambdaGuard guardOf(Call call) {
@@ -26,7 +26,7 @@ public final class LambdaSite implements CallSite {
         return call -> guardOf(call).cost;
     }
 
-    /** A lambda's class stands for its place in the code, as a method does. */
+    /** A lambda's class identifies its place in the code, just as a method does. */
     @Override
     public Function<Call, @Nullable Object> staleKey(@Nullable String expression) {
         return call -> {

@@ -7,11 +7,11 @@ import dev.resilience.core.spi.WriteLog;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A commit, or a write in autocommit, on its way to a database. Callers that could leave at the deadline wait for it,
- * and no retry starts before its end is known.
+ * A commit, or a write in autocommit mode, that is being sent to a database. A caller keeps waiting for it past the
+ * deadline, and no retry starts until its result is known.
  *
- * <p>This settles the race between a write and the deadline. A writer first says so and then reads the clock; a caller
- * who gives up first reads the clock and then looks for writers. So one of them always sees the other.
+ * <p>This resolves the race between a write and the deadline. A writer first registers and then reads the clock. A
+ * caller that gives up first reads the clock and then looks for writers. So at least one of them sees the other.
  */
 final class PendingWrite implements WriteLog.Pending {
     private final CallState call;
@@ -49,7 +49,7 @@ final class PendingWrite implements WriteLog.Pending {
         return new PendingWrite(call);
     }
 
-    /** A retry hears of the end before any caller stops waiting. */
+    /** Updates the retry's log first, so that it is up to date before any caller stops waiting. */
     @Override
     public void end(boolean mayHaveTakenEffect) {
         long now = call.plan.engine.time().nanos();

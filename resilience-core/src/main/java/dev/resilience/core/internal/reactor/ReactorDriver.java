@@ -1,7 +1,7 @@
 package dev.resilience.core.internal.reactor;
 
 import dev.resilience.core.internal.engine.AsyncDriver;
-import dev.resilience.core.internal.engine.CallContext.Caller;
+import dev.resilience.core.internal.engine.CallContext.CallerSnapshot;
 import dev.resilience.core.internal.engine.CallState;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
@@ -39,7 +39,7 @@ public final class ReactorDriver extends AsyncDriver {
     private final MonoSink<Object> sink;
     private final @Nullable CompletableFuture<StreamEnd> streamEnd;
 
-    /** Those of the latest attempt, if it is watched. */
+    /** The running tasks of the latest attempt, if it is tracked. */
     private @Nullable RunningTasks tasks;
 
     private ReactorDriver(
@@ -49,29 +49,29 @@ public final class ReactorDriver extends AsyncDriver {
         this.streamEnd = streamEnd;
     }
 
-    /** {@code user} looks in the subscriber's context for who is calling, and is empty where that does not say. */
+    /** See {@link ReactiveDriver#mono}. */
     public static Mono<Object> mono(Supplier<Call> calls, Work work, Mono<String> user) {
-        return run(calls, CallState.of(calls.get()).findCaller(), work, user, null);
+        return run(calls, CallState.of(calls.get()).captureCaller(), work, user, null);
     }
 
     @SuppressWarnings("unchecked") // An attempt at a stream has a Flux as its value.
     public static Flux<Object> flux(Supplier<Call> calls, Work work, Mono<String> user) {
-        Caller assembler = CallState.of(calls.get()).findCaller();
+        CallerSnapshot assembler = CallState.of(calls.get()).captureCaller();
         return Flux.defer(() -> {
             CompletableFuture<StreamEnd> end = new CompletableFuture<>();
-            // The end is noted before the subscriber hears of it, so that one that subscribes again finds its permits.
+            // Release the permits before the subscriber sees the end, so that they are free if it subscribes again.
             return run(calls, assembler, work, user, end)
                     .flatMapMany(stream -> (Flux<Object>) stream)
                     .doOnError(error -> end.complete(new StreamEnd(error, false)))
                     .doOnComplete(() -> end.complete(new StreamEnd(null, false)))
-                    // A cancel must reach the driver first, or the attempt would take it for an empty stream.
+                    // A cancellation must reach the driver first, or the attempt would mistake it for an empty stream.
                     .doFinally(signal -> end.complete(new StreamEnd(null, true)));
         });
     }
 
     private static Mono<Object> run(
             Supplier<Call> calls,
-            Caller assembler,
+            CallerSnapshot assembler,
             Work work,
             Mono<String> user,
             @Nullable CompletableFuture<StreamEnd> streamEnd) {
@@ -80,10 +80,10 @@ public final class ReactorDriver extends AsyncDriver {
                     ContextView context = sink.contextView();
                     CallState call = CallState.of(calls.get());
                     call.nestIn(context.getOrDefault(Call.class, CurrentCall.get()));
-                    // The subscriber knows best who is calling. Then its thread does, and last the one that built the
-                    // publisher.
-                    Caller here = call.findCaller();
-                    call.fixCaller(new Caller(
+                    // Who is calling comes from the subscriber's context, else from its thread, else from the thread
+                    // that assembled the publisher.
+                    CallerSnapshot here = call.captureCaller();
+                    call.setCaller(new CallerSnapshot(
                             known.orElse(here.user() != null ? here.user() : assembler.user()),
                             context.getOrDefault(
                                     Request.class, here.request() != null ? here.request() : assembler.request())));
@@ -99,22 +99,22 @@ public final class ReactorDriver extends AsyncDriver {
     }
 
     @Override
-    protected Attempt attempt(@Nullable Object returned, boolean watched) {
+    protected Attempt attempt(@Nullable Object returned, boolean tracked) {
         ContextView outer = sink.contextView();
-        tasks = watched ? new RunningTasks(outer.getOrDefault(RunningTasks.class, null)) : null;
+        tasks = tracked ? new RunningTasks(outer.getOrDefault(RunningTasks.class, null)) : null;
         Context nested = Context.of(outer).put(Call.class, call.fork());
         Context context = tasks == null ? nested : nested.put(RunningTasks.class, tasks);
         Publisher<?> source = returned instanceof Publisher<?> publisher ? publisher : Mono.justOrEmpty(returned);
         if (streamEnd == null) {
-            return new Subscribed(Mono.from(source).contextWrite(ignored -> context), context, tasks);
+            return new AttemptSubscriber(Mono.from(source).contextWrite(ignored -> context), context, tasks);
         }
-        // A stream that has begun is no longer the attempt's to cancel, so it ends with the guarded stream.
-        Sinks.Empty<Void> over = Sinks.empty();
-        streamEnd.thenRun(over::tryEmitEmpty);
-        return new Subscribed(
+        // After its first element, the attempt no longer cancels the stream. It ends when the guarded stream does.
+        Sinks.Empty<Void> stop = Sinks.empty();
+        streamEnd.thenRun(stop::tryEmitEmpty);
+        return new AttemptSubscriber(
                 Flux.from(source)
                         .contextWrite(ignored -> context)
-                        .takeUntilOther(over.asMono())
+                        .takeUntilOther(stop.asMono())
                         .switchOnFirst((first, all) -> first.hasError() ? all : Mono.just(all), false),
                 context,
                 tasks);
@@ -124,28 +124,28 @@ public final class ReactorDriver extends AsyncDriver {
     protected void finish() {
         Throwable error = call.error();
         Object value = call.value();
-        boolean unheard = isCancelled();
+        boolean cancelled = isCancelled();
         if (streamEnd != null) {
             streamEnd.thenAccept(this::releaseStream);
         }
         if (error == null) {
             sink.success(value);
-        } else if (!unheard) {
+        } else if (!cancelled) {
             sink.error(error);
         }
     }
 
     private void releaseStream(StreamEnd end) {
-        CompletionStage<?> runningOn =
+        CompletionStage<?> unfinishedWork =
                 end.cancelled && tasks != null && call.error() == null ? tasks.afterCancel() : null;
-        if (runningOn == null) {
+        if (unfinishedWork == null) {
             endStream(end.error);
         } else {
-            runningOn.thenRun(() -> endStream(null));
+            unfinishedWork.thenRun(() -> endStream(null));
         }
     }
 
-    private static final class Subscribed extends BaseSubscriber<Object> implements Attempt {
+    private static final class AttemptSubscriber extends BaseSubscriber<Object> implements Attempt {
         /** Reactor's names for a future, and for the operators after it that start no work of their own. */
         private static final String FUTURE = "completionStage";
 
@@ -157,7 +157,7 @@ public final class ReactorDriver extends AsyncDriver {
         private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
         private volatile BiConsumer<@Nullable Object, @Nullable Throwable> done = (value, error) -> {};
 
-        Subscribed(Publisher<?> source, Context context, @Nullable RunningTasks tasks) {
+        AttemptSubscriber(Publisher<?> source, Context context, @Nullable RunningTasks tasks) {
             this.source = source;
             this.context = context;
             this.tasks = tasks;
@@ -176,7 +176,7 @@ public final class ReactorDriver extends AsyncDriver {
         @Override
         public @Nullable CompletionStage<?> stop(boolean cancelledByCaller) {
             if (tasks != null && onlyAwaitsFuture()) {
-                // A cancel would not stop the future's work, and would hide when that ends.
+                // Cancelling would not stop the future's work, and would hide when the work ends.
                 done = (value, error) -> Operators.onDiscard(value, context);
                 return ended;
             }

@@ -9,7 +9,7 @@ import reactor.core.scheduler.Schedulers;
 
 /**
  * The threads that are running one attempt's publisher: the one that subscribes, and those of the tasks that it, or one
- * of these tasks, gives to a Reactor scheduler. A cancel only interrupts such a task, so blocking work can run on.
+ * of these tasks, gives to a Reactor scheduler. Cancelling only interrupts such a task, so blocking work may continue.
  */
 final class RunningTasks {
     private static final ThreadLocal<@Nullable RunningTasks> CURRENT = new ThreadLocal<>();
@@ -21,7 +21,7 @@ final class RunningTasks {
         });
     }
 
-    /** Those of the guarded publisher around this one, whose work this is too. */
+    /** The tasks of the guarded publisher around this one. Our threads also work for that publisher. */
     private final @Nullable RunningTasks outer;
 
     private final List<Thread> threads = new ArrayList<>(2);
@@ -49,8 +49,9 @@ final class RunningTasks {
     }
 
     /**
-     * To be called after the cancel. It tells when the tasks have ended, and is null if none runs. The thread that
-     * cancels does not count: it is in the subscriber's code, as after {@code take(1)}, and may subscribe again at once.
+     * Call this after cancelling. It returns a stage that completes when the tasks have ended, or null if none runs.
+     * The cancelling thread does not count: it is in the subscriber's code, as after {@code take(1)}, and may subscribe
+     * again at once.
      */
     @Nullable
     synchronized CompletionStage<?> afterCancel() {

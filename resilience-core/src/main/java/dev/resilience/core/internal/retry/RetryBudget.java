@@ -3,15 +3,15 @@ package dev.resilience.core.internal.retry;
 import dev.resilience.core.spi.settings.Percent;
 
 /**
- * Keeps retries to a share of recent calls. Calls earn credit, which fades over about ten seconds. A floor of ten
- * retries, refilled at one a second, serves traffic that is too thin to earn any.
+ * Limits retries to a share of recent calls. Calls earn credit, which decays exponentially over about ten seconds. A
+ * reserve of ten retries, refilled at one per second, serves traffic that is too low to earn any credit.
  */
 final class RetryBudget {
-    private static final double MEMORY_SECONDS = 10;
-    private static final double FLOOR = 10;
+    private static final double DECAY_SECONDS = 10;
+    private static final double MAX_RESERVE = 10;
 
     private double credit;
-    private double floor = FLOOR;
+    private double reserve = MAX_RESERVE;
     private long seenCalls;
     private long seenAt;
 
@@ -19,19 +19,22 @@ final class RetryBudget {
         seenAt = now;
     }
 
-    /** Calls are only counted; they are credited here, as if spread evenly since the last retry. */
-    synchronized boolean spend(long calls, Percent share, long now) {
+    /**
+     * Takes one retry from the budget, if there is one. Calls are credited only here, as if they were spread evenly
+     * since the last retry, so that a successful call costs no more than a count.
+     */
+    synchronized boolean trySpend(long calls, Percent share, long now) {
         double seconds = Math.max(0, now - seenAt) / 1e9;
-        double age = seconds / MEMORY_SECONDS;
+        double age = seconds / DECAY_SECONDS;
         double earned = Math.max(0, calls - seenCalls) * share.value() / 100;
         credit = credit * Math.exp(-age) + (age == 0 ? earned : earned * -Math.expm1(-age) / age);
-        floor = Math.min(FLOOR, floor + seconds);
+        reserve = Math.min(MAX_RESERVE, reserve + seconds);
         seenCalls = Math.max(seenCalls, calls);
         seenAt = now;
         if (credit >= 1) {
             credit--;
-        } else if (floor >= 1) {
-            floor--;
+        } else if (reserve >= 1) {
+            reserve--;
         } else {
             return false;
         }

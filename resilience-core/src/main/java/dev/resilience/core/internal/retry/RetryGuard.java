@@ -20,7 +20,7 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Answers a failure with a pause and "again", while attempts, time and the budget last. */
+/** Retries a failed call with exponential backoff and jitter, while attempts, time and the budget remain. */
 public final class RetryGuard extends NamedGuard<RetrySettings> {
 
     private final LongAdder calls = counter("first-attempt");
@@ -47,7 +47,7 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
         private final RetrySettings own;
         private final BooleanSupplier repeatable;
         private final WriteLog writes;
-        private int made = 1;
+        private int attemptsMade = 1;
         private @Nullable Throwable lastFailure;
 
         Attempts(Call call, RetrySettings own, BooleanSupplier repeatable) {
@@ -58,7 +58,7 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
 
         @Override
         public Decision release(Call call) {
-            Decision next = judge(call);
+            Decision next = decide(call);
             return next == DONE ? finish() : next;
         }
 
@@ -67,50 +67,54 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
             return DONE;
         }
 
-        private Decision judge(Call call) {
+        private Decision decide(Call call) {
             if (lastFailure != null && call.outcome() == Outcome.REFUSED && !call.started()) {
-                call.fail(lastFailure); // What went wrong tells the caller more than that its retry was refused.
+                call.fail(lastFailure); // The last failure is more useful to the caller than the refusal of its retry.
                 return DONE;
             }
             RetrySettings settings = settings();
             Throwable cause = call.cause();
             if (cause == null
                     || call.outcome() != Outcome.FAILURE
-                    || made >= settings.attempts()
+                    || attemptsMade >= settings.attempts()
                     || !(own.retryOn().isEmpty() || Causes.includeAny(cause, own.retryOn()))) {
                 return DONE;
             }
-            if (!isSafeToRepeat(call.holdsThread() && CallState.of(call).runningOn() == null)) {
+            if (!isSafeToRepeat(call.holdsThread() && CallState.of(call).unfinishedWork() == null)) {
                 unsafe.increment();
                 return DONE;
             }
-            long longest = settings.maxBackoff().toNanos();
-            long full = (long) Math.min(
-                    (double) longest, Math.scalb((double) settings.backoff().toNanos(), made - 1));
+            long maxBackoff = settings.maxBackoff().toNanos();
+            long backoff = (long) Math.min(
+                    (double) maxBackoff, Math.scalb((double) settings.backoff().toNanos(), attemptsMade - 1));
             long pause = Math.max(
-                    full - ThreadLocalRandom.current().nextLong(full / 2 + 1),
+                    backoff - ThreadLocalRandom.current().nextLong(backoff / 2 + 1),
                     engine.host().retryAfterNanos(cause));
-            if (pause > longest || call.limitWait(pause + 1) <= pause) {
+            if (pause > maxBackoff || call.limitWait(pause + 1) <= pause) {
                 return DONE;
             }
-            if (!budget.spend(calls.sum(), settings.budget(), engine.time().nanos())) {
+            if (!budget.trySpend(calls.sum(), settings.budget(), engine.time().nanos())) {
                 overBudget.increment();
                 return DONE;
             }
-            return new Wait(pause, () -> again(call, cause), this::finish);
+            return new Wait(pause, () -> startNextAttempt(call, cause), this::finish);
         }
 
-        /** Until the attempt has ended on all threads, it may still roll back, so only what is certain counts. */
+        /**
+         * An attempt that still runs on some thread may yet roll back, so until it has {@code ended}, only its finished
+         * writes count.
+         */
         private boolean isSafeToRepeat(boolean ended) {
             boolean wrote = ended ? writes.mayHaveWritten() : writes.hasWritten();
-            // A transaction that the attempt used and did not end is its caller's, and cannot be taken back in part.
+            // If the attempt used a transaction that is still open, that is its caller's. It cannot be partly rolled
+            // back.
             return (own.idempotent() || !wrote)
                     && !(ended && writes.usedOpenTransaction())
                     && repeatable.getAsBoolean();
         }
 
-        private Decision again(Call call, Throwable cause) {
-            CompletionStage<?> earlier = CallState.of(call).runningOn();
+        private Decision startNextAttempt(Call call, Throwable cause) {
+            CompletionStage<?> earlier = CallState.of(call).unfinishedWork();
             if (Thread.currentThread().isInterrupted()
                     || (earlier != null && !earlier.toCompletableFuture().isDone())) {
                 return finish();
@@ -119,11 +123,11 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
                 unsafe.increment();
                 return finish();
             }
-            made++;
+            attemptsMade++;
             lastFailure = call.error();
             call.setStarted(false);
             retried.increment();
-            engine.publish(Event.Type.RETRIED, key(), "attempt " + made, cause);
+            engine.publish(Event.Type.RETRIED, key(), "attempt " + attemptsMade, cause);
             return this;
         }
     }

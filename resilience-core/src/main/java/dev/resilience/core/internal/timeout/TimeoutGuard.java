@@ -27,12 +27,12 @@ public final class TimeoutGuard extends NamedGuard<TimeoutSettings> {
     private final LongAdder inTime = counter("in-time");
     private final LongAdder timedOut = counter("timed-out");
     private final LongAdder refused = counter("refused");
-    private final DetachedExecutor detacher;
+    private final DetachedExecutor detachedExecutor;
 
     private TimeoutGuard(GuardKind.Definition definition) {
         super(definition);
-        detacher = new DetachedExecutor(name());
-        engine.onClose(detacher::close);
+        detachedExecutor = new DetachedExecutor(name());
+        engine.onClose(detachedExecutor::close);
     }
 
     @Override
@@ -44,14 +44,14 @@ public final class TimeoutGuard extends NamedGuard<TimeoutSettings> {
         return List.of(new Policy.Placed(Kind.TIMEOUT, 0, this::acquire));
     }
 
-    private Decision acquire(Call asking) {
-        CallState call = CallState.of(asking);
+    private Decision acquire(Call current) {
+        CallState call = CallState.of(current);
         TimeoutSettings settings = settings();
         long allowed = settings.duration().toNanos();
         if (!enforcer.isEnforcing()) {
-            AttemptDeadline watched = new AttemptDeadline(engine.time(), name(), allowed, false, null);
+            AttemptDeadline shadowDeadline = new AttemptDeadline(engine.time(), name(), allowed, false, null);
             return (Permit) ended -> {
-                (watched.isExpired() ? enforcer.shadowed() : inTime).increment();
+                (shadowDeadline.isExpired() ? enforcer.shadowed() : inTime).increment();
                 return Decision.DONE;
             };
         }
@@ -61,10 +61,10 @@ public final class TimeoutGuard extends NamedGuard<TimeoutSettings> {
                 throw new IllegalStateException(key() + ": detach would run this call on another thread, outside its"
                         + " caller's open transaction. Call it before or after that transaction, or remove detach.");
             }
-            if (!detacher.take(settings.maxDetached())) {
+            if (!detachedExecutor.tryAcquire(settings.maxDetached())) {
                 return refuse(refused, new BulkheadFullException(name()));
             }
-            call.detach(detacher);
+            call.detach(detachedExecutor);
         }
         AttemptDeadline outer = call.deadline();
         AttemptDeadline deadline = new AttemptDeadline(engine.time(), name(), allowed, false, outer);
@@ -73,7 +73,7 @@ public final class TimeoutGuard extends NamedGuard<TimeoutSettings> {
             call.setDeadline(outer, false);
             if (detached) {
                 call.detach(null);
-                call.whenWorkEnds(detacher::give);
+                call.whenWorkEnds(detachedExecutor::release);
             }
             if (call.endsInTime(deadline)) {
                 inTime.increment();
@@ -97,7 +97,7 @@ public final class TimeoutGuard extends NamedGuard<TimeoutSettings> {
 
     @Override
     public Map<String, Object> state() {
-        return Map.of("detached", detacher.running());
+        return Map.of("detached", detachedExecutor.running());
     }
 
     /** Makes this kind known to the engine. */

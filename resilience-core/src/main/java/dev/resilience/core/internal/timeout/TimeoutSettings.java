@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  * The settings of a timeout.
  *
  * @param duration how long each attempt may take
- * @param detach whether a blocking call runs on another thread, so that its caller can leave on time
- * @param maxDetached the most detached calls that may run at once, those whose callers have left included
+ * @param detach whether a blocking call runs on another thread, so that its caller can return on time
+ * @param maxDetached the maximum number of detached calls that run at once, including those that have timed out
  * @param mode enforce, shadow (only count) or off
  * @param pointcut an AspectJ expression for more methods to guard
  * @param standalone whether only code uses this guard
