@@ -2,7 +2,6 @@ package dev.resilience;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.resilience.autoconfigure.DisabledResilienceAutoConfiguration;
 import dev.resilience.autoconfigure.ResilienceAutoConfiguration;
 import dev.resilience.core.Kind;
 import dev.resilience.core.ManualTime;
@@ -11,6 +10,7 @@ import dev.resilience.core.spi.GuardKind;
 import dev.resilience.core.spi.Host;
 import dev.resilience.core.spi.SharedState;
 import dev.resilience.core.spi.settings.SettingsException;
+import dev.resilience.internal.bootstrap.DisabledResilienceAutoConfiguration;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -8,8 +8,9 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /**
- * Marks an exception as the right answer to a bad request. It reaches the caller unchanged: no fallback, no stale
- * value, no retry, and no mark against a breaker.
+ * Marks an exception class, and its subclasses, as the correct answer to a bad request. Such an exception reaches the
+ * caller unchanged: it gets no fallback, stale value or retry, and a circuit breaker does not count it as a failure.
+ * This applies when the exception itself is thrown, and not when it is the cause of another.
  */
 @Documented
 @Inherited

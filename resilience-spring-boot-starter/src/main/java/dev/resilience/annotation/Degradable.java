@@ -9,44 +9,75 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /**
- * Makes a method part of a feature that has a priority and can give way. When the feature is off, shed, refused or
- * failing, the caller gets the first of: a stale value, the fallback, the exception. The settings are under {@code
- * resilience.features.<name>}.
+ * Makes a method part of a feature, which has a priority and can be degraded. When the feature is switched off, shed,
+ * refused or failing, the caller gets a stale value if there is one, otherwise the fallback's result, and otherwise the
+ * exception. The settings are under {@code resilience.features.<name>}.
  */
 @Documented
 @Inherited
 @Retention(RetentionPolicy.RUNTIME)
 @Target({ElementType.METHOD, ElementType.TYPE})
 public @interface Degradable {
-    /** A fallback that gives an empty collection, {@code Optional} or publisher, or skips a {@code void} method. */
+    /**
+     * A value for {@link #fallback} that returns an empty collection, array, {@code Optional} or publisher, or skips a
+     * {@code void} method.
+     */
     String EMPTY = "<empty>";
 
-    /** One name is one shared state. The default is the class and method in kebab case. */
+    /**
+     * The name of the guard. Methods that use the same name share its state and settings. The default is the class and
+     * method name in kebab case, such as {@code order-service-place}.
+     */
     String name() default "";
 
+    /**
+     * How important the feature is. Lower priorities are switched off and shed first, and P0 cannot be switched off.
+     * The default is P2. All methods that share a name must have the same priority.
+     */
     Priority priority() default Priority.P2;
 
     /**
-     * A method of the same bean, {@code bean#method}, or {@link #EMPTY}. It takes the same arguments or none,
-     * optionally followed by an exception.
+     * The fallback: the name of a method of the same bean, {@code bean#method}, or {@link #EMPTY}. The method returns
+     * the guarded method's type. It takes the same arguments or none, optionally followed by an exception. By default
+     * there is no fallback.
      */
     String fallback() default "";
 
-    /** How old the last good value may be and still be served, such as {@code 10m}. By default none is kept. */
+    /**
+     * The maximum age at which the last good result is still served, such as {@code 10m}. By default, and with 0, no
+     * result is kept. A feature keeps at most 10,000 values.
+     */
     String stale() default "";
 
-    /** Who may be served a kept value: the same {@code user} (default), the same {@code tenant}, or {@code everyone}. */
+    /**
+     * Who may be served a stale value: the same {@code user}, the same {@code tenant}, or {@code everyone}. The default
+     * is {@code user}. It requires {@link #stale}.
+     */
     String staleScope() default "";
 
-    /** An expression that identifies a kept value, in place of the arguments. */
+    /**
+     * A SpEL expression over the arguments that identifies a stale value, such as {@code #query.text}. By default all
+     * the arguments identify it, by {@code equals}. It requires {@link #stale}.
+     */
     String staleKey() default "";
 
-    /** Whether the method changes data, and so stops in read-only mode. */
+    /**
+     * Whether the method changes data, and so is stopped in read-only mode. The default is false. Such a method cannot
+     * have {@link #stale} or the {@link #EMPTY} fallback.
+     */
     boolean writes() default false;
 
-    /** Exceptions that are business errors for this method: they reach the caller unchanged. */
+    /**
+     * Exception types that are {@linkplain BusinessError business errors} for all guards of this method, and so reach
+     * the caller unchanged. Causes are not examined. The default is none. Refusals, {@code Error}s and exceptions that
+     * signal cancellation cannot be listed.
+     */
     Class<? extends Throwable>[] ignore() default {};
 
-    /** Exceptions that are failures for this method, also as a cause, whatever else would make them business errors. */
+    /**
+     * Exception types that are failures for all guards of this method, even if another rule makes them business errors.
+     * Causes match too. The default is none. Types that {@link #ignore} covers cannot be listed, nor can refusals,
+     * {@code Error}s and exceptions that signal cancellation.
+     */
     Class<? extends Throwable>[] failOn() default {};
 }

@@ -11,8 +11,9 @@ import java.lang.annotation.Target;
 import org.springframework.core.annotation.AliasFor;
 
 /**
- * Limits how often a method runs. Several on one method apply all or nothing. The settings are under {@code
- * resilience.rate-limits.<name>}.
+ * Limits how often a method runs. A call that gets no permit is refused with a
+ * {@link dev.resilience.core.RateLimitedException}. If a method has several limits, a call takes permits from all of them
+ * or from none. The settings are under {@code resilience.rate-limits.<name>}.
  */
 @Documented
 @Inherited
@@ -20,33 +21,55 @@ import org.springframework.core.annotation.AliasFor;
 @Target({ElementType.METHOD, ElementType.TYPE})
 @Repeatable(RateLimited.List.class)
 public @interface RateLimited {
-    /** One name is one shared state. The default is the class and method in kebab case. */
+    /**
+     * The name of the guard. Methods that use the same name share its state and settings. The default is the class and
+     * method name in kebab case, such as {@code order-service-place}.
+     */
     String name() default "";
 
-    /** The same as {@link #rate}. */
+    /** An alias for {@link #rate}. */
     @AliasFor("rate")
     String value() default "";
 
-    /** A count and a period: {@code 100/s}, {@code 60/m}, {@code 5/10s}, {@code 1000/d}. */
+    /**
+     * A count and a period, such as {@code 100/s}, {@code 60/m}, {@code 5/10s} or {@code 1000/d}: above 0, and at most
+     * 1,000,000,000 per second. It has no default: set it here or in the settings.
+     */
     @AliasFor("value")
     String rate() default "";
 
-    /** The default is a token bucket. */
+    /** How calls are counted. The default is a token bucket. */
     Algorithm algorithm() default Algorithm.DEFAULT;
 
-    /** How much a token bucket holds (default: the rate's count), or how long a leaky bucket's queue may get. */
+    /**
+     * The capacity of a token bucket, or the maximum queue length of a leaky bucket. Other algorithms do not accept it.
+     * It must be at least 1, and refill in less than 50 years. By default a token bucket holds the rate's count, and
+     * only {@link #maxWait} bounds the queue of a leaky bucket.
+     */
     int burst() default Integer.MIN_VALUE;
 
-    /** {@code ip}, {@code user}, {@code tenant}, {@code route}, {@code header:<name>} or an expression such as {@code #order.userId}. */
+    /**
+     * Gives each key its own allowance. The key is {@code ip}, {@code user}, {@code tenant}, {@code route},
+     * {@code header:<name>} or a SpEL expression over the arguments, such as {@code #order.userId}. By default all
+     * calls share one allowance.
+     */
     String per() default "";
 
-    /** An expression for how many permits a call takes, such as {@code #items.size()}. The default is 1. */
+    /**
+     * A SpEL expression for the number of permits that a call takes, such as {@code #items.size()}. The default, and
+     * the cost when the result is null, is 1. A fraction is rounded up, 0 is free, and a negative result makes the call
+     * throw {@link IllegalArgumentException}.
+     */
     String cost() default "";
 
-    /** How long a call may wait for a permit. The default is not at all; a leaky bucket must state it. */
+    /**
+     * How long a call may wait for a permit. The default is 0, which refuses it at once. A leaky bucket requires a
+     * value above 0.
+     */
     String maxWait() default "";
 
-    /** Holds repeated limits. */
+    /** The container for repeated {@link RateLimited} annotations. */
+    /** The limits, each with a different name. */
     @Documented
     @Inherited
     @Retention(RetentionPolicy.RUNTIME)

@@ -16,27 +16,44 @@ import java.lang.annotation.Target;
 @Retention(RetentionPolicy.RUNTIME)
 @Target({ElementType.METHOD, ElementType.TYPE})
 public @interface Retry {
-    /** One name is one shared state. The default is the class and method in kebab case. */
+    /**
+     * The name of the guard. Methods that use the same name share its state and settings. The default is the class and
+     * method name in kebab case, such as {@code order-service-place}.
+     */
     String name() default "";
 
-    /** How many times the method may run, the first included. The default is 3. */
+    /** The maximum number of attempts, including the first. It must be at least 1. The default is 3. */
     int attempts() default Integer.MIN_VALUE;
 
-    /** The first pause, which then doubles, with jitter. The default is {@code 100ms}. */
+    /**
+     * The wait before the first retry, from 0 to {@link #maxBackoff}. It doubles for each further retry, with jitter.
+     * The default is {@code 100ms}.
+     */
     String backoff() default "";
 
-    /** The longest pause. The default is {@code 5s}. */
+    /** The maximum wait between attempts, at least {@link #backoff}. The default is {@code 5s}. */
     String maxBackoff() default "";
 
-    /** Whether an attempt may be repeated even though it may have written to a database. */
+    /** Whether an attempt may be repeated even though it may have written to a database. The default is false. */
     boolean idempotent() default false;
 
-    /** The only failures to retry. By default, all are. */
+    /**
+     * The only exception types to retry. Causes match too. By default every failure is retried. The restrictions of
+     * {@link #failOn} apply here too.
+     */
     Class<? extends Throwable>[] retryOn() default {};
 
-    /** Exceptions that are business errors for this method: they reach the caller unchanged. */
+    /**
+     * Exception types that are {@linkplain BusinessError business errors} for all guards of this method, and so reach
+     * the caller unchanged. Causes are not examined. The default is none. Refusals, {@code Error}s and exceptions that
+     * signal cancellation cannot be listed.
+     */
     Class<? extends Throwable>[] ignore() default {};
 
-    /** Exceptions that are failures for this method, also as a cause, whatever else would make them business errors. */
+    /**
+     * Exception types that are failures for all guards of this method, even if another rule makes them business errors.
+     * Causes match too. The default is none. Types that {@link #ignore} covers cannot be listed, nor can refusals,
+     * {@code Error}s and exceptions that signal cancellation.
+     */
     Class<? extends Throwable>[] failOn() default {};
 }

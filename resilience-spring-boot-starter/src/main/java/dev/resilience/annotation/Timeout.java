@@ -9,25 +9,35 @@ import java.lang.annotation.Target;
 import org.springframework.core.annotation.AliasFor;
 
 /**
- * Bounds the time of each attempt. A blocking method stays on the caller's thread and is interrupted. The settings are
- * under {@code resilience.timeouts.<name>}.
+ * Limits the duration of each attempt. By default a blocking method stays on the caller's thread, and is interrupted
+ * when its time is up. The settings are under {@code resilience.timeouts.<name>}.
  */
 @Documented
 @Inherited
 @Retention(RetentionPolicy.RUNTIME)
 @Target({ElementType.METHOD, ElementType.TYPE})
 public @interface Timeout {
-    /** One name is one shared state. The default is the class and method in kebab case. */
+    /**
+     * The name of the guard. Methods that use the same name share its state and settings. The default is the class and
+     * method name in kebab case, such as {@code order-service-place}.
+     */
     String name() default "";
 
-    /** The same as {@link #duration}. */
+    /** An alias for {@link #duration}. */
     @AliasFor("duration")
     String value() default "";
 
-    /** A time with its unit, such as {@code 500ms}. */
+    /**
+     * How long each attempt may take, such as {@code 500ms}. It must be above 0, and has no default: set it here or in
+     * the settings.
+     */
     @AliasFor("value")
     String duration() default "";
 
-    /** Runs a blocking method on another thread, so that its caller is freed on time even if it ignores interrupts. */
+    /**
+     * Whether a blocking method runs on another thread, so that its caller returns on time even if the method ignores
+     * interrupts. The default is false. The setting {@code max-detached}, 200 by default, limits how many such calls
+     * run at once.
+     */
     boolean detach() default false;
 }

@@ -7,13 +7,17 @@ import org.springframework.core.Ordered;
 
 /** The Spring advisor behind all the annotations. Order an aspect of your own against {@link #ORDER}. */
 public final class GuardAdvisor implements PointcutAdvisor, Ordered {
-    /** Inside {@code @Async} and method security; outside {@code @Cacheable} and {@code @Transactional}. */
+    /**
+     * The advisor's order. It puts the guards inside {@code @Async} and method security, and outside {@code @Cacheable}
+     * and {@code @Transactional}. An aspect with a lower value runs outside the guards, and one with a higher value
+     * runs inside them, once for each attempt.
+     */
     public static final int ORDER = 10_000;
 
     private final Pointcut pointcut;
     private final Advice advice;
 
-    /** For the starter, which declares the one bean of this class. */
+    /** Not for applications: the starter declares the only bean of this class. */
     public GuardAdvisor(Pointcut pointcut, Advice advice) {
         this.pointcut = pointcut;
         this.advice = advice;

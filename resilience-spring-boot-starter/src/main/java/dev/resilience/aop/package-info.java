@@ -1,4 +1,4 @@
-/** Finds guarded methods, checks them, and compiles each into a plan that one advisor runs. */
+/** The Spring AOP advisor of the guards, whose order an application's own aspects can refer to. */
 @NullMarked
 package dev.resilience.aop;
 

@@ -1,4 +1,4 @@
-/** Wires the starter into an application. */
+/** The auto-configuration that adds the starter to an application. */
 @NullMarked
 package dev.resilience.autoconfigure;
 

@@ -3,33 +3,47 @@ package dev.resilience.changes;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one document, which holds the changes in force and their history. A store does not look inside it. Every
- * method ends within a short time, because an operator waits for it.
+ * Stores one text document, which holds the active run-time changes and their history. Declare a bean of this type to
+ * replace the built-in stores. A store does not interpret the document. Its methods can be called from any thread, and
+ * must return quickly, because an operator waits for them.
  */
 public interface ChangeStore {
-    /** A sentence for operators on how far a change reaches and how long it lasts. */
+    /** A sentence that tells operators which instances a change reaches, and how long it lasts. */
     String scope();
 
-    /** The document, or the empty string if there is none. */
+    /**
+     * Returns the document, or the empty string if there is none. It never returns null.
+     *
+     * @throws Unavailable if the store cannot be reached for now
+     */
     String read();
 
     /**
-     * Replaces the document, atomically and durably, if it is still the expected one.
+     * Replaces the document by compare-and-set: atomically, durably, and only if it is still the expected one. Any
+     * exception refuses the change.
      *
-     * @return false if someone else has written since it was read
+     * @param expected the document as it was last read or written, or the empty string if there was none
+     * @return false if someone else has written since then
+     * @throws Unavailable if the store cannot be reached for now
      */
     boolean replace(String expected, String next);
 
     /**
-     * Runs the task whenever the document may have changed or been lost, and when the store is back from an outage.
-     * The task reads, may write back what the store has lost, and blocks. It does no harm to run it too often.
+     * Registers a task to run whenever the document may have been changed or lost, and when the store recovers from an
+     * outage. The task blocks: it reads the store, and may write back what the store has lost. Running it too often
+     * does no harm. This method is called once, at the end of start-up. The default does nothing, which suits a store
+     * that only one instance uses.
      */
     default void watch(Runnable changed) {}
 
-    /** The store cannot be reached for now. Start-up goes on without it, which it does after no other exception. */
+    /**
+     * The store cannot be reached for now. Start-up continues without the stored changes after this exception. Any
+     * other exception from {@link ChangeStore#read} stops start-up.
+     */
     final class Unavailable extends RuntimeException {
         private static final long serialVersionUID = 1;
 
+        /** The message is shown to operators. The cause may be null. */
         public Unavailable(String message, @Nullable Throwable cause) {
             super(message, cause);
         }

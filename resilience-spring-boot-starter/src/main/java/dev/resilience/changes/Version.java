@@ -7,11 +7,16 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One entry of the history. The instance that makes it also publishes it as an application event.
+ * One entry in the history of run-time changes. The instance that creates it also publishes it as an application event.
  *
- * @param version counts from 1. Local changes are counted apart from stored ones
+ * @param version the number, counted from 1. Local changes are numbered separately from stored ones
+ * @param at when it was created
+ * @param by the operator's name, or {@code anonymous}, {@code code} or {@code system}
+ * @param reason the reason that the operator gave, or null
  * @param action change, reset, rollback, expiry, refresh, or superseded (a stored change replaced a local one)
- * @param local whether it is for this instance only, and ends with it
+ * @param local whether it applies to this instance only, and is lost when the instance stops
+ * @param expires when the first of its edits expires, or null if none does
+ * @param edits the settings that it changed
  */
 public record Version(
         long version,
@@ -22,11 +27,17 @@ public record Version(
         boolean local,
         @Nullable Instant expires,
         List<Edit> edits) {
-    /** One setting, before and after. Null is unset. */
+    /**
+     * The change to one setting.
+     *
+     * @param key the key without {@code resilience.}, such as {@code rate-limits.api.rate}
+     * @param oldValue the value before, or null if it was not set
+     * @param newValue the value after, or null if it is not set
+     */
     public record Edit(
             String key, @Nullable String oldValue, @Nullable String newValue) {}
 
-    /** A new, mutable map in the form that replies, audit events and the store share. What is null is left out. */
+    /** Returns a new, mutable map in the form that endpoints, audit events and the store use. Nulls are left out. */
     public Map<String, Object> toMap() {
         Map<String, Object> map = new LinkedHashMap<>();
         put(map, "version", version);

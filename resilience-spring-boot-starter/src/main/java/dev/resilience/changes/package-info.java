@@ -1,4 +1,4 @@
-/** Run-time changes: their versions, their expiry and rollback, and the stores that keep them. */
+/** The history of run-time changes, and the interface for storing them in a place of your own. */
 @NullMarked
 package dev.resilience.changes;
 

@@ -1,4 +1,4 @@
-/** Delays and failures that an operator injects, to see the guards at work. */
+/** The exception that a fault drill injects. */
 @NullMarked
 package dev.resilience.drills;
 

@@ -5,21 +5,30 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpRequest;
 
 /**
- * Says who is behind a request, where Spring Security's user and {@code resilience.http.tenant} cannot. Declare one as a
- * bean. Allow lists and tiers rest on its answer, so it must not repeat what a caller merely claims.
+ * Identifies the caller of a request where Spring Security's user and {@code resilience.http.tenant} cannot. Declare
+ * one as a bean. Allow lists and tiers rely on its answer, so it must not return an identity that the caller only
+ * claims to have.
  *
- * <p>On the servlet stack it runs on the request's thread after all filters, and after the application's {@code
- * HandlerInterceptor}s, so it can read a ThreadLocal or request attribute that they set. It may be asked more than once
- * for a request. Under WebFlux, and for the actuator, it runs on another thread. It is never asked for a health probe.
+ * <p>On the servlet stack it runs on the request's thread after all filters, and after the application's
+ * {@code HandlerInterceptor}s, so it can read a ThreadLocal or request attribute that they set. Under WebFlux, and for
+ * the actuator, it runs on another thread. It must be thread-safe, and may be called more than once for a request. It
+ * is never called for a health probe.
  */
 @FunctionalInterface
 public interface CallerResolver {
-    /** Each part counts only where Spring Security, or the {@code tenant} setting, gave none. */
+    /**
+     * The identity of a caller.
+     *
+     * @param user the user's name, or null if unknown. It is used only if Spring Security gives none
+     * @param tenant the tenant's id, or null if unknown. It is used only if the {@code tenant} setting gives none
+     */
     record Caller(@Nullable String user, @Nullable String tenant) {}
 
     /**
-     * The principal is Spring Security's {@code Authentication}, or else that of the servlet request or the exchange. It
-     * is null for an anonymous caller.
+     * Returns the caller of this request, or null if the caller is unknown.
+     *
+     * @param principal Spring Security's {@code Authentication}, or else the principal of the servlet request or the
+     *     exchange. It is null for an anonymous caller
      */
     @Nullable
     Caller resolve(HttpRequest request, @Nullable Principal principal);

@@ -2,11 +2,23 @@ package dev.resilience.web;
 
 import java.util.Map;
 
-/** Tells code which variant a request belongs to. An unknown name throws {@link IllegalArgumentException}. */
+/**
+ * Tells application code whether a request belongs to a canary of {@code resilience.http.canaries}. Inject it as a
+ * bean. It is thread-safe. A filter runs too early to ask.
+ */
 public interface Canaries {
-    /** Whether the request that this thread serves is in the canary. Outside a request, none is. */
+    /**
+     * Whether the request that the current thread serves is in the canary. Outside a request the answer is false.
+     *
+     * @throws IllegalArgumentException if there is no canary of that name
+     */
     boolean includes(String canary);
 
-    /** The same for reactive code, which passes {@code exchange.getAttributes()}. */
+    /**
+     * Whether a WebFlux request is in the canary.
+     *
+     * @param attributes the result of {@code exchange.getAttributes()}
+     * @throws IllegalArgumentException if there is no canary of that name
+     */
     boolean includes(String canary, Map<String, Object> attributes);
 }

@@ -1,4 +1,6 @@
-/** What the servlet and WebFlux stacks share: problem replies, and the statuses that exceptions carry. */
+/**
+ * Lets an application identify its HTTP callers, list the busiest of them, and ask whether a request is in a canary.
+ */
 @NullMarked
 package dev.resilience.web;
 

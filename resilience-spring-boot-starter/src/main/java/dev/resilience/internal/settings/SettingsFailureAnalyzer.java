@@ -18,7 +18,7 @@ final class SettingsFailureAnalyzer extends AbstractFailureAnalyzer<SettingsExce
                 IntStream.range(0, mistakes.size())
                         .mapToObj(i -> "\n\n  " + (i + 1) + ". " + mistakes.get(i))
                         .collect(Collectors.joining("", heading, "")),
-                "Mend each as it says, and start again.",
+                "Fix each mistake as described, and restart the application.",
                 cause);
     }
 }

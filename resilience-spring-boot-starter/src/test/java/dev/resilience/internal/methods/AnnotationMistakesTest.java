@@ -215,7 +215,7 @@ class AnnotationMistakesTest {
 
     @ParameterizedTest
     @MethodSource("mistakes")
-    void aMistakeStopsStartUpAndSaysHowToMendIt(Class<?> bean, String message) {
+    void aMistakeStopsStartUpAndSaysHowToFixIt(Class<?> bean, String message) {
         assertThat(Apps.mistakesOf(Apps.with(bean))).singleElement().asString().contains(message);
     }
 

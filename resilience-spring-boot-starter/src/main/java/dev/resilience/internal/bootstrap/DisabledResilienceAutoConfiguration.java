@@ -1,4 +1,4 @@
-package dev.resilience.autoconfigure;
+package dev.resilience.internal.bootstrap;
 
 import dev.resilience.core.DirectBreaker;
 import dev.resilience.core.Guard;
@@ -17,8 +17,11 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
 
-/** With {@code resilience.enabled=false}, code that injects {@link Resilience} still runs, with no guards. */
-@AutoConfiguration(after = ResilienceAutoConfiguration.class)
+/**
+ * With {@code resilience.enabled=false}, code that injects {@link Resilience} still runs, with no guards. The main
+ * auto-configuration is named as text because it imports this package, and a class reference would form a cycle.
+ */
+@AutoConfiguration(afterName = "dev.resilience.autoconfigure.ResilienceAutoConfiguration")
 @ConditionalOnMissingBean(Resilience.class)
 public final class DisabledResilienceAutoConfiguration {
     @Bean
