@@ -4,9 +4,9 @@ import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The time by which the current work must end. */
+/** The time by which the current work must end. It can be read from any thread. */
 public interface Deadline {
-    /** The nearest deadline of the guarded calls that this thread is in, or works for. */
+    /** The earliest deadline of the guarded calls that this thread is in or works for. Empty if there is none. */
     static Optional<Deadline> current() {
         return Providers.INSTANCE.currentDeadline();
     }
@@ -16,12 +16,14 @@ public interface Deadline {
         return Duration.ofNanos(remainingNanos());
     }
 
+    /** As {@link #remaining}, in nanoseconds. */
     long remainingNanos();
 
+    /** Whether the deadline has passed. */
     default boolean isExpired() {
         return remainingNanos() == 0;
     }
 
-    /** The exception that says this deadline has passed. */
+    /** Creates, but does not throw, the exception that reports this deadline as passed. The cause may be null. */
     DeadlineExceededException exceeded(@Nullable Throwable cause);
 }

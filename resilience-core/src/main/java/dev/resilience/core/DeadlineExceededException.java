@@ -9,11 +9,12 @@ public final class DeadlineExceededException extends RuntimeException {
     private final Duration allowed;
     private final boolean remote;
 
-    /** The cause is whatever the work threw when it was stopped, and so shows where it was stuck. */
+    /** Creates the exception of a local timeout. The cause, if any, is what the work threw when it was stopped. */
     public DeadlineExceededException(String guard, Duration allowed, @Nullable Throwable cause) {
         this(guard, allowed, false, cause);
     }
 
+    /** As the other constructor. {@code remote} says whether a remote caller set the deadline. */
     public DeadlineExceededException(String guard, Duration allowed, boolean remote, @Nullable Throwable cause) {
         super("\"" + guard + "\" did not finish within " + allowed.toMillis() + " ms", cause);
         this.guard = guard;
@@ -21,12 +22,12 @@ public final class DeadlineExceededException extends RuntimeException {
         this.remote = remote;
     }
 
-    /** Whether a remote caller supplied the deadline. Its end is then neither retried nor held against a breaker. */
+    /** Whether a remote caller set the deadline. If so, the call is not retried and counts against no breaker. */
     public boolean isRemote() {
         return remote;
     }
 
-    /** How long that timeout was. */
+    /** The length of the timeout that ran out. */
     public Duration allowed() {
         return allowed;
     }

@@ -5,18 +5,22 @@ import org.jspecify.annotations.Nullable;
 /**
  * Something that a guard did.
  *
+ * @param type what happened
  * @param source the key of its settings, such as {@code circuit-breakers.payment} or {@code degradation}
- * @param detail a few words for people; it holds no text from a caller
- * @param cause the failure or refusal behind it
+ * @param detail a short description for people, which contains no text from a caller
+ * @param cause the failure or refusal that caused it, or null
  */
 public record Event(
         Type type, String source, String detail, @Nullable Throwable cause) {
+    /** The kinds of event. */
     public enum Type {
-        /** A breaker opened or closed, or the like. The detail starts with the new state. */
+        /** A state changed: for example, a breaker opened. The detail starts with the new state. */
         STATE_CHANGED,
         /** A setting changed at run time. */
         SETTING_CHANGED,
+        /** A guard refused a call. */
         REFUSED,
+        /** A retry started another attempt. */
         RETRIED,
         /** A stale value or a fallback was served. */
         DEGRADED

@@ -4,6 +4,7 @@ package dev.resilience.core;
 public final class FeatureOffException extends RefusedException {
     private final String why;
 
+    /** Creates the refusal of the feature with this name. {@code why} ends the message. */
     public FeatureOffException(String guard, String why) {
         super(guard, Reason.FEATURE_OFF, 0);
         this.why = why;

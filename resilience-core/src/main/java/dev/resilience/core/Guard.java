@@ -22,12 +22,16 @@ public abstract class Guard {
     protected Guard() {}
 
     /**
-     * Stands in for the arguments that a lambda lacks: it is the key of every guard whose {@code per} is an expression,
-     * and it identifies a stale value. With no key, no stale value is kept.
+     * Returns a copy with this key, which replaces the arguments that a lambda lacks. It is the key of every guard
+     * whose {@code per} is an expression, and it identifies a stale value. With a null key, which is the default, no
+     * stale value is kept.
      */
     public abstract Guard key(@Nullable Object key);
 
-    /** How many permits the call takes from each rate limit. The default is 1. */
+    /**
+     * Returns a copy whose calls take this many permits from each rate limit. The default is 1, and 0 is free. With a
+     * negative cost, a call to a rate limit fails with {@link IllegalArgumentException}.
+     */
     public abstract Guard cost(int cost);
 
     /**
@@ -39,8 +43,8 @@ public abstract class Guard {
     public abstract <T extends @Nullable Object, E extends Exception> T call(Task<T, E> task) throws E;
 
     /**
-     * As {@link #call(Task)}, with a fallback for a failure or a refusal. It serves as it does for a feature. If no
-     * feature is among the guards, it serves as for a P2 one.
+     * As {@link #call(Task)}, with a fallback for a failure or a refusal. The fallback receives the exception, and
+     * applies under the same rules as a feature's. If none of the guards is a feature, the rules for P2 apply.
      */
     public abstract <T extends @Nullable Object, E extends Exception> T call(
             Task<T, E> task, Function<? super Throwable, ? extends T> fallback) throws E;

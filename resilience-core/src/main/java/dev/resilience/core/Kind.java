@@ -6,11 +6,17 @@ import java.util.stream.Stream;
 
 /** The kinds of guard, in the order in which they wrap a call, outermost first. */
 public enum Kind {
+    /** A feature, with its priority, switches, stale values and fallback. */
     FEATURE("features"),
+    /** A retry, which runs a failed call again. */
     RETRY("retries"),
+    /** A rate limit, which bounds how often calls run. */
     RATE_LIMIT("rate-limits"),
+    /** A bulkhead, which bounds how many calls run at once. */
     BULKHEAD("bulkheads"),
+    /** A circuit breaker, which stops calls to a failing dependency. */
     CIRCUIT_BREAKER("circuit-breakers"),
+    /** A timeout, which bounds the time of each attempt. */
     TIMEOUT("timeouts");
 
     private final String key;
@@ -19,7 +25,7 @@ public enum Kind {
         this.key = key;
     }
 
-    /** The word for this kind in settings, meters and actuator paths, such as {@code rate-limits}. */
+    /** The name of this kind in settings, meters and actuator paths, such as {@code rate-limits}. */
     public String key() {
         return key;
     }

@@ -1,7 +1,8 @@
 package dev.resilience.core;
 
-/** Hears what guards do. It runs on the thread of the call, so it must be quick. What it throws is logged. */
+/** Receives the events of all guards. It runs on the threads of the calls, so it must be quick and thread-safe. */
 @FunctionalInterface
 public interface Listener {
+    /** Handles one event. A runtime exception from here is logged, and does not affect the call. */
     void on(Event event);
 }

@@ -14,7 +14,7 @@ public final class ManualTime implements TimeSource {
     private volatile long now;
     private long scheduled;
 
-    /** Moves the clock on, stopping at each timer that falls due. */
+    /** Moves the clock forward, and runs each timer that becomes due with the clock set to that timer's time. */
     public void advance(Duration duration) {
         long end = now + duration.toNanos();
         for (Timer timer = next(end); timer != null; timer = next(end)) {

@@ -4,12 +4,15 @@ package dev.resilience.core;
 public final class OverloadedException extends RefusedException {
     private final Priority priority;
 
+    /**
+     * Creates the refusal of the guard with this name. A {@code retryAfterNanos} of 0 means that the time is unknown.
+     */
     public OverloadedException(String guard, Priority priority, long retryAfterNanos) {
         super(guard, Reason.OVERLOADED, retryAfterNanos);
         this.priority = priority;
     }
 
-    /** The rank at which the call was shed. */
+    /** The priority at which the call was shed. */
     public Priority priority() {
         return priority;
     }

@@ -1,14 +1,14 @@
 package dev.resilience.core;
 
-/** How much a piece of work matters. Lower priorities give way first. */
+/** How much a piece of work matters. Lower priorities are shed or switched off first. */
 public enum Priority {
     /** The core path. It cannot be switched off. */
     P0,
-    /** Important: gives way last. */
+    /** Important work, which is degraded last. */
     P1,
-    /** Helpful: gives way second. */
+    /** Helpful work, which is degraded after P3. */
     P2,
-    /** Extra: gives way first. */
+    /** Optional work, which is degraded first. */
     P3;
 
     /** Whether this priority matters more than the other. */

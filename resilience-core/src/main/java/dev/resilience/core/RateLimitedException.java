@@ -2,7 +2,10 @@ package dev.resilience.core;
 
 /** A rate limit is used up. */
 public final class RateLimitedException extends RefusedException {
-    /** A {@code retryAfterNanos} of 0 says that waiting will not help: the call costs more than the limit holds. */
+    /**
+     * Creates the refusal of the rate limit with this name. A {@code retryAfterNanos} of 0 means that waiting will not
+     * help, because the call costs more than the limit ever allows at once.
+     */
     public RateLimitedException(String guard, long retryAfterNanos) {
         super(guard, Reason.RATE_LIMITED, retryAfterNanos);
     }

@@ -4,8 +4,8 @@ import java.time.Duration;
 import java.util.Optional;
 
 /**
- * A guard declined to run a call. Refusals are never retried and never count against a breaker. They come in floods,
- * so they have no stack trace and build their message only when asked.
+ * A guard refused to run a call. Refusals are never retried and never count against a breaker. They can be very
+ * frequent, so they have no stack trace and build their message only when asked.
  */
 public abstract class RefusedException extends RuntimeException {
     private final String guard;
@@ -24,11 +24,12 @@ public abstract class RefusedException extends RuntimeException {
         return guard;
     }
 
+    /** Why the guard refused. */
     public Reason reason() {
         return reason;
     }
 
-    /** How long until the same call may succeed, where that is known. */
+    /** How long until the same call may succeed. It is empty if that is unknown. */
     public Optional<Duration> retryAfter() {
         return retryAfterNanos > 0 ? Optional.of(Duration.ofNanos(retryAfterNanos)) : Optional.empty();
     }

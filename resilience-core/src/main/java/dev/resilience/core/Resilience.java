@@ -18,11 +18,12 @@ import java.util.Set;
  * Settings have the names and the forms that they have in application.yml. All methods are safe for any thread.
  */
 public interface Resilience extends AutoCloseable {
+    /** Creates an instance with no guards, on the system clock. Close it to stop its threads. */
     static Resilience create() {
         return create(TimeSource.system());
     }
 
-    /** Closing the result closes the time source. */
+    /** Creates an instance with no guards, on the given clock. Closing the instance closes the clock. */
     static Resilience create(TimeSource time) {
         return Providers.INSTANCE.create(time);
     }
@@ -41,26 +42,39 @@ public interface Resilience extends AutoCloseable {
      */
     Guard guard(String... names);
 
-    /** One rate limit, to ask directly. */
+    /**
+     * The rate limit with this name, for direct use.
+     *
+     * @throws IllegalArgumentException if there is none
+     */
     Limiter limiter(String name);
 
-    /** One circuit breaker, to ask directly. */
+    /**
+     * The circuit breaker with this name, for direct use.
+     *
+     * @throws IllegalArgumentException if there is none
+     */
     DirectBreaker breaker(String name);
 
     /**
      * Changes a setting from the next call on, such as {@code rate-limits.search.rate} or {@code degradation.level}.
      * What was already used or counted carries over.
      *
-     * @throws IllegalArgumentException if the change is invalid; the old value then holds
+     * @throws IllegalArgumentException if the change is invalid; the old value then stays in force
      */
     void change(String key, Object value);
 
-    /** Drops a change, so that the setting is as it was defined. */
+    /**
+     * Removes the run-time change of a setting, so that it has the value that it was defined with.
+     *
+     * @throws IllegalArgumentException if the setting is unknown or fixed, or the resulting settings are invalid
+     */
     void reset(String key);
 
+    /** Adds a listener for all later events. It cannot be removed. */
     void addListener(Listener listener);
 
-    /** Stops the time source's threads. */
+    /** Stops the threads of the guards and the time source, and frees the stale values. Running calls still finish. */
     @Override
     void close();
 

@@ -9,7 +9,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
-/** One timer thread, and a bounded pool for what follows asynchronous waits. */
+/** One timer thread, and a bounded pool for the code that runs after an asynchronous wait. */
 final class SystemTime implements TimeSource {
     private static final int WORKERS = 64;
 
@@ -19,7 +19,7 @@ final class SystemTime implements TimeSource {
     private final ThreadPoolExecutor workers = new ThreadPoolExecutor(
             WORKERS, WORKERS, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), daemons("resilience-worker"));
 
-    private final ShortLivedTimers nursery = new ShortLivedTimers(this);
+    private final ShortLivedTimers shortLivedTimers = new ShortLivedTimers(this);
 
     SystemTime() {
         timer.setRemoveOnCancelPolicy(true);
@@ -55,7 +55,7 @@ final class SystemTime implements TimeSource {
     @Override
     public Runnable scheduleTimeout(long now, long delayNanos, Runnable task) {
         Runnable cancel =
-                delayNanos < ShortLivedTimers.SHORTEST_DELAY_NANOS ? null : nursery.add(now + delayNanos, task);
+                delayNanos < ShortLivedTimers.MIN_DELAY_NANOS ? null : shortLivedTimers.add(now + delayNanos, task);
         return cancel != null ? cancel : schedule(delayNanos, task);
     }
 

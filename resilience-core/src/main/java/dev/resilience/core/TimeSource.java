@@ -1,6 +1,9 @@
 package dev.resilience.core;
 
-/** The one clock and timer behind all guards. It is monotonic, so a jump of the wall clock changes nothing. */
+/**
+ * The one clock and timer behind all guards. It is monotonic, so a jump of the wall clock changes nothing. An
+ * implementation must be thread-safe.
+ */
 public interface TimeSource extends AutoCloseable {
     /** Real time. Its threads are daemons, start on first use, and end when it is closed. */
     static TimeSource system() {
@@ -10,7 +13,7 @@ public interface TimeSource extends AutoCloseable {
     /** Nanoseconds since an arbitrary origin. */
     long nanos();
 
-    /** Runs a task that never blocks after the delay, and returns what cancels it. */
+    /** Runs the task after the delay, and returns a task that cancels it. The task must not block. */
     Runnable schedule(long delayNanos, Runnable task);
 
     /** As {@link #schedule}, for a timer that will most likely be cancelled. The clock was just read as {@code now}. */
@@ -18,9 +21,12 @@ public interface TimeSource extends AutoCloseable {
         return schedule(delayNanos, task);
     }
 
-    /** Runs what follows an asynchronous wait. This is users' code, which may block, so it stays off the timer. */
+    /**
+     * Runs the code that follows an asynchronous wait. That code may block, so it must not run on the timer's thread.
+     */
     void execute(Runnable task);
 
+    /** Stops this source's threads. The default does nothing. */
     @Override
     default void close() {}
 }

@@ -1,4 +1,4 @@
-/** The types that every user meets: the registry, guards, priorities and exceptions. */
+/** The API for applications: {@link dev.resilience.core.Resilience}, guards, priorities, events and exceptions. */
 @NullMarked
 package dev.resilience.core;
 

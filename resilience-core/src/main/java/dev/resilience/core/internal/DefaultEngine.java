@@ -207,7 +207,7 @@ final class DefaultEngine implements Engine {
             try {
                 listener.on(event);
             } catch (RuntimeException e) {
-                // Events come in floods, so only the first failure is a warning.
+                // Events can be very frequent, so only the first failure is a warning.
                 LOG.log(listenerFailed.getAndSet(true) ? Level.DEBUG : Level.WARNING, "A listener failed", e);
             }
         }

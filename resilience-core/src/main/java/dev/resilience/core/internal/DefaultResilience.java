@@ -24,7 +24,7 @@ final class DefaultResilience implements Resilience {
 
     private final Engine engine;
     private final Map<List<String>, Guard> guards = new ConcurrentHashMap<>();
-    private volatile BiConsumer<String, @Nullable String> changer = this::changeDirectly;
+    private volatile BiConsumer<String, @Nullable String> changeHandler = this::changeDirectly;
 
     DefaultResilience(Engine engine) {
         this.engine = engine;
@@ -32,7 +32,7 @@ final class DefaultResilience implements Resilience {
     }
 
     void routeChangesTo(BiConsumer<String, @Nullable String> history) {
-        changer = history;
+        changeHandler = history;
     }
 
     @Override
@@ -48,7 +48,7 @@ final class DefaultResilience implements Resilience {
         return known != null ? known : compile(List.of(names));
     }
 
-    /** The engine's lock keeps a guard that is being defined from being missed by a plan that is then cached. */
+    /** Holds the engine's lock, so that a cached plan cannot miss a guard that is being defined at the same time. */
     private Guard compile(List<String> names) {
         synchronized (engine) {
             Guard guard = engine.asGuard(engine.plan(new LambdaSite(), names));
@@ -71,12 +71,12 @@ final class DefaultResilience implements Resilience {
 
     @Override
     public void change(String key, Object value) {
-        changer.accept(key, SettingValue.of(value, "").text());
+        changeHandler.accept(key, SettingValue.of(value, "").text());
     }
 
     @Override
     public void reset(String key) {
-        changer.accept(key, null);
+        changeHandler.accept(key, null);
     }
 
     private void changeDirectly(String key, @Nullable String value) {

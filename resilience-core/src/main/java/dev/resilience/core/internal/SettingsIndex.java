@@ -13,23 +13,23 @@ import java.util.stream.Stream;
 
 /** Every guard and section of one engine, by the key of its settings. */
 final class SettingsIndex {
-    private final Map<String, LiveSettings<?>> owners = new ConcurrentSkipListMap<>();
+    private final Map<String, LiveSettings<?>> byKey = new ConcurrentSkipListMap<>();
 
     /** Returns false if its key is taken. */
     boolean add(LiveSettings<?> owner) {
-        return owners.putIfAbsent(Names.squash(owner.key()), owner) == null;
+        return byKey.putIfAbsent(Names.squash(owner.key()), owner) == null;
     }
 
     Stream<LiveSettings<?>> sections() {
-        return owners.values().stream().filter(each -> !(each instanceof NamedGuard));
+        return byKey.values().stream().filter(each -> !(each instanceof NamedGuard));
     }
 
     Stream<NamedGuard<?>> guards() {
-        return owners.values().stream().filter(NamedGuard.class::isInstance).map(each -> (NamedGuard<?>) each);
+        return byKey.values().stream().filter(NamedGuard.class::isInstance).map(each -> (NamedGuard<?>) each);
     }
 
     Optional<NamedGuard<?>> find(GuardKind kind, String name) {
-        return Optional.ofNullable((NamedGuard<?>) owners.get(Names.squash(kind.key() + "." + name)));
+        return Optional.ofNullable((NamedGuard<?>) byKey.get(Names.squash(kind.key() + "." + name)));
     }
 
     NamedGuard<?> get(GuardKind kind, String name) {
@@ -42,7 +42,7 @@ final class SettingsIndex {
         });
     }
 
-    /** The guards of every kind with this name, of which there must be one. */
+    /** The guards of every kind with this name, of which there must be at least one. */
     List<NamedGuard<?>> named(String name) {
         List<NamedGuard<?>> named = GuardKind.all().stream()
                 .flatMap(kind -> find(kind, name).stream())
@@ -58,11 +58,11 @@ final class SettingsIndex {
     Engine.Address address(String key) {
         String[] parts = key.strip().replaceFirst("^resilience\\.", "").split("\\.", 2);
         String rest = parts.length == 2 ? parts[1] : "";
-        LiveSettings<?> section = owners.get(Names.squash(parts[0]));
+        LiveSettings<?> section = byKey.get(Names.squash(parts[0]));
         String[] deeper = rest.split("\\.", 3);
         LiveSettings<?> part = section == null || deeper.length < 3
                 ? null
-                : owners.get(Names.squash(parts[0] + "." + deeper[0] + "." + deeper[1]));
+                : byKey.get(Names.squash(parts[0] + "." + deeper[0] + "." + deeper[1]));
         if (part != null) {
             return new Engine.Address(part, deeper[2]);
         }
@@ -87,7 +87,7 @@ final class SettingsIndex {
     }
 
     private Engine.Address drill(String[] named) {
-        LiveSettings<?> drill = owners.get(Names.squash("faults." + named[0]));
+        LiveSettings<?> drill = byKey.get(Names.squash("faults." + named[0]));
         if (drill != null) {
             return new Engine.Address(drill, named.length == 2 ? named[1] : "");
         }

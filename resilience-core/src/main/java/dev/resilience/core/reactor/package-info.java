@@ -1,4 +1,4 @@
-/** Guards for Mono and Flux. This is the only package that needs Reactor. */
+/** Guards for Mono and Flux. This is the only package of the API that needs Reactor. */
 @NullMarked
 package dev.resilience.core.reactor;
 

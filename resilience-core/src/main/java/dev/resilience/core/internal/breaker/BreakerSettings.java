@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The settings of a circuit breaker.
  *
- * @param window the calls that are judged: a count, or a time such as 60s
+ * @param window the size of the sliding window: a count, or a time such as 60s
  * @param minimumCalls the fewest calls that can open it; by default 20, or the window if that is smaller
  * @param failureRate the share of failures that opens it
  * @param slowCall a call that takes longer is slow; by default none is
@@ -60,11 +60,11 @@ public record BreakerSettings(
                 .that(
                         minimumCalls == null || window.calls() == 0 || minimumCalls <= window.calls(),
                         "minimum-calls " + minimumCalls + " is more than the window of " + window
-                                + " calls, so it could never open. Lower the one or raise the other.")
+                                + " calls, so it could never open. Lower minimum-calls or raise window.")
                 .done();
     }
 
-    int fewestCalls() {
+    int effectiveMinimumCalls() {
         return minimumCalls != null ? minimumCalls : window.calls() == 0 ? 20 : Math.min(20, window.calls());
     }
 }

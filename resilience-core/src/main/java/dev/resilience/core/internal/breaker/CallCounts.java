@@ -19,8 +19,8 @@ final class CallCounts {
     private Totals totals = new Totals(0, 0, 0);
     private long position;
 
-    /** A full count window of good calls is not changed by another, which can then skip the lock. */
-    private volatile boolean spotless;
+    /** A count window that is full of fast successes is not changed by one more, so that call can skip the lock. */
+    private volatile boolean fullOfSuccesses;
 
     CallCounts(WindowSize window, TimeSource time) {
         this.window = window;
@@ -36,15 +36,15 @@ final class CallCounts {
         return window;
     }
 
-    boolean isSpotless() {
-        return spotless;
+    boolean isFullOfSuccesses() {
+        return fullOfSuccesses;
     }
 
     synchronized Totals add(boolean hasFailed, boolean wasSlow) {
         moveTo(window.calls() > 0 ? position + 1 : tick());
         int slot = Math.floorMod(position, calls.length);
         count(slot, 1, hasFailed ? 1 : 0, wasSlow ? 1 : 0);
-        spotless = totals.calls == window.calls() && totals.failed == 0 && totals.slow == 0;
+        fullOfSuccesses = totals.calls == window.calls() && totals.failed == 0 && totals.slow == 0;
         return totals;
     }
 
@@ -53,17 +53,17 @@ final class CallCounts {
         return totals;
     }
 
-    /** A tally over another window, which starts with this one's shares of failed and slow calls. */
+    /** Counts for another window size, which start with the current rates of failed and slow calls. */
     CallCounts resized(WindowSize next) {
-        CallCounts tally = new CallCounts(next, time);
+        CallCounts counts = new CallCounts(next, time);
         Totals old = totals();
         long kept = Math.min(old.calls, next.calls() > 0 ? next.calls() : 1000);
         for (long i = 0; i < kept; i++) {
-            tally.add(
+            counts.add(
                     (i + 1) * old.failed / old.calls > i * old.failed / old.calls,
                     (i + 1) * old.slow / old.calls > i * old.slow / old.calls);
         }
-        return tally;
+        return counts;
     }
 
     private long tick() {

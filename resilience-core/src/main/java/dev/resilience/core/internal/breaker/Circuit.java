@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One key's state machine. The permit that a call gets is the state object itself, and a state can only replace itself.
- * So a late result cannot touch a newer state, and of many threads that reach a verdict, one announces it. No timer
- * runs: an open circuit turns half-open when a call finds its time over.
+ * So a late result cannot touch a newer state, and if many threads decide on a transition, only one publishes it. There
+ * is no timer: an open circuit becomes half-open when a call finds that {@code open-for} has passed.
  */
 final class Circuit {
     private final CircuitBreakerGuard breaker;
@@ -55,13 +55,13 @@ final class Circuit {
     }
 
     /**
-     * How much is lost by evicting this circuit. An open one is restored from the summary, so it goes before one that
-     * is counting failures, and that before one that is probing.
+     * How much is lost by evicting this circuit. An open one is restored from the summary, so it is evicted first. Next
+     * comes one that is counting failures, and last one that is probing.
      */
-    double worth() {
+    double retentionScore() {
         State now = current();
         if (now instanceof Closed closed) {
-            CallCounts.Totals totals = closed.tally.totals();
+            CallCounts.Totals totals = closed.counts.totals();
             return (double) (totals.failed() + totals.slow());
         }
         if (time.nanos() - now.since > memoryNanos()) {
@@ -70,7 +70,7 @@ final class Circuit {
         return now instanceof Open ? Double.MIN_VALUE : Double.MAX_VALUE;
     }
 
-    /** When an open circuit opened. A half-open one answers as an open one whose time is just over. */
+    /** When an open circuit opened. A half-open one is treated as if its {@code open-for} had just passed. */
     OptionalLong openSince() {
         State now = current();
         if (now instanceof Closed) {
@@ -83,12 +83,12 @@ final class Circuit {
     }
 
     CallCounts.Totals totals() {
-        return current() instanceof Closed closed ? closed.tally.totals() : new CallCounts.Totals(0, 0, 0);
+        return current() instanceof Closed closed ? closed.counts.totals() : new CallCounts.Totals(0, 0, 0);
     }
 
     void resize(WindowSize window) {
-        if (current() instanceof Closed closed && !closed.tally.window().equals(window)) {
-            state.compareAndSet(closed, new Closed(closed.tally.resized(window)));
+        if (current() instanceof Closed closed && !closed.counts.window().equals(window)) {
+            state.compareAndSet(closed, new Closed(closed.counts.resized(window)));
         }
     }
 
@@ -110,14 +110,14 @@ final class Circuit {
 
         abstract @Nullable CircuitPermit acquire();
 
-        final void become(State next, String detail) {
+        final void transitionTo(State next, String detail) {
             if (state.compareAndSet(this, next)) {
-                breaker.announce(detail, next instanceof Open ? lastFailure : null);
+                breaker.publishStateChange(detail, next instanceof Open ? lastFailure : null);
             }
         }
 
         /** Why these calls open the circuit, or null if they do not. */
-        final @Nullable String verdict(long calls, long failed, long slow, String what) {
+        final @Nullable String reasonToOpen(long calls, long failed, long slow, String what) {
             BreakerSettings settings = breaker.settings();
             if (settings.failureRate().isReachedBy(failed, calls)) {
                 Throwable last = lastFailure;
@@ -133,11 +133,11 @@ final class Circuit {
     }
 
     private final class Closed extends State implements CircuitPermit {
-        final CallCounts tally;
+        final CallCounts counts;
 
-        Closed(CallCounts tally) {
+        Closed(CallCounts counts) {
             super(time.nanos());
-            this.tally = tally;
+            this.counts = counts;
         }
 
         @Override
@@ -155,15 +155,15 @@ final class Circuit {
             boolean slow = breaker.count(nanos, failed);
             if (failed) {
                 lastFailure = cause;
-            } else if (!slow && tally.isSpotless()) {
+            } else if (!slow && counts.isFullOfSuccesses()) {
                 return;
             }
-            CallCounts.Totals totals = tally.add(failed, slow);
-            String verdict = totals.calls() < breaker.settings().fewestCalls()
+            CallCounts.Totals totals = counts.add(failed, slow);
+            String reasonToOpen = totals.calls() < breaker.settings().effectiveMinimumCalls()
                     ? null
-                    : verdict(totals.calls(), totals.failed(), totals.slow(), "calls");
-            if (verdict != null) {
-                become(new Open(0, time.nanos()), verdict);
+                    : reasonToOpen(totals.calls(), totals.failed(), totals.slow(), "calls");
+            if (reasonToOpen != null) {
+                transitionTo(new Open(0, time.nanos()), reasonToOpen);
             }
         }
 
@@ -174,7 +174,7 @@ final class Circuit {
     }
 
     private final class Open extends State {
-        /** How many rounds of probes in a row were judged while some still ran. */
+        /** How many rounds of probes in a row were ended while some probes were still running. */
         final int hungRounds;
 
         Open(int hungRounds, long since) {
@@ -192,7 +192,7 @@ final class Circuit {
             if (remaining() > 0) {
                 return null;
             }
-            become(new HalfOpen(hungRounds), "half-open: probing");
+            transitionTo(new HalfOpen(hungRounds), "half-open: probing");
             return Circuit.this.acquire();
         }
     }
@@ -214,25 +214,26 @@ final class Circuit {
         @Override
         @Nullable
         CircuitPermit acquire() {
-            String verdict;
+            String reasonToOpen;
             synchronized (this) {
                 if (running + answered < probes) {
                     running++;
                     lastProbeAt = time.nanos();
                     return this;
                 }
-                // Patience doubles, so that a dependency whose healthy calls outlast open-for can still close it.
+                // The wait for probes doubles in each round, so that the circuit can still close if healthy calls take
+                // longer than open-for.
                 if (time.nanos() - lastProbeAt
                         < Math.scalb((double) breaker.settings().openFor().toNanos(), hungRounds)) {
                     return null;
                 }
-                verdict = verdict(probes, failed + running, slow, "probes hung or");
+                reasonToOpen = reasonToOpen(probes, failed + running, slow, "probes hung or");
             }
-            conclude(verdict, Math.min(hungRounds + 1, 10));
+            conclude(reasonToOpen, Math.min(hungRounds + 1, 10));
             return Circuit.this.acquire();
         }
 
-        /** A cancelled probe keeps its place while its work runs on, or more than the stated probes would run at once. */
+        /** A cancelled probe counts as running until its work ends, or more probes than allowed would run at once. */
         @Override
         public Decision release(Call call) {
             if (call.outcome() != Outcome.CANCELLED || !call.started()) {
@@ -242,7 +243,10 @@ final class Circuit {
             return Decision.DONE;
         }
 
-        /** A business error is an answer, so it passes as a probe. A cancel or a refusal only frees the place. */
+        /**
+         * A business error shows that the dependency answers, so the probe passes. A cancellation or a refusal only
+         * makes room for another probe.
+         */
         @Override
         public void record(Outcome outcome, long nanos, @Nullable Throwable cause) {
             boolean hasFailed = outcome == Outcome.FAILURE;
@@ -254,7 +258,7 @@ final class Circuit {
                 return;
             }
             boolean wasSlow = breaker.count(nanos, hasFailed);
-            String verdict;
+            String reasonToOpen;
             synchronized (this) {
                 running--;
                 answered++;
@@ -263,12 +267,12 @@ final class Circuit {
                     failed++;
                     lastFailure = cause;
                 }
-                verdict = verdict(probes, failed, slow, "probes");
-                if (verdict == null && answered < probes) {
+                reasonToOpen = reasonToOpen(probes, failed, slow, "probes");
+                if (reasonToOpen == null && answered < probes) {
                     return;
                 }
             }
-            conclude(verdict, 0);
+            conclude(reasonToOpen, 0);
         }
 
         @Override
@@ -276,10 +280,10 @@ final class Circuit {
             return true;
         }
 
-        private void conclude(@Nullable String verdict, int hung) {
-            become(
-                    verdict == null ? closed() : new Open(hung, time.nanos()),
-                    verdict == null ? "closed: the probes passed" : verdict);
+        private void conclude(@Nullable String reasonToOpen, int hung) {
+            transitionTo(
+                    reasonToOpen == null ? closed() : new Open(hung, time.nanos()),
+                    reasonToOpen == null ? "closed: the probes passed" : reasonToOpen);
         }
     }
 }

@@ -25,18 +25,18 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A circuit breaker: one circuit, or one for each key. Up to {@value #MOST_KEYS} circuits are kept whole. Of an evicted
- * one, a summary keeps when it opened.
+ * A circuit breaker: one circuit, or one for each key. Up to {@value #MAX_KEYS} circuits are kept in full. For an
+ * evicted circuit, a summary keeps the time at which it opened.
  */
 public final class CircuitBreakerGuard extends NamedGuard<BreakerSettings> implements DirectBreaker {
-    private static final int MOST_KEYS = 10_000;
+    private static final int MAX_KEYS = 10_000;
 
     private final LongAdder succeeded = counter("success");
     private final LongAdder failed = counter("failure");
     private final LongAdder slow = counter("slow");
     private final LongAdder ignored = counter("ignored");
     private final LongAdder refused = counter("refused");
-    private final Circuit shared;
+    private final Circuit keyless;
     private final KeyTable<Circuit> circuits;
 
     /** Its clock runs {@link Circuit#memoryNanos} late, so a step's time is that at which a circuit opened. */
@@ -44,12 +44,12 @@ public final class CircuitBreakerGuard extends NamedGuard<BreakerSettings> imple
 
     private CircuitBreakerGuard(GuardKind.Definition definition) {
         super(definition);
-        shared = new Circuit(this, engine.time());
-        circuits = new KeyTable<>(MOST_KEYS, this::restore, Circuit::worth, this::evict);
+        keyless = new Circuit(this, engine.time());
+        circuits = new KeyTable<>(MAX_KEYS, this::restore, Circuit::retentionScore, this::evict);
     }
 
     private Circuit restore(String key) {
-        List<Step> opened = evicted.recall(key, summaryTime());
+        List<Step> opened = evicted.ownSteps(key, summaryTime());
         return opened.isEmpty()
                 ? new Circuit(this, engine.time())
                 : new Circuit(this, engine.time(), opened.get(0).until());
@@ -60,7 +60,7 @@ public final class CircuitBreakerGuard extends NamedGuard<BreakerSettings> imple
     }
 
     private long summaryTime() {
-        return engine.time().nanos() - shared.memoryNanos();
+        return engine.time().nanos() - keyless.memoryNanos();
     }
 
     @Override
@@ -69,11 +69,11 @@ public final class CircuitBreakerGuard extends NamedGuard<BreakerSettings> imple
         return List.of(new Policy.Placed(
                 Kind.CIRCUIT_BREAKER,
                 0,
-                own.per() == null ? call -> acquire(call, shared) : call -> acquire(call, circuit(key.apply(call)))));
+                own.per() == null ? call -> acquire(call, keyless) : call -> acquire(call, circuit(key.apply(call)))));
     }
 
     private Circuit circuit(@Nullable String key) {
-        return key == null ? shared : circuits.get(key);
+        return key == null ? keyless : circuits.get(key);
     }
 
     private Decision acquire(Call call, Circuit circuit) {
@@ -100,19 +100,19 @@ public final class CircuitBreakerGuard extends NamedGuard<BreakerSettings> imple
         if (settings.mode() == BreakerSettings.Mode.OFF) {
             return CircuitPermit.NONE;
         }
-        CircuitPermit judge = settings.mode() == BreakerSettings.Mode.OPEN ? null : shared.acquire();
-        if (judge == null) {
+        CircuitPermit permit = settings.mode() == BreakerSettings.Mode.OPEN ? null : keyless.acquire();
+        if (permit == null) {
             return enforcer.refuses(refused) ? null : CircuitPermit.NONE;
         }
         if (settings.slowCall() == null) {
-            return judge;
+            return permit;
         }
         long start = engine.time().nanos();
-        return (CircuitPermit)
-                (outcome, unknown, cause) -> judge.record(outcome, engine.time().nanos() - start, cause);
+        return (CircuitPermit) (outcome, unknown, cause) ->
+                permit.record(outcome, engine.time().nanos() - start, cause);
     }
 
-    /** Counts a call that is judged, and answers whether it was slow. */
+    /** Counts a success or a failure, and returns whether the call was slow. */
     boolean count(long nanos, boolean hasFailed) {
         Duration threshold = settings().slowCall();
         boolean wasSlow = threshold != null && nanos > threshold.toNanos();
@@ -124,13 +124,13 @@ public final class CircuitBreakerGuard extends NamedGuard<BreakerSettings> imple
         ignored.increment();
     }
 
-    void announce(String detail, @Nullable Throwable cause) {
+    void publishStateChange(String detail, @Nullable Throwable cause) {
         engine.publish(Event.Type.STATE_CHANGED, key(), detail, cause);
     }
 
     @Override
     protected void apply(BreakerSettings next) {
-        shared.resize(next.window());
+        keyless.resize(next.window());
         circuits.entries().forEach(entry -> entry.getValue().resize(next.window()));
     }
 
@@ -139,9 +139,9 @@ public final class CircuitBreakerGuard extends NamedGuard<BreakerSettings> imple
         String now = switch (settings().mode()) {
             case OPEN -> "open";
             case OFF -> "off";
-            default -> shared.describe();
+            default -> keyless.describe();
         };
-        CallCounts.Totals totals = shared.totals();
+        CallCounts.Totals totals = keyless.totals();
         Map<String, Object> state = new LinkedHashMap<>();
         state.put("state", now);
         state.put("open", now.equals("open"));

@@ -8,7 +8,7 @@ import dev.resilience.core.spi.Outcome;
 import dev.resilience.core.spi.Permit;
 import org.jspecify.annotations.Nullable;
 
-/** Hears how a call that a circuit let through has ended, from a driver or from the caller itself. */
+/** Receives the outcome of a call that a circuit let through, from a driver or from the caller itself. */
 interface CircuitPermit extends Permit, DirectBreaker.Attempt {
     /** For calls that the breaker does not count. */
     CircuitPermit NONE = (outcome, nanos, cause) -> {};

@@ -5,9 +5,9 @@ import dev.resilience.core.spi.settings.Text;
 import dev.resilience.core.spi.settings.Values;
 import java.time.Duration;
 
-/** The calls that a breaker judges: the last so many, or those of the last so long. The other part is zero. */
+/** The size of a breaker's sliding window: a number of calls, or a time. The other component is zero. */
 public record WindowSize(int calls, Duration time) {
-    private static final int MOST_CALLS = 100_000;
+    private static final int MAX_CALLS = 100_000;
 
     /** Reads {@code 100} or {@code 60s}. */
     public static WindowSize valueOf(String text) {
@@ -16,9 +16,8 @@ public record WindowSize(int calls, Duration time) {
         WindowSize window = count.matches("-?[\\d_,]+")
                 ? new WindowSize(Values.count(count), Duration.ZERO)
                 : new WindowSize(0, Durations.parse(text));
-        if (window.calls > MOST_CALLS || (window.calls < 1 && window.time.toMillis() < 1)) {
-            throw new IllegalArgumentException(
-                    "a window is from 1 to " + MOST_CALLS + " calls, or a time such as 60s.");
+        if (window.calls > MAX_CALLS || (window.calls < 1 && window.time.toMillis() < 1)) {
+            throw new IllegalArgumentException("a window is from 1 to " + MAX_CALLS + " calls, or a time such as 60s.");
         }
         return window;
     }

@@ -1,7 +1,6 @@
 package dev.resilience.core.internal.degradation;
 
 import dev.resilience.core.spi.CallSite.ResultWrappers;
-import java.lang.reflect.Array;
 import java.lang.reflect.Method;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -120,10 +119,7 @@ final class ContainerCopier {
             return copy;
         }
         if (value.getClass().isArray()) {
-            int length = Array.getLength(value);
-            Object copy = Array.newInstance(value.getClass().getComponentType(), length);
-            System.arraycopy(value, 0, copy, 0, length);
-            return copy;
+            return Introspection.copyArray(value);
         }
         if (value instanceof Collection || value instanceof Map) {
             return SHALLOW_COPY
@@ -148,7 +144,7 @@ final class ContainerCopier {
         return replaced;
     }
 
-    /** Replaces the containers inside one that nobody else has yet. */
+    /** Replaces the nested containers with copies. The container itself must already be a copy. */
     private Object copyContent(Object container, int depth) {
         if (container instanceof Map map) {
             Object[] values = map.values().toArray();
@@ -185,7 +181,7 @@ final class ContainerCopier {
                 : view instanceof Queue ? new LinkedList(all) : new ArrayList(all);
     }
 
-    /** What was read-only, synchronized or of a fixed size stays so. */
+    /** Makes the copy read-only, synchronized or fixed in size if the original was. */
     private static Object wrapLike(Class<?> original, Object copy) {
         if (original == copy.getClass()) {
             return copy;

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A feature is two policies. The outer one turns a refusal or failure into a stale value or a fallback. The inner one,
- * the gate, refuses while a switch says so or the service has no room.
+ * the gate, refuses while a switch says so or the service is overloaded.
  */
 public final class FeatureGuard extends NamedGuard<FeatureSettings> {
 
@@ -58,7 +58,7 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> {
     public static Policy.Placed plainFallback(Engine engine, CallSite site) {
         Function<Call, @Nullable Work> fallback = site.fallback(null);
         Permit permit = call -> {
-            Work work = mayGiveWay(engine, call, Priority.P2) ? fallback.apply(call) : null;
+            Work work = mayDegrade(engine, call, Priority.P2) ? fallback.apply(call) : null;
             if (work == null) {
                 return Decision.DONE;
             }
@@ -75,17 +75,18 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> {
         }
         Function<Call, @Nullable Work> fallback = site.fallback(own.fallback());
         Duration maxAge = own.stale();
-        StalePolicy keeper =
+        StalePolicy stalePolicy =
                 maxAge == null ? null : new StalePolicy(key(), staleValues, engine.host(), own, maxAge, site);
         Stream<Policy.Placed> always = Stream.of(
-                new Policy.Placed(Kind.FEATURE, 0, substitute(keeper, fallback)),
+                new Policy.Placed(Kind.FEATURE, 0, substitute(stalePolicy, fallback)),
                 new Policy.Placed(Kind.FEATURE, 1, engine.traffic().counter()),
                 new Policy.Placed(Kind.FEATURE, 1, call -> gate(call, own.writes())),
                 admission.meter());
-        return (keeper == null ? always : Stream.concat(always, Stream.of(keeper.attemptWatcher()))).toList();
+        return (stalePolicy == null ? always : Stream.concat(always, Stream.of(stalePolicy.invalidationPolicy())))
+                .toList();
     }
 
-    /** A fallback and a stale value still serve. */
+    /** Fallbacks and stale values still apply when the mode is {@code off}. */
     @Override
     protected boolean actsWhenOff() {
         return true;
@@ -123,13 +124,13 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> {
         return writes && all.stopsWrites(settings.priority()) ? "read-only mode stops its writes" : null;
     }
 
-    private Policy substitute(@Nullable StalePolicy keeper, Function<Call, @Nullable Work> fallback) {
+    private Policy substitute(@Nullable StalePolicy stalePolicy, Function<Call, @Nullable Work> fallback) {
         Permit withoutStale = call -> release(call, null, fallback);
-        if (keeper == null) {
+        if (stalePolicy == null) {
             return call -> withoutStale;
         }
         return call -> {
-            StalePolicy.Lookup lookup = keeper.begin(call);
+            StalePolicy.Lookup lookup = stalePolicy.begin(call);
             if (lookup == null) {
                 return withoutStale;
             }
@@ -145,15 +146,15 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> {
             served.increment();
             return Decision.DONE;
         }
-        if (mayGiveWay(engine, call, settings().priority())) {
-            Work kept = lookup == null ? null : lookup.substitute();
-            if (kept != null) {
-                gaveWay(call, stale, "stale value");
-                return new Decision.Instead(kept);
+        if (mayDegrade(engine, call, settings().priority())) {
+            Work staleValue = lookup == null ? null : lookup.substitute();
+            if (staleValue != null) {
+                recordDegraded(call, stale, "stale value");
+                return new Decision.Instead(staleValue);
             }
             Work work = fallback.apply(call);
             if (work != null) {
-                gaveWay(call, fellBack, "fallback");
+                recordDegraded(call, fellBack, "fallback");
                 return new Decision.Instead(work);
             }
         }
@@ -161,7 +162,7 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> {
             markRequest(call);
         }
         if (call.outcome() == Outcome.REFUSED) {
-            // The caller may catch the refusal, and go on without this feature's part.
+            // The caller may catch the refusal, and continue without this feature.
             engine.host().onDegraded(call);
         }
         if (call.outcome() != Outcome.CANCELLED) {
@@ -170,7 +171,7 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> {
         return Decision.DONE;
     }
 
-    private static boolean mayGiveWay(Engine engine, Call call, Priority priority) {
+    private static boolean mayDegrade(Engine engine, Call call, Priority priority) {
         boolean wanted = call.outcome() == Outcome.FAILURE
                 || (call.outcome() == Outcome.REFUSED
                         && (priority != Priority.P0 || call.cause() instanceof CircuitOpenException));
@@ -178,7 +179,7 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> {
         return wanted && !engine.host().transactionDoomed();
     }
 
-    private void gaveWay(Call call, LongAdder counter, String how) {
+    private void recordDegraded(Call call, LongAdder counter, String how) {
         counter.increment();
         markRequest(call);
         engine.host().onDegraded(call);

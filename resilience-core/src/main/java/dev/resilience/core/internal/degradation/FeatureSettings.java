@@ -61,7 +61,7 @@ public record FeatureSettings(
                         "a P0 feature is the core path and cannot be switched off.")
                 .that(
                         !writes || (stale == null && !CallSite.EMPTY_FALLBACK.equals(fallback)),
-                        "a write must not pretend to succeed. Drop stale and the EMPTY fallback, or drop writes.")
+                        "a write must not pretend to succeed. Remove stale and the EMPTY fallback, or remove writes.")
                 .done();
     }
 }

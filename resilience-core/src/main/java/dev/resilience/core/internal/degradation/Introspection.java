@@ -1,5 +1,6 @@
 package dev.resilience.core.internal.degradation;
 
+import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -54,6 +55,14 @@ record Introspection(List<Field> fields, boolean complete, boolean hasEquals, bo
         } catch (IllegalAccessException e) {
             throw new IllegalStateException(field + " was made accessible.", e);
         }
+    }
+
+    /** A shallow copy of an array of any component type. */
+    static Object copyArray(Object array) {
+        int length = Array.getLength(array);
+        Object copy = Array.newInstance(array.getClass().getComponentType(), length);
+        System.arraycopy(array, 0, copy, 0, length);
+        return copy;
     }
 
     /** Returns whether it could add them all. */

@@ -86,7 +86,7 @@ final class SizeEstimator {
         return bytes;
     }
 
-    /** The first element is charged for whatever the elements share, so only the later ones stand for the rest. */
+    /** The first element is charged for whatever the elements share, so only the later ones represent the rest. */
     private double elements(Collection<?> all, int overhead) {
         int size = all.size();
         double first = 0;

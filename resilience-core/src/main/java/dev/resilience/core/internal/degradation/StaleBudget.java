@@ -3,7 +3,7 @@ package dev.resilience.core.internal.degradation;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** The memory that the stale values of all features share. Whichever feature holds most of it gives way first. */
+/** The memory that the stale values of all features share. Eviction starts with the feature that holds the most. */
 final class StaleBudget {
     /** Stale values are a reserve for bad times, so the application keeps nine tenths of its heap. */
     private static final int HEAP_DIVISOR = 10;

@@ -1,7 +1,6 @@
 package dev.resilience.core.internal.degradation;
 
 import dev.resilience.core.spi.CallSite.Identity;
-import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -119,9 +118,7 @@ final class StaleKey {
         private final Object[] boxed;
 
         Primitives(Object array) {
-            int length = Array.getLength(array);
-            boxed = new Object[] {Array.newInstance(array.getClass().getComponentType(), length)};
-            System.arraycopy(array, 0, boxed[0], 0, length);
+            boxed = new Object[] {Introspection.copyArray(array)};
         }
 
         @Override

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 final class StalePolicy {
     private static final System.Logger LOG = System.getLogger(StalePolicy.class.getName());
 
-    /** Inside retries and timeouts, either of which can put another outcome in the place of an attempt's own. */
+    /** Inside retries and timeouts, either of which can replace an attempt's outcome. */
     private static final int ATTEMPT_ORDER = Policy.Placed.METER - 1;
 
     private static final List<Object> EMPTY_OPTIONALS =
@@ -42,7 +42,7 @@ final class StalePolicy {
     private final Host host;
     private final long maxAge;
     private final List<Class<? extends Throwable>> failOn;
-    private final Function<Call, @Nullable Object> audience;
+    private final Function<Call, @Nullable Object> scopeKey;
     private final Function<Call, @Nullable Object> identity;
     private final ResultWrappers wrappers;
     private final ContainerCopier copier;
@@ -54,15 +54,15 @@ final class StalePolicy {
         this.host = host;
         this.maxAge = maxAge.toNanos();
         this.failOn = own.failOn();
-        // A method that can keep no value at all is told so before it is told to find its users.
+        // This comes first: that the method can keep no value at all is the more useful error.
         this.identity = site.staleKey(own.staleKey());
-        this.audience = audience(own.staleScope(), host);
+        this.scopeKey = scopeKey(own.staleScope(), host);
         this.wrappers = site.resultWrappers();
         this.copier = new ContainerCopier(wrappers);
     }
 
     /** Who a kept value belongs to, or null when that is unknown. */
-    private static Function<Call, @Nullable Object> audience(FeatureSettings.Scope scope, Host host) {
+    private static Function<Call, @Nullable Object> scopeKey(FeatureSettings.Scope scope, Host host) {
         if (scope == FeatureSettings.Scope.EVERYONE) {
             return call -> scope;
         }
@@ -83,16 +83,16 @@ final class StalePolicy {
         };
     }
 
-    /** Begins a call, before it can change its arguments. It gives null where no value may be kept. */
+    /** Begins a call, before it can change its arguments. It returns null where no value may be kept. */
     @Nullable
     Lookup begin(Call call) {
-        Object whose = audience.apply(call);
-        Object what = whose == null ? null : identity.apply(call);
-        if (what == null) {
+        Object callerKey = scopeKey.apply(call);
+        Object valueKey = callerKey == null ? null : identity.apply(call);
+        if (valueKey == null) {
             return null;
         }
-        int subject = Arrays.deepHashCode(new Object[] {what});
-        Lookup lookup = new Lookup(call, values.open(new StaleKey(whose, what), subject), lookupOf(call));
+        int subject = Arrays.deepHashCode(new Object[] {valueKey});
+        Lookup lookup = new Lookup(call, values.open(new StaleKey(callerKey, valueKey), subject), lookupOf(call));
         call.attach(lookup);
         return lookup;
     }
@@ -104,10 +104,10 @@ final class StalePolicy {
     }
 
     /** Drops the stale value as soon as one attempt shows that it is gone, however the call then ends. */
-    Policy.Placed attemptWatcher() {
-        Permit watch = call -> {
-            if (showsGone(call)) {
-                for (Lookup each = lookupOf(call); each != null; each = each.ofOtherFeature) {
+    Policy.Placed invalidationPolicy() {
+        Permit invalidate = call -> {
+            if (showsValueIsGone(call)) {
+                for (Lookup each = lookupOf(call); each != null; each = each.otherFeature) {
                     if (concernsEveryCaller(call)) {
                         each.access.dropEveryCopy();
                     } else {
@@ -117,10 +117,13 @@ final class StalePolicy {
             }
             return Decision.DONE;
         };
-        return new Policy.Placed(ATTEMPT_ORDER, call -> watch);
+        return new Policy.Placed(ATTEMPT_ORDER, call -> invalidate);
     }
 
-    /** A revoked right is one caller's own. So is an emptied list, and whatever a method with no arguments finds. */
+    /**
+     * Whether the result invalidates every caller's copy. Denied access concerns only this caller. So does an empty
+     * container, and any result of a method with no arguments.
+     */
     private boolean concernsEveryCaller(Call call) {
         Object value = call.value();
         boolean emptyContainer = value instanceof Collection
@@ -131,7 +134,7 @@ final class StalePolicy {
                 && Causes.chain(call.cause()).stream().noneMatch(host::deniesAccess);
     }
 
-    private boolean showsGone(Call call) {
+    private boolean showsValueIsGone(Call call) {
         Throwable error = call.cause();
         if (error == null) {
             return isEmpty(call.value()) || isRejection(call);
@@ -169,15 +172,15 @@ final class StalePolicy {
     /** One call's stale value. */
     final class Lookup {
         private final StaleValues.Access access;
-        private final @Nullable Lookup ofOtherFeature;
+        private final @Nullable Lookup otherFeature;
 
         /** Nested calls inherit this attachment, and may outlive its call. */
         private volatile @Nullable Call owner;
 
-        private Lookup(Call owner, StaleValues.Access access, @Nullable Lookup ofOtherFeature) {
+        private Lookup(Call owner, StaleValues.Access access, @Nullable Lookup otherFeature) {
             this.owner = owner;
             this.access = access;
-            this.ofOtherFeature = ofOtherFeature;
+            this.otherFeature = otherFeature;
         }
 
         /** Keeps a good result, and drops the value after a business error. To be called once, as the call ends. */
@@ -206,7 +209,7 @@ final class StalePolicy {
             }
         }
 
-        /** What gives the caller a copy of the stale value, or null if there is none. */
+        /** Work that returns a copy of the stale value, or null if there is none. */
         @Nullable
         Work substitute() {
             StaleValues.Kept kept = access.get();

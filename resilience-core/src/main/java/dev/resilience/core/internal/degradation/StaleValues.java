@@ -26,12 +26,14 @@ final class StaleValues {
     /** A sweep visits every value, so values that expire close together share one. */
     private static final long MIN_SWEEP_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    /** HotSpot clears a soft reference that lay unread for a second for each free megabyte. A sweep reads them all. */
+    /**
+     * HotSpot clears a soft reference that has not been read for one second per free megabyte. A sweep reads them all.
+     */
     private static final long MAX_SWEEP_NANOS = TimeUnit.SECONDS.toNanos(10);
 
     record Kept(StaleKey key, @Nullable Object value) {}
 
-    /** @param subject a hash of what the value is about, whoever it is for */
+    /** A stored value. {@code subject} is a hash of its key without the user or tenant. */
     private record Entry(SoftReference<Kept> kept, int subject, long since, long maxAge, long bytes) {
         long nanosLeft(long now) {
             return maxAge - (now - since);
@@ -64,14 +66,14 @@ final class StaleValues {
         }
     }
 
-    /** The calls of one key that are under way. */
-    private static final class Overlap {
+    /** The calls of one key that are in progress. */
+    private static final class ConcurrentCalls {
         final StaleKey key;
         final int subject;
         int calls;
         long firstAllowedToKeep;
 
-        Overlap(StaleKey key, int subject) {
+        ConcurrentCalls(StaleKey key, int subject) {
             this.subject = subject;
             this.key = key;
         }
@@ -80,7 +82,7 @@ final class StaleValues {
     private final TimeSource time;
     private final StaleBudget budget;
     private final Map<Slot, Entry> values = new LinkedHashMap<>(16, 0.75f, true);
-    private final Map<StaleKey, Overlap> underWay = new HashMap<>();
+    private final Map<StaleKey, ConcurrentCalls> inProgress = new HashMap<>();
 
     // Not a monitor, because it is held while the arguments' own equals runs.
     private final ReentrantLock lock = new ReentrantLock();
@@ -99,21 +101,21 @@ final class StaleValues {
     /** Notes that a call begins. The result must be closed when the call ends. */
     Access open(StaleKey key, int subject) {
         return locked(() -> {
-            Overlap overlap = underWay.computeIfAbsent(key, absent -> new Overlap(key, subject));
-            overlap.calls++;
-            return new Access(key, overlap, ++lastNumber);
+            ConcurrentCalls concurrent = inProgress.computeIfAbsent(key, absent -> new ConcurrentCalls(key, subject));
+            concurrent.calls++;
+            return new Access(key, concurrent, ++lastNumber);
         });
     }
 
     /** One call's access to the value of its key. */
     final class Access implements AutoCloseable {
         private final StaleKey key;
-        private final Overlap overlap;
+        private final ConcurrentCalls concurrent;
         private long number;
 
-        private Access(StaleKey key, Overlap overlap, long number) {
+        private Access(StaleKey key, ConcurrentCalls concurrent, long number) {
             this.key = key;
-            this.overlap = overlap;
+            this.concurrent = concurrent;
             this.number = number;
         }
 
@@ -125,14 +127,14 @@ final class StaleValues {
 
         void keep(@Nullable Object value, long maxAge) {
             long size = SizeEstimator.bytesOf(key) + SizeEstimator.bytesOf(value);
-            Entry entry =
-                    new Entry(new SoftReference<>(new Kept(key, value)), overlap.subject, time.nanos(), maxAge, size);
+            Entry entry = new Entry(
+                    new SoftReference<>(new Kept(key, value)), concurrent.subject, time.nanos(), maxAge, size);
             lock.lock();
             try {
-                if (number < overlap.firstAllowedToKeep) {
+                if (number < concurrent.firstAllowedToKeep) {
                     return;
                 }
-                overlap.firstAllowedToKeep = number;
+                concurrent.firstAllowedToKeep = number;
                 remove(Slot.of(key));
                 if (budget.couldHold(entry.bytes) && !closed) {
                     add(Slot.of(key.hashCode(), entry.kept), entry);
@@ -143,21 +145,23 @@ final class StaleValues {
             budget.enforce();
         }
 
-        /** Forgets the value. What the other calls under way have read may be older, so none of them keeps it. */
+        /**
+         * Removes the value. The other calls in progress may have read older data, so none of them may keep its result.
+         */
         void drop() {
             lock.lock();
             try {
                 remove(Slot.of(key));
                 number = ++lastNumber;
-                overlap.firstAllowedToKeep = number;
+                concurrent.firstAllowedToKeep = number;
             } finally {
                 lock.unlock();
             }
         }
 
         /**
-         * As {@link #drop}. If this caller had a value, what it was about has been deleted, so other callers' copies go
-         * too. A caller who never had one may only be asking for what is not theirs.
+         * As {@link #drop}. If this caller had a value, the data behind it has been deleted, so other callers' copies
+         * are removed too. A caller who never had one may only be asking for what is not theirs.
          */
         void dropEveryCopy() {
             lock.lock();
@@ -165,12 +169,12 @@ final class StaleValues {
                 Kept own = get();
                 if (own != null && !StalePolicy.isEmpty(own.value)) {
                     values.entrySet().stream()
-                            .filter(each -> each.getValue().subject == overlap.subject)
+                            .filter(each -> each.getValue().subject == concurrent.subject)
                             .map(Map.Entry::getKey)
                             .toList()
                             .forEach(StaleValues.this::remove);
-                    underWay.values().stream()
-                            .filter(other -> other.subject == overlap.subject)
+                    inProgress.values().stream()
+                            .filter(other -> other.subject == concurrent.subject)
                             .forEach(other -> other.firstAllowedToKeep = lastNumber + 1);
                 }
                 drop();
@@ -183,8 +187,8 @@ final class StaleValues {
         public void close() {
             lock.lock();
             try {
-                if (--overlap.calls == 0) {
-                    underWay.remove(overlap.key);
+                if (--concurrent.calls == 0) {
+                    inProgress.remove(concurrent.key);
                 }
             } finally {
                 lock.unlock();
@@ -227,7 +231,7 @@ final class StaleValues {
         }
     }
 
-    /** A value is still good at exactly its greatest age, so the sweep comes just after. */
+    /** A value is still good at exactly its maximum age, so the sweep comes just after. */
     private void sweepAfter(long nanosLeft) {
         long delay = Math.max(MIN_SWEEP_NANOS, Math.min(MAX_SWEEP_NANOS, nanosLeft) + 1);
         cancelSweep = time.schedule(delay, () -> time.execute(this::sweep));

@@ -10,18 +10,18 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the keys that a {@link KeyTable} has evicted still use, in at most 32 MiB. It can overestimate a key's use, and
- * never underestimates it.
+ * The remaining use of the keys that a {@link KeyTable} has evicted, in at most 32 MiB. It can overestimate a key's
+ * use, and never underestimates it.
  *
  * <p>Use is a list of {@link Step}s, and at any time it is the largest count among those that have not ended. So adding
  * a step can only raise an estimate.
  *
- * <p>The summary is a set-associative table. A key's hash chooses a set, and gives the 32-bit fingerprint under which its
- * steps are stored there. A full set makes room as the Space-Saving algorithm does: its smallest step loses its
- * fingerprint and holds for every key of the set from then on, and all steps that this one covers are dropped. Unlike a
+ * <p>The summary is a set-associative table. A key's hash chooses a set, and gives the 32-bit fingerprint under which
+ * its steps are stored there. A full set makes room as the Space-Saving algorithm does: its smallest step loses its
+ * fingerprint and applies to every key of the set from then on, and all steps that this one covers are dropped. Unlike a
  * count-min sketch, it is therefore almost exact until it is full, which is what a limit of one call a day needs.
  *
- * <p>The hash has a random seed, so that nobody can choose keys that meet another's.
+ * <p>The hash has a random seed, so that nobody can choose keys that collide with another's.
  */
 public final class KeySummary {
     /** {@code count} is in use until that time. */
@@ -33,7 +33,7 @@ public final class KeySummary {
     /** Room for two million steps of 16 bytes. */
     private static final int SETS = 8192;
 
-    /** In place of a fingerprint, for a step that holds for every key of its set. */
+    /** The fingerprint of a step that applies to every key of its set. */
     private static final int EVERY_KEY = 0;
 
     private final int setCount;
@@ -66,8 +66,11 @@ public final class KeySummary {
         return find(key, true, now);
     }
 
-    /** The key's own steps. A full summary forgets the smallest of them, and does not blame other keys for those. */
-    public List<Step> recall(String key, long now) {
+    /**
+     * The key's own steps. A full summary forgets the smallest of them, and this method does not count those for any
+     * key.
+     */
+    public List<Step> ownSteps(String key, long now) {
         return find(key, false, now);
     }
 
@@ -130,94 +133,94 @@ public final class KeySummary {
         return (int) hash == EVERY_KEY ? 1 : (int) hash;
     }
 
-    /** The steps of the keys with one index. Its arrays grow with need. */
+    /** The steps of the keys with one index. Its arrays grow as needed. */
     private static final class StepSet {
-        private static final int FIRST_LENGTH = 4;
+        private static final int INITIAL_LENGTH = 4;
 
-        private int[] owners = new int[FIRST_LENGTH];
-        private long[] untils = new long[FIRST_LENGTH];
-        private int[] counts = new int[FIRST_LENGTH];
+        private int[] fingerprints = new int[INITIAL_LENGTH];
+        private long[] ends = new long[INITIAL_LENGTH];
+        private int[] counts = new int[INITIAL_LENGTH];
         private int size;
 
-        synchronized List<Step> find(int owner, boolean withCommon, long now) {
+        synchronized List<Step> find(int fingerprint, boolean withCommon, long now) {
             List<Step> found = new ArrayList<>(0);
             for (int i = 0; i < size; i++) {
-                if ((owners[i] == owner || (withCommon && owners[i] == EVERY_KEY)) && untils[i] > now) {
-                    found.add(new Step(untils[i], counts[i]));
+                if ((fingerprints[i] == fingerprint || (withCommon && fingerprints[i] == EVERY_KEY)) && ends[i] > now) {
+                    found.add(new Step(ends[i], counts[i]));
                 }
             }
             return found;
         }
 
-        synchronized void add(int owner, Step step, long now) {
+        synchronized void add(int fingerprint, Step step, long now) {
             for (int i = 0; i < size; i++) {
-                if ((owners[i] == owner || owners[i] == EVERY_KEY)
-                        && untils[i] >= step.until
+                if ((fingerprints[i] == fingerprint || fingerprints[i] == EVERY_KEY)
+                        && ends[i] >= step.until
                         && counts[i] >= step.count) {
                     return;
                 }
             }
-            removeEndedOrCovered(owner, step, now);
-            append(owner, step, now);
+            removeEndedOrCovered(fingerprint, step, now);
+            append(fingerprint, step, now);
         }
 
         synchronized void copyTo(StepSet target, UnaryOperator<Step> convert, long now) {
             for (int i = 0; i < size; i++) {
-                if (untils[i] > now) {
-                    target.append(owners[i], convert.apply(new Step(untils[i], counts[i])), now);
+                if (ends[i] > now) {
+                    target.append(fingerprints[i], convert.apply(new Step(ends[i], counts[i])), now);
                 }
             }
         }
 
-        private synchronized void append(int owner, Step step, long now) {
+        private synchronized void append(int fingerprint, Step step, long now) {
             while (size == STEPS_PER_SET) {
                 Step common = nextCommonStep();
                 removeEndedOrCovered(EVERY_KEY, common, now);
                 put(EVERY_KEY, common);
             }
-            put(owner, step);
+            put(fingerprint, step);
         }
 
-        /** The smallest step that has an owner. If none has, one that covers them all. */
+        /** The smallest step that has its own fingerprint. If none has, one that covers them all. */
         private Step nextCommonStep() {
             int least = -1;
             for (int i = 0; i < size; i++) {
-                if (owners[i] != EVERY_KEY
+                if (fingerprints[i] != EVERY_KEY
                         && (least < 0
                                 || counts[i] < counts[least]
-                                || (counts[i] == counts[least] && untils[i] < untils[least]))) {
+                                || (counts[i] == counts[least] && ends[i] < ends[least]))) {
                     least = i;
                 }
             }
             return least >= 0
-                    ? new Step(untils[least], counts[least])
+                    ? new Step(ends[least], counts[least])
                     : new Step(
-                            Arrays.stream(untils).max().orElseThrow(),
+                            Arrays.stream(ends).max().orElseThrow(),
                             Arrays.stream(counts).max().orElseThrow());
         }
 
-        private void removeEndedOrCovered(int owner, Step step, long now) {
+        private void removeEndedOrCovered(int fingerprint, Step step, long now) {
             for (int i = size - 1; i >= 0; i--) {
-                if (untils[i] <= now
-                        || ((owner == EVERY_KEY || owners[i] == owner)
-                                && untils[i] <= step.until
+                if (ends[i] <= now
+                        || ((fingerprint == EVERY_KEY || fingerprints[i] == fingerprint)
+                                && ends[i] <= step.until
                                 && counts[i] <= step.count)) {
                     size--;
-                    owners[i] = owners[size];
-                    untils[i] = untils[size];
+                    fingerprints[i] = fingerprints[size];
+                    ends[i] = ends[size];
                     counts[i] = counts[size];
                 }
             }
         }
 
-        private void put(int owner, Step step) {
-            if (size == owners.length) {
-                owners = Arrays.copyOf(owners, size * 2);
-                untils = Arrays.copyOf(untils, size * 2);
+        private void put(int fingerprint, Step step) {
+            if (size == fingerprints.length) {
+                fingerprints = Arrays.copyOf(fingerprints, size * 2);
+                ends = Arrays.copyOf(ends, size * 2);
                 counts = Arrays.copyOf(counts, size * 2);
             }
-            owners[size] = owner;
-            untils[size] = step.until;
+            fingerprints[size] = fingerprint;
+            ends[size] = step.until;
             counts[size] = step.count;
             size++;
         }

@@ -20,39 +20,43 @@ import org.jspecify.annotations.Nullable;
  * because the call that makes a map grow has to copy all of it.
  */
 public final class KeyTable<V> {
-    /** How many entries a new key looks at for room. It bounds the cost of a call, whatever the table's size. */
-    private static final int PROBES = 8;
+    /** How many entries are sampled to make room for a new key. This bounds the cost of a call at any table size. */
+    private static final int EVICTION_SAMPLE = 8;
 
     private static final int KEYS_PER_SHARD = 8192;
-    private static final int MOST_SHARDS = 4096;
+    private static final int MAX_SHARDS = 4096;
 
     private final List<ConcurrentHashMap<String, V>> shards;
     private final AtomicInteger size = new AtomicInteger();
-    private final ReentrantLock sweeping = new ReentrantLock();
+    private final ReentrantLock sweepLock = new ReentrantLock();
     private final int capacity;
     private final Function<String, V> create;
-    private final ToDoubleFunction<V> worth;
+    private final ToDoubleFunction<V> retentionScore;
     private final BiConsumer<String, V> evict;
-    private Iterator<Map.Entry<String, V>> hand = Collections.emptyIterator();
-    private int handShard;
+    private Iterator<Map.Entry<String, V>> cursor = Collections.emptyIterator();
+    private int cursorShard;
 
     /**
-     * @param worth how much an entry deserves its place; 0 if it is as good as a new one
-     * @param evict hears of an entry before it leaves, possibly twice, and can mark it so that late users notice
+     * Creates an empty table.
+     *
+     * @param retentionScore how much is lost by evicting an entry; 0 if it is the same as a new one
+     * @param evict called before an entry is removed, possibly twice. It can mark the entry, so that threads that still
+     *     hold it notice
      */
-    public KeyTable(int capacity, Function<String, V> create, ToDoubleFunction<V> worth, BiConsumer<String, V> evict) {
+    public KeyTable(
+            int capacity, Function<String, V> create, ToDoubleFunction<V> retentionScore, BiConsumer<String, V> evict) {
         this.capacity = capacity;
         this.create = create;
-        this.worth = worth;
+        this.retentionScore = retentionScore;
         this.evict = evict;
-        int count = Math.min(MOST_SHARDS, capacity / KEYS_PER_SHARD + 1);
+        int count = Math.min(MAX_SHARDS, capacity / KEYS_PER_SHARD + 1);
         shards = new ArrayList<>(count);
         for (int i = 0; i < count; i++) {
             shards.add(new ConcurrentHashMap<>());
         }
     }
 
-    /** By the high bits of a mixed hash, since each map goes by the low ones. */
+    /** Chooses by the high bits of a mixed hash, since each map uses the low bits. */
     private ConcurrentHashMap<String, V> shard(String key) {
         return shards.get(
                 (int) ((Integer.toUnsignedLong(key.hashCode() * 0x85EBCA6B) * shards.size()) >>> Integer.SIZE));
@@ -95,23 +99,23 @@ public final class KeyTable<V> {
     }
 
     private void sweep() {
-        sweeping.lock();
+        sweepLock.lock();
         try {
             Map.Entry<String, V> least = null;
-            double leastWorth = Double.POSITIVE_INFINITY;
-            for (int i = 0; i < PROBES; i++) {
-                if (!hand.hasNext()) {
-                    handShard = (handShard + 1) % shards.size();
-                    hand = shards.get(handShard).entrySet().iterator();
+            double leastScore = Double.POSITIVE_INFINITY;
+            for (int i = 0; i < EVICTION_SAMPLE; i++) {
+                if (!cursor.hasNext()) {
+                    cursorShard = (cursorShard + 1) % shards.size();
+                    cursor = shards.get(cursorShard).entrySet().iterator();
                 }
-                if (hand.hasNext()) {
-                    Map.Entry<String, V> entry = hand.next();
-                    double itsWorth = worth.applyAsDouble(entry.getValue());
-                    if (itsWorth == 0) {
+                if (cursor.hasNext()) {
+                    Map.Entry<String, V> entry = cursor.next();
+                    double score = retentionScore.applyAsDouble(entry.getValue());
+                    if (score == 0) {
                         evict(entry);
-                    } else if (itsWorth < leastWorth) {
+                    } else if (score < leastScore) {
                         least = entry;
-                        leastWorth = itsWorth;
+                        leastScore = score;
                     }
                 }
             }
@@ -119,7 +123,7 @@ public final class KeyTable<V> {
                 evict(least);
             }
         } finally {
-            sweeping.unlock();
+            sweepLock.unlock();
         }
     }
 

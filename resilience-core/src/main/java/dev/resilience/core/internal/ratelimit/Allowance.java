@@ -1,13 +1,13 @@
 package dev.resilience.core.internal.ratelimit;
 
-/** One key's permits, as a call sees them after it has asked, wherever they are kept. */
+/** One key's permits, in this instance or in the shared store, as a call sees them after its request. */
 interface Allowance {
-    /** Gives back what was granted for that time, as far as this cannot let the limit be passed. */
-    void refund(RateParameters rule, int cost, long at);
+    /** Returns the permits that were granted for that time, as far as that is possible without exceeding the limit. */
+    void refund(RateParameters params, int cost, long at);
 
-    /** How many permits are out. */
-    double used(RateParameters rule);
+    /** How many permits are in use. */
+    double used(RateParameters params);
 
-    /** The time until no permit is out. */
-    long restoredIn(RateParameters rule);
+    /** The time until no permit is in use. */
+    long restoredIn(RateParameters params);
 }

@@ -7,49 +7,49 @@ import java.util.function.Consumer;
 
 /**
  * One key's state under one algorithm. It reads the clock after its own state, so that a thread that was paused cannot
- * judge newer state by an older time.
+ * compare newer state with an older time.
  */
 interface Bucket extends Allowance {
-    /** The bucket has left its table; ask the table again. */
+    /** The bucket was evicted from its table, so the caller must look up the key again. */
     long RETIRED = Long.MIN_VALUE;
 
     /**
-     * Takes permits, at most {@code rule.capacity}. The answer is the time at which the call may go, or else minus the
-     * time until the same request would be granted, or {@link #RETIRED}.
+     * Takes at most {@code params.capacity} permits. It returns the time at which the call may proceed. For a refusal
+     * it returns the negated time until the same request would be granted. It may also return {@link #RETIRED}.
      */
-    long take(RateParameters rule, int cost, long maxWait);
+    long take(RateParameters params, int cost, long maxWait);
 
     /**
-     * Hands over what is out, and then retires the bucket. In that order, a thread that finds the bucket retired also
-     * finds its use in the summary.
+     * Passes the permits in use to the summary, and then retires the bucket. In that order, a thread that finds the
+     * bucket retired also finds its use in the summary.
      */
-    void retire(RateParameters rule, Consumer<Step> summary);
+    void retire(RateParameters params, Consumer<Step> summary);
 
-    /** A key's bucket that has at least as much out as any bucket that one of these steps came from. */
-    static Bucket restore(RateParameters rule, List<Step> steps) {
-        return switch (rule.algorithm) {
-            case FIXED_WINDOW -> new FixedWindow(rule, steps);
-            case SLIDING_WINDOW -> new SlidingWindow(rule, true, steps);
+    /** A key's bucket that has at least as many permits in use as any bucket that one of these steps came from. */
+    static Bucket restore(RateParameters params, List<Step> steps) {
+        return switch (params.algorithm) {
+            case FIXED_WINDOW -> new FixedWindow(params, steps);
+            case SLIDING_WINDOW -> new SlidingWindow(params, true, steps);
             default -> new GcraBucket(steps);
         };
     }
 
     /** The step of a bucket from which that many permits are taken now, or as many as it holds. */
-    static Step stepOf(RateParameters rule, double used) {
-        double out = Math.min(used, (double) rule.capacity);
-        long now = rule.now();
-        return switch (rule.algorithm) {
-            case FIXED_WINDOW -> new Step((now / rule.period + 1) * rule.period, (int) Math.ceil(out));
-            case SLIDING_WINDOW -> new Step(now + rule.period, (int) Math.ceil(out));
-            default -> GcraBucket.step(now + (long) (out * rule.interval));
+    static Step stepOf(RateParameters params, double used) {
+        double inUse = Math.min(used, (double) params.capacity);
+        long now = params.now();
+        return switch (params.algorithm) {
+            case FIXED_WINDOW -> new Step((now / params.period + 1) * params.period, (int) Math.ceil(inUse));
+            case SLIDING_WINDOW -> new Step(now + params.period, (int) Math.ceil(inUse));
+            default -> GcraBucket.step(now + (long) (inUse * params.interval));
         };
     }
 
-    /** A bucket that starts with some permits out. */
-    static Bucket create(RateParameters rule, boolean keyed, double used) {
-        List<Step> steps = used == 0 ? List.of() : List.of(stepOf(rule, used));
-        return rule.algorithm == Algorithm.SLIDING_WINDOW
-                ? new SlidingWindow(rule, keyed, steps)
-                : restore(rule, steps);
+    /** A bucket that starts with some permits in use. */
+    static Bucket create(RateParameters params, boolean keyed, double used) {
+        List<Step> steps = used == 0 ? List.of() : List.of(stepOf(params, used));
+        return params.algorithm == Algorithm.SLIDING_WINDOW
+                ? new SlidingWindow(params, keyed, steps)
+                : restore(params, steps);
     }
 }

@@ -15,97 +15,97 @@ import org.jspecify.annotations.Nullable;
  * a bucket of its own, and a flood of new keys cannot refill an exhausted one.
  */
 final class Buckets {
-    final RateParameters rule;
+    final RateParameters params;
 
-    /** Where the state is kept instead, if the limit holds across instances. */
-    final @Nullable SharedBuckets elsewhere;
+    /** The buckets that are used instead of these, if the limit is shared across instances. */
+    final @Nullable SharedBuckets shared;
 
-    private final Bucket shared;
+    private final Bucket keyless;
     private final KeyTable<Bucket> table;
     private final KeySummary evicted;
 
-    /** The buckets of the rule before a change, until all their keys are carried over. */
+    /** The buckets from before a change of settings, until all their keys are carried over. */
     private volatile @Nullable Buckets previous;
 
-    Buckets(RateParameters rule, int maxKeys, @Nullable Buckets previous, @Nullable SharedBuckets elsewhere) {
-        this.elsewhere = elsewhere;
-        this.rule = rule;
+    Buckets(RateParameters params, int maxKeys, @Nullable Buckets previous, @Nullable SharedBuckets shared) {
+        this.shared = shared;
+        this.params = params;
         this.previous = previous;
-        shared = Bucket.create(rule, false, previous == null ? 0 : previous.shared.used(previous.rule));
+        keyless = Bucket.create(params, false, previous == null ? 0 : previous.keyless.used(previous.params));
         evicted = previous == null ? new KeySummary() : previous.evicted.successor();
-        table = new KeyTable<>(maxKeys, this::restore, this::worth, this::evict);
+        table = new KeyTable<>(maxKeys, this::restore, this::retentionScore, this::evict);
         if (previous != null) {
-            rule.inheritWarmth(previous.rule);
+            params.inheritWarmUp(previous.params);
         }
     }
 
     Bucket get(@Nullable String key) {
-        return key == null ? shared : table.get(key);
+        return key == null ? keyless : table.get(key);
     }
 
     Grant take(@Nullable String key, int cost, long maxWait) {
         Bucket bucket = get(key);
         long at;
-        while ((at = bucket.take(rule, cost, maxWait)) == Bucket.RETIRED) {
-            forget(key, bucket);
+        while ((at = bucket.take(params, cost, maxWait)) == Bucket.RETIRED) {
+            removeRetired(key, bucket);
             bucket = get(key);
         }
-        return new Grant(rule, bucket, cost, at);
+        return new Grant(params, bucket, cost, at);
     }
 
     /** Completes the removal that another thread began. */
-    void forget(@Nullable String key, Bucket retired) {
+    void removeRetired(@Nullable String key, Bucket retired) {
         table.remove(Objects.requireNonNull(key), retired);
     }
 
     int keys() {
-        return elsewhere != null ? elsewhere.keys() : table.size();
+        return shared != null ? shared.keys() : table.size();
     }
 
-    /** Runs while calls already use these buckets. */
+    /** Copies the use of every key from the previous buckets. Calls may already be using these buckets meanwhile. */
     synchronized void carryOver() {
         Buckets old = previous;
         if (old != null) {
             old.carryOver();
             // The table goes first, because a late call can still move a key from it into the summary.
             old.table.entries().forEach(entry -> {
-                if (entry.getValue().used(old.rule) > 0) {
+                if (entry.getValue().used(old.params) > 0) {
                     table.get(entry.getKey());
                 }
             });
-            evicted.addAll(old.evicted, step -> Bucket.stepOf(rule, old.used(List.of(step))), rule.now());
+            evicted.addAll(old.evicted, step -> Bucket.stepOf(params, old.used(List.of(step))), params.now());
             previous = null;
         }
     }
 
     private Bucket restore(String key) {
         Buckets old = previous; // Read first: once it is null, the summary has all that it held.
-        List<Step> steps = evicted.estimate(key, rule.now());
+        List<Step> steps = evicted.estimate(key, params.now());
         double inherited = old == null ? 0 : old.used(key);
         if (inherited > 0) {
             steps = new ArrayList<>(steps);
-            steps.add(Bucket.stepOf(rule, inherited));
+            steps.add(Bucket.stepOf(params, inherited));
         }
-        return Bucket.restore(rule, steps);
+        return Bucket.restore(params, steps);
     }
 
-    /** Of keys with equally many permits out, the one that gets them back sooner is evicted first. */
-    private double worth(Bucket bucket) {
-        return bucket.used(rule) + (double) bucket.restoredIn(rule) / rule.period;
+    /** Of keys with equally many permits in use, the one that gets them back sooner is evicted first. */
+    private double retentionScore(Bucket bucket) {
+        return bucket.used(params) + (double) bucket.restoredIn(params) / params.period;
     }
 
     private void evict(String key, Bucket bucket) {
-        long now = rule.now();
-        bucket.retire(rule, step -> evicted.add(key, step, now));
+        long now = params.now();
+        bucket.retire(params, step -> evicted.add(key, step, now));
     }
 
     private double used(String key) {
         Bucket own = table.peek(key);
-        double used = own == null ? 0 : own.used(rule);
-        return used > 0 ? used : restore(key).used(rule);
+        double used = own == null ? 0 : own.used(params);
+        return used > 0 ? used : restore(key).used(params);
     }
 
     private double used(List<Step> steps) {
-        return Bucket.restore(rule, steps).used(rule);
+        return Bucket.restore(params, steps).used(params);
     }
 }

@@ -7,9 +7,10 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /**
- * The token bucket and the leaky bucket. Both are one number: the time at which all that was taken will have drained.
- * There is no count of tokens to round, so no fraction of one is lost. They differ in when a call may go: from a token
- * bucket as soon as it fits, from a leaky bucket when all before it has drained.
+ * The token bucket and the leaky bucket, by the generic cell rate algorithm (GCRA). The state is one number, the
+ * theoretical arrival time: the time at which all permits taken so far will have drained. There is no count of tokens
+ * to round, so no fraction of a token is lost. A token bucket lets a call proceed as soon as it fits. A leaky bucket
+ * does so when all earlier calls have drained.
  */
 final class GcraBucket extends AtomicLong implements Bucket {
     GcraBucket(List<Step> steps) {
@@ -18,66 +19,68 @@ final class GcraBucket extends AtomicLong implements Bucket {
         }
     }
 
-    /** The time says it all, so every step has the same count. */
+    /** The time is the whole state, so every step has the same count. */
     static Step step(long drained) {
         return new Step(drained, 1);
     }
 
     @Override
-    public long take(RateParameters rule, int cost, long maxWait) {
-        // The clock is slow, so it is read outside the race with other threads. An old reading can only refuse wrongly.
+    public long take(RateParameters params, int cost, long maxWait) {
+        // Reading the clock is slow, so it is done before the compare-and-set loop. An old reading can only cause a
+        // wrong refusal, so it is repeated before a refusal if the state has changed.
         long before = get();
-        long now = rule.now();
+        long now = params.now();
         while (true) {
             long drained = get();
             if (drained == RETIRED) {
                 return RETIRED;
             }
-            rule.touch(now);
+            params.noteUse(now);
             long turn = Math.max(drained, now);
-            long fits = turn - (rule.capacity - cost) * rule.interval;
-            boolean leaky = rule.algorithm == Algorithm.LEAKY_BUCKET;
+            long fits = turn - (params.capacity - cost) * params.interval;
+            boolean leaky = params.algorithm == Algorithm.LEAKY_BUCKET;
             long at = leaky ? turn : Math.max(fits, now);
-            long early = Math.max(at - maxWait, rule.boundedQueue ? fits : 0) - now;
+            long early = Math.max(at - maxWait, params.boundedQueue ? fits : 0) - now;
             if (early <= 0) {
-                if (compareAndSet(drained, turn + cost * rule.intervalAt(at))) {
+                if (compareAndSet(drained, turn + cost * params.intervalAt(at))) {
                     return at;
                 }
             } else if (drained == before) {
                 return -early;
             } else {
                 before = drained;
-                now = rule.now();
+                now = params.now();
             }
         }
     }
 
     @Override
-    public void refund(RateParameters rule, int cost, long at) {
-        long charged = cost * rule.intervalAt(at);
-        if (rule.algorithm == Algorithm.LEAKY_BUCKET) {
-            compareAndSet(at + charged, at); // Only the last in the queue: else two calls would leave together.
+    public void refund(RateParameters params, int cost, long at) {
+        long charged = cost * params.intervalAt(at);
+        if (params.algorithm == Algorithm.LEAKY_BUCKET) {
+            compareAndSet(at + charged, at); // Only the last in the queue, or two calls would run together.
         } else {
-            // Calls that wait behind this one keep their times, so what they were promised cannot be handed out again.
-            long alone = at + charged + (rule.capacity - cost) * rule.interval;
+            // Calls that wait behind this one keep their times, so the permits reserved for them cannot be granted
+            // again.
+            long alone = at + charged + (params.capacity - cost) * params.interval;
             updateAndGet(drained ->
                     drained == RETIRED ? RETIRED : drained - Math.max(0, charged - Math.max(0, drained - alone)));
         }
     }
 
     @Override
-    public double used(RateParameters rule) {
-        return (double) restoredIn(rule) / rule.interval;
+    public double used(RateParameters params) {
+        return (double) restoredIn(params) / params.interval;
     }
 
     @Override
-    public long restoredIn(RateParameters rule) {
+    public long restoredIn(RateParameters params) {
         long drained = get();
-        return drained == RETIRED ? 0 : Math.max(0, drained - rule.now());
+        return drained == RETIRED ? 0 : Math.max(0, drained - params.now());
     }
 
     @Override
-    public void retire(RateParameters rule, Consumer<Step> summary) {
+    public void retire(RateParameters params, Consumer<Step> summary) {
         for (long drained = get(); drained != RETIRED; drained = get()) {
             summary.accept(step(drained));
             compareAndSet(drained, RETIRED);

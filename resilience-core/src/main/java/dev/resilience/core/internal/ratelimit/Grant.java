@@ -4,8 +4,12 @@ import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.Decision;
 import dev.resilience.core.spi.Permit;
 
-/** What an allowance answered: the time at which the call may go, or else minus the time until it would be granted. */
-record Grant(RateParameters rule, Allowance from, int cost, long at) implements Permit {
+/**
+ * The answer to a request for permits.
+ *
+ * @param at the time at which the call may proceed or, for a refusal, the negated time until it would be granted
+ */
+record Grant(RateParameters params, Allowance from, int cost, long at) implements Permit {
     /** A call that never reached its work gives its permits back, whatever stopped it. */
     @Override
     public Decision release(Call call) {
@@ -17,7 +21,7 @@ record Grant(RateParameters rule, Allowance from, int cost, long at) implements 
 
     void refund() {
         if (at >= 0) {
-            from.refund(rule, cost, at);
+            from.refund(params, cost, at);
         }
     }
 }

@@ -51,18 +51,18 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
     }
 
     private Buckets buckets(RateLimitSettings settings, String tier, Rate rate, @Nullable Buckets old) {
-        RateParameters rule = new RateParameters(settings, rate, engine.time(), origin);
-        SharedBuckets elsewhere = settings.shared()
+        RateParameters params = new RateParameters(settings, rate, engine.time(), origin);
+        SharedBuckets shared = settings.shared()
                 ? new SharedBuckets(
                         sharedState(),
                         name(),
                         tier,
-                        rule,
+                        params,
                         engine.time(),
                         settings.maxKeys(),
-                        old == null ? null : old.elsewhere)
+                        old == null ? null : old.shared)
                 : null;
-        return new Buckets(rule, settings.maxKeys(), old, elsewhere);
+        return new Buckets(params, settings.maxKeys(), old, shared);
     }
 
     private SharedState sharedState() {
@@ -82,7 +82,7 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
 
     @Override
     protected void apply(RateLimitSettings next) {
-        if (!arithmetic(next).equals(arithmetic(settings()))) {
+        if (!bucketSettings(next).equals(bucketSettings(settings()))) {
             Tables changed = tables(next, tables);
             tables = changed;
             changed.base.carryOver();
@@ -90,7 +90,7 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
         }
     }
 
-    private static List<@Nullable Object> arithmetic(RateLimitSettings of) {
+    private static List<@Nullable Object> bucketSettings(RateLimitSettings of) {
         return Arrays.asList(
                 of.rate(),
                 of.algorithm(),
@@ -104,29 +104,32 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
 
     /**
      * Limits with a key come first, so that one caller's flood is refused before it fills a queue that all callers
-     * share. In each group those that wait come first, so that the others judge the call when it really goes.
+     * share. In each group, limits that wait come first, so that the others count the call at the time when it really
+     * runs.
      *
-     * <p>Ahead of them all, a shared limit repeats the refusals that it remembers. Else a flood would take permits from
-     * the limits before it, and give them back, with two trips to Redis each.
+     * <p>Before all of them, each shared limit checks its cached refusals. Otherwise a flood would take permits from
+     * earlier limits and return them, with two round trips to Redis each time.
      */
     @Override
     protected List<Policy.Placed> policies(RateLimitSettings own, CallSite site) {
         Function<Call, @Nullable String> key = Keys.compile(own.per(), site, engine.host());
         ToIntFunction<Call> cost = site.cost(own.cost());
-        int place = (own.per() == null ? 2 : 0) + (own.maxWait().isZero() ? 1 : 0);
-        Policy ask = call -> acquire(call, key.apply(call), cost.applyAsInt(call));
-        Policy recall =
-                call -> enforcer.isEnforcing() ? recall(call, key.apply(call), cost.applyAsInt(call)) : Decision.PASS;
-        Policy.Placed asking = new Policy.Placed(Kind.RATE_LIMIT, 4 + place, ask);
-        return own.shared() ? List.of(asking, new Policy.Placed(Kind.RATE_LIMIT, place, recall)) : List.of(asking);
+        int offset = (own.per() == null ? 2 : 0) + (own.maxWait().isZero() ? 1 : 0);
+        Policy acquire = call -> acquire(call, key.apply(call), cost.applyAsInt(call));
+        Policy cachedRefusal = call ->
+                enforcer.isEnforcing() ? cachedRefusal(call, key.apply(call), cost.applyAsInt(call)) : Decision.PASS;
+        Policy.Placed acquiring = new Policy.Placed(Kind.RATE_LIMIT, 4 + offset, acquire);
+        return own.shared()
+                ? List.of(acquiring, new Policy.Placed(Kind.RATE_LIMIT, offset, cachedRefusal))
+                : List.of(acquiring);
     }
 
-    private Decision recall(Call call, @Nullable String key, int cost) {
+    private Decision cachedRefusal(Call call, @Nullable String key, int cost) {
         Buckets buckets = bucketsFor(call);
         long maxWait = call.limitWait(settings().maxWait().toNanos());
-        Grant refusal = buckets.elsewhere == null || cost > buckets.rule.capacity
+        Grant refusal = buckets.shared == null || cost > buckets.params.capacity
                 ? null
-                : buckets.elsewhere.recall(key, cost, maxWait);
+                : buckets.shared.cachedRefusal(key, cost, maxWait);
         return refusal == null ? Decision.PASS : decide(call, refusal, maxWait);
     }
 
@@ -136,45 +139,45 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
         }
         RateLimitSettings settings = settings();
         Buckets buckets = bucketsFor(call);
-        RateParameters rule = buckets.rule;
-        if (cost > rule.capacity) {
+        RateParameters params = buckets.params;
+        if (cost > params.capacity) {
             return deny(0);
         }
         long maxWait = call.limitWait(settings.maxWait().toNanos());
-        return buckets.elsewhere == null
+        return buckets.shared == null
                 ? decide(call, buckets.take(key, cost, maxWait), maxWait)
-                : await(call, buckets.elsewhere.ask(key, cost, maxWait), maxWait);
+                : await(call, buckets.shared.request(key, cost, maxWait), maxWait);
     }
 
-    private Decision await(Call call, SharedBuckets.Question question, long maxWait) {
-        CompletableFuture<@Nullable Void> signal = question.signal();
+    private Decision await(Call call, SharedBuckets.PermitRequest request, long maxWait) {
+        CompletableFuture<@Nullable Void> signal = request.signal();
         if (signal == null) {
-            return decide(call, question.grant(settings().onOutage(), false), maxWait);
+            return decide(call, request.grant(settings().onOutage(), false), maxWait);
         }
-        long patience = call.limitWait(question.budget());
+        long timeout = call.limitWait(request.budget());
         return new Decision.Wait(
-                patience,
+                timeout,
                 signal,
-                () -> decide(call, question.grant(settings().onOutage(), patience == question.budget()), maxWait),
+                () -> decide(call, request.grant(settings().onOutage(), timeout == request.budget()), maxWait),
                 () -> {
-                    question.abandon();
-                    return refuse(refused, new RateLimitedException(name(), question.budget()));
+                    request.abandon();
+                    return refuse(refused, new RateLimitedException(name(), request.budget()));
                 });
     }
 
     private void report(Grant grant, Quota.Observer observer) {
-        RateParameters rule = grant.rule();
+        RateParameters params = grant.params();
         boolean denied = grant.at() < 0;
         long left = denied
                 ? 0
-                : Math.max(0, rule.capacity - (long) Math.ceil(grant.from().used(rule)));
+                : Math.max(0, params.capacity - (long) Math.ceil(grant.from().used(params)));
         if (denied || left < observer.fewestLeft()) {
             observer.observe(new Quota(
                     name(),
-                    rule.count,
-                    rule.period,
+                    params.count,
+                    params.period,
                     left,
-                    denied ? -grant.at() : grant.from().restoredIn(rule)));
+                    denied ? -grant.at() : grant.from().restoredIn(params)));
         }
     }
 
@@ -187,7 +190,7 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
         }
         long wait = maxWait == 0 || !enforcer.isEnforcing()
                 ? 0
-                : grant.at() - grant.rule().now();
+                : grant.at() - grant.params().now();
         if (wait <= 0) {
             return admit(grant);
         }
@@ -228,15 +231,15 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
         Buckets buckets = tables.base;
         String text = Keys.text(key);
         long at = -1;
-        if (cost <= buckets.rule.capacity && buckets.elsewhere != null) {
-            at = buckets.elsewhere
-                    .ask(text, cost, 0)
+        if (cost <= buckets.params.capacity && buckets.shared != null) {
+            at = buckets.shared
+                    .request(text, cost, 0)
                     .await(settings().onOutage())
                     .at();
-        } else if (cost <= buckets.rule.capacity) {
+        } else if (cost <= buckets.params.capacity) {
             Bucket bucket = buckets.get(text); // Buckets.take would allocate a grant.
-            while ((at = bucket.take(buckets.rule, cost, 0)) == Bucket.RETIRED) {
-                buckets.forget(text, bucket);
+            while ((at = bucket.take(buckets.params, cost, 0)) == Bucket.RETIRED) {
+                buckets.removeRetired(text, bucket);
                 bucket = buckets.get(text);
             }
         }
@@ -252,9 +255,9 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
     public Map<String, Object> state() {
         Tables now = tables;
         Map<String, Object> state = new LinkedHashMap<>();
-        state.put("capacity", now.base.rule.capacity);
-        if (now.base.elsewhere == null) {
-            state.put("used", (long) Math.ceil(now.base.get(null).used(now.base.rule)));
+        state.put("capacity", now.base.params.capacity);
+        if (now.base.shared == null) {
+            state.put("used", (long) Math.ceil(now.base.get(null).used(now.base.params)));
         }
         state.put(
                 "keys",

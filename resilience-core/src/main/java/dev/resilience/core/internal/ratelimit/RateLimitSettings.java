@@ -46,7 +46,7 @@ public record RateLimitSettings(
         @Setting(value = "false", fixed = true) boolean standalone)
         implements GuardSettings {
     /** Fifty years, which keeps all arithmetic on nanoseconds far from overflow. */
-    static final double LONGEST_REFILL = 1.6e18;
+    static final double MAX_REFILL_NANOS = 1.6e18;
 
     public enum OnOutage {
         LOCAL,
@@ -62,13 +62,14 @@ public record RateLimitSettings(
                 .atLeastOne("max-keys", maxKeys)
                 .that(
                         bucket || (burst == null && warmUp.isZero()),
-                        "a " + Values.format(algorithm) + " has no burst or warm-up. Drop them, or use a token-bucket.")
+                        "a " + Values.format(algorithm)
+                                + " has no burst or warm-up. Remove them, or use a token-bucket.")
                 .that(
                         algorithm != Algorithm.LEAKY_BUCKET || !maxWait.isZero(),
                         "a leaky bucket makes calls wait, so it must state max-wait, such as 2s.")
                 .that(
                         burst == null
-                                || (double) burst / rate.count() * rate.period().toNanos() < LONGEST_REFILL,
+                                || (double) burst / rate.count() * rate.period().toNanos() < MAX_REFILL_NANOS,
                         "burst " + burst + " would take over 50 years to refill at " + rate + ". Lower it.")
                 .done();
     }

@@ -3,18 +3,18 @@ package dev.resilience.core.internal.ratelimit;
 import dev.resilience.core.Algorithm;
 import dev.resilience.core.TimeSource;
 
-/** The numbers that all buckets of one rate work with, and their clock. Times are nanoseconds since the limit began. */
+/** The parameters and the clock that all buckets of one rate use. Times are nanoseconds since the limit began. */
 final class RateParameters {
-    private static final double COLD = 1.0 / 3;
+    private static final double COLD_RATE_FACTOR = 1.0 / 3;
 
     final Algorithm algorithm;
     final int count;
     final long period;
 
-    /** The time that one permit stands for. */
+    /** The emission interval: the period divided by the count. */
     final long interval;
 
-    /** The most permits that can be out at once. */
+    /** The maximum number of permits in use at once. */
     final long capacity;
 
     /** Whether the capacity limits a leaky bucket's queue, as max-wait always does. */
@@ -49,7 +49,7 @@ final class RateParameters {
         }
     }
 
-    /** One instance's share of a rule. */
+    /** One instance's share of a rate. */
     RateParameters(RateParameters whole, int instances) {
         time = whole.time;
         origin = whole.origin;
@@ -58,7 +58,7 @@ final class RateParameters {
         boundedQueue = whole.boundedQueue;
         count = Math.max(1, whole.count / instances);
         capacity = Math.max(1, whole.capacity / instances);
-        interval = Math.min(whole.interval, (long) RateLimitSettings.LONGEST_REFILL / instances) * instances;
+        interval = Math.min(whole.interval, (long) RateLimitSettings.MAX_REFILL_NANOS / instances) * instances;
         period = whole.count < instances ? interval : whole.period;
     }
 
@@ -67,7 +67,7 @@ final class RateParameters {
     }
 
     /** Notes a call. A limit that has had none for a whole warm-up is cold again. */
-    void touch(long now) {
+    void noteUse(long now) {
         if (warmUp > 0) {
             if (now - lastUse > Math.max(warmUp, 4 * interval)) {
                 warmingSince = now;
@@ -76,14 +76,16 @@ final class RateParameters {
         }
     }
 
-    /** The time that one permit stands for at this moment, which is longer while cold. */
+    /** The emission interval at this moment, which is longer during warm-up. */
     long intervalAt(long now) {
         long warmed = warmUp == 0 ? 0 : Math.max(0, now - warmingSince);
-        return warmed >= warmUp ? interval : (long) (interval / (COLD + (1 - COLD) * warmed / warmUp));
+        return warmed >= warmUp
+                ? interval
+                : (long) (interval / (COLD_RATE_FACTOR + (1 - COLD_RATE_FACTOR) * warmed / warmUp));
     }
 
-    /** A limit that is in use stays as warm as it was when its numbers change. */
-    void inheritWarmth(RateParameters old) {
+    /** Keeps the progress of the warm-up when the settings change. */
+    void inheritWarmUp(RateParameters old) {
         warmingSince = old.warmingSince;
         lastUse = old.lastUse;
     }

@@ -16,181 +16,192 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The buckets of one rate, kept where all instances see them.
+ * The buckets of one rate, kept in a store that all instances share.
  *
- * <p>This instance keeps two things of its own. It remembers refusals, so that a flood stops here. And it charges every
- * grant to its share of the rate as well, so that an outage, however short, does not begin with a fresh allowance.
+ * <p>This instance also keeps two things locally. It caches refusals, so that a flood does not reach the store. And it
+ * charges every grant to its own share of the rate as well, so that an outage does not begin with a full allowance.
  */
 final class SharedBuckets {
     /** A refusal is checked again this often, because another instance may have given permits back. */
-    private static final long RECHECK = TimeUnit.SECONDS.toNanos(5);
+    private static final long RECHECK_NANOS = TimeUnit.SECONDS.toNanos(5);
 
-    private static final long OUTAGE_RETRY = TimeUnit.SECONDS.toNanos(1);
+    private static final long OUTAGE_RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    /** It holds for every call that costs as much and waits no longer. */
-    private record Refusal(int cost, long maxWait, long heard, long until, Answer answer) {
+    /** A cached refusal. It applies to every call that costs at least as much and waits no longer. */
+    private record Refusal(int cost, long maxWait, long receivedAt, long until, Answer answer) {
         boolean covers(int otherCost, long otherWait) {
             return otherCost >= cost && otherWait <= maxWait;
         }
 
-        boolean holdsAt(long now) {
-            return now < Math.min(until, heard + RECHECK);
+        boolean isValidAt(long now) {
+            return now < Math.min(until, receivedAt + RECHECK_NANOS);
         }
     }
 
-    private record Share(int instances, Buckets buckets) {}
+    private record LocalShare(int instances, Buckets buckets) {}
 
     private final SharedState state;
     private final SharedState.Limit limit;
-    private final RateParameters rule;
+    private final RateParameters params;
     private final TimeSource time;
     private final int maxKeys;
-    private final AtomicReference<@Nullable Refusal> keyless = new AtomicReference<>();
+    private final AtomicReference<@Nullable Refusal> keylessRefusal = new AtomicReference<>();
     private final KeyTable<AtomicReference<@Nullable Refusal>> refusals;
 
-    /** For an outage: a step's count is minus the refused cost, because the refusal of a lower cost says more. */
+    /**
+     * Used during an outage. A step's count is the negated cost, because the refusal of a lower cost covers more calls.
+     */
     private final KeySummary evictedRefusals = new KeySummary();
 
-    private final AtomicReference<Share> share;
+    private final AtomicReference<LocalShare> localShare;
 
     SharedBuckets(
             SharedState state,
             String name,
             String tier,
-            RateParameters rule,
+            RateParameters params,
             TimeSource time,
             int maxKeys,
             @Nullable SharedBuckets old) {
         this.state = state;
-        this.rule = rule;
+        this.params = params;
         this.time = time;
         this.maxKeys = maxKeys;
         limit = new SharedState.Limit(
-                name, tier, rule.algorithm, rule.count, rule.period, rule.interval, rule.capacity, rule.boundedQueue);
-        refusals = new KeyTable<>(maxKeys, key -> new AtomicReference<>(), this::worth, this::evict);
-        share = new AtomicReference<>(divide(old == null ? null : old.share().buckets));
+                name,
+                tier,
+                params.algorithm,
+                params.count,
+                params.period,
+                params.interval,
+                params.capacity,
+                params.boundedQueue);
+        refusals = new KeyTable<>(maxKeys, key -> new AtomicReference<>(), this::retentionScore, this::evict);
+        localShare = new AtomicReference<>(createLocalShare(old == null ? null : old.localShare().buckets));
         if (old != null) {
-            time.execute(share().buckets::carryOver);
+            time.execute(localShare().buckets::carryOver);
         }
     }
 
-    private double worth(AtomicReference<@Nullable Refusal> slot) {
+    private double retentionScore(AtomicReference<@Nullable Refusal> slot) {
         Refusal refusal = slot.get();
-        long now = rule.now();
-        return refusal == null || !refusal.holdsAt(now) ? 0 : (double) (refusal.until - now);
+        long now = params.now();
+        return refusal == null || !refusal.isValidAt(now) ? 0 : (double) (refusal.until - now);
     }
 
     private void evict(String key, AtomicReference<@Nullable Refusal> slot) {
         Refusal refusal = slot.get();
         if (refusal != null) {
-            evictedRefusals.add(key, new Step(refusal.until + refusal.maxWait, -refusal.cost), rule.now());
+            evictedRefusals.add(key, new Step(refusal.until + refusal.maxWait, -refusal.cost), params.now());
         }
     }
 
-    /** How long an evicted refusal still holds for this request, or 0. */
+    /** How long an evicted refusal still applies to this request, or 0. */
     private long evictedRefusalLasts(Ask ask, long now) {
         String key = ask.key();
         long latestTurn = now + ask.maxWait();
         return key == null
                 ? 0
-                : evictedRefusals.recall(key, latestTurn).stream()
+                : evictedRefusals.ownSteps(key, latestTurn).stream()
                         .filter(step -> ask.cost() >= -step.count())
                         .mapToLong(step -> step.until() - latestTurn)
                         .max()
                         .orElse(0);
     }
 
-    private Share divide(@Nullable Buckets old) {
+    private LocalShare createLocalShare(@Nullable Buckets old) {
         int instances = state.instances();
-        return new Share(instances, new Buckets(new RateParameters(rule, instances), maxKeys, old, null));
+        return new LocalShare(instances, new Buckets(new RateParameters(params, instances), maxKeys, old, null));
     }
 
-    private Share share() {
-        Share known = Objects.requireNonNull(share.get());
-        if (known.instances == state.instances()) {
-            return known;
+    private LocalShare localShare() {
+        LocalShare cached = Objects.requireNonNull(localShare.get());
+        if (cached.instances == state.instances()) {
+            return cached;
         }
-        Share next = divide(known.buckets);
-        if (!share.compareAndSet(known, next)) {
-            return share();
+        LocalShare next = createLocalShare(cached.buckets);
+        if (!localShare.compareAndSet(cached, next)) {
+            return localShare();
         }
         time.execute(next.buckets::carryOver);
         return next;
     }
 
     int keys() {
-        return share().buckets.keys();
+        return localShare().buckets.keys();
     }
 
-    /** The refusal that {@link #ask} would repeat without sending anything, or null. */
+    /** The refusal that {@link #request} would repeat without sending anything, or null. */
     @Nullable
-    Grant recall(@Nullable String key, int cost, long maxWait) {
+    Grant cachedRefusal(@Nullable String key, int cost, long maxWait) {
         AtomicReference<@Nullable Refusal> slot = slot(key);
-        Refusal known = slot == null ? null : slot.get();
-        long now = rule.now();
-        if (known == null || !known.covers(cost, maxWait) || !known.holdsAt(now)) {
+        Refusal cached = slot == null ? null : slot.get();
+        long now = params.now();
+        if (cached == null || !cached.covers(cost, maxWait) || !cached.isValidAt(now)) {
             return null;
         }
-        rule.touch(now);
-        return new Grant(rule, new Heard(known.answer, known.heard, null), cost, now - known.until);
+        params.noteUse(now);
+        return new Grant(
+                params, new ReportedAllowance(cached.answer, cached.receivedAt, null), cost, now - cached.until);
     }
 
-    Question ask(@Nullable String key, int cost, long maxWait) {
-        long now = rule.now();
-        rule.touch(now);
+    PermitRequest request(@Nullable String key, int cost, long maxWait) {
+        long now = params.now();
+        params.noteUse(now);
         AtomicReference<@Nullable Refusal> slot = slot(key);
-        Ask ask = new Ask(limit, key, cost, cost * rule.intervalAt(now), maxWait);
-        Refusal known = slot == null ? null : refusalOf(ask, slot, now);
-        return new Question(ask, now, known, known != null && known.holdsAt(now) ? null : state.take(ask));
+        Ask ask = new Ask(limit, key, cost, cost * params.intervalAt(now), maxWait);
+        Refusal cached = slot == null ? null : refusalOf(ask, slot, now);
+        return new PermitRequest(ask, now, cached, cached != null && cached.isValidAt(now) ? null : state.take(ask));
     }
 
     /**
-     * A bucket refills at a known pace. The call that asks first after a refusal's time either gets those permits or
-     * finds them gone, so the refusal holds on for the next. Else a flood would rush in whenever a permit falls due.
+     * The cached refusal that applies to this request, or null. A bucket refills at a known rate. The first call after
+     * a refusal expires either gets the new permits or finds them taken, so the refusal is extended for the calls after
+     * it. Otherwise a flood would reach the store whenever a permit becomes due.
      */
     private @Nullable Refusal refusalOf(Ask ask, AtomicReference<@Nullable Refusal> slot, long now) {
-        boolean paced = rule.algorithm == Algorithm.TOKEN_BUCKET || rule.algorithm == Algorithm.LEAKY_BUCKET;
+        boolean paced = params.algorithm == Algorithm.TOKEN_BUCKET || params.algorithm == Algorithm.LEAKY_BUCKET;
         while (true) {
-            Refusal known = slot.get();
-            if (known == null || !known.covers(ask.cost(), ask.maxWait())) {
+            Refusal cached = slot.get();
+            if (cached == null || !cached.covers(ask.cost(), ask.maxWait())) {
                 return null;
             }
-            if (now < known.until) {
-                return known;
+            if (now < cached.until) {
+                return cached;
             }
-            boolean alike = ask.cost() == known.cost && ask.maxWait() == known.maxWait;
+            boolean alike = ask.cost() == cached.cost && ask.maxWait() == cached.maxWait;
             if (!paced
                     || !alike
-                    || now >= known.heard + RECHECK
+                    || now >= cached.receivedAt + RECHECK_NANOS
                     || slot.compareAndSet(
-                            known,
+                            cached,
                             new Refusal(
-                                    known.cost,
-                                    known.maxWait,
-                                    known.heard,
-                                    known.until + ask.charge(),
-                                    known.answer))) {
+                                    cached.cost,
+                                    cached.maxWait,
+                                    cached.receivedAt,
+                                    cached.until + ask.charge(),
+                                    cached.answer))) {
                 return null;
             }
         }
     }
 
     private @Nullable AtomicReference<@Nullable Refusal> slot(@Nullable String key) {
-        return key == null ? keyless : refusals.peek(key);
+        return key == null ? keylessRefusal : refusals.peek(key);
     }
 
     /** One call's request, from the moment that it is sent. It ends with {@link #grant} or {@link #abandon}. */
-    final class Question {
+    final class PermitRequest {
         private final Ask ask;
-        private final long asked;
-        private final @Nullable Refusal known;
+        private final long sentAt;
+        private final @Nullable Refusal cached;
         private final @Nullable CompletableFuture<@Nullable Answer> sent;
 
-        private Question(
-                Ask ask, long asked, @Nullable Refusal known, @Nullable CompletableFuture<@Nullable Answer> sent) {
+        private PermitRequest(
+                Ask ask, long sentAt, @Nullable Refusal cached, @Nullable CompletableFuture<@Nullable Answer> sent) {
             this.ask = ask;
-            this.asked = asked;
-            this.known = known;
+            this.sentAt = sentAt;
+            this.cached = cached;
             this.sent = sent;
         }
 
@@ -198,13 +209,13 @@ final class SharedBuckets {
             return state.budget();
         }
 
-        /** What tells of the answer, or null if there is nothing to wait for. */
+        /** A future that completes when the answer arrives, or null if there is nothing to wait for. */
         @Nullable
         CompletableFuture<@Nullable Void> signal() {
             return sent == null || sent.isDone() ? null : sent.<@Nullable Void>thenApply(answer -> null);
         }
 
-        /** For a caller that has no driver. An interrupt does not end the wait, or it would be a way past the limit. */
+        /** For a caller that has no driver. An interrupt does not end the wait, since that would bypass the limit. */
         Grant await(OnOutage onOutage) {
             if (sent != null) {
                 sent.copy()
@@ -214,102 +225,103 @@ final class SharedBuckets {
             return grant(onOutage, true);
         }
 
-        /** Decides by what is known now. Without {@code budgetSpent}, silence says nothing about an outage yet. */
+        /** Decides with what is known now. A missing answer is reported as overdue only if {@code budgetSpent}. */
         Grant grant(OnOutage onOutage, boolean budgetSpent) {
             if (budgetSpent) {
-                reportSilence();
+                reportIfOverdue();
             } else {
-                listenOn();
+                scheduleOverdueCheck();
             }
             Answer answer = sent == null ? null : sent.getNow(null);
-            long now = rule.now();
+            long now = params.now();
             if (answer != null) {
                 return answered(answer, now);
             }
             Grant local = unanswered(onOutage, now);
             if (local.at() < 0) {
-                giveBackLateGrant();
+                refundLateGrant();
                 return local;
             }
             return sent == null
                     ? local
-                    : new Grant(local.rule(), new Pending(local.from(), this), local.cost(), local.at());
+                    : new Grant(local.params(), new PendingAllowance(local.from(), this), local.cost(), local.at());
         }
 
         private Grant unanswered(OnOutage onOutage, long now) {
-            if (known != null && (sent == null || onOutage != OnOutage.ALLOW)) {
-                return grant(known.answer, known.heard, Math.min(-1, now - known.until), null);
+            if (cached != null && (sent == null || onOutage != OnOutage.ALLOW)) {
+                return grant(cached.answer, cached.receivedAt, Math.min(-1, now - cached.until), null);
             }
             return switch (onOutage) {
                 case LOCAL -> {
                     long refusedFor = evictedRefusalLasts(ask, now);
                     yield refusedFor == 0
-                            ? fromShare()
-                            : grant(new Answer(0, rule.capacity, refusedFor, 0), now, -refusedFor, null);
+                            ? takeFromLocalShare()
+                            : grant(new Answer(0, params.capacity, refusedFor, 0), now, -refusedFor, null);
                 }
                 case ALLOW -> grant(new Answer(0, 0, 0, 0), now, now, null);
-                case DENY -> grant(new Answer(0, rule.capacity, OUTAGE_RETRY, 0), now, -OUTAGE_RETRY, null);
+                case DENY ->
+                    grant(new Answer(0, params.capacity, OUTAGE_RETRY_NANOS, 0), now, -OUTAGE_RETRY_NANOS, null);
             };
         }
 
-        private void reportSilence() {
+        private void reportIfOverdue() {
             if (sent != null && !sent.isDone()) {
                 state.overdue(ask);
             }
         }
 
-        /** A hang must be noticed also if every caller leaves before the budget is spent. */
+        /** A store that hangs must be noticed even if every caller stops waiting before the budget is spent. */
         @SuppressWarnings("FutureReturnValueIgnored") // It only cancels the timer.
-        private void listenOn() {
+        private void scheduleOverdueCheck() {
             if (sent != null && !sent.isDone()) {
-                sent.thenRun(time.schedule(Math.max(0, asked + budget() - rule.now()), this::reportSilence));
+                sent.thenRun(time.schedule(Math.max(0, sentAt + budget() - params.now()), this::reportIfOverdue));
             }
         }
 
         private Grant answered(Answer answer, long now) {
             String key = ask.key();
             if (answer.delay() < 0) {
-                (key == null ? keyless : refusals.get(key))
+                (key == null ? keylessRefusal : refusals.get(key))
                         .set(new Refusal(ask.cost(), ask.maxWait(), now, now - answer.delay(), answer));
                 return grant(answer, now, answer.delay(), null);
             }
-            if (known != null) {
+            if (cached != null) {
                 forgetRefusal();
             }
-            Grant mirrored = fromShare();
+            Grant mirrored = takeFromLocalShare();
             return grant(answer, now, now + answer.delay(), () -> {
                 mirrored.refund();
-                giveBack(answer);
+                refundShared(answer);
             });
         }
 
-        private Grant grant(Answer answer, long heard, long at, @Nullable Runnable undo) {
-            return new Grant(rule, new Heard(answer, heard, undo), ask.cost(), at);
+        private Grant grant(Answer answer, long receivedAt, long at, @Nullable Runnable undo) {
+            return new Grant(params, new ReportedAllowance(answer, receivedAt, undo), ask.cost(), at);
         }
 
-        /** A call that fits the whole limit must not become impossible, so it takes at most the whole share. */
-        private Grant fromShare() {
-            Buckets own = share().buckets;
-            return own.take(ask.key(), (int) Math.min(ask.cost(), own.rule.capacity), ask.maxWait());
+        /** Takes at most the whole local share, so that a call that fits the shared limit can still succeed. */
+        private Grant takeFromLocalShare() {
+            Buckets own = localShare().buckets;
+            return own.take(ask.key(), (int) Math.min(ask.cost(), own.params.capacity), ask.maxWait());
         }
 
         void abandon() {
-            listenOn();
-            giveBackLateGrant();
+            scheduleOverdueCheck();
+            refundLateGrant();
         }
 
         @SuppressWarnings("FutureReturnValueIgnored") // A refund that is lost only makes the limit stricter.
-        private void giveBackLateGrant() {
+        private void refundLateGrant() {
             if (sent != null) {
                 sent.thenAccept(answer -> {
                     if (answer != null && answer.delay() >= 0) {
-                        giveBack(answer);
+                        refundShared(answer);
                     }
                 });
             }
         }
 
-        private void giveBack(Answer granted) {
+        private void refundShared(Answer granted) {
             state.refund(ask, granted);
             forgetRefusal();
         }
@@ -323,41 +335,42 @@ final class SharedBuckets {
     }
 
     /** A local grant that was made while the shared answer was on its way, so that both may have taken permits. */
-    private record Pending(Allowance local, Question question) implements Allowance {
+    private record PendingAllowance(Allowance local, PermitRequest question) implements Allowance {
         @Override
-        public void refund(RateParameters rule, int cost, long at) {
-            local.refund(rule, cost, at);
-            question.giveBackLateGrant();
+        public void refund(RateParameters params, int cost, long at) {
+            local.refund(params, cost, at);
+            question.refundLateGrant();
         }
 
         @Override
-        public double used(RateParameters rule) {
-            return local.used(rule);
+        public double used(RateParameters params) {
+            return local.used(params);
         }
 
         @Override
-        public long restoredIn(RateParameters rule) {
-            return local.restoredIn(rule);
+        public long restoredIn(RateParameters params) {
+            return local.restoredIn(params);
         }
     }
 
-    private record Heard(
-            Answer answer, long heard, @Nullable Runnable undo) implements Allowance {
+    /** A key's permits as the store reported them, or as they are assumed during an outage. */
+    private record ReportedAllowance(
+            Answer answer, long receivedAt, @Nullable Runnable undo) implements Allowance {
         @Override
-        public void refund(RateParameters rule, int cost, long at) {
+        public void refund(RateParameters params, int cost, long at) {
             if (undo != null) {
                 undo.run();
             }
         }
 
         @Override
-        public double used(RateParameters rule) {
+        public double used(RateParameters params) {
             return (double) answer.used();
         }
 
         @Override
-        public long restoredIn(RateParameters rule) {
-            return Math.max(0, heard + answer.restoredIn() - rule.now());
+        public long restoredIn(RateParameters params) {
+            return Math.max(0, receivedAt + answer.restoredIn() - params.now());
         }
     }
 }

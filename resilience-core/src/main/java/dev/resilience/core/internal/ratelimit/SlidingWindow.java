@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * A log of grants, which never allows more than the count in any window.
+ * A sliding window log of grants, which never allows more than the count in any window.
  *
  * <p>The log is bounded. It is exact while it is short. Once it is long, a grant joins the last entry if both fall in
  * the same slice of the period, and the entry takes the later time. Permits then come back up to one slice late, and
@@ -17,7 +17,7 @@ final class SlidingWindow implements Bucket {
     /** An evicted log is merged more coarsely, so that one key takes little of the summary. */
     private static final int SUMMARY_SLICES = 8;
 
-    private final int exact;
+    private final int exactEntries;
     private final int slices;
     private long[] times = new long[1];
     private int[] costs = new int[1];
@@ -32,18 +32,18 @@ final class SlidingWindow implements Bucket {
     private boolean retired;
 
     /** A step is the time at which an entry leaves the window, and the permits of that entry and all later ones. */
-    SlidingWindow(RateParameters rule, boolean keyed, List<Step> steps) {
-        exact = keyed ? 64 : 4096;
+    SlidingWindow(RateParameters params, boolean keyed, List<Step> steps) {
+        exactEntries = keyed ? 64 : 4096;
         slices = keyed ? 32 : 1024;
         if (!steps.isEmpty()) {
-            restore(rule, steps);
+            restore(params, steps);
         }
     }
 
-    private void restore(RateParameters rule, List<Step> steps) {
+    private void restore(RateParameters params, List<Step> steps) {
         List<Step> latestFirst = new ArrayList<>(steps);
         latestFirst.sort(Comparator.comparingLong(Step::until).reversed());
-        notBefore = latestFirst.get(0).until() - rule.period;
+        notBefore = latestFirst.get(0).until() - params.period;
         int[] permits = new int[latestFirst.size()];
         int later = 0;
         for (int i = 0; i < permits.length && latestFirst.get(i).until() > notBefore; i++) {
@@ -52,34 +52,34 @@ final class SlidingWindow implements Bucket {
         }
         for (int i = permits.length - 1; i >= 0; i--) {
             if (permits[i] > 0) {
-                append(rule, latestFirst.get(i).until() - rule.period, permits[i]);
+                append(params, latestFirst.get(i).until() - params.period, permits[i]);
             }
         }
     }
 
     @Override
-    public synchronized long take(RateParameters rule, int cost, long maxWait) {
+    public synchronized long take(RateParameters params, int cost, long maxWait) {
         if (retired) {
             return RETIRED;
         }
-        long now = rule.now();
+        long now = params.now();
         long at = Math.max(now, notBefore);
-        long excess = total + cost - rule.count;
+        long excess = total + cost - params.count;
         for (int i = 0; excess > 0; i++) {
             excess -= costs[index(i)];
-            at = Math.max(at, times[index(i)] + rule.period);
+            at = Math.max(at, times[index(i)] + params.period);
         }
         if (at - now > maxWait) {
             return now + maxWait - at;
         }
-        drop(rule, at);
-        append(rule, at, cost);
+        drop(params, at);
+        append(params, at, cost);
         notBefore = at;
         return at;
     }
 
-    private void drop(RateParameters rule, long at) {
-        while (size > 0 && times[head] + rule.period <= at) {
+    private void drop(RateParameters params, long at) {
+        while (size > 0 && times[head] + params.period <= at) {
             lastDropped = times[head];
             total -= costs[head];
             head = index(1);
@@ -87,10 +87,10 @@ final class SlidingWindow implements Bucket {
         }
     }
 
-    private void append(RateParameters rule, long at, int cost) {
-        long slice = rule.period / slices + 1;
+    private void append(RateParameters params, long at, int cost) {
+        long slice = params.period / slices + 1;
         long last = size == 0 ? -1 : times[index(size - 1)];
-        if (last != at && (size < exact || last / slice != at / slice)) {
+        if (last != at && (size < exactEntries || last / slice != at / slice)) {
             if (size == times.length) {
                 grow();
             }
@@ -102,7 +102,7 @@ final class SlidingWindow implements Bucket {
     }
 
     private void grow() {
-        int length = Math.min(size * 2, exact + slices + 2);
+        int length = Math.min(size * 2, exactEntries + slices + 2);
         long[] moreTimes = new long[length];
         int[] moreCosts = new int[length];
         for (int i = 0; i < size; i++) {
@@ -119,7 +119,7 @@ final class SlidingWindow implements Bucket {
     }
 
     @Override
-    public synchronized void refund(RateParameters rule, int cost, long at) {
+    public synchronized void refund(RateParameters params, int cost, long at) {
         int entry = size;
         while (entry > 0 && times[index(entry - 1)] >= at) {
             entry--;
@@ -132,19 +132,19 @@ final class SlidingWindow implements Bucket {
     }
 
     @Override
-    public synchronized double used(RateParameters rule) {
-        drop(rule, rule.now());
+    public synchronized double used(RateParameters params) {
+        drop(params, params.now());
         return (double) total;
     }
 
     @Override
-    public synchronized long restoredIn(RateParameters rule) {
-        return size == 0 ? 0 : Math.max(0, times[index(size - 1)] + rule.period - rule.now());
+    public synchronized long restoredIn(RateParameters params) {
+        return size == 0 ? 0 : Math.max(0, times[index(size - 1)] + params.period - params.now());
     }
 
     @Override
-    public synchronized void retire(RateParameters rule, Consumer<Step> summary) {
-        long slice = rule.period / SUMMARY_SLICES + 1;
+    public synchronized void retire(RateParameters params, Consumer<Step> summary) {
+        long slice = params.period / SUMMARY_SLICES + 1;
         int permits = 0;
         for (int i = size - 1; i >= 0; ) {
             long latest = times[index(i)];
@@ -153,12 +153,12 @@ final class SlidingWindow implements Bucket {
                 permits += costs[index(i--)];
             }
             if (permits > later) {
-                summary.accept(new Step(latest + rule.period, permits));
+                summary.accept(new Step(latest + params.period, permits));
             }
         }
-        if (notBefore
-                > rule.now()) { // A waiter that gave up has left no entry, and still nobody may go before its time.
-            summary.accept(new Step(notBefore + rule.period, 0));
+        // A waiting call that gave up has left no entry, but no call may proceed before its time.
+        if (notBefore > params.now()) {
+            summary.accept(new Step(notBefore + params.period, 0));
         }
         retired = true;
     }

@@ -49,26 +49,6 @@ public final class ReactorDriver extends AsyncDriver {
         this.streamEnd = streamEnd;
     }
 
-    /** See {@link ReactiveDriver#mono}. */
-    public static Mono<Object> mono(Supplier<Call> calls, Work work, Mono<String> user) {
-        return run(calls, CallState.of(calls.get()).captureCaller(), work, user, null);
-    }
-
-    @SuppressWarnings("unchecked") // An attempt at a stream has a Flux as its value.
-    public static Flux<Object> flux(Supplier<Call> calls, Work work, Mono<String> user) {
-        CallerSnapshot assembler = CallState.of(calls.get()).captureCaller();
-        return Flux.defer(() -> {
-            CompletableFuture<StreamEnd> end = new CompletableFuture<>();
-            // Release the permits before the subscriber sees the end, so that they are free if it subscribes again.
-            return run(calls, assembler, work, user, end)
-                    .flatMapMany(stream -> (Flux<Object>) stream)
-                    .doOnError(error -> end.complete(new StreamEnd(error, false)))
-                    .doOnComplete(() -> end.complete(new StreamEnd(null, false)))
-                    // A cancellation must reach the driver first, or the attempt would mistake it for an empty stream.
-                    .doFinally(signal -> end.complete(new StreamEnd(null, true)));
-        });
-    }
-
     private static Mono<Object> run(
             Supplier<Call> calls,
             CallerSnapshot assembler,
@@ -218,12 +198,24 @@ public final class ReactorDriver extends AsyncDriver {
     public static final class Service implements ReactiveDriver {
         @Override
         public Mono<Object> mono(Supplier<Call> calls, Work work, Mono<String> user) {
-            return ReactorDriver.mono(calls, work, user);
+            return run(calls, CallState.of(calls.get()).captureCaller(), work, user, null);
         }
 
+        @SuppressWarnings("unchecked") // An attempt at a stream has a Flux as its value.
         @Override
         public Flux<Object> flux(Supplier<Call> calls, Work work, Mono<String> user) {
-            return ReactorDriver.flux(calls, work, user);
+            CallerSnapshot assembler = CallState.of(calls.get()).captureCaller();
+            return Flux.defer(() -> {
+                CompletableFuture<StreamEnd> end = new CompletableFuture<>();
+                // Release the permits before the subscriber sees the end, so that they are free if it subscribes again.
+                return run(calls, assembler, work, user, end)
+                        .flatMapMany(stream -> (Flux<Object>) stream)
+                        .doOnError(error -> end.complete(new StreamEnd(error, false)))
+                        .doOnComplete(() -> end.complete(new StreamEnd(null, false)))
+                        // A cancellation must reach the driver first, or the attempt would mistake it for an empty
+                        // stream.
+                        .doFinally(signal -> end.complete(new StreamEnd(null, true)));
+            });
         }
     }
 }

@@ -40,7 +40,9 @@ public final class TrafficCounter implements Traffic, Policy, Permit {
         return this;
     }
 
-    /** It stands just outside a feature's gate, where only a call inside other work has a priority yet. */
+    /**
+     * This runs just before a feature sets the priority, so a call that already has one is nested, and is not counted.
+     */
     @Override
     public Decision acquire(Call call) {
         return call.priority() == null ? this : PASS;

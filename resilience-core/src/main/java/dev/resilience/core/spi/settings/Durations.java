@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 
 /** Reads and writes times such as {@code 500ms}, {@code 1.5 seconds}, {@code 1m30s}, {@code 5秒} and {@code PT2S}. */
 public final class Durations {
-    private static final Duration LONGEST = Duration.ofDays(3650);
+    private static final Duration MAX_DURATION = Duration.ofDays(3650);
     private static final Pattern PART = Pattern.compile("\\G\\s*(\\d+(?:\\.\\d+)?|\\.\\d+)\\s*(\\p{L}+)");
 
     private enum Unit {
@@ -33,6 +33,11 @@ public final class Durations {
 
     private Durations() {}
 
+    /**
+     * Reads a duration from 0 to 3650 days. Only zero may have no unit.
+     *
+     * @throws IllegalArgumentException if the text is not such a duration
+     */
     public static Duration parse(String typed) {
         String text = Text.fold(typed).strip().toLowerCase(Locale.ROOT);
         if (text.contains("-")) {
@@ -46,8 +51,8 @@ public final class Durations {
             throw new IllegalArgumentException("the unit is missing. Write " + number + "ms or " + number + "s.");
         }
         Duration duration = text.startsWith("p") ? iso(text) : sum(text);
-        if (duration.compareTo(LONGEST) > 0) {
-            throw new IllegalArgumentException("a time can be at most " + format(LONGEST) + ".");
+        if (duration.compareTo(MAX_DURATION) > 0) {
+            throw new IllegalArgumentException("a time can be at most " + format(MAX_DURATION) + ".");
         }
         return duration;
     }
@@ -80,7 +85,7 @@ public final class Durations {
         return new IllegalArgumentException("this is not a time. Write one such as 500ms, 2s, 10m, 1h or 1d.");
     }
 
-    /** In the largest unit that needs no fraction. */
+    /** Writes a duration in the largest unit that needs no fraction. */
     public static String format(Duration duration) {
         long nanos = duration.toNanos();
         Unit unit = Stream.of(Unit.values())

@@ -9,7 +9,7 @@ public interface GuardSettings {
     @Nullable
     String pointcut();
 
-    /** Says that only code uses this guard, so that start-up does not take it for a misspelling. */
+    /** Whether only code uses this guard, so that start-up does not report its name as a misspelling. */
     boolean standalone();
 
     /** Exceptions that are business errors for the guarded method. */
@@ -27,12 +27,12 @@ public interface GuardSettings {
         return List.of();
     }
 
-    /** What gets state of its own, or null if all calls share one. */
+    /** The key for which the guard keeps separate state, or null if all calls share one state. */
     default @Nullable Per per() {
         return null;
     }
 
-    /** The name of the guarded method's fallback. */
+    /** The name of the guarded method's fallback, or null if it has none. */
     default @Nullable String fallback() {
         return null;
     }

@@ -5,21 +5,24 @@ import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** The values that several sources state for one owner. It is immutable, and alone decides which of them wins. */
+/**
+ * The values that several sources give for one set of settings. This is the only place that decides which source takes
+ * precedence. It is immutable.
+ */
 public final class Layers {
-    /** The sources, from the weakest to the strongest. */
+    /** The sources, from the lowest precedence to the highest. */
     public enum Layer {
         /** The default in the settings record. */
         BUILT_IN,
         /** {@code resilience.defaults.<kind>}. */
         DEFAULTS,
-        /** What an HTTP rule states for a guard that it uses, such as its timeout. */
+        /** What an HTTP rule sets for a guard that it uses, such as its timeout. */
         RULE,
         /** The annotations of all methods that use the name. */
         ANNOTATIONS,
         /** The annotation of one method. */
         METHOD,
-        /** The owner's entry in the application's settings, or its definition in code. */
+        /** The entry in the application's settings, or its definition in code. */
         ENTRY,
         /** A run-time change. */
         CHANGE,
@@ -27,6 +30,7 @@ public final class Layers {
         LOCAL_CHANGE
     }
 
+    /** No values in any layer. */
     public static final Layers EMPTY = new Layers(new EnumMap<>(Layer.class));
 
     private final EnumMap<Layer, Map<String, SettingValue>> layers;
@@ -42,11 +46,12 @@ public final class Layers {
         return new Layers(next);
     }
 
+    /** The values of one layer, as an unmodifiable map. */
     public Map<String, SettingValue> get(Layer layer) {
         return layers.getOrDefault(layer, Map.of());
     }
 
-    /** For each key, the value from the strongest layer that states one. The map is the caller's own. */
+    /** For each key, the value from the highest layer that has one. The result is a new, modifiable map. */
     public Map<String, SettingValue> merge() {
         Map<String, SettingValue> merged = new LinkedHashMap<>();
         layers.values().forEach(merged::putAll);

@@ -10,19 +10,29 @@ import java.util.Map;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
-/** Something with settings: those stated at start-up, and run-time changes over them. */
+/**
+ * Settings that can change at run time: the values stated at start-up, with run-time changes on top. It is thread-safe.
+ * Readers take no lock, and changes are applied one at a time.
+ *
+ * @param <S> the settings record
+ */
 public abstract class LiveSettings<S> {
     private static final String MODE = "mode";
 
     private final Listener events;
     private final String key;
     private final Schema<S> schema;
-    private final ReentrantLock changing = new ReentrantLock();
+    private final ReentrantLock changeLock = new ReentrantLock();
     private volatile Layers layers;
     private volatile S settings;
     private volatile Mode mode;
 
-    /** Throws {@code SettingsException} with every mistake. */
+    /**
+     * Binds the stated values.
+     *
+     * @param events receives an event for each setting that changes
+     * @throws SettingsException with every mistake in the values
+     */
     protected LiveSettings(Listener events, String key, Schema<S> schema, Map<String, SettingValue> stated) {
         this.events = events;
         this.key = key;
@@ -38,20 +48,25 @@ public abstract class LiveSettings<S> {
         return canonical;
     }
 
-    /** What the keys of its settings start with, such as {@code rate-limits.search}. */
+    /** The prefix of the settings' keys, such as {@code rate-limits.search}. */
     public final String key() {
         return key;
     }
 
+    /** The current settings. A change replaces the record, so read it again for each call. */
     public final S settings() {
         return settings;
     }
 
-    /** The setting {@code mode}. With none, or with a value of the owner's own such as a breaker's "open", it enforces. */
+    /**
+     * The setting {@code mode}. It is {@link Mode#ENFORCE} if there is no such setting, or if it has a value that only
+     * this kind knows, such as a breaker's {@code open}.
+     */
     public final Mode mode() {
         return mode;
     }
 
+    /** Whether these settings have a {@code mode}. */
     protected final boolean hasMode() {
         return schema.defaults().containsKey(MODE);
     }
@@ -66,12 +81,13 @@ public abstract class LiveSettings<S> {
         };
     }
 
-    /** The clean form of one setting, or null if it has no value. */
+    /** The normalized text of the setting with this canonical key, or null if it has no value. */
     public final @Nullable String text(String name) {
         SettingValue value = effective().get(name);
         return value == null ? null : value.text();
     }
 
+    /** The keys, types and defaults of these settings. */
     public final Schema<S> schema() {
         return schema;
     }
@@ -81,7 +97,7 @@ public abstract class LiveSettings<S> {
         return layers.get(Layer.CHANGE);
     }
 
-    /** Every setting that has a value, in its clean form, with where it came from. */
+    /** Every setting that has a value, in normalized form, with its origin. */
     public final Map<String, SettingValue> effective() {
         return effective(changes());
     }
@@ -96,12 +112,12 @@ public abstract class LiveSettings<S> {
     }
 
     /**
-     * Makes some changes and drops others, all or nothing.
+     * Sets some run-time changes and removes others, atomically.
      *
-     * @throws IllegalArgumentException with the cause; the old settings then hold
+     * @throws IllegalArgumentException if the result is invalid. The old settings then stay in force
      */
     public final void change(Map<String, SettingValue> set, Collection<String> reset) {
-        changing.lock();
+        changeLock.lock();
         try {
             Map<String, SettingValue> next = new LinkedHashMap<>(changes());
             reset.forEach(name -> next.remove(changeable(name)));
@@ -111,31 +127,33 @@ public abstract class LiveSettings<S> {
             effective().forEach((name, value) -> {
                 SettingValue old = before.remove(name);
                 if (old == null || !old.text().equals(value.text())) {
-                    announce(name + " is now " + value.text());
+                    publishChange(name + " is now " + value.text());
                 }
             });
-            before.keySet().forEach(name -> announce(name + " is now unset"));
+            before.keySet().forEach(name -> publishChange(name + " is now unset"));
         } finally {
-            changing.unlock();
+            changeLock.unlock();
         }
     }
 
-    /** Replaces what is stated beneath the run-time changes. */
+    /** Replaces the stated values, and keeps the run-time changes. It throws as {@link #change} does. */
     public final void restate(Map<String, SettingValue> next) {
-        changing.lock();
+        changeLock.lock();
         try {
             swap(next, changes());
         } finally {
-            changing.unlock();
+            changeLock.unlock();
         }
     }
 
-    /** What is stated beneath the run-time changes, by canonical key. */
+    /** The values from the configuration, annotations or code, without run-time changes, by canonical key. */
     public final Map<String, SettingValue> stated() {
         return layers.get(Layer.ENTRY);
     }
 
-    /** The settings that these two layers would give. It changes nothing, and throws what a change would throw. */
+    /**
+     * Returns the settings that these two layers would give, or throws as {@link #change} would. It changes nothing.
+     */
     public final S validate(Map<String, SettingValue> nextStated, Map<String, SettingValue> nextChanges) {
         S next = schema.bind(
                 key,
@@ -147,7 +165,10 @@ public abstract class LiveSettings<S> {
         return next;
     }
 
-    /** Throws unless someone may now ask for these changes. Stored ones, and those of other instances, are not asked. */
+    /**
+     * Validates changes that someone is requesting now, which includes {@link #checkRequest}. Changes that are already
+     * stored, or come from other instances, only need to pass {@link #validate}.
+     */
     public final void vet(Map<String, SettingValue> nextChanges) {
         checkRequest(validate(stated(), nextChanges));
     }
@@ -160,11 +181,15 @@ public abstract class LiveSettings<S> {
         mode = modeIn(layers);
     }
 
-    private void announce(String detail) {
+    private void publishChange(String detail) {
         events.on(new Event(Event.Type.SETTING_CHANGED, key, detail, null));
     }
 
-    /** The canonical key of a setting that may change at run time. */
+    /**
+     * The canonical key of a setting that can change at run time.
+     *
+     * @throws IllegalArgumentException if there is no such setting, or it is fixed
+     */
     public final String changeable(String name) {
         try {
             if (schema.key(name).fixed()) {
@@ -177,17 +202,17 @@ public abstract class LiveSettings<S> {
         }
     }
 
-    /** The longest that run-time changes may last, if they must expire. They then all end together. */
+    /** The maximum lifetime of run-time changes, or null for no limit. With a limit, all changes expire together. */
     public @Nullable Duration longestChange() {
         return null;
     }
 
-    /** Refuses, by throwing, settings that are valid in themselves but cannot work here. It changes nothing. */
+    /** Throws {@link IllegalArgumentException} for settings that are valid but cannot work here. It changes nothing. */
     protected void check(S next) {}
 
-    /** Refuses, by throwing, valid settings that whoever asks for them cannot have meant. */
+    /** Throws {@link IllegalArgumentException} for valid settings that the requester cannot have intended. */
     protected void checkRequest(S next) {}
 
-    /** Takes on checked settings just before they become {@link #settings()}. It is too late to refuse them. */
+    /** Applies validated settings just before they become {@link #settings()}. It must not throw. */
     protected void apply(S next) {}
 }

@@ -18,14 +18,14 @@ public final class Names {
     private Names() {}
 
     /**
-     * The form in which names are compared: no case, dashes, underscores or spaces, as environment variables need, and
-     * no full-width forms.
+     * The form in which names are compared: lower case, with no dashes, underscores, spaces or full-width forms. This
+     * lets an environment variable match a name.
      */
     public static String squash(String name) {
         return relax(Text.fold(name));
     }
 
-    /** As {@link #squash}, but a full-width letter stays apart from its plain form. */
+    /** As {@link #squash}, but a full-width letter stays different from its plain form. */
     public static String relax(String name) {
         StringBuilder squashed = new StringBuilder(name.length());
         for (int i = 0; i < name.length(); i++) {
@@ -37,15 +37,22 @@ public final class Names {
         return squashed.toString();
     }
 
+    /** Whether two names have the same {@linkplain #squash squashed} form. */
     public static boolean same(String one, String other) {
         return squash(one).equals(squash(other));
     }
 
+    /** Converts a Java name to kebab case: {@code maxWait} becomes {@code max-wait}. */
     public static String kebab(String name) {
         return WORD_BREAK.matcher(name).replaceAll("-").toLowerCase(Locale.ROOT);
     }
 
-    /** A guard's name is part of setting keys, headers and paths, so it holds none of their punctuation. */
+    /**
+     * Checks a guard's name. It appears in setting keys, headers and paths, so it must not contain their punctuation.
+     *
+     * @throws IllegalArgumentException unless it consists of letters, digits, dashes and underscores, and starts with a
+     *     letter or a digit
+     */
     public static void check(String name) {
         if (!VALID.matcher(Text.fold(name)).matches()) {
             throw new IllegalArgumentException("the name " + Text.quote(name)
@@ -58,7 +65,7 @@ public final class Names {
         return Text.isAscii(name) ? name : URLEncoder.encode(name, StandardCharsets.UTF_8);
     }
 
-    /** A sentence that offers the nearest known name, or else lists some. It starts with a space, or is empty. */
+    /** A sentence that suggests the nearest known name, or else lists some. It starts with a space, or is empty. */
     public static String suggest(String typed, Collection<String> known) {
         String squashed = squash(Text.excerpt(typed));
         return known.stream()
@@ -69,6 +76,7 @@ public final class Names {
                 .orElse("");
     }
 
+    /** The Levenshtein distance. */
     private static int distance(String one, String other) {
         int[] row = IntStream.rangeClosed(0, other.length()).toArray();
         for (int i = 0; i < one.length(); i++) {

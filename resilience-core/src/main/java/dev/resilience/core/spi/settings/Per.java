@@ -5,11 +5,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * What a guard keeps separate state for.
+ * The key for which a guard keeps separate state.
  *
- * @param detail the header's name, or the expression
+ * @param detail the header's name or the expression, and otherwise empty
  */
 public record Per(Source source, String detail) {
+    /** Where the key comes from. */
     public enum Source {
         IP,
         USER,
@@ -19,7 +20,12 @@ public record Per(Source source, String detail) {
         EXPRESSION
     }
 
-    /** An expression may hold text of its own, so it stays as it was typed. */
+    /**
+     * Reads {@code ip}, {@code user}, {@code tenant}, {@code route}, {@code header:<name>} or an expression. An
+     * expression may contain string literals, so it is kept as it was typed.
+     *
+     * @throws IllegalArgumentException for any other text
+     */
     public static Per valueOf(String typed) {
         String text = Text.fold(typed).strip();
         Matcher header = Pattern.compile("(?i)header\\s*:\\s*([\\w.-]+)").matcher(text);

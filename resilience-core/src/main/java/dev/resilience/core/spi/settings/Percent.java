@@ -2,7 +2,7 @@ package dev.resilience.core.spi.settings;
 
 import java.math.BigDecimal;
 
-/** A share, from 0 to 100. */
+/** A percentage from 0 to 100. Any other value is an {@link IllegalArgumentException}. */
 public record Percent(double value) {
     public Percent {
         if (!(value >= 0 && value <= 100)) {
@@ -10,22 +10,23 @@ public record Percent(double value) {
         }
     }
 
-    /** Reads {@code 50%} or {@code 50}. A bare number up to 1 could be a fraction, so it is refused. */
+    /** Reads {@code 50%} or {@code 50}. A number up to 1 needs the sign, since it could be meant as a fraction. */
     public static Percent valueOf(String typed) {
         String text = Text.fold(typed).strip();
-        boolean signed = text.endsWith("%");
+        boolean hasSign = text.endsWith("%");
         String number = text.replaceFirst("%$", "").strip();
         if (!number.matches("-?(\\d++\\.?\\d*|\\.\\d+)")) {
             throw new IllegalArgumentException("this is not a percentage. Write one such as 50%.");
         }
         Percent percent = new Percent(Double.parseDouble(number));
-        if (!signed && percent.value > 0 && percent.value <= 1) {
+        if (!hasSign && percent.value > 0 && percent.value <= 1) {
             throw new IllegalArgumentException("the unit is missing. Write "
                     + new BigDecimal(number).movePointRight(2).toPlainString() + "% or " + percent + ".");
         }
         return percent;
     }
 
+    /** Whether {@code part} is at least this percentage of {@code whole}. */
     public boolean isReachedBy(long part, long whole) {
         return part * 100.0 >= value * whole;
     }

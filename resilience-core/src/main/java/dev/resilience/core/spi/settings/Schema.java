@@ -17,12 +17,15 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The settings that one record holds: their keys, types and defaults, read from its components. */
+/** The keys, types and defaults of a settings record, read from its components. Thread-safe. */
 public final class Schema<S> {
     /**
-     * One setting. The entries of a map are stated one by one, as {@code tiers.gold}.
+     * One setting, as its {@link Setting} annotation describes it. The entries of a map are set one by one, as in
+     * {@code tiers.gold}.
      *
      * @param type the type of the value, or of a map's values
+     * @param byDefault the default as text, or empty if there is none
+     * @param required an example value if the setting is required, and otherwise empty
      */
     public record Key(
             String name,
@@ -52,10 +55,10 @@ public final class Schema<S> {
         }
     }
 
-    private static final int MOST_PARSED = 1000;
+    private static final int MAX_CACHED_VALUES = 1000;
 
-    /** Longer than any advice of ours. A parser's message may repeat its input. */
-    private static final int LONGEST_CAUSE = 600;
+    /** Longer than any of our own messages. A parser's message may repeat its input, which can be of any length. */
+    private static final int MAX_CAUSE_LENGTH = 600;
 
     private final Map<List<String>, Object> parsed = new ConcurrentHashMap<>();
     private final Map<String, Key> keys = new LinkedHashMap<>();
@@ -63,6 +66,7 @@ public final class Schema<S> {
     private final Map<String, SettingValue> statedDefaults = new LinkedHashMap<>();
     private final Constructor<S> constructor;
 
+    /** Reads the schema of a public record. */
     public Schema(Class<S> type) {
         RecordComponent[] components = type.getRecordComponents();
         for (RecordComponent component : components) {
@@ -83,6 +87,7 @@ public final class Schema<S> {
         }
     }
 
+    /** All settings, in the order of the record's components. */
     public Collection<Key> keys() {
         return keys.values();
     }
@@ -91,7 +96,7 @@ public final class Schema<S> {
         return statedDefaults;
     }
 
-    /** The setting that a key names, however it is spelled. */
+    /** The setting with this key, in any spelling. Throws {@link IllegalArgumentException} if there is none. */
     public Key key(String spelling) {
         String typed = Text.fold(spelling);
         // An environment variable such as READ_ONLY arrives as read.only.
@@ -108,26 +113,26 @@ public final class Schema<S> {
                                     typed, keys().stream().map(Key::name).toList()));
         }
         if (key.map && (dot < 0 || typed.substring(dot + 1).isBlank())) {
-            throw new IllegalArgumentException("this holds named entries. State each as " + key.name + ".<name>.");
+            throw new IllegalArgumentException("this holds named entries. Set each as " + key.name + ".<name>.");
         }
         return key;
     }
 
-    /** The one spelling of a key. */
+    /** The canonical spelling of a key. Throws {@link IllegalArgumentException} if there is no such setting. */
     public String canonical(String spelling) {
         String typed = Text.fold(spelling);
         Key key = key(typed);
         return key.map ? key.name + Names.squash(typed.substring(typed.indexOf('.'))) : key.name;
     }
 
-    /** The clean form of a value, by which two statements are compared. */
+    /** The normalized text of a value, by which values are compared. It throws if the key or the value is invalid. */
     public String clean(String key, String text) {
         return Values.format(parse(key(key), text));
     }
 
-    /** Many guards state the same few values. Classes are not kept, since they depend on the caller's class loader. */
+    /** Caches values, since many guards use the same few. Classes are not cached: they depend on the class loader. */
     private Object parse(Key key, String text) {
-        return key.type == List.class || parsed.size() >= MOST_PARSED
+        return key.type == List.class || parsed.size() >= MAX_CACHED_VALUES
                 ? Values.parse(key.type, text)
                 : parsed.computeIfAbsent(List.of(key.name, text), absent -> Values.parse(key.type, text));
     }
@@ -155,7 +160,7 @@ public final class Schema<S> {
         String where = origins.isEmpty() ? prefix : prefix + " (" + origins + ")";
         for (Key key : keys()) {
             if (!key.required.isEmpty() && !mentioned.contains(key.name)) {
-                mistakes.add(where + ": " + key.name + " is missing. State it, such as " + key.required + ".");
+                mistakes.add(where + ": " + key.name + " is missing. Set it, for example to " + key.required + ".");
             }
         }
         if (mistakes.isEmpty()) {
@@ -171,10 +176,10 @@ public final class Schema<S> {
         throw new SettingsException(mistakes);
     }
 
-    /** Says where one value is, and what is wrong with it. */
+    /** A message that says where a value comes from, and what is wrong with it. */
     public static String mistake(String key, SettingValue value, IllegalArgumentException wrong) {
         return Text.excerpt(key) + " = " + Text.quote(value.text()) + " (" + value.origin() + "): "
-                + Text.shorten(String.valueOf(wrong.getMessage()), LONGEST_CAUSE);
+                + Text.shorten(String.valueOf(wrong.getMessage()), MAX_CAUSE_LENGTH);
     }
 
     private static @Nullable Object argument(Key key, Map<String, Object> values) {

@@ -12,12 +12,12 @@ public @interface Setting {
     /** The default, as text. */
     String value() default "";
 
-    /** An example of a value. A setting that has one must be stated. */
+    /** An example of a value. Giving one makes the setting required. */
     String required() default "";
 
-    /** Belongs to the guarded method, so methods that share a name may differ in it. It is fixed at start-up. */
+    /** Whether methods that share a guard's name may each have their own value. Such a setting is also fixed. */
     boolean perMethod() default false;
 
-    /** Cannot be changed at run time. */
+    /** Whether the setting cannot be changed at run time. */
     boolean fixed() default false;
 }

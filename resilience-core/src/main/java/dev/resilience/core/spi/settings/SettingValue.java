@@ -4,7 +4,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** A setting as someone wrote it, and where: a file and line, an annotation, or a run-time change. */
+/** A setting's value as it was written, and its origin: a file and line, an annotation, or a run-time change. */
 public record SettingValue(String text, String origin) {
     /** Accepts what code would pass: text, a number, a duration, an enum, a class, or several classes. */
     public static SettingValue of(Object value, String origin) {

@@ -3,15 +3,17 @@ package dev.resilience.core.spi.settings;
 import java.util.Collection;
 import java.util.List;
 
-/** Every mistake that was found, each saying where it is, what is wrong and how to fix it. */
+/** Reports every mistake that was found. Each message says where the mistake is, what is wrong and how to fix it. */
 public final class SettingsException extends IllegalArgumentException {
     private final List<String> mistakes;
 
+    /** Creates an exception whose message has one line for each mistake. */
     public SettingsException(Collection<String> mistakes) {
         super(String.join("\n", mistakes));
         this.mistakes = List.copyOf(mistakes);
     }
 
+    /** The messages, as an unmodifiable list. */
     public List<String> mistakes() {
         return mistakes;
     }

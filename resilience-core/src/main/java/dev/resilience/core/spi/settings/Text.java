@@ -4,10 +4,10 @@ import java.text.Normalizer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Makes what people type fit to parse, and fit to repeat in a message. */
+/** Normalizes input for parsing, and makes it safe to quote in a message. */
 public final class Text {
     /** Enough of a value to recognise it by, and about two lines of a terminal. */
-    private static final int LONGEST_QUOTE = 200;
+    private static final int MAX_QUOTE_LENGTH = 200;
 
     /** NFKC would turn 10² into 102, so superscripts and fractions are left for the parser to refuse. */
     private static final Pattern FOLDABLE = Pattern.compile("\\P{No}+");
@@ -19,8 +19,8 @@ public final class Text {
     private Text() {}
 
     /**
-     * The plain form of syntax: full-width letters, digits, signs and spaces become ASCII (NFKC), as do typographic
-     * dashes and the ideographic full stop, and invisible characters go. It is not for exact text, such as a user's name.
+     * Normalizes syntax: full-width letters, digits, signs and spaces become ASCII (NFKC), as do typographic dashes and
+     * the ideographic full stop, and invisible characters are removed. It is not for exact text, such as a user's name.
      */
     public static String fold(String typed) {
         if (isAscii(typed)) {
@@ -31,7 +31,7 @@ public final class Text {
         return DASH.matcher(folded).replaceAll("-").replace('。', '.');
     }
 
-    public static boolean isAscii(String text) {
+    static boolean isAscii(String text) {
         for (int i = 0; i < text.length(); i++) {
             if (text.charAt(i) > 0x7F) {
                 return false;
@@ -40,7 +40,7 @@ public final class Text {
         return true;
     }
 
-    /** Input as a message repeats it: in quotes, short, on one line, and with what cannot be seen as escapes. */
+    /** Quotes input for a message. The result is short and on one line, with invisible characters escaped. */
     public static String quote(String typed) {
         return "\"" + excerpt(typed) + "\"";
     }
@@ -48,17 +48,17 @@ public final class Text {
     /** As {@link #quote}, with no quotes. */
     public static String excerpt(String typed) {
         return UNPRINTABLE
-                .matcher(shorten(typed, LONGEST_QUOTE))
+                .matcher(shorten(typed, MAX_QUOTE_LENGTH))
                 .replaceAll(each -> "\\\\u%04X".formatted(each.group().codePointAt(0)));
     }
 
-    /** Leaves out the middle of a long text, since a message ends with its advice. It splits no surrogate pair. */
-    public static String shorten(String text, int longest) {
+    /** Removes the middle of a long text, since a message ends with its advice. It never splits a surrogate pair. */
+    public static String shorten(String text, int maxLength) {
         int length = text.codePointCount(0, text.length());
-        if (length <= longest) {
+        if (length <= maxLength) {
             return text;
         }
-        int kept = longest / 2;
+        int kept = maxLength / 2;
         return text.substring(0, text.offsetByCodePoints(0, kept))
                 + "...(" + (length - 2 * kept) + " more characters)..."
                 + text.substring(text.offsetByCodePoints(text.length(), -kept));

@@ -16,17 +16,18 @@ public final class Values {
             "false", List.of("off", "none"),
             "off", List.of("none"));
 
-    /** The most characters in a value, but for a list in a file. Parsing a number takes quadratic time in its length. */
+    /** The maximum length of a value, except for a list in a file. Parsing a number takes quadratic time. */
     public static final int LONGEST = 16_000;
 
-    /** Far above any real one. Each dot in a name costs one more look-up. */
-    private static final int LONGEST_CLASS_NAME = 500;
+    /** Far longer than any real class name. Each dot in a name costs one more lookup. */
+    private static final int MAX_CLASS_NAME_LENGTH = 500;
 
     private Values() {}
 
     /**
-     * A type that is not built in has a static {@code valueOf(String)}, which gets the text unfolded, since only it
-     * knows which parts are exact. If it is iterable it may be empty. A list holds exception classes.
+     * Reads a value of the given type. A {@code List} holds exception classes. A type that is not built in must have a
+     * static {@code valueOf(String)}. That gets the text without {@link Text#fold}, since only the type knows which
+     * parts must stay exact. The text may be empty only if the type is iterable.
      */
     public static Object parse(Class<?> type, String typed) {
         String text = typed.strip();
@@ -64,7 +65,7 @@ public final class Values {
         }
     }
 
-    /** The clean form of a value. */
+    /** The normalized text of a value. */
     public static String format(Object value) {
         if (value instanceof Enum<?> choice) {
             return choice.name().matches("P\\d") ? choice.name() : Names.kebab(choice.name());
@@ -74,6 +75,7 @@ public final class Values {
                 : SettingValue.of(value, "").text();
     }
 
+    /** Reads an {@code int}, whose digits may be grouped by commas or underscores. */
     public static int count(String typed) {
         String text = Text.fold(typed).strip();
         if (text.matches("-?(\\d{1,10}|\\d{1,3}([_,]\\d{3}){1,3})")) {
@@ -102,7 +104,7 @@ public final class Values {
                         .collect(Collectors.joining(", ", "this must be one of: ", "."))));
     }
 
-    /** Class names, separated by commas, semicolons or spaces. */
+    /** Loads exception classes by their names, which are separated by commas, semicolons or spaces. */
     public static List<Class<? extends Throwable>> exceptions(String text) {
         return Stream.of(Text.fold(text).split("[,;、\\s]"))
                 .filter(name -> !name.isEmpty())
@@ -115,7 +117,8 @@ public final class Values {
             return Class.forName(name, false, Thread.currentThread().getContextClassLoader())
                     .asSubclass(Throwable.class);
         } catch (ClassNotFoundException e) {
-            if (name.contains(".") && name.length() <= LONGEST_CLASS_NAME) { // A nested class may be written with dots.
+            if (name.contains(".")
+                    && name.length() <= MAX_CLASS_NAME_LENGTH) { // A nested class may be written with dots.
                 return exception(typed, name.replaceFirst("\\.([^.]*)$", "\\$$1"));
             }
             throw new IllegalArgumentException(

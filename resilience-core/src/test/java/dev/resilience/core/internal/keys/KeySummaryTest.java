@@ -63,7 +63,7 @@ class KeySummaryTest {
         IntStream.range(0, 100).forEach(key -> summary.add("heavy" + key, new Step(200, 10), 0));
         IntStream.range(0, 5000).forEach(key -> summary.add("light" + key, new Step(100, 1), 0));
         assertThat(use(summary.estimate("new", 0))).isEqualTo(1);
-        assertThat(summary.recall("new", 0)).isEmpty();
+        assertThat(summary.ownSteps("new", 0)).isEmpty();
         assertThat(summary.estimate("new", 100)).isEmpty();
         assertThat(use(summary.estimate("heavy0", 100))).isEqualTo(10);
     }
