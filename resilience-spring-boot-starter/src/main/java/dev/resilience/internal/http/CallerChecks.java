@@ -5,8 +5,8 @@ import dev.resilience.core.spi.Keys;
 import dev.resilience.core.spi.settings.Per;
 
 /**
- * Refuses HTTP settings that need a user or a tenant whom the application cannot know. An entry that can never match
- * would let an operator believe that someone is kept out.
+ * Rejects HTTP settings that need a user or a tenant when the application cannot identify one. An entry that can never
+ * match would make an operator think that a caller is blocked.
  *
  * @param apply false where no request is ever served, as in a worker that shares its settings with a web service
  */

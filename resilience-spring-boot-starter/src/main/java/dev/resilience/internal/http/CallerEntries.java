@@ -18,10 +18,10 @@ final class CallerEntries {
     private static final Pattern AWAITS_VALUE = Pattern.compile("(?is)\\s*\\w+\\s*:([^=]*=)?\\s*");
 
     /** Enough for the longest kind, its colon and some spaces between them. */
-    private static final int LONGEST_PREFIX = 16;
+    private static final int MAX_PREFIX_LENGTH = 16;
 
     /** Above the longest IPv6 range. It also keeps the time to split a list linear in its length. */
-    private static final int LONGEST_ADDRESS = 80;
+    private static final int MAX_ADDRESS_LENGTH = 80;
 
     private CallerEntries() {}
 
@@ -58,18 +58,18 @@ final class CallerEntries {
     }
 
     private static boolean beginsEntry(String item, int start, int end) {
-        return KIND.matcher(Text.fold(item.substring(start, Math.min(item.length(), start + LONGEST_PREFIX))))
+        return KIND.matcher(Text.fold(item.substring(start, Math.min(item.length(), start + MAX_PREFIX_LENGTH))))
                         .matches()
-                || (end - start <= LONGEST_ADDRESS && IpRanges.parse(Text.fold(item.substring(start, end))) != null);
+                || (end - start <= MAX_ADDRESS_LENGTH && IpRanges.parse(Text.fold(item.substring(start, end))) != null);
     }
 
     /** As in {@code ip: 192.0.2.7} and {@code header:X-Real-Ip = 192.0.2.7}. */
     private static boolean awaitsValue(String item, int start, int end) {
-        String entry = end - start > LONGEST_ADDRESS ? "" : Text.fold(item.substring(start, end));
+        String entry = end - start > MAX_ADDRESS_LENGTH ? "" : Text.fold(item.substring(start, end));
         return KIND.matcher(entry).matches() && AWAITS_VALUE.matcher(entry).matches();
     }
 
-    /** Folds the kind and its colon, and an address as a whole. */
+    /** Converts full-width characters to ASCII in the kind and its colon, and in the whole of an address. */
     private static String withPlainPrefix(String entry) {
         String folded = Text.fold(entry);
         Matcher colon = COLON.matcher(entry);

@@ -8,6 +8,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -23,14 +24,14 @@ public final class CallerList implements Iterable<String> {
     private static final Pattern TWO_IN_ONE =
             Pattern.compile("(?i)[，、;；\\v]|\\h\\p{L}++[:：]|[|｜/／。&+＋](user|tenant|ip)[:：]");
 
-    /** Quotes around a name, or an invisible character at its edge, as a copy from a chat often has. */
+    /** Quotes around a name, or an invisible character at either end, as text copied from a chat often has. */
     private static final Pattern WRAPPED = Pattern.compile("^\\p{Cf}|\\p{Cf}$|^[\"'“‘「].*[\"'”’」]$");
 
     private final StringList entries;
     private final IpRanges ranges;
     private final Set<String> users = new HashSet<>();
     private final Set<String> tenants = new HashSet<>();
-    private final List<Predicate<RequestState>> written = new ArrayList<>();
+    private final List<Predicate<RequestState>> headersAndCookies = new ArrayList<>();
 
     private CallerList(StringList entries) {
         this.entries = entries;
@@ -46,8 +47,8 @@ public final class CallerList implements Iterable<String> {
                 case "ip" -> addresses.add(IpRanges.range(value));
                 case "user" -> users.add(value);
                 case "tenant" -> tenants.add(value);
-                case "header" -> written.add(pair(entry, value, RequestState::header));
-                default -> written.add(pair(entry, value, RequestState::cookie));
+                case "header" -> headersAndCookies.add(pair(entry, value, RequestState::header));
+                default -> headersAndCookies.add(pair(entry, value, RequestState::cookie));
             }
         }
         ranges = new IpRanges(addresses);
@@ -58,7 +59,7 @@ public final class CallerList implements Iterable<String> {
     }
 
     private static Predicate<RequestState> pair(
-            String entry, String text, java.util.function.BiFunction<RequestState, String, @Nullable String> read) {
+            String entry, String text, BiFunction<RequestState, String, @Nullable String> read) {
         Matcher pair = PAIR.matcher(text);
         if (!pair.matches()) {
             throw new IllegalArgumentException(Text.quote(entry)
@@ -66,20 +67,20 @@ public final class CallerList implements Iterable<String> {
         }
         String name = pair.group(1);
         String value = pair.group(2);
-        return visit -> value.equals(read.apply(visit, name));
+        return request -> value.equals(read.apply(request, name));
     }
 
-    boolean contains(RequestState visit) {
+    boolean contains(RequestState request) {
         return !entries.all().isEmpty()
-                && (ranges.contains(visit.address.parsed())
-                        || users.contains(visit.user())
-                        || tenants.contains(visit.tenant())
-                        || written.stream().anyMatch(entry -> entry.test(visit)));
+                && (ranges.contains(request.address.parsed())
+                        || users.contains(request.user())
+                        || tenants.contains(request.tenant())
+                        || headersAndCookies.stream().anyMatch(entry -> entry.test(request)));
     }
 
     /**
-     * Refuses a name that is most likely two, such as {@code user:ann; bob}, which would match neither. It is not part of
-     * parsing, because a stored change that holds such a name must still load.
+     * Rejects a name that is probably two names, such as {@code user:ann; bob}, which would match neither. This is not
+     * part of parsing, because a stored change that holds such a name must still load.
      */
     void checkOneNameEach(String key) {
         Stream.concat(users.stream(), tenants.stream())
@@ -98,9 +99,9 @@ public final class CallerList implements Iterable<String> {
                 });
     }
 
-    /** Whether any entry rests on a header or a cookie, which a caller writes as it likes. */
-    public boolean restsOnClaims() {
-        return !written.isEmpty();
+    /** Whether any entry depends on a header or a cookie, which a caller can set to any value. */
+    public boolean usesHeadersOrCookies() {
+        return !headersAndCookies.isEmpty();
     }
 
     boolean namesAddresses() {

@@ -21,11 +21,14 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Asks the application's {@link CallerResolver}, so that one that throws or blocks cannot take the actuator with it. */
+/**
+ * Calls the application's {@link CallerResolver} in such a way that one that throws or blocks cannot make the actuator
+ * unavailable.
+ */
 public final class CallerLookup implements AutoCloseable {
     private static final Log LOG = LogFactory.getLog(CallerLookup.class);
 
-    /** Long for the look-up of a key, and short for an operator who is waiting. */
+    /** Long enough to look up an API key, and short enough for an operator who is waiting. */
     private static final long ACTUATOR_WAIT_MILLIS = 500;
 
     /** More than a few operators need at once. When all are stuck, the actuator no longer waits at all. */
@@ -35,7 +38,7 @@ public final class CallerLookup implements AutoCloseable {
     private static final int REQUEST_THREADS = 10 * Runtime.getRuntime().availableProcessors();
 
     /** Bounds the exchanges that a stuck resolver can keep in memory. Further requests fail at once. */
-    private static final int MOST_WAITING = 10_000;
+    private static final int MAX_WAITING = 10_000;
 
     private static final long IDLE_SECONDS = 60;
 
@@ -43,7 +46,7 @@ public final class CallerLookup implements AutoCloseable {
     private final Supplier<Optional<CallerResolver>> resolver;
     private final ThreadPoolExecutor forActuator = pool(0, ACTUATOR_THREADS, new SynchronousQueue<>());
     private final ThreadPoolExecutor forRequests =
-            pool(REQUEST_THREADS, REQUEST_THREADS, new LinkedBlockingQueue<>(MOST_WAITING));
+            pool(REQUEST_THREADS, REQUEST_THREADS, new LinkedBlockingQueue<>(MAX_WAITING));
 
     CallerLookup(Host host, ObjectProvider<CallerResolver> beans) {
         this.host = host;
@@ -52,10 +55,10 @@ public final class CallerLookup implements AutoCloseable {
     }
 
     /** It has no threads until it is used. */
-    private static ThreadPoolExecutor pool(int core, int most, BlockingQueue<Runnable> queue) {
+    private static ThreadPoolExecutor pool(int core, int max, BlockingQueue<Runnable> queue) {
         CustomizableThreadFactory threads = new CustomizableThreadFactory("resilience-callers-");
         threads.setDaemon(true);
-        ThreadPoolExecutor pool = new ThreadPoolExecutor(core, most, IDLE_SECONDS, TimeUnit.SECONDS, queue, threads);
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(core, max, IDLE_SECONDS, TimeUnit.SECONDS, queue, threads);
         pool.allowCoreThreadTimeOut(true);
         return pool;
     }
@@ -64,19 +67,22 @@ public final class CallerLookup implements AutoCloseable {
         return resolver.get().isPresent();
     }
 
-    /** Asks on this thread, and throws what the resolver throws. With no resolver there is no answer. */
-    public CallerResolver.@Nullable Caller ask(RequestState visit, @Nullable Principal principal) {
+    /** Calls the resolver on this thread, and throws what it throws. Returns null if there is no resolver. */
+    public CallerResolver.@Nullable Caller ask(RequestState request, @Nullable Principal principal) {
         CallerResolver bean = resolver.get().orElse(null);
-        return bean == null ? null : bean.resolve(visit.httpRequest(), principal);
+        return bean == null ? null : bean.resolve(request.httpRequest(), principal);
     }
 
-    /** Asks on another thread. The actuator has threads of its own, and goes on with no answer if it gets none soon. */
-    public CompletableFuture<Optional<CallerResolver.Caller>> askElsewhere(
-            RequestState visit, @Nullable Principal principal) {
-        if (!Objects.requireNonNull(visit.applied).actuator()) {
-            return askOn(forRequests, visit, principal);
+    /**
+     * Calls the resolver on another thread. Actuator requests have their own threads, and continue without an answer if
+     * none arrives soon.
+     */
+    public CompletableFuture<Optional<CallerResolver.Caller>> askAsync(
+            RequestState request, @Nullable Principal principal) {
+        if (!Objects.requireNonNull(request.match).actuator()) {
+            return askOn(forRequests, request, principal);
         }
-        return askOn(forActuator, visit, principal)
+        return askOn(forActuator, request, principal)
                 .orTimeout(ACTUATOR_WAIT_MILLIS, TimeUnit.MILLISECONDS)
                 .exceptionally(error -> {
                     LOG.debug("The CallerResolver gave no answer, so the actuator is served without one", error);
@@ -85,10 +91,10 @@ public final class CallerLookup implements AutoCloseable {
     }
 
     private CompletableFuture<Optional<CallerResolver.Caller>> askOn(
-            Executor pool, RequestState visit, @Nullable Principal principal) {
+            Executor pool, RequestState request, @Nullable Principal principal) {
         try {
             return CompletableFuture.supplyAsync(
-                    () -> Optional.ofNullable(ask(visit, principal)),
+                    () -> Optional.ofNullable(ask(request, principal)),
                     task -> pool.execute(host.captureContext().apply(task)));
         } catch (RejectedExecutionException full) {
             return CompletableFuture.failedFuture(

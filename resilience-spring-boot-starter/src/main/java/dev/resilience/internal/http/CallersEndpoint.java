@@ -5,7 +5,10 @@ import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 
-/** Who is loudest. It names users and addresses, so it has an id of its own and can be kept closed. */
+/**
+ * Lists the callers with the most requests and refusals. It shows users and addresses, so it has its own endpoint id
+ * and can be left unexposed.
+ */
 @Endpoint(id = "resiliencecallers", defaultAccess = Access.READ_ONLY)
 public class CallersEndpoint {
     private final LoudestCallers loudest;

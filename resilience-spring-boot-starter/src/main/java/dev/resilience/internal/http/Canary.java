@@ -11,11 +11,15 @@ import io.micrometer.core.instrument.FunctionTimer;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 import java.util.Map;
+import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
 
-/** Puts each caller at a fixed point between 0% and 100%, so that a larger share keeps everyone who was in a smaller. */
+/**
+ * Hashes each caller to a fixed point between 0% and 100%, so that raising the share keeps all callers who were already
+ * included.
+ */
 final class Canary extends LiveSettings<CanarySettings> {
     final String name;
     private final long seed;
@@ -37,20 +41,20 @@ final class Canary extends LiveSettings<CanarySettings> {
         seed = hash(0xcbf29ce484222325L, Names.squash(name) + "/");
     }
 
-    boolean includes(RequestState visit) {
+    boolean includes(RequestState request) {
         CanarySettings settings = settings();
         Percent share = settings.share();
         if (share == null || share.value() == 0) {
-            return share == null && settings.include().contains(visit);
+            return share == null && settings.include().contains(request);
         }
         String key = switch (settings.per().source()) {
-            case TENANT -> visit.tenant();
-            case HEADER -> visit.header(settings.per().detail());
-            case USER -> visit.user();
+            case TENANT -> request.tenant();
+            case HEADER -> request.header(settings.per().detail());
+            case USER -> request.user();
             default -> null;
         };
-        long point = new java.util.SplittableRandom(hash(seed, key != null ? key : visit.ip())).nextLong() >>> 11;
-        return point * 0x1p-53 * 100 < share.value() || settings.include().contains(visit);
+        long point = new SplittableRandom(hash(seed, key != null ? key : request.ip())).nextLong() >>> 11;
+        return point * 0x1p-53 * 100 < share.value() || settings.include().contains(request);
     }
 
     /** FNV-1a, which is the same on every instance. */
@@ -65,7 +69,7 @@ final class Canary extends LiveSettings<CanarySettings> {
     @Override
     protected void check(CanarySettings next) {
         checks.list(key() + ".include", next.include());
-        // The default is the user where there are users, and else the address.
+        // The default needs no check: it is the user if one is known, and otherwise the address.
         if (stated().containsKey("per")) {
             checks.per(next.per());
         }

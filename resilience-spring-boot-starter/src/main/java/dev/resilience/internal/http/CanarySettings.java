@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * The settings of {@code resilience.http.canaries.<name>}.
  *
  * @param path the patterns that it applies to
- * @param share how many of the callers are in it; 0% takes out everyone, the included too
+ * @param share how many of the callers are in it; 0% excludes everyone, even those in include
  * @param per user, tenant, ip or header:name: what stays on one side; by default the user, or the address where none is known
  * @param include the callers that are in it whatever the share
  */

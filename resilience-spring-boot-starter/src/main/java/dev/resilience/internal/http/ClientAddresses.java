@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the client behind a connection. Parsed addresses are kept in a table of fixed size. */
 final class ClientAddresses {
-    private static final int MOST_HOPS = 32;
-    private static final int LONGEST = 80;
+    private static final int MAX_HOPS = 32;
+    private static final int MAX_LENGTH = 80;
     private static final Pattern WITH_PORT = Pattern.compile("\\[(.*)](?::\\d+)?|([\\d.]+):\\d+");
 
     /** The key is what limits count by: an IPv4 address, the /64 of an IPv6 one, or "unknown" for other text. */
@@ -18,7 +18,7 @@ final class ClientAddresses {
     static final Address UNKNOWN = new Address("", null, "unknown", false, false);
 
     /** Entries are immutable, so a race only costs a second parse. */
-    private final @Nullable Address[] known = new Address[4096];
+    private final @Nullable Address[] cache = new Address[4096];
 
     private final IpRanges proxies;
     private final IpRanges peers;
@@ -29,14 +29,14 @@ final class ClientAddresses {
     }
 
     Address of(@Nullable String text) {
-        if (text == null || text.length() > LONGEST) {
+        if (text == null || text.length() > MAX_LENGTH) {
             return UNKNOWN;
         }
         int slot = (text.hashCode() * 0x9E3779B9) >>> 20;
-        Address address = known[slot];
+        Address address = cache[slot];
         if (address == null || !address.text.equals(text)) {
             address = parse(text);
-            known[slot] = address;
+            cache[slot] = address;
         }
         return address;
     }
@@ -52,11 +52,14 @@ final class ClientAddresses {
         return new Address(text, parsed, key, proxies.contains(parsed), peers.contains(parsed));
     }
 
-    /** Each proxy appends the address that it saw, so only the entries to the right of the first stranger are true. */
-    Address client(Address connection, RequestState visit) {
+    /**
+     * Reads X-Forwarded-For from right to left. Each proxy appends the address that it saw, so the first address that
+     * is not a trusted proxy is the client, and anything to its left may be forged.
+     */
+    Address client(Address connection, RequestState request) {
         Address client = connection;
-        String chain = client.proxy ? visit.forwardedFor() : "";
-        for (int end = chain.length(), hops = 0; client.proxy && end > 0 && hops < MOST_HOPS; hops++) {
+        String chain = client.proxy ? request.forwardedFor() : "";
+        for (int end = chain.length(), hops = 0; client.proxy && end > 0 && hops < MAX_HOPS; hops++) {
             int comma = chain.lastIndexOf(',', end - 1);
             client = of(chain.substring(comma + 1, end).strip());
             end = comma;

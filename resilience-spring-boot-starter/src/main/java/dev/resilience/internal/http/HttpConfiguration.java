@@ -13,7 +13,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
-/** The engine's beans. They need no server, so the settings are checked in a test without one too. */
+/** The beans of the HTTP rule engine. They need no server, so the settings are also checked in a test without one. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(name = "org.springframework.web.util.pattern.PathPattern")
 public final class HttpConfiguration {
@@ -28,7 +28,7 @@ public final class HttpConfiguration {
     }
 
     @Bean
-    HttpRuleEngine resilienceFrontDoor(
+    HttpRuleEngine resilienceHttpRuleEngine(
             SettingsTree tree,
             GuardCompiler compiler,
             LoudestCallers loudest,

@@ -16,7 +16,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.springframework.beans.factory.ListableBeanFactory;
 
-/** Takes {@code resilience.http} and {@code resilience.tenants} apart into what each settings record binds. */
+/** Splits {@code resilience.http} and {@code resilience.tenants} into the values for each settings record. */
 public final class HttpProperties {
     private static final Pattern NAMED = Pattern.compile("(?i)(rules|canaries)(\\..*)?");
 
@@ -25,7 +25,7 @@ public final class HttpProperties {
 
     private HttpProperties() {}
 
-    /** All under {@code resilience.http}, with each list as one value. */
+    /** All values under {@code resilience.http}, with each list joined into one value. */
     public static Map<String, SettingValue> http(SettingsTree tree) {
         Map<String, SettingValue> all = new LinkedHashMap<>();
         tree.claim("http").forEach((key, value) -> {
@@ -38,7 +38,7 @@ public final class HttpProperties {
         return all;
     }
 
-    /** All under {@code resilience.http} but the rules and canaries. */
+    /** All values under {@code resilience.http} except the rules and canaries. */
     public static Map<String, SettingValue> flat(SettingsTree tree) {
         Map<String, SettingValue> flat = http(tree);
         flat.keySet().removeIf(key -> NAMED.matcher(key).matches());
@@ -58,7 +58,7 @@ public final class HttpProperties {
         return split(tree, "http." + group, own, "<name>.path");
     }
 
-    /** Every setting here is one word, so in an environment variable all before the last word is the name. */
+    /** Every setting here is one word, so in an environment variable everything before the last word is the name. */
     static Map<String, Map<String, SettingValue>> split(
             SettingsTree tree, String prefix, Map<String, SettingValue> stated, String example) {
         Map<String, String> spellings = new HashMap<>();
@@ -79,7 +79,10 @@ public final class HttpProperties {
         return entries;
     }
 
-    /** Notes the limits that a rule names. Even a faulty rule uses them, or the report would call them unused as well. */
+    /**
+     * Registers the limits that a rule names. This is done even for an invalid rule, or they would also be reported as
+     * unused.
+     */
     static StringList useLimits(GuardCompiler compiler, String rule, Map<String, SettingValue> stated) {
         SettingValue named = stated.get("limits");
         StringList limits = StringList.valueOf(named == null ? "" : named.text());
@@ -99,7 +102,7 @@ public final class HttpProperties {
         }
     }
 
-    /** Takes the tenants, and the guards that rules name, in an application that lacks Spring Web. */
+    /** In an application without Spring Web, marks the tenants and the guards that rules name as used. */
     public static void claimUnserved(SettingsTree tree, GuardCompiler compiler) {
         tree.claim("tenants");
         named(tree, "rules").forEach((rule, stated) -> {

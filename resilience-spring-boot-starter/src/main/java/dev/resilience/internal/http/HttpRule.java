@@ -6,21 +6,21 @@ import dev.resilience.core.spi.settings.Schema;
 import dev.resilience.core.spi.settings.SettingValue;
 import java.util.Map;
 
-/** One rule, which is also one kind of work to automatic shedding. */
+/** One HTTP rule. Load shedding treats its requests as one kind of work. */
 final class HttpRule extends LiveSettings<RuleSettings> {
     final String name;
-    final RuleAdmission admittance;
+    final RuleAdmission admission;
 
     HttpRule(Engine engine, String name, Map<String, SettingValue> stated) {
         super(engine::publish, "http.rules." + name, new Schema<>(RuleSettings.class), stated);
         this.name = name;
-        admittance = new RuleAdmission(engine, guardName(name));
+        admission = new RuleAdmission(engine, guardName(name));
         if (settings().priority() != null) {
             engine.overload().expectPriorities();
         }
     }
 
-    /** What the rule's timeout is called, and its refusals. */
+    /** The guard name of the rule's timeout, which also appears in its refusals. */
     static String guardName(String rule) {
         return "http-" + rule;
     }

@@ -25,7 +25,10 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The settings of the front door, joined to the guards that they name. Every mistake goes to the start-up report. */
+/**
+ * The HTTP rules, canaries and tenants from the settings, linked to the guards that they name. Every mistake goes to
+ * the start-up report.
+ */
 final class HttpRuleDefinitions {
     /** A rate limit as rules apply it. */
     record Limit(List<Policy.Placed> policies, boolean needsLogin) {}
@@ -35,27 +38,27 @@ final class HttpRuleDefinitions {
     final List<HttpRule> rules = new ArrayList<>();
     final Map<String, Canary> canaries = new LinkedHashMap<>();
     final Map<String, TenantSettings> tenants = new HashMap<>();
-    final RuleAdmission unruled;
+    final RuleAdmission admissionWithoutRule;
 
     private final SettingsTree tree;
     private final Map<String, Limit> limits = new HashMap<>();
     private final Map<String, String> wantedLimits = new LinkedHashMap<>();
     private final boolean tenantNeedsLogin;
     private volatile boolean limitsByTenant;
-    private final WebEnvironment surroundings;
+    private final WebEnvironment environment;
     private final CallerChecks checks;
 
     HttpRuleDefinitions(
             SettingsTree tree,
             GuardCompiler compiler,
-            OperatorLockoutCheck operators,
-            WebEnvironment surroundings,
+            OperatorLockoutCheck lockoutCheck,
+            WebEnvironment environment,
             boolean hasResolver) {
         this.tree = tree;
         engine = compiler.engine();
-        this.surroundings = surroundings;
-        checks = new CallerChecks(engine.host(), !surroundings.isWorker());
-        unruled = new RuleAdmission(engine, "http");
+        this.environment = environment;
+        checks = new CallerChecks(engine.host(), !environment.isWorker());
+        admissionWithoutRule = new RuleAdmission(engine, "http");
         http = new LiveSettings<>(engine::publish, "http", new Schema<>(HttpSettings.class), Map.of()) {
             @Override
             protected void check(HttpSettings next) {
@@ -71,7 +74,7 @@ final class HttpRuleDefinitions {
                 if (!next.allow().toString().equals(settings().allow().toString())) {
                     next.allow().checkOneNameEach("http.allow");
                 }
-                operators.spare(next.deny());
+                lockoutCheck.checkNotLockedOut(next.deny());
             }
         };
         engine.addSection(http);
@@ -126,7 +129,7 @@ final class HttpRuleDefinitions {
                 throw new IllegalArgumentException("tenants are a list. Start this one with \"- id: " + index + "\".");
             }
             TenantSettings tenant = new Schema<>(TenantSettings.class).bind("tenants[" + index + "]", stated);
-            if (surroundings.web) {
+            if (environment.web) {
                 checks.tenants();
             }
             if (tenants.putIfAbsent(tenant.id(), tenant) != null) {
@@ -154,7 +157,7 @@ final class HttpRuleDefinitions {
         });
     }
 
-    /** An entry that only a misspelt name was meant to use is not in the registry. */
+    /** Includes the entries in the settings, because the engine has no guard for one whose only use is misspelled. */
     private List<String> limitNames() {
         return Stream.concat(
                         tree.entries().values().stream()
@@ -215,7 +218,7 @@ final class HttpRuleDefinitions {
     }
 
     /** Whether anything would go wrong if a client could choose its address. */
-    boolean restsOnAddresses() {
+    boolean dependsOnAddresses() {
         HttpSettings settings = http.settings();
         return !settings.trustedProxies().isEmpty()
                 || !settings.trustedPeers().isEmpty()

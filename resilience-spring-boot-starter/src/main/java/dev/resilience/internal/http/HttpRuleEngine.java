@@ -24,29 +24,35 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.context.ApplicationContext;
+import org.springframework.core.Ordered;
 import org.springframework.http.server.PathContainer;
 import org.springframework.util.StringUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * What both web stacks ask, in this order: {@link #arrive}, the plan {@link #before} authentication, {@link #setCaller},
- * {@link #identify}, the plan {@link #after} it, {@link #leave} and {@link #count}.
+ * The HTTP logic that the servlet and WebFlux adapters share. For each request, an adapter calls {@link #arrive} and
+ * runs {@link #callBeforeLogin} around the rest of the filter chain. After authentication it calls {@link #setCaller}
+ * and {@link #identify}, and runs {@link #callAfterLogin} around the handler. When the request ends, it calls {@link
+ * #leave} and {@link #count}.
  */
 public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, MeterBinder, SmartInitializingSingleton {
+
+    /** After Boot's filters for forwarded headers, encoding and observation, and before Spring Security's. */
+    public static final int FIRST_FILTER_ORDER = Ordered.HIGHEST_PRECEDENCE + 10;
 
     private static final Priority[] PRIORITIES = Priority.values();
     private static final Pattern MILLIS = Pattern.compile("-?\\d{1,9}");
 
-    private final HttpRuleDefinitions setup;
+    private final HttpRuleDefinitions definitions;
     private final GuardCompiler compiler;
-    private final WebEnvironment surroundings;
-    private final OperatorLockoutCheck operators;
+    private final WebEnvironment environment;
+    private final OperatorLockoutCheck lockoutCheck;
     private final ClientAddresses addresses;
     private final LoudestCallers loudest;
     private final @Nullable TenantSource tenantSource;
     private final CallerLookup lookup;
-    private final LoginCheck logins;
-    private final Supplier<RuleMatcher> routes;
+    private final LoginCheck loginCheck;
+    private final Supplier<RuleMatcher> matcher;
 
     public HttpRuleEngine(
             SettingsTree tree,
@@ -57,64 +63,65 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
         this.compiler = compiler;
         this.loudest = loudest;
         this.lookup = lookup;
-        logins = new LoginCheck(compiler.engine());
-        surroundings = new WebEnvironment(tree, context);
-        operators = new OperatorLockoutCheck(surroundings);
-        setup = new HttpRuleDefinitions(tree, compiler, operators, surroundings, HttpProperties.hasResolver(context));
-        HttpSettings settings = setup.http.settings();
+        loginCheck = new LoginCheck(compiler.engine());
+        environment = new WebEnvironment(tree, context);
+        lockoutCheck = new OperatorLockoutCheck(environment);
+        definitions =
+                new HttpRuleDefinitions(tree, compiler, lockoutCheck, environment, HttpProperties.hasResolver(context));
+        HttpSettings settings = definitions.http.settings();
         tenantSource = settings.tenant();
-        addresses = new ClientAddresses(surroundings.proxies(settings.trustedProxies()), settings.trustedPeers());
+        addresses = new ClientAddresses(environment.proxies(settings.trustedProxies()), settings.trustedPeers());
         // Filters are made before the application's beans, so those are looked up later.
-        routes = SingletonSupplier.of(() -> new RuleMatcher(setup, surroundings))::obtain;
+        matcher = SingletonSupplier.of(() -> new RuleMatcher(definitions, environment))::obtain;
     }
 
     @Override
     public void bind() {
-        setup.bindLimits();
-        surroundings.check(setup);
-        surroundings.check(logins);
+        definitions.bindLimits();
+        environment.check(definitions);
+        environment.check(loginCheck);
     }
 
     @Override
     public void afterSingletonsInstantiated() {
         compiler.compile(); // With lazy initialization, nothing may have asked for the guards yet.
         var unused = lookup.hasResolver();
-        var unusedMatcher = routes.get();
+        var unusedMatcher = matcher.get();
     }
 
-    /** Learns all that needs no authentication, and answers false for a caller on the deny list. */
-    public boolean arrive(RequestState visit, String method, PathContainer path) {
-        visit.arrivedAt = setup.engine.time().nanos();
-        ClientAddresses.Address connection = addresses.of(visit.peer());
-        visit.address = addresses.client(connection, visit);
-        RuleMatcher.Route route = routes.get().find(method, path, null);
-        visit.applied = route;
-        if (route.actuator()) {
-            operators.arrive(visit, method, path);
+    /** Determines everything that needs no authentication. Returns false for a caller on the deny list. */
+    public boolean arrive(RequestState request, String method, PathContainer path) {
+        request.arrivedAt = definitions.engine.time().nanos();
+        ClientAddresses.Address connection = addresses.of(request.peer());
+        request.address = addresses.client(connection, request);
+        RuleMatcher.Match match = matcher.get().find(method, path, null);
+        request.match = match;
+        if (match.actuator()) {
+            lockoutCheck.arrive(request, method, path);
         }
         if (connection.peer()) {
-            believe(visit, route);
+            readTrustedHeaders(request, match);
         }
-        countRequest(visit, visit.ip(), visit.statedTenant);
-        return admits(visit);
+        countRequest(request, request.ip(), request.statedTenant);
+        return admits(request);
     }
 
-    /** A value that cannot be read is ignored: the request then runs as one from a stranger would. */
-    private void believe(RequestState visit, RuleMatcher.Route route) {
+    /** An invalid value is ignored, as it would be in a request from an untrusted peer. */
+    private void readTrustedHeaders(RequestState request, RuleMatcher.Match match) {
         if (tenantSource != null && tenantSource.header()) {
-            visit.statedTenant = textOrNull(visit.header(tenantSource.name()));
-            setCaller(visit, null, null);
+            request.statedTenant = textOrNull(request.header(tenantSource.name()));
+            setCaller(request, null, null);
         }
-        String priority = visit.header(HeaderNames.PRIORITY);
+        String priority = request.header(HeaderNames.PRIORITY);
         for (Priority each : PRIORITIES) {
             if (each.name().equalsIgnoreCase(priority)) {
-                visit.callersPriority = each;
+                request.callersPriority = each;
             }
         }
-        String millis = visit.header(HeaderNames.TIMEOUT);
-        if (millis != null && !route.actuator() && MILLIS.matcher(millis).matches()) {
-            visit.callersDeadline =
-                    setup.engine.remoteDeadline("caller", Math.max(0, Long.parseLong(millis)) * 1_000_000);
+        String millis = request.header(HeaderNames.TIMEOUT);
+        if (millis != null && !match.actuator() && MILLIS.matcher(millis).matches()) {
+            request.callersDeadline =
+                    definitions.engine.remoteDeadline("caller", Math.max(0, Long.parseLong(millis)) * 1_000_000);
         }
     }
 
@@ -122,146 +129,148 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
         return StringUtils.hasText(text) ? text : null;
     }
 
-    private boolean admits(RequestState visit) {
-        HttpSettings settings = setup.http.settings();
-        visit.exempt = settings.allow().contains(visit);
-        visit.denied = settings.deny().contains(visit);
-        return !visit.denied;
+    private boolean admits(RequestState request) {
+        HttpSettings settings = definitions.http.settings();
+        request.exempt = settings.allow().contains(request);
+        request.denied = settings.deny().contains(request);
+        return !request.denied;
     }
 
-    /** Probes and the console's polling are no traffic. Their refusals do count. */
-    private void countRequest(RequestState visit, @Nullable String ip, @Nullable String tenant) {
-        if (!Objects.requireNonNull(visit.applied).actuator()) {
-            loudest.count(false, ip, visit.identity.user(), tenant);
+    /** Health probes and the console's polling do not count as traffic. Their refusals do count. */
+    private void countRequest(RequestState request, @Nullable String ip, @Nullable String tenant) {
+        if (!Objects.requireNonNull(request.match).actuator()) {
+            loudest.count(false, ip, request.identity.user(), tenant);
         }
     }
 
     /** The call to run around the rest of the request, or null if nothing applies. */
-    public @Nullable Supplier<Call> before(RequestState visit) {
-        RuleMatcher.Route route = Objects.requireNonNull(visit.applied);
-        return route.pattern() == null && visit.callersDeadline == null && visit.rank() == null
+    public @Nullable Supplier<Call> callBeforeLogin(RequestState request) {
+        RuleMatcher.Match match = Objects.requireNonNull(request.match);
+        return match.pattern() == null && request.callersDeadline == null && request.rank() == null
                 ? null
-                : () -> route.before().newCall(visit);
+                : () -> match.before().newCall(request);
     }
 
-    /** A filter has changed the method or the path, so the rules for those apply too, from {@link #after} on. */
-    public void rewritten(RequestState visit, String method, PathContainer path) {
-        visit.applied = routes.get().find(method, path, visit.applied);
+    /** A filter has changed the method or the path, so the rules for those apply too, from {@link #callAfterLogin} on. */
+    public void rewritten(RequestState request, String method, PathContainer path) {
+        request.match = matcher.get().find(method, path, request.match);
     }
 
-    public boolean isForActuator(RequestState visit) {
-        return Objects.requireNonNull(visit.applied).actuator();
+    public boolean isForActuator(RequestState request) {
+        return Objects.requireNonNull(request.match).actuator();
     }
 
-    /** Whether the resolver is asked. For the actuator it is only if the answer matters, and for a probe never. */
-    public boolean asksResolver(RequestState visit) {
-        RuleMatcher.Route route = Objects.requireNonNull(visit.applied);
-        if (!lookup.hasResolver() || route.probe()) {
+    /**
+     * Whether to call the resolver. For the actuator it is called only if the answer matters, and for a probe never.
+     */
+    public boolean asksResolver(RequestState request) {
+        RuleMatcher.Match match = Objects.requireNonNull(request.match);
+        if (!lookup.hasResolver() || match.probe()) {
             return false;
         }
-        CallerList deny = setup.http.settings().deny();
-        return !route.actuator()
-                || route.pattern() != null
-                || !route.canaries().isEmpty()
+        CallerList deny = definitions.http.settings().deny();
+        return !match.actuator()
+                || match.pattern() != null
+                || !match.canaries().isEmpty()
                 || deny.namesUsers()
                 || deny.namesTenants()
-                || visit.changesSettings;
+                || request.changesSettings;
     }
 
-    /** Sets the user and the tenant, in place of any that were set before. The resolver's parts count last. */
+    /** Sets the user and the tenant, replacing earlier values. The resolver's answer only fills in what is missing. */
     public void setCaller(
-            RequestState visit, @Nullable Principal authenticated, CallerResolver.@Nullable Caller resolved) {
+            RequestState request, @Nullable Principal authenticated, CallerResolver.@Nullable Caller resolved) {
         String user = authenticated == null ? null : authenticated.getName();
         String tenant = authenticated != null && tenantSource != null && !tenantSource.header()
                 ? textOrNull(SecurityUsers.claim(authenticated, tenantSource.name()))
-                : visit.statedTenant;
+                : request.statedTenant;
         if (resolved != null) {
             user = user != null ? user : textOrNull(resolved.user());
             tenant = tenant != null ? tenant : textOrNull(resolved.tenant());
         }
-        if (user != null && !isForActuator(visit)) {
-            logins.sawUser();
+        if (user != null && !isForActuator(request)) {
+            loginCheck.sawUser();
         }
-        visit.identity = user == null && tenant == null
+        request.identity = user == null && tenant == null
                 ? RequestState.Identity.UNKNOWN
-                : new RequestState.Identity(user, tenant, setup.tenants.get(tenant));
+                : new RequestState.Identity(user, tenant, definitions.tenants.get(tenant));
     }
 
     /** Whether enough is known of the caller for every rule and list. */
-    public boolean knowsCaller(RequestState visit) {
-        RequestState.Identity known = visit.identity;
-        return known.user() != null && (known.tenant() != null || !setup.needsTenants());
+    public boolean knowsCaller(RequestState request) {
+        RequestState.Identity known = request.identity;
+        return known.user() != null && (known.tenant() != null || !definitions.needsTenants());
     }
 
-    /** Counts the caller and picks the variants, once for a request. Answers false for a caller on the deny list. */
-    public boolean identify(RequestState visit) {
-        List<Canary> canaries = Objects.requireNonNull(visit.applied).canaries();
+    /** Counts the caller and picks the variants, once for a request. Returns false for a caller on the deny list. */
+    public boolean identify(RequestState request) {
+        List<Canary> canaries = Objects.requireNonNull(request.match).canaries();
         if (!canaries.isEmpty()) {
-            visit.variants =
-                    canaries.stream().filter(canary -> canary.includes(visit)).toList();
-            visit.identifiedAt = setup.engine.time().nanos();
-            visit.identified = true;
+            request.variants =
+                    canaries.stream().filter(canary -> canary.includes(request)).toList();
+            request.identifiedAt = definitions.engine.time().nanos();
+            request.identified = true;
         }
-        String uncounted = visit.statedTenant == null ? visit.identity.tenant() : null;
-        if (visit.identity.user() == null && uncounted == null) {
+        String uncounted = request.statedTenant == null ? request.identity.tenant() : null;
+        if (request.identity.user() == null && uncounted == null) {
             return true;
         }
-        countRequest(visit, null, uncounted);
-        return admits(visit);
+        countRequest(request, null, uncounted);
+        return admits(request);
     }
 
-    /** Whether the deny list holds the caller as it is known now. */
-    public boolean denies(RequestState visit) {
-        return !admits(visit);
+    /** Whether the caller, as far as it is known now, is on the deny list. */
+    public boolean denies(RequestState request) {
+        return !admits(request);
     }
 
     /** The call to run around the handler, or null if nothing more applies. */
-    public @Nullable Supplier<Call> after(RequestState visit) {
-        RuleMatcher.Route route = Objects.requireNonNull(visit.applied);
-        return route.limitsAfter() || visit.rank() != visit.askedAt
-                ? () -> route.after().newCall(visit)
+    public @Nullable Supplier<Call> callAfterLogin(RequestState request) {
+        RuleMatcher.Match match = Objects.requireNonNull(request.match);
+        return match.limitsAfter() || request.rank() != request.admissionPriority
+                ? () -> match.after().newCall(request)
                 : null;
     }
 
     /** Counts a refusal, by a rule or by any guard further in, against the caller. */
-    public void refused(RequestState visit) {
-        visit.refused = true;
-        RequestState.Identity known = visit.identity;
-        loudest.count(true, visit.ip(), known.user(), known.tenant());
+    public void refused(RequestState request) {
+        request.refused = true;
+        RequestState.Identity known = request.identity;
+        loudest.count(true, request.ip(), known.user(), known.tenant());
     }
 
     /** To be called once, when the request has ended. */
-    public void leave(RequestState visit) {
-        visit.atEnd.run();
-        if (visit.changesSettings) {
-            operators.leave(visit);
+    public void leave(RequestState request) {
+        request.atEnd.run();
+        if (request.changesSettings) {
+            lockoutCheck.leave(request);
         }
     }
 
     /**
-     * Counts a request by its reply. A client that hung up may leave a 500 behind, which nobody reads.
+     * Counts a request by its reply. A 500 that only results from a client's disconnect is not a failure.
      *
      * @param error what the request ended with, whether or not the application handled it
      * @param unanswered whether that error takes the place of the reply, or cuts it short
      */
-    public void count(RequestState visit, @Nullable Throwable error, boolean unanswered) {
-        long now = setup.engine.time().nanos();
-        boolean failed = (unanswered || visit.status() >= 500) && (error == null || !isCancel(error));
-        if (visit.applied != null && !visit.applied.actuator()) {
+    public void count(RequestState request, @Nullable Throwable error, boolean unanswered) {
+        long now = definitions.engine.time().nanos();
+        boolean failed = (unanswered || request.status() >= 500) && (error == null || !isCancel(error));
+        if (request.match != null && !request.match.actuator()) {
             Traffic.Result reply =
-                    visit.refused ? Traffic.Result.REFUSED : failed ? Traffic.Result.FAILED : Traffic.Result.SERVED;
-            visit.countIn(setup.engine.traffic(), visit.rank(), reply, now - visit.arrivedAt);
+                    request.refused ? Traffic.Result.REFUSED : failed ? Traffic.Result.FAILED : Traffic.Result.SERVED;
+            request.countIn(definitions.engine.traffic(), request.rank(), reply, now - request.arrivedAt);
         }
-        if (visit.identified && visit.turnedAway() == null) {
-            for (Canary canary : Objects.requireNonNull(visit.applied).canaries()) {
-                canary.record(visit.variants.contains(canary), failed, now - visit.identifiedAt);
+        if (request.identified && request.deferredRefusal() == null) {
+            for (Canary canary : Objects.requireNonNull(request.match).canaries()) {
+                canary.record(request.variants.contains(canary), failed, now - request.identifiedAt);
             }
         }
     }
 
-    /** Whether this error only says that the client has hung up. */
+    /** Whether this error only says that the client has disconnected. */
     public boolean isCancel(Throwable error) {
-        return setup.engine.host().classify(error) == Outcome.CANCELLED;
+        return definitions.engine.host().classify(error) == Outcome.CANCELLED;
     }
 
     @Override
@@ -274,29 +283,29 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
         return isIn(canary, attributes.get(RequestState.ATTRIBUTE));
     }
 
-    private boolean isIn(String name, @Nullable Object request) {
-        Canary canary = setup.canaries.get(Names.squash(name));
+    private boolean isIn(String name, @Nullable Object current) {
+        Canary canary = definitions.canaries.get(Names.squash(name));
         if (canary == null) {
             throw new IllegalArgumentException("There is no \"" + name + "\" among resilience.http.canaries."
                     + Names.suggest(
                             name,
-                            setup.canaries.values().stream()
+                            definitions.canaries.values().stream()
                                     .map(each -> each.name)
                                     .toList()));
         }
-        if (!(request instanceof RequestState visit)) {
+        if (!(current instanceof RequestState request)) {
             return false;
         }
-        if (!visit.identified && visit.awaitsInterceptors()) {
-            return Objects.requireNonNull(visit.applied).canaries().contains(canary) && canary.includes(visit);
+        if (!request.identified && request.awaitsInterceptors()) {
+            return Objects.requireNonNull(request.match).canaries().contains(canary) && canary.includes(request);
         }
-        return visit.variants.contains(canary);
+        return request.variants.contains(canary);
     }
 
     @Override
     public void bindTo(MeterRegistry meters) {
-        setup.unruled.bindTo(meters);
-        setup.rules.forEach(rule -> rule.admittance.bindTo(meters));
-        setup.canaries.values().forEach(canary -> canary.bindTo(meters));
+        definitions.admissionWithoutRule.bindTo(meters);
+        definitions.rules.forEach(rule -> rule.admission.bindTo(meters));
+        definitions.canaries.values().forEach(canary -> canary.bindTo(meters));
     }
 }

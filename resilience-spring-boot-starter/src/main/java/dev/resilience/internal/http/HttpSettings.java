@@ -42,7 +42,7 @@ public record HttpSettings(
                         tenant == null || !tenant.header() || !trustedPeers.isEmpty(),
                         "the tenant comes from a header, which any client can write. List the machines that may set it in trusted-peers, or use claim:<name>.")
                 .that(
-                        !deny.restsOnClaims() && !allow.restsOnClaims(),
+                        !deny.usesHeadersOrCookies() && !allow.usesHeadersOrCookies(),
                         "deny and allow take ip:, user: and tenant: entries only. A caller can write any header or cookie.")
                 .done();
     }

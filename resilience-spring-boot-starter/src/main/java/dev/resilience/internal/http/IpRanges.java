@@ -33,7 +33,7 @@ public final class IpRanges implements Iterable<IPAddress> {
         ranges.forEach(tries::add);
     }
 
-    /** Reads a trust list. */
+    /** Parses a list of trusted machines. */
     public static IpRanges valueOf(String text) {
         List<IPAddress> ranges =
                 StringList.valueOf(Text.fold(text).replaceAll("(?i)\\bip\\s*:\\s*(?=[^\\s,;、])", "")).all().stream()
@@ -54,7 +54,7 @@ public final class IpRanges implements Iterable<IPAddress> {
         return range.toPrefixBlock();
     }
 
-    /** Null if the text is no address. An IPv4 address that is written as IPv6 becomes IPv4. */
+    /** Returns null if the text is not an address. An IPv4-mapped IPv6 address becomes IPv4. */
     static @Nullable IPAddress parse(String text) {
         IPAddress address = new IPAddressString(text, STRICT).getAddress();
         if (address == null || address.isIPv4()) {

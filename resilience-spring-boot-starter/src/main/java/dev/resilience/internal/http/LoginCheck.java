@@ -16,8 +16,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
 /**
- * Finds a web application that has Spring Security or a resolver, but logs its users in by other means. There a guard per
- * user would count everyone by address. Where start-up cannot tell, the guard's first refusal does.
+ * Detects a web application that has Spring Security or a resolver, but logs its users in by other means. In such an
+ * application, a per-user guard would count everyone by address. If start-up cannot detect this, the guard's first
+ * refusal logs a warning.
  */
 final class LoginCheck {
     private static final Log LOG = LogFactory.getLog(LoginCheck.class);

@@ -7,20 +7,22 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.springframework.http.server.PathContainer;
 
-/** Keeps operators from denying themselves. The deny list covers the actuator, so they could not undo it. */
+/**
+ * Keeps operators from putting themselves on the deny list. The list covers the actuator, so they could not undo it.
+ */
 final class OperatorLockoutCheck {
     private final Set<RequestState> posting = ConcurrentHashMap.newKeySet();
-    private final WebEnvironment surroundings;
+    private final WebEnvironment environment;
 
-    OperatorLockoutCheck(WebEnvironment surroundings) {
-        this.surroundings = surroundings;
+    OperatorLockoutCheck(WebEnvironment environment) {
+        this.environment = environment;
     }
 
-    /** Under WebFlux an endpoint's thread does not know its request, so the posts in flight are noted. */
-    void arrive(RequestState visit, String method, PathContainer path) {
-        visit.changesSettings = method.equals("POST") && endsAtChanges(path);
-        if (surroundings.reactive && visit.changesSettings) {
-            posting.add(visit);
+    /** Under WebFlux an endpoint's thread does not know its request, so the POST requests in progress are recorded. */
+    void arrive(RequestState request, String method, PathContainer path) {
+        request.changesSettings = method.equals("POST") && endsAtChanges(path);
+        if (environment.reactive && request.changesSettings) {
+            posting.add(request);
         }
     }
 
@@ -28,26 +30,27 @@ final class OperatorLockoutCheck {
         List<PathContainer.Element> elements = path.elements();
         return !elements.isEmpty()
                 && elements.get(elements.size() - 1) instanceof PathContainer.PathSegment last
-                && surroundings.changesPath().endsWith("/" + last.valueToMatch());
+                && environment.changesPath().endsWith("/" + last.valueToMatch());
     }
 
-    void leave(RequestState visit) {
-        posting.remove(visit);
+    void leave(RequestState request) {
+        posting.remove(request);
     }
 
-    void spare(CallerList deny) {
-        String endpoint = surroundings.changesPath();
+    void checkNotLockedOut(CallerList deny) {
+        String endpoint = environment.changesPath();
         Stream.concat(
                         Stream.ofNullable(CurrentCall.request() instanceof RequestState own ? own : null),
                         posting.stream())
-                .filter(visit -> String.valueOf(visit.handlerPattern()).endsWith(endpoint) && deny.contains(visit))
+                .filter(request ->
+                        String.valueOf(request.handlerPattern()).endsWith(endpoint) && deny.contains(request))
                 .findAny()
-                .ifPresent(visit -> {
+                .ifPresent(request -> {
                     throw new IllegalArgumentException("http.deny would lock you out of the actuator, so that you could"
-                            + " not undo it. You are ip:" + visit.client()
-                            + (visit.user() == null ? "" : ", user:" + visit.user())
-                            + (visit.tenant() == null ? "" : ", tenant:" + visit.tenant())
-                            + ". Narrow the list, or send it from elsewhere.");
+                            + " not undo it. You are ip:" + request.client()
+                            + (request.user() == null ? "" : ", user:" + request.user())
+                            + (request.tenant() == null ? "" : ", tenant:" + request.tenant())
+                            + ". Narrow the list, or send the change as another caller.");
                 });
     }
 }

@@ -12,8 +12,8 @@ import org.springframework.http.server.PathContainer;
 import org.springframework.web.util.pattern.PathPattern;
 
 /**
- * Finds the patterns that match a path. A tree of their segments narrows the field, so that the cost does not grow with the
- * number of rules. The tree settles the plain matches, and Spring's own matcher decides whatever is in doubt.
+ * Finds the patterns that match a path. A trie of their segments selects the candidates, so that the cost does not grow
+ * with the number of rules. The trie decides simple matches, and Spring's own matcher decides all others.
  */
 final class PathIndex {
     private static final PathContainer ROOT = PathContainer.parsePath("/");
@@ -21,13 +21,13 @@ final class PathIndex {
     private static final Pattern ANY = Pattern.compile("\\*|\\{\\w+}");
 
     /** What a pattern has beyond the segments that lead to its node. */
-    private enum Rest {
+    private enum Remainder {
         NOTHING,
         EVERYTHING,
-        INTRICATE
+        COMPLEX
     }
 
-    private record Candidate(int number, PathPattern pattern, Rest rest) {}
+    private record Candidate(int number, PathPattern pattern, Remainder remainder) {}
 
     private final class Node {
         final Map<String, Node> literal =
@@ -53,18 +53,19 @@ final class PathIndex {
     private void add(int number, PathPattern pattern) {
         String[] segments = pattern.getPatternString().substring(1).split("/", -1);
         Node node = root;
-        Rest rest = Rest.NOTHING;
-        for (int i = 0; i < segments.length && rest == Rest.NOTHING; i++) {
+        Remainder remainder = Remainder.NOTHING;
+        for (int i = 0; i < segments.length && remainder == Remainder.NOTHING; i++) {
             if (LITERAL.matcher(segments[i]).matches()) {
                 node = node.literal.computeIfAbsent(segments[i], absent -> new Node());
             } else if (ANY.matcher(segments[i]).matches()) {
                 node.any = node.any == null ? new Node() : node.any;
                 node = node.any;
             } else {
-                rest = segments[i].equals("**") && i == segments.length - 1 ? Rest.EVERYTHING : Rest.INTRICATE;
+                remainder =
+                        segments[i].equals("**") && i == segments.length - 1 ? Remainder.EVERYTHING : Remainder.COMPLEX;
             }
         }
-        node.candidates.add(new Candidate(number, pattern, rest));
+        node.candidates.add(new Candidate(number, pattern, remainder));
     }
 
     BitSet matches(PathContainer path) {
@@ -79,11 +80,15 @@ final class PathIndex {
         return found;
     }
 
-    /** The first {@code used} elements, separators among them, led here. It is {@code plain} if they surely match. */
+    /**
+     * The first {@code used} path elements, including separators, led to this node. {@code plain} is true if they are
+     * certain to match.
+     */
     private static void walk(Node node, PathContainer path, int used, boolean plain, BitSet found) {
         List<PathContainer.Element> elements = path.elements();
         for (Candidate each : node.candidates) {
-            boolean complete = each.rest == Rest.EVERYTHING || (each.rest == Rest.NOTHING && used == elements.size());
+            boolean complete = each.remainder == Remainder.EVERYTHING
+                    || (each.remainder == Remainder.NOTHING && used == elements.size());
             if ((plain && complete) || each.pattern.matches(path)) {
                 found.set(each.number);
             }

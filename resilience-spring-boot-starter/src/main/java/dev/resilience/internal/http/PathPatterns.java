@@ -14,7 +14,7 @@ public record PathPatterns(List<String> all) {
 
     private static final Pattern FULL_WIDTH_SYNTAX = Pattern.compile("[／＊｛｝]");
 
-    /** Only a pattern's own signs are folded. Its segments are exact text. */
+    /** Converts full-width pattern syntax to ASCII. The segments are exact text and are not converted. */
     public static PathPatterns valueOf(String typed) {
         String text = FULL_WIDTH_SYNTAX.matcher(typed).replaceAll(sign -> Text.fold(sign.group()));
         return new PathPatterns(split(text).stream()

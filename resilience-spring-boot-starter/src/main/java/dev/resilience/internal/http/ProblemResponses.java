@@ -20,7 +20,7 @@ import org.springframework.http.HttpStatus;
 
 /** Turns a refusal or a timeout into an RFC 9457 reply. It needs no JSON library: no text in it comes from a caller. */
 public final class ProblemResponses {
-    /** A whole reply. */
+    /** A complete error response. */
     public record Problem(boolean refusal, int status, Map<String, String> headers, String json) {
         public byte[] body() {
             return json.getBytes(StandardCharsets.UTF_8);
@@ -47,7 +47,9 @@ public final class ProblemResponses {
         Stream.of(Reason.values()).forEach(reason -> statuses.put(reason, settings.statusOf(reason)));
     }
 
-    /** The reply for an exception of ours, also inside a future's wrapper. For any other, null. */
+    /**
+     * Returns the reply for a refusal or a timeout, even inside a future's wrapper exception. Otherwise returns null.
+     */
     public @Nullable Problem of(@Nullable Throwable error) {
         if (error instanceof RefusedException refusal) {
             return problem(refusal.reason(), refusal.guard(), refusal, refusal.retryAfter());

@@ -16,7 +16,7 @@ public final class RateLimitFields {
 
     private RateLimitFields() {}
 
-    /** The permits that a RateLimit field says are left. One that says nothing sets no bound. */
+    /** Returns the remaining permits that a RateLimit field reports, or {@code Long.MAX_VALUE} if it reports none. */
     public static long left(@Nullable String state) {
         Matcher left = state == null ? null : LEFT.matcher(state);
         return left != null && left.find() ? Long.parseLong(left.group(1)) : Long.MAX_VALUE;

@@ -7,7 +7,7 @@ import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** A request as a site. It has no arguments, costs one permit and keeps no stale value. */
+/** The call site of an HTTP request. It has no arguments, costs one permit and keeps no stale value. */
 public class RequestSite implements CallSite {
     @Override
     public Function<Call, @Nullable Object> key(String expression) {
@@ -18,14 +18,14 @@ public class RequestSite implements CallSite {
     @Override
     public ToIntFunction<Call> cost(@Nullable String expression) {
         if (expression != null) {
-            throw new IllegalArgumentException("a request always costs one permit. Drop cost.");
+            throw new IllegalArgumentException("a request always costs one permit. Remove cost.");
         }
         return call -> 1;
     }
 
     @Override
     public Function<Call, @Nullable Object> staleKey(@Nullable String expression) {
-        throw new IllegalArgumentException("a reply is not kept as a stale value. Drop stale.");
+        throw new IllegalArgumentException("a reply is not kept as a stale value. Remove stale.");
     }
 
     @Override

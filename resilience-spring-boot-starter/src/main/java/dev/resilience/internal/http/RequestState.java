@@ -6,12 +6,14 @@ import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.Quota;
 import dev.resilience.core.spi.Request;
 import dev.resilience.core.spi.settings.Names;
+import dev.resilience.internal.support.HeaderNames;
 import inet.ipaddr.IPAddress;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpRequest;
 
 /** One request, from its first dispatch to its end. Each web stack supplies the parts that only it can read. */
@@ -28,7 +30,7 @@ public abstract class RequestState extends Request implements Quota.Observer {
 
     // These are written on the request's way in, before any other thread can learn of it.
     ClientAddresses.Address address = ClientAddresses.UNKNOWN;
-    RuleMatcher.@Nullable Route applied;
+    RuleMatcher.@Nullable Match match;
     boolean exempt;
     boolean denied;
     boolean changesSettings;
@@ -47,7 +49,7 @@ public abstract class RequestState extends Request implements Quota.Observer {
     DeadlineScope deadline;
 
     @Nullable
-    Priority askedAt;
+    Priority admissionPriority;
 
     Runnable atEnd = () -> {};
     List<Canary> variants = List.of();
@@ -62,13 +64,13 @@ public abstract class RequestState extends Request implements Quota.Observer {
 
     private @Nullable Quota quota;
     private @Nullable Quota described;
-    private @Nullable Throwable turnedAway;
+    private @Nullable Throwable deferredRefusal;
 
     static RequestState of(Call call) {
         return (RequestState) Objects.requireNonNull(call.target());
     }
 
-    /** The address at the other end of the connection, or the one that the container vouches for. */
+    /** The address at the other end of the connection, or the one that the container took from a trusted proxy. */
     protected abstract @Nullable String peer();
 
     /** Every X-Forwarded-For line, joined by commas. */
@@ -84,7 +86,7 @@ public abstract class RequestState extends Request implements Quota.Observer {
     protected abstract int status();
 
     /** Whether the request outlives the thread that is now leaving it. */
-    protected boolean goesOn() {
+    protected boolean continuesAsync() {
         return false;
     }
 
@@ -109,7 +111,7 @@ public abstract class RequestState extends Request implements Quota.Observer {
     @Override
     public final @Nullable String route() {
         String pattern = handlerPattern();
-        return pattern != null || applied == null ? pattern : applied.pattern();
+        return pattern != null || match == null ? pattern : match.pattern();
     }
 
     @Override
@@ -134,12 +136,12 @@ public abstract class RequestState extends Request implements Quota.Observer {
         return settings == null ? null : settings.priority();
     }
 
-    /** The rank under overload, or null for a request that is never shed. */
+    /** The priority under overload, or null for a request that is never shed. */
     final @Nullable Priority rank() {
-        if (applied == null || applied.actuator()) {
+        if (match == null || match.actuator()) {
             return null;
         }
-        Priority own = callersPriority != null ? callersPriority : applied.priority();
+        Priority own = callersPriority != null ? callersPriority : match.priority();
         Priority ceiling = ceiling();
         return own == null || (ceiling != null && own.outranks(ceiling)) ? ceiling : own;
     }
@@ -150,22 +152,24 @@ public abstract class RequestState extends Request implements Quota.Observer {
         return parsed == null ? address.key() : parsed.toCanonicalString();
     }
 
-    /** The features that gave way, as a header can carry them. */
-    public final String degradedHeader() {
-        return degraded().stream().map(Names::inHeader).collect(Collectors.joining(", "));
+    /** Sets the headers of a degraded reply: the list of degraded features, and no caching. */
+    public final void describeDegraded(BiConsumer<String, String> headers) {
+        headers.accept(
+                HeaderNames.DEGRADED, degraded().stream().map(Names::inHeader).collect(Collectors.joining(", ")));
+        headers.accept(HttpHeaders.CACHE_CONTROL, "no-store");
     }
 
     /** Whether a deadline may apply. */
     public final boolean timed() {
-        return callersDeadline != null || (applied != null && applied.timed());
+        return callersDeadline != null || (match != null && match.timed());
     }
 
-    /** The deadline, once the request has been let in. */
+    /** The deadline, once the request has been admitted. */
     public final @Nullable DeadlineScope deadline() {
         return deadline;
     }
 
-    /** A deadline is for the start of the reply. It does not cut a long download short. */
+    /** Deactivates the deadline, which only applies until the reply starts. It must not cut a long download short. */
     public final void replyBegins() {
         if (deadline != null && !deadline.isExpired()) {
             deadline.deactivate();
@@ -175,13 +179,16 @@ public abstract class RequestState extends Request implements Quota.Observer {
         }
     }
 
-    /** Notes a refusal after authentication. It is answered further out, once the earlier limits have been repaid. */
-    public final void turnAway(Throwable refusal) {
-        turnedAway = refusal;
+    /**
+     * Records a refusal after authentication. The outer filter writes the reply, once the earlier limits have been
+     * refunded.
+     */
+    public final void deferRefusal(Throwable refusal) {
+        deferredRefusal = refusal;
     }
 
-    public final @Nullable Throwable turnedAway() {
-        return turnedAway;
+    public final @Nullable Throwable deferredRefusal() {
+        return deferredRefusal;
     }
 
     @Override

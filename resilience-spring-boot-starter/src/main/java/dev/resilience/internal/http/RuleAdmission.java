@@ -15,7 +15,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
 
-/** Automatic shedding for the requests of one rule, as policies. */
+/** The load-shedding policies for the requests of one rule. */
 final class RuleAdmission {
 
     private final String name;
@@ -31,14 +31,14 @@ final class RuleAdmission {
         meter = admission.meter().policy();
     }
 
-    /** Asks for room, unless the request was already let in at its rank. */
+    /** Asks the overload controller for admission, unless the request was already admitted at its priority. */
     Decision gate(Call call) {
-        RequestState visit = RequestState.of(call);
-        Priority rank = visit.rank();
-        if (rank == null || rank == visit.askedAt) {
+        RequestState request = RequestState.of(call);
+        Priority rank = request.rank();
+        if (rank == null || rank == request.admissionPriority) {
             return Decision.PASS;
         }
-        visit.askedAt = rank;
+        request.admissionPriority = rank;
         call.setPriority(rank);
         return admission.admit(call, rank);
     }
@@ -48,13 +48,13 @@ final class RuleAdmission {
         return (Permit) ended -> release(measuring, ended, RequestState.of(ended));
     }
 
-    private static Decision release(Permit measuring, Call call, RequestState visit) {
-        int status = visit.status();
-        if (call.error() != null || (status != 429 && status < 500 && !visit.denied)) {
+    private static Decision release(Permit measuring, Call call, RequestState request) {
+        int status = request.status();
+        if (call.error() != null || (status != 429 && status < 500 && !request.denied)) {
             return measuring.release(call);
         }
         Object value = call.value();
-        call.end(new Unanswered(), Outcome.FAILURE);
+        call.end(new NoWorkDone(), Outcome.FAILURE);
         measuring.release(call);
         call.succeed(value);
         return Decision.DONE;
@@ -67,10 +67,10 @@ final class RuleAdmission {
                         .register(meters));
     }
 
-    /** Stands for a reply that says no work was done, and so shows nothing of how long the work takes. */
-    private static final class Unanswered extends Exception {
+    /** Marks a reply that says no work was done. Its latency shows nothing about how long the work takes. */
+    private static final class NoWorkDone extends Exception {
 
-        Unanswered() {
+        NoWorkDone() {
             super(null, null, false, false);
         }
     }

@@ -28,7 +28,7 @@ import org.springframework.web.util.pattern.PathPatternParser;
 
 /** Compiles each combination of matching rules, once, into a plan before authentication and a plan after it. */
 final class RuleMatcher {
-    private static final int MOST_COMBINATIONS = 10_000;
+    private static final int MAX_COMBINATIONS = 10_000;
     private static final int AFTER_LIMITS = Policy.Placed.orderOf(Kind.BULKHEAD);
 
     /**
@@ -41,7 +41,7 @@ final class RuleMatcher {
      * @param matches the numbers of the patterns that match
      * @param charged the limits in {@code before}
      */
-    record Route(
+    record Match(
             @Nullable String pattern,
             @Nullable Priority priority,
             boolean actuator,
@@ -54,42 +54,45 @@ final class RuleMatcher {
             BitSet matches,
             List<HttpRuleDefinitions.Limit> charged) {}
 
-    private enum Endpoint {
+    private enum ActuatorPath {
         PROBE,
         OTHER
     }
 
-    /** The owner is a rule, a canary, or a kind of actuator endpoint. */
-    private record Entry(PathPattern pattern, Object owner) {}
+    /** The source is a rule, a canary, or a kind of actuator endpoint. */
+    private record Entry(PathPattern pattern, Object source) {}
 
-    private final HttpRuleDefinitions setup;
+    private final HttpRuleDefinitions definitions;
     private final List<Entry> entries = new ArrayList<>();
     private final PathIndex index;
     private final BitSet forAllMethods;
     private final Map<String, BitSet> forMethod = new HashMap<>();
-    private final Map<BitSet, Route> compiled = new ConcurrentHashMap<>();
+    private final Map<BitSet, Match> compiled = new ConcurrentHashMap<>();
     private final List<String> actuatorPaths;
 
-    RuleMatcher(HttpRuleDefinitions setup, WebEnvironment surroundings) {
-        this.setup = setup;
-        actuatorPaths = surroundings.actuatorPaths();
-        PathPatternParser parser = surroundings.parser();
+    RuleMatcher(HttpRuleDefinitions definitions, WebEnvironment environment) {
+        this.definitions = definitions;
+        actuatorPaths = environment.actuatorPaths();
+        PathPatternParser parser = environment.parser();
         BiConsumer<PathPatterns, Object> add =
-                (paths, owner) -> paths.all().forEach(path -> entries.add(new Entry(parser.parse(path), owner)));
-        // Of two rules with one path, that which names its methods is the more specific.
-        setup.rules.stream()
+                (paths, source) -> paths.all().forEach(path -> entries.add(new Entry(parser.parse(path), source)));
+        // Of two rules with the same path, the one that names its methods is more specific.
+        definitions.rules.stream()
                 .sorted(Comparator.comparing(
                         rule -> rule.settings().methods().all().isEmpty()))
                 .forEach(rule -> add.accept(rule.settings().path(), rule));
-        setup.canaries.values().forEach(canary -> add.accept(canary.settings().path(), canary));
-        List<String> probes = surroundings.probePaths();
+        definitions
+                .canaries
+                .values()
+                .forEach(canary -> add.accept(canary.settings().path(), canary));
+        List<String> probes = environment.probePaths();
         actuatorPaths.forEach(path -> entries.add(
                 probes.contains(path)
-                        ? new Entry(parser.parse(path), Endpoint.PROBE)
-                        : new Entry(parser.parse(path + "/**"), Endpoint.OTHER)));
-        String health = surroundings.healthPath();
+                        ? new Entry(parser.parse(path), ActuatorPath.PROBE)
+                        : new Entry(parser.parse(path + "/**"), ActuatorPath.OTHER)));
+        String health = environment.healthPath();
         if (actuatorPaths.stream().anyMatch(path -> (health + "/").startsWith(path + "/"))) {
-            entries.add(new Entry(parser.parse(health + "/**"), Endpoint.PROBE));
+            entries.add(new Entry(parser.parse(health + "/**"), ActuatorPath.PROBE));
         }
         entries.sort(Comparator.comparing(Entry::pattern));
         index = new PathIndex(entries.stream().map(Entry::pattern).toList(), parser.isCaseSensitive());
@@ -102,14 +105,16 @@ final class RuleMatcher {
         for (int i = 0; i < entries.size(); i++) {
             numbers.set(
                     i,
-                    !(entries.get(i).owner instanceof HttpRule rule)
+                    !(entries.get(i).source instanceof HttpRule rule)
                             || rule.settings().covers(method));
         }
         return numbers;
     }
 
-    /** With {@code first}, the request has already been let in by that route, and meets the rules of both. */
-    Route find(String method, PathContainer path, @Nullable Route first) {
+    /**
+     * If {@code first} is given, the request was admitted with that match and then rewritten. The rules of both apply.
+     */
+    Match find(String method, PathContainer path, @Nullable Match first) {
         BitSet matches = index.matches(path);
         matches.and(forMethod.getOrDefault(method, forAllMethods));
         BitSet key = matches;
@@ -117,29 +122,33 @@ final class RuleMatcher {
             matches.or(first.matches);
             key = keyAfter(first, matches);
         }
-        Route route = compiled.get(key);
-        if (route == null) {
-            route = compile(matches, first);
-            if (compiled.size() < MOST_COMBINATIONS) {
-                compiled.put(key, route);
+        Match match = compiled.get(key);
+        if (match == null) {
+            match = compile(matches, first);
+            if (compiled.size() < MAX_COMBINATIONS) {
+                compiled.put(key, match);
             }
         }
-        return route;
+        return match;
     }
 
-    /** Above the matches it has a mark, and then those that the request had as it came. */
-    private BitSet keyAfter(Route first, BitSet matches) {
+    /**
+     * The cache key of a rewritten request: the bits of all matches, a marker bit, and the bits of its original
+     * matches.
+     */
+    private BitSet keyAfter(Match first, BitSet matches) {
         BitSet key = (BitSet) matches.clone();
         key.set(entries.size());
         first.matches.stream().forEach(number -> key.set(entries.size() + 1 + number));
         return key;
     }
 
-    private Route compile(BitSet numbers, @Nullable Route first) {
+    private Match compile(BitSet numbers, @Nullable Match first) {
         List<Entry> matches = numbers.stream().mapToObj(entries::get).toList();
-        boolean actuator =
-                first != null ? first.actuator : matches.stream().anyMatch(entry -> entry.owner() instanceof Endpoint);
-        boolean probe = actuator && matches.stream().anyMatch(entry -> entry.owner() == Endpoint.PROBE);
+        boolean actuator = first != null
+                ? first.actuator
+                : matches.stream().anyMatch(entry -> entry.source() instanceof ActuatorPath);
+        boolean probe = actuator && matches.stream().anyMatch(entry -> entry.source() == ActuatorPath.PROBE);
         String pattern = null;
         Set<HttpRule> rules = new LinkedHashSet<>();
         Set<Canary> canaries = new LinkedHashSet<>();
@@ -149,10 +158,10 @@ final class RuleMatcher {
             if (actuator && actuatorPaths.stream().noneMatch(path::startsWith)) {
                 continue;
             }
-            if (entry.owner() instanceof HttpRule rule) {
+            if (entry.source() instanceof HttpRule rule) {
                 pattern = rules.isEmpty() ? path : pattern;
                 rules.add(rule);
-            } else if (entry.owner() instanceof Canary canary) {
+            } else if (entry.source() instanceof Canary canary) {
                 canaries.add(canary);
             }
         }
@@ -163,14 +172,14 @@ final class RuleMatcher {
                 .filter(rule -> rule.settings().timeout() != null)
                 .findFirst()
                 .map(rule -> HttpRule.guardName(rule.name));
-        RuleAdmission admittance =
-                rules.stream().findFirst().map(rule -> rule.admittance).orElse(setup.unruled);
+        RuleAdmission admission =
+                rules.stream().findFirst().map(rule -> rule.admission).orElse(definitions.admissionWithoutRule);
 
         List<Policy.Placed> before = new ArrayList<>();
         List<Policy.Placed> after = new ArrayList<>();
         List<HttpRuleDefinitions.Limit> limits = rules.stream()
                 .flatMap(rule -> rule.settings().limits().all().stream())
-                .map(setup::limit)
+                .map(definitions::limit)
                 .distinct()
                 .toList();
         List<HttpRuleDefinitions.Limit> charged = first != null
@@ -178,24 +187,26 @@ final class RuleMatcher {
                 : limits.stream().filter(limit -> !limit.needsLogin()).toList();
         limits.forEach(limit -> (charged.contains(limit) ? before : after).addAll(limit.policies()));
         boolean limitsAfter = !after.isEmpty();
-        Stream.of(before, after).filter(half -> !half.isEmpty()).forEach(half -> half.add(HandlerRefusal.LISTENER));
+        Stream.of(before, after)
+                .filter(policies -> !policies.isEmpty())
+                .forEach(policies -> policies.add(HandlerRefusal.LISTENER));
         // Timeouts go outside the limits here, because a wait for a permit is part of the request's time.
         before.add(new Policy.Placed(-2, untilTheEnd(RuleMatcher::callersDeadline)));
-        timeout.map(setup::timeout)
+        timeout.map(definitions::timeout)
                 .ifPresent(policy ->
                         before.add(policy.wrap(RuleMatcher::untilTheEnd).at(-1)));
-        before.add(new Policy.Placed(AFTER_LIMITS, admittance::gate));
-        before.add(new Policy.Placed(Policy.Placed.METER, untilTheEnd(admittance::measure)));
-        before.add(new Policy.Placed(Policy.Placed.INNERMOST, RuleMatcher::joinHalves));
-        after.add(new Policy.Placed(AFTER_LIMITS, admittance::gate));
-        return new Route(
+        before.add(new Policy.Placed(AFTER_LIMITS, admission::gate));
+        before.add(new Policy.Placed(Policy.Placed.METER, untilTheEnd(admission::measure)));
+        before.add(new Policy.Placed(Policy.Placed.INNERMOST, RuleMatcher::joinPlans));
+        after.add(new Policy.Placed(AFTER_LIMITS, admission::gate));
+        return new Match(
                 pattern,
                 ranking.map(rule -> rule.settings().priority()).orElse(null),
                 actuator,
                 probe,
                 timeout.isPresent(),
-                setup.engine.plan(List.of(), before),
-                setup.engine.plan(List.of(), after),
+                definitions.engine.plan(List.of(), before),
+                definitions.engine.plan(List.of(), after),
                 limitsAfter,
                 List.copyOf(canaries),
                 numbers,
@@ -214,16 +225,19 @@ final class RuleMatcher {
         return call.enforce(deadline);
     }
 
-    /** After a refusal in the second half the work never began, so the first half's limits give their permits back. */
-    private static Decision joinHalves(Call call) {
-        RequestState visit = RequestState.of(call);
-        visit.deadline = call.deadline();
+    /**
+     * If the plan after authentication refuses, the work never began, so the limits before authentication refund their
+     * permits.
+     */
+    private static Decision joinPlans(Call call) {
+        RequestState request = RequestState.of(call);
+        request.deadline = call.deadline();
         return (Permit) ended -> {
-            Throwable refusal = visit.turnedAway();
+            Throwable refusal = request.deferredRefusal();
             if (refusal != null) {
                 ended.fail(refusal);
             }
-            ended.setStarted(ended.started() && refusal == null && !visit.denied);
+            ended.setStarted(ended.started() && refusal == null && !request.denied);
             return Decision.DONE;
         };
     }
@@ -236,12 +250,12 @@ final class RuleMatcher {
                 return decision;
             }
             return (Permit) ended -> {
-                RequestState visit = RequestState.of(ended);
-                if (!visit.goesOn()) {
+                RequestState request = RequestState.of(ended);
+                if (!request.continuesAsync()) {
                     return permit.release(ended);
                 }
-                Runnable inner = visit.atEnd;
-                visit.atEnd = () -> {
+                Runnable inner = request.atEnd;
+                request.atEnd = () -> {
                     inner.run();
                     permit.release(ended);
                 };

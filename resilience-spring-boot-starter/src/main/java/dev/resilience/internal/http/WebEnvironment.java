@@ -18,14 +18,17 @@ import org.springframework.core.env.Environment;
 import org.springframework.util.StringUtils;
 import org.springframework.web.util.pattern.PathPatternParser;
 
-/** What the front door must know of the application around it: how it reads paths and addresses. */
+/**
+ * What the HTTP rule engine must know about the application: how it reads paths and addresses, and where its actuator
+ * is.
+ */
 public final class WebEnvironment {
     private static final String HEALTH_GROUPS = "management.endpoint.health.group";
     private static final String ON_SERVER = "server:";
     private static final String STRATEGY = "server.forward-headers-strategy";
     private static final String MATCHING = "spring.mvc.pathmatch.matching-strategy";
 
-    /** The machines that Tomcat takes for proxies under the native strategy. */
+    /** The addresses that Tomcat treats as proxies under the native strategy. */
     private static final String PRIVATE = "10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16, 169.254.0.0/16, 100.64.0.0/10,"
             + " 127.0.0.0/8, ::1, fc00::/7, fe80::/10";
 
@@ -51,8 +54,8 @@ public final class WebEnvironment {
     }
 
     /**
-     * Whether Boot has started this application with no web server. A bare context, as a test of settings builds, stands
-     * in for the service and is checked like it.
+     * Whether Boot has started this application with no web server. A bare context, such as a test of settings builds,
+     * represents the web service and gets the same checks.
      */
     boolean isWorker() {
         return !web && context.getBeanNamesForType(ApplicationArguments.class, false, false).length > 0;
@@ -65,19 +68,19 @@ public final class WebEnvironment {
                 .strip();
     }
 
-    /** Under the native strategy Netty believes whatever a client writes, so we choose as Tomcat would. */
+    /** Under the native strategy Netty trusts any forwarded header, so we trust only the proxies that Tomcat would. */
     IpRanges proxies(IpRanges stated) {
         return stated.isEmpty() && reactive && Names.same(strategy(), "native") ? IpRanges.valueOf(PRIVATE) : stated;
     }
 
-    void check(HttpRuleDefinitions setup) {
-        if (reactive && Names.same(strategy(), "framework") && setup.restsOnAddresses()) {
+    void check(HttpRuleDefinitions definitions) {
+        if (reactive && Names.same(strategy(), "framework") && definitions.dependsOnAddresses()) {
             tree.report(List.of(STRATEGY + " is framework. Under WebFlux that replaces the peer's address with one that"
-                    + " the client writes, and limits or lists here rest on addresses. Set it to native, and list your"
+                    + " the client writes, and limits or lists here depend on addresses. Set it to native, and list your"
                     + " proxies in resilience.http.trusted-proxies."));
         }
         if (!reactive
-                && !setup.rules.isEmpty()
+                && !definitions.rules.isEmpty()
                 && Names.same(environment.getProperty(MATCHING, ""), "ant-path-matcher")) {
             tree.report(List.of(MATCHING + " is ant-path-matcher, which routes some paths that an HTTP rule would not"
                     + " match. Remove that setting."));
@@ -100,7 +103,7 @@ public final class WebEnvironment {
                 .parser();
     }
 
-    /** How the path of the endpoint that changes settings ends. */
+    /** The last part of the path of the endpoint that changes settings. */
     String changesPath() {
         return endpointPath("resiliencechanges");
     }

@@ -1,4 +1,7 @@
-/** The rule engine behind both web stacks. It is for the library's own use. */
+/**
+ * HTTP rules, caller lists, tenants, canaries and problem responses. The servlet, WebFlux and gateway packages are
+ * adapters for this logic.
+ */
 @NullMarked
 package dev.resilience.internal.http;
 

@@ -82,7 +82,7 @@ final class ConnectionWrites implements QueryExecutionListener {
         }
     }
 
-    /** Throws if the deadline has passed, unless Spring's transaction manager has already settled that. */
+    /** Throws if the deadline has passed, unless {@link CommitGate} has already allowed this commit. */
     void beforeCommit() {
         Call call = CurrentCall.get();
         if (call == null ? transaction.holdsWrite() : !passedGate()) {

@@ -23,21 +23,26 @@ import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostP
 import org.springframework.core.Ordered;
 import org.springframework.util.ClassUtils;
 
-/** Has each data source shield its connections. The proxy is a subclass, so a pool keeps its own type. */
+/**
+ * Makes each data source wrap its connections in a {@link DeadlineConnection}. The proxy is a subclass, so a pool keeps
+ * its own type.
+ */
 final class DataSourcePostProcessor implements SmartInstantiationAwareBeanPostProcessor, Ordered {
     private static final boolean HAS_DYNAMIC_DATASOURCE = ClassUtils.isPresent(
             "com.baomidou.dynamic.datasource.tx.ConnectionProxy", DataSourcePostProcessor.class.getClassLoader());
 
-    private volatile boolean shieldsAll;
+    private volatile boolean wrapsAll;
     private volatile boolean found;
 
-    /** From now on, a connection that is borrowed outside any timeout or retry may still meet one. */
-    void shieldAll() {
-        shieldsAll = true;
+    /**
+     * Also wraps connections that are borrowed outside any timeout or retry, because they may be used inside one later.
+     */
+    void wrapAll() {
+        wrapsAll = true;
     }
 
-    boolean areShielded() {
-        return found && shieldsAll;
+    boolean wrapsAllConnections() {
+        return found && wrapsAll;
     }
 
     @Override
@@ -51,10 +56,10 @@ final class DataSourcePostProcessor implements SmartInstantiationAwareBeanPostPr
         ProxyFactory proxy = new ProxyFactory(bean);
         proxy.setProxyTargetClass(canBeExtended(bean.getClass()));
         proxy.addAdvisor(advisor);
-        NameMatchMethodPointcutAdvisor back =
-                new NameMatchMethodPointcutAdvisor((MethodInterceptor) DataSourcePostProcessor::takeBack);
-        back.setMappedNames("evictConnection", "invalidateConnection", "shouldClose");
-        proxy.addAdvisor(back);
+        NameMatchMethodPointcutAdvisor unwrapping =
+                new NameMatchMethodPointcutAdvisor((MethodInterceptor) DataSourcePostProcessor::unwrapArguments);
+        unwrapping.setMappedNames("evictConnection", "invalidateConnection", "shouldClose");
+        proxy.addAdvisor(unwrapping);
         NameMatchMethodPointcutAdvisor marker = new NameMatchMethodPointcutAdvisor((MethodInterceptor)
                 invocation -> invocation.getArguments()[0] == WatchedDataSource.class ? true : invocation.proceed());
         marker.setMappedName("isWrapperFor");
@@ -62,7 +67,10 @@ final class DataSourcePostProcessor implements SmartInstantiationAwareBeanPostPr
         return proxy.getProxy();
     }
 
-    /** Only AOT processing asks. It keeps the subclass that is made here, which a native image could not make. */
+    /**
+     * Only AOT processing calls this. It saves the subclass that is generated here, because a native image cannot
+     * generate it.
+     */
     @Override
     public Class<?> determineBeanType(Class<?> type, String name) {
         if (!DataSource.class.isAssignableFrom(type) || type.isInterface() || !canBeExtended(type)) {
@@ -78,10 +86,10 @@ final class DataSourcePostProcessor implements SmartInstantiationAwareBeanPostPr
         return !Modifier.isFinal(type.getModifiers()) && !Modifier.isPrivate(type.getModifiers());
     }
 
-    private static @Nullable Object takeBack(MethodInvocation invocation) throws Throwable {
+    private static @Nullable Object unwrapArguments(MethodInvocation invocation) throws Throwable {
         @Nullable Object[] arguments = invocation.getArguments();
         for (int i = 0; i < arguments.length; i++) {
-            arguments[i] = DeadlineConnection.bare(arguments[i]);
+            arguments[i] = DeadlineConnection.unwrap(arguments[i]);
         }
         return invocation.proceed();
     }
@@ -89,54 +97,58 @@ final class DataSourcePostProcessor implements SmartInstantiationAwareBeanPostPr
     private @Nullable Object borrow(MethodInvocation invocation) throws Throwable {
         Call call = CurrentCall.get();
         DeadlineScope deadline = call == null ? null : call.deadline();
-        if (deadline == null && !shieldsAll && (call == null || (call.writes() == null && !call.isUnderBreaker()))) {
+        if (deadline == null && !wrapsAll && (call == null || (call.writes() == null && !call.isUnderBreaker()))) {
             return invocation.proceed();
         }
         Object borrowed;
         try {
-            borrowed = deadline == null ? invocation.proceed() : borrowBy(deadline, invocation);
+            borrowed = deadline == null ? invocation.proceed() : borrowBefore(deadline, invocation);
         } catch (SQLException failure) {
             DatabaseFailures.report(call, failure);
             throw failure;
         }
         if (!(borrowed instanceof Connection connection)
-                || (HAS_DYNAMIC_DATASOURCE && DynamicDataSourceTransactions.shieldInside(connection))) {
+                || (HAS_DYNAMIC_DATASOURCE && DynamicDataSourceTransactions.wrapInner(connection))) {
             return borrowed;
         }
-        Connection shielded = DeadlineConnection.around(connection);
-        return invocation.getMethod().getReturnType().isInstance(shielded)
-                ? shielded
-                : ofSameType(connection, shielded);
+        Connection wrapped = DeadlineConnection.around(connection);
+        return invocation.getMethod().getReturnType().isInstance(wrapped) ? wrapped : ofSameType(connection, wrapped);
     }
 
-    /** For a pool that promises its own type of connection, as Druid does. JDBC's methods go through the shield. */
-    private static Object ofSameType(Connection bare, Connection shielded) {
-        ProxyFactory proxy = new ProxyFactory(bare);
+    /**
+     * For a pool that declares its own connection type, as Druid does. The standard JDBC methods go through the
+     * wrapper.
+     */
+    private static Object ofSameType(Connection unwrapped, Connection wrapped) {
+        ProxyFactory proxy = new ProxyFactory(unwrapped);
         proxy.setProxyTargetClass(true);
         proxy.addAdvice((MethodInterceptor) invocation -> {
             Method own = invocation.getMethod();
             Method standard = ClassUtils.getMethodIfAvailable(Connection.class, own.getName(), own.getParameterTypes());
             return standard == null || !standard.getReturnType().equals(own.getReturnType())
                     ? invocation.proceed()
-                    : AopUtils.invokeJoinpointUsingReflection(shielded, standard, invocation.getArguments());
+                    : AopUtils.invokeJoinpointUsingReflection(wrapped, standard, invocation.getArguments());
         });
         return proxy.getProxy();
     }
 
-    /** Only an interrupt ends a wait for the pool, but a pool also connects and validates on this thread. */
-    private static @Nullable Object borrowBy(DeadlineScope deadline, MethodInvocation invocation) throws Throwable {
+    /**
+     * Only an interrupt ends a wait for the pool. But a pool also connects and validates on this thread, and that I/O
+     * must not be interrupted.
+     */
+    private static @Nullable Object borrowBefore(DeadlineScope deadline, MethodInvocation invocation) throws Throwable {
         deadline.check(null);
         Thread thread = Thread.currentThread();
         AtomicBoolean interrupted = new AtomicBoolean();
-        Interrupter shielded = Interrupter.hold();
-        DeadlineScope.Timer watch = deadline.repeatOnExpiry(() -> {
+        Interrupter held = Interrupter.hold();
+        DeadlineScope.Timer timer = deadline.repeatOnExpiry(() -> {
             // A thread that waits in a queue names it as its blocker. One that does I/O, even a virtual one, does not.
             if (LockSupport.getBlocker(thread) != null && !thread.isInterrupted()) {
                 interrupted.set(true);
                 thread.interrupt();
             }
         });
-        try (watch) {
+        try (timer) {
             return invocation.proceed();
         } catch (SQLException e) {
             deadline.check(e);
@@ -145,11 +157,11 @@ final class DataSourcePostProcessor implements SmartInstantiationAwareBeanPostPr
             if (interrupted.get()) {
                 Thread.interrupted();
             }
-            Interrupter.resume(shielded);
+            Interrupter.resume(held);
         }
     }
 
-    /** Before others' wrappers, which would hide the pool's type. */
+    /** Before the wrappers of other libraries, which would hide the pool's type. */
     @Override
     public int getOrder() {
         return HIGHEST_PRECEDENCE;

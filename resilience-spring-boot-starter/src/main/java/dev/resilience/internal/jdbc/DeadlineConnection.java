@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 
 /**
- * Stands around each call to one borrowed connection, its statements and its result sets. An interrupt can close an H2
+ * Intercepts each call to one borrowed connection, its statements and its result sets. An interrupt can close an H2
  * file for everyone, and does not stop a PostgreSQL query. So it is held back, and the statement is cancelled.
  */
 final class DeadlineConnection implements MethodExecutionListener {
@@ -39,10 +39,10 @@ final class DeadlineConnection implements MethodExecutionListener {
     private final Connection connection;
     private final ConnectionWrites writes;
     private final List<Interrupter> heldUntilClose = new ArrayList<>(0);
-    private @Nullable Interrupter shielded;
+    private @Nullable Interrupter heldInterrupter;
     private @Nullable DeadlineScope deadline;
-    private DeadlineScope.@Nullable Timer watch;
-    private @Nullable RuntimeException spoiled;
+    private DeadlineScope.@Nullable Timer cancelTimer;
+    private @Nullable RuntimeException abortCause;
     private int depth;
     private @Nullable Long firstCancel;
 
@@ -52,18 +52,21 @@ final class DeadlineConnection implements MethodExecutionListener {
     }
 
     static Connection around(Connection connection) {
-        DeadlineConnection shield = new DeadlineConnection(connection);
+        DeadlineConnection listener = new DeadlineConnection(connection);
         ProxyConfig proxies = ProxyConfig.Builder.create()
                 .resultSetProxyLogicFactory(ResultSetProxyLogicFactory.DEFAULT)
                 .generatedKeysProxyLogicFactory(ResultSetProxyLogicFactory.DEFAULT)
-                .methodListener(shield)
-                .queryListener(shield.writes)
+                .methodListener(listener)
+                .queryListener(listener.writes)
                 .build();
         return proxies.getJdbcProxyFactory().createConnection(connection, new ConnectionInfo(), proxies);
     }
 
-    /** What a pool lent, for an argument that it must recognize. */
-    static @Nullable Object bare(@Nullable Object argument) {
+    /**
+     * Returns the pool's own connection for a wrapped one, so that the pool recognizes it. Other arguments are
+     * unchanged.
+     */
+    static @Nullable Object unwrap(@Nullable Object argument) {
         if (!(argument instanceof Connection)) {
             return argument;
         }
@@ -75,10 +78,10 @@ final class DeadlineConnection implements MethodExecutionListener {
     @Override
     public void beforeMethod(MethodExecutionContext call) {
         String method = call.getMethod().getName();
-        if (comesFromOutside(method) || depth++ > 0) {
+        if (mayComeFromOtherThread(method) || depth++ > 0) {
             return;
         }
-        shielded = Interrupter.hold();
+        heldInterrupter = Interrupter.hold();
         try {
             if (method.equals("commit")) {
                 beforeCommit();
@@ -95,14 +98,14 @@ final class DeadlineConnection implements MethodExecutionListener {
                     limit.check(null);
                     if (call.getTarget() instanceof Statement statement) {
                         firstCancel = null;
-                        watch = limit.repeatOnExpiry(
+                        cancelTimer = limit.repeatOnExpiry(
                                 () -> cancel(statement, limit.time().nanos()));
                     }
                 }
             }
         } catch (RuntimeException refused) {
             depth--;
-            Interrupter.resume(shielded);
+            Interrupter.resume(heldInterrupter);
             throw refused;
         }
     }
@@ -123,20 +126,20 @@ final class DeadlineConnection implements MethodExecutionListener {
     }
 
     /** JDBC lets other threads make these calls while a statement runs. */
-    private static boolean comesFromOutside(String method) {
+    private static boolean mayComeFromOtherThread(String method) {
         return method.equals("cancel") || method.equals("abort");
     }
 
     private void beforeCommit() {
         try {
-            if (spoiled != null) {
-                throw spoiled;
+            if (abortCause != null) {
+                throw abortCause;
             }
             writes.beforeCommit();
         } catch (RuntimeException refused) {
-            spoiled = null;
+            abortCause = null;
             try {
-                connection.rollback(); // Or else going back to autocommit would commit.
+                connection.rollback(); // Otherwise the return to autocommit would commit.
             } catch (SQLException e) {
                 refused.addSuppressed(e);
             }
@@ -163,7 +166,7 @@ final class DeadlineConnection implements MethodExecutionListener {
     @Override
     public void afterMethod(MethodExecutionContext call) {
         String method = call.getMethod().getName();
-        if (comesFromOutside(method) || --depth > 0) {
+        if (mayComeFromOtherThread(method) || --depth > 0) {
             return;
         }
         try {
@@ -173,21 +176,21 @@ final class DeadlineConnection implements MethodExecutionListener {
             if (method.equals("unwrap") && call.getResult() != null && !(call.getTarget() instanceof ResultSet)) {
                 writes.unwrapped();
             }
-            if (watch != null) {
-                watch.close();
-                watch = null;
+            if (cancelTimer != null) {
+                cancelTimer.close();
+                cancelTimer = null;
                 if (firstCancel != null) {
-                    forgetCancel();
+                    clearPendingCancel();
                 }
                 if (firstCancel != null && call.getThrown() != null && deadline != null) {
-                    throw spoil(deadline.exceeded(call.getThrown()));
+                    throw markAborted(deadline.exceeded(call.getThrown()));
                 }
             } else if (method.equals("commit") || turnsOnAutoCommit(call)) {
                 writes.afterCommit(call.getThrown());
             } else if (changesRow(method)) {
                 writes.afterStatement(call.getThrown());
             } else if (method.equals("rollback")) {
-                spoiled = null;
+                abortCause = null;
                 if (call.getMethod().getParameterCount() == 0) {
                     writes.afterRollback();
                 }
@@ -195,17 +198,22 @@ final class DeadlineConnection implements MethodExecutionListener {
                 writes.afterClose();
                 heldUntilClose.forEach(Interrupter::resume);
                 heldUntilClose.clear();
-            } else if (shielded != null && leadsToDriver(call.getResult()) && !heldUntilClose.contains(shielded)) {
-                heldUntilClose.add(shielded);
-                shielded = null;
+            } else if (heldInterrupter != null
+                    && leadsToDriver(call.getResult())
+                    && !heldUntilClose.contains(heldInterrupter)) {
+                heldUntilClose.add(heldInterrupter);
+                heldInterrupter = null;
             }
         } finally {
-            Interrupter.resume(shielded);
+            Interrupter.resume(heldInterrupter);
         }
     }
 
-    /** H2 keeps an unheeded cancel with the cached query, for its next user. Setting the schema empties that cache. */
-    private void forgetCancel() {
+    /**
+     * H2 keeps a cancel that came too late with the cached query, and applies it to the next user. Setting the schema
+     * clears that cache.
+     */
+    private void clearPendingCancel() {
         try {
             if (connection.getMetaData().getDatabaseProductName().equals("H2")) {
                 connection.setSchema(connection.getSchema());
@@ -215,16 +223,16 @@ final class DeadlineConnection implements MethodExecutionListener {
         }
     }
 
-    /** PostgreSQL has given up the whole transaction, and would answer its commit with a silent rollback. */
-    private RuntimeException spoil(RuntimeException timeout) {
+    /** After a cancel, PostgreSQL aborts the whole transaction, and would turn its commit into a silent rollback. */
+    private RuntimeException markAborted(RuntimeException timeout) {
         try {
             if (!connection.getAutoCommit()) {
-                spoiled = timeout;
+                abortCause = timeout;
             }
         } catch (SQLException closed) {
-            spoiled = timeout;
+            abortCause = timeout;
         }
-        if (spoiled != null && Libraries.HAS_TRANSACTIONS) {
+        if (abortCause != null && Libraries.HAS_TRANSACTIONS) {
             Transactions.markRollbackOnly();
         }
         return timeout;

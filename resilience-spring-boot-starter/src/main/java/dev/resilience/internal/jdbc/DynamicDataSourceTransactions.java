@@ -16,23 +16,23 @@ import org.springframework.aop.support.AopUtils;
 
 /**
  * Supports dynamic-datasource's {@code @DSTransactional}. It lends out a connection that ignores commits, and later
- * commits the connections inside, one data source after the other. So those inner connections are the ones to shield.
+ * commits the connections inside, one data source after the other. So those inner connections are the ones to wrap.
  */
 final class DynamicDataSourceTransactions implements InvocationHandler {
     /** The transaction of which this thread last committed a part. */
     private static final ThreadLocal<@Nullable String> COMMITTING = new ThreadLocal<>();
 
-    private final Connection shielded;
+    private final Connection wrapped;
     private final String transaction = TransactionContext.getXID();
 
     private interface Part extends Connection {}
 
-    private DynamicDataSourceTransactions(Connection shielded) {
-        this.shielded = shielded;
+    private DynamicDataSourceTransactions(Connection wrapped) {
+        this.wrapped = wrapped;
     }
 
-    /** Returns false for any other library's connection. The same one is lent many times, and shielded once. */
-    static boolean shieldInside(Connection borrowed) {
+    /** Returns false for any other library's connection. The same one is lent many times, and wrapped once. */
+    static boolean wrapInner(Connection borrowed) {
         if (!(borrowed instanceof ConnectionProxy lent)) {
             return false;
         }
@@ -48,20 +48,20 @@ final class DynamicDataSourceTransactions implements InvocationHandler {
     @Override
     public @Nullable Object invoke(Object proxy, Method method, @Nullable Object[] arguments) throws Throwable {
         if (!method.getName().equals("commit")) {
-            return AopUtils.invokeJoinpointUsingReflection(shielded, method, arguments);
+            return AopUtils.invokeJoinpointUsingReflection(wrapped, method, arguments);
         }
         commit();
         return null;
     }
 
-    /** The deadline is asked for the first part only, so that it never splits a transaction. */
+    /** The deadline is checked only before the first part, so that it never splits a transaction. */
     private void commit() throws SQLException {
         Call call = CurrentCall.get();
         if (call != null && transaction.equals(COMMITTING.get())) {
             CurrentCall.set(call.forkWithoutDeadline());
         }
         try {
-            shielded.commit();
+            wrapped.commit();
             COMMITTING.set(transaction);
         } catch (DeadlineExceededException late) {
             // After any other type of exception, the library would leave the remaining connections open.

@@ -19,7 +19,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 
-/** The beans that take deadlines to the database, and tell retries what was written. */
+/** The beans that apply deadlines to JDBC, and tell retries what was written. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(name = "javax.sql.DataSource")
 public final class JdbcConfiguration {
@@ -33,18 +33,21 @@ public final class JdbcConfiguration {
     InitializingBean resilienceJdbcSwitch(DataSourcePostProcessor dataSources, Engine engine) {
         return () -> engine.watch(guard -> {
             if (guard.kind().is(Kind.TIMEOUT) || guard.kind().is(Kind.RETRY)) {
-                dataSources.shieldAll();
+                dataSources.wrapAll();
             }
         });
     }
 
-    /** JDBC on one of Reactor's schedulers must learn its call from its thread, or it would commit late or twice. */
+    /**
+     * JDBC code on a Reactor scheduler finds its call through its thread. Without it, it could commit late or twice.
+     */
     @Bean
     SmartInitializingSingleton resilienceJdbcUnderReactor(
             DataSourcePostProcessor dataSources, GuardCompiler compiler, ApplicationContext context) {
         return () -> {
-            if (dataSources.areShielded()
-                    && (compiler.timesOrRetriesPublishers() || context.containsBean("resilienceThreadBridge"))) {
+            if (dataSources.wrapsAllConnections()
+                    && (compiler.timesOrRetriesPublishers()
+                            || context.containsBean("resilienceWebFluxContextPropagation"))) {
                 Publishers.carryContextToThreads();
             }
         };

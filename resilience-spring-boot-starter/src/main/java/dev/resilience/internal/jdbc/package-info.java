@@ -1,4 +1,4 @@
-/** Ends JDBC work at the deadline by cancelling it, and keeps interrupts away from drivers. */
+/** Cancels JDBC work at the deadline, keeps interrupts away from drivers, and tells retries what was written. */
 @NullMarked
 package dev.resilience.internal.jdbc;
 

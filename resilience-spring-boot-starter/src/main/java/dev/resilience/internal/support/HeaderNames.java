@@ -8,7 +8,13 @@ public final class HeaderNames {
     /** On a request: the priority of the caller's work. */
     public static final String PRIORITY = "Resilience-Priority";
 
-    /** On a reply: the features that gave way. */
+    /** On a request that a gateway forwards: the caller's tenant. */
+    public static final String TENANT = "Resilience-Tenant";
+
+    /** On a request: the client's address, followed by those of the proxies that it passed. */
+    public static final String FORWARDED_FOR = "X-Forwarded-For";
+
+    /** On a reply: the features that were degraded. */
     public static final String DEGRADED = "Degraded";
 
     /** On a reply that was shed: the priority that it had. */

@@ -192,7 +192,7 @@ class UnknownCallersTest {
                 .properties("spring.main.banner-mode=off")
                 .properties(A_SERVICES_SETTINGS)
                 .run()) {
-            assertThat(worker.containsBean("resilienceFrontDoor")).isEqualTo(!absent.endsWith(".web"));
+            assertThat(worker.containsBean("resilienceHttpRuleEngine")).isEqualTo(!absent.endsWith(".web"));
             assertThat(worker.getBean(HttpSettings.class).deny()).containsExactly("user:ann", "tenant:gone");
         }
     }

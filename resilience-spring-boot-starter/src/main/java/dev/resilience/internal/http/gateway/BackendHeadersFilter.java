@@ -25,7 +25,6 @@ import reactor.core.publisher.Mono;
 
 /** A back end trusts the gateway, so what a client wrote in our headers is replaced by what the gateway knows. */
 final class BackendHeadersFilter implements HttpHeadersFilter, Ordered {
-    private static final String TENANT_HEADER = "Resilience-Tenant";
     private static final String SENT = BackendHeadersFilter.class.getName();
     private static final Pattern SENDABLE = Pattern.compile("[!-~]([ -~]{0,254}[!-~])?");
 
@@ -39,10 +38,10 @@ final class BackendHeadersFilter implements HttpHeadersFilter, Ordered {
 
     @Override
     public HttpHeaders filter(HttpHeaders input, ServerWebExchange exchange) {
-        RequestState visit = exchange.getRequiredAttribute(RequestState.ATTRIBUTE);
-        String tenant = visit.tenant();
+        RequestState state = exchange.getRequiredAttribute(RequestState.ATTRIBUTE);
+        String tenant = state.tenant();
         Set<String> dropped = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-        Collections.addAll(dropped, HeaderNames.TIMEOUT, HeaderNames.PRIORITY, TENANT_HEADER);
+        Collections.addAll(dropped, HeaderNames.TIMEOUT, HeaderNames.PRIORITY, HeaderNames.TENANT);
         if (source != null && source.header() && !Objects.equals(tenant, input.getFirst(source.name()))) {
             dropped.add(source.name());
         }
@@ -55,12 +54,12 @@ final class BackendHeadersFilter implements HttpHeadersFilter, Ordered {
         });
         URI target = exchange.getAttribute(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR);
         if (target != null && propagation.covers(target)) {
-            headers.set("X-Forwarded-For", visit.client());
+            headers.set(HeaderNames.FORWARDED_FOR, state.client());
             if (exchange.getAttributes().get(Call.class.getName()) instanceof Call call) {
                 propagation.write(call, headers);
             }
             if (tenant != null && SENDABLE.matcher(tenant).matches()) {
-                headers.set(TENANT_HEADER, tenant);
+                headers.set(HeaderNames.TENANT, tenant);
             }
         }
         exchange.getAttributes().put(SENT, headers);
@@ -73,7 +72,10 @@ final class BackendHeadersFilter implements HttpHeadersFilter, Ordered {
         return LOWEST_PRECEDENCE;
     }
 
-    /** A headers filter cannot read the subscriber's context, so this one leaves the guarded call where it can. */
+    /**
+     * A headers filter cannot read the subscriber's context, so this filter copies the guarded call to an exchange
+     * attribute.
+     */
     static final class CallKeeper implements GlobalFilter, Ordered {
         @Override
         public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
@@ -89,7 +91,7 @@ final class BackendHeadersFilter implements HttpHeadersFilter, Ordered {
 
         private static void endIfRanOut(@Nullable DeadlineScope deadline, ServerWebExchange exchange) {
             if (deadline != null
-                    && !deadline.isExpired() // Else its timer may be answering already.
+                    && !deadline.isExpired() // Otherwise its timer may already be replying.
                     && exchange.getAttributes().get(SENT) instanceof HttpHeaders sent
                     && OutgoingHeaders.ranOut(
                             deadline, sent, exchange.getResponse().getHeaders())) {

@@ -35,7 +35,7 @@ public final class GatewayConfiguration {
     }
 
     @Bean
-    BackendHeadersFilter resilienceOnwardHeaders(HttpSettings http) {
+    BackendHeadersFilter resilienceBackendHeadersFilter(HttpSettings http) {
         return new BackendHeadersFilter(http);
     }
 

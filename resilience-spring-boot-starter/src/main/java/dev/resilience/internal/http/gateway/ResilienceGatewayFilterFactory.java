@@ -80,14 +80,14 @@ public final class ResilienceGatewayFilterFactory
     public GatewayFilter apply(Config config) {
         Plan plan = plan(config.name, config.fallback);
         return (exchange, chain) -> {
-            Trip trip = new Trip(exchange);
+            BackendRequest backend = new BackendRequest(exchange);
             return Mono.defer(() -> ReactiveDriver.INSTANCE.mono(
-                            () -> plan.newCall(trip),
-                            call -> trip.send(chain),
-                            Mono.justOrEmpty(trip.visit().user())))
+                            () -> plan.newCall(backend),
+                            call -> backend.send(chain),
+                            Mono.justOrEmpty(backend.state().user())))
                     .then()
                     // With no fallback, the client gets the back end's own reply.
-                    .onErrorComplete(error -> error.equals(trip.verdict));
+                    .onErrorComplete(error -> error.equals(backend.replyError));
         };
     }
 
@@ -103,10 +103,13 @@ public final class ResilienceGatewayFilterFactory
                     throw new IllegalArgumentException(
                             "a route's fallback is stated on its filter: Resilience=" + name + ", forward:/fallback.");
                 }
-                Work forward =
-                        call -> Trip.of(call).forward(name, fallback.substring(FORWARD.length()), dispatcher.get());
+                Work forward = call ->
+                        BackendRequest.of(call).forward(name, fallback.substring(FORWARD.length()), dispatcher.get());
                 return call -> fallback.isEmpty()
-                                || Trip.of(call).exchange.getResponse().isCommitted()
+                                || BackendRequest.of(call)
+                                        .exchange
+                                        .getResponse()
+                                        .isCommitted()
                         ? null
                         : forward;
             }
@@ -134,33 +137,33 @@ public final class ResilienceGatewayFilterFactory
         ServerWebExchangeUtils.reset(exchange);
     }
 
-    /** One request's way to a back end. The gateway relays the body afterwards, so guards see the status in time. */
-    private static final class Trip {
+    /** One request to a back end. The gateway relays the response body afterwards, so guards see the status in time. */
+    private static final class BackendRequest {
         final ServerWebExchange exchange;
-        volatile @Nullable RuntimeException verdict;
+        volatile @Nullable RuntimeException replyError;
 
-        Trip(ServerWebExchange exchange) {
+        BackendRequest(ServerWebExchange exchange) {
             this.exchange = exchange;
         }
 
-        static Trip of(Call call) {
-            return (Trip) Objects.requireNonNull(call.target());
+        static BackendRequest of(Call call) {
+            return (BackendRequest) Objects.requireNonNull(call.target());
         }
 
-        RequestState visit() {
+        RequestState state() {
             return exchange.getRequiredAttribute(RequestState.ATTRIBUTE);
         }
 
         Mono<Void> send(GatewayFilterChain chain) {
             return chain.filter(exchange).then(Mono.defer(() -> {
-                RuntimeException judged = judge(exchange.getResponse());
-                verdict = judged;
-                return judged == null ? Mono.empty() : Mono.error(judged);
+                RuntimeException error = errorOf(exchange.getResponse());
+                replyError = error;
+                return error == null ? Mono.empty() : Mono.error(error);
             }));
         }
 
-        /** A 4xx reply is the client's own affair, and a call that was shed says nothing against the back end. */
-        private static @Nullable RuntimeException judge(ServerHttpResponse reply) {
+        /** A 4xx reply is the client's error, and a call that was shed does not show that the back end is unhealthy. */
+        private static @Nullable RuntimeException errorOf(ServerHttpResponse reply) {
             HttpStatusCode status = reply.getStatusCode();
             String shed = reply.getHeaders().getFirst(HeaderNames.SHED);
             if (status == null || !status.isError()) {
@@ -169,14 +172,14 @@ public final class ResilienceGatewayFilterFactory
             if (shed != null && shed.matches("P[1-3]")) {
                 return new OverloadedException("back-end", Priority.valueOf(shed), 0);
             }
-            return status.is5xxServerError() ? new BackEndFailure(status) : null;
+            return status.is5xxServerError() ? new BackendFailure(status) : null;
         }
 
         Mono<Void> forward(String name, String path, DispatcherHandler dispatcher) {
             discardReply(exchange);
             exchange.getResponse().setStatusCode(HttpStatus.OK);
-            visit().degrade(name);
-            if (exchange.getAttributes().put(Trip.class.getName(), true) != null) {
+            state().degrade(name);
+            if (exchange.getAttributes().put(BackendRequest.class.getName(), true) != null) {
                 return Mono.error(new IllegalStateException("The fallback " + path
                         + " leads back into a route. Serve it from a controller of the gateway."));
             }
@@ -197,8 +200,8 @@ public final class ResilienceGatewayFilterFactory
     }
 
     /** A 5xx reply, as guards see it. */
-    private static final class BackEndFailure extends RuntimeException {
-        BackEndFailure(HttpStatusCode status) {
+    private static final class BackendFailure extends RuntimeException {
+        BackendFailure(HttpStatusCode status) {
             super("The back end answered " + status.value(), null, false, false);
         }
     }

@@ -8,13 +8,14 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.web.context.request.NativeWebRequest;
+import org.springframework.web.context.request.async.AsyncWebRequest;
 import org.springframework.web.context.request.async.CallableProcessingInterceptor;
 import org.springframework.web.context.request.async.DeferredResult;
 import org.springframework.web.context.request.async.DeferredResultProcessingInterceptor;
 import org.springframework.web.context.request.async.WebAsyncManager;
 import org.springframework.web.context.request.async.WebAsyncUtils;
 
-/** Holds a request's deadline over a handler that answers later, from another thread. */
+/** Applies a request's deadline to a handler that replies later, from another thread. */
 final class AsyncDeadline implements DeferredResultProcessingInterceptor, CallableProcessingInterceptor {
     private final Deadline deadline;
     private final TimeSource time;
@@ -54,7 +55,7 @@ final class AsyncDeadline implements DeferredResultProcessingInterceptor, Callab
     /** A Callable can only be stopped by the container's timeout. A StreamingResponseBody is one too, and is left alone. */
     @Override
     public <T> void beforeConcurrentHandling(NativeWebRequest request, Callable<T> task) {
-        if (isHandler(task) && request instanceof org.springframework.web.context.request.async.AsyncWebRequest async) {
+        if (isHandler(task) && request instanceof AsyncWebRequest async) {
             async.setTimeout(deadline.remaining().toMillis() + 1);
         }
     }

@@ -13,22 +13,22 @@ import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.util.function.SingletonSupplier;
 
-/** The filter after authentication. It has the request judged by its caller, here or after the interceptors. */
+/** The filter after authentication. It applies the rules that depend on the caller, here or after the interceptors. */
 final class CallerFilter extends HttpFilter {
     /** What the filter needs to know of Spring MVC, which may be absent. */
     @FunctionalInterface
     interface Interceptors {
         /** Whether the request goes on to a DispatcherServlet that has interceptors of the application's. */
-        boolean follow(HttpServletRequest request);
+        boolean appliesTo(HttpServletRequest request);
     }
 
-    private final HttpRuleEngine door;
+    private final HttpRuleEngine rules;
     private final CallerStep step;
     private final Supplier<Interceptors> interceptors;
     private final AtomicBoolean interceptorsChangeAnswers = new AtomicBoolean();
 
-    CallerFilter(HttpRuleEngine door, CallerStep step, ObjectProvider<Interceptors> mvc) {
-        this.door = door;
+    CallerFilter(HttpRuleEngine rules, CallerStep step, ObjectProvider<Interceptors> mvc) {
+        this.rules = rules;
         this.step = step;
         interceptors = SingletonSupplier.of(() -> mvc.getIfAvailable(() -> request -> false))::obtain;
     }
@@ -43,15 +43,15 @@ final class CallerFilter extends HttpFilter {
         }
         view.awaitsCaller = false;
         if (request.getDispatcherType() == DispatcherType.FORWARD || view.differsFrom(request)) {
-            door.rewritten(view, request.getMethod(), RequestFilter.pathOf(request));
+            rules.rewritten(view, request.getMethod(), RequestFilter.pathOf(request));
         }
-        CallerStep.Rest rest = () -> chain.doFilter(request, response);
+        CallerStep.Continuation rest = () -> chain.doFilter(request, response);
         try {
-            if (!door.isForActuator(view) && interceptors.get().follow(request)) {
+            if (!rules.isForActuator(view) && interceptors.get().appliesTo(request)) {
                 new InterceptedRequest(step, interceptorsChangeAnswers, view, request).run(response, rest);
             } else {
                 step.setCaller(view, step.ask(view, request));
-                step.judge(view, request, response, rest);
+                step.applyRules(view, request, response, rest);
             }
         } catch (Exception e) {
             RequestFilter.rethrow(e);

@@ -45,7 +45,7 @@ final class CallerHandlerAdapter implements HandlerAdapter, PriorityOrdered, Cal
     }
 
     @Override
-    public boolean follow(HttpServletRequest request) {
+    public boolean appliesTo(HttpServletRequest request) {
         String servlet = Objects.toString(request.getHttpServletMapping().getServletName(), "");
         Boolean known = intercepting.get(servlet);
         if (known == null) {
@@ -72,7 +72,9 @@ final class CallerHandlerAdapter implements HandlerAdapter, PriorityOrdered, Cal
         return own instanceof ApplicationContext context ? context : root;
     }
 
-    /** Where all are Spring's own, nobody logs in after the filters, and one question to the resolver is enough. */
+    /**
+     * If all interceptors are Spring's own, nobody logs in after the filters, and one call of the resolver is enough.
+     */
     private static boolean hasOwnInterceptors(ApplicationContext context) {
         return beans(context, HandlerMapping.class).stream()
                 .anyMatch(mapping -> !isSprings(mapping)
@@ -115,7 +117,7 @@ final class CallerHandlerAdapter implements HandlerAdapter, PriorityOrdered, Cal
         return result.get();
     }
 
-    /** The one that the servlet would have chosen without us. */
+    /** The adapter that the servlet would have chosen without this one. */
     private HandlerAdapter adapterFor(HttpServletRequest request, Object handler) throws ServletException {
         ApplicationContext context =
                 Objects.requireNonNullElse(RequestContextUtils.findWebApplicationContext(request), root);

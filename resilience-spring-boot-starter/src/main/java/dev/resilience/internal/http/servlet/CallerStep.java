@@ -16,20 +16,20 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
-/** Learns who is behind a servlet request, and applies the rules and lists that needed to know. */
+/** Identifies the caller of a servlet request, and applies the rules and lists that depend on the caller. */
 final class CallerStep {
-    /** The rest of the request's way to its handler. */
+    /** The remaining processing of the request, up to and including its handler. */
     @FunctionalInterface
-    interface Rest {
+    interface Continuation {
         void run() throws Exception;
     }
 
-    private final HttpRuleEngine door;
+    private final HttpRuleEngine rules;
     private final CallerLookup lookup;
-    private final ProblemResolver problems;
+    private final ServletProblemWriter problems;
 
-    CallerStep(HttpRuleEngine door, CallerLookup lookup, ProblemResolver problems) {
-        this.door = door;
+    CallerStep(HttpRuleEngine rules, CallerLookup lookup, ServletProblemWriter problems) {
+        this.rules = rules;
         this.lookup = lookup;
         this.problems = problems;
     }
@@ -40,34 +40,35 @@ final class CallerStep {
 
     /** The resolver's answer, if it is to be asked. Throws what the resolver throws, but never for the actuator. */
     CallerResolver.@Nullable Caller ask(ServletRequestView view, HttpServletRequest request) {
-        if (!door.asksResolver(view)) {
+        if (!rules.asksResolver(view)) {
             return null;
         }
         Principal authenticated = authenticated();
         Principal principal = authenticated != null ? authenticated : view.principal(request);
-        return door.isForActuator(view)
-                ? lookup.askElsewhere(view, principal).join().orElse(null)
+        return rules.isForActuator(view)
+                ? lookup.askAsync(view, principal).join().orElse(null)
                 : lookup.ask(view, principal);
     }
 
     /** Takes the caller from Spring Security, and what that lacks from the resolver's answer. */
     void setCaller(ServletRequestView view, CallerResolver.@Nullable Caller resolved) {
-        door.setCaller(view, authenticated(), resolved);
+        rules.setCaller(view, authenticated(), resolved);
     }
 
-    /** Whether later news of the caller could no longer change a verdict, or the deny list has already given one. */
-    boolean canJudge(ServletRequestView view) {
-        return door.knowsCaller(view) || door.denies(view);
+    /** Whether the caller is known well enough for every rule, or is already known to be on the deny list. */
+    boolean canApplyRules(ServletRequestView view) {
+        return rules.knowsCaller(view) || rules.denies(view);
     }
 
-    /** Runs the rest, or refuses the request and answers false. It is to be called once for a request. */
-    boolean judge(ServletRequestView view, HttpServletRequest request, HttpServletResponse response, Rest rest)
+    /** Runs the rest, or refuses the request and returns false. Call it only once for each request. */
+    boolean applyRules(
+            ServletRequestView view, HttpServletRequest request, HttpServletResponse response, Continuation rest)
             throws Exception {
-        if (!door.identify(view)) {
+        if (!rules.identify(view)) {
             problems.write(request, response, ProblemResponses.DENIED);
             return false;
         }
-        Supplier<Call> calls = door.after(view);
+        Supplier<Call> calls = rules.callAfterLogin(view);
         if (calls == null) {
             rest.run();
             return true;
@@ -80,7 +81,7 @@ final class CallerStep {
         });
         Throwable error = call.error();
         if (error instanceof RefusedException refusal && !call.started()) {
-            view.turnAway(refusal);
+            view.deferRefusal(refusal);
             response.setStatus(problems.statusOf(refusal));
             // The container closes the reply as a forward returns.
             if (request.getDispatcherType() == DispatcherType.FORWARD) {
@@ -94,11 +95,11 @@ final class CallerStep {
         return true;
     }
 
-    /** As {@link #judge}, for a request that has been charged and whose caller has changed since. */
+    /** As {@link #applyRules}, for a request that has been charged and whose caller has changed since. */
     boolean runUnlessDenied(
-            ServletRequestView view, HttpServletRequest request, HttpServletResponse response, Rest rest)
+            ServletRequestView view, HttpServletRequest request, HttpServletResponse response, Continuation rest)
             throws Exception {
-        if (door.denies(view)) {
+        if (rules.denies(view)) {
             problems.write(request, response, ProblemResponses.DENIED);
             return false;
         }

@@ -41,7 +41,7 @@ final class Cors {
         }
     }
 
-    /** Answers whether the origin may read the reply. A filter that rejects the origin commits its own reply. */
+    /** Returns whether the origin may read the reply. A filter that rejects the origin commits its own reply. */
     boolean allow(HttpServletRequest request, HttpServletResponse response) {
         for (Filter filter : filters) {
             if (isAllowed(response) || response.isCommitted()) {
@@ -50,7 +50,7 @@ final class Cors {
             try {
                 filter.doFilter(request, response, (passed, reply) -> {});
             } catch (IOException | ServletException | RuntimeException unroutable) {
-                // The refusal is sent all the same.
+                // The refusal is still sent.
             }
         }
         return isAllowed(response);

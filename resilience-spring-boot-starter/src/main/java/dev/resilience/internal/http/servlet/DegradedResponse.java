@@ -1,15 +1,17 @@
 package dev.resilience.internal.http.servlet;
 
-import dev.resilience.internal.support.HeaderNames;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpServletResponseWrapper;
 import java.io.IOException;
 import java.io.PrintWriter;
+import org.springframework.http.HttpHeaders;
 
-/** Names the degraded features before the body begins, and keeps a controller's caching headers off such a reply. */
+/**
+ * Adds the header that lists degraded features before the body begins, and keeps a controller from making such a reply
+ * cacheable.
+ */
 final class DegradedResponse extends HttpServletResponseWrapper {
-    private static final String CACHE_CONTROL = "Cache-Control";
 
     private final ServletRequestView request;
 
@@ -20,13 +22,12 @@ final class DegradedResponse extends HttpServletResponseWrapper {
 
     void mark() {
         if (!request.degraded().isEmpty()) {
-            super.setHeader(HeaderNames.DEGRADED, request.degradedHeader());
-            super.setHeader(CACHE_CONTROL, "no-store");
+            request.describeDegraded(super::setHeader);
         }
     }
 
     private boolean allows(String header) {
-        return request.degraded().isEmpty() || !CACHE_CONTROL.equalsIgnoreCase(header);
+        return request.degraded().isEmpty() || !HttpHeaders.CACHE_CONTROL.equalsIgnoreCase(header);
     }
 
     @Override

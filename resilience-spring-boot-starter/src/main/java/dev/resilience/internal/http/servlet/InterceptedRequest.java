@@ -11,13 +11,14 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A request on its way through the application's interceptors, any of which may log its user in. It is judged once:
- * before them if the caller is already known, and otherwise after them. Only the request's own thread uses it.
+ * A request that passes through the application's interceptors, any of which may log its user in. The rules are applied
+ * once: before the interceptors if the caller is already known, and otherwise after them. Only the request's own thread
+ * uses this object.
  *
- * <p>Before the interceptors, a ThreadLocal that they set may still hold the previous request's user. To refuse by that
- * answer would be wrong for good, since the interceptor that replaces it would never run again on this thread. Such a
- * leftover needs an earlier request in which the interceptors changed the resolver's answer. So once that has been seen,
- * the resolver is no longer asked before them.
+ * <p>Before the interceptors run, a ThreadLocal that they set may still hold the previous request's user. A refusal
+ * based on that user would repeat forever, because the interceptor that replaces the value would never run again on
+ * this thread. A value can only be left over if the interceptors changed the resolver's answer in an earlier request.
+ * So once that has been seen, the resolver is no longer called before them.
  */
 final class InterceptedRequest {
     private static final Log LOG = LogFactory.getLog(InterceptedRequest.class);
@@ -28,7 +29,7 @@ final class InterceptedRequest {
     private final HttpServletRequest request;
 
     private CallerResolver.@Nullable Caller earlyAnswer;
-    private boolean judged;
+    private boolean rulesApplied;
     private boolean inInterceptors;
     private boolean asking;
 
@@ -44,36 +45,37 @@ final class InterceptedRequest {
     }
 
     /** Takes the request from the last filter to Spring MVC. */
-    void run(HttpServletResponse response, CallerStep.Rest dispatch) throws Exception {
+    void run(HttpServletResponse response, CallerStep.Continuation dispatch) throws Exception {
         earlyAnswer = interceptorsChangeAnswers.get() ? null : askTentatively();
         step.setCaller(view, earlyAnswer);
-        judged = step.canJudge(view);
-        if (judged) {
-            step.judge(view, request, response, () -> passInterceptors(dispatch));
+        rulesApplied = step.canApplyRules(view);
+        if (rulesApplied) {
+            step.applyRules(view, request, response, () -> passInterceptors(dispatch));
         } else {
             passInterceptors(dispatch);
         }
     }
 
-    private void passInterceptors(CallerStep.Rest dispatch) throws Exception {
+    private void passInterceptors(CallerStep.Continuation dispatch) throws Exception {
         view.intercepted = this;
         inInterceptors = true;
         try {
             dispatch.run();
         } finally {
             view.intercepted = null;
-            if (inInterceptors) { // No handler ran. An error page must not go by a tentative answer.
+            if (inInterceptors) { // No handler ran. An error page must not use a tentative answer.
                 inInterceptors = false;
                 if (!interceptorsChangeAnswers.get()) {
                     compareWithEarlyAnswer(askTentatively());
                 }
-                step.setCaller(view, judged ? earlyAnswer : null);
+                step.setCaller(view, rulesApplied ? earlyAnswer : null);
             }
         }
     }
 
-    /** Runs the handler for the caller whom the interceptors have left, or refuses the request and answers false. */
-    boolean handle(HttpServletRequest current, HttpServletResponse response, CallerStep.Rest handler) throws Exception {
+    /** Runs the handler for the caller as known after the interceptors, or refuses the request and returns false. */
+    boolean handle(HttpServletRequest current, HttpServletResponse response, CallerStep.Continuation handler)
+            throws Exception {
         if (inInterceptors) {
             inInterceptors = false;
             step.setCaller(view, null); // For guards inside the resolver, and in case it throws.
@@ -87,11 +89,11 @@ final class InterceptedRequest {
                 step.setCaller(view, answer);
             }
         }
-        if (judged) {
+        if (rulesApplied) {
             return step.runUnlessDenied(view, current, response, handler);
         }
-        judged = true;
-        return step.judge(view, current, response, handler);
+        rulesApplied = true;
+        return step.applyRules(view, current, response, handler);
     }
 
     boolean isInInterceptors() {
@@ -115,7 +117,7 @@ final class InterceptedRequest {
     private CallerResolver.@Nullable Caller askTentatively() {
         try {
             return step.ask(view, request);
-        } catch (Exception e) { // Kotlin and Lombok let checked ones through.
+        } catch (Exception e) { // Kotlin and Lombok code can throw checked exceptions here.
             LOG.debug("The CallerResolver failed before the interceptors had run", e);
             return null;
         }

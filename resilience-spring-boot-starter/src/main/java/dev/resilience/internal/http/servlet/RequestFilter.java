@@ -23,15 +23,15 @@ import org.springframework.util.ReflectionUtils;
 import org.springframework.web.util.ServletRequestPathUtils;
 
 /**
- * The filter before authentication. It makes the request known to the guards that run in it, applies the rules that need
- * no login, and answers for whatever refuses outside Spring MVC.
+ * The filter before authentication. It makes the request available to the guards that run in it, applies the rules that
+ * need no login, and writes the reply for refusals that Spring MVC does not handle.
  */
 final class RequestFilter extends HttpFilter {
-    private final HttpRuleEngine door;
-    private final ProblemResolver problems;
+    private final HttpRuleEngine rules;
+    private final ServletProblemWriter problems;
 
-    RequestFilter(HttpRuleEngine door, ProblemResolver problems) {
-        this.door = door;
+    RequestFilter(HttpRuleEngine rules, ServletProblemWriter problems) {
+        this.rules = rules;
         this.problems = problems;
     }
 
@@ -45,7 +45,7 @@ final class RequestFilter extends HttpFilter {
             chain.doFilter(request, response);
             return;
         }
-        // Only the first dispatch is judged and charged.
+        // Rules apply only to the first dispatch, so that a request is charged once.
         boolean first = known == null && request.getDispatcherType() == DispatcherType.REQUEST;
         request.setAttribute(RequestState.ATTRIBUTE, view);
         DegradedResponse marked = new DegradedResponse(response, view);
@@ -78,21 +78,21 @@ final class RequestFilter extends HttpFilter {
     }
 
     private void leave(ServletRequestView view, @Nullable Throwable escaped, boolean thrown) {
-        door.leave(view);
-        door.count(view, thrown ? escaped : view.handledError(), thrown);
+        rules.leave(view);
+        rules.count(view, thrown ? escaped : view.handledError(), thrown);
     }
 
     /** Returns what ended the request, if it has no reply yet. */
     private @Nullable Throwable admit(
             ServletRequestView view, HttpServletRequest request, HttpServletResponse response, FilterChain chain) {
-        if (!door.arrive(view, request.getMethod(), pathOf(request))) {
+        if (!rules.arrive(view, request.getMethod(), pathOf(request))) {
             problems.write(request, response, ProblemResponses.DENIED);
             return null;
         }
-        Supplier<Call> calls = door.before(view);
+        Supplier<Call> calls = rules.callBeforeLogin(view);
         Throwable error =
                 calls == null ? proceed(request, response, chain) : run(calls.get(), view, request, response, chain);
-        return error != null || response.isCommitted() ? error : view.turnedAway();
+        return error != null || response.isCommitted() ? error : view.deferredRefusal();
     }
 
     static PathContainer pathOf(HttpServletRequest request) {
@@ -113,7 +113,10 @@ final class RequestFilter extends HttpFilter {
         }
     }
 
-    /** Runs the rest under a plan, and returns the error. A reply that the application has made stands, even if late. */
+    /**
+     * Runs the rest of the chain under a plan, and returns the error. If the application has replied, that reply is
+     * kept even if it is late.
+     */
     private static @Nullable Throwable run(
             Call call,
             ServletRequestView view,

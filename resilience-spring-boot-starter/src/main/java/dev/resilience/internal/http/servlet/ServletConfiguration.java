@@ -25,24 +25,22 @@ import org.springframework.web.util.pattern.PathPatternParser;
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
 public final class ServletConfiguration {
-    /** After Boot's filters for forwarded headers, encoding and observation; before Spring Security's. */
-    private static final int FILTER_ORDER = Ordered.HIGHEST_PRECEDENCE + 10;
 
     @Bean
-    ProblemResolver resilienceProblemWriter(
-            ProblemResponses problems, HttpRuleEngine door, ApplicationContext context) {
-        return new ProblemResolver(problems, door, context);
+    ServletProblemWriter resilienceProblemWriter(
+            ProblemResponses problems, HttpRuleEngine rules, ApplicationContext context) {
+        return new ServletProblemWriter(problems, rules, context);
     }
 
     /** It comes after every other filter, since any of them may authenticate, rewrite or forward. */
     @Bean
     FilterRegistrationBean<Filter> resilienceCallerFilter(
-            HttpRuleEngine door,
+            HttpRuleEngine rules,
             CallerLookup lookup,
-            ProblemResolver problems,
+            ServletProblemWriter problems,
             ObjectProvider<CallerFilter.Interceptors> interceptors) {
         FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(
-                new CallerFilter(door, new CallerStep(door, lookup, problems), interceptors));
+                new CallerFilter(rules, new CallerStep(rules, lookup, problems), interceptors));
         registration.setDispatcherTypes(DispatcherType.REQUEST, DispatcherType.FORWARD);
         registration.setOrder(Ordered.LOWEST_PRECEDENCE);
         registration.setMatchAfter(true); // Also after the filters that have no order.
@@ -50,10 +48,10 @@ public final class ServletConfiguration {
     }
 
     @Bean
-    FilterRegistrationBean<Filter> resilienceRequestFilter(HttpRuleEngine door, ProblemResolver problems) {
-        FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(new RequestFilter(door, problems));
+    FilterRegistrationBean<Filter> resilienceRequestFilter(HttpRuleEngine rules, ServletProblemWriter problems) {
+        FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(new RequestFilter(rules, problems));
         registration.setDispatcherTypes(DispatcherType.REQUEST, DispatcherType.ASYNC, DispatcherType.ERROR);
-        registration.setOrder(FILTER_ORDER);
+        registration.setOrder(HttpRuleEngine.FIRST_FILTER_ORDER);
         return registration;
     }
 
@@ -62,7 +60,7 @@ public final class ServletConfiguration {
     static final class Mvc {
         /** It has no order, so it comes after the application's own exception handlers. */
         @Bean
-        HandlerExceptionResolver resilienceProblemResolver(ProblemResolver resolver) {
+        HandlerExceptionResolver resilienceProblemResolver(ServletProblemWriter resolver) {
             return (request, response, handler, error) ->
                     resolver.answer(request, response, error) ? new ModelAndView() : null;
         }

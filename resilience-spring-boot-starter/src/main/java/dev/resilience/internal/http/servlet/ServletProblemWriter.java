@@ -11,17 +11,18 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.http.HttpHeaders;
 import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.cors.CorsUtils;
 
 /** Writes problem replies to a servlet response. */
-final class ProblemResolver {
+final class ServletProblemWriter {
     private final ProblemResponses problems;
 
-    private final HttpRuleEngine door;
+    private final HttpRuleEngine rules;
     private final Supplier<Cors> cors;
 
-    ProblemResolver(ProblemResponses problems, HttpRuleEngine door, ApplicationContext context) {
+    ServletProblemWriter(ProblemResponses problems, HttpRuleEngine rules, ApplicationContext context) {
         this.problems = problems;
-        this.door = door;
+        this.rules = rules;
         cors = SingletonSupplier.of(() -> new Cors(context))::obtain;
     }
 
@@ -29,7 +30,10 @@ final class ProblemResolver {
         return problems.statusOf(refusal.reason());
     }
 
-    /** Answers whether the exception was ours, and there was still time to say so. */
+    /**
+     * Writes the reply for a refusal or a timeout. Returns false for another exception, or if the response is
+     * committed.
+     */
     boolean answer(HttpServletRequest request, HttpServletResponse response, @Nullable Throwable error) {
         ProblemResponses.Problem problem = problems.of(error);
         if (problem == null || response.isCommitted()) {
@@ -44,12 +48,12 @@ final class ProblemResolver {
         if (view != null) {
             view.describeQuota(response::setHeader);
             if (problem.refusal()) {
-                door.refused(view);
+                rules.refused(view);
             }
         }
         if (request.getHeader(HttpHeaders.ORIGIN) != null && cors.get().allow(request, response)) {
-            // A browser hides a refused preflight from the page. So it passes, and the real request hears why.
-            if (org.springframework.web.cors.CorsUtils.isPreFlightRequest(request)) {
+            // A browser hides a refused preflight from the page. So it succeeds, and the real request gets the refusal.
+            if (CorsUtils.isPreFlightRequest(request)) {
                 response.setStatus(200);
                 return;
             }
@@ -70,7 +74,7 @@ final class ProblemResolver {
                 response.getWriter().write(problem.json());
             }
         } catch (IOException clientGone) {
-            // Nobody is left to tell.
+            // The client has disconnected, so there is nobody to reply to.
         }
     }
 }

@@ -2,6 +2,7 @@ package dev.resilience.internal.http.servlet;
 
 import dev.resilience.core.spi.Interrupter;
 import dev.resilience.internal.http.RequestState;
+import dev.resilience.internal.support.HeaderNames;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletRequestWrapper;
 import jakarta.servlet.http.Cookie;
@@ -56,7 +57,7 @@ final class ServletRequestView extends RequestState {
                 || !request.getRequestURI().equals(later.getRequestURI());
     }
 
-    /** The reply that this thread is writing, or null when the dispatch ends. */
+    /** Sets the response that this thread is writing, or null when the dispatch ends. */
     void dispatch(@Nullable DegradedResponse response) {
         dispatching = response;
         thread = response == null ? null : Thread.currentThread();
@@ -94,7 +95,7 @@ final class ServletRequestView extends RequestState {
         return request.getAttribute(HANDLED) instanceof Throwable error ? error : null;
     }
 
-    private @Nullable Copy elsewhere() {
+    private @Nullable Copy copyIfOnOtherThread() {
         return Thread.currentThread().equals(thread) ? null : copy;
     }
 
@@ -114,7 +115,7 @@ final class ServletRequestView extends RequestState {
 
     @Override
     protected String forwardedFor() {
-        return String.join(",", Collections.list(container().getHeaders("X-Forwarded-For")));
+        return String.join(",", Collections.list(container().getHeaders(HeaderNames.FORWARDED_FOR)));
     }
 
     @Override
@@ -134,11 +135,14 @@ final class ServletRequestView extends RequestState {
     }
 
     @Override
-    protected boolean goesOn() {
+    protected boolean continuesAsync() {
         return request.isAsyncStarted();
     }
 
-    /** Tomcat drops the connection if it writes on an interrupted thread, so our alarm is held back from here on. */
+    /**
+     * Tomcat drops the connection if it writes on an interrupted thread, so the deadline's interrupt is held back from
+     * here on.
+     */
     void beginReply() {
         if (deadline() != null) {
             replyBegins();
@@ -148,13 +152,13 @@ final class ServletRequestView extends RequestState {
 
     @Override
     protected @Nullable String handlerPattern() {
-        Copy known = elsewhere();
+        Copy known = copyIfOnOtherThread();
         return known != null ? known.route : request.getAttribute(PATTERN) instanceof String pattern ? pattern : null;
     }
 
     @Override
     public @Nullable String header(String name) {
-        Copy known = elsewhere();
+        Copy known = copyIfOnOtherThread();
         return known != null ? known.headers.get(name) : request.getHeader(name);
     }
 
@@ -169,7 +173,9 @@ final class ServletRequestView extends RequestState {
         }
     }
 
-    /** Another thread must not touch the reply. Its news is picked up when the reply is written. */
+    /**
+     * Another thread must not touch the response. The features that it degraded are added when the response is written.
+     */
     @Override
     protected void announce(Set<String> features) {
         DegradedResponse response = dispatching;

@@ -1,4 +1,4 @@
-/** The servlet stack's side of requests and replies. */
+/** Adapts servlet requests and responses, and Spring MVC, to the HTTP rule engine. */
 @NullMarked
 package dev.resilience.internal.http.servlet;
 

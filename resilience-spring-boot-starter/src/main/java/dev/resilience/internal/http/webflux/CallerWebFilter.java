@@ -23,20 +23,20 @@ import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Mono;
 
-/** The filter after authentication. It learns who is calling, and applies the rules that needed to know. */
+/** The filter after authentication. It identifies the caller, and applies the rules that depend on the caller. */
 final class CallerWebFilter implements WebFilter, Ordered {
     private static final Mono<Optional<Principal>> PRINCIPAL =
             Libraries.HAS_SECURITY ? ReactiveSecurityUsers.principal().singleOptional() : Mono.just(Optional.empty());
 
     private static final Mono<Optional<CallerResolver.Caller>> NOBODY = Mono.just(Optional.empty());
 
-    private final HttpRuleEngine door;
+    private final HttpRuleEngine rules;
     private final CallerLookup lookup;
-    private final ProblemWriter problems;
+    private final ExchangeProblemWriter problems;
 
-    CallerWebFilter(HttpRuleEngine door, CallerLookup lookup, ProblemWriter problems) {
+    CallerWebFilter(HttpRuleEngine rules, CallerLookup lookup, ExchangeProblemWriter problems) {
         this.lookup = lookup;
-        this.door = door;
+        this.rules = rules;
         this.problems = problems;
     }
 
@@ -45,12 +45,12 @@ final class CallerWebFilter implements WebFilter, Ordered {
         ExchangeView view = exchange.getRequiredAttribute(RequestState.ATTRIBUTE);
         ServerHttpRequest request = exchange.getRequest();
         if (view.differsFrom(request)) {
-            door.rewritten(view, request.getMethod().name(), request.getPath().pathWithinApplication());
+            rules.rewritten(view, request.getMethod().name(), request.getPath().pathWithinApplication());
         }
         return PRINCIPAL.flatMap(authenticated -> resolve(exchange, view, authenticated)
                 .flatMap(resolved -> {
-                    door.setCaller(view, authenticated.orElse(null), resolved.orElse(null));
-                    return door.identify(view)
+                    rules.setCaller(view, authenticated.orElse(null), resolved.orElse(null));
+                    return rules.identify(view)
                             ? admit(exchange, view, chain)
                             : problems.write(exchange, ProblemResponses.DENIED);
                 }));
@@ -59,19 +59,19 @@ final class CallerWebFilter implements WebFilter, Ordered {
     /** A resolver that blocked an event loop would stop every connection on it, those of health probes too. */
     private Mono<Optional<CallerResolver.Caller>> resolve(
             ServerWebExchange exchange, ExchangeView view, Optional<Principal> authenticated) {
-        if (!door.asksResolver(view)) {
+        if (!rules.asksResolver(view)) {
             return NOBODY;
         }
         return Mono.justOrEmpty(authenticated)
                 .switchIfEmpty(exchange.getPrincipal()
                         .filter(principal -> !Libraries.HAS_SECURITY || !SecurityUsers.isAnonymous(principal)))
                 .singleOptional()
-                .flatMap(principal -> Mono.fromFuture(lookup.askElsewhere(view, principal.orElse(null))))
+                .flatMap(principal -> Mono.fromFuture(lookup.askAsync(view, principal.orElse(null))))
                 .publishOn(view.scheduler());
     }
 
     private Mono<Void> admit(ServerWebExchange exchange, ExchangeView view, WebFilterChain chain) {
-        Supplier<Call> calls = door.after(view);
+        Supplier<Call> calls = rules.callAfterLogin(view);
         if (calls == null) {
             return chain.filter(exchange);
         }
@@ -87,7 +87,7 @@ final class CallerWebFilter implements WebFilter, Ordered {
                     if (admitted.get()) {
                         return Mono.error(refusal);
                     }
-                    view.turnAway(refusal);
+                    view.deferRefusal(refusal);
                     exchange.getResponse().setRawStatusCode(problems.statusOf(refusal));
                     return Mono.empty();
                 });

@@ -22,14 +22,14 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Writes problem replies to an exchange. */
-final class ProblemWriter {
+final class ExchangeProblemWriter {
     private final ProblemResponses problems;
-    private final HttpRuleEngine door;
+    private final HttpRuleEngine rules;
     private final Supplier<List<WebFilter>> cors;
 
-    ProblemWriter(ProblemResponses problems, HttpRuleEngine door, ApplicationContext context) {
+    ExchangeProblemWriter(ProblemResponses problems, HttpRuleEngine rules, ApplicationContext context) {
         this.problems = problems;
-        this.door = door;
+        this.rules = rules;
         cors = SingletonSupplier.of(() -> corsOf(context))::obtain;
     }
 
@@ -54,7 +54,10 @@ final class ProblemWriter {
         return problems.statusOf(refusal.reason());
     }
 
-    /** Passes the error on, unless it is ours and there is still time to say so. */
+    /**
+     * Writes the reply for a refusal or a timeout. Passes the error on if it is neither, or if the response is
+     * committed.
+     */
     Mono<Void> answer(ServerWebExchange exchange, Throwable error) {
         ProblemResponses.Problem problem = problems.of(error);
         return problem == null || exchange.getResponse().isCommitted() ? Mono.error(error) : write(exchange, problem);
@@ -62,7 +65,7 @@ final class ProblemWriter {
 
     Mono<Void> write(ServerWebExchange exchange, ProblemResponses.Problem problem) {
         if (problem.refusal()) {
-            door.refused(exchange.getRequiredAttribute(RequestState.ATTRIBUTE));
+            rules.refused(exchange.getRequiredAttribute(RequestState.ATTRIBUTE));
         }
         if (exchange.getRequest().getHeaders().getOrigin() == null) {
             return send(exchange.getResponse(), problem);
@@ -79,8 +82,8 @@ final class ProblemWriter {
                         return Mono.empty();
                     }
                     if (headers.getAccessControlAllowOrigin() != null) {
-                        // A browser hides a refused preflight from the page. So it passes, and the real request hears
-                        // why.
+                        // A browser hides a refused preflight from the page. So it succeeds, and the real request gets
+                        // the refusal.
                         if (CorsUtils.isPreFlightRequest(exchange.getRequest())) {
                             response.setRawStatusCode(200);
                             return response.setComplete();

@@ -50,7 +50,10 @@ final class ExchangeView extends RequestState {
                 || !request.getPath().equals(later.getPath());
     }
 
-    /** Where the request goes on after work elsewhere: its event loop, or on a servlet container, a thread that may block. */
+    /**
+     * Where the request continues after work on another thread: its event loop or, on a servlet container, a thread
+     * that may block.
+     */
     Scheduler scheduler() {
         Executor eventLoop = HAS_NETTY ? Netty.eventLoopOf(exchange.getRequest()) : null;
         return eventLoop == null ? Schedulers.boundedElastic() : Schedulers.fromExecutor(eventLoop);
@@ -65,7 +68,7 @@ final class ExchangeView extends RequestState {
     protected String forwardedFor() {
         // HttpHeaders.get has another signature in Spring 6.
         return exchange.getRequest().getHeaders().headerSet().stream()
-                .filter(header -> header.getKey().equalsIgnoreCase("X-Forwarded-For"))
+                .filter(header -> header.getKey().equalsIgnoreCase(HeaderNames.FORWARDED_FOR))
                 .findFirst()
                 .map(header -> String.join(",", header.getValue()))
                 .orElse("");
@@ -114,13 +117,12 @@ final class ExchangeView extends RequestState {
 
     private void mark() {
         HttpHeaders headers = exchange.getResponse().getHeaders();
-        // An annotation that refused, or a gateway's back end, may have told of a tighter limit.
+        // An annotation that refused, or a gateway's back end, may have reported a tighter limit.
         if (fewestLeft() <= RateLimitFields.left(headers.getFirst(RateLimitFields.STATE))) {
             describeQuota(headers::set);
         }
         if (!degraded().isEmpty()) {
-            headers.set(HeaderNames.DEGRADED, degradedHeader());
-            headers.setCacheControl("no-store");
+            describeDegraded(headers::set);
         }
     }
 

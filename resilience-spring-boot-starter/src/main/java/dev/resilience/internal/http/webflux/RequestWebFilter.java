@@ -17,15 +17,15 @@ import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Mono;
 
 /**
- * The filter before authentication. It makes the exchange known to the guards that run in it, applies the rules that need
- * no login, and answers for the guards whose exception nobody handled.
+ * The filter before authentication. It makes the exchange available to the guards that run in it, applies the rules
+ * that need no login, and writes the reply for refusals and timeouts that the application does not handle.
  */
 final class RequestWebFilter implements WebFilter, Ordered {
-    private final HttpRuleEngine door;
-    private final ProblemWriter problems;
+    private final HttpRuleEngine rules;
+    private final ExchangeProblemWriter problems;
 
-    RequestWebFilter(HttpRuleEngine door, ProblemWriter problems) {
-        this.door = door;
+    RequestWebFilter(HttpRuleEngine rules, ExchangeProblemWriter problems) {
+        this.rules = rules;
         this.problems = problems;
     }
 
@@ -34,10 +34,10 @@ final class RequestWebFilter implements WebFilter, Ordered {
         ExchangeView view = new ExchangeView(exchange);
         exchange.getAttributes().put(RequestState.ATTRIBUTE, view);
         ServerHttpRequest request = exchange.getRequest();
-        if (!door.arrive(view, request.getMethod().name(), request.getPath().pathWithinApplication())) {
+        if (!rules.arrive(view, request.getMethod().name(), request.getPath().pathWithinApplication())) {
             return problems.write(exchange, ProblemResponses.DENIED).doFinally(signal -> leave(view, true));
         }
-        Supplier<Call> calls = door.before(view);
+        Supplier<Call> calls = rules.callBeforeLogin(view);
         Mono<Void> rest = calls == null
                 ? chain.filter(exchange)
                 : view.timed()
@@ -45,10 +45,10 @@ final class RequestWebFilter implements WebFilter, Ordered {
                         : ReactiveDriver.INSTANCE
                                 .mono(calls, call -> chain.filter(exchange), Mono.empty())
                                 .then();
-        // A hang-up cancels the exchange, and a write to the closed connection can still fail afterwards.
+        // A disconnect cancels the exchange, and a write to the closed connection can still fail afterwards.
         AtomicBoolean counted = new AtomicBoolean();
         return rest.then(Mono.defer(() -> {
-                    Throwable refusal = view.turnedAway();
+                    Throwable refusal = view.deferredRefusal();
                     return refusal == null ? Mono.<Void>empty() : problems.answer(exchange, refusal);
                 }))
                 .onErrorResume(error -> problems.answer(exchange, error))
@@ -62,26 +62,25 @@ final class RequestWebFilter implements WebFilter, Ordered {
     }
 
     private void leave(ExchangeView view, boolean uncounted) {
-        door.leave(view);
+        rules.leave(view);
         if (uncounted) {
-            door.count(view, null, false);
+            rules.count(view, null, false);
         }
     }
 
     /** A 404 or a business error leaves WebFlux's filters as an exception, and gets its status only further out. */
     private void countError(ServerHttpResponse response, ExchangeView view, Throwable error) {
         if (view.isDisconnected()) {
-            door.count(view, null, false);
-        } else if (response.isCommitted() || door.isCancel(error)) {
-            door.count(view, error, true);
+            rules.count(view, null, false);
+        } else if (response.isCommitted() || rules.isCancel(error)) {
+            rules.count(view, error, true);
         } else {
-            response.beforeCommit(() -> Mono.fromRunnable(() -> door.count(view, error, false)));
+            response.beforeCommit(() -> Mono.fromRunnable(() -> rules.count(view, error, false)));
         }
     }
 
-    /** Before Spring Security's filters. */
     @Override
     public int getOrder() {
-        return HIGHEST_PRECEDENCE + 10;
+        return HttpRuleEngine.FIRST_FILTER_ORDER;
     }
 }

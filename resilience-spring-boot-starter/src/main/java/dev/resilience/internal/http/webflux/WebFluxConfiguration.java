@@ -1,10 +1,12 @@
 package dev.resilience.internal.http.webflux;
 
+import dev.resilience.internal.context.Publishers;
 import dev.resilience.internal.http.CallerLookup;
 import dev.resilience.internal.http.HttpRuleEngine;
 import dev.resilience.internal.http.ProblemResponses;
 import dev.resilience.internal.http.WebEnvironment;
 import dev.resilience.internal.methods.GuardCompiler;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
@@ -17,24 +19,34 @@ import org.springframework.web.util.pattern.PathPatternParser;
 public final class WebFluxConfiguration {
     private static final String MAPPING = "requestMappingHandlerMapping";
 
+    /**
+     * A guarded method that returns no publisher cannot read the subscriber's context. If the application has one,
+     * Reactor is asked to carry the request to whichever thread runs it.
+     */
     @Bean
-    ReactorContextPropagation resilienceThreadBridge(GuardCompiler compiler) {
-        return new ReactorContextPropagation(compiler);
+    SmartInitializingSingleton resilienceWebFluxContextPropagation(GuardCompiler compiler) {
+        return () -> {
+            if (compiler.guardsPlainCalls()) {
+                Publishers.carryContextToThreads();
+            }
+        };
     }
 
     @Bean
-    ProblemWriter resilienceProblemWriter(ProblemResponses problems, HttpRuleEngine door, ApplicationContext context) {
-        return new ProblemWriter(problems, door, context);
+    ExchangeProblemWriter resilienceProblemWriter(
+            ProblemResponses problems, HttpRuleEngine rules, ApplicationContext context) {
+        return new ExchangeProblemWriter(problems, rules, context);
     }
 
     @Bean
-    RequestWebFilter resilienceRequestWebFilter(HttpRuleEngine door, ProblemWriter problems) {
-        return new RequestWebFilter(door, problems);
+    RequestWebFilter resilienceRequestWebFilter(HttpRuleEngine rules, ExchangeProblemWriter problems) {
+        return new RequestWebFilter(rules, problems);
     }
 
     @Bean
-    CallerWebFilter resilienceCallerWebFilter(HttpRuleEngine door, CallerLookup lookup, ProblemWriter problems) {
-        return new CallerWebFilter(door, lookup, problems);
+    CallerWebFilter resilienceCallerWebFilter(
+            HttpRuleEngine rules, CallerLookup lookup, ExchangeProblemWriter problems) {
+        return new CallerWebFilter(rules, lookup, problems);
     }
 
     @Bean

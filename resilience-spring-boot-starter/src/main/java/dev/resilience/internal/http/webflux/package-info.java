@@ -1,4 +1,4 @@
-/** WebFlux's side of requests and replies. */
+/** Adapts WebFlux exchanges to the HTTP rule engine. */
 @NullMarked
 package dev.resilience.internal.http.webflux;
 
