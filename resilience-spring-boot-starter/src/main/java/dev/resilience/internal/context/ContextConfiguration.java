@@ -36,14 +36,14 @@ public final class ContextConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static Unawaited resilienceUnawaitedAdvisor() {
+    static AsyncVoidAdvisor resilienceAsyncVoidAdvisor() {
         ContextPropagation.withOurs(ContextRegistry.getInstance());
-        return new Unawaited();
+        return new AsyncVoidAdvisor();
     }
 
     /** Nobody can wait for an {@code @Async void} method, so it inherits no deadline. */
-    static final class Unawaited extends StaticMethodMatcherPointcutAdvisor {
-        Unawaited() {
+    static final class AsyncVoidAdvisor extends StaticMethodMatcherPointcutAdvisor {
+        AsyncVoidAdvisor() {
             super((MethodInterceptor) invocation -> {
                 Call call = CurrentCall.get();
                 CurrentCall.set(call == null ? null : call.forkWithoutDeadline());

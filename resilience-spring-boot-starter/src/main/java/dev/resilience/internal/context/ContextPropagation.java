@@ -14,7 +14,10 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
-/** Our part in Micrometer's context propagation, where security and tracing have theirs. */
+/**
+ * Registers the current call and request with Micrometer's context propagation, as security and tracing do with their
+ * state.
+ */
 public final class ContextPropagation {
     private static final ContextSnapshotFactory ALL =
             ContextSnapshotFactory.builder().clearMissing(true).build();
@@ -64,7 +67,10 @@ public final class ContextPropagation {
         return task -> mdc.wrap(all.wrap(task));
     }
 
-    /** Has the task run in this thread's guarded call and request. What else follows it is the application's choice. */
+    /**
+     * Makes the task run in this thread's guarded call and request. The application decides which other context is
+     * propagated.
+     */
     static Runnable inThisCall(Runnable task) {
         return OURS.captureAll().wrap(task);
     }

@@ -8,17 +8,17 @@ import dev.resilience.core.spi.Permit;
 import dev.resilience.core.spi.Policy;
 
 /**
- * Gives back the permits of HTTP rules when a guard on the request's handler refuses it. A rule's work is the rest of the
+ * Refunds the permits of HTTP rules when a guard on the request's handler refuses it. A rule's work is the rest of the
  * request, which has started by then, but the work that its limits count has not.
  */
 public final class HandlerRefusal implements Permit {
     private static final Permit REPORT = call -> {
-        HandlerRefusal record = call.attached(HandlerRefusal.class);
-        if (record != null) {
+        HandlerRefusal state = call.attached(HandlerRefusal.class);
+        if (state != null) {
             if (call.started() || call.outcome() != Outcome.REFUSED) {
-                record.handled = true;
+                state.handled = true;
             } else {
-                record.refused = true;
+                state.refused = true;
             }
         }
         return DONE;
@@ -38,12 +38,12 @@ public final class HandlerRefusal implements Permit {
     private HandlerRefusal() {}
 
     private static Permit listen(Call rules) {
-        HandlerRefusal record = rules.attached(HandlerRefusal.class);
-        if (record == null) {
-            record = new HandlerRefusal();
-            rules.attach(record);
+        HandlerRefusal state = rules.attached(HandlerRefusal.class);
+        if (state == null) {
+            state = new HandlerRefusal();
+            rules.attach(state);
         }
-        return record;
+        return state;
     }
 
     @Override

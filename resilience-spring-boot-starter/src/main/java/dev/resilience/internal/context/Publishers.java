@@ -19,7 +19,7 @@ public final class Publishers {
 
     private Publishers() {}
 
-    /** Has Reactor set the subscriber's context on whichever thread runs an operator. */
+    /** Makes Reactor restore the subscriber's context on whichever thread runs an operator. */
     public static void carryContextToThreads() {
         Hooks.enableAutomaticContextPropagation();
     }

@@ -12,8 +12,8 @@ import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Has the writes of a task count for the retried call that submitted it, also on an executor bean that Boot did not
- * build. The task gets no deadline from this, and a task that no retried call submitted is left as it is.
+ * Makes the writes of a task count for the retried call that submitted it, even on an executor bean that Boot did not
+ * build. This gives the task no deadline, and a task that no retried call submitted is left unchanged.
  */
 final class TaskExecutors implements BeanPostProcessor {
     private final PrivateField<TaskDecorator> poolDecorator = decoratorField(ThreadPoolTaskExecutor.class);

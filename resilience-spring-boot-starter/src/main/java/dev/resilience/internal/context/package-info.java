@@ -1,4 +1,7 @@
-/** Carries the deadline, and who is calling, from thread to thread. */
+/**
+ * Carries the current call, its deadline and its caller across threads and Reactor contexts, and reports a handler's
+ * refusal to the HTTP rules around it.
+ */
 @NullMarked
 package dev.resilience.internal.context;
 

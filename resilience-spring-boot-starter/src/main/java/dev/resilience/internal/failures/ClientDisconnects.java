@@ -5,9 +5,9 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Recognises that our own client has hung up. It goes by the web server's exception types. Spring's {@code
- * DisconnectedClientHelper} also goes by "broken pipe" and "connection reset" in a message, which is just what a
- * failing dependency causes.
+ * Recognizes that our own client has disconnected, by the web server's exception types. Spring's {@code
+ * DisconnectedClientHelper} also matches "broken pipe" and "connection reset" in a message, but a failing dependency
+ * causes those too.
  */
 final class ClientDisconnects {
     private static final ExceptionTypes OF_SERVERS = new ExceptionTypes(
@@ -34,7 +34,7 @@ final class ClientDisconnects {
     private ClientDisconnects() {}
 
     /** Causes count, since a JSON writer or a lambda that writes to the response has to wrap the exception. */
-    static boolean explain(Throwable error) {
+    static boolean isDisconnect(Throwable error) {
         List<Throwable> chain = Causes.chain(error);
         return chain.stream().anyMatch(OF_SERVERS::include)
                 || (chain.stream().anyMatch(OF_SERVERS_AND_CLIENTS::include)

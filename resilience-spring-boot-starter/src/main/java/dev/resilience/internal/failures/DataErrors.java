@@ -6,7 +6,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Recognises a healthy database's answers to a bad request: an integrity violation, and "no such row". */
+/** Recognizes a healthy database's answers to a bad request: an integrity violation, and "no such row". */
 public final class DataErrors {
     private static final ExceptionTypes INTEGRITY_VIOLATION = new ExceptionTypes(
             "org.springframework.dao.DataIntegrityViolationException",
@@ -28,8 +28,8 @@ public final class DataErrors {
     private static final ExceptionTypes JDBC = new ExceptionTypes("java.sql.SQLException");
     private static final ExceptionTypes R2DBC = new ExceptionTypes("io.r2dbc.spi.R2dbcException");
 
-    /** These exact classes only carry what a driver or a validator threw, where nothing has translated it. */
-    private static final Set<String> CARRIERS = Set.of(
+    /** These exact classes only wrap what a driver or a validator threw, where nothing has translated it. */
+    private static final Set<String> WRAPPERS = Set.of(
             "org.apache.ibatis.exceptions.PersistenceException",
             "org.apache.ibatis.executor.BatchExecutorException",
             "org.mybatis.spring.MyBatisSystemException",
@@ -38,7 +38,10 @@ public final class DataErrors {
             "org.springframework.orm.jpa.JpaSystemException",
             "org.springframework.transaction.TransactionSystemException");
 
-    /** A supplier's lambda, and a factory method or two of the application's, lie above {@code orElseThrow}. */
+    /**
+     * The stack may have a supplier's lambda, and one or two of the application's factory methods, above {@code
+     * orElseThrow}.
+     */
     private static final int FRAMES_TO_OPTIONAL = 4;
 
     private DataErrors() {}
@@ -48,14 +51,21 @@ public final class DataErrors {
         return INTEGRITY_VIOLATION.include(error)
                 || NO_SUCH_ROW.include(error)
                 || (error instanceof NoSuchElementException && isEmptyResult(error))
-                || (JDBC.include(error) && rejectsData(SqlExceptions.sqlState(error)))
-                || (R2DBC.include(error) && rejectsData(R2dbcExceptions.sqlState(error)));
+                || rejectsData(sqlState(error));
     }
 
-    /** The exception without the carriers of persistence libraries. An application's own wrapper stays. */
+    /** Returns the SQLSTATE of a JDBC or R2DBC exception, or null. It loads a library's class only for its exceptions. */
+    static @Nullable String sqlState(Throwable error) {
+        if (JDBC.include(error)) {
+            return SqlExceptions.sqlState(error);
+        }
+        return R2DBC.include(error) ? R2dbcExceptions.sqlState(error) : null;
+    }
+
+    /** The exception without the wrappers of persistence libraries. An application's own wrapper stays. */
     static Throwable unwrap(Throwable error) {
         return Causes.chain(error).stream()
-                .filter(each -> !CARRIERS.contains(each.getClass().getName()))
+                .filter(each -> !WRAPPERS.contains(each.getClass().getName()))
                 .findFirst()
                 .orElse(error);
     }

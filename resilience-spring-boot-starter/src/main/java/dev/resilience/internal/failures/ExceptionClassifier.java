@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.annotation.AnnotationUtils;
 
-/** Tells failures from business errors and from clients that hung up. */
+/** Distinguishes failures from business errors and from client disconnects. */
 public final class ExceptionClassifier {
     private static final ExceptionTypes INVALID_REQUEST = new ExceptionTypes(
             "jakarta.validation.ConstraintViolationException",
@@ -33,8 +33,8 @@ public final class ExceptionClassifier {
             LogFactory.getLog(ExceptionClassifier.class)
                     .info("Circuit breakers do not count " + String.join(", ", answers)
                             + ", unless one has a cause or follows a failed remote call: each has an @ExceptionHandler"
-                            + " that states no error status. To count one, name it in failOn. To spare it retries and"
-                            + " fallbacks too, mark it @BusinessError.");
+                            + " that states no error status. To count one, name it in failOn. To skip retries and"
+                            + " fallbacks for it too, mark it @BusinessError.");
         }
     }
 
@@ -55,7 +55,7 @@ public final class ExceptionClassifier {
         if (businessTypes.computeIfAbsent(error.getClass(), this::isMarked)) {
             return Outcome.BUSINESS;
         }
-        if (ClientDisconnects.explain(error) || GrpcErrors.isCancel(error)) {
+        if (ClientDisconnects.isDisconnect(error) || GrpcErrors.isCancel(error)) {
             return Outcome.CANCELLED;
         }
         return isBadRequest(error) ? Outcome.BUSINESS : Outcome.FAILURE;

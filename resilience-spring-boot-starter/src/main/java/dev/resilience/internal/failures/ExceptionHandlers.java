@@ -24,7 +24,7 @@ import org.springframework.web.bind.annotation.ResponseStatus;
 
 /** What the application's {@code @ExceptionHandler} methods say about the exceptions that they are dedicated to. */
 public final class ExceptionHandlers {
-    /** Where two handlers of one type disagree, the later constant holds. */
+    /** Where two handlers of one type disagree, the later constant wins. */
     private enum Meaning {
         CLIENT_ERROR,
         APPLICATION_ANSWER,
@@ -67,7 +67,7 @@ public final class ExceptionHandlers {
         return Stream.of(types).filter(Throwable.class::isAssignableFrom);
     }
 
-    /** A stated 200 says no more than none does: the handler puts its verdict in the body. */
+    /** A declared 200 says no more than no status does: the handler reports the outcome in the body. */
     private static Meaning meaning(Class<?> bean, Method method, Class<?> handled) {
         ResponseStatus status = AnnotatedElementUtils.findMergedAnnotation(method, ResponseStatus.class);
         if (status == null) {
@@ -76,11 +76,11 @@ public final class ExceptionHandlers {
         if (status != null && status.code().isError()) {
             return status.code().is4xxClientError() ? Meaning.CLIENT_ERROR : Meaning.FAILURE;
         }
-        return haveOneAuthor(bean, handled) ? Meaning.APPLICATION_ANSWER : Meaning.FAILURE;
+        return haveSameAuthor(bean, handled) ? Meaning.APPLICATION_ANSWER : Meaning.FAILURE;
     }
 
-    /** A jar that holds Spring too has been merged from many, and shows nothing. */
-    private static boolean haveOneAuthor(Class<?> bean, Class<?> exception) {
+    /** A jar that also contains Spring is a shaded jar, so being in it shows nothing about the author. */
+    private static boolean haveSameAuthor(Class<?> bean, Class<?> exception) {
         CodeSource source = source(bean);
         return owner(bean).equals(owner(exception))
                 || (source != null && source.equals(source(exception)) && !source.equals(source(Controller.class)));
@@ -95,12 +95,12 @@ public final class ExceptionHandlers {
     }
 
     /** Whether the exception's handler states a 4xx status. */
-    public boolean statesClientError(Throwable error) {
+    boolean statesClientError(Throwable error) {
         return meaningOf(error) == Meaning.CLIENT_ERROR;
     }
 
     /** Whether this is the usual {@code BizException}: the application's own, with no cause and no stated status. */
-    public boolean isApplicationAnswer(Throwable error) {
+    boolean isApplicationAnswer(Throwable error) {
         return error.getCause() == null
                 && meaningOf(error) == Meaning.APPLICATION_ANSWER
                 && !HttpErrors.isServerError(error);

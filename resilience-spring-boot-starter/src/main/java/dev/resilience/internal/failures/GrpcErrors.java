@@ -5,7 +5,7 @@ import java.util.Set;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** Judges a gRPC exception by its status code, as an HTTP one is judged by the matching status. */
+/** Classifies a gRPC exception by its status code, in the same way as the matching HTTP status. */
 final class GrpcErrors {
     private static final ExceptionTypes WITH_STATUS =
             new ExceptionTypes("io.grpc.StatusRuntimeException", "io.grpc.StatusException");
@@ -25,7 +25,7 @@ final class GrpcErrors {
         return DENIED.contains(code(error));
     }
 
-    /** gRPC hands a client's cancel on to the calls that the server makes for it. */
+    /** gRPC propagates a client's cancellation to the calls that the server makes for it. */
     static boolean isCancel(Throwable error) {
         return code(error).equals("CANCELLED");
     }

@@ -19,10 +19,13 @@ import org.springframework.util.ReflectionUtils;
 import org.springframework.web.ErrorResponse;
 import org.springframework.web.bind.annotation.ResponseStatus;
 
-/** Judges an exception by the HTTP status that it carries. */
+/** Classifies an exception by the HTTP status that it carries. */
 public final class HttpErrors {
-    /** From a dependency, these say that we are misconfigured or it is struggling, not that our caller erred. */
-    private static final Set<Integer> OUR_TROUBLE = Set.of(401, 403, 408, 429);
+    /**
+     * From a dependency, these mean that we are misconfigured or that it is overloaded, not that our caller made a
+     * mistake.
+     */
+    private static final Set<Integer> FAILURE_4XX = Set.of(401, 403, 408, 429);
 
     /** The clients share no exception type: Spring's have getStatusCode(), and Feign's has status(). */
     private static final ClassValue<Optional<Method>> STATUS = new ClassValue<>() {
@@ -66,7 +69,7 @@ public final class HttpErrors {
         return value != null && value.strip().matches("(?i)P[123]");
     }
 
-    /** The wait that a reply asks for, as seconds or as a date. Anything else asks for none. */
+    /** The wait in a reply's Retry-After header, given as seconds or as a date. Any other value means no wait. */
     public static long retryAfterNanos(Throwable error) {
         String value = header(error, HttpHeaders.RETRY_AFTER).orElse("0");
         if (value.matches("[0-9]+")) {
@@ -86,7 +89,7 @@ public final class HttpErrors {
             return own.get().is4xxClientError();
         }
         int status = carriedStatus(error);
-        return status / 100 == 4 && !OUR_TROUBLE.contains(status);
+        return status / 100 == 4 && !FAILURE_4XX.contains(status);
     }
 
     /** Whether the exception declares a 5xx reply for itself. */
@@ -104,7 +107,7 @@ public final class HttpErrors {
 
     /** Whether a dependency's reply says that it failed, as opposed to rejecting a bad request or shedding the call. */
     public static boolean isFailedReply(HttpStatusCode status, HttpHeaders headers) {
-        return (status.is5xxServerError() || OUR_TROUBLE.contains(status.value()))
+        return (status.is5xxServerError() || FAILURE_4XX.contains(status.value()))
                 && !isShedPriority(headers.getFirst(HeaderNames.SHED));
     }
 

@@ -3,7 +3,10 @@ package dev.resilience.internal.failures;
 import java.util.NoSuchElementException;
 import java.util.stream.Stream;
 
-/** Recognises failures that say that data is deleted or forbidden. They still count as failures, but end a stale value. */
+/**
+ * Recognizes failures that say that data is deleted or forbidden. They still count as failures, but they also remove a
+ * stale value.
+ */
 public final class Withdrawals {
     private static final ExceptionTypes MISSING_OR_FORBIDDEN = new ExceptionTypes(
             "java.io.FileNotFoundException",
@@ -13,9 +16,6 @@ public final class Withdrawals {
             "org.springframework.dao.PermissionDeniedDataAccessException",
             "io.r2dbc.spi.R2dbcPermissionDeniedException");
 
-    private static final ExceptionTypes JDBC = new ExceptionTypes("java.sql.SQLException");
-    private static final ExceptionTypes R2DBC = new ExceptionTypes("io.r2dbc.spi.R2dbcException");
-
     /** The SQL state with which PostgreSQL and Db2 answer after a REVOKE. */
     private static final String INSUFFICIENT_PRIVILEGE = "42501";
 
@@ -24,8 +24,7 @@ public final class Withdrawals {
     public static boolean include(Throwable error) {
         return MISSING_OR_FORBIDDEN.include(error)
                 || (error instanceof NoSuchElementException && !isFromPool(error))
-                || (JDBC.include(error) && INSUFFICIENT_PRIVILEGE.equals(SqlExceptions.sqlState(error)))
-                || (R2DBC.include(error) && INSUFFICIENT_PRIVILEGE.equals(R2dbcExceptions.sqlState(error)));
+                || INSUFFICIENT_PRIVILEGE.equals(DataErrors.sqlState(error));
     }
 
     /** Commons Pool, which Redis clients and DBCP use, throws this type when it is exhausted. That is an outage. */

@@ -1,4 +1,4 @@
-/** Tells the core what Spring knows: users, transactions, and which exceptions are business errors. */
+/** Classifies exceptions and HTTP replies as failures, business errors, denials or client disconnects. */
 @NullMarked
 package dev.resilience.internal.failures;
 

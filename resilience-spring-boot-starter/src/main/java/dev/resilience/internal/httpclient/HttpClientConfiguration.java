@@ -13,7 +13,7 @@ import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.client.support.RestClientHttpServiceGroupConfigurer;
 import org.springframework.web.reactive.function.client.support.WebClientHttpServiceGroupConfigurer;
 
-/** The beans that take deadlines to the next service, and report its failures. */
+/** The beans that pass deadlines to the next service, and report its failures. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(name = "org.springframework.web.client.RestClient")
 public final class HttpClientConfiguration {
@@ -26,7 +26,10 @@ public final class HttpClientConfiguration {
         return new RestClientPostProcessor(propagation(settings), watchesPlainClients(beans));
     }
 
-    /** A client bean that no builder bean made is changed only if an exception of the application could hide its failures. */
+    /**
+     * A client bean that was not made from a builder bean is changed only if an application exception could hide its
+     * failures.
+     */
     private static BooleanSupplier watchesPlainClients(ConfigurableListableBeanFactory beans) {
         return SingletonSupplier.of(
                 () -> !new ExceptionHandlers(beans).applicationAnswers().isEmpty())::obtain;

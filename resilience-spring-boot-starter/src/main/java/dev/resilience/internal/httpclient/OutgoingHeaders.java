@@ -12,7 +12,7 @@ import org.springframework.util.PatternMatchUtils;
 
 /** Writes the time left and the priority into requests for the {@code propagate-to} hosts. */
 public final class OutgoingHeaders {
-    private static final long LARGEST_MARGIN_MILLIS = 250;
+    private static final long MAX_MARGIN_MILLIS = 250;
 
     private final String[] hosts;
 
@@ -21,7 +21,7 @@ public final class OutgoingHeaders {
     }
 
     public boolean covers(URI uri) {
-        // URI knows no host whose name has an underscore, as those of containers may.
+        // URI returns no host for a name with an underscore, which container names may have.
         String host = uri.getHost() != null || uri.getRawAuthority() == null
                 ? uri.getHost()
                 : uri.getRawAuthority().replaceAll("^.*@|:[0-9]*$", "");
@@ -31,9 +31,9 @@ public final class OutgoingHeaders {
     public void write(Call call, HttpHeaders headers) {
         DeadlineScope deadline = call.deadline();
         if (deadline != null) {
-            // The margin is for the way there and back, so that the innermost service gives up first.
+            // The margin covers the network round trip, so that the innermost service gives up first.
             long left = deadline.remaining().toMillis();
-            headers.set(HeaderNames.TIMEOUT, Long.toString(left - Math.min(left / 10, LARGEST_MARGIN_MILLIS)));
+            headers.set(HeaderNames.TIMEOUT, Long.toString(left - Math.min(left / 10, MAX_MARGIN_MILLIS)));
         }
         Priority priority = call.priority();
         if (priority != null) {
@@ -42,8 +42,8 @@ public final class OutgoingHeaders {
     }
 
     /**
-     * Whether the next service gave up because the time that we sent had run out, which it says by repeating that time.
-     * This is the end of our own deadline, come early by the margin, and must be judged as such.
+     * Whether the next service gave up because the time that we sent ran out, which it reports by echoing that time.
+     * That is our own deadline, reached early by the margin, and it must be treated as such.
      */
     public static boolean ranOut(DeadlineScope deadline, HttpHeaders sent, HttpHeaders reply) {
         String repeated = reply.getFirst(HeaderNames.RAN_OUT);

@@ -37,7 +37,7 @@ final class ReportingRequest extends RequestDecorator {
         return new ResponseDecorator(received) {
             @Override
             public InputStream getBody() throws IOException {
-                // HttpURLConnection throws for the missing body of any error reply, which has been judged already.
+                // HttpURLConnection throws for the missing body of any error reply, which is already classified.
                 return getStatusCode().isError() ? response.getBody() : new Stream(reporting(response::getBody));
             }
         };

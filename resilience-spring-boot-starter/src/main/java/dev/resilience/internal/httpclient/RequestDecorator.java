@@ -7,7 +7,7 @@ import org.springframework.http.StreamingHttpOutputMessage;
 import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.support.HttpRequestWrapper;
 
-/** Hands all but {@code execute} to another request, and keeps a streamed body streamed. */
+/** Delegates everything except {@code execute} to another request, and does not buffer a streamed body. */
 abstract class RequestDecorator extends HttpRequestWrapper implements ClientHttpRequest, StreamingHttpOutputMessage {
     interface Step<T> {
         T run() throws IOException;

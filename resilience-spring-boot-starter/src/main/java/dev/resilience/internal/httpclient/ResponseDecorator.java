@@ -5,7 +5,7 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.client.ClientHttpResponse;
 
-/** Hands all but the body to another response. */
+/** Delegates everything except the body to another response. */
 abstract class ResponseDecorator implements ClientHttpResponse {
     final ClientHttpResponse response;
 

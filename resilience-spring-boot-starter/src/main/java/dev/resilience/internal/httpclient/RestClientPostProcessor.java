@@ -28,7 +28,7 @@ import org.springframework.web.client.RestTemplate;
 
 /**
  * Wraps the request factory of each RestClient and RestTemplate that a builder bean makes. An interceptor could not
- * reach the request that must be stopped, and would make every upload sit in memory.
+ * reach the request that must be stopped, and would buffer every upload in memory.
  */
 final class RestClientPostProcessor implements BeanPostProcessor {
 
@@ -45,7 +45,7 @@ final class RestClientPostProcessor implements BeanPostProcessor {
     @SuppressWarnings("removal") // Applications still have RestTemplate beans.
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (bean instanceof RestClient.Builder builder) {
-            return following(builder);
+            return wrapOnBuild(builder);
         }
         if (bean instanceof RestTemplate && watchesPlainClients.getAsBoolean()) {
             return wrapFactory(bean, false);
@@ -61,11 +61,11 @@ final class RestClientPostProcessor implements BeanPostProcessor {
     }
 
     /** The application may still set a factory of its own, so the wrapping waits for {@code build()}. */
-    private Object following(RestClient.Builder builder) {
+    private Object wrapOnBuild(RestClient.Builder builder) {
         ProxyFactory proxy = new ProxyFactory(builder);
         proxy.addAdvice((MethodInterceptor)
                 invocation -> switch (invocation.getMethod().getName()) {
-                    case "clone" -> following(builder.clone());
+                    case "clone" -> wrapOnBuild(builder.clone());
                     case "build" -> wrapFactory(withFactory(builder.clone())).build();
                     default -> invocation.proceed();
                 });
@@ -107,7 +107,10 @@ final class RestClientPostProcessor implements BeanPostProcessor {
         return owner;
     }
 
-    /** A RestTemplate hands its factory out, and applications cast it. A buffer would hide the request to be stopped. */
+    /**
+     * A RestTemplate exposes its factory, and applications cast it, so its type is kept. A buffering factory stays
+     * outermost, because it would hide the request that must be stopped.
+     */
     private ClientHttpRequestFactory wrap(ClientHttpRequestFactory factory, boolean keepType, boolean deadlines) {
         Class<?> type = factory.getClass();
         if (factory instanceof Timed) {
@@ -117,7 +120,7 @@ final class RestClientPostProcessor implements BeanPostProcessor {
                     wrap(((BufferingClientHttpRequestFactory) factory).getDelegate(), false, deadlines));
         }
         UnaryOperator<ClientHttpRequest> decorate =
-                request -> ReportingRequest.around(deadlines ? follow(request) : request);
+                request -> ReportingRequest.around(deadlines ? withDeadline(request) : request);
         ClientHttpRequestFactory plain = (uri, method) -> decorate.apply(factory.createRequest(uri, method));
         if (!keepType
                 || NativeDetector.inNativeImage()
@@ -137,7 +140,7 @@ final class RestClientPostProcessor implements BeanPostProcessor {
         return (ClientHttpRequestFactory) proxy.getProxy();
     }
 
-    private ClientHttpRequest follow(ClientHttpRequest request) {
+    private ClientHttpRequest withDeadline(ClientHttpRequest request) {
         Call call = CurrentCall.get();
         if (call == null) {
             return request;

@@ -14,7 +14,7 @@ import org.springframework.http.client.ClientHttpResponse;
 
 /**
  * A blocking request that ends at the deadline. An interrupt ends the wait for headers in the JDK's client, Reactor's and
- * Jetty's, and closing the body ends a read of it. Apache's client and {@code HttpURLConnection} heed neither, and are
+ * Jetty's, and closing the body ends a read of it. Apache's client and {@code HttpURLConnection} ignore both, and are
  * stopped through their own request.
  */
 final class TimedRequest extends RequestDecorator {
@@ -38,7 +38,7 @@ final class TimedRequest extends RequestDecorator {
             connection.setConnectTimeout(shorter(connection.getConnectTimeout(), left));
             connection.setReadTimeout(shorter(connection.getReadTimeout(), left));
         }
-        Response response = new Response(inTime(request::execute));
+        Response response = new Response(beforeDeadline(request::execute));
         if (OutgoingHeaders.ranOut(deadline, getHeaders(), response.getHeaders())) {
             response.close();
             throw deadline.exceeded(null);
@@ -50,11 +50,11 @@ final class TimedRequest extends RequestDecorator {
         return timeout == 0 ? left : Math.min(timeout, left);
     }
 
-    private <T> T inTime(Step<T> step) throws IOException {
-        Interrupter alarm = deadline.interruptOnExpiry();
-        DeadlineScope.Timer watch = deadline.repeatOnExpiry(this::stop);
-        try (alarm;
-                watch) {
+    private <T> T beforeDeadline(Step<T> step) throws IOException {
+        Interrupter interrupter = deadline.interruptOnExpiry();
+        DeadlineScope.Timer timer = deadline.repeatOnExpiry(this::stop);
+        try (interrupter;
+                timer) {
             return step.run();
         } catch (IOException | RuntimeException e) {
             deadline.check(e instanceof DeadlineExceededException ? e.getCause() : e);
@@ -88,7 +88,7 @@ final class TimedRequest extends RequestDecorator {
 
         @Override
         public InputStream getBody() throws IOException {
-            InputStream latest = inTime(response::getBody); // A buffering client starts a new stream each time.
+            InputStream latest = beforeDeadline(response::getBody); // A buffering client starts a new stream each time.
             if (body == null || !latest.equals(received)) {
                 received = latest;
                 body = new TimedStream(latest);
@@ -100,12 +100,12 @@ final class TimedRequest extends RequestDecorator {
         @Override
         public void close() {
             try {
-                received = received != null ? received : inTime(response::getBody);
+                received = received != null ? received : beforeDeadline(response::getBody);
             } catch (IOException | RuntimeException noBody) {
                 received = null;
             }
-            DeadlineScope.Timer watch = deadline.repeatOnExpiry(TimedRequest.this::stop);
-            try (watch) {
+            DeadlineScope.Timer timer = deadline.repeatOnExpiry(TimedRequest.this::stop);
+            try (timer) {
                 response.close();
             }
         }
@@ -118,23 +118,23 @@ final class TimedRequest extends RequestDecorator {
 
         @Override
         public int read() throws IOException {
-            return whole(inTime(in::read));
+            return failIfLate(beforeDeadline(in::read));
         }
 
         @Override
         public int read(byte[] buffer, int offset, int length) throws IOException {
-            return whole(inTime(() -> in.read(buffer, offset, length)));
+            return failIfLate(beforeDeadline(() -> in.read(buffer, offset, length)));
         }
 
         /** A stream that we have closed may look as if it had ended. */
-        private int whole(int read) {
+        private int failIfLate(int read) {
             deadline.check(null);
             return read;
         }
 
         @Override
         public void close() throws IOException {
-            inTime(() -> {
+            beforeDeadline(() -> {
                 in.close();
                 return true;
             });

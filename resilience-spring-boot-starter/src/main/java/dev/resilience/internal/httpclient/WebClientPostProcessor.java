@@ -36,10 +36,10 @@ final class WebClientPostProcessor implements BeanPostProcessor, ExchangeFilterF
 
     @Override
     public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
-        return reporting.filter(request, sent -> inTime(sent, next));
+        return reporting.filter(request, sent -> beforeDeadline(sent, next));
     }
 
-    private Mono<ClientResponse> inTime(ClientRequest request, ExchangeFunction next) {
+    private Mono<ClientResponse> beforeDeadline(ClientRequest request, ExchangeFunction next) {
         return Mono.deferContextual(context -> {
             Call call = context.getOrDefault(Call.class, CurrentCall.get());
             if (call == null) {
@@ -55,13 +55,13 @@ final class WebClientPostProcessor implements BeanPostProcessor, ExchangeFilterF
                 return next.exchange(sent);
             }
             deadline.check(null);
-            Mono<Boolean> passed = Mono.create(sink ->
+            Mono<Boolean> expiry = Mono.create(sink ->
                     sink.onDispose(deadline.onExpiry(() -> deadline.time().execute(() -> sink.success(true)))::close));
             Supplier<Throwable> late = () -> deadline.exceeded(null);
             return next.exchange(sent)
-                    .timeout(passed, Mono.error(late))
+                    .timeout(expiry, Mono.error(late))
                     .map(response -> response.mutate()
-                            .body(body -> body.timeout(passed, chunk -> passed, Mono.error(late)))
+                            .body(body -> body.timeout(expiry, chunk -> expiry, Mono.error(late)))
                             .build())
                     .flatMap(response -> OutgoingHeaders.ranOut(
                                     deadline, sent.headers(), response.headers().asHttpHeaders())

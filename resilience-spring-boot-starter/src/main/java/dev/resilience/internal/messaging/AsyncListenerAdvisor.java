@@ -25,8 +25,8 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Follows a listener that returns a future or a {@code Mono} to its end, which its container's hooks do not see. It
- * also puts the delivery in the {@code Mono}'s context, and follows an {@code @Async void} listener to its executor.
+ * Tracks a listener that returns a future or a {@code Mono} until it completes, which its container's hooks do not see.
+ * It also puts the delivery in the {@code Mono}'s context, and tracks an {@code @Async void} listener on its executor.
  */
 final class AsyncListenerAdvisor extends StaticMethodMatcherPointcutAdvisor {
     private static final String MONO = "reactor.core.publisher.Mono";

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One delivery of a message to a listener. Every guarded call that the listener makes, on any thread, finds it in its
- * context. There are three answers to a refusal, from cheapest to dearest:
+ * context. There are three ways to handle a refusal, from cheapest to most expensive:
  *
  * <ol>
  *   <li>The refused call waits in place and asks again: {@link GuardedCallSupervision}.
@@ -45,7 +45,7 @@ final class Delivery implements Supervisor {
     /** Asynchronous work that has not waited for this long was admitted, and the next message may start. */
     private static final long ADMITTED_AFTER_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    /** Short against the time that an executor takes to work off what it has been given. */
+    /** Short against the time that an executor takes to finish its queued tasks. */
     private static final long EARLIER_MESSAGES_STEP_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
     private final Deliveries deliveries;
@@ -101,7 +101,7 @@ final class Delivery implements Supervisor {
 
     /**
      * While earlier messages wait in an executor, this one stays with its consumer. Otherwise all of the broker's
-     * backlog would move to that executor's queue. It answers false if the message must go back to the broker.
+     * backlog would move to that executor's queue. Returns false if the message must go back to the broker.
      */
     private boolean awaitEarlierMessages() {
         Set<Delivery> earlier = message.detachedWaiters();
@@ -141,14 +141,17 @@ final class Delivery implements Supervisor {
         return waitingCalls.get() > 0 && now() - lastWaitAt < ADMITTED_AFTER_NANOS;
     }
 
-    /** Is called when the listener has returned, and when its message is acknowledged, which may be later. */
+    /** Called when the listener has returned, and when its message is acknowledged, which may be later. */
     void closeIfOver() {
         if (!isOpen()) {
             writes.close();
         }
     }
 
-    /** While asynchronous work waits, its consumer takes no more messages. So they keep their order, and one waits. */
+    /**
+     * While asynchronous work waits, its consumer takes no more messages. This keeps their order, and only one waits at
+     * a time.
+     */
     private void holdConsumer() {
         try {
             while (isOpen() && isWaiting()) {
@@ -199,7 +202,7 @@ final class Delivery implements Supervisor {
         return waited.get() > 0;
     }
 
-    /** Whether the listener could start again and repeat nothing that lasts. */
+    /** Whether the listener could start again and repeat no lasting side effect. */
     boolean isRepeatable() {
         return !detached && !hasWritten() && !message.isSettled();
     }
@@ -215,7 +218,7 @@ final class Delivery implements Supervisor {
     }
 
     /** Whether the guard will never admit the call, or would hold up all other keys for too long. */
-    boolean isHopeless(RefusedException refusal, Call call) {
+    boolean isWaitPointless(RefusedException refusal, Call call) {
         if (refusal.reason() == Reason.RATE_LIMITED && refusal.retryAfter().isEmpty()) {
             return true;
         }
@@ -279,7 +282,7 @@ final class Delivery implements Supervisor {
     }
 
     /** Ends the call if the message must go back to the broker. */
-    boolean endIfDueBack(Call call) {
+    boolean endIfMustGoBack(Call call) {
         if (mustStop()) {
             sendBack(call, "its consumer is stopping");
         } else if (message.isOverdue() && isRepeatable()) {
@@ -312,8 +315,11 @@ final class Delivery implements Supervisor {
         call.end(message.cancellation(why), Outcome.CANCELLED);
     }
 
-    /** Ends a call whose wait holds up too much where it is, so that the listener starts again. */
-    boolean endIfInTheWay(Call call, long waitedNanos) {
+    /**
+     * Ends a call whose wait holds a transaction or the consumer's thread for too long, so that the listener starts
+     * again.
+     */
+    boolean endIfBlockingTooLong(Call call, long waitedNanos) {
         boolean holdsLocks = waitedNanos > MAX_WAIT_IN_TRANSACTION_NANOS && writes.usedOpenTransaction();
         boolean blocksConsumer = !listenerReturned && waitedSinceKeepAlive.get() > message.keepAliveIntervalNanos();
         if (listener == null || !(restarting || holdsLocks || blocksConsumer) || !isRepeatable()) {
@@ -354,8 +360,8 @@ final class Delivery implements Supervisor {
         }
     }
 
-    void logRefusal(RefusedException refusal, boolean hopeless) {
-        String why = !hopeless
+    void logRefusal(RefusedException refusal, boolean waitPointless) {
+        String why = !waitPointless
                 ? "It was refused where it could not wait, after it had written or acknowledged"
                 : refusal.reason() == Reason.RATE_LIMITED
                                 && refusal.retryAfter().isEmpty()

@@ -14,15 +14,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Has a guarded call in a listener wait until its guards admit it. It waits outside all of them, so it holds no permit
- * meanwhile, and its own fallback comes first.
+ * Makes a guarded call in a listener wait until its guards admit it. It waits outside all of them, so it holds no
+ * permit meanwhile, and its own fallback takes precedence.
  */
 final class GuardedCallSupervision extends WaitingSupervision {
     private @Nullable RefusedException refusal;
     private boolean probe;
     private long startedAt;
 
-    /** Kept only where a failed probe cannot be made up for by running the whole listener again. */
+    /** Kept only if the whole listener cannot be run again after a failed probe. */
     private @Nullable WriteLog ownWrites;
 
     GuardedCallSupervision(Delivery delivery, Call call) {
@@ -43,12 +43,15 @@ final class GuardedCallSupervision extends WaitingSupervision {
         probe = true;
     }
 
-    /** An author chooses a fallback for limits and switches. Overload passes, so only the least work gives way to it. */
+    /**
+     * A developer writes a fallback for limits and switches. Overload is temporary, so only P3 work falls back; other
+     * work waits.
+     */
     @Override
     public Decision onRefusal(Policy policy) {
         refusal = (RefusedException) call.error();
         if (refusal instanceof OverloadedException shed && shed.priority() != Priority.P3) {
-            return waitOut(shed, () -> {
+            return waitAfter(shed, () -> {
                 call.succeed(null);
                 return policy.acquire(call);
             });
@@ -66,7 +69,7 @@ final class GuardedCallSupervision extends WaitingSupervision {
         }
         RefusedException own = refusal;
         if (own != null && call.error() == own) {
-            return delivery.isHopeless(own, call) ? end() : waitOut(own, this::again);
+            return delivery.isWaitPointless(own, call) ? end() : waitAfter(own, this::again);
         }
         if (probe && call.outcome() == Outcome.FAILURE) {
             if (written != null && !written.mayHaveWritten() && canRunAgain()) {
@@ -90,7 +93,7 @@ final class GuardedCallSupervision extends WaitingSupervision {
 
     @Override
     protected boolean endsWait(long waitedNanos) {
-        return delivery.endIfInTheWay(call, waitedNanos);
+        return delivery.endIfBlockingTooLong(call, waitedNanos);
     }
 
     @Override

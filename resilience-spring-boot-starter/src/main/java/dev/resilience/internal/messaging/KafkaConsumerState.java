@@ -32,7 +32,7 @@ final class KafkaConsumerState {
     /** The records that the container still holds from its last poll may belong to another consumer by now. */
     boolean rebalanced;
 
-    boolean givingBack;
+    boolean goingBack;
 
     @Nullable
     Rejection rejection;

@@ -13,7 +13,7 @@ import org.springframework.kafka.support.Acknowledgment;
 
 /** The consumers of one Kafka container, each on a thread of its own, and the settings that they share. */
 final class KafkaConsumers {
-    /** Waits take at most this share of {@code max.poll.interval.ms}. The rest is for the listener's work. */
+    /** Waits take at most {@code max.poll.interval.ms} divided by this number. The rest is for the listener's work. */
     private static final int POLLS_PER_INTERVAL = 10;
 
     private static final ThreadLocal<@Nullable KafkaConsumerState> STATES = new ThreadLocal<>();
@@ -48,9 +48,9 @@ final class KafkaConsumers {
     }
 
     /** Whether the listener that has just failed on this thread did so only to give its records back. */
-    boolean isGivingBack() {
+    boolean isGoingBack() {
         KafkaConsumerState state = STATES.get();
-        return state != null && state.givingBack;
+        return state != null && state.goingBack;
     }
 
     boolean isRunning() {

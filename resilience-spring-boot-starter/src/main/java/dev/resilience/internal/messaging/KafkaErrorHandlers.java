@@ -24,8 +24,8 @@ import org.springframework.kafka.listener.MessageListenerContainer;
 import org.springframework.kafka.listener.SeekUtils;
 
 /**
- * Stands before a container's error handler or after-rollback processor, and seeks back to records whose wait was
- * ended. The application's handler never hears of those, so it cannot count, skip or dead-letter them. This is a proxy
+ * Intercepts a container's error handler or after-rollback processor, and seeks back to records whose wait was
+ * cancelled. The application's handler never sees those, so it cannot count, skip or dead-letter them. This is a proxy
  * because the two interfaces gain default methods from version to version, and each must reach the handler.
  */
 final class KafkaErrorHandlers implements MethodInterceptor {
@@ -64,7 +64,7 @@ final class KafkaErrorHandlers implements MethodInterceptor {
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         String method = invocation.getMethod().getName();
-        if (method.equals("seeksAfterHandling") && consumers.isGivingBack()) {
+        if (method.equals("seeksAfterHandling") && consumers.isGoingBack()) {
             return true;
         }
         WaitCancelledException cancellation =
@@ -115,7 +115,7 @@ final class KafkaErrorHandlers implements MethodInterceptor {
         return invocation.proceed();
     }
 
-    /** Whoever has the other partitions now starts at their committed offsets. */
+    /** The consumers that now own the other partitions start at the committed offsets. */
     private static List<ConsumerRecord<?, ?>> stillAssigned(MethodInvocation invocation, Consumer<?, ?> consumer) {
         Set<TopicPartition> assigned = consumer.assignment();
         List<ConsumerRecord<?, ?>> records = new ArrayList<>();

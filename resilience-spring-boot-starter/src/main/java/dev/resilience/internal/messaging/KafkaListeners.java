@@ -53,7 +53,10 @@ final class KafkaListeners {
             type = ListenerUtils.determineListenerType(innermost);
         }
 
-        /** The container passes what the innermost listener takes. A wait needs the consumer, so a plain one is hidden. */
+        /**
+         * The container passes only the arguments that the innermost listener takes. A wait needs the consumer, so a
+         * listener that takes fewer is hidden behind one that takes all.
+         */
         @Override
         @SuppressWarnings("unchecked")
         public GenericMessageListener<T> getDelegate() {

@@ -11,9 +11,12 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.kafka.support.Acknowledgment;
 import org.springframework.util.ReflectionUtils;
 
-/** A Kafka record, or a batch, with its listener. While it waits, its consumer goes on polling with no fetching. */
+/**
+ * A Kafka record, or a batch, that a listener is processing. While it waits, its consumer keeps polling but fetches
+ * nothing.
+ */
 final class KafkaMessage implements ReceivedMessage {
-    /** A rebalance that another consumer starts waits for our next poll, and the whole group with it. */
+    /** A rebalance that another consumer starts blocks the whole group until our next poll. */
     private static final long PROMPT_POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final KafkaConsumers consumers;
@@ -38,10 +41,10 @@ final class KafkaMessage implements ReceivedMessage {
     }
 
     void deliver(Deliveries deliveries, Consumer<@Nullable Acknowledgment> listener) {
-        state.givingBack = false;
+        state.goingBack = false;
         // A stopping container would still work through its whole poll, which at a guard's pace outlasts shutdown.
         if (state.rebalanced || state.mustReturnToPoll() || (state.hasWaited && isConsumerStopping())) {
-            throw giveBack();
+            throw sendBack();
         }
         Rejection earlier = state.rejection;
         if (earlier != null
@@ -57,7 +60,7 @@ final class KafkaMessage implements ReceivedMessage {
             return null;
         });
         if (delivery.isGoingBack()) {
-            throw giveBack();
+            throw sendBack();
         }
         if (error != null) {
             if (costlyToRepeat) {
@@ -69,8 +72,8 @@ final class KafkaMessage implements ReceivedMessage {
         }
     }
 
-    private RuntimeException giveBack() {
-        state.givingBack = true;
+    private RuntimeException sendBack() {
+        state.goingBack = true;
         state.rebalanced = false;
         state.waitedSincePoll = 0;
         return cancellation("its consumer is stopping, or must poll again");

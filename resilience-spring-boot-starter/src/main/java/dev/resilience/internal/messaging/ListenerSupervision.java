@@ -8,8 +8,9 @@ import dev.resilience.core.spi.Outcome;
 import dev.resilience.core.spi.Policy;
 
 /**
- * Runs a listener again, at no cost in deliveries, when a guard and not the message made it fail: a probe failed, a
- * wait had to leave its place, or a refusal came from a thread that the delivery did not reach.
+ * Runs a listener again, without a redelivery, when the cause of its failure was a guard and not the message: a
+ * breaker's probe failed, a call could not keep waiting in place, or a refusal came from a thread outside the
+ * delivery's context.
  */
 final class ListenerSupervision extends WaitingSupervision {
     private final boolean asynchronous;
@@ -40,17 +41,17 @@ final class ListenerSupervision extends WaitingSupervision {
         RefusedException refusal = Causes.find(error, RefusedException.class);
         boolean repeatable = delivery.isRepeatable() && call.outcome() != Outcome.FATAL;
         if (error != null && refusal != null) {
-            boolean hopeless = delivery.isHopeless(refusal, call);
-            if (repeatable && !hopeless) {
-                return pause(LONGEST_PAUSE_NANOS, refusal, this::again);
+            boolean waitPointless = delivery.isWaitPointless(refusal, call);
+            if (repeatable && !waitPointless) {
+                return pause(MAX_PAUSE_NANOS, refusal, this::again);
             }
-            delivery.logRefusal(refusal, hopeless);
+            delivery.logRefusal(refusal, waitPointless);
             ReceivedMessage message = delivery.message();
             call.end(message.forErrorHandler(error, delivery.hasWritten(), delivery.hasWaited()), Outcome.REFUSED);
-            return repeatable && message.wouldSpin() ? pause(LONGEST_PAUSE_NANOS, null, this::finish) : finish();
+            return repeatable && message.wouldSpin() ? pause(MAX_PAUSE_NANOS, null, this::finish) : finish();
         }
         if (repeatable && delivery.isRestarting()) {
-            return pause(LONGEST_PAUSE_NANOS, null, this::again);
+            return pause(MAX_PAUSE_NANOS, null, this::again);
         }
         return repeatable && error != null && delivery.hasFailedProbe() ? pause(0, null, this::again) : finish();
     }
@@ -63,7 +64,7 @@ final class ListenerSupervision extends WaitingSupervision {
     @Override
     protected Decision again() {
         if (delivery.message().isTransacted()) {
-            delivery.sendBack(call, "a guard held it up, and its transaction must start afresh");
+            delivery.sendBack(call, "a guard delayed it, and it needs a new transaction");
             return finish();
         }
         delivery.restarted();

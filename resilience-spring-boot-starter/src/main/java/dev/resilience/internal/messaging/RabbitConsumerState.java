@@ -19,10 +19,12 @@ import org.springframework.aop.framework.ProxyFactory;
  *
  * <p>The broker's {@code consumer_timeout} also runs for the messages that are prefetched behind a waiting one. So waits
  * are added up for as long as the consumer is busy. When they reach a share of the timeout, one message after another
- * is requeued, which keeps their order, until one of those comes round again.
+ * is requeued, which keeps their order, until one of those is redelivered.
  */
 final class RabbitConsumerState {
-    /** Waits take this share of the timeout. The rest is for the listener's work on the prefetched messages. */
+    /**
+     * Waits take the timeout divided by this number. The rest is for the listener's work on the prefetched messages.
+     */
     private static final int WAITS_PER_TIMEOUT = 3;
 
     /** A gap this long between two messages shows that none was prefetched. */
@@ -48,17 +50,17 @@ final class RabbitConsumerState {
         this.waitBudgetNanos = consumerTimeout.toNanos() / WAITS_PER_TIMEOUT;
     }
 
-    /** Answers false if the message was prefetched too long ago, and must be requeued. */
+    /** Returns false if the message was prefetched too long ago, and must be requeued. */
     synchronized boolean begin(RabbitMessage message, List<Message> parts, long now) {
         current = message;
-        if (now - lastEndedAt > IDLE_NANOS || requeued.size() >= MAX_PREFETCH || cameRound(parts)) {
+        if (now - lastEndedAt > IDLE_NANOS || requeued.size() >= MAX_PREFETCH || isRedeliveryOfRequeued(parts)) {
             waited = 0;
             requeued.clear();
         }
         return !isOverdue();
     }
 
-    private boolean cameRound(List<Message> parts) {
+    private boolean isRedeliveryOfRequeued(List<Message> parts) {
         return !requeued.isEmpty()
                 && parts.stream()
                         .anyMatch(part ->
@@ -93,7 +95,9 @@ final class RabbitConsumerState {
         return waited >= waitBudgetNanos;
     }
 
-    /** The channel for a listener that acknowledges by hand. It tells the current message of that. */
+    /**
+     * The channel for a listener that acknowledges manually. It reports each acknowledgement to the current message.
+     */
     synchronized Channel watchedChannel() {
         if (watched == null) {
             ProxyFactory proxy = new ProxyFactory(channel);

@@ -76,7 +76,7 @@ final class RabbitContainers extends ContainerAdapter {
                 .getProxy(getClass().getClassLoader()));
     }
 
-    /** Answers false if it was adapted before. */
+    /** Returns false if it was adapted before. */
     private boolean adaptContainer(AbstractMessageListenerContainer container) {
         Advice[] chain = Objects.requireNonNull(adviceChain.read(container));
         if (Stream.of(chain).anyMatch(RabbitConsumers.class::isInstance)) {

@@ -16,7 +16,7 @@ import org.springframework.amqp.core.Message;
 import org.springframework.amqp.core.MessageListener;
 import org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer;
 
-/** A RabbitMQ message, or a batch, with its listener. While it waits, it stays unacknowledged on its channel. */
+/** A RabbitMQ message, or a batch, that a listener is processing. While it waits, it stays unacknowledged on its channel. */
 final class RabbitMessage implements ReceivedMessage {
     /** A wait is short if this many fit in its consumer's budget for waits. */
     private static final int SHORT_WAITS_PER_BUDGET = 10;
@@ -42,8 +42,8 @@ final class RabbitMessage implements ReceivedMessage {
         Delivery own = new Delivery(deliveries, this);
         delivery = own;
         boolean manual = container.getAcknowledgeMode().isManual();
-        // A stopping container would still work through what it has prefetched, which at a guard's pace outlasts
-        // shutdown.
+        // A stopping container would still process all that it has prefetched, which at a guard's rate takes longer
+        // than shutdown allows.
         boolean runs =
                 (state.begin(this, parts, own.now()) && !(state.hasWaited() && isConsumerStopping())) || isSettled();
         Throwable error =
@@ -81,7 +81,7 @@ final class RabbitMessage implements ReceivedMessage {
                 "A guard held up the listener", cause, parts.toArray(Message[]::new));
     }
 
-    /** Hears that the listener acknowledges or rejects a tag, and answers whether the broker may hear it too. */
+    /** Records that the listener acknowledges or rejects a tag, and returns whether to pass that on to the broker. */
     boolean maySettle(long tag) {
         if (parts.stream().noneMatch(part -> part.getMessageProperties().getDeliveryTag() == tag)) {
             return true;
@@ -144,7 +144,7 @@ final class RabbitMessage implements ReceivedMessage {
         state.addWait(waitedNanos);
     }
 
-    /** The cause has the message requeued even where {@code default-requeue-rejected} is false. */
+    /** The cause makes the container requeue the message even if {@code default-requeue-rejected} is false. */
     @Override
     public CancellationException cancellation(String why) {
         CancellationException cancellation = new WaitCancelledException(why);

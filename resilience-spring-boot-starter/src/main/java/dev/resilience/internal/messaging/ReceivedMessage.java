@@ -23,16 +23,19 @@ interface ReceivedMessage {
     /** This consumer's deliveries whose {@code @Async void} listener still runs and has waited. Any thread uses it. */
     Set<Delivery> detachedWaiters();
 
-    /** Whether the container runs the listener in a transaction, which only a redelivery starts afresh. */
+    /** Whether the container runs the listener in a transaction, which only a redelivery can restart. */
     boolean isTransacted();
 
     /** How long waits may last without a call of {@link #keepAlive}. */
     long keepAliveIntervalNanos();
 
-    /** Is called on the consumer's thread, with the time spent waiting since the last call. */
+    /** Called on the consumer's thread, with the time spent waiting since the last call. */
     void keepAlive(long waitedNanos, boolean canGoBack);
 
-    /** What ends a wait early. Guards take it for a cancel, so it is not counted and no fallback hides it. */
+    /**
+     * The exception that ends a wait early. Guards treat it as a cancellation, so it is not counted and no fallback
+     * hides it.
+     */
     default CancellationException cancellation(String why) {
         return new WaitCancelledException(why);
     }

@@ -17,16 +17,16 @@ abstract class WaitingSupervision implements Supervisor.Supervision {
     static final long STEP_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     /** A guard is asked at least this often, so that a changed setting takes effect. */
-    static final long LONGEST_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
+    static final long MAX_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    private static final long SHORTEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final long MIN_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     /** A deadline is moved ahead by this much more than a step, in case the step's timer is late. */
     private static final long TIMER_MARGIN_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     protected final Delivery delivery;
     protected final Call call;
-    private long backoff = SHORTEST_PAUSE_NANOS;
+    private long backoff = MIN_PAUSE_NANOS;
     private long waited;
     private boolean waiting;
     private @Nullable Wait currentStep;
@@ -39,19 +39,19 @@ abstract class WaitingSupervision implements Supervisor.Supervision {
     /** Whether something other than the broker's needs ends the wait. It then ends the call too. */
     protected abstract boolean endsWait(long waitedNanos);
 
-    /** Waits for as long as the refusal says. Where it says nothing, each pause is twice the last. */
-    protected final Decision waitOut(RefusedException refusal, Supplier<Decision> next) {
+    /** Waits for the refusal's retry-after time. If it has none, it uses exponential backoff. */
+    protected final Decision waitAfter(RefusedException refusal, Supplier<Decision> next) {
         long nanos = refusal.retryAfter()
-                .map(after -> after.compareTo(Duration.ofNanos(LONGEST_PAUSE_NANOS)) < 0
-                        ? Math.max(after.toNanos(), SHORTEST_PAUSE_NANOS)
-                        : LONGEST_PAUSE_NANOS)
+                .map(after -> after.compareTo(Duration.ofNanos(MAX_PAUSE_NANOS)) < 0
+                        ? Math.max(after.toNanos(), MIN_PAUSE_NANOS)
+                        : MAX_PAUSE_NANOS)
                 .orElse(backoff);
-        backoff = Math.min(2 * backoff, LONGEST_PAUSE_NANOS);
+        backoff = Math.min(2 * backoff, MAX_PAUSE_NANOS);
         return pause(nanos, refusal, next);
     }
 
     protected final Decision pause(long nanos, @Nullable RefusedException refusal, Supplier<Decision> next) {
-        if (!delivery.isOpen() || delivery.endIfDueBack(call) || endsWait(waited)) {
+        if (!delivery.isOpen() || delivery.endIfMustGoBack(call) || endsWait(waited)) {
             return cutShort();
         }
         if (nanos <= 0) {
@@ -102,7 +102,7 @@ abstract class WaitingSupervision implements Supervisor.Supervision {
                 return whole.resume().get();
             }
             if (delivery.isOpen() && delivery.mustStop()) {
-                // The guard takes back its place. Its refusal must not reach a fallback.
+                // The guard removes the call from its queue. Its refusal must not reach a fallback.
                 var unusedRefusal = whole.giveUp().get();
                 delivery.sendBack(call, "its consumer is stopping");
                 return DONE;
@@ -113,12 +113,14 @@ abstract class WaitingSupervision implements Supervisor.Supervision {
         return currentStep;
     }
 
-    /** The answer to a wait that ends early. */
+    /** The decision when a wait ends early. */
     protected Decision cutShort() {
         return end();
     }
 
-    /** A timeout around the call is for work. If it counted waits, a refusal would cost the message after all. */
+    /**
+     * A timeout around the call limits its work. If it also counted waits, a refusal would still make the message fail.
+     */
     protected final void postponeDeadlines(long nanos) {
         DeadlineScope deadline = call.deadline();
         if (deadline != null) {
@@ -126,7 +128,7 @@ abstract class WaitingSupervision implements Supervisor.Supervision {
         }
     }
 
-    /** Has the driver run the call from its first policy, as if it were new. */
+    /** Makes the driver run the call from its first policy, as if it were new. */
     protected Decision again() {
         call.nestIn(call.parent());
         call.setStarted(false);

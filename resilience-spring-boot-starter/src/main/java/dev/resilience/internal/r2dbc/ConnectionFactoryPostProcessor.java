@@ -22,7 +22,7 @@ import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.core.Ordered;
 import reactor.core.publisher.Mono;
 
-/** Has each connection factory lend out watched connections. A pool keeps its own type. */
+/** Makes each connection factory wrap its connections in a {@link WatchedConnection}. A pool keeps its own type. */
 final class ConnectionFactoryPostProcessor implements BeanPostProcessor, Ordered {
     private final ConfigurableListableBeanFactory beans;
     private final List<String> unwatchable = new CopyOnWriteArrayList<>();
@@ -33,7 +33,10 @@ final class ConnectionFactoryPostProcessor implements BeanPostProcessor, Ordered
         this.beans = beans;
     }
 
-    /** From now on, a connection that is borrowed outside any timeout or retry may still meet one. */
+    /**
+     * Also watches connections that are borrowed outside any timeout or retry, because they may be used inside one
+     * later.
+     */
     void watchAll() {
         watchesAll = true;
     }
@@ -92,16 +95,16 @@ final class ConnectionFactoryPostProcessor implements BeanPostProcessor, Ordered
             // Code that ends in block() or toFuture() has no call in its context, but borrows on the call's thread.
             Call call = context.hasKey(Call.class) ? null : CurrentCall.get();
             Call borrower = call == null ? null : call.fork();
-            Call user = context.getOrDefault(Call.class, borrower);
-            return watchesAll || user != null
+            Call subscriber = context.getOrDefault(Call.class, borrower);
+            return watchesAll || subscriber != null
                     ? Mono.from(borrowed)
-                            .doOnError(error -> DatabaseFailures.report(user, error))
+                            .doOnError(error -> DatabaseFailures.report(subscriber, error))
                             .map(each -> WatchedConnection.around((Connection) each, borrower))
                     : Mono.from(borrowed);
         });
     }
 
-    /** Before others' wrappers, which would hide the pool's type. */
+    /** Before the wrappers of other libraries, which would hide the pool's type. */
     @Override
     public int getOrder() {
         return HIGHEST_PRECEDENCE;

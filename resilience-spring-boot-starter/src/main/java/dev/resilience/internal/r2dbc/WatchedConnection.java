@@ -134,9 +134,9 @@ final class WatchedConnection implements InvocationHandler {
         }
         // R2DBC cannot stop a statement, and reports its errors inside the results. So it counts from the start, and
         // no caller waits for it past the deadline.
-        WriteLog record = call.writes();
-        if (record != null) {
-            record.markWritten();
+        WriteLog log = call.writes();
+        if (log != null) {
+            log.markWritten();
         }
         return results.doOnNext(result -> call.beginWriteEvenIfLate().end(true));
     }

@@ -20,8 +20,8 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Boot's own check of Redis takes the application DOWN. Where Redis was added only for sharing, a load balancer would
- * then drop every instance at once, though all of them work.
+ * Removes Boot's Redis health check if the application uses Redis only for sharing. In a Redis outage that check
+ * reports DOWN, and a load balancer would drop every instance at once, although all of them work.
  */
 final class BootHealthCheck {
     private static final String ENABLED = "management.health.redis.enabled";
@@ -50,7 +50,7 @@ final class BootHealthCheck {
         }
         if (dropped) {
             LogFactory.getLog(BootHealthCheck.class)
-                    .info("No bean uses Redis but for sharing, so health stays UP without it. To keep Spring Boot's"
+                    .info("No bean uses Redis except for sharing, so health stays UP without it. To keep Spring Boot's"
                             + " own check of Redis, set " + ENABLED + "=true.");
         }
     }
@@ -82,10 +82,10 @@ final class BootHealthCheck {
     private static boolean isUsed(String bean, ConfigurableListableBeanFactory beans, Set<String> seen) {
         return Stream.of(beans.getDependentBeans(bean))
                 .filter(name -> seen.add(name) && !NEED_NO_REDIS.contains(name))
-                .anyMatch(name -> !isPlumbing(name, beans) || isUsed(name, beans, seen));
+                .anyMatch(name -> !isSpringInfrastructure(name, beans) || isUsed(name, beans, seen));
     }
 
-    private static boolean isPlumbing(String name, ConfigurableListableBeanFactory beans) {
+    private static boolean isSpringInfrastructure(String name, ConfigurableListableBeanFactory beans) {
         Object bean = Objects.requireNonNullElse(beans.getSingleton(name), "");
         return name.toLowerCase(Locale.ROOT).contains("redis")
                 && bean.getClass().getName().startsWith("org.springframework.")

@@ -6,7 +6,7 @@ import java.nio.charset.StandardCharsets;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.core.script.RedisScript;
 
-/** A Lua script that works on one key and answers with a list. */
+/** A Lua script that works on one key and returns a list. */
 record LuaScript(String text, String sha) {
     LuaScript(String text) {
         this(text, RedisScript.of(text).getSha1());

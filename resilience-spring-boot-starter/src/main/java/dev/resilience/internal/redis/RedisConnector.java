@@ -28,19 +28,19 @@ import org.springframework.data.redis.connection.lettuce.LettuceClientConfigurat
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /**
- * A connection of our own, with the application's addresses, credentials, TLS and threads. It never reconnects, so it
- * has no queue to replay. A new one looks for the master, or the cluster's nodes, afresh.
+ * Our own connection, with the application's addresses, credentials, TLS and threads. It never reconnects, so it has no
+ * queue of commands to replay. Each new connection looks up the master, or the cluster's nodes, again.
  */
 final class RedisConnector implements AutoCloseable {
     private final ClientResources resources;
     private final LettuceConnectionFactory factory;
     private final RedisScriptingAsyncCommands<String, String> commands;
 
-    /** Left to the client's shutdown, each node's connection would be closed twice, with a warning. */
+    /** If the client's shutdown closed them, each node's connection would be closed twice, with a warning. */
     private Runnable closeNodes = () -> {};
 
-    /** Throws {@link IllegalArgumentException} if the application has no settings that can serve. */
-    static Supplier<RedisConnector> like(ListableBeanFactory beans, Duration patience) {
+    /** Throws {@link IllegalArgumentException} if the application has no usable Redis settings. */
+    static Supplier<RedisConnector> fromApplication(ListableBeanFactory beans, Duration backgroundTimeout) {
         if (!(beans.getBeanProvider(RedisConnectionFactory.class).getIfUnique()
                 instanceof LettuceConnectionFactory theirs)) {
             throw new IllegalArgumentException("sharing needs one LettuceConnectionFactory bean, or a @Primary one."
@@ -56,11 +56,11 @@ final class RedisConnector implements AutoCloseable {
             throw new IllegalArgumentException("sharing cannot use a static list of master and replicas."
                     + " Name the master alone, or use Sentinel or Cluster.");
         }
-        return () -> new RedisConnector(theirs, patience);
+        return () -> new RedisConnector(theirs, backgroundTimeout);
     }
 
     @SuppressWarnings("deprecation") // What replaces async() is not in the Lettuce of Boot 3.5.
-    private RedisConnector(LettuceConnectionFactory theirs, Duration patience) {
+    private RedisConnector(LettuceConnectionFactory theirs, Duration backgroundTimeout) {
         RedisConfiguration servers = Stream.<RedisConfiguration>of(
                         theirs.getClusterConfiguration(),
                         theirs.getSentinelConfiguration(),
@@ -69,26 +69,26 @@ final class RedisConnector implements AutoCloseable {
                 .findFirst()
                 .orElseGet(theirs::getStandaloneConfiguration);
         resources = untraced(theirs.getRequiredNativeClient().getResources());
-        factory = new LettuceConnectionFactory(servers, settings(theirs, resources, patience));
+        factory = new LettuceConnectionFactory(servers, settings(theirs, resources, backgroundTimeout));
         factory.start();
         try {
             AbstractRedisClient client = factory.getRequiredNativeClient();
             if (client instanceof RedisClusterClient cluster) {
                 StatefulRedisClusterConnection<String, String> nodes = cluster.connect();
                 closeNodes = nodes::close;
-                commands = reachMasters(nodes).async();
+                commands = connectToMasters(nodes).async();
             } else {
                 commands = ((RedisClient) client).connect().async();
             }
         } catch (RuntimeException e) {
             // The handshake's timer is still set, and logs an error if its event loop has ended with the last client.
-            CompletableFuture.delayedExecutor(2 * patience.toMillis(), TimeUnit.MILLISECONDS)
+            CompletableFuture.delayedExecutor(2 * backgroundTimeout.toMillis(), TimeUnit.MILLISECONDS)
                     .execute(this::close);
             throw e;
         }
     }
 
-    /** A span for each heartbeat and each decision would drown the application's traces. */
+    /** A tracing span for each heartbeat and each decision would flood the application's traces. */
     private static ClientResources untraced(ClientResources theirs) {
         return ClientResources.builder()
                 .eventLoopGroupProvider(theirs.eventLoopGroupProvider())
@@ -102,7 +102,7 @@ final class RedisConnector implements AutoCloseable {
     }
 
     private static LettuceClientConfiguration settings(
-            LettuceConnectionFactory factory, ClientResources resources, Duration patience) {
+            LettuceConnectionFactory factory, ClientResources resources, Duration backgroundTimeout) {
         LettuceClientConfiguration theirs = factory.getClientConfiguration();
         ClientOptions given = theirs.getClientOptions().orElseGet(ClientOptions::create);
         ClientOptions.Builder options = factory.isClusterAware() ? ClusterClientOptions.builder(given) : given.mutate();
@@ -111,12 +111,12 @@ final class RedisConnector implements AutoCloseable {
                 .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
                 .socketOptions(given.getSocketOptions()
                         .mutate()
-                        .connectTimeout(patience)
+                        .connectTimeout(backgroundTimeout)
                         .build());
         LettuceClientConfiguration.LettuceClientConfigurationBuilder ours = LettuceClientConfiguration.builder()
                 .clientOptions(options.build())
                 .clientResources(resources)
-                .commandTimeout(patience)
+                .commandTimeout(backgroundTimeout)
                 .shutdownQuietPeriod(Duration.ZERO);
         theirs.getClientName().ifPresent(ours::clientName);
         theirs.getRedisCredentialsProviderFactory().ifPresent(ours::redisCredentialsProviderFactory);
@@ -129,8 +129,11 @@ final class RedisConnector implements AutoCloseable {
         return ours.build();
     }
 
-    /** Else the first call to each would spend its budget on a handshake. One that is down shows in later calls. */
-    private static StatefulRedisClusterConnection<String, String> reachMasters(
+    /**
+     * Connects to each master now, or the first call to it would spend its budget on a handshake. A master that is down
+     * is detected by later calls.
+     */
+    private static StatefulRedisClusterConnection<String, String> connectToMasters(
             StatefulRedisClusterConnection<String, String> cluster) {
         CompletableFuture.allOf(cluster.getPartitions().stream()
                         .filter(node -> !node.hasNoSlots())

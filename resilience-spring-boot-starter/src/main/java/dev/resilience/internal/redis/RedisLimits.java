@@ -8,22 +8,22 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Limits' state in Redis: one hash for each key, which one script reads and writes. */
+/** The state of shared limits in Redis: one hash for each key, which one script reads and writes. */
 final class RedisLimits implements SharedState {
-    private final RedisSession link;
+    private final RedisSession session;
     private final LuaScript script;
 
     /** The start of the keys of each limit and tier. Settings bound its size. */
     private final Map<String, String> prefixes = new ConcurrentHashMap<>();
 
-    RedisLimits(RedisSession link, LuaScript script) {
-        this.link = link;
+    RedisLimits(RedisSession session, LuaScript script) {
+        this.session = session;
         this.script = script;
     }
 
     @Override
     public CompletableFuture<@Nullable Answer> take(Ask ask) {
-        return link.run(script, key(ask), arguments(ask))
+        return session.run(script, key(ask), arguments(ask))
                 .thenApply(reply -> reply == null
                         ? null
                         : new Answer(
@@ -36,14 +36,14 @@ final class RedisLimits implements SharedState {
         String[] arguments = Arrays.copyOf(arguments(ask), 7);
         arguments[5] = Long.toString(granted.stamp());
         arguments[6] = Long.toString(granted.delay());
-        link.run(script, key(ask), arguments);
+        session.run(script, key(ask), arguments);
     }
 
     private String key(Ask ask) {
         Limit limit = ask.limit();
         String prefix = prefixes.computeIfAbsent(
                 limit.name() + ":" + limit.tier(),
-                absent -> link.key("limit:" + Names.squash(limit.name()) + ":" + RedisSession.escape(limit.tier())));
+                absent -> session.key("limit:" + Names.squash(limit.name()) + ":" + RedisSession.escape(limit.tier())));
         String key = ask.key();
         return key == null ? prefix : prefix + ":" + RedisSession.escape(key);
     }
@@ -68,16 +68,16 @@ final class RedisLimits implements SharedState {
 
     @Override
     public long budget() {
-        return link.budget().toNanos();
+        return session.budget().toNanos();
     }
 
     @Override
     public void overdue(Ask ask) {
-        link.overdue(key(ask));
+        session.overdue(key(ask));
     }
 
     @Override
     public int instances() {
-        return link.instances();
+        return session.instances();
     }
 }

@@ -20,20 +20,21 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
 /**
- * The way to Redis, and whether it can be used.
+ * The connection to Redis, and whether it can be used.
  *
- * <p>The first command that fails or is late takes the link down, and from then on calls send nothing. One thread
- * brings it back, when Redis takes a write for the key that failed within the budget. It tries at once, so that a pause
- * of this process costs a moment and no log line. The same thread counts the instances.
+ * <p>The first command that fails or is late marks the session as down, and from then on calls send nothing. A
+ * background thread marks it as up again when Redis accepts a write for the failed key within the budget. The thread
+ * tries at once, so a pause of this process causes only a short interruption and no log line. The same thread counts
+ * the instances.
  */
 final class RedisSession {
     private static final Log LOG = LogFactory.getLog(RedisSession.class);
     private static final LuaScript INSTANCES = LuaScript.named("instances");
     private static final LuaScript PROBE = LuaScript.named("probe");
-    private static final long BEAT_MILLIS = 500;
-    private static final Duration LIFE = Duration.ofSeconds(5);
+    private static final long HEARTBEAT_MILLIS = 500;
+    private static final Duration INSTANCE_TTL = Duration.ofSeconds(5);
 
-    /** Why the link is down, and the key that showed it. */
+    /** Why the session is down, and the key that showed it. */
     private record Fault(String key, String cause) {}
 
     private final Supplier<RedisConnector> connector;
@@ -56,12 +57,12 @@ final class RedisSession {
         fault.set(new Fault(key("instances"), "not connected"));
     }
 
-    /** How long to wait for what no call is waiting for, such as a new connection. */
-    static Duration patience(Duration budget) {
+    /** The timeout for work that no call is waiting for, such as a new connection. */
+    static Duration backgroundTimeout(Duration budget) {
         return budget.plusSeconds(2);
     }
 
-    /** Text in a key can neither pass for a separator nor, with braces, choose a cluster's slot. */
+    /** Escapes text so that it cannot be read as a separator, or choose a cluster slot with braces. */
     static String escape(String text) {
         return URLEncoder.encode(text, StandardCharsets.UTF_8);
     }
@@ -146,7 +147,7 @@ final class RedisSession {
     private void watch() {
         try {
             while (true) {
-                boolean unused = wake.tryAcquire(BEAT_MILLIS, TimeUnit.MILLISECONDS);
+                boolean unused = wake.tryAcquire(HEARTBEAT_MILLIS, TimeUnit.MILLISECONDS);
                 wake.drainPermits();
                 if (watcher != Thread.currentThread()) {
                     break;
@@ -157,7 +158,7 @@ final class RedisSession {
                 await(INSTANCES, key("instances"), id, "0");
             }
         } catch (InterruptedException | ExecutionException | TimeoutException e) {
-            LOG.debug("Could not sign off. The entry expires by itself.", e);
+            LOG.debug("Could not deregister this instance. The entry expires by itself.", e);
         } finally {
             disconnect();
         }
@@ -169,12 +170,12 @@ final class RedisSession {
             if (connection == null) {
                 connection = connector.get();
             }
-            int counted = ((Long) await(INSTANCES, key("instances"), id, Long.toString(LIFE.toMillis()))
+            int counted = ((Long) await(INSTANCES, key("instances"), id, Long.toString(INSTANCE_TTL.toMillis()))
                             .get(0))
                     .intValue();
             Fault known = fault.get();
-            // After an outage the others need a moment to sign on again.
-            boolean settled = known == null && System.nanoTime() - upSince > LIFE.toNanos();
+            // After an outage the others need a moment to register again.
+            boolean settled = known == null && System.nanoTime() - upSince > INSTANCE_TTL.toNanos();
             instances = settled ? counted : Math.max(instances, counted);
             if (known != null) {
                 resume(known);
@@ -218,14 +219,14 @@ final class RedisSession {
         }
     }
 
-    /** Blocks, and tries also while the link is down, if there is a connection. */
+    /** Blocks until Redis replies. It is tried even while the session is down, as long as there is a connection. */
     List<Object> await(LuaScript script, String key, String... arguments)
             throws InterruptedException, ExecutionException, TimeoutException {
         RedisConnector current = connection;
         if (current == null) {
             throw new ExecutionException("not connected", null);
         }
-        return current.run(script, key, arguments).get(patience(budget).toNanos(), TimeUnit.NANOSECONDS);
+        return current.run(script, key, arguments).get(backgroundTimeout(budget).toNanos(), TimeUnit.NANOSECONDS);
     }
 
     private void disconnect() {
@@ -242,7 +243,7 @@ final class RedisSession {
         wake.release();
         try {
             if (thread != null) {
-                thread.join(2 * patience(budget).toMillis());
+                thread.join(2 * backgroundTimeout(budget).toMillis());
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

@@ -19,7 +19,7 @@ final class RedisStore implements ChangeStore, AutoCloseable {
     /** How long a write may take to reach Redis. It is well under the time for which its answer is awaited. */
     private static final long WRITE_MILLIS = 1000;
 
-    private final RedisSession link;
+    private final RedisSession session;
     private final String key;
     private final ScheduledExecutorService poller =
             Executors.newSingleThreadScheduledExecutor(task -> RedisSession.daemon("resilience-redis-changes", task));
@@ -29,9 +29,9 @@ final class RedisStore implements ChangeStore, AutoCloseable {
 
     private volatile long clockOffset;
 
-    RedisStore(RedisSession link) {
-        this.link = link;
-        key = link.key("changes");
+    RedisStore(RedisSession session) {
+        this.session = session;
+        key = session.key("changes");
     }
 
     @Override
@@ -79,14 +79,15 @@ final class RedisStore implements ChangeStore, AutoCloseable {
     /** An operator can wait longer than a call, so changes still get through a Redis that is too slow for limits. */
     private List<Object> run(String... arguments) {
         try {
-            return link.await(CHANGES, key, arguments);
+            return session.await(CHANGES, key, arguments);
         } catch (InterruptedException | ExecutionException | TimeoutException e) {
             if (e instanceof InterruptedException) {
                 Thread.currentThread().interrupt();
             }
             digest = null;
             throw new Unavailable(
-                    "Redis cannot be used (" + Objects.requireNonNullElse(link.outage(), link.describe(e)) + ")", e);
+                    "Redis cannot be used (" + Objects.requireNonNullElse(session.outage(), session.describe(e)) + ")",
+                    e);
         }
     }
 

@@ -23,7 +23,7 @@ public final class RedisSupport
     private final ApplicationContext context;
     private final RedisSettings settings;
     private final List<MeterRegistry> meters = new ArrayList<>();
-    private volatile @Nullable RedisSession link;
+    private volatile @Nullable RedisSession session;
     private @Nullable RedisStore store;
     private volatile boolean running;
     private boolean refreshed;
@@ -33,44 +33,46 @@ public final class RedisSupport
         this.settings = settings;
     }
 
-    /** Throws {@link IllegalArgumentException} with what the application lacks. */
+    /** Throws {@link IllegalArgumentException} that says what the application lacks. */
     public SharedState limits() {
-        return new RedisLimits(link(), LuaScript.named("limit"));
+        return new RedisLimits(session(), LuaScript.named("limit"));
     }
 
     /** Throws as {@link #limits} does. */
     public synchronized ChangeStore store() {
-        RedisSession opened = link(); // First, because loading the store's class needs the library.
+        RedisSession opened = session(); // First, because loading the store's class needs the library.
         store = new RedisStore(opened);
         return store;
     }
 
-    synchronized RedisSession link() {
-        RedisSession known = link;
+    synchronized RedisSession session() {
+        RedisSession known = session;
         if (known != null) {
             return known;
         }
         String name = context.getEnvironment()
                 .getProperty("spring.application.name", "")
                 .strip();
-        List<String> lacking = new ArrayList<>();
+        List<String> missing = new ArrayList<>();
         if (!Stream.of(
                         "org.springframework.data.redis.connection.RedisConnectionFactory",
                         "io.lettuce.core.RedisClient")
                 .allMatch(type -> ClassUtils.isPresent(type, context.getClassLoader()))) {
-            lacking.add("sharing needs Redis and its Lettuce client. Add the dependency"
+            missing.add("sharing needs Redis and its Lettuce client. Add the dependency"
                     + " org.springframework.boot:spring-boot-starter-data-redis.");
         }
         if (name.isEmpty()) {
-            lacking.add("keys in Redis start with the application's name. Set spring.application.name.");
+            missing.add("keys in Redis start with the application's name. Set spring.application.name.");
         }
-        if (!lacking.isEmpty()) {
-            throw new IllegalArgumentException(String.join(" Also, ", lacking));
+        if (!missing.isEmpty()) {
+            throw new IllegalArgumentException(String.join(" Also, ", missing));
         }
         RedisSession opened = new RedisSession(
-                RedisConnector.like(context, RedisSession.patience(settings.budget())), name, settings.budget());
+                RedisConnector.fromApplication(context, RedisSession.backgroundTimeout(settings.budget())),
+                name,
+                settings.budget());
         opened.start();
-        link = opened;
+        session = opened;
         meters.forEach(registry -> measure(opened, registry));
         if (refreshed) {
             BootHealthCheck.dropIfOnlyWeUseRedis(context);
@@ -81,14 +83,14 @@ public final class RedisSupport
     @Override
     public synchronized void onApplicationEvent(ContextRefreshedEvent event) {
         refreshed |= event.getApplicationContext() == context;
-        if (refreshed && link != null) {
+        if (refreshed && session != null) {
             BootHealthCheck.dropIfOnlyWeUseRedis(context);
         }
     }
 
     /** The details for health. There are none if nothing is shared. */
     public Map<String, Object> health() {
-        RedisSession known = link;
+        RedisSession known = session;
         if (known == null) {
             return Map.of();
         }
@@ -99,19 +101,19 @@ public final class RedisSupport
     @Override
     public synchronized void bindTo(MeterRegistry registry) {
         meters.add(registry);
-        if (link != null) {
-            measure(link, registry);
+        if (session != null) {
+            measure(session, registry);
         }
     }
 
-    private static void measure(RedisSession link, MeterRegistry registry) {
-        Gauge.builder("resilience.redis.up", () -> link.outage() == null ? 1 : 0)
+    private static void measure(RedisSession session, MeterRegistry registry) {
+        Gauge.builder("resilience.redis.up", () -> session.outage() == null ? 1 : 0)
                 .description("Whether limits and changes are being shared")
                 .register(registry);
-        Gauge.builder("resilience.redis.instances", link::instances)
+        Gauge.builder("resilience.redis.instances", session::instances)
                 .description("The last known number of instances")
                 .register(registry);
-        FunctionCounter.builder("resilience.redis.interruptions", link, RedisSession::interruptions)
+        FunctionCounter.builder("resilience.redis.interruptions", session, RedisSession::interruptions)
                 .description("How often sharing stopped, for however short a time")
                 .register(registry);
     }
@@ -119,16 +121,16 @@ public final class RedisSupport
     @Override
     public synchronized void start() {
         running = true;
-        if (link != null) {
-            link.start();
+        if (session != null) {
+            session.start();
         }
     }
 
     @Override
     public synchronized void stop() {
         running = false;
-        if (link != null) {
-            link.stop();
+        if (session != null) {
+            session.stop();
         }
     }
 

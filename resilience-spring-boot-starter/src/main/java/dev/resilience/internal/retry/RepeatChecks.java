@@ -6,7 +6,7 @@ import dev.resilience.internal.support.Libraries;
 import dev.resilience.internal.support.Repeatability;
 import dev.resilience.internal.transaction.Transactions;
 
-/** Joins all that must still hold for an attempt to be repeated. */
+/** Combines all the conditions that must still hold for an attempt to be repeated. */
 public final class RepeatChecks {
     private RepeatChecks() {}
 

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Arguments that a first attempt may have used up, so that a second would succeed with a part of its input. */
 final class SingleUseArguments {
-    /** They go by name, as most of their libraries are optional. */
+    /** The types are matched by name, because most of their libraries are optional. */
     private static final Set<String> USED_UP = Set.of(
             "java.io.InputStream",
             "java.io.OutputStream",
@@ -36,7 +36,7 @@ final class SingleUseArguments {
     private static final Set<String> MAYBE_USED_UP = Set.of(
             "jakarta.servlet.ServletResponse", "java.util.concurrent.Flow$Publisher", "org.reactivestreams.Publisher");
 
-    /** So may these, if the HTTP request has a body. */
+    /** These may also stand for such a body, if the HTTP request has one. */
     private static final Set<String> REQUESTS = Set.of(
             "jakarta.servlet.ServletRequest",
             "org.springframework.http.HttpInputMessage",
@@ -57,7 +57,7 @@ final class SingleUseArguments {
                         value -> isAnyOf(value.getClass(), REQUESTS) || isAnyOf(value.getClass(), MAYBE_USED_UP));
     }
 
-    /** It falls when an attempt drains a queue, or removes from a list what it has sent. */
+    /** The count decreases when an attempt drains a queue, or removes from a list what it has sent. */
     private static long elementsOf(@Nullable Object[] arguments) {
         long count = 0;
         for (Object argument : arguments) {

@@ -19,7 +19,7 @@ public final class SecurityCors {
 
     private SecurityCors() {}
 
-    /** The servlet stack's. */
+    /** For the servlet stack. */
     public static final class Servlet {
         private Servlet() {}
 
@@ -42,7 +42,7 @@ public final class SecurityCors {
         }
     }
 
-    /** WebFlux's. */
+    /** For WebFlux. */
     public static final class Reactive {
         private Reactive() {}
 

@@ -17,7 +17,7 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
 
-/** The user of the current thread, and the exceptions that turn a user away. */
+/** The user of the current thread, and the exceptions that deny a user access. */
 public final class SecurityUsers {
     private static final AuthenticationTrustResolver TRUST = new AuthenticationTrustResolverImpl();
 
@@ -44,7 +44,7 @@ public final class SecurityUsers {
         return nameOf(authentication) == null ? null : authentication;
     }
 
-    /** Whether this is Spring Security's stand-in for a caller who has not logged in. */
+    /** Whether this is Spring Security's placeholder for a caller who has not logged in. */
     public static boolean isAnonymous(Principal principal) {
         return principal instanceof Authentication authentication && nameOf(authentication) == null;
     }
@@ -61,7 +61,7 @@ public final class SecurityUsers {
         return claim instanceof String || claim instanceof Number ? claim.toString() : null;
     }
 
-    /** A user with no name cannot be told from others, and so counts as unknown. */
+    /** A user with no name cannot be distinguished from others, and so counts as unknown. */
     static @Nullable String nameOf(@Nullable Authentication authentication) {
         return authentication != null
                         && TRUST.isAuthenticated(authentication)

@@ -8,14 +8,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The transaction that one connection is in: whether it holds a write, and whose statements it has run. */
 public final class OpenTransaction {
-    private final List<WriteLog> users = new ArrayList<>(0);
+    private final List<WriteLog> writeLogs = new ArrayList<>(0);
     private boolean holdsWrite;
 
     public synchronized void add(@Nullable Call call, StatementKind kind) {
         holdsWrite |= kind != StatementKind.QUERY;
-        WriteLog record = call == null ? null : call.writes();
-        if (record != null) {
-            record.joinTransaction(users);
+        WriteLog log = call == null ? null : call.writes();
+        if (log != null) {
+            log.joinTransaction(writeLogs);
         }
     }
 
@@ -27,13 +27,13 @@ public final class OpenTransaction {
     public synchronized boolean end(boolean mayHaveCommitted) {
         boolean wrote = holdsWrite && mayHaveCommitted;
         holdsWrite = false;
-        for (WriteLog record : users) {
+        for (WriteLog log : writeLogs) {
             if (wrote) {
-                record.markWritten();
+                log.markWritten();
             }
-            record.leaveTransaction();
+            log.leaveTransaction();
         }
-        users.clear();
+        writeLogs.clear();
         return wrote;
     }
 }

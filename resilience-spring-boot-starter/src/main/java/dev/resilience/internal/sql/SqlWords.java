@@ -22,7 +22,10 @@ final class SqlWords {
             minus next not of offset on or over partition rollup row rows select sets some table then top union using
             value values when where with""");
 
-    /** Sequences are among them: a number that is drawn twice only leaves a gap. */
+    /**
+     * Built-in functions that change no data. Sequence functions are included, because a repeated call only leaves a
+     * gap.
+     */
     private static final Set<String> FUNCTIONS = words("""
             abs acos add_months adddate age any_value array_agg array_length array_position array_to_string ascii asin
             atan atan2 avg binary bit_and bit_or bool_and bool_or btrim cardinality cast cbrt ceil ceiling char

@@ -16,12 +16,12 @@ public enum StatementKind {
     /** These two bound the cache at 4 million characters. */
     private static final int CACHED_STATEMENTS = 1024;
 
-    private static final int LONGEST_CACHED = 4096;
-    private static final ConcurrentLruCache<String, StatementKind> KNOWN =
+    private static final int MAX_CACHED_LENGTH = 4096;
+    private static final ConcurrentLruCache<String, StatementKind> CACHE =
             new ConcurrentLruCache<>(CACHED_STATEMENTS, StatementScanner::scan);
 
     public static StatementKind of(String sql) {
-        return sql.length() <= LONGEST_CACHED ? KNOWN.get(sql) : StatementScanner.scan(sql);
+        return sql.length() <= MAX_CACHED_LENGTH ? CACHE.get(sql) : StatementScanner.scan(sql);
     }
 
     /** The kind of this and another statement that are sent together. */

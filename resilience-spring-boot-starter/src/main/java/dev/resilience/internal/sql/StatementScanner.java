@@ -9,8 +9,9 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells plain queries from everything else, in any dialect. It reads words and skips comments and literals, and does
- * not parse. Whatever it does not recognize is a write, since that error only costs a retry.
+ * Distinguishes plain queries from everything else, in any dialect. It reads tokens and skips comments and literals,
+ * but does not parse. Anything that it does not recognize counts as a write, because that mistake only prevents a
+ * retry.
  */
 final class StatementScanner {
     private static final String END = "";
@@ -78,12 +79,12 @@ final class StatementScanner {
                     && (before.equals(".") || !SqlWords.isHarmlessCall(last));
         }
         boolean locksRows = token.equals("update") && (last.equals("for") || last.equals("key"));
-        // A dollar sign that is no parameter, such as $1, starts a kind of literal that is not skipped here.
+        // A dollar sign that is not a parameter such as $1 starts a dollar-quoted literal, which is not skipped here.
         boolean dollarQuote = token.charAt(0) == '$' && (token.length() == 1 || !Character.isDigit(token.charAt(1)));
         return dollarQuote || (SqlWords.WRITE_INSIDE.contains(token) && !locksRows);
     }
 
-    /** The next word in lower case, the opening quote of a literal or a quoted name, or a single sign. */
+    /** The next word in lower case, the opening quote of a literal or a quoted name, or a single symbol. */
     private String next() {
         skipSpaceAndComments();
         if (at >= sql.length()) {

@@ -23,7 +23,7 @@ public final class UntracedWrites {
     /** Threads of the JDK's and Reactor's shared pools. Their tasks are always a part of some other thread's work. */
     private static final UntracedWrites ON_SHARED_POOLS = new UntracedWrites();
 
-    /** Threads that may as well do work of their own, such as a server's or a consumer's. */
+    /** Threads that may also do work of their own, such as a server's or a consumer's. */
     private static final UntracedWrites ON_OTHER_THREADS = new UntracedWrites();
 
     /** Reactive writes whose subscriber has no context, as after {@code Mono.toFuture()}. */
@@ -60,7 +60,7 @@ public final class UntracedWrites {
         return TRACED.stream().anyMatch(task::startsWith) ? null : ON_OTHER_THREADS;
     }
 
-    /** A thread that is in no call is about to write. Unless this returns null, {@link #end} must follow. */
+    /** Records that a thread outside any call is about to write. Unless this returns null, {@link #end} must follow. */
     public static @Nullable UntracedWrites begin() {
         UntracedWrites count = CurrentCall.request() == null ? OF_THREAD.get().orElse(null) : null;
         if (count != null) {
@@ -77,7 +77,10 @@ public final class UntracedWrites {
         WITHOUT_CONTEXT.incrementAndGet();
     }
 
-    /** Holds unless such a write overlaps with the call, on a shared pool or while the call waited for a thread. */
+    /**
+     * The result holds unless such a write overlaps the call, on a shared pool or while the call waited for another
+     * thread.
+     */
     public static Repeatability noneDuring(Call call) {
         long onSharedPools = ON_SHARED_POOLS.ended.get();
         long onOtherThreads = ON_OTHER_THREADS.ended.get();

@@ -3,7 +3,10 @@ package dev.resilience.internal.sql;
 import java.sql.SQLException;
 import javax.sql.DataSource;
 
-/** A data source whose statements the starter sees says that it wraps this type, also through others' wrappers. */
+/**
+ * A marker type. If the starter sees a data source's statements, {@code isWrapperFor} returns true for this type, even
+ * through the wrappers of other libraries.
+ */
 public final class WatchedDataSource {
     private WatchedDataSource() {}
 

@@ -15,7 +15,7 @@ import org.springframework.util.ReflectionUtils;
 
 /** Searches a call's arguments, with their elements and fields. It runs only after a failure. */
 public final class ArgumentValues {
-    /** Enough for a request that holds a list of parts, each with a stream. Deeper objects are a library's insides. */
+    /** Enough for a request that holds a list of parts, each with a stream. Deeper objects are library internals. */
     private static final int FIELD_DEPTH = 2;
 
     private static final int CONTAINER_DEPTH = 4;
@@ -55,7 +55,7 @@ public final class ArgumentValues {
             return containers > 0
                     && elementsOf(value).limit(ELEMENTS).anyMatch(each -> matches(each, fields, containers - 1));
         }
-        // What a lambda has captured is its surroundings, and no input of the call.
+        // The values that a lambda has captured are not input of the call.
         return fields > 0
                 && !value.getClass().isSynthetic()
                 && fieldsOf(value).stream().anyMatch(each -> matches(each, fields - 1, containers));

@@ -20,7 +20,7 @@ public final class HeaderNames {
     /** On a reply that was shed: the priority that it had. */
     public static final String SHED = "Resilience-Shed";
 
-    /** On a reply whose caller's deadline has passed: the milliseconds that the caller gave. */
+    /** On a reply after the caller's deadline has passed: the milliseconds that the caller gave. */
     public static final String RAN_OUT = "Resilience-Ran-Out-Ms";
 
     private HeaderNames() {}

@@ -9,7 +9,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 
 /**
  * The transaction that a retried call found open. An attempt may be repeated only if it provably left this untouched.
- * Statements are in the call's record of writes; this covers what is not sent yet.
+ * Statements are in the call's write log; this covers what is not sent yet.
  */
 final class CallersTransaction implements Repeatability {
     private final Map<Object, Object> resources = new HashMap<>(TransactionSynchronizationManager.getResourceMap());
@@ -40,10 +40,10 @@ final class CallersTransaction implements Repeatability {
                 && synchronizations == synchronizations()
                 && entityManagerUses == entityManagerUses()
                 && TransactionResources.allUseJdbc()
-                && resources.entrySet().stream().allMatch(each -> isInSight(each.getKey(), each.getValue()));
+                && resources.entrySet().stream().allMatch(each -> isObservable(each.getKey(), each.getValue()));
     }
 
-    private boolean isInSight(Object key, Object resource) {
+    private boolean isObservable(Object key, Object resource) {
         return switch (TransactionResources.kindOf(resource)) {
             case TransactionResources.CONNECTION -> WatchedDataSource.is(key);
             case TransactionResources.ENTITY_MANAGER ->

@@ -14,19 +14,22 @@ import org.springframework.transaction.support.AbstractPlatformTransactionManage
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** Rolls back a transaction that comes to commit after its deadline, and lets one that came in time finish in peace. */
+/**
+ * Rolls back a transaction whose commit starts after the deadline, and lets a commit that started in time finish
+ * uninterrupted.
+ */
 public final class CommitGate implements BeanPostProcessor {
-    private static final ThreadLocal<@Nullable Commit> UNDER_WAY = new ThreadLocal<>();
+    private static final ThreadLocal<@Nullable Commit> CURRENT = new ThreadLocal<>();
 
-    /** Whether the commit that this thread is making has passed the gate. That of a manager which is no bean has not. */
+    /** Whether this thread's commit has passed the gate. It has not if its transaction manager is not a bean. */
     public static boolean isPassed() {
-        Commit commit = UNDER_WAY.get();
+        Commit commit = CURRENT.get();
         return commit != null && commit.call.equals(CurrentCall.get());
     }
 
     /** A JDBC connection has committed or rolled back. It knows better than the manager whether anything was written. */
     public static void connectionEnded(boolean wrote) {
-        Commit commit = UNDER_WAY.get();
+        Commit commit = CURRENT.get();
         if (commit != null) {
             commit.connectionEnded = true;
             commit.connectionWrote |= wrote;
@@ -44,7 +47,7 @@ public final class CommitGate implements BeanPostProcessor {
     }
 
     private static final class Gate implements TransactionExecutionListener {
-        /** Spring answers an exception from here with a rollback. */
+        /** Spring rolls back if this method throws. */
         @Override
         public void beforeCommit(TransactionExecution transaction) {
             Call call = CurrentCall.get();
@@ -52,7 +55,7 @@ public final class CommitGate implements BeanPostProcessor {
                 return;
             }
             Commit commit = new Commit(transaction, call);
-            UNDER_WAY.set(commit);
+            CURRENT.set(commit);
             if (call.deadline() != null
                     && !transaction.isReadOnly()
                     && TransactionSynchronizationManager.isSynchronizationActive()) {
@@ -71,12 +74,12 @@ public final class CommitGate implements BeanPostProcessor {
         }
 
         private void end(TransactionExecution transaction) {
-            Commit commit = UNDER_WAY.get();
+            Commit commit = CURRENT.get();
             if (commit != null && commit.transaction.equals(transaction)) {
-                UNDER_WAY.set(commit.outer);
+                CURRENT.set(commit.outer);
                 CurrentCall.set(commit.call);
                 commit.write.end(commit.mayHaveWritten());
-                Interrupter.resume(commit.shielded);
+                Interrupter.resume(commit.heldInterrupter);
             }
         }
     }
@@ -86,9 +89,9 @@ public final class CommitGate implements BeanPostProcessor {
         final TransactionExecution transaction;
         final Call call;
         final boolean onlyJdbc = TransactionResources.allUseJdbc();
-        final @Nullable Commit outer = UNDER_WAY.get();
+        final @Nullable Commit outer = CURRENT.get();
         final WriteLog.Pending write;
-        final @Nullable Interrupter shielded;
+        final @Nullable Interrupter heldInterrupter;
         boolean connectionEnded;
         boolean connectionWrote;
 
@@ -97,7 +100,7 @@ public final class CommitGate implements BeanPostProcessor {
             this.transaction = transaction;
             this.call = call;
             this.write = call.beginWrite();
-            this.shielded = Interrupter.hold();
+            this.heldInterrupter = Interrupter.hold();
         }
 
         /** A commit that threw counts too: the server may have committed before the connection broke. */

@@ -4,7 +4,10 @@ import java.util.Set;
 import org.springframework.transaction.support.ResourceHolder;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** The kinds of resource that take part in this thread's transaction. They go by name, as each library is optional. */
+/**
+ * The kinds of resource that take part in this thread's transaction. They are matched by name, because each library is
+ * optional.
+ */
 final class TransactionResources {
     static final String CONNECTION = "org.springframework.jdbc.datasource.ConnectionHolder";
     static final String ENTITY_MANAGER = "org.springframework.orm.jpa.EntityManagerHolder";

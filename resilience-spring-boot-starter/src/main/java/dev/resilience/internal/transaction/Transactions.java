@@ -15,7 +15,10 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 public final class Transactions {
     private Transactions() {}
 
-    /** Spring calls it active until its event listeners have run, but takes no more synchronizations by then. */
+    /**
+     * Spring reports a transaction as active until its event listeners have run, but accepts no more synchronizations
+     * by then.
+     */
     public static boolean isActive() {
         return TransactionSynchronizationManager.isActualTransactionActive()
                 && TransactionSynchronizationManager.isSynchronizationActive();
@@ -25,7 +28,7 @@ public final class Transactions {
         return CallersTransaction.around(call, suspended);
     }
 
-    /** Whether the method runs apart from its caller's transaction. */
+    /** Whether the method runs outside its caller's transaction. */
     public static boolean areSuspendedBy(Method method, Class<?> type) {
         TransactionAttribute attribute =
                 new AnnotationTransactionAttributeSource(false).getTransactionAttribute(method, type);

@@ -46,12 +46,12 @@ final class Instance implements AutoCloseable {
         return resilience().limiter(name);
     }
 
-    RedisSession link() {
-        return context.getBean(RedisSupport.class).link();
+    RedisSession session() {
+        return context.getBean(RedisSupport.class).session();
     }
 
     void awaitSharing(int instances) {
-        RedisServer.eventually(() -> link().outage() == null && link().instances() == instances);
+        RedisServer.eventually(() -> session().outage() == null && session().instances() == instances);
     }
 
     /** How many of these calls pass, when they go to each limiter in turn. */

@@ -76,7 +76,7 @@ class OutageTest {
             one.awaitSharing(1);
             redis.pause();
             assertThat(one.resilience().guard("it").call(() -> "served")).isEqualTo("served");
-            assertThat(one.link().outage()).isEqualTo("no answer within 50 ms");
+            assertThat(one.session().outage()).isEqualTo("no answer within 50 ms");
             for (int i = 0; i < 100; i++) {
                 assertThat(one.resilience().guard("it").callAsync(() -> CompletableFuture.completedFuture(1)))
                         .isCompleted();
@@ -105,9 +105,9 @@ class OutageTest {
                     .callAsync(() -> CompletableFuture.completedFuture(1))
                     .cancel(false);
             clock.advance(Duration.ofSeconds(9));
-            String early = one.link().outage();
+            String early = one.session().outage();
             clock.advance(Duration.ofSeconds(1));
-            String late = one.link().outage();
+            String late = one.session().outage();
             redis.resume();
             assertThat(early).isNull();
             assertThat(late).isEqualTo("no answer within 10000 ms");
@@ -136,7 +136,7 @@ class OutageTest {
             Limiter limiter = one.limit("it", "rate=3/d");
             redis.cli("config", "set", "maxmemory", "1");
             assertThat(admitted(9, "a", limiter)).isEqualTo(3);
-            assertThat(one.link().outage()).contains("OOM");
+            assertThat(one.session().outage()).contains("OOM");
             redis.cli("config", "set", "maxmemory", "0");
             one.awaitSharing(1);
             assertThat(limiter.tryAcquire("b", 1)).isTrue();

@@ -21,7 +21,8 @@ class RedisConnectorTest {
         @Override
         public void run() {
             var beans = new StaticListableBeanFactory(Map.of("redis", new LettuceConnectionFactory()));
-            assertThat(RedisConnector.like(beans, Duration.ofSeconds(1))).isNotNull();
+            assertThat(RedisConnector.fromApplication(beans, Duration.ofSeconds(1)))
+                    .isNotNull();
         }
     }
 

@@ -179,7 +179,7 @@ class RedisModelTest {
         public void advance(long millis) {
             clock.advance(Duration.ofMillis(millis));
             redisTime += millis;
-            var set = instance.link().run(SET_CLOCK, "clock", Long.toString(redisTime));
+            var set = instance.session().run(SET_CLOCK, "clock", Long.toString(redisTime));
             if (limits == 1) {
                 set.join(); // Redis has yet to learn the script.
             }
@@ -189,7 +189,7 @@ class RedisModelTest {
         public long ask(String key, int cost) {
             long nanos = shared.ask(key, cost);
             long expected = local.ask(key, cost);
-            assertThat(instance.link().outage()).isNull();
+            assertThat(instance.session().outage()).isNull();
             if (expected < 0 && shared.remembered) {
                 assertThat(nanos).isBetween(expected, -1L); // It may stem from a cheaper call.
             } else {
@@ -212,7 +212,7 @@ class RedisModelTest {
         private boolean remembered;
 
         Side(ManualTime clock, Map<String, String> settings, boolean shared) {
-            engine = Engine.create(clock, Apps.sharing(() -> new RedisLimits(instance.link(), LIMIT)));
+            engine = Engine.create(clock, Apps.sharing(() -> new RedisLimits(instance.session(), LIMIT)));
             Map<String, String> all = new HashMap<>(settings);
             all.putAll(Map.of("per", "#key", "shared", "" + shared));
             RateLimitGuard limit = (RateLimitGuard) define(all);

@@ -125,7 +125,7 @@ class RedisStoreTest {
     void aWriteThatWasReportedAsFailedDoesNotLandWhenRedisWakes() {
         try (RedisServer redis = new RedisServer();
                 Instance one = new Instance(redis.setting(), "resilience.redis.budget=1s");
-                RedisStore store = new RedisStore(one.link())) {
+                RedisStore store = new RedisStore(one.session())) {
             assertThat(store.replace(store.read(), "first")).isTrue();
             redis.pause();
             assertThatThrownBy(() -> store.replace("first", "late")).isInstanceOf(ChangeStore.Unavailable.class);

@@ -31,7 +31,7 @@ class SharedLimitsTest {
         redis = new RedisServer();
         one = new Instance(redis.setting());
         two = new Instance(redis.setting());
-        one.link();
+        one.session();
         two.awaitSharing(2);
         one.awaitSharing(2);
     }
@@ -136,9 +136,9 @@ class SharedLimitsTest {
     @Test
     void aForeignValueUnderOneKeyIsNoOutageForTheOthers() {
         redis.cli("set", "shop:resilience:v1:limit:foreign::a", "theirs", "ex", "600");
-        long interruptions = one.link().interruptions();
+        long interruptions = one.session().interruptions();
         assertThat(admitted(9, "a", one.limit("foreign", "rate=4/d"))).isEqualTo(2);
-        assertThat(one.link().interruptions()).isEqualTo(interruptions);
+        assertThat(one.session().interruptions()).isEqualTo(interruptions);
         assertThat(redis.cli("get", "shop:resilience:v1:limit:foreign::a")).isEqualTo("theirs");
     }
 

@@ -52,7 +52,7 @@ class TopologiesTest {
                 c.pause();
                 assertThat(IntStream.range(0, 30).filter(i -> users[0].tryAcquire("p" + i, 1)))
                         .hasSize(30);
-                assertThat(one.link().outage()).isNotNull();
+                assertThat(one.session().outage()).isNotNull();
                 c.kill();
                 assertThat(IntStream.range(0, 30).filter(i -> users[1].tryAcquire("k" + i, 1)))
                         .hasSize(30);
