@@ -28,30 +28,31 @@ import org.springframework.web.util.pattern.PathPattern;
 import org.springframework.web.util.pattern.PathPatternParser;
 
 /**
- * Judges the body of a request to one of our endpoints before Boot reads it. On Spring MVC Boot would hold a body of any
- * size in memory, even a read's, and on both stacks it answers a malformed one without the cause.
+ * Validates the body of a request to one of our endpoints before Boot reads it. On Spring MVC, Boot would hold a body
+ * of any size in memory, even for a read operation. On both stacks it answers a malformed body without giving the
+ * cause.
  */
-public final class ActuatorBodies {
+final class ActuatorBodies {
     /** The longest value with every character as a JSON escape is 96 kB. WebFlux's own default limit is twice this. */
-    public static final int MOST_BYTES = 128 * 1024;
+    static final int MAX_BYTES = 128 * 1024;
 
-    /** After Spring Security's filter, so that only those who may use an endpoint learn what it takes. */
-    public static final int FILTER_ORDER = 0;
+    /** After Spring Security's filter, so that only authorized users learn what an endpoint accepts. */
+    static final int FILTER_ORDER = 0;
 
     /** How long the rest of a refused body is discarded, so that a client which is still sending can read the reply. */
-    public static final Duration LINGER = Duration.ofSeconds(5);
+    static final Duration LINGER = Duration.ofSeconds(5);
 
-    public static final Refusal TOO_LARGE =
-            new Refusal(413, "The body is too large. It can have at most " + MOST_BYTES + " bytes.");
+    static final ErrorReply TOO_LARGE =
+            new ErrorReply(413, "The body is too large. It can have at most " + MAX_BYTES + " bytes.");
 
     private static final List<String> IDS =
             List.of("resilience", "degradation", "resiliencechanges", "resiliencecallers", "resilienceconsole");
     private static final String EXAMPLE = " Send one flat JSON object, such as {\"name\":\"value\"}.";
 
     /** An error reply in the form that the endpoints themselves give. */
-    public record Refusal(int status, String error) {
+    record ErrorReply(int status, String error) {
         /** The error holds no control characters, since all input in it has passed {@link Text#excerpt}. */
-        public byte[] json() {
+        byte[] json() {
             return ("{\"error\":\"" + error.replace("\\", "\\\\").replace("\"", "\\\"") + "\"}")
                     .getBytes(StandardCharsets.UTF_8);
         }
@@ -61,14 +62,14 @@ public final class ActuatorBodies {
     private final Supplier<JsonParser> parser = SingletonSupplier.of(JsonParserFactory::getJsonParser);
 
     /** Filters are made before the endpoints are, so the paths are looked up at the first request. */
-    public ActuatorBodies(ObjectProvider<PathMappedEndpoints> endpoints) {
+    ActuatorBodies(ObjectProvider<PathMappedEndpoints> endpoints) {
         paths = SingletonSupplier.of(() -> endpoints.stream()
                 .flatMap(all -> IDS.stream().flatMap(id -> Stream.ofNullable(all.getPath(EndpointId.of(id)))))
                 .map(path -> PathPatternParser.defaultInstance.parse(path + "/**"))
                 .toList());
     }
 
-    public boolean covers(PathContainer pathWithinApplication) {
+    boolean covers(PathContainer pathWithinApplication) {
         for (PathPattern path : paths.get()) {
             if (path.matches(pathWithinApplication)) {
                 return true;
@@ -77,22 +78,23 @@ public final class ActuatorBodies {
         return false;
     }
 
-    /** Null if an endpoint can take this body. */
-    public @Nullable Refusal check(@Nullable String contentType, byte[] body) {
-        if (body.length > MOST_BYTES) {
+    /** The error to send, or null if an endpoint can accept this body. */
+    @Nullable
+    ErrorReply check(@Nullable String contentType, byte[] body) {
+        if (body.length > MAX_BYTES) {
             return TOO_LARGE;
         }
         Charset charset = jsonCharset(contentType);
         if (charset == null) {
             return body.length == 0
                     ? null
-                    : new Refusal(415, "The body is not declared as JSON. Send Content-Type: application/json.");
+                    : new ErrorReply(415, "The body is not declared as JSON. Send Content-Type: application/json.");
         }
         try {
             String json = charset.newDecoder().decode(ByteBuffer.wrap(body)).toString();
             return json.isEmpty() ? null : checkJson(json.replaceFirst("^\ufeff", ""));
         } catch (CharacterCodingException e) {
-            return new Refusal(400, "The body is not valid " + charset + ". Send it in UTF-8.");
+            return new ErrorReply(400, "The body is not valid " + charset + ". Send it in UTF-8.");
         }
     }
 
@@ -108,15 +110,15 @@ public final class ActuatorBodies {
         }
     }
 
-    private @Nullable Refusal checkJson(String json) {
+    private @Nullable ErrorReply checkJson(String json) {
         if (!json.strip().startsWith("{")) {
-            return new Refusal(400, "The body is not a JSON object: it reads " + Text.quote(json) + "." + EXAMPLE);
+            return new ErrorReply(400, "The body is not a JSON object: it reads " + Text.quote(json) + "." + EXAMPLE);
         }
         try {
             return parser.get().parseMap(json).entrySet().stream()
                     .filter(each -> each.getValue() instanceof Map || each.getValue() instanceof Collection)
                     .findFirst()
-                    .map(nested -> new Refusal(
+                    .map(nested -> new ErrorReply(
                             400,
                             Text.quote(nested.getKey()) + " holds a list or an object. Write a list as one string with"
                                     + " commas." + EXAMPLE))
@@ -124,9 +126,9 @@ public final class ActuatorBodies {
         } catch (JsonParseException e) {
             String cause =
                     String.valueOf(NestedExceptionUtils.getMostSpecificCause(e).getMessage());
-            // Jackson goes on to name its source, which here is only a note on its own settings.
+            // Jackson's message continues with the source location, which here is only a note about its own settings.
             String brief = cause.split("\\R| \\(start marker", 2)[0];
-            return new Refusal(400, "The body is not valid JSON: " + Text.excerpt(brief) + "." + EXAMPLE);
+            return new ErrorReply(400, "The body is not valid JSON: " + Text.excerpt(brief) + "." + EXAMPLE);
         }
     }
 }

@@ -41,20 +41,20 @@ final class ActuatorBodyFilter implements Filter {
             return;
         }
         InputStream input = request.getInputStream();
-        if (request.getContentLengthLong() > ActuatorBodies.MOST_BYTES) {
+        if (request.getContentLengthLong() > ActuatorBodies.MAX_BYTES) {
             refuse(ActuatorBodies.TOO_LARGE, input, (HttpServletResponse) response);
             return;
         }
-        byte[] body = input.readNBytes(ActuatorBodies.MOST_BYTES + 1);
-        ActuatorBodies.Refusal refusal = bodies.check(request.getContentType(), body);
-        if (refusal != null) {
-            refuse(refusal, input, (HttpServletResponse) response);
+        byte[] body = input.readNBytes(ActuatorBodies.MAX_BYTES + 1);
+        ActuatorBodies.ErrorReply error = bodies.check(request.getContentType(), body);
+        if (error != null) {
+            refuse(error, input, (HttpServletResponse) response);
         } else {
             chain.doFilter(new BufferedRequest(request, body), response);
         }
     }
 
-    /** From HTTP/2 on, no header need announce a body. */
+    /** In HTTP/2 and later, a request can have a body without any header that announces it. */
     private static boolean mayHaveBody(HttpServletRequest request) {
         long length = request.getContentLengthLong();
         return length >= 0
@@ -63,7 +63,7 @@ final class ActuatorBodyFilter implements Filter {
                         || !request.getProtocol().startsWith("HTTP/1");
     }
 
-    /** By the path as Spring MVC will see it, which leaves out a prefix of the dispatcher servlet. */
+    /** Matches the path as Spring MVC will see it, without the prefix of the dispatcher servlet. */
     private boolean covers(HttpServletRequest request) {
         RequestPath before = (RequestPath) request.getAttribute(ServletRequestPathUtils.PATH_ATTRIBUTE);
         try {
@@ -75,13 +75,14 @@ final class ActuatorBodyFilter implements Filter {
         }
     }
 
-    private static void refuse(ActuatorBodies.Refusal refusal, InputStream rest, HttpServletResponse response)
+    private static void refuse(ActuatorBodies.ErrorReply error, InputStream rest, HttpServletResponse response)
             throws IOException {
-        byte[] json = refusal.json();
-        response.setStatus(refusal.status());
+        byte[] json = error.json();
+        response.setStatus(error.status());
         response.setContentType(MediaType.APPLICATION_JSON_VALUE);
         response.getOutputStream().write(json);
-        // Only now, because Tomcat closes the request's input too when a write reaches a length that it already knows.
+        // The length is set after the write, because Tomcat also closes the request's input when a write reaches a
+        // known content length.
         response.setContentLength(json.length);
         response.flushBuffer();
         long start = System.nanoTime();

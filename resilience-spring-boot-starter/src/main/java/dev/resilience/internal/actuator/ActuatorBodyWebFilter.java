@@ -25,7 +25,7 @@ import reactor.core.publisher.Mono;
 final class ActuatorBodyWebFilter implements WebFilter, Ordered {
     private final @Nullable ActuatorBodies bodies;
 
-    /** With the starter disabled there are no {@code bodies} to judge. */
+    /** {@code bodies} is null if the starter is disabled. */
     ActuatorBodyWebFilter(@Nullable ActuatorBodies bodies) {
         this.bodies = bodies;
     }
@@ -38,14 +38,14 @@ final class ActuatorBodyWebFilter implements WebFilter, Ordered {
     @Override
     public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
         ServerHttpRequest request = exchange.getRequest();
-        ActuatorBodies judge = bodies;
-        if (judge == null
+        ActuatorBodies validator = bodies;
+        if (validator == null
                 || !HttpMethod.POST.equals(request.getMethod())
-                || !judge.covers(request.getPath().pathWithinApplication())) {
+                || !validator.covers(request.getPath().pathWithinApplication())) {
             return chain.filter(exchange);
         }
         Flux<byte[]> chunks = request.getBody().map(ActuatorBodyWebFilter::bytes);
-        if (request.getHeaders().getContentLength() > ActuatorBodies.MOST_BYTES) {
+        if (request.getHeaders().getContentLength() > ActuatorBodies.MAX_BYTES) {
             return refuseAndDiscard(chunks, exchange.getResponse());
         }
         ByteArrayOutputStream kept = new ByteArrayOutputStream();
@@ -58,17 +58,17 @@ final class ActuatorBodyWebFilter implements WebFilter, Ordered {
                         return excess.then();
                     }
                     byte[] body = kept.toByteArray();
-                    ActuatorBodies.Refusal refusal =
-                            judge.check(request.getHeaders().getFirst(HttpHeaders.CONTENT_TYPE), body);
-                    return refusal != null
-                            ? refuse(refusal, exchange.getResponse())
+                    ActuatorBodies.ErrorReply error =
+                            validator.check(request.getHeaders().getFirst(HttpHeaders.CONTENT_TYPE), body);
+                    return error != null
+                            ? refuse(error, exchange.getResponse())
                             : chain.filter(buffered(exchange, body));
                 })
                 .then();
     }
 
     private static boolean keepIfItFits(byte[] chunk, ByteArrayOutputStream kept) {
-        boolean fits = chunk.length <= ActuatorBodies.MOST_BYTES - kept.size();
+        boolean fits = chunk.length <= ActuatorBodies.MAX_BYTES - kept.size();
         if (fits) {
             kept.writeBytes(chunk);
         }
@@ -101,12 +101,12 @@ final class ActuatorBodyWebFilter implements WebFilter, Ordered {
                 .build();
     }
 
-    private static Mono<Void> refuse(ActuatorBodies.Refusal refusal, ServerHttpResponse response) {
-        response.setRawStatusCode(refusal.status());
+    private static Mono<Void> refuse(ActuatorBodies.ErrorReply error, ServerHttpResponse response) {
+        response.setRawStatusCode(error.status());
         response.getHeaders().setContentType(MediaType.APPLICATION_JSON);
         // A servlet container would otherwise hold the reply back until the rest is discarded.
         return response.writeAndFlushWith(
-                Mono.just(Mono.fromSupplier(() -> response.bufferFactory().wrap(refusal.json()))));
+                Mono.just(Mono.fromSupplier(() -> response.bufferFactory().wrap(error.json()))));
     }
 
     /** Boot loads it into the context that serves the actuator, which is a child context on a management port. */

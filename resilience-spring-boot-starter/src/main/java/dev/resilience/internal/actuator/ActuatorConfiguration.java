@@ -12,7 +12,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplicat
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
-/** The endpoints, each where it is exposed. */
+/** The endpoints. Each is created only if it is exposed. */
 @Configuration(proxyBeanMethods = false)
 public final class ActuatorConfiguration {
     @Bean

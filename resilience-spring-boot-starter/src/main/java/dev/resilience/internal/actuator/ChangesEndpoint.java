@@ -13,10 +13,9 @@ import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.lang.Nullable;
 
-/** Who changed what, when and why; and changing, resetting and rolling back any setting. */
+/** Shows who changed what, when and why. It also changes, resets and rolls back any setting. */
 @Endpoint(id = "resiliencechanges", defaultAccess = Access.READ_ONLY)
-@SuppressWarnings(
-        "deprecation") // Spring's own @Nullable is the one mark of an optional parameter that Boot 3.5 and 4 share.
+@SuppressWarnings("deprecation") // Only Spring's own @Nullable marks an optional parameter on Boot 3.5 and 4 alike.
 public class ChangesEndpoint {
     private final ChangeService changes;
 
@@ -40,15 +39,15 @@ public class ChangesEndpoint {
             @Nullable String expiresIn,
             @Nullable String local,
             @Nullable Principal who) {
-        return EndpointResponses.or(WebEndpointResponse.STATUS_BAD_REQUEST, () -> {
-            ChangeRequest intent = EndpointResponses.intent(who, reason, expiresIn, local);
-            boolean drop = EndpointResponses.flag("reset", reset);
+        return EndpointResponses.orError(WebEndpointResponse.STATUS_BAD_REQUEST, () -> {
+            ChangeRequest request = EndpointResponses.changeRequest(who, reason, expiresIn, local);
+            boolean isReset = EndpointResponses.flag("reset", reset);
             Version version;
-            if (rollbackTo != null && key == null && value == null && !drop) {
+            if (rollbackTo != null && key == null && value == null && !isReset) {
                 version = changes.rollback(
-                        (Integer) EndpointResponses.parse("rollbackTo", Integer.class, rollbackTo), intent);
-            } else if (rollbackTo == null && key != null && drop == (value == null)) {
-                version = changes.change(Collections.singletonMap(key, value), intent);
+                        (Integer) EndpointResponses.parse("rollbackTo", Integer.class, rollbackTo), request);
+            } else if (rollbackTo == null && key != null && isReset == (value == null)) {
+                version = changes.change(Collections.singletonMap(key, value), request);
             } else {
                 throw new IllegalArgumentException(
                         "The body must hold one action: {\"key\":\"rate-limits.api.rate\",\"value\":\"500/s\"},"

@@ -23,8 +23,7 @@ import org.springframework.lang.Nullable;
 
 /** The level switch, read-only mode, and each feature's own switch. */
 @Endpoint(id = "degradation", defaultAccess = Access.READ_ONLY)
-@SuppressWarnings(
-        "deprecation") // Spring's own @Nullable is the one mark of an optional parameter that Boot 3.5 and 4 share.
+@SuppressWarnings("deprecation") // Only Spring's own @Nullable marks an optional parameter on Boot 3.5 and 4 alike.
 public class DegradationEndpoint {
     private final Engine engine;
     private final ChangeService changes;
@@ -38,8 +37,8 @@ public class DegradationEndpoint {
     public Map<String, Object> all() {
         Map<String, Object> features = new LinkedHashMap<>();
         engine.guards()
-                .filter(policy -> policy.kind().is(Kind.FEATURE))
-                .forEach(feature -> features.put(feature.name(), EndpointResponses.live(feature)));
+                .filter(guard -> guard.kind().is(Kind.FEATURE))
+                .forEach(feature -> features.put(feature.name(), EndpointResponses.stateAndCounts(feature)));
         Map<String, Object> all = new LinkedHashMap<>();
         all.put("level", engine.switches().text("level"));
         all.put("readOnly", engine.switches().text("read-only"));
@@ -61,9 +60,9 @@ public class DegradationEndpoint {
 
     @ReadOperation
     public WebEndpointResponse<Map<String, Object>> one(@Selector String feature) {
-        return EndpointResponses.or(
+        return EndpointResponses.orError(
                 WebEndpointResponse.STATUS_NOT_FOUND,
-                () -> EndpointResponses.live(engine.get(GuardKind.of(Kind.FEATURE), feature)));
+                () -> EndpointResponses.stateAndCounts(engine.get(GuardKind.of(Kind.FEATURE), feature)));
     }
 
     @WriteOperation
@@ -74,7 +73,7 @@ public class DegradationEndpoint {
             @Nullable String expiresIn,
             @Nullable String local,
             @Nullable Principal who) {
-        return EndpointResponses.or(WebEndpointResponse.STATUS_BAD_REQUEST, () -> {
+        return EndpointResponses.orError(WebEndpointResponse.STATUS_BAD_REQUEST, () -> {
             Map<String, String> values = new LinkedHashMap<>();
             Optional.ofNullable(level).ifPresent(value -> values.put("degradation.level", value));
             Optional.ofNullable(readOnly).ifPresent(value -> values.put("degradation.read-only", value));
@@ -84,7 +83,8 @@ public class DegradationEndpoint {
             }
             return reply(
                     changes.change(
-                            new LinkedHashMap<>(values), EndpointResponses.intent(who, reason, expiresIn, local)),
+                            new LinkedHashMap<>(values),
+                            EndpointResponses.changeRequest(who, reason, expiresIn, local)),
                     all());
         });
     }
@@ -97,15 +97,16 @@ public class DegradationEndpoint {
             @Nullable String expiresIn,
             @Nullable String local,
             @Nullable Principal who) {
-        return EndpointResponses.or(WebEndpointResponse.STATUS_BAD_REQUEST, () -> {
-            NamedGuard<?> policy = engine.get(GuardKind.of(Kind.FEATURE), feature);
+        return EndpointResponses.orError(WebEndpointResponse.STATUS_BAD_REQUEST, () -> {
+            NamedGuard<?> guard = engine.get(GuardKind.of(Kind.FEATURE), feature);
             if (state == null) {
                 throw new IllegalArgumentException(
                         "The body holds no action. Send {\"state\":\"off\"}, or on, or auto.");
             }
-            ChangeRequest intent = EndpointResponses.intent(who, reason, expiresIn, local);
+            ChangeRequest request = EndpointResponses.changeRequest(who, reason, expiresIn, local);
             return reply(
-                    changes.change(Map.of(policy.key() + ".state", state), intent), EndpointResponses.live(policy));
+                    changes.change(Map.of(guard.key() + ".state", state), request),
+                    EndpointResponses.stateAndCounts(guard));
         });
     }
 

@@ -16,12 +16,12 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 /** What the endpoints' replies have in common. */
 final class EndpointResponses {
     /** Room for several mistakes with their advice. A message may repeat input, so it needs a bound. */
-    private static final int LONGEST_ERROR = 1500;
+    private static final int MAX_ERROR_LENGTH = 1500;
 
     private EndpointResponses() {}
 
     /** Boot's own error body hides the reason, so a mistake is answered with a body that gives it. */
-    static WebEndpointResponse<Map<String, Object>> or(int status, Supplier<Map<String, Object>> reply) {
+    static WebEndpointResponse<Map<String, Object>> orError(int status, Supplier<Map<String, Object>> reply) {
         try {
             return new WebEndpointResponse<>(reply.get());
         } catch (IllegalArgumentException e) {
@@ -32,11 +32,11 @@ final class EndpointResponses {
     }
 
     static WebEndpointResponse<Map<String, Object>> error(int status, @Nullable String why) {
-        return new WebEndpointResponse<>(Map.of("error", Text.shorten(String.valueOf(why), LONGEST_ERROR)), status);
+        return new WebEndpointResponse<>(Map.of("error", Text.shorten(String.valueOf(why), MAX_ERROR_LENGTH)), status);
     }
 
-    /** What every write may hold besides its action. */
-    static ChangeRequest intent(
+    /** Reads the parameters that every write accepts in addition to its action. */
+    static ChangeRequest changeRequest(
             @Nullable Principal who, @Nullable String reason, @Nullable String expiresIn, @Nullable String local) {
         return new ChangeRequest(
                 who == null ? "anonymous" : who.getName(),
@@ -59,11 +59,11 @@ final class EndpointResponses {
         }
     }
 
-    static Map<String, Object> live(NamedGuard<?> policy) {
-        Map<String, Object> live = new LinkedHashMap<>(policy.state());
+    static Map<String, Object> stateAndCounts(NamedGuard<?> guard) {
+        Map<String, Object> stateAndCounts = new LinkedHashMap<>(guard.state());
         Map<String, Long> counts = new LinkedHashMap<>();
-        policy.counts().forEach((outcome, count) -> counts.put(outcome, count.sum()));
-        live.put("counts", counts);
-        return live;
+        guard.counts().forEach((outcome, count) -> counts.put(outcome, count.sum()));
+        stateAndCounts.put("counts", counts);
+        return stateAndCounts;
     }
 }

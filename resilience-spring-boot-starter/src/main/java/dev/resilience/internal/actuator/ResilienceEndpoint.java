@@ -30,21 +30,21 @@ public class ResilienceEndpoint {
     @ReadOperation
     public Map<String, Object> all() {
         Map<String, Object> all = new LinkedHashMap<>();
-        GuardKind.all().stream().forEach(kind -> all.put(kind.key(), guards(kind)));
+        GuardKind.all().forEach(kind -> all.put(kind.key(), guards(kind)));
         compiler.engine().sections().forEach(section -> all.put(section.key(), Map.of("settings", settings(section))));
         return all;
     }
 
     @ReadOperation
     public WebEndpointResponse<Map<String, Object>> kind(@Selector String kind) {
-        return EndpointResponses.or(
+        return EndpointResponses.orError(
                 WebEndpointResponse.STATUS_NOT_FOUND,
                 () -> kind.equals("events") ? Map.of("events", events.recent()) : guards(kindOf(kind)));
     }
 
     @ReadOperation
     public WebEndpointResponse<Map<String, Object>> one(@Selector String kind, @Selector String name) {
-        return EndpointResponses.or(
+        return EndpointResponses.orError(
                 WebEndpointResponse.STATUS_NOT_FOUND,
                 () -> describe(compiler.engine().get(kindOf(kind), name)));
     }
@@ -61,23 +61,24 @@ public class ResilienceEndpoint {
         Map<String, Object> guards = new LinkedHashMap<>();
         compiler.engine()
                 .guards()
-                .filter(policy -> policy.kind().equals(kind))
-                .forEach(policy -> guards.put(policy.name(), describe(policy)));
+                .filter(guard -> guard.kind().equals(kind))
+                .forEach(guard -> guards.put(guard.name(), describe(guard)));
         return guards;
     }
 
-    private Map<String, Object> describe(NamedGuard<?> policy) {
-        Map<String, Object> guard = EndpointResponses.live(policy);
-        List<String> methods = compiler.methodsOf(policy);
-        Map<String, Object> settings = settings(policy);
-        // What belongs to a method is shown beside it. Its built-in default says nothing about the whole guard.
+    private Map<String, Object> describe(NamedGuard<?> guard) {
+        Map<String, Object> description = EndpointResponses.stateAndCounts(guard);
+        List<String> methods = compiler.methodsOf(guard);
+        Map<String, Object> settings = settings(guard);
+        // Per-method settings are shown with each method. Their built-in defaults say nothing about the guard as a
+        // whole.
         settings.keySet()
                 .removeIf(key -> !methods.isEmpty()
-                        && policy.schema().key(key).perMethod()
-                        && !policy.stated().containsKey(key));
-        guard.put("methods", methods);
-        guard.put("settings", settings);
-        return guard;
+                        && guard.schema().key(key).perMethod()
+                        && !guard.stated().containsKey(key));
+        description.put("methods", methods);
+        description.put("settings", settings);
+        return description;
     }
 
     private static Map<String, Object> settings(LiveSettings<?> owner) {

@@ -15,12 +15,12 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 
 /** Boot ignores a key that it does not know, so a misspelled {@code expiresIn} would make a change last for ever. */
 final class StrictWrites implements OperationInvokerAdvisor {
-    private static final Set<String> OURS = Set.of("degradation", "resiliencechanges");
+    private static final Set<String> ENDPOINT_IDS = Set.of("degradation", "resiliencechanges");
 
     @Override
     public OperationInvoker apply(
             EndpointId id, OperationType type, OperationParameters parameters, OperationInvoker invoker) {
-        if (type != OperationType.WRITE || !OURS.contains(id.toLowerCaseString())) {
+        if (type != OperationType.WRITE || !ENDPOINT_IDS.contains(id.toLowerCaseString())) {
             return invoker;
         }
         List<String> known = parameters.stream()

@@ -45,9 +45,12 @@ import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotationMetadata;
 import org.springframework.util.ClassUtils;
 
-/** The engine, and the beans that lead from the settings to it. The first three serve proxy creation, and so depend on no bean of the application. */
+/**
+ * The engine, and the beans that configure it from the settings. The first three are needed to create proxies, so they
+ * depend on no bean of the application.
+ */
 @Configuration(proxyBeanMethods = false)
-@Import(EngineConfiguration.Proxies.class)
+@Import(EngineConfiguration.AutoProxyRegistrar.class)
 public final class EngineConfiguration {
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
@@ -80,7 +83,7 @@ public final class EngineConfiguration {
     }
 
     @Bean
-    RedisSupport resilienceSharing(ApplicationContext context, SettingsTree tree) {
+    RedisSupport resilienceRedisSupport(ApplicationContext context, SettingsTree tree) {
         return new RedisSupport(context, tree.section("redis", RedisSettings.class));
     }
 
@@ -105,7 +108,9 @@ public final class EngineConfiguration {
         return engine;
     }
 
-    /** It takes the HTTP settings so that they have been claimed, and their mistakes reported, before any check. */
+    /**
+     * The unused HTTP settings parameter makes Spring bind them, and so report their mistakes, before any check runs.
+     */
     @Bean
     GuardCompiler resilienceGuardCompiler(
             SettingsTree tree,
@@ -125,7 +130,10 @@ public final class EngineConfiguration {
         return new StandaloneKeyCheck(engine, tree);
     }
 
-    /** With no Spring Web nothing applies the HTTP settings, but a worker may share its file with a service that does. */
+    /**
+     * Without Spring Web nothing applies the HTTP settings. They are still accepted, because a worker may share its
+     * configuration file with a web service.
+     */
     @Bean
     @ConditionalOnMissingClass("org.springframework.web.util.pattern.PathPattern")
     GuardCompiler.Client resilienceUnservedHttpSettings(SettingsTree tree, GuardCompiler compiler) {
@@ -133,7 +141,7 @@ public final class EngineConfiguration {
         return () -> {};
     }
 
-    /** Code may ask for a guard in its constructor, so all that is known is compiled first. */
+    /** A bean may ask for a guard in its constructor, so all guards known so far are compiled first. */
     @Bean(destroyMethod = "")
     Resilience resilience(GuardCompiler compiler, ChangeService changes) {
         compiler.compile();
@@ -154,7 +162,7 @@ public final class EngineConfiguration {
 
     @Bean
     @ConditionalOnWebApplication
-    ProblemResponses resilienceProblems(HttpSettings http) {
+    ProblemResponses resilienceProblemResponses(HttpSettings http) {
         return new ProblemResponses(http);
     }
 
@@ -175,7 +183,7 @@ public final class EngineConfiguration {
     }
 
     /** Keeps the annotations working where {@code spring.aop.auto} is false. */
-    static final class Proxies implements ImportBeanDefinitionRegistrar {
+    static final class AutoProxyRegistrar implements ImportBeanDefinitionRegistrar {
         @Override
         public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
             AopConfigUtils.registerAutoProxyCreatorIfNecessary(registry);

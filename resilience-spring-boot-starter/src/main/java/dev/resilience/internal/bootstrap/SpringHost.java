@@ -18,8 +18,8 @@ import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Answers the core's questions from whichever of Spring's libraries the application has. */
-public final class SpringHost implements Host {
+/** Implements {@link Host} with whichever of Spring's libraries the application has. */
+final class SpringHost implements Host {
 
     private final ExceptionClassifier failures;
     private final RedisSupport redis;
@@ -27,7 +27,7 @@ public final class SpringHost implements Host {
     private final boolean knowsUsers;
     private final boolean knowsTenants;
 
-    public SpringHost(
+    SpringHost(
             ExceptionClassifier failures,
             boolean knowsUsers,
             boolean knowsTenants,
@@ -52,7 +52,7 @@ public final class SpringHost implements Host {
 
     @Override
     public String adviceOnCallers() {
-        return "Say who is calling with one bean: @Bean CallerResolver callers() { return (request, principal) ->"
+        return "Identify the caller with one bean: @Bean CallerResolver callers() { return (request, principal) ->"
                 + " principal == null ? null : new CallerResolver.Caller(principal.getName(), null); } The principal"
                 + " is Spring Security's, or else the servlet request's. The resolver can also read the user and the"
                 + " tenant from a ThreadLocal or request attribute that a filter or HandlerInterceptor has set."

@@ -14,10 +14,10 @@ import org.springframework.context.annotation.ClassPathScanningCandidateComponen
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 
-/** Tells a native image what the starter itself reaches by name. */
+/** Registers the native-image hints for the starter's own use of reflection, proxies and resources. */
 final class StarterHints implements RuntimeHintsRegistrar {
     /** Types of optional libraries whose public methods are called by reflection. */
-    private static final String CALLED = """
+    private static final String REFLECTIVELY_CALLED = """
             java.util.concurrent.Executors
             java.sql.Connection java.sql.Statement java.sql.PreparedStatement java.sql.CallableStatement
             java.sql.ResultSet
@@ -37,14 +37,19 @@ final class StarterHints implements RuntimeHintsRegistrar {
             ~security.oauth2.core.ClaimAccessor ~security.web.csrf.CsrfToken ~security.web.server.csrf.CsrfToken
             """;
 
-    private static final Map<String, String> FIELDS = Map.of(
-            "~web.client.DefaultRestClientBuilder", "requestFactory",
-            "~web.client.DefaultRestClient", "clientRequestFactory",
-            "~http.client.support.HttpAccessor", "requestFactory",
-            "~transaction.support.ResourceHolderSupport", "referenceCount",
-            "~scheduling.concurrent.ThreadPoolTaskExecutor", "taskDecorator",
-            "~core.task.SimpleAsyncTaskExecutor", "taskDecorator",
-            "~data.redis.connection.lettuce.LettuceConnectionFactory", "configuration");
+    /** The private fields of Spring's that the starter reads, by class. */
+    private static final Map<String, String> FIELDS = Map.ofEntries(
+            Map.entry("~web.client.DefaultRestClientBuilder", "requestFactory"),
+            Map.entry("~web.client.DefaultRestClient", "clientRequestFactory"),
+            Map.entry("~http.client.support.HttpAccessor", "requestFactory"),
+            Map.entry("~transaction.support.ResourceHolderSupport", "referenceCount"),
+            Map.entry("~scheduling.concurrent.ThreadPoolTaskExecutor", "taskDecorator"),
+            Map.entry("~core.task.SimpleAsyncTaskExecutor", "taskDecorator"),
+            Map.entry("~data.redis.connection.lettuce.LettuceConnectionFactory", "configuration"),
+            Map.entry("~http.client.SimpleClientHttpRequest", "connection"),
+            Map.entry("~http.client.HttpComponentsClientHttpRequest", "httpRequest"),
+            Map.entry("~boot.reactor.netty.NettyReactiveWebServerFactory", "resourceFactory"),
+            Map.entry("~boot.web.embedded.netty.NettyReactiveWebServerFactory", "resourceFactory"));
 
     private static final String AOP = " ~aop.SpringProxy ~aop.framework.Advised ~core.DecoratingProxy";
     private static final String JDBC = "net.ttddyy.dsproxy.proxy.ProxyJdbcObject java.sql.";
@@ -65,7 +70,8 @@ final class StarterHints implements RuntimeHintsRegistrar {
                 .forEach(found -> settings(
                         ClassUtils.resolveClassName(String.valueOf(found.getBeanClassName()), loader), reflection));
 
-        names(CALLED).forEach(type -> reflection.registerTypeIfPresent(loader, type, INVOKE_PUBLIC_METHODS));
+        names(REFLECTIVELY_CALLED)
+                .forEach(type -> reflection.registerTypeIfPresent(loader, type, INVOKE_PUBLIC_METHODS));
         FIELDS.forEach(
                 (type, field) -> reflection.registerTypeIfPresent(loader, expand(type), hint -> hint.withField(field)));
         Stream.of(
@@ -85,7 +91,7 @@ final class StarterHints implements RuntimeHintsRegistrar {
                         .registerJdkProxy(names(proxy).map(TypeReference::of).toArray(TypeReference[]::new)));
     }
 
-    /** A record is bound through its constructor, and a value of a type of ours through that type's valueOf. */
+    /** A settings record is bound through its constructor, and our own value types through their valueOf methods. */
     private static void settings(Class<?> record, ReflectionHints hints) {
         hints.registerType(record, INVOKE_PUBLIC_CONSTRUCTORS, INVOKE_PUBLIC_METHODS);
         Stream.of(record.getRecordComponents())

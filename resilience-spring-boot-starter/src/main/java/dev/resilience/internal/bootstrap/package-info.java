@@ -1,4 +1,4 @@
-/** Wires the starter into an application. */
+/** Creates the engine and connects it to Spring, or creates its substitute when the starter is disabled. */
 @NullMarked
 package dev.resilience.internal.bootstrap;
 

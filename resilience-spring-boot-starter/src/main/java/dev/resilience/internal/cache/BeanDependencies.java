@@ -14,7 +14,7 @@ import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
-/** Tells from Spring's record of injections whether one bean can call another. */
+/** Uses Spring's record of injected dependencies to decide whether one bean can call another. */
 final class BeanDependencies {
     private final ConfigurableListableBeanFactory beans;
 
@@ -25,24 +25,24 @@ final class BeanDependencies {
         this.beans = beans;
     }
 
-    /** Whether a bean of the first class was given a bean of one of the others, directly or through further beans. */
-    boolean includeAny(Class<?> user, List<Class<?>> used) {
+    /** Whether a bean of the first class depends on a bean of one of the other classes, directly or transitively. */
+    boolean dependsOnAny(Class<?> dependent, List<Class<?>> used) {
         if (used.isEmpty()) {
             return false;
         }
         Set<String> wanted = used.stream()
-                .filter(type -> type != user)
+                .filter(type -> type != dependent)
                 .flatMap(type -> namesOf(type).stream())
                 .collect(Collectors.toSet());
-        Deque<String> open = new ArrayDeque<>(namesOf(user));
-        Set<String> seen = new HashSet<>(open);
-        while (!wanted.isEmpty() && !open.isEmpty()) {
-            for (String dependency : dependenciesOf(open.remove())) {
+        Deque<String> pending = new ArrayDeque<>(namesOf(dependent));
+        Set<String> seen = new HashSet<>(pending);
+        while (!wanted.isEmpty() && !pending.isEmpty()) {
+            for (String dependency : dependenciesOf(pending.remove())) {
                 if (wanted.contains(dependency)) {
                     return true;
                 }
                 if (seen.add(dependency)) {
-                    open.add(dependency);
+                    pending.add(dependency);
                 }
             }
         }

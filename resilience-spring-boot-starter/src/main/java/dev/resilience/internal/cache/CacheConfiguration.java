@@ -14,7 +14,7 @@ import org.springframework.context.annotation.Role;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Keeps what was computed while a feature gave way out of Spring's caches. */
+/** Keeps results that were computed from a fallback or a stale value out of Spring's caches. */
 @Configuration(proxyBeanMethods = false)
 public final class CacheConfiguration {
     @Bean
@@ -35,25 +35,25 @@ public final class CacheConfiguration {
                 "org.springframework.cache.jcache.interceptor.JCacheInterceptor";
 
         private final ConfigurableListableBeanFactory beans;
-        private final Supplier<Computation.Environment> environment;
+        private final Supplier<Computation.Services> services;
 
         InterceptorReplacer(ConfigurableListableBeanFactory beans, ObjectProvider<Engine> engine) {
             this.beans = beans;
-            this.environment =
-                    SingletonSupplier.of(() -> Computation.Environment.of(
-                            engine.getObject(), beans.getBean(DegradationTracker.class), beans))::obtain;
+            this.services = SingletonSupplier.of(() ->
+                    Computation.Services.of(engine.getObject(), beans.getBean(DegradationTracker.class), beans))
+                    ::obtain;
         }
 
         @Override
         public Object postProcessAfterInitialization(Object bean, String name) {
             if (bean.getClass().getName().equals(JCACHE_INTERCEPTOR)) {
-                return DegradationAwareJCacheInterceptor.inPlaceOf(bean, environment);
+                return DegradationAwareJCacheInterceptor.inPlaceOf(bean, services);
             }
             if (!(bean instanceof CacheInterceptor original)) {
                 return bean;
             }
             if (original.getClass() == CacheInterceptor.class) {
-                return new DegradationAwareCacheInterceptor(original, beans, environment);
+                return new DegradationAwareCacheInterceptor(original, beans, services);
             }
             LogFactory.getLog(CacheConfiguration.class)
                     .warn("The bean \"" + name + "\" is a subclass of CacheInterceptor, so the starter cannot keep"

@@ -9,31 +9,31 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
-/** One invocation of a cached method, which knows whether a feature gave way in it. */
+/** One invocation of a cached method. It knows whether any feature was degraded during the invocation. */
 final class Computation {
     /** What all computations of one application need. */
-    record Environment(Plan noGuards, DegradationTracker tracker, BeanDependencies dependencies) {
-        static Environment of(Engine engine, DegradationTracker tracker, ConfigurableListableBeanFactory beans) {
+    record Services(Plan noGuards, DegradationTracker tracker, BeanDependencies dependencies) {
+        static Services of(Engine engine, DegradationTracker tracker, ConfigurableListableBeanFactory beans) {
             Plan noGuards = engine.plan(List.of(), List.of());
-            return new Environment(noGuards, tracker, new BeanDependencies(beans));
+            return new Services(noGuards, tracker, new BeanDependencies(beans));
         }
     }
 
-    private final Environment environment;
-    private final Class<?> owner;
+    private final Services services;
+    private final Class<?> beanClass;
     private final DegradationScope scope;
     private final long start;
 
-    Computation(Environment environment, Class<?> owner) {
-        this.environment = environment;
-        this.owner = owner;
-        this.scope = new DegradationScope(owner, CurrentCall.get());
-        this.start = environment.tracker.position();
+    Computation(Services services, Class<?> beanClass) {
+        this.services = services;
+        this.beanClass = beanClass;
+        this.scope = new DegradationScope(beanClass, CurrentCall.get());
+        this.start = services.tracker.position();
     }
 
-    /** A call with no guards, which carries the scope wherever guarded calls take their context. */
+    /** A call with no guards. It carries the scope to every thread that the current call is propagated to. */
     Call carrierInside(@Nullable Call outer) {
-        Call carrier = environment.noGuards.newCall(null);
+        Call carrier = services.noGuards.newCall(null);
         carrier.nestIn(outer);
         carrier.attach(scope);
         return carrier;
@@ -50,20 +50,21 @@ final class Computation {
         }
     }
 
-    /** Has whoever uses the result so far share its mark. */
-    void passOnTo(@Nullable Call consumer) {
+    /** If this computation is degraded, marks the computations that consume its result as degraded too. */
+    void propagateTo(@Nullable Call consumer) {
         if (scope.isDegraded()) {
             DegradationScope.markAround(consumer);
         }
     }
 
     /**
-     * Work that has lost its context may have been done for this computation if it ran meanwhile, in a bean that this
-     * one depends on. The doubt costs one more cache miss, where a wrong entry would last as long as the cache keeps it.
+     * Degraded work that has lost its context counts as part of this computation if it ran at the same time, in a bean
+     * that this one depends on. A false positive costs one more cache miss, whereas a wrong entry would stay for as
+     * long as the cache keeps it.
      */
     boolean isDegraded() {
         if (!scope.isDegraded()
-                && environment.dependencies.includeAny(owner, environment.tracker.sourcesSince(start))) {
+                && services.dependencies.dependsOnAny(beanClass, services.tracker.sourcesSince(start))) {
             scope.mark();
         }
         return scope.isDegraded();

@@ -9,25 +9,31 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
 
-/** A cache as one invocation sees it. It stores nothing if a feature gave way in that invocation. */
+/** One invocation's view of a cache. It stores nothing if a feature was degraded during that invocation. */
 final class DegradationAwareCache implements Cache {
     /** With {@code sync = true} the cache itself calls the method, and only an exception keeps it from storing. */
     private static final class DegradedResultException extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
         DegradedResultException() {
-            super("The result is not cached, because a feature gave way while it was computed.", null, false, false);
+            super(
+                    "The result is not cached, because a feature was degraded while it was computed.",
+                    null,
+                    false,
+                    false);
         }
     }
 
-    /** A result that this invocation computed and kept from the cache. */
+    /** A result that this invocation computed, but did not store in the cache. */
     private record Withheld<T extends @Nullable Object>(T value) {}
 
     private final Cache cache;
     private final BooleanSupplier degraded;
     private final boolean updates;
 
-    /** With {@code updates}, a put stands for a change, after which the old entry is wrong. */
+    /**
+     * With {@code updates}, a put means that the data has changed, so the old entry is evicted if the put is skipped.
+     */
     DegradationAwareCache(Cache cache, BooleanSupplier degraded, boolean updates) {
         this.cache = cache;
         this.degraded = degraded;

@@ -16,8 +16,8 @@ import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.util.ClassUtils;
 
 /**
- * Takes the place of Spring's interceptor, and gives each invocation its own views of the caches, which refuse a result
- * for which a feature gave way. Every cache manager and resolver is reached through here, and none has to be wrapped.
+ * Replaces Spring's interceptor, and gives each invocation its own views of the caches, which do not store a degraded
+ * result. Every cache manager and resolver is reached through this class, so none has to be wrapped.
  */
 @SuppressWarnings("serial") // Spring's own holds the bean factory too, and is never serialized in practice.
 final class DegradationAwareCacheInterceptor extends CacheInterceptor {
@@ -27,17 +27,15 @@ final class DegradationAwareCacheInterceptor extends CacheInterceptor {
     /** Spring resolves an invocation's caches on the calling thread, and has no parameter to pass this in. */
     private static final ThreadLocal<@Nullable Computation> CURRENT = new ThreadLocal<>();
 
-    private final Supplier<Computation.Environment> environment;
+    private final Supplier<Computation.Services> services;
     private volatile boolean started;
 
     DegradationAwareCacheInterceptor(
-            CacheInterceptor original,
-            ConfigurableListableBeanFactory beans,
-            Supplier<Computation.Environment> environment) {
+            CacheInterceptor original, ConfigurableListableBeanFactory beans, Supplier<Computation.Services> services) {
         configure(original::getErrorHandler, original::getKeyGenerator, original::getCacheResolver, null);
         setCacheOperationSource(original.getCacheOperationSource());
         setBeanFactory(beans);
-        this.environment = environment;
+        this.services = services;
     }
 
     @Override
@@ -49,10 +47,10 @@ final class DegradationAwareCacheInterceptor extends CacheInterceptor {
     @Override
     protected @Nullable Object execute(
             CacheOperationInvoker invoker, Object target, Method method, @Nullable Object[] args) {
-        if (!started) { // Spring caches nothing yet, and the registry may be waiting for the calling bean.
+        if (!started) { // Spring caches nothing yet, and the engine's creation may be waiting for the calling bean.
             return invoker.invoke();
         }
-        Computation computation = new Computation(environment.get(), target.getClass());
+        Computation computation = new Computation(services.get(), target.getClass());
         CacheOperationInvoker watched = () -> {
             Object result = computation.run(invoker::invoke);
             return HAS_REACTOR ? ReactiveComputations.subscribeInside(computation, result) : result;
@@ -61,7 +59,7 @@ final class DegradationAwareCacheInterceptor extends CacheInterceptor {
         CURRENT.set(computation);
         try {
             Object result = super.execute(watched, target, method, args);
-            return HAS_REACTOR ? ReactiveComputations.tellSubscriber(computation, result) : result;
+            return HAS_REACTOR ? ReactiveComputations.propagateToSubscriber(computation, result) : result;
         } finally {
             CURRENT.set(outer);
         }

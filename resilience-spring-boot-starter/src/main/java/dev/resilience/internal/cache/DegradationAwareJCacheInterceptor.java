@@ -11,12 +11,14 @@ import org.springframework.cache.jcache.interceptor.JCacheInterceptor;
 import org.springframework.cache.jcache.interceptor.JCacheOperation;
 
 /**
- * Takes the place of Spring's interceptor for JCache's annotations, so that {@code @CacheResult} stores no result for
- * which a feature gave way. The other annotations store no result at all.
+ * Replaces Spring's interceptor for JCache's annotations, so that {@code @CacheResult} does not store a degraded
+ * result. The other annotations store no result at all.
  */
 @SuppressWarnings("serial") // Spring's own is never serialized in practice.
 final class DegradationAwareJCacheInterceptor extends JCacheInterceptor implements SmartInitializingSingleton {
-    /** Carries a result past the code that would store it. Spring does not take it for the method's own exception. */
+    /**
+     * Carries a result past the code that would store it. Spring does not mistake it for an exception of the method.
+     */
     private static final class DegradedResultException extends RuntimeException {
         final transient @Nullable Object result;
 
@@ -26,20 +28,19 @@ final class DegradationAwareJCacheInterceptor extends JCacheInterceptor implemen
         }
     }
 
-    private final Supplier<Computation.Environment> environment;
+    private final Supplier<Computation.Services> services;
     private volatile boolean started;
 
-    private DegradationAwareJCacheInterceptor(
-            JCacheInterceptor original, Supplier<Computation.Environment> environment) {
+    private DegradationAwareJCacheInterceptor(JCacheInterceptor original, Supplier<Computation.Services> services) {
         super(original::getErrorHandler);
-        this.environment = environment;
+        this.services = services;
         setCacheOperationSource(original.getCacheOperationSource());
         afterPropertiesSet();
     }
 
-    /** Its signature names no type of JCache's support, which the caller must be able to do without. */
-    static Object inPlaceOf(Object original, Supplier<Computation.Environment> environment) {
-        return new DegradationAwareJCacheInterceptor((JCacheInterceptor) original, environment);
+    /** The signature uses Object so that the caller can be loaded without Spring's JCache support. */
+    static Object inPlaceOf(Object original, Supplier<Computation.Services> services) {
+        return new DegradationAwareJCacheInterceptor((JCacheInterceptor) original, services);
     }
 
     @Override
@@ -55,7 +56,7 @@ final class DegradationAwareJCacheInterceptor extends JCacheInterceptor implemen
         if (operation == null || !(operation.getCacheAnnotation() instanceof CacheResult)) {
             return super.execute(invoker, target, method, args);
         }
-        if (!started) { // The registry may be waiting for the calling bean.
+        if (!started) { // The engine's creation may be waiting for the calling bean.
             return invoker.invoke();
         }
         try {
@@ -66,7 +67,7 @@ final class DegradationAwareJCacheInterceptor extends JCacheInterceptor implemen
     }
 
     private @Nullable Object unlessDegraded(CacheOperationInvoker invoker, Object target) {
-        Computation computation = new Computation(environment.get(), target.getClass());
+        Computation computation = new Computation(services.get(), target.getClass());
         Object result = computation.run(invoker::invoke);
         if (computation.isDegraded()) {
             throw new DegradedResultException(result);

@@ -4,18 +4,18 @@ import dev.resilience.core.spi.Call;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A computation that must learn whether a feature gave way in it, such as one whose result is to be cached. It is
+ * Records whether a feature was degraded during a computation, such as one whose result is to be cached. It is
  * {@linkplain Call#attach attached} to a call, and so reaches the calls nested in that one on any thread.
  */
 final class DegradationScope {
-    private final Class<?> outermostOwner;
+    private final Class<?> outermostClass;
     private final @Nullable DegradationScope outer;
     private volatile boolean degraded;
 
-    /** The owner is the class whose method does the computation. */
-    DegradationScope(Class<?> owner, @Nullable Call around) {
+    /** {@code beanClass} is the class whose method does the computation. */
+    DegradationScope(Class<?> beanClass, @Nullable Call around) {
         this.outer = around == null ? null : around.attached(DegradationScope.class);
-        this.outermostOwner = outer == null ? owner : outer.outermostOwner;
+        this.outermostClass = outer == null ? beanClass : outer.outermostClass;
     }
 
     /** Marks the scopes around that call. */
@@ -37,7 +37,7 @@ final class DegradationScope {
         return degraded;
     }
 
-    Class<?> outermostOwner() {
-        return outermostOwner;
+    Class<?> outermostClass() {
+        return outermostClass;
     }
 }

@@ -9,10 +9,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Tells computations that a feature gave way in them. A call that carries its context marks its {@link
- * DegradationScope}. But context does not follow work to every thread: a parallel stream loses it, for one. So for work
- * that belongs to no request, the tracker also notes the outermost class known to be involved, and a computation can
- * ask whether that is one that it uses.
+ * Tells computations that a feature was degraded while they ran. A call that has its context marks its
+ * {@link DegradationScope}. But context does not follow work to every thread: a parallel stream, for example, loses it.
+ * So for work that belongs to no request, the tracker also records the outermost class known to be involved. A
+ * computation can then check whether it depends on that class.
  */
 public final class DegradationTracker {
     private final AtomicLong events = new AtomicLong();
@@ -20,25 +20,28 @@ public final class DegradationTracker {
     /** It has at most one entry for each class with a guarded or cached method. */
     private final Map<Class<?>, Long> latestEvent = new ConcurrentHashMap<>();
 
-    /** Marks the scopes around a call in which a feature gave way. */
+    /** Marks the scopes around a call that was degraded. */
     public void record(Call call) {
         DegradationScope.markAround(call);
         Object target = call.target();
         if (call.request() == null && target != null) {
             DegradationScope scope = call.attached(DegradationScope.class);
             Class<?> source = scope != null
-                    ? scope.outermostOwner()
+                    ? scope.outermostClass()
                     : target instanceof Guard ? Resilience.class : target.getClass();
             latestEvent.merge(source, events.incrementAndGet(), Math::max);
         }
     }
 
-    /** The present moment, for {@link #sourcesSince}. */
+    /** The current position in the sequence of events, for {@link #sourcesSince}. */
     long position() {
         return events.get();
     }
 
-    /** The classes in which a feature has since given way outside any request. {@link Resilience} stands for its lambdas. */
+    /**
+     * The classes in which a feature was degraded outside any request since that position. Guarded lambdas are listed
+     * as {@link Resilience}.
+     */
     List<Class<?>> sourcesSince(long position) {
         if (events.get() == position) {
             return List.of();

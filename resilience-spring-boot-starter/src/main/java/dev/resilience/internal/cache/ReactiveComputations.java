@@ -11,11 +11,13 @@ import reactor.core.publisher.Signal;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
-/** Follows a computation into the {@code Mono} or {@code Flux} that its method returns. Other results pass as they are. */
+/** Extends a computation to the {@code Mono} or {@code Flux} that its method returns. Other results are unchanged. */
 final class ReactiveComputations {
     private ReactiveComputations() {}
 
-    /** Has the publisher do its work inside the computation: on the subscribing thread, and by Reactor's context. */
+    /**
+     * Makes the publisher work inside the computation, both on the subscribing thread and through Reactor's context.
+     */
     static @Nullable Object subscribeInside(Computation computation, @Nullable Object result) {
         if (result instanceof Mono<?> mono) {
             return Mono.fromDirect(inside(computation, mono)).contextWrite(context -> with(computation, context));
@@ -38,19 +40,19 @@ final class ReactiveComputations {
         return context.put(Call.class, carrier.fork());
     }
 
-    /** The subscriber may be part of another computation, which need not have been under way when the method ran. */
-    static @Nullable Object tellSubscriber(Computation computation, @Nullable Object result) {
+    /** The subscriber may be part of another computation, which may have started only after the method returned. */
+    static @Nullable Object propagateToSubscriber(Computation computation, @Nullable Object result) {
         if (result instanceof Mono<?> mono) {
-            return Mono.deferContextual(context -> mono.doOnEach(passOn(computation, callOf(context))));
+            return Mono.deferContextual(context -> mono.doOnEach(propagate(computation, callOf(context))));
         }
         if (result instanceof Flux<?> flux) {
-            return Flux.deferContextual(context -> flux.doOnEach(passOn(computation, callOf(context))));
+            return Flux.deferContextual(context -> flux.doOnEach(propagate(computation, callOf(context))));
         }
         return result;
     }
 
-    private static Consumer<Signal<?>> passOn(Computation computation, @Nullable Call subscriber) {
-        return signal -> computation.passOnTo(subscriber);
+    private static Consumer<Signal<?>> propagate(Computation computation, @Nullable Call subscriber) {
+        return signal -> computation.propagateTo(subscriber);
     }
 
     private static @Nullable Call callOf(ContextView context) {

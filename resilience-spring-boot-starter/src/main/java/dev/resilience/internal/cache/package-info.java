@@ -1,4 +1,4 @@
-/** Keeps what was computed while a feature gave way out of Spring's caches. */
+/** Keeps results that were computed from a fallback or a stale value out of Spring's caches. */
 @NullMarked
 package dev.resilience.internal.cache;
 

@@ -5,25 +5,25 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an operator has laid over one setting.
+ * A run-time override of one setting.
  *
- * @param value null where a change is dropped for a time
- * @param beneath the lasting change that returns when this one expires
+ * @param value null if an earlier change is temporarily reset
+ * @param beneath the permanent change that applies again when this one expires
  */
 record Change(
         @Nullable String value,
         String origin,
         @Nullable Instant expires,
         @Nullable Change beneath) {
-    /** No change: the setting is as it was stated. */
+    /** No change: the setting has its configured value. */
     static final Change NONE = new Change(null, "", null, null);
 
-    /** What is left of it at that time. */
+    /** The change that applies at that time. */
     Change at(Instant now) {
-        return expires == null || expires.isAfter(now) ? this : lasting();
+        return expires == null || expires.isAfter(now) ? this : permanent();
     }
 
-    Change lasting() {
+    Change permanent() {
         return expires == null ? this : Objects.requireNonNullElse(beneath, NONE);
     }
 }

@@ -25,25 +25,28 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Brings journals to the parts that own the settings. It knows them only as the registry addresses them. */
+/**
+ * Applies journals to the engine's settings. The owner of a key is the {@link LiveSettings} that {@link Engine#address}
+ * finds for it, such as a guard. Its stated settings are those from annotations and configuration.
+ */
 final class ChangeApplier {
     private final Engine engine;
     private final Set<LiveSettings<?>> changed = new LinkedHashSet<>();
-    private final List<String> setAside;
+    private final List<String> skipKeys;
 
-    /** The keys that are {@code setAside} count as gone. */
-    ChangeApplier(Engine engine, List<String> setAside) {
+    /** The {@code skipKeys}, from {@code resilience.store.skip}, are treated as if their settings did not exist. */
+    ChangeApplier(Engine engine, List<String> skipKeys) {
         this.engine = engine;
-        this.setAside = setAside;
+        this.skipKeys = skipKeys;
     }
 
     /** Throws {@link IllegalArgumentException} unless the key names a setting that may change. */
     Engine.Address address(String key) {
         Engine.Address typed = engine.address(Text.fold(key));
         String setting = typed.owner().changeable(typed.setting());
-        if (setAside.stream().anyMatch(each -> Names.same(each, typed.owner().key() + "." + setting))) {
-            throw new IllegalArgumentException(
-                    key + " is listed in resilience.store.skip. Until it is taken off, it can only be reset.");
+        if (skipKeys.stream().anyMatch(each -> Names.same(each, typed.owner().key() + "." + setting))) {
+            throw new IllegalArgumentException(key
+                    + " is listed in resilience.store.skip. Until it is removed from that list, it can only be reset.");
         }
         return new Engine.Address(typed.owner(), setting);
     }
@@ -55,12 +58,12 @@ final class ChangeApplier {
     Optional<Engine.Address> find(String key) {
         try {
             return Optional.of(address(key));
-        } catch (IllegalArgumentException gone) {
+        } catch (IllegalArgumentException unknown) {
             return Optional.empty();
         }
     }
 
-    /** The clean value that a setting has under a change. */
+    /** The normalized value that a setting has with this change applied. */
     @Nullable
     String value(String key, Change change) {
         String value = change.value();
@@ -70,13 +73,13 @@ final class ChangeApplier {
                     .effective(value == null ? Map.of() : Map.of(address.setting(), new SettingValue(value, "")))
                     .get(address.setting());
             return text(stated);
-        } catch (IllegalArgumentException goneOrInvalid) {
+        } catch (IllegalArgumentException unknownOrInvalid) {
             return value;
         }
     }
 
     /** Each owner's changes at a time. The journals are the stored one, and after it any local one. */
-    private Map<LiveSettings<?>, Map<String, SettingValue>> wanted(
+    private Map<LiveSettings<?>, Map<String, SettingValue>> changesAt(
             List<Journal> journals, Instant time, BiConsumer<String, String> skip) {
         Map<LiveSettings<?>, Layers> layers = new LinkedHashMap<>();
         for (int i = 0; i < journals.size(); i++) {
@@ -85,15 +88,15 @@ final class ChangeApplier {
                     .forEach((owner, values) -> layers.put(
                             owner, layers.getOrDefault(owner, Layers.EMPTY).with(layer, values)));
         }
-        Map<LiveSettings<?>, Map<String, SettingValue>> wanted = new LinkedHashMap<>();
-        layers.forEach((owner, own) -> wanted.put(owner, own.merge()));
-        return wanted;
+        Map<LiveSettings<?>, Map<String, SettingValue>> byOwner = new LinkedHashMap<>();
+        layers.forEach((owner, own) -> byOwner.put(owner, own.merge()));
+        return byOwner;
     }
 
     private Map<LiveSettings<?>, Map<String, SettingValue>> byOwner(
             Journal journal, Instant time, BiConsumer<String, String> skip) {
         Map<LiveSettings<?>, Map<String, SettingValue>> byOwner = new LinkedHashMap<>();
-        journal.inForce().forEach((key, stored) -> {
+        journal.active().forEach((key, stored) -> {
             Change change = stored.at(time);
             String value = change.value();
             try {
@@ -103,26 +106,26 @@ final class ChangeApplier {
                             byOwner.computeIfAbsent(address.owner(), absent -> new LinkedHashMap<>());
                     // A document may hold a tier in plain and in full-width letters. The plain one sorts first.
                     if (values.putIfAbsent(address.setting(), new SettingValue(value, change.origin())) != null) {
-                        skip.accept(key, "the change to " + key(address) + " holds in its place.");
+                        skip.accept(key, "the change to " + key(address) + " applies instead.");
                     }
                 }
-            } catch (IllegalArgumentException gone) {
-                skip.accept(key, String.valueOf(gone.getMessage()));
+            } catch (IllegalArgumentException unknown) {
+                skip.accept(key, String.valueOf(unknown.getMessage()));
             }
         });
         return byOwner;
     }
 
     /**
-     * Throws unless these owners, with these stated settings, accept the journals now and after each expiry to come.
-     * An expiry has nobody to tell that it is refused.
+     * Throws unless these owners, with these stated settings, accept the journals now and after each future expiry.
+     * Expiries are checked in advance, because there is nobody to report an error to when one happens.
      */
     void validate(Map<LiveSettings<?>, Map<String, SettingValue>> owners, List<Journal> journals, Instant now) {
-        for (Instant time : turns(journals, now)) {
-            Map<LiveSettings<?>, Map<String, SettingValue>> wanted = wanted(journals, time, (key, why) -> {});
+        for (Instant time : nowAndExpiries(journals, now)) {
+            Map<LiveSettings<?>, Map<String, SettingValue>> byOwner = changesAt(journals, time, (key, why) -> {});
             String when = time.equals(now) ? "" : "Once a change expires at " + time + ": ";
             List<String> mistakes = new ArrayList<>();
-            owners.forEach((owner, stated) -> mistakes(owner, stated, wanted.getOrDefault(owner, Map.of()))
+            owners.forEach((owner, stated) -> mistakes(owner, stated, byOwner.getOrDefault(owner, Map.of()))
                     .forEach(mistake -> mistakes.add(when + mistake)));
             if (!mistakes.isEmpty()) {
                 throw new SettingsException(mistakes);
@@ -130,44 +133,48 @@ final class ChangeApplier {
         }
     }
 
-    private static Set<Instant> turns(List<Journal> journals, Instant now) {
+    private static Set<Instant> nowAndExpiries(List<Journal> journals, Instant now) {
         Set<Instant> times = new TreeSet<>(Set.of(now));
         journals.stream().flatMap(Journal::expiries).filter(now::isBefore).forEach(times::add);
         return times;
     }
 
-    /** Throws unless the owners of these keys accept the journals, and would have someone ask for them now. */
-    void vet(Set<String> keys, List<Journal> journals, Instant now) {
-        Map<LiveSettings<?>, Map<String, SettingValue>> owners = of(keys);
+    /** Throws unless the owners of these keys accept the journals, and also allow them to be requested now. */
+    void checkRequest(Set<String> keys, List<Journal> journals, Instant now) {
+        Map<LiveSettings<?>, Map<String, SettingValue>> owners = ownersOf(keys);
         validate(owners, journals, now);
-        Map<LiveSettings<?>, Map<String, SettingValue>> wanted = wanted(journals, now, (key, why) -> {});
-        owners.keySet().forEach(owner -> owner.vet(wanted.getOrDefault(owner, Map.of())));
+        Map<LiveSettings<?>, Map<String, SettingValue>> byOwner = changesAt(journals, now, (key, why) -> {});
+        owners.keySet().forEach(owner -> owner.vet(byOwner.getOrDefault(owner, Map.of())));
     }
 
-    /** Throws, with a way out that needs no running instance, unless all that is stored fits what is stated. */
+    /**
+     * Throws unless all stored changes are valid with the stated settings. The message gives a fix that needs no
+     * running instance.
+     */
     void checkStored(Journal stored, Instant now, Object store) {
-        Map<String, String> unfit = new TreeMap<>();
-        turns(List.of(stored), now)
-                .forEach(time -> wanted(List.of(stored), time, (key, why) -> {})
-                        .forEach((owner, changes) -> fitting(owner, changes, unfit::putIfAbsent)));
-        String skip = Stream.concat(setAside.stream(), unfit.keySet().stream()).collect(Collectors.joining(","));
-        if (!unfit.isEmpty()) {
+        Map<String, String> invalid = new TreeMap<>();
+        nowAndExpiries(List.of(stored), now)
+                .forEach(time -> changesAt(List.of(stored), time, (key, why) -> {})
+                        .forEach((owner, changes) -> acceptedChanges(owner, changes, invalid::putIfAbsent)));
+        String skip =
+                Stream.concat(skipKeys.stream(), invalid.keySet().stream()).collect(Collectors.joining(","));
+        if (!invalid.isEmpty()) {
             throw new SettingsException(List.of("resilience.store (" + store + ") holds changes that no longer fit: "
-                    + String.join("\n", new LinkedHashSet<>(unfit.values()))
+                    + String.join("\n", new LinkedHashSet<>(invalid.values()))
                     + "\nTo start without them, set resilience.store.skip=" + skip
                     + "\nThen reset them at the resiliencechanges endpoint, and remove that setting."));
         }
     }
 
     /** As many of the changes as the owner accepts together. */
-    private static Map<String, SettingValue> fitting(
+    private static Map<String, SettingValue> acceptedChanges(
             LiveSettings<?> owner, Map<String, SettingValue> changes, BiConsumer<String, String> skip) {
         List<String> mistakes = mistakes(owner, owner.stated(), changes);
         if (mistakes.isEmpty()) {
             return changes;
         }
         Map<String, SettingValue> kept = new LinkedHashMap<>();
-        // One change may fit only once another is in, so go round until none is added.
+        // One change may be valid only together with another, so repeat until no more can be added.
         for (int before = -1; before < kept.size(); ) {
             before = kept.size();
             changes.forEach((setting, value) -> {
@@ -193,8 +200,8 @@ final class ChangeApplier {
         }
     }
 
-    /** The owners of these keys, with what is stated for them. */
-    private Map<LiveSettings<?>, Map<String, SettingValue>> of(Collection<String> keys) {
+    /** The owners of these keys, with their stated settings. */
+    private Map<LiveSettings<?>, Map<String, SettingValue>> ownersOf(Collection<String> keys) {
         Map<LiveSettings<?>, Map<String, SettingValue>> owners = new LinkedHashMap<>();
         keys.forEach(key -> find(key)
                 .ifPresent(
@@ -202,7 +209,7 @@ final class ChangeApplier {
         return owners;
     }
 
-    /** Takes on validated settings, and returns how they differ from the old. */
+    /** Applies stated settings that were already validated, and returns how they differ from the old ones. */
     List<Version.Edit> restate(Map<LiveSettings<?>, Map<String, SettingValue>> owners) {
         List<Version.Edit> edits = new ArrayList<>();
         owners.forEach((owner, stated) -> {
@@ -223,22 +230,23 @@ final class ChangeApplier {
         return stated == null ? null : stated.text();
     }
 
-    /** Puts the journals in force, and returns what had to be skipped, with the cause. */
+    /** Applies the journals, and returns the keys that had to be skipped, each with its cause. */
     Map<String, String> apply(List<Journal> journals, Instant now) {
         Map<String, String> skipped = new TreeMap<>();
-        Map<LiveSettings<?>, Map<String, SettingValue>> wanted = wanted(journals, now, skipped::put);
-        changed.addAll(wanted.keySet());
+        Map<LiveSettings<?>, Map<String, SettingValue>> byOwner = changesAt(journals, now, skipped::put);
+        changed.addAll(byOwner.keySet());
         for (LiveSettings<?> owner : List.copyOf(changed)) {
-            Map<String, SettingValue> changes = wanted.getOrDefault(owner, Map.of());
-            // An instance with other settings may have stored what does not fit here. It must hold up no other change.
+            Map<String, SettingValue> changes = byOwner.getOrDefault(owner, Map.of());
+            // An instance with other settings may have stored a change that is invalid here. That must not block the
+            // other changes.
             Map<String, SettingValue> next =
-                    changes.equals(owner.changes()) ? changes : fitting(owner, changes, skipped::put);
+                    changes.equals(owner.changes()) ? changes : acceptedChanges(owner, changes, skipped::put);
             try {
                 if (!next.equals(owner.changes())) {
                     owner.change(next, owner.changes().keySet());
                 }
             } catch (IllegalArgumentException e) {
-                // A refresh has stated settings that are valid only with a change which is now gone.
+                // A refresh brought settings that are valid only together with a change that no longer exists.
                 skipped.put(owner.key(), String.valueOf(e.getMessage()));
             }
         }

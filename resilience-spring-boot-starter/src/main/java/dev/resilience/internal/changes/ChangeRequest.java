@@ -5,14 +5,14 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
 /**
- * Who asks for a change, why, for how long, and how far it is to reach.
+ * Who requests a change, why, for how long, and for which instances.
  *
- * @param lifetime null for a change that lasts
- * @param local whether it is for this instance only, and so never touches the store
+ * @param lifetime null for a permanent change
+ * @param local whether it is for this instance only, and so is never stored
  */
 public record ChangeRequest(
         String by, @Nullable String reason, @Nullable Duration lifetime, boolean local) {
-    private static final int LONGEST_NOTE = 200;
+    private static final int MAX_NOTE_LENGTH = 200;
 
     public ChangeRequest {
         by = note(by);
@@ -22,9 +22,12 @@ public record ChangeRequest(
         }
     }
 
-    /** Notes reach logs and the store, so each is one short line of whole characters, which cannot reverse what follows it. */
+    /**
+     * Notes are logged and stored, so each is cut to one short line. Control characters, lone surrogates and
+     * bidirectional overrides are replaced by spaces.
+     */
     private static String note(String text) {
-        return StringUtils.truncate(text, LONGEST_NOTE)
+        return StringUtils.truncate(text, MAX_NOTE_LENGTH)
                 .replaceAll("[\\p{Cc}\\p{Cs}\\p{Zl}\\p{Zp}\\u202A-\\u202E\\u2066-\\u2069]", " ");
     }
 }

@@ -25,18 +25,19 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one way in which settings change at run time: validate, store, apply, publish.
+ * The only way in which settings change at run time: validate, store, apply, publish.
  *
- * <p>What is in force follows from two journals and the time. The stored journal is shared with whoever else uses the
- * store; the local one lies over it and ends with this instance. With no store, every change is local.
+ * <p>The active changes follow from two journals and the current time. The stored journal is shared with all instances
+ * that use the store. The local journal overrides it, and is lost when this instance stops. Without a store, every
+ * change is local.
  */
 public final class ChangeService implements AutoCloseable {
     private static final Log LOG = LogFactory.getLog(ChangeService.class);
-    private static final String LOCAL = "Changes are for this instance only, and end with it.";
-    private static final int ATTEMPTS = 50;
+    private static final String LOCAL_SCOPE = "Changes are for this instance only, and end with it.";
+    private static final int MAX_WRITE_ATTEMPTS = 50;
 
     private final Engine engine;
-    private final ChangeApplier owners;
+    private final ChangeApplier applier;
     private final ExpiryClock clock;
     private final @Nullable ChangeStore store;
     private final StoredJournal stored;
@@ -50,20 +51,20 @@ public final class ChangeService implements AutoCloseable {
     private boolean closed;
     private boolean storeFailing;
 
-    ChangeService(Engine engine, @Nullable ChangeStore store, List<String> setAside, Consumer<Version> publisher) {
+    ChangeService(Engine engine, @Nullable ChangeStore store, List<String> skipKeys, Consumer<Version> publisher) {
         this.engine = engine;
-        this.owners = new ChangeApplier(engine, setAside);
+        this.applier = new ChangeApplier(engine, skipKeys);
         this.clock = new ExpiryClock(engine.time());
         this.store = store;
-        this.stored = new StoredJournal(store, owners, this::endTrials);
+        this.stored = new StoredJournal(store, applier, this::supersedeLocalChanges);
         this.publisher = publisher;
         ChangeRequest code = new ChangeRequest("code", null, null, false);
         engine.routeChangesTo((key, value) -> change(Collections.singletonMap(key, value), code));
     }
 
-    /** Puts the stored changes in force, all or none. Throws {@code SettingsException} with the cause. */
+    /** Applies the stored changes, all or none. Throws {@code SettingsException} with the cause. */
     public void load() {
-        locked(() -> {
+        runLocked(() -> {
             try {
                 pull();
             } catch (ChangeStore.Unavailable e) {
@@ -72,20 +73,20 @@ public final class ChangeService implements AutoCloseable {
                 throw new SettingsException(List.of("resilience.store (" + store + ") cannot be used: " + e.getMessage()
                         + "\nIt was left as it is. Fix it, or rename it to start with no changes."));
             }
-            owners.checkStored(stored.journal(), clock.now(), String.valueOf(store));
-            return settle();
+            applier.checkStored(stored.journal(), clock.now(), String.valueOf(store));
+            applyJournals();
         });
     }
 
-    /** The last step of start-up. Every owner exists now, so what is still skipped is reported. */
+    /** The last step of start-up. All guards and sections exist now, so changes that are still skipped are reported. */
     public void start() {
         load();
-        locked(() -> started = true);
+        runLocked(() -> started = true);
         skipped.forEach(this::report);
         // Code and lazy beans can add a guard at any time.
         engine.watch(added -> {
             if (!skipped.isEmpty()) {
-                locked(this::settle);
+                runLocked(this::applyJournals);
             }
         });
         if (store != null) {
@@ -99,67 +100,71 @@ public final class ChangeService implements AutoCloseable {
      * @throws IllegalArgumentException if the change is invalid
      * @throws ChangeStore.Unavailable if it could not be stored
      */
-    public Version change(Map<String, @Nullable String> values, ChangeRequest intent) {
+    public Version change(Map<String, @Nullable String> values, ChangeRequest request) {
         String action = values.values().stream().allMatch(Objects::isNull) ? "reset" : "change";
-        return write(action, intent, draft -> draft.edits(values, intent));
+        return write(action, request, editor -> editor.edits(values, request));
     }
 
     /** Returns to a kept version, as a new version. It throws as {@link #change} does. */
-    public Version rollback(long version, ChangeRequest intent) {
-        return write("rollback", intent, draft -> draft.editsBackTo(version, intent));
+    public Version rollback(long version, ChangeRequest request) {
+        return write("rollback", request, editor -> editor.editsBackTo(version, request));
     }
 
-    /** Replaces what is stated beneath the changes, for all of these owners or none. */
+    /** Replaces the stated settings beneath the changes, for all of these owners or none. */
     void restate(Map<LiveSettings<?>, Map<String, SettingValue>> stated) {
-        locked(() -> {
-            owners.validate(stated, List.of(stored.journal(), local), clock.now());
-            List<Version.Edit> edits = owners.restate(stated);
+        runLocked(() -> {
+            applier.validate(stated, List.of(stored.journal(), local), clock.now());
+            List<Version.Edit> edits = applier.restate(stated);
             if (!edits.isEmpty()) {
-                commit(draft(true).refresh(edits));
+                commit(editor(true).refresh(edits));
             }
-            return settle();
+            applyJournals();
         });
     }
 
-    private Version write(String action, ChangeRequest intent, Function<JournalEditor, Map<String, Change>> plan) {
-        boolean here = store == null || intent.local();
+    private Version write(String action, ChangeRequest request, Function<JournalEditor, Map<String, Change>> editsOf) {
+        boolean localOnly = store == null || request.local();
         return locked(() -> {
             try {
-                for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-                    if (!here) {
+                for (int attempt = 0; attempt < MAX_WRITE_ATTEMPTS; attempt++) {
+                    if (!localOnly) {
                         orRefuse(this::pull);
                     }
-                    JournalEditor draft = draft(here);
-                    Map<String, Change> edits = plan.apply(draft);
-                    Journal next = draft.record(action, intent.by(), intent.reason(), edits);
-                    vet(edits.keySet(), next, here);
+                    JournalEditor editor = editor(localOnly);
+                    Map<String, Change> edits = editsOf.apply(editor);
+                    Journal next = editor.record(action, request.by(), request.reason(), edits);
+                    checkRequest(edits.keySet(), next, localOnly);
                     if (orRefuse(() -> commit(next))) {
                         return next.latest();
                     }
                 }
-                throw new ChangeStore.Unavailable("Too many others are writing. Try again.", null);
+                throw new ChangeStore.Unavailable("Too many other writers are changing the store. Try again.", null);
             } finally {
-                settle();
+                applyJournals();
             }
         });
     }
 
-    /** What is skipped here is left out, or two such changes to one guard would each forbid resetting the other. */
-    private void vet(Set<String> keys, Journal next, boolean here) {
-        Set<String> aside = new HashSet<>(skipped.keySet());
-        aside.removeAll(keys);
-        Journal shared = (here ? stored.journal() : next).without(aside);
-        if (!here) {
+    /**
+     * Validates a request. Changes that this instance skips are left out. Otherwise two invalid changes to one guard
+     * would each prevent the other from being reset.
+     */
+    private void checkRequest(Set<String> keys, Journal next, boolean localOnly) {
+        Set<String> ignored = new HashSet<>(skipped.keySet());
+        ignored.removeAll(keys);
+        Journal shared = (localOnly ? stored.journal() : next).without(ignored);
+        if (!localOnly) {
             // Other instances, and this one after a restart, have none of the local changes.
-            owners.vet(keys, List.of(shared), clock.now());
+            applier.checkRequest(keys, List.of(shared), clock.now());
         }
-        owners.vet(keys, List.of(shared, (here ? next : local.without(keys)).without(aside)), clock.now());
+        applier.checkRequest(
+                keys, List.of(shared, (localOnly ? next : local.without(keys)).without(ignored)), clock.now());
     }
 
-    private JournalEditor draft(boolean here) {
-        return here
-                ? new JournalEditor(owners, local, stored.journal(), clock.now())
-                : new JournalEditor(owners, stored.journal(), null, clock.now());
+    private JournalEditor editor(boolean localOnly) {
+        return localOnly
+                ? new JournalEditor(applier, local, stored.journal(), clock.now())
+                : new JournalEditor(applier, stored.journal(), null, clock.now());
     }
 
     private boolean commit(Journal next) {
@@ -188,50 +193,50 @@ public final class ChangeService implements AutoCloseable {
         }
     }
 
-    /** The latest word on a setting wins, so a stored change ends a local trial of the same setting. */
-    private void endTrials(Journal before, Journal after) {
-        Map<String, Change> ended = local.endedBy(before, after);
+    /** The latest change to a setting wins, so a stored change ends a local change to the same setting. */
+    private void supersedeLocalChanges(Journal before, Journal after) {
+        Map<String, Change> ended = local.supersededBy(before, after);
         if (!ended.isEmpty()) {
-            commit(draft(true).record("superseded", after.latest().by(), null, ended));
+            commit(editor(true).record("superseded", after.latest().by(), null, ended));
         }
     }
 
-    /** Catches up with the store and the time. Any instance may record an expiry: the first write wins. */
+    /** Reads the store and records expiries. Any instance may record an expiry: the first write wins. */
     private void sync() {
-        locked(() -> {
-            // An expiry holds on time, whatever the store does.
-            settle();
+        runLocked(() -> {
+            // A change expires on time, even if the store is failing.
+            applyJournals();
             try {
-                expire(draft(true));
+                expire(editor(true));
                 pull();
-                expire(draft(false));
+                expire(editor(false));
                 storeFailing = false;
             } catch (RuntimeException e) {
                 warn(e);
             }
-            return settle();
+            applyJournals();
         });
     }
 
-    private void expire(JournalEditor draft) {
-        Map<String, Change> edits = draft.base().expired(draft.now());
-        if (!edits.isEmpty() && !closed && !commit(draft.record("expiry", "system", null, edits))) {
+    private void expire(JournalEditor editor) {
+        Map<String, Change> edits = editor.base().expired(editor.now());
+        if (!edits.isEmpty() && !closed && !commit(editor.record("expiry", "system", null, edits))) {
             pull();
         }
     }
 
     private void warn(RuntimeException e) {
         if (!storeFailing) {
-            LOG.warn("The store of changes failed. The changes in force stay so: " + e.getMessage());
+            LOG.warn("The store of changes failed. The active changes are kept: " + e.getMessage());
         }
         storeFailing = true;
     }
 
-    /** Puts the journals in force, and sets the timer for the next expiry. */
-    private boolean settle() {
+    /** Applies the journals, and sets the timer for the next expiry. */
+    private void applyJournals() {
         Instant now = clock.now();
         Map<String, String> before = skipped;
-        skipped = owners.apply(List.of(stored.journal(), local), now);
+        skipped = applier.apply(List.of(stored.journal(), local), now);
         skipped.forEach((key, why) -> {
             if (started && !before.containsKey(key)) {
                 report(key, why);
@@ -241,14 +246,15 @@ public final class ChangeService implements AutoCloseable {
                 Stream.concat(stored.journal().expiries(), local.expiries()).filter(expiry -> !closed),
                 now,
                 this::sync);
-        return true;
     }
 
     private void report(String key, String why) {
         engine.publish(Event.Type.STATE_CHANGED, "changes", "skipping the stored change to " + key + ": " + why, null);
     }
 
-    /** Listeners are users' code, so they run once the lock is free. */
+    /**
+     * Runs the step under the lock. Listeners are application code, so new versions are published after it is released.
+     */
     private <T> T locked(Supplier<T> step) {
         lock.lock();
         try {
@@ -261,22 +267,29 @@ public final class ChangeService implements AutoCloseable {
         }
     }
 
-    /** How far a change reaches, and how long it lasts. */
-    public String scope(boolean here) {
-        return here || store == null ? LOCAL : store.scope();
+    private void runLocked(Runnable step) {
+        locked(() -> {
+            step.run();
+            return true;
+        });
+    }
+
+    /** Describes which instances a change reaches, and how long it lasts. */
+    public String scope(boolean localOnly) {
+        return localOnly || store == null ? LOCAL_SCOPE : store.scope();
     }
 
     /** How many settings are changed, those that are skipped included. */
     public int count() {
-        return stored.journal().inForce().size() + local.inForce().size();
+        return stored.journal().active().size() + local.active().size();
     }
 
-    /** The stored changes that do not hold here, with the cause. */
+    /** The stored changes that this instance skips, each with its cause. */
     public Map<String, String> skipped() {
         return skipped;
     }
 
-    /** The latest version, the changes in force, those that are skipped, and the history, newest first. */
+    /** The latest version, the active changes, those that are skipped, and the history, newest first. */
     public Map<String, Object> describe() {
         Journal shared = stored.journal();
         Journal own = local;
@@ -292,9 +305,9 @@ public final class ChangeService implements AutoCloseable {
 
     @Override
     public void close() {
-        locked(() -> {
+        runLocked(() -> {
             closed = true;
-            return settle();
+            applyJournals();
         });
     }
 }

@@ -18,7 +18,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.ConfigurableEnvironment;
 
-/** Run-time changes and their store. A {@link ChangeStore} bean takes the place of the built-in stores. */
+/** Run-time changes and their store. A {@link ChangeStore} bean replaces the built-in stores. */
 @Configuration(proxyBeanMethods = false)
 public final class ChangesConfiguration {
     private static final Log LOG = LogFactory.getLog(ChangeService.class);
@@ -34,16 +34,16 @@ public final class ChangesConfiguration {
             SettingsTree tree,
             StoreSettings settings,
             ObjectProvider<ChangeStore> stores,
-            RedisSupport sharing,
+            RedisSupport redis,
             ApplicationEventPublisher events) {
         ChangeStore store = stores.getIfAvailable();
         if (store == null && settings.type() == StoreSettings.Type.FILE) {
             store = new FileStore(Path.of(Objects.requireNonNull(settings.path())));
         } else if (store == null && settings.type() == StoreSettings.Type.REDIS) {
             try {
-                store = sharing.store();
+                store = redis.store();
             } catch (IllegalArgumentException e) {
-                tree.report(List.of("resilience.store.type is redis: " + e.getMessage()));
+                tree.report("resilience.store.type is redis: " + e.getMessage());
             }
         } else if (store == null && settings.path() != null) {
             LOG.warn(
@@ -53,7 +53,7 @@ public final class ChangesConfiguration {
     }
 
     @Bean
-    RefreshListener resilienceRefresh(
+    RefreshListener resilienceRefreshListener(
             GuardCompiler compiler, ChangeService changes, SettingsTree tree, ConfigurableEnvironment environment) {
         return new RefreshListener(compiler, changes, tree, environment);
     }
@@ -70,7 +70,7 @@ public final class ChangesConfiguration {
             try {
                 events.publishEvent(event);
             } catch (RuntimeException e) {
-                LOG.warn("A listener failed. The change holds.", e);
+                LOG.warn("A listener failed. The change is still applied.", e);
             }
         }
     }

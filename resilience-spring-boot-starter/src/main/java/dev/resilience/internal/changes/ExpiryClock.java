@@ -6,7 +6,7 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.stream.Stream;
 
-/** The time that changes expire by, and the one timer for the next of them. One thread at a time uses it. */
+/** The clock by which changes expire, and the timer for the next expiry. It is not thread-safe. */
 final class ExpiryClock {
     private static final Duration RETRY = Duration.ofSeconds(1);
 
@@ -18,7 +18,10 @@ final class ExpiryClock {
         this.time = time;
     }
 
-    /** The wall clock, which a restart and other instances share, except that it never falls behind the timer. */
+    /**
+     * Wall-clock time, which is comparable across restarts and instances. It is adjusted so that it never falls behind
+     * the monotonic clock of the timer.
+     */
     Instant now() {
         long nanos = time.nanos();
         Instant byWall = Instant.now().minusNanos(nanos);
@@ -26,7 +29,7 @@ final class ExpiryClock {
         return origin.plusNanos(nanos);
     }
 
-    /** Moves the timer to the first expiry. One that has passed could not be stored, and is tried again shortly. */
+    /** Sets the timer to the earliest expiry. An expiry in the past could not be stored, and is retried shortly. */
     void wakeAt(Stream<Instant> expiries, Instant now, Runnable task) {
         cancel.run();
         expiries.map(expiry -> expiry.isAfter(now) ? Duration.between(now, expiry) : RETRY)

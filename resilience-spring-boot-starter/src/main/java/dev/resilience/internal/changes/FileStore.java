@@ -17,7 +17,7 @@ import java.util.Objects;
 import java.util.concurrent.locks.ReentrantLock;
 import org.apache.commons.logging.LogFactory;
 
-/** Writes a new file, syncs it and renames it over the old one, so that a crash leaves one or the other, whole. */
+/** Writes a new file, syncs it and renames it over the old one, so that a crash always leaves one complete file. */
 record FileStore(Path path) implements ChangeStore {
     /** A file lock keeps out other processes only. */
     private static final ReentrantLock WRITING = new ReentrantLock();
@@ -63,7 +63,9 @@ record FileStore(Path path) implements ChangeStore {
         }
     }
 
-    /** Makes the rename outlast a power cut. It has already happened, so a failure here cannot refuse the change. */
+    /**
+     * Makes the rename survive a power failure. The rename is already done, so an error here must not fail the change.
+     */
     private static void sync(Path folder) {
         try (FileChannel channel = FileChannel.open(folder)) {
             channel.force(true);

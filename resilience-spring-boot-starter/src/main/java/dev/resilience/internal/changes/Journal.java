@@ -11,18 +11,18 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** The changes in force, and the latest versions that led to them, oldest first. It is immutable. */
-record Journal(Map<String, Change> inForce, List<Step> steps) {
-    static final int KEPT = 100;
+/** The active changes, and the latest versions that led to them, oldest first. It is immutable. */
+record Journal(Map<String, Change> active, List<Step> steps) {
+    static final int MAX_VERSIONS = 100;
     static final Journal EMPTY = new Journal(Map.of(), List.of());
 
     /** A version, and the changes that it replaced. */
     record Step(Version version, Map<String, Change> undo) {}
 
     Journal {
-        inForce = byKey(inForce);
-        inForce.values().removeIf(change -> change.value() == null && change.expires() == null);
-        steps = List.copyOf(steps.subList(Math.max(0, steps.size() - KEPT), steps.size()));
+        active = byKey(active);
+        active.values().removeIf(change -> change.value() == null && change.expires() == null);
+        steps = List.copyOf(steps.subList(Math.max(0, steps.size() - MAX_VERSIONS), steps.size()));
     }
 
     /** A copy in which keys match however their names are spelled, as they do in settings. */
@@ -41,20 +41,21 @@ record Journal(Map<String, Change> inForce, List<Step> steps) {
     }
 
     /**
-     * Whether this journal makes the other out of date. It does not if the store lost the other, whether or not someone
-     * wrote there since. Mending that keeps the branch which was written first, so two instances never undo each other.
+     * Whether this journal is a successor of the other. It is not if the store has lost the other, whether or not
+     * someone has written to the store since. Recovery keeps the branch that was written first, so two instances never
+     * undo each other's work.
      */
     boolean follows(Journal other) {
         if (other.steps.isEmpty() || steps.isEmpty()) {
             return other.steps.isEmpty();
         }
-        return strayedFrom(other) == 0
+        return firstDivergentVersion(other) == 0
                 && (version() >= other.version()
                         || latest().at().isAfter(other.latest().at()));
     }
 
     /** The first version that was written to a store which had lost all or the end of the other journal, or 0. */
-    long strayedFrom(Journal other) {
+    long firstDivergentVersion(Journal other) {
         Version first = other.steps.get(0).version;
         for (Step step : steps) {
             long index = step.version.version() - first.version();
@@ -84,21 +85,21 @@ record Journal(Map<String, Change> inForce, List<Step> steps) {
     }
 
     Journal without(Set<String> keys) {
-        Map<String, Change> rest = byKey(inForce);
+        Map<String, Change> rest = byKey(active);
         keys.forEach(rest::remove);
         return new Journal(rest, List.of());
     }
 
-    /** The changes in force, for people. */
+    /** The active changes, as the endpoint shows them. */
     Stream<Map<String, Object>> describe(boolean local) {
-        return inForce.entrySet().stream().map(each -> {
+        return active.entrySet().stream().map(each -> {
             Map<String, Object> entry = JournalFormat.map("key", each.getKey(), "local", local);
             entry.putAll(JournalFormat.toMap(each.getValue()));
             return entry;
         });
     }
 
-    /** The versions of both journals, newest first, for people. */
+    /** The versions of both journals, newest first, as the endpoint shows them. */
     List<Map<String, Object>> history(Journal other) {
         return Stream.concat(steps.stream(), other.steps.stream())
                 .map(Step::version)
@@ -109,8 +110,8 @@ record Journal(Map<String, Change> inForce, List<Step> steps) {
                 .toList();
     }
 
-    /** The edits that drop this local journal's changes to whatever was stored between those two. */
-    Map<String, Change> endedBy(Journal before, Journal after) {
+    /** The edits that remove this local journal's changes to the keys that were stored between those two journals. */
+    Map<String, Change> supersededBy(Journal before, Journal after) {
         // What was stored before this instance could first read it is older than its local changes.
         Instant since = before.version() == 0 && version() > 0 ? latest().at() : Instant.MIN;
         Map<String, Change> ended = byKey(Map.of());
@@ -119,17 +120,17 @@ record Journal(Map<String, Change> inForce, List<Step> steps) {
                         && step.version.at().isAfter(since)
                         && !step.version.action().equals("expiry"))
                 .flatMap(step -> step.undo.keySet().stream())
-                .filter(inForce::containsKey)
+                .filter(active::containsKey)
                 .forEach(key -> ended.put(key, Change.NONE));
         return ended;
     }
 
     Change get(String key) {
-        return inForce.getOrDefault(key, Change.NONE);
+        return active.getOrDefault(key, Change.NONE);
     }
 
     Journal with(Version version, Map<String, Change> edits) {
-        Map<String, Change> next = byKey(inForce);
+        Map<String, Change> next = byKey(active);
         next.putAll(edits);
         Map<String, Change> undo = new TreeMap<>();
         edits.keySet().forEach(key -> undo.put(key, get(key)));
@@ -153,15 +154,15 @@ record Journal(Map<String, Change> inForce, List<Step> steps) {
         return edits;
     }
 
-    /** The edits that put away what has expired. */
+    /** The edits that remove the expired changes. */
     Map<String, Change> expired(Instant now) {
-        Map<String, Change> edits = byKey(inForce);
+        Map<String, Change> edits = byKey(active);
         edits.values().removeIf(change -> change.at(now).equals(change));
-        edits.replaceAll((key, change) -> change.lasting());
+        edits.replaceAll((key, change) -> change.permanent());
         return edits;
     }
 
     Stream<Instant> expiries() {
-        return inForce.values().stream().map(Change::expires).filter(Objects::nonNull);
+        return active.values().stream().map(Change::expires).filter(Objects::nonNull);
     }
 }

@@ -24,27 +24,27 @@ import org.jspecify.annotations.Nullable;
  * @param beneath the stored journal, if the base is the local one
  */
 record JournalEditor(
-        ChangeApplier owners, Journal base, @Nullable Journal beneath, Instant now) {
+        ChangeApplier applier, Journal base, @Nullable Journal beneath, Instant now) {
     /** Far above any real key. Keys are logged, and stored several times in each version. */
-    private static final int LONGEST_KEY = 300;
+    private static final int MAX_KEY_LENGTH = 300;
 
-    private static final Duration USUAL_LIFETIME = Duration.ofMinutes(10);
+    private static final Duration DEFAULT_LIFETIME = Duration.ofMinutes(10);
 
-    /** The edits that set values, by their one spelling. A null value drops the change. */
-    Map<String, Change> edits(Map<String, @Nullable String> values, ChangeRequest intent) {
+    /** The edits that set these values, by canonical key. A null value resets the key. */
+    Map<String, Change> edits(Map<String, @Nullable String> values, ChangeRequest request) {
         Map<String, Change> edits = Journal.byKey(Map.of());
         values.forEach((typed, value) -> {
             String bare = typed.strip().replaceFirst("^resilience\\.", "");
-            if (value == null && bare.length() <= Values.LONGEST && isStray(bare)) {
+            if (value == null && bare.length() <= Values.LONGEST && isOrphaned(bare)) {
                 edits.put(bare, Change.NONE);
                 return;
             }
-            if (bare.length() > LONGEST_KEY
-                    && !(bare.length() <= Values.LONGEST && base.inForce().containsKey(bare))) {
+            if (bare.length() > MAX_KEY_LENGTH
+                    && !(bare.length() <= Values.LONGEST && base.active().containsKey(bare))) {
                 throw new IllegalArgumentException("The key " + Text.quote(bare) + " is too long. A key has at most "
-                        + LONGEST_KEY + " characters.");
+                        + MAX_KEY_LENGTH + " characters.");
             }
-            Engine.Address address = owners.address(bare);
+            Engine.Address address = applier.address(bare);
             String key = ChangeApplier.key(address);
             if (value != null && value.length() > Values.LONGEST) {
                 throw new IllegalArgumentException(key + ": a value has at most " + Values.LONGEST + " characters.");
@@ -53,60 +53,64 @@ record JournalEditor(
                 throw new IllegalArgumentException(Text.excerpt(key + " = " + value)
                         + " holds half of a character (a lone surrogate), which cannot be stored.");
             }
-            Duration longest = address.owner().longestChange();
-            Change change = new Change(value, origin(intent), null, null);
-            if (longest == null || value == null) {
-                edits.put(key, limited(key, change, intent));
+            Duration maxLifetime = address.owner().longestChange();
+            Change change = new Change(value, origin(request), null, null);
+            if (maxLifetime == null || value == null) {
+                edits.put(key, withLifetime(key, change, request));
             } else {
-                edits.putAll(endingTogether(address.owner(), key, change, longest, intent.lifetime()));
+                edits.putAll(withCommonExpiry(address.owner(), key, change, maxLifetime, request.lifetime()));
             }
         });
         return edits;
     }
 
-    /** Whether a change is kept under this key, although its setting is gone or has another key now. */
-    private boolean isStray(String key) {
-        return base.inForce().containsKey(key)
-                && owners.find(key)
+    /** Whether a change is stored under this key, although its setting no longer exists or now has another key. */
+    private boolean isOrphaned(String key) {
+        return base.active().containsKey(key)
+                && applier.find(key)
                         .filter(address ->
                                 Names.relax(ChangeApplier.key(address)).equals(Names.relax(key)))
                         .isEmpty();
     }
 
-    /** Were a drill's share to end before its failures, every call would fail. So an owner's changes have one end. */
-    private Map<String, Change> endingTogether(
-            LiveSettings<?> owner, String key, Change change, Duration longest, @Nullable Duration asked) {
-        if (asked != null && asked.compareTo(longest) > 0) {
-            throw new IllegalArgumentException(key + ": expiresIn can be at most " + Durations.format(longest) + ".");
+    /**
+     * Gives all changes of one owner the same expiry. If a drill's {@code share} expired before its {@code fail}, for
+     * example, every call would fail.
+     */
+    private Map<String, Change> withCommonExpiry(
+            LiveSettings<?> owner, String key, Change change, Duration maxLifetime, @Nullable Duration requested) {
+        if (requested != null && requested.compareTo(maxLifetime) > 0) {
+            throw new IllegalArgumentException(
+                    key + ": expiresIn can be at most " + Durations.format(maxLifetime) + ".");
         }
-        Map<String, Change> all = Journal.byKey(base.inForce());
+        Map<String, Change> all = Journal.byKey(base.active());
         all.entrySet()
                 .removeIf(each -> each.getValue().at(now).value() == null
-                        || owners.find(each.getKey())
+                        || applier.find(each.getKey())
                                 .filter(at -> at.owner().equals(owner))
                                 .isEmpty());
-        Instant end = asked != null
-                ? now.plus(asked)
+        Instant end = requested != null
+                ? now.plus(requested)
                 : all.values().stream()
                         .map(Change::expires)
                         .filter(Objects::nonNull)
                         .findFirst()
-                        .orElse(now.plus(USUAL_LIFETIME));
+                        .orElse(now.plus(DEFAULT_LIFETIME));
         all.values().removeIf(each -> end.equals(each.expires()));
         all.put(key, change);
         all.replaceAll((name, each) -> new Change(each.value(), each.origin(), end, null));
         return all;
     }
 
-    Map<String, Change> editsBackTo(long version, ChangeRequest intent) {
+    Map<String, Change> editsBackTo(long version, ChangeRequest request) {
         Map<String, Change> edits = base.editsBackTo(version, now);
-        edits.replaceAll((key, change) -> limited(key, change, intent));
+        edits.replaceAll((key, change) -> withLifetime(key, change, request));
         return edits;
     }
 
-    /** A change that expires gives way to the last one that did not. */
-    private Change limited(String key, Change change, ChangeRequest intent) {
-        Duration lifetime = intent.lifetime();
+    /** Applies the requested lifetime. When the change expires, the last permanent change applies again. */
+    private Change withLifetime(String key, Change change, ChangeRequest request) {
+        Duration lifetime = request.lifetime();
         if (lifetime == null) {
             return change;
         }
@@ -116,12 +120,12 @@ record JournalEditor(
                 change.value(),
                 change.origin(),
                 own != null && own.isBefore(end) ? own : end,
-                base.get(key).lasting());
+                base.get(key).permanent());
     }
 
-    private String origin(ChangeRequest intent) {
+    private String origin(ChangeRequest request) {
         return "run-time change " + (base.version() + 1) + (beneath != null ? " on this instance" : "") + " by "
-                + intent.by() + (intent.reason() == null ? "" : ": " + intent.reason());
+                + request.by() + (request.reason() == null ? "" : ": " + request.reason());
     }
 
     Journal record(String action, String by, @Nullable String reason, Map<String, Change> edits) {
@@ -138,12 +142,12 @@ record JournalEditor(
     }
 
     private @Nullable String shown(String key, Change change) {
-        return owners.value(
+        return applier.value(
                 key,
                 change.value() == null && beneath != null ? beneath.get(key).at(now) : change);
     }
 
-    /** A version in which stated settings changed. It lays nothing over them, so a rollback passes it by. */
+    /** Records that a refresh changed the stated settings. This version overrides nothing, so a rollback skips it. */
     Journal refresh(List<Version.Edit> edits) {
         return base.with(
                 new Version(base.version() + 1, now, "system", null, "refresh", beneath != null, null, edits),

@@ -35,7 +35,8 @@ final class JournalFormat {
         for (Journal.Step step : journal.steps()) {
             Map<String, Object> version = step.version().toMap();
             version.remove("local");
-            // Empty lists are all one object, which YAML would write as aliases, and then refuse so many of.
+            // All empty immutable lists are one object. SnakeYAML would write them as aliases, and then refuse to read
+            // so many aliases.
             version.computeIfPresent("edits", (key, edits) -> new ArrayList<>((List<?>) edits));
             version.put("undo", toMaps(step.undo()));
             history.add(version);
@@ -45,7 +46,7 @@ final class JournalFormat {
                         "format",
                         Integer.valueOf(FORMAT),
                         "changes",
-                        toMaps(journal.inForce()),
+                        toMaps(journal.active()),
                         "history",
                         history,
                         "end",
@@ -71,7 +72,7 @@ final class JournalFormat {
                 beneath == null || beneath.value() == null ? null : toMap(beneath));
     }
 
-    /** Keys and values in turn. Nulls are left out, and times become text. */
+    /** Builds a map from alternating keys and values. Nulls are left out, and instants become text. */
     static Map<String, Object> map(@Nullable Object... pairs) {
         Map<String, Object> map = new LinkedHashMap<>();
         for (int i = 0; i < pairs.length; i += 2) {

@@ -25,7 +25,7 @@ final class RefreshListener implements SmartApplicationListener {
     private final GuardCompiler compiler;
     private final ChangeService changes;
     private final ConfigurableEnvironment environment;
-    private final ChangeApplier owners;
+    private final ChangeApplier applier;
     private SettingsTree applied;
 
     RefreshListener(
@@ -33,7 +33,7 @@ final class RefreshListener implements SmartApplicationListener {
         this.compiler = compiler;
         this.changes = changes;
         this.environment = environment;
-        this.owners = new ChangeApplier(compiler.engine(), List.of());
+        this.applier = new ChangeApplier(compiler.engine(), List.of());
         this.applied = tree;
     }
 
@@ -42,7 +42,7 @@ final class RefreshListener implements SmartApplicationListener {
         return type.getName().equals("org.springframework.cloud.context.environment.EnvironmentChangeEvent");
     }
 
-    /** It throws nothing, which would keep the refresh from the rest of the application. */
+    /** It never throws, because an exception would keep the refresh from reaching the other listeners. */
     @Override
     public synchronized void onApplicationEvent(ApplicationEvent event) {
         try {
@@ -51,44 +51,46 @@ final class RefreshListener implements SmartApplicationListener {
                 throw new SettingsException(fresh.mistakes());
             }
             Map<LiveSettings<?>, Map<String, SettingValue>> stated = new LinkedHashMap<>();
-            List<String> left = new ArrayList<>();
-            Map<String, SettingValue> after = flat(fresh);
-            Map<String, SettingValue> before = flat(applied);
+            List<String> notApplied = new ArrayList<>();
+            Map<String, SettingValue> after = flattened(fresh);
+            Map<String, SettingValue> before = flattened(applied);
             Stream.concat(before.keySet().stream(), after.keySet().stream())
                     .distinct()
                     .filter(key ->
                             !Objects.equals(ChangeApplier.text(before.get(key)), ChangeApplier.text(after.get(key))))
-                    .forEach(key -> owners.find(key)
+                    .forEach(key -> applier.find(key)
                             .filter(address -> address.owner().longestChange() == null)
                             .ifPresentOrElse(
                                     address -> stated.computeIfAbsent(
                                                     address.owner(), owner -> new LinkedHashMap<>(owner.stated()))
                                             .compute(address.setting(), (setting, old) -> after.get(key)),
-                                    () -> left.add(key)));
+                                    () -> notApplied.add(key)));
             changes.restate(stated);
             applied = fresh;
             compiler.refreshed(fresh);
-            if (!left.isEmpty()) {
-                announce("done, but for what is unknown or needs a restart: " + left);
+            if (!notApplied.isEmpty()) {
+                announce("done, except for these settings, which are unknown or need a restart: " + notApplied);
             }
         } catch (IllegalArgumentException e) {
-            announce("refused, and the old settings hold: " + e.getMessage());
+            announce("refused, and the old settings still apply: " + e.getMessage());
         }
     }
 
     /** Every stated setting by its full key, with each guard's defaults, annotations and entry already merged. */
-    private Map<String, SettingValue> flat(SettingsTree tree) {
-        Map<String, SettingValue> flat = new TreeMap<>(Comparator.comparing(Names::squash));
-        flat.putAll(tree.sectionProperties());
+    private Map<String, SettingValue> flattened(SettingsTree tree) {
+        Map<String, SettingValue> flattened = new TreeMap<>(Comparator.comparing(Names::squash));
+        flattened.putAll(tree.sectionProperties());
         // Lists under http have a spelling of their own, and are read as at start-up.
-        flat.keySet().removeIf(key -> key.startsWith("http."));
-        HttpProperties.http(tree).forEach((key, value) -> flat.put("http." + key, value));
+        flattened.keySet().removeIf(key -> key.startsWith("http."));
+        HttpProperties.http(tree).forEach((key, value) -> flattened.put("http." + key, value));
         tree.entries()
                 .values()
-                .forEach(entry -> entry.settings().forEach((name, value) -> flat.put(entry.key() + "." + name, value)));
+                .forEach(entry ->
+                        entry.settings().forEach((name, value) -> flattened.put(entry.key() + "." + name, value)));
         compiler.statedUnder(tree)
-                .forEach((guard, stated) -> stated.forEach((name, value) -> flat.put(guard.key() + "." + name, value)));
-        return flat;
+                .forEach((guard, stated) ->
+                        stated.forEach((name, value) -> flattened.put(guard.key() + "." + name, value)));
+        return flattened;
     }
 
     private void announce(String detail) {

@@ -13,7 +13,7 @@ import org.springframework.util.StringUtils;
  *
  * @param type memory, file or redis
  * @param path the file of the file store
- * @param skip keys, with commas, whose changes do not hold on this instance
+ * @param skip comma-separated keys whose stored changes this instance ignores
  */
 public record StoreSettings(
         @Setting("memory") Type type,
@@ -27,7 +27,7 @@ public record StoreSettings(
 
     public StoreSettings {
         new Checks()
-                .that(type != Type.FILE || path != null, "path is missing. State it, such as data/changes.yml.")
+                .that(type != Type.FILE || path != null, "path is missing. Set it, such as data/changes.yml.")
                 .done();
     }
 

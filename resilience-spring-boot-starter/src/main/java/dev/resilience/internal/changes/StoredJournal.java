@@ -13,15 +13,15 @@ final class StoredJournal {
     private static final Log LOG = LogFactory.getLog(StoredJournal.class);
 
     private final @Nullable ChangeStore store;
-    private final ChangeApplier owners;
+    private final ChangeApplier applier;
     private final BiConsumer<Journal, Journal> onChange;
     private volatile Journal journal = Journal.EMPTY;
     private String document = "";
 
     /** {@code onChange} is given the old journal and the new. */
-    StoredJournal(@Nullable ChangeStore store, ChangeApplier owners, BiConsumer<Journal, Journal> onChange) {
+    StoredJournal(@Nullable ChangeStore store, ChangeApplier applier, BiConsumer<Journal, Journal> onChange) {
         this.store = store;
-        this.owners = owners;
+        this.applier = applier;
         this.onChange = onChange;
     }
 
@@ -29,7 +29,7 @@ final class StoredJournal {
         return journal;
     }
 
-    /** Takes on what others have stored, and writes back what the store has lost. */
+    /** Reads what other instances have stored, and writes back what the store has lost. */
     void pull(Instant now) {
         String text = store == null ? "" : store.read();
         if (text.equals(document)) {
@@ -40,13 +40,14 @@ final class StoredJournal {
             adopt(found, text);
             return;
         }
-        LOG.warn("The store has lost version " + journal.version() + ". The changes in force here are written back.");
-        long strayed = found.strayedFrom(journal);
-        Journal mended = strayed == 0
+        LOG.warn("The store has lost version " + journal.version()
+                + ". This instance's active changes are written back.");
+        long divergent = found.firstDivergentVersion(journal);
+        Journal restored = divergent == 0
                 ? journal
-                : new JournalEditor(owners, journal, null, now)
-                        .record("change", found.latest().by(), found.latest().reason(), found.editedFrom(strayed));
-        if (!replace(text, mended)) {
+                : new JournalEditor(applier, journal, null, now)
+                        .record("change", found.latest().by(), found.latest().reason(), found.editedFrom(divergent));
+        if (!replace(text, restored)) {
             pull(now);
         }
     }

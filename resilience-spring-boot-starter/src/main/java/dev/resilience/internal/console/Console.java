@@ -23,8 +23,9 @@ import org.springframework.util.MimeTypeUtils;
 import org.springframework.util.StringUtils;
 
 /**
- * The page and its parts. It reads and writes through the other endpoints, so their exposure and access rules hold for
- * it too. Each web stack has a subclass, which knows where Spring Security keeps the request's CSRF token.
+ * Serves the console's page and its resources. The page reads and writes through the other endpoints, so their exposure
+ * and access rules apply to it too. Each web stack has a subclass, which knows where Spring Security keeps the
+ * request's CSRF token.
  */
 public abstract class Console {
     public static final String ID = "resilienceconsole";
@@ -76,7 +77,7 @@ public abstract class Console {
             String name, @Nullable Integer seconds, @Nullable Principal who, @Nullable Object csrfToken) {
         if (name.equals("traffic") || name.equals("setup")) {
             return new WebEndpointResponse<>(
-                    name.equals("setup") ? setup(who, csrfToken) : timeline.last(seconds),
+                    name.equals("setup") ? config(who, csrfToken) : timeline.last(seconds),
                     MimeTypeUtils.APPLICATION_JSON);
         }
         String file = files.get(name);
@@ -86,7 +87,7 @@ public abstract class Console {
                 : new WebEndpointResponse<>(file.getBytes(UTF_8), type);
     }
 
-    private Map<String, Object> setup(@Nullable Principal who, @Nullable Object csrfToken) {
+    private Map<String, Object> config(@Nullable Principal who, @Nullable Object csrfToken) {
         String base = "../".repeat(StringUtils.countOccurrencesOf(ownPath(), "/"));
         Map<String, Object> endpoints = new HashMap<>();
         exposed()
@@ -98,7 +99,7 @@ public abstract class Console {
                                 "writable",
                                 endpoint.getOperations().stream()
                                         .anyMatch(each -> each.getType() == OperationType.WRITE))));
-        Map<String, Object> setup = new HashMap<>(Map.of(
+        Map<String, Object> config = new HashMap<>(Map.of(
                 "application",
                 context.getEnvironment().getProperty("spring.application.name", ""),
                 "user",
@@ -108,10 +109,10 @@ public abstract class Console {
         if (csrfToken != null) {
             // The two stacks' tokens share no type, only these properties.
             var token = new BeanWrapperImpl(csrfToken);
-            setup.put("csrfHeader", String.valueOf(token.getPropertyValue("headerName")));
-            setup.put("csrfToken", String.valueOf(token.getPropertyValue("token")));
+            config.put("csrfHeader", String.valueOf(token.getPropertyValue("headerName")));
+            config.put("csrfToken", String.valueOf(token.getPropertyValue("token")));
         }
-        return setup;
+        return config;
     }
 
     private Stream<ExposableWebEndpoint> exposed() {

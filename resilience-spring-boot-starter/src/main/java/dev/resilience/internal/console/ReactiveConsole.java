@@ -21,7 +21,10 @@ public class ReactiveConsole extends Console {
         super(timeline, context);
     }
 
-    /** Spring Security puts the exchange in the context. A token is made when it is asked for, so only setup asks. */
+    /**
+     * Spring Security puts the exchange in Reactor's context. Asking for a CSRF token creates one, so only the request
+     * for {@code setup} asks.
+     */
     @ReadOperation
     public Mono<WebEndpointResponse<Object>> read(
             @Selector String name, @Nullable Integer seconds, @Nullable Principal who) {

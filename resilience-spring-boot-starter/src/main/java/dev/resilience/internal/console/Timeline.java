@@ -16,11 +16,11 @@ import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /** The last five minutes of traffic, so that a console opened during an incident shows how it began. */
 public final class Timeline implements AutoCloseable {
-    private static final int KEPT = 300;
+    private static final int MAX_SAMPLES = 300;
     private static final int LATENCY_SAMPLES = 5;
 
     /**
-     * One second.
+     * The traffic of one second.
      *
      * @param lanes for each priority: served, refused and failed per second, then p50, p95 and p99 in milliseconds
      */
@@ -36,7 +36,7 @@ public final class Timeline implements AutoCloseable {
     Timeline(Engine engine) {
         this.engine = engine;
         readings.add(read());
-        // A thread of its own, because a timer that never ends would upset a test that drives the guards' clock.
+        // It has its own thread, because an endless timer would disturb a test that controls the guards' clock.
         var threads = new CustomizableThreadFactory("resilience-console-");
         threads.setDaemon(true);
         timer = Executors.newSingleThreadScheduledExecutor(threads);
@@ -79,12 +79,12 @@ public final class Timeline implements AutoCloseable {
                 samples,
                 new Sample(
                         System.currentTimeMillis(), engine.overload().status().level(), lanes),
-                KEPT);
+                MAX_SAMPLES);
     }
 
-    private static <T> void keep(Deque<T> latest, T item, int most) {
+    private static <T> void keep(Deque<T> latest, T item, int maxSize) {
         latest.add(item);
-        if (latest.size() > most) {
+        if (latest.size() > maxSize) {
             latest.remove();
         }
     }
@@ -92,7 +92,7 @@ public final class Timeline implements AutoCloseable {
     /** Oldest first. */
     synchronized List<Sample> last(@Nullable Integer seconds) {
         return samples.stream()
-                .skip(Math.max(0L, samples.size() - (long) Objects.requireNonNullElse(seconds, KEPT)))
+                .skip(Math.max(0L, samples.size() - (long) Objects.requireNonNullElse(seconds, MAX_SAMPLES)))
                 .toList();
     }
 

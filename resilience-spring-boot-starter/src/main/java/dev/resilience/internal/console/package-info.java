@@ -1,4 +1,4 @@
-/** The operator's live page, and the recent traffic that it draws. */
+/** The console: a live page for operators, and the recent traffic that it draws. */
 @NullMarked
 package dev.resilience.internal.console;
 

@@ -19,18 +19,20 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Stands innermost, where the dependency does, so that every guard sees its delay or failure as the real thing. */
+/**
+ * Injects delays and failures. It is the innermost policy, so every guard treats them as coming from the dependency.
+ */
 public final class Drill extends LiveSettings<DrillSettings> implements Policy {
     private static final Schema<DrillSettings> SCHEMA = new Schema<>(DrillSettings.class);
 
-    private final BooleanSupplier unreached;
+    private final BooleanSupplier usedOnlyByHttpRules;
 
-    private Drill(Engine engine, String name, BooleanSupplier unreached) {
+    private Drill(Engine engine, String name, BooleanSupplier usedOnlyByHttpRules) {
         super(engine::publish, "faults." + name, SCHEMA, Map.of());
-        this.unreached = unreached;
+        this.usedOnlyByHttpRules = usedOnlyByHttpRules;
     }
 
-    /** Gives each name one drill. Where this is not called, no plan holds one. */
+    /** Creates one drill for each guard name. Unless this is called, no plan contains a drill. */
     public static void addToEveryGuard(Engine engine, Predicate<String> onlyRulesUse) {
         Map<String, Drill> drills = new HashMap<>();
         engine.watch(guard -> guard.addCompanion(new Policy.Placed(
@@ -48,7 +50,7 @@ public final class Drill extends LiveSettings<DrillSettings> implements Policy {
 
     @Override
     protected void checkRequest(DrillSettings next) {
-        if (next.active() && unreached.getAsBoolean()) {
+        if (next.active() && usedOnlyByHttpRules.getAsBoolean()) {
             throw new IllegalArgumentException(
                     key() + ": only HTTP rules use this name, and a drill does not reach them."
                             + " Drill a guard on a method that the requests call.");
@@ -70,24 +72,24 @@ public final class Drill extends LiveSettings<DrillSettings> implements Policy {
         call.setStarted(true);
         long delay = call.limitWait(settings.delay().toNanos());
         return delay <= 0
-                ? strike(call, settings)
-                : new Decision.Wait(delay, () -> strike(call, settings), () -> {
-                    call.fail(Objects.requireNonNullElseGet(late(call), CancellationException::new));
+                ? injectFailure(call, settings)
+                : new Decision.Wait(delay, () -> injectFailure(call, settings), () -> {
+                    call.fail(Objects.requireNonNullElseGet(deadlineExceeded(call), CancellationException::new));
                     return Decision.DONE;
                 });
     }
 
-    private Decision strike(Call call, DrillSettings settings) {
-        RuntimeException late = late(call);
-        if (late == null && !settings.fail()) {
+    private Decision injectFailure(Call call, DrillSettings settings) {
+        RuntimeException exceeded = deadlineExceeded(call);
+        if (exceeded == null && !settings.fail()) {
             return Decision.PASS;
         }
         return new Decision.Instead(ignored -> {
-            throw late != null ? late : new InjectedFaultException(key());
+            throw exceeded != null ? exceeded : new InjectedFaultException(key());
         });
     }
 
-    private static @Nullable RuntimeException late(Call call) {
+    private static @Nullable RuntimeException deadlineExceeded(Call call) {
         Deadline deadline = call.deadline();
         return deadline != null && deadline.isExpired() ? deadline.exceeded(null) : null;
     }

@@ -8,16 +8,16 @@ import java.time.Duration;
 /**
  * The settings under {@code faults.<name>}, which exist only as run-time changes.
  *
- * @param delay how long a call is held before it runs
- * @param fail whether a call fails in place of running, after any delay
- * @param share the share of the calls that are hit
+ * @param delay how long a call is delayed before it runs
+ * @param fail whether a call fails instead of running, after any delay
+ * @param share the percentage of calls that are affected
  */
 public record DrillSettings(
         @Setting("0") Duration delay,
         @Setting("false") boolean fail,
         @Setting("100%") Percent share) {
     public DrillSettings {
-        // A call that is already held is not let go when the drill ends.
+        // The delay is bounded because a call that is already waiting is not released when the drill ends.
         new Checks()
                 .that(delay.compareTo(Duration.ofMinutes(1)) <= 0, "delay can be at most 1m.")
                 .done();

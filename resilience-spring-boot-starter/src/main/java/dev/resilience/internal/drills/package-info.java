@@ -1,4 +1,4 @@
-/** Delays and failures that an operator injects, to see the guards at work. */
+/** Fault drills: delays and failures that an operator injects to test the guards. */
 @NullMarked
 package dev.resilience.internal.drills;
 

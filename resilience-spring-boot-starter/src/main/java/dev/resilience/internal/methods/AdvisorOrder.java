@@ -38,7 +38,7 @@ final class AdvisorOrder implements SmartInstantiationAwareBeanPostProcessor {
         return false;
     }
 
-    /** A bean in a circular reference gets its proxy here, and not after its initialization. */
+    /** A bean in a circular reference gets its proxy here, instead of after its initialization. */
     @Override
     public Object getEarlyBeanReference(Object bean, String name) {
         return postProcessAfterInitialization(bean, name);
@@ -53,23 +53,23 @@ final class AdvisorOrder implements SmartInstantiationAwareBeanPostProcessor {
     }
 
     private static void arrange(Advised proxy) {
-        int place = positions(proxy, GuardAdvisor.class::isInstance).min().orElseThrow();
-        GuardAdvisor guards = (GuardAdvisor) proxy.getAdvisors()[place];
+        int position = positions(proxy, GuardAdvisor.class::isInstance).min().orElseThrow();
+        GuardAdvisor guards = (GuardAdvisor) proxy.getAdvisors()[position];
         int security = positions(proxy, each -> belongsToSecurity(each.getAdvice()))
                 .max()
                 .orElse(-1);
-        if (security > place) {
-            proxy.removeAdvisor(place);
+        if (security > position) {
+            proxy.removeAdvisor(position);
             proxy.addAdvisor(security, guards);
-            place = security;
+            position = security;
         }
         int transaction = positions(proxy, each -> beginsTransactions(each.getAdvice()))
                 .min()
-                .orElse(place);
+                .orElse(position);
         boolean arranged = positions(proxy, each -> each.getAdvice() instanceof GuardsAroundTransaction)
                 .findAny()
                 .isPresent();
-        if (transaction < place && !arranged) {
+        if (transaction < position && !arranged) {
             proxy.addAdvisor(
                     transaction,
                     new DefaultPointcutAdvisor(guards.getPointcut(), new GuardsAroundTransaction(proxy, guards)));

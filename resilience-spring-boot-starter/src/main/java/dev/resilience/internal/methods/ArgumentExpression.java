@@ -36,17 +36,18 @@ import org.springframework.util.StringUtils;
 
 /**
  * A SpEL expression over a method's arguments, checked against their declared types. Each {@code #name} is rewritten to
- * an index into the arguments, so that a call needs no context of its own. A null on the way gives null.
+ * an index into the arguments, so that a call needs no evaluation context of its own. If any step of a property path is
+ * null, the result is null.
  */
 final class ArgumentExpression implements Function<Call, @Nullable Object> {
     private static final SpelExpressionParser PARSER = new SpelExpressionParser();
-    private static final Set<SpelMessage> MET_NULL = Set.of(
+    private static final Set<SpelMessage> NULL_DEREFERENCES = Set.of(
             SpelMessage.PROPERTY_OR_FIELD_NOT_READABLE_ON_NULL,
             SpelMessage.METHOD_CALL_ON_NULL_OBJECT_NOT_ALLOWED,
             SpelMessage.CANNOT_INDEX_INTO_NULL_VALUE);
 
     private final StandardEvaluationContext context = new StandardEvaluationContext();
-    private final String what;
+    private final String description;
     private final GuardedMethod guarded;
     private final Map<String, Integer> names = new LinkedHashMap<>();
     private final SortedMap<Integer, SpelNode> variables = new TreeMap<>(Comparator.reverseOrder());
@@ -54,11 +55,14 @@ final class ArgumentExpression implements Function<Call, @Nullable Object> {
     private final Class<?> type;
     private final Expression expression;
 
-    /** The argument's index if the expression is only that and a chain of getters, which need no SpEL. Or else -1. */
-    private final int plain;
+    /**
+     * The argument's index if the expression is only an argument and a chain of getters, which needs no SpEL. Otherwise
+     * -1.
+     */
+    private final int directIndex;
 
     ArgumentExpression(String setting, String text, GuardedMethod guarded, @Nullable Object source) {
-        this.what = setting + " \"" + text + "\"";
+        this.description = setting + " \"" + text + "\"";
         this.guarded = guarded;
         // An interface and its implementation may name a parameter differently. The annotated one comes first.
         for (Method method : List.of(source instanceof Method annotated ? annotated : guarded.method, guarded.method)) {
@@ -69,7 +73,8 @@ final class ArgumentExpression implements Function<Call, @Nullable Object> {
         }
         SpelNode root = parse(text);
         if (root instanceof StringLiteral && text.contains("#")) {
-            throw new IllegalArgumentException(what + " is the same text for every call. Drop the quotes around it.");
+            throw new IllegalArgumentException(
+                    description + " is the same text for every call. Remove the quotes around it.");
         }
         type = check(root, true).toClass();
         SpelNode first = root instanceof CompoundExpression ? root.getChild(0) : root;
@@ -77,7 +82,7 @@ final class ArgumentExpression implements Function<Call, @Nullable Object> {
                 && IntStream.range(0, root.getChildCount())
                         .allMatch(i -> root.getChild(i).getChildCount() == 0)
                 && getters.size() == Math.max(0, root.getChildCount() - 1);
-        plain = chain ? index(first) : -1;
+        directIndex = chain ? index(first) : -1;
         StringBuilder indexed = new StringBuilder(text);
         variables.forEach((start, node) -> indexed.replace(start, node.getEndPosition(), "#root[" + index(node) + "]"));
         expression = PARSER.parseExpression(indexed.toString());
@@ -87,11 +92,11 @@ final class ArgumentExpression implements Function<Call, @Nullable Object> {
         try {
             return PARSER.parseRaw(text).getAST();
         } catch (ParseException | IllegalStateException e) {
-            throw new IllegalArgumentException(what + " is not a valid expression: " + e.getMessage(), e);
+            throw new IllegalArgumentException(description + " is not a valid expression: " + e.getMessage(), e);
         }
     }
 
-    /** The declared type of the result, or Object where that cannot be told. */
+    /** The declared type of the result, or Object if it is unknown. */
     Class<?> type() {
         return type;
     }
@@ -101,7 +106,7 @@ final class ArgumentExpression implements Function<Call, @Nullable Object> {
         int index = names.getOrDefault(
                 name, name.matches("[pa]\\d{1,3}") ? Integer.parseInt(name.substring(1)) : Integer.MAX_VALUE);
         if (index >= guarded.method.getParameterCount()) {
-            throw new IllegalArgumentException(what + ": there is no parameter \"" + name + "\"."
+            throw new IllegalArgumentException(description + ": there is no parameter \"" + name + "\"."
                     + (names.isEmpty() && guarded.method.getParameterCount() > 0
                             ? " The class has no parameter names: compile it with -parameters, or write #p0 for the first."
                             : Names.suggest(name, names.keySet())));
@@ -116,7 +121,8 @@ final class ArgumentExpression implements Function<Call, @Nullable Object> {
             return guarded.parameterType(index(node));
         }
         if (node instanceof PropertyOrFieldReference bare && atRoot) {
-            throw new IllegalArgumentException(what + ": a parameter is written with a #, as #" + bare.getName() + ".");
+            throw new IllegalArgumentException(
+                    description + ": a parameter is written with a #, as #" + bare.getName() + ".");
         }
         ResolvableType type = ResolvableType.NONE;
         for (int i = 0; i < node.getChildCount(); i++) {
@@ -129,17 +135,17 @@ final class ArgumentExpression implements Function<Call, @Nullable Object> {
     }
 
     private ResolvableType member(ResolvableType of, SpelNode step) {
-        Class<?> owner = ClassUtils.resolvePrimitiveIfNecessary(of.toClass());
+        Class<?> receiver = ClassUtils.resolvePrimitiveIfNecessary(of.toClass());
         String name = step instanceof PropertyOrFieldReference property
                 ? property.getName()
                 : step instanceof MethodReference method ? method.getName() : null;
-        if (name == null || owner == Object.class || owner.isArray()) {
+        if (name == null || receiver == Object.class || receiver.isArray()) {
             return ResolvableType.NONE;
         }
         List<String> spellings = step instanceof MethodReference
                 ? List.of(name)
                 : List.of(name, "get" + StringUtils.capitalize(name), "is" + StringUtils.capitalize(name));
-        List<Method> methods = Stream.concat(Stream.of(owner.getMethods()), Stream.of(Object.class.getMethods()))
+        List<Method> methods = Stream.concat(Stream.of(receiver.getMethods()), Stream.of(Object.class.getMethods()))
                 .filter(method -> !method.isBridge())
                 .distinct()
                 .toList();
@@ -153,13 +159,13 @@ final class ArgumentExpression implements Function<Call, @Nullable Object> {
             getters.add(found.get(0));
         }
         if (!found.isEmpty()) {
-            return found.size() == 1 ? ResolvableType.forMethodReturnType(found.get(0), owner) : ResolvableType.NONE;
+            return found.size() == 1 ? ResolvableType.forMethodReturnType(found.get(0), receiver) : ResolvableType.NONE;
         }
-        return Stream.of(owner.getFields())
+        return Stream.of(receiver.getFields())
                 .filter(field -> field.getName().equals(name))
                 .findFirst()
                 .map(ResolvableType::forField)
-                .orElseThrow(() -> new IllegalArgumentException(what + ": " + owner.getSimpleName()
+                .orElseThrow(() -> new IllegalArgumentException(description + ": " + receiver.getSimpleName()
                         + " has no public \"" + name + "\"."
                         + Names.suggest(
                                 name,
@@ -173,8 +179,8 @@ final class ArgumentExpression implements Function<Call, @Nullable Object> {
 
     @Override
     public @Nullable Object apply(Call call) {
-        if (plain >= 0) {
-            Object value = call.arguments()[plain];
+        if (directIndex >= 0) {
+            Object value = call.arguments()[directIndex];
             for (int i = 0; i < getters.size() && value != null; i++) {
                 value = ReflectionUtils.invokeMethod(getters.get(i), value);
             }
@@ -183,7 +189,7 @@ final class ArgumentExpression implements Function<Call, @Nullable Object> {
         try {
             return expression.getValue(context, call.arguments());
         } catch (SpelEvaluationException e) {
-            if (MET_NULL.contains(e.getMessageCode())) {
+            if (NULL_DEREFERENCES.contains(e.getMessageCode())) {
                 return null;
             }
             throw e;

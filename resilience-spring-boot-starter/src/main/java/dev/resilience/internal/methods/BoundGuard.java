@@ -5,7 +5,7 @@ import dev.resilience.core.spi.NamedGuard;
 import dev.resilience.core.spi.settings.GuardSettings;
 import org.jspecify.annotations.Nullable;
 
-/** One declaration on a method, and the guard as it applies there. */
+/** A declaration on a method, and its guard bound to that method. */
 record BoundGuard(Declaration declaration, NamedGuard.Binding binding) {
     GuardSettings settings() {
         return binding.settings();

@@ -7,9 +7,12 @@ import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.stereotype.Controller;
 
-/** Tells a controller's handler methods from the others, which Spring may call several times for one request. */
+/**
+ * Distinguishes a controller's handler methods from its other methods, which Spring may call several times for one
+ * request.
+ */
 final class Controllers {
-    /** Each also stands for the annotations that are composed of it, such as {@code @GetMapping}. */
+    /** Annotations that are composed of these, such as {@code @GetMapping}, match too. */
     private static final Set<String> MAPPINGS = Set.of(
             "org.springframework.web.bind.annotation.RequestMapping",
             "org.springframework.web.service.annotation.HttpExchange",
@@ -29,7 +32,10 @@ final class Controllers {
                 && GuardedMethods.methods(type).stream().anyMatch(Controllers::isHandler);
     }
 
-    /** Whether the method answers a whole HTTP request. A client's interface has the same mappings. */
+    /**
+     * Whether the method handles an HTTP request. The mappings alone do not show that, since HTTP clients have them
+     * too.
+     */
     static boolean handlesRequests(Class<?> type, Method method) {
         MergedAnnotations annotations = MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY);
         return AnnotatedElementUtils.hasAnnotation(type, Controller.class)

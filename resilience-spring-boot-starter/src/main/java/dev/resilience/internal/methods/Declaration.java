@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One guard on one method: an annotation, or a match of an entry's pointcut.
  *
- * @param attributes what the annotation states, by setting key
+ * @param attributes the attributes that the annotation sets, by setting key
  * @param source the method or type that carries the annotation, or null for a pointcut
  */
 record Declaration(

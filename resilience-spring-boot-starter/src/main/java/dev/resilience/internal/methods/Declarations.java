@@ -14,7 +14,6 @@ import dev.resilience.core.spi.settings.SettingValue;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -49,7 +48,10 @@ final class Declarations {
             CircuitBreaker.class, Kind.CIRCUIT_BREAKER,
             Timeout.class, Kind.TIMEOUT);
 
-    /** Methods with these annotations are called by the framework, around the work that a class-wide guard is for. */
+    /**
+     * The framework calls methods with these annotations as callbacks. A guard on the whole class is not meant for
+     * them.
+     */
     private static final Set<String> CALLBACKS = Set.of(
             "ExceptionHandler",
             "InitBinder",
@@ -70,36 +72,30 @@ final class Declarations {
         this.type = type;
         this.environment = environment;
         this.mistakes = mistakes;
-        this.onType = ours(MergedAnnotations.from(type, SearchStrategy.TYPE_HIERARCHY));
+        this.onType = guardAnnotations(MergedAnnotations.from(type, SearchStrategy.TYPE_HIERARCHY));
         this.handlersOnly = !onType.isEmpty() && Controllers.hasHandlers(type);
     }
 
-    private static List<MergedAnnotation<Annotation>> ours(MergedAnnotations annotations) {
+    private static List<MergedAnnotation<Annotation>> guardAnnotations(MergedAnnotations annotations) {
         return annotations.stream()
                 .filter(annotation -> KINDS.containsKey(annotation.getType()))
                 .toList();
     }
 
-    /** A quick look, which spares most classes the search through each method's hierarchy. */
+    /** A quick check, which lets most classes skip the search through each method's hierarchy. */
     static boolean anyIn(Class<?> type) {
-        return hierarchy(type)
+        return Types.hierarchy(type)
                         .flatMap(source -> Stream.of(ReflectionUtils.getDeclaredMethods(source)))
                         .anyMatch(method -> method.getDeclaredAnnotations().length > 0
-                                && !ours(MergedAnnotations.from(method)).isEmpty())
-                || !ours(MergedAnnotations.from(type, SearchStrategy.TYPE_HIERARCHY))
+                                && !guardAnnotations(MergedAnnotations.from(method))
+                                        .isEmpty())
+                || !guardAnnotations(MergedAnnotations.from(type, SearchStrategy.TYPE_HIERARCHY))
                         .isEmpty();
-    }
-
-    private static Stream<Class<?>> hierarchy(Class<?> type) {
-        return Stream.concat(
-                Stream.of(type),
-                Stream.concat(Stream.ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces()))
-                        .flatMap(Declarations::hierarchy));
     }
 
     List<Declaration> of(Method method) {
         List<MergedAnnotation<Annotation>> candidates =
-                new ArrayList<>(ours(MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY)));
+                new ArrayList<>(guardAnnotations(MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY)));
         if (!onType.isEmpty() && isCovered(method) && !isFallback(method)) {
             onType.stream().filter(annotation -> reaches(annotation, method)).forEach(candidates::add);
         }
@@ -116,11 +112,11 @@ final class Declarations {
     }
 
     private boolean isCovered(Method method) {
-        return isService(method, type) && (!handlersOnly || Controllers.isHandler(method));
+        return isBusinessMethod(method, type) && (!handlersOnly || Controllers.isHandler(method));
     }
 
-    /** Whether a guard on a whole class or pointcut should take this method in. */
-    static boolean isService(Method method, Class<?> type) {
+    /** Whether a guard on a whole class, or from a pointcut, should apply to this method. */
+    static boolean isBusinessMethod(Method method, Class<?> type) {
         return !Modifier.isPrivate(method.getModifiers())
                 && !Modifier.isStatic(method.getModifiers())
                 && GuardedMethods.isInherited(method, type)
@@ -165,11 +161,11 @@ final class Declarations {
     }
 
     private Declaration declaration(MergedAnnotation<Annotation> annotation, Method method) {
-        String origin =
-                "@" + annotation.getType().getSimpleName() + " on " + GuardedMethod.describe(owner(annotation), method);
+        String origin = "@" + annotation.getType().getSimpleName() + " on "
+                + GuardedMethod.describe(displayClass(annotation), method);
         Map<String, SettingValue> attributes = new LinkedHashMap<>();
         annotation.asMap().forEach((attribute, value) -> {
-            // A priority that is left out cannot be told from P2, so it counts as stated.
+            // An omitted priority cannot be distinguished from P2, so it always counts as set.
             if (!attribute.equals("value")
                     && (attribute.equals("priority") || annotation.hasNonDefaultValue(attribute))) {
                 SettingValue stated = SettingValue.of(value, origin);
@@ -183,20 +179,20 @@ final class Declarations {
             }
         });
         SettingValue name = attributes.remove("name");
-        String byDefault = Names.kebab(
-                        owner(annotation).getSimpleName() + "-" + method.getName() + overload(annotation, method))
+        String defaultName = Names.kebab(displayClass(annotation).getSimpleName() + "-" + method.getName()
+                        + overloadSuffix(annotation, method))
                 .replaceAll("[^a-z0-9]+", "-")
                 .replaceAll("^-|-$", "");
         return new Declaration(
                 GuardKind.of(Objects.requireNonNull(KINDS.get(annotation.getType()))),
-                name == null ? byDefault : name.text(),
+                name == null ? defaultName : name.text(),
                 name == null,
                 attributes,
                 annotation.getSource());
     }
 
-    /** A guard on a whole class cannot name each overload, so their parameters tell them apart. */
-    private String overload(MergedAnnotation<Annotation> annotation, Method method) {
+    /** A guard on a whole class cannot name each overload, so their default names end in their parameter types. */
+    private String overloadSuffix(MergedAnnotation<Annotation> annotation, Method method) {
         boolean overloaded = annotation.getSource() instanceof Class<?>
                 && GuardedMethods.methods(type).stream()
                         .anyMatch(other -> other.getName().equals(method.getName())
@@ -210,9 +206,9 @@ final class Declarations {
                 : "";
     }
 
-    /** The class that people know the method by: the bean's own, unless that is generated or has no name. */
-    private Class<?> owner(MergedAnnotation<Annotation> annotation) {
-        if (!Proxy.isProxyClass(type) && !type.isSynthetic() && !type.isAnonymousClass()) {
+    /** The class to use in names and messages: the bean's own, unless that is generated or anonymous. */
+    private Class<?> displayClass(MergedAnnotation<Annotation> annotation) {
+        if (Types.hasSourceName(type)) {
             return type;
         }
         Object source = Objects.requireNonNull(annotation.getSource());

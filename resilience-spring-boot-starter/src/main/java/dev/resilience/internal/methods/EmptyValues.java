@@ -13,7 +13,10 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.springframework.core.CollectionFactory;
 
-/** What {@link Degradable#EMPTY} gives for each return type. Collections are new and mutable, as the method's may be. */
+/**
+ * The result of {@link Degradable#EMPTY} for each return type. Collections are new and mutable, because callers may
+ * expect that of the method's own results.
+ */
 final class EmptyValues {
     private static final Map<Class<?>, Work> SIMPLE = Map.of(
             void.class, call -> null,
@@ -28,9 +31,9 @@ final class EmptyValues {
 
     private EmptyValues() {}
 
-    /** The asynchronous drivers take a plain value as a finished result, and null as an empty publisher. */
+    /** The asynchronous drivers treat a plain value as a completed result, and null as an empty publisher. */
     static Work of(GuardedMethod method) {
-        if (method.shape == ReturnShape.MONO || method.shape == ReturnShape.FLUX) {
+        if (method.shape.isPublisher()) {
             return call -> null;
         }
         Class<?> type = (method.shape == ReturnShape.FUTURE
@@ -52,7 +55,7 @@ final class EmptyValues {
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(
                     "there is no empty " + type.getSimpleName()
-                            + ". EMPTY fits collections, arrays, Optional, publishers and void. Name a fallback method instead.",
+                            + ". EMPTY supports collections, arrays, Optional, publishers and void. Name a fallback method instead.",
                     e);
         }
         return call -> create.get();

@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
-/** Finds fallbacks that lead back to the method that they stand in for, by a depth-first search. */
+/** Finds chains of fallbacks that lead back to the method that failed, by a depth-first search. */
 final class FallbackCycles {
     private final ConfigurableListableBeanFactory beans;
     private final Map<Class<?>, List<GuardedMethod>> byClass;
@@ -52,13 +52,13 @@ final class FallbackCycles {
             return Stream.empty();
         }
         Fallbacks fallbacks = new Fallbacks(method, reference, beans);
-        return byClass.getOrDefault(fallbacks.owner(), List.of()).stream()
+        return byClass.getOrDefault(fallbacks.beanClass(), List.of()).stream()
                 .filter(target -> fallbacks.includes(target.method) && !onlyInherits(target, guard.declaration()));
     }
 
     /**
      * Whether the fallback has this guard only as a side effect: the guard covers a whole class or pointcut, or is on a
-     * method that several beans implement. The fallback does not pass it, so the chain ends there.
+     * method that several beans implement. A fallback call skips such a guard, so the chain ends there.
      */
     private boolean onlyInherits(GuardedMethod fallback, Declaration guard) {
         return fallback.declarations.stream().anyMatch(guard::hasSameOrigin)

@@ -11,8 +11,8 @@ import org.springframework.aop.framework.ReflectiveMethodInvocation;
 import org.springframework.aop.support.AopUtils;
 
 /**
- * A call to a fallback through all the advice of its bean's proxy, which tells our own advice whose fallback it is. A
- * thread-local could not do that, since {@code @Async} changes threads on the way.
+ * A call to a fallback through all the advice of its bean's proxy. It tells our own advice which method failed. A
+ * ThreadLocal could not do that, because {@code @Async} advice switches threads.
  */
 final class FallbackInvocation extends ReflectiveMethodInvocation {
     final GuardedMethod failed;

@@ -23,7 +23,9 @@ import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** The methods that a {@code fallback} names, most specific first. For a failed call it gives the first that fits. */
+/**
+ * The methods that a {@code fallback} names, most specific first. For a failed call it returns the first that matches.
+ */
 final class Fallbacks implements Function<Call, @Nullable Work> {
     /** {@code handles} is null for a method that takes no exception. */
     private record Candidate(
@@ -44,7 +46,7 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
     private final GuardedMethod guarded;
     private final ConfigurableListableBeanFactory beans;
     private final @Nullable String beanName;
-    private final Class<?> owner;
+    private final Class<?> beanClass;
     private final List<Candidate> candidates;
 
     Fallbacks(GuardedMethod guarded, String reference, ConfigurableListableBeanFactory beans) {
@@ -53,14 +55,14 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
         int hash = reference.indexOf('#');
         String name = reference.substring(hash + 1).replaceFirst("\\(\\)$", "").strip();
         beanName = hash <= 0 ? null : reference.substring(0, hash).strip();
-        owner = beanName == null ? guarded.type : typeOf(beanName, reference);
-        List<Method> all = GuardedMethods.methods(owner).stream()
+        beanClass = beanName == null ? guarded.type : typeOf(beanName, reference);
+        List<Method> all = GuardedMethods.methods(beanClass).stream()
                 .filter(method -> !method.equals(guarded.method) || beanName != null)
                 .toList();
         List<Method> named =
                 all.stream().filter(method -> method.getName().equals(name)).toList();
         candidates = named.stream()
-                .flatMap(this::fit)
+                .flatMap(this::asCandidate)
                 .sorted(Comparator.comparingInt(Candidate::specificity).reversed())
                 .toList();
         if (candidates.isEmpty()) {
@@ -75,7 +77,8 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
                                                     .toList())
                             : "does not fit: there is only "
                                     + named.stream().map(this::signature).collect(Collectors.joining(" and ")) + ".")
-                    + " It must return " + simple(guarded.returnType()) + " and take " + parameters(guarded.method)
+                    + " It must return " + withoutPackages(guarded.returnType()) + " and take "
+                    + parameters(guarded.method)
                     + (guarded.method.getParameterCount() == 0 ? "" : " or ()")
                     + ", optionally followed by an exception.");
         }
@@ -92,10 +95,10 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
         return ClassUtils.getUserClass(type);
     }
 
-    private Stream<Candidate> fit(Method method) {
+    private Stream<Candidate> asCandidate(Method method) {
         int count = method.getParameterCount();
         Class<?> last = count == 0 ? Object.class : method.getParameterTypes()[count - 1];
-        if (!accepts(guarded.returnType(), ResolvableType.forMethodReturnType(method, owner))) {
+        if (!accepts(guarded.returnType(), ResolvableType.forMethodReturnType(method, beanClass))) {
             return Stream.empty();
         }
         if (count == 0 || takesArguments(method, count)) {
@@ -109,8 +112,8 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
     private boolean takesArguments(Method method, int count) {
         return count == guarded.method.getParameterCount()
                 && IntStream.range(0, count)
-                        .allMatch(i ->
-                                accepts(ResolvableType.forMethodParameter(method, i, owner), guarded.parameterType(i)));
+                        .allMatch(i -> accepts(
+                                ResolvableType.forMethodParameter(method, i, beanClass), guarded.parameterType(i)));
     }
 
     private static boolean accepts(ResolvableType wanted, ResolvableType given) {
@@ -135,20 +138,23 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
         }
     }
 
-    Class<?> owner() {
-        return owner;
+    Class<?> beanClass() {
+        return beanClass;
     }
 
     boolean includes(Method method) {
         return candidates.stream().anyMatch(candidate -> candidate.method.equals(method));
     }
 
-    /** A type that names a particular exception, also as a cause, goes before one that would take any. */
+    /**
+     * A fallback for a specific exception type, even one that matches only a cause, is preferred to a catch-all
+     * fallback.
+     */
     @Override
     public @Nullable Work apply(Call call) {
         List<Throwable> chain = Causes.chain(call.cause());
-        Work particular = choose(call, chain, false);
-        return particular != null ? particular : choose(call, chain, true);
+        Work specific = choose(call, chain, false);
+        return specific != null ? specific : choose(call, chain, true);
     }
 
     private @Nullable Work choose(Call call, List<Throwable> chain, boolean catchAll) {
@@ -164,8 +170,11 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
         return null;
     }
 
-    /** A bean that implements the guarded interface inherits the fallback that names it. It is not its own. */
-    @SuppressWarnings("ReferenceEquality") // A bean's own equals may ignore what sets it apart.
+    /**
+     * A fallback bean that implements the guarded interface inherits the annotation that names it. It must not be
+     * called as its own fallback.
+     */
+    @SuppressWarnings("ReferenceEquality") // Two different beans may be equal by their own equals.
     private boolean wouldRepeat(Candidate candidate, Call call) {
         if (beanName == null || !candidate.method.equals(guarded.method)) {
             return false;
@@ -185,9 +194,10 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
         Object bean = beanName == null ? call.target() : beans.getBean(beanName);
         Method method = candidate.method;
         if (AopUtils.isJdkDynamicProxy(bean)) {
-            method = ClassUtils.getInterfaceMethodIfPossible(method, owner);
+            method = ClassUtils.getInterfaceMethodIfPossible(method, beanClass);
         }
-        // Another bean is called through its proxy where that can be done. A proxy's own fields are empty.
+        // Another bean is called through its proxy if possible. A method that the proxy cannot intercept is called on
+        // the target, because the proxy's own fields are not initialized.
         boolean bypass = ((method.getModifiers() & (Modifier.PRIVATE | Modifier.FINAL)) != 0
                         && !method.getDeclaringClass().isInterface())
                 || !method.getDeclaringClass().isInstance(bean);
@@ -198,16 +208,17 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
     }
 
     private String signature(Method method) {
-        return simple(ResolvableType.forMethodReturnType(method, owner)) + " " + method.getName() + parameters(method);
+        return withoutPackages(ResolvableType.forMethodReturnType(method, beanClass)) + " " + method.getName()
+                + parameters(method);
     }
 
     private static String parameters(Method method) {
         return Stream.of(method.getGenericParameterTypes())
-                .map(type -> simple(type.getTypeName()))
+                .map(type -> withoutPackages(type.getTypeName()))
                 .collect(Collectors.joining(", ", "(", ")"));
     }
 
-    private static String simple(Object type) {
+    private static String withoutPackages(Object type) {
         return type.toString().replaceAll("[\\w.]+[.$]", "");
     }
 }

@@ -24,12 +24,12 @@ import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /**
- * Joins annotations and settings into the registry's guards and each method's plan, and gathers every mistake on the
- * way. It starts from the declared types of all beans, lazy ones too. A class that shows only when its bean is created
- * joins then.
+ * Defines the engine's guards from annotations and settings, builds each method's plan, and collects all mistakes. It
+ * starts from the declared types of all beans, including lazy ones. A class that becomes known only when its bean is
+ * created is compiled at that time.
  */
 public final class GuardCompiler {
-    /** How the name of a client that is an HTTP rule begins. */
+    /** The prefix of a client's name if the client is an HTTP rule. */
     public static final String RULE = "HTTP rule ";
 
     private static final Log LOG = LogFactory.getLog(GuardCompiler.class);
@@ -47,7 +47,7 @@ public final class GuardCompiler {
 
     /** A bean that applies guards to something other than methods. It calls {@link #use} as it is constructed. */
     public interface Client {
-        /** The guards are now defined. Its mistakes go to the settings tree. */
+        /** Called once the guards are defined. The client reports its mistakes to the settings tree. */
         void bind();
     }
 
@@ -66,7 +66,9 @@ public final class GuardCompiler {
         return engine;
     }
 
-    /** Notes a client's use of a name. It defines the guard if there is an entry, or the client states settings. */
+    /**
+     * Records that a client uses a name. The guard will be defined if it has an entry, or if the client gives settings.
+     */
     public void use(GuardKind kind, String name, String user, Map<String, SettingValue> stated) {
         SettingsTree.Id id = SettingsTree.Id.of(kind, name);
         SettingsTree.Entry entry = tree.entries().get(id);
@@ -89,7 +91,7 @@ public final class GuardCompiler {
         usages.unusedIn(tree).forEach(LOG::warn);
     }
 
-    private void compile(boolean last) {
+    private void compile(boolean finalCheck) {
         lock.lock();
         try {
             List<Client> clients = List.of();
@@ -100,13 +102,13 @@ public final class GuardCompiler {
                 tree.entries().forEach(this::defineFromEntry);
             }
             compileFound();
-            finished |= last;
+            finished |= finalCheck;
             if (finished && tree.mistakes().isEmpty()) {
                 planner.attempt(() -> tree.report(FallbackCycles.in(usages.methods(), beans)), "");
             }
             clients.forEach(Client::bind);
             Set<String> mistakes = new LinkedHashSet<>(tree.mistakes());
-            if (last || !mistakes.isEmpty()) {
+            if (finalCheck || !mistakes.isEmpty()) {
                 mistakes.addAll(tree.unknown(false));
                 List<String> unused = usages.unusedIn(tree);
                 mistakes.addAll(unused.isEmpty() || UnusedEntries.areTolerated(tree, beans) ? List.of() : unused);
@@ -122,14 +124,14 @@ public final class GuardCompiler {
     private void scanBeanTypes() {
         for (String name : beans.getBeanDefinitionNames()) {
             Class<?> type = beans.getBeanDefinition(name).isAbstract() ? null : beans.getType(name, false);
-            // A bean that exists was seen by the advisor, and its type may now be that of its proxy.
+            // The advisor has already seen each bean that exists, and its type may now be that of its proxy.
             if (type != null && !Modifier.isAbstract(type.getModifiers()) && !Proxy.isProxyClass(type)) {
                 methods.of(type);
             }
         }
     }
 
-    /** An entry may be complete only with an annotation that has not been seen yet, so only a standalone one must be. */
+    /** Only a standalone entry is defined by itself. Any other may need settings from an annotation not yet seen. */
     private void defineFromEntry(SettingsTree.Id id, SettingsTree.Entry entry) {
         if (UnusedEntries.isStandalone(entry) && !tree.isFaulty(id)) {
             usages.require(entry.kind(), entry.name());
@@ -137,23 +139,23 @@ public final class GuardCompiler {
     }
 
     private void compileFound() {
-        Set<SettingsTree.Id> touched = new LinkedHashSet<>();
+        Set<SettingsTree.Id> toDefine = new LinkedHashSet<>();
         for (GuardedMethod method : methods.takeUncompiled()) {
             for (Declaration declaration : method.declarations) {
                 usages.addMethod(
                         method,
                         declaration,
                         engine.find(declaration.kind(), declaration.name()).isPresent());
-                touched.add(declaration.id());
+                toDefine.add(declaration.id());
             }
         }
         usages.forEach((id, usage) -> {
             if (usage.uses.isEmpty() && engine.find(usage.kind, usage.name).isEmpty()) {
-                touched.add(id);
+                toDefine.add(id);
             }
         });
         Set<GuardedMethod> affected = new LinkedHashSet<>();
-        for (SettingsTree.Id id : touched) {
+        for (SettingsTree.Id id : toDefine) {
             GuardUsage usage = usages.get(id);
             define(id, usage);
             usage.uses.forEach(use -> affected.add(use.method()));
@@ -184,7 +186,7 @@ public final class GuardCompiler {
         }
     }
 
-    /** All that is stated for a name, but for annotations. */
+    /** All layers of settings for a name, except the annotations. */
     private Layers layers(SettingsTree from, SettingsTree.Id id) {
         return from.layers(id).with(Layer.RULE, usages.statedByClients(id));
     }
@@ -193,44 +195,46 @@ public final class GuardCompiler {
         return layers(from, id).with(Layer.ANNOTATIONS, usage.shared()).merge();
     }
 
-    /** What each guard would be given if the application had started with these settings. */
+    /** The settings that each guard would have if the application had started with this tree. */
     public Map<NamedGuard<?>, Map<String, SettingValue>> statedUnder(SettingsTree other) {
         lock.lock();
         try {
             Map<NamedGuard<?>, Map<String, SettingValue>> stated = new LinkedHashMap<>();
             usages.forEach((id, usage) -> engine.find(usage.kind, usage.name)
-                    .ifPresent(policy -> stated.put(policy, stated(other, id, usage))));
+                    .ifPresent(guard -> stated.put(guard, stated(other, id, usage))));
             return stated;
         } finally {
             lock.unlock();
         }
     }
 
-    /** A class that joins after a refresh must not bring the old settings back. */
+    /**
+     * Replaces the settings after a refresh, so that a class that is compiled later does not bring the old ones back.
+     */
     public void refreshed(SettingsTree fresh) {
         latest = fresh;
     }
 
-    /** Whether a timeout or a retry stands around a {@code Mono} or {@code Flux} method. */
+    /** Whether any {@code Mono} or {@code Flux} method has a timeout or a retry. */
     public boolean timesOrRetriesPublishers() {
         return usages.all().stream()
                 .filter(usage -> usage.kind.is(Kind.TIMEOUT) || usage.kind.is(Kind.RETRY))
                 .flatMap(usage -> usage.uses.stream())
-                .anyMatch(use -> use.method().shape == ReturnShape.MONO || use.method().shape == ReturnShape.FLUX);
+                .anyMatch(use -> use.method().shape.isPublisher());
     }
 
-    /** Whether any guard may run where there is no subscriber to ask who is calling. */
+    /** Whether any guard may run outside a publisher, where it cannot read the caller from Reactor's context. */
     public boolean guardsPlainCalls() {
         lock.lock();
         try {
             return tree.entries().values().stream().anyMatch(UnusedEntries::isStandalone)
-                    || usages.anyMethod(method -> method.shape != ReturnShape.MONO && method.shape != ReturnShape.FLUX);
+                    || usages.anyMethod(method -> !method.shape.isPublisher());
         } finally {
             lock.unlock();
         }
     }
 
-    /** Whether nothing but HTTP rules uses the guards of this name. */
+    /** Whether only HTTP rules use the guards of this name. */
     public boolean onlyRulesUse(String name) {
         return GuardKind.all().stream()
                 .flatMap(kind -> engine.find(kind, name).stream())
@@ -243,11 +247,11 @@ public final class GuardCompiler {
     }
 
     /** The methods, rules and routes that a guard applies to. */
-    public List<String> methodsOf(NamedGuard<?> policy) {
+    public List<String> methodsOf(NamedGuard<?> guard) {
         lock.lock();
         try {
             return usages.describe(
-                    SettingsTree.Id.of(policy.kind(), policy.name()),
+                    SettingsTree.Id.of(guard.kind(), guard.name()),
                     own -> layers(latest, own.id())
                             .with(Layer.METHOD, own.attributes())
                             .merge());

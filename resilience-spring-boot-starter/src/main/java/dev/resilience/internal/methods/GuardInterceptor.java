@@ -24,8 +24,8 @@ public final class GuardInterceptor implements MethodInterceptor {
     private final Supplier<GuardCompiler> compiler;
     private volatile boolean started;
 
-    /** By the class and the method as a proxy names them, so that a call resolves nothing. */
-    private final Map<Class<?>, Map<Method, GuardedMethod>> called = new ConcurrentHashMap<>();
+    /** Keyed by the class and method exactly as the proxy passes them, so that a call needs no reflective look-up. */
+    private final Map<Class<?>, Map<Method, GuardedMethod>> byInvokedMethod = new ConcurrentHashMap<>();
 
     private final Pointcut pointcut = new StaticMethodMatcherPointcut() {
         @Override
@@ -43,7 +43,10 @@ public final class GuardInterceptor implements MethodInterceptor {
         return Stream.of(proxy.getAdvisors()).anyMatch(GuardAdvisor.class::isInstance);
     }
 
-    /** From now on a class that is new, as that of a lazy bean may be, is checked when its bean is created. */
+    /**
+     * Marks the end of start-up. From now on a new class, such as that of a lazy bean, is checked when its bean is
+     * created.
+     */
     public void started() {
         started = true;
     }
@@ -64,14 +67,16 @@ public final class GuardInterceptor implements MethodInterceptor {
     GuardedMethod guardedMethodOf(MethodInvocation invocation) {
         Object target = invocation.getThis();
         Class<?> type = target == null ? invocation.getMethod().getDeclaringClass() : target.getClass();
-        Map<Method, GuardedMethod> known = called.get(type);
+        Map<Method, GuardedMethod> known = byInvokedMethod.get(type);
         GuardedMethod guarded = known == null ? null : known.get(invocation.getMethod());
         if (guarded == null) {
             guarded = Objects.requireNonNull(find(invocation.getMethod(), type));
             if (!guarded.isCompiled()) { // Another bean calls it during start-up.
                 compiler.get().compile();
             }
-            called.computeIfAbsent(type, absent -> new ConcurrentHashMap<>()).put(invocation.getMethod(), guarded);
+            byInvokedMethod
+                    .computeIfAbsent(type, absent -> new ConcurrentHashMap<>())
+                    .put(invocation.getMethod(), guarded);
         }
         return guarded;
     }

@@ -28,7 +28,7 @@ final class GuardUsage {
         return kind.schema();
     }
 
-    /** What the annotations say together. The first to state a setting stands for all. */
+    /** The shared settings of all annotations with this name. If several set one, the first is used. */
     Map<String, SettingValue> shared() {
         Map<String, SettingValue> shared = new LinkedHashMap<>();
         uses.forEach(use -> use.declaration.attributes().forEach((key, value) -> {
@@ -39,7 +39,9 @@ final class GuardUsage {
         return shared;
     }
 
-    /** What holds for each method. An expression reads one method's parameters, and so holds for that method alone. */
+    /**
+     * The shared settings that apply to every method. An expression is left out, as it reads one method's parameters.
+     */
     Map<String, SettingValue> sharedWithoutExpressions() {
         Map<String, SettingValue> shared = shared();
         shared.entrySet().removeIf(each -> isExpression(each.getKey(), each.getValue()));
@@ -65,7 +67,7 @@ final class GuardUsage {
                 found.add(first.method.type.getName() + ": " + first.method + " and " + use.method.type.getName() + ": "
                         + use.method
                         + " both get the default name \"" + name + "\" among the " + kind.key()
-                        + ". State a name on each: the same to share state, or different ones not to.");
+                        + ". Give each a name: the same one to share state, or different ones to keep them separate.");
             } else {
                 use.declaration.attributes().forEach((key, value) -> {
                     SettingValue other = shared.get(key);
@@ -73,7 +75,7 @@ final class GuardUsage {
                         found.add(kind.key() + "." + name + ": " + key + " is \"" + other.text() + "\" ("
                                 + other.origin() + ") but \""
                                 + value.text() + "\" (" + value.origin()
-                                + "). One name is one shared state: give both the same value, or different names."
+                                + "). Guards with the same name share their settings: give both the same value, or different names."
                                 + (key.equals("priority") ? " A priority that is left out is P2." : ""));
                     }
                 });

@@ -18,7 +18,9 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Who uses each name: methods, clients such as HTTP rules, and code. The catalog's lock guards it. */
+/**
+ * Records who uses each name: methods, clients such as HTTP rules, and code. Guarded by {@link GuardCompiler}'s lock.
+ */
 final class GuardUsages {
     private final Map<SettingsTree.Id, GuardUsage> byId = new HashMap<>();
     private final Map<SettingsTree.Id, List<String>> clients = new HashMap<>();
@@ -36,7 +38,7 @@ final class GuardUsages {
         byId.forEach(action);
     }
 
-    /** Asks for a guard that no method need use. */
+    /** Makes sure that the guard will be defined, even if no method uses it. */
     void require(GuardKind kind, String name) {
         byId.putIfAbsent(SettingsTree.Id.of(kind, name), new GuardUsage(kind, name));
     }
@@ -50,7 +52,10 @@ final class GuardUsages {
         return clientSettings.getOrDefault(id, Map.of());
     }
 
-    /** Until a guard is defined, its first method spells its name: an environment variable has lost the dashes. */
+    /**
+     * Until a guard is defined, its name is spelled as on its first method. The entry's spelling may come from an
+     * environment variable, which has no dashes.
+     */
     void addMethod(GuardedMethod method, Declaration declaration, boolean defined) {
         GuardUsage known = byId.get(declaration.id());
         if (known == null || (known.uses.isEmpty() && !defined)) {
@@ -74,16 +79,16 @@ final class GuardUsages {
         return methods().stream().anyMatch(test);
     }
 
-    /** The users of a name, each method with those of its settings that belong to it. */
+    /** Describes the users of a name. Each method is followed by its per-method settings. */
     List<String> describe(SettingsTree.Id id, Function<Declaration, Map<String, SettingValue>> settings) {
         Stream<String> methods = Optional.ofNullable(byId.get(id)).stream()
                 .flatMap(usage -> usage.uses.stream())
-                .map(use -> use.method() + own(id.kind(), settings.apply(use.declaration())));
+                .map(use -> use.method() + perMethodSettings(id.kind(), settings.apply(use.declaration())));
         return Stream.concat(methods, clients.getOrDefault(id, List.of()).stream())
                 .toList();
     }
 
-    private static String own(GuardKind kind, Map<String, SettingValue> settings) {
+    private static String perMethodSettings(GuardKind kind, Map<String, SettingValue> settings) {
         return settings.entrySet().stream()
                 .filter(each -> kind.schema().key(each.getKey()).perMethod()
                         || GuardUsage.isExpression(each.getKey(), each.getValue()))

@@ -41,7 +41,10 @@ final class GuardedMethod {
     private final boolean runsOnce;
     private volatile @Nullable Compiled compiled;
 
-    /** @param asFallback by the method whose fallback this one is, the plan without that method's guards */
+    /**
+     * @param asFallback the plans for running as a fallback, keyed by the failed method and without that method's
+     * guards
+     */
     private record Compiled(
             Engine engine,
             List<BoundGuard> guards,
@@ -76,13 +79,13 @@ final class GuardedMethod {
         return ResolvableType.forMethodParameter(method, index, type);
     }
 
-    /** What keeps a proxy from guarding this method truly. */
+    /** Describes each reason why a proxy could not guard this method correctly. */
     List<String> obstacles(boolean subclassProxies) {
         List<String> obstacles = new ArrayList<>();
-        int blocking = method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL);
-        if (blocking != 0) {
+        int forbidden = method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL);
+        if (forbidden != 0) {
             obstacles.add(
-                    "a " + Modifier.toString(blocking)
+                    "a " + Modifier.toString(forbidden)
                             + " method cannot be guarded, because calls to it do not pass through"
                             + " the bean's proxy. Make it a public instance method that is not final, and call it from another bean.");
         } else if (Modifier.isFinal(type.getModifiers())
@@ -98,7 +101,7 @@ final class GuardedMethod {
                 .flatMap(element -> MergedAnnotations.from(element, SearchStrategy.TYPE_HIERARCHY).stream())
                 .anyMatch(annotation ->
                         OTHER_RETRIES.contains(annotation.getType().getName()))) {
-            obstacles.add("@Retryable would sit outside the guards and retry their refusals. Use @Retry in its place.");
+            obstacles.add("@Retryable would sit outside the guards and retry their refusals. Use @Retry instead.");
         }
         if (shape == ReturnShape.OPAQUE
                 && declarations.stream()
@@ -108,7 +111,7 @@ final class GuardedMethod {
         } else if (declarations.stream().anyMatch(each -> each.kind().is(Kind.BULKHEAD))) {
             ReturnShape.deferredWorkIn(returnType())
                     .ifPresent(inner -> obstacles.add("the " + inner.getSimpleName() + " in its result does its work"
-                            + " after the bulkhead's permit is given back. Put @Bulkhead on a method of another bean"
+                            + " after the bulkhead's permit is released. Put @Bulkhead on a method of another bean"
                             + " that does that work, or that returns its Flux, Mono or CompletableFuture directly."));
         }
         return obstacles.stream().map(obstacle -> this + ": " + obstacle).toList();
@@ -128,13 +131,13 @@ final class GuardedMethod {
         return engine.plan(guards.stream().map(BoundGuard::binding).toList(), others);
     }
 
-    /** Its guards once they are compiled, and until then none. */
+    /** Its guards, or an empty list until they are compiled. */
     List<BoundGuard> guards() {
         Compiled known = compiled;
         return known == null ? List.of() : known.guards;
     }
 
-    /** @param attempts how an attempt is run, if not by going on with the invocation */
+    /** @param attempts runs one attempt, or is null to simply proceed with the invocation */
     @Nullable
     Object invoke(MethodInvocation invocation, @Nullable Work attempts) throws Throwable {
         Compiled known = Objects.requireNonNull(compiled);
@@ -146,10 +149,12 @@ final class GuardedMethod {
     }
 
     private @Nullable Object run(Plan plan, MethodInvocation invocation, @Nullable Work attempts) throws Throwable {
-        Thread caller = Thread.currentThread(); // A timeout may detach the attempt to another.
+        Thread caller = Thread.currentThread(); // A timeout may move the attempt to another thread.
         Work work = attempts != null
                 ? attempts
-                : each -> runsOnce && Thread.currentThread().equals(caller) ? invocation.proceed() : again(invocation);
+                : each -> runsOnce && Thread.currentThread().equals(caller)
+                        ? invocation.proceed()
+                        : proceedOnCopy(invocation);
         return switch (shape) {
             case BLOCKING, OPAQUE -> {
                 Call call = call(plan, invocation);
@@ -170,23 +175,22 @@ final class GuardedMethod {
         return plan.newCall(invocation.getThis(), invocation.getArguments());
     }
 
-    /** Runs the rest of the chain afresh. AspectJ advice further in looks for the invocation on its own thread. */
-    private static @Nullable Object again(MethodInvocation invocation) throws Throwable {
+    /**
+     * Runs the rest of the advice chain on a copy of the invocation. The copy is exposed on this thread, because inner
+     * AspectJ advice looks for it there.
+     */
+    private static @Nullable Object proceedOnCopy(MethodInvocation invocation) throws Throwable {
         return ExposeInvocationInterceptor.INSTANCE.invoke(((ProxyMethodInvocation) invocation).invocableClone());
     }
 
-    static String describe(Class<?> owner, Method method) {
+    static String describe(Class<?> displayClass, Method method) {
         return Stream.of(method.getParameterTypes())
                 .map(Class::getSimpleName)
-                .collect(Collectors.joining(", ", owner.getSimpleName() + "." + method.getName() + "(", ")"));
+                .collect(Collectors.joining(", ", displayClass.getSimpleName() + "." + method.getName() + "(", ")"));
     }
 
     @Override
     public String toString() {
-        return describe(
-                Proxy.isProxyClass(type) || type.isSynthetic() || type.isAnonymousClass()
-                        ? method.getDeclaringClass()
-                        : type,
-                method);
+        return describe(Types.hasSourceName(type) ? type : method.getDeclaringClass(), method);
     }
 }

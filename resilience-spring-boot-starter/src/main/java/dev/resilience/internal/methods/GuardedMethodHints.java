@@ -20,7 +20,7 @@ import org.springframework.core.ResolvableType;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.util.ClassUtils;
 
-/** Tells a native image what the application's guards name in text: fallbacks, expressions' members and exceptions. */
+/** Registers native-image hints for what the guards name as text: fallbacks, members in expressions, and exceptions. */
 final class GuardedMethodHints implements BeanFactoryInitializationAotProcessor {
     @Override
     public BeanFactoryInitializationAotContribution processAheadOfTime(ConfigurableListableBeanFactory beans) {
@@ -37,45 +37,45 @@ final class GuardedMethodHints implements BeanFactoryInitializationAotProcessor 
         }
         tree.starter().businessErrors().forEach(hints::registerType);
         tree.entries().values().forEach(entry -> {
-            exceptions(entry.settings(), hints);
-            exceptions(tree.defaults(entry.kind()), hints);
+            registerExceptions(entry.settings(), hints);
+            registerExceptions(tree.defaults(entry.kind()), hints);
         });
         for (GuardedMethod guarded : methods.takeUncompiled()) {
-            methodsOf(guarded.type, hints);
+            registerMethods(guarded.type, hints);
             for (Declaration declaration : guarded.declarations) {
-                settings(guarded, declaration.attributes(), beans, hints);
-                settings(guarded, tree.defaults(declaration.kind()), beans, hints);
+                registerSettings(guarded, declaration.attributes(), beans, hints);
+                registerSettings(guarded, tree.defaults(declaration.kind()), beans, hints);
                 Stream.ofNullable(tree.entries().get(declaration.id()))
-                        .forEach(entry -> settings(guarded, entry.settings(), beans, hints));
+                        .forEach(entry -> registerSettings(guarded, entry.settings(), beans, hints));
             }
         }
     }
 
-    private static void settings(
+    private static void registerSettings(
             GuardedMethod guarded,
             Map<String, SettingValue> settings,
             ConfigurableListableBeanFactory beans,
             ReflectionHints hints) {
-        exceptions(settings, hints);
+        registerExceptions(settings, hints);
         texts(settings, "fallback")
                 .map(reference -> reference
                         .substring(0, Math.max(0, reference.indexOf('#')))
                         .strip())
                 .filter(beans::containsBean)
                 .flatMap(bean -> Stream.ofNullable(beans.getType(bean, false)))
-                .forEach(type -> methodsOf(ClassUtils.getUserClass(type), hints));
+                .forEach(type -> registerMethods(ClassUtils.getUserClass(type), hints));
         texts(settings, "per", "cost", "stale-key")
                 .filter(text -> text.contains("#"))
                 .forEach(expression -> {
                     List<String> words =
                             List.of(expression.toLowerCase(Locale.ROOT).split("[^\\p{javaJavaIdentifierPart}]+"));
                     for (int i = 0; i < guarded.method.getParameterCount(); i++) {
-                        reach(guarded.parameterType(i), words, new HashSet<>(), hints);
+                        registerReachable(guarded.parameterType(i), words, new HashSet<>(), hints);
                     }
                 });
     }
 
-    private static void exceptions(Map<String, SettingValue> settings, ReflectionHints hints) {
+    private static void registerExceptions(Map<String, SettingValue> settings, ReflectionHints hints) {
         texts(settings, "ignore", "fail-on", "retry-on")
                 .forEach(text -> Values.exceptions(text).forEach(hints::registerType));
     }
@@ -86,31 +86,30 @@ final class GuardedMethodHints implements BeanFactoryInitializationAotProcessor 
                 .map(SettingValue::text);
     }
 
-    private static void methodsOf(Class<?> type, ReflectionHints hints) {
-        hints.registerType(type, MemberCategory.INVOKE_DECLARED_METHODS);
-        Stream.concat(Stream.ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces()))
-                .forEach(parent -> methodsOf(parent, hints));
+    private static void registerMethods(Class<?> type, ReflectionHints hints) {
+        Types.hierarchy(type).forEach(each -> hints.registerType(each, MemberCategory.INVOKE_DECLARED_METHODS));
     }
 
     /** Follows each member that one of an expression's words could name, and the elements of containers. */
-    private static void reach(ResolvableType from, List<String> words, Set<String> seen, ReflectionHints hints) {
+    private static void registerReachable(
+            ResolvableType from, List<String> words, Set<String> seen, ReflectionHints hints) {
         Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(from.toClass());
         if (type == Object.class || !seen.add(from.toString())) {
             return;
         }
         hints.registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS);
-        reach(from.getComponentType(), words, seen, hints);
-        Stream.of(from.getGenerics()).forEach(element -> reach(element, words, seen, hints));
+        registerReachable(from.getComponentType(), words, seen, hints);
+        Stream.of(from.getGenerics()).forEach(element -> registerReachable(element, words, seen, hints));
         for (Method method : type.getMethods()) {
             String name = method.getName().toLowerCase(Locale.ROOT);
             if (words.contains(name) || words.contains(name.replaceFirst("^(get|is)", ""))) {
-                reach(ResolvableType.forMethodReturnType(method, type), words, seen, hints);
+                registerReachable(ResolvableType.forMethodReturnType(method, type), words, seen, hints);
             }
         }
         for (Field field : type.getFields()) {
             if (words.contains(field.getName().toLowerCase(Locale.ROOT))) {
                 hints.registerField(field);
-                reach(ResolvableType.forField(field), words, seen, hints);
+                registerReachable(ResolvableType.forField(field), words, seen, hints);
             }
         }
     }

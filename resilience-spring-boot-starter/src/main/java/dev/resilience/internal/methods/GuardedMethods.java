@@ -22,7 +22,7 @@ import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** Finds the guarded methods of each bean class, once. It needs no other bean, so it can serve the first proxy. */
+/** Finds the guarded methods of each bean class, once. It needs no other bean, so it is ready for the first proxy. */
 public final class GuardedMethods {
     private final Environment environment;
     private final SettingsTree tree;
@@ -41,7 +41,10 @@ public final class GuardedMethods {
         return byClass.computeIfAbsent(ClassUtils.getUserClass(beanClass), this::scan);
     }
 
-    /** A JDK proxy's own methods are final and carry nothing, so there the interface's method stands. */
+    /**
+     * The most specific form of a method. For a JDK proxy that is the interface's method, because the proxy's own
+     * methods are final and have no annotations.
+     */
     static Method specific(Method method, Class<?> type) {
         return Proxy.isProxyClass(type)
                 ? BridgeMethodResolver.findBridgedMethod(method)
@@ -54,7 +57,7 @@ public final class GuardedMethods {
         if (matching.isEmpty() && !Declarations.anyIn(type)) {
             return Map.of();
         }
-        Declarations annotations = new Declarations(type, environment, mistake -> tree.report(List.of(mistake)));
+        Declarations annotations = new Declarations(type, environment, tree::report);
         Map<Method, GuardedMethod> found = new LinkedHashMap<>();
         Map<PointcutEntry, Set<Method>> covered = new LinkedHashMap<>();
         matching.forEach(pointcut -> covered.put(pointcut, pointcut.methodsOf(type)));
@@ -71,7 +74,7 @@ public final class GuardedMethods {
             }
         }
         uncompiled.addAll(found.values());
-        // Leaving these out lets the bean be created, so that start-up gets as far as the report.
+        // Methods that cannot be guarded are left out, so that the bean can be created and start-up reaches the report.
         boolean subclassProxies = environment.getProperty("spring.aop.proxy-target-class", Boolean.class, true);
         found.values().removeIf(method -> {
             List<String> obstacles = method.obstacles(subclassProxies);
@@ -81,7 +84,7 @@ public final class GuardedMethods {
         return found;
     }
 
-    /** A package-private method of a superclass in another package is not, so no subclass proxy can override it. */
+    /** False for a package-private method of a superclass in another package, which no subclass proxy can override. */
     static boolean isInherited(Method method, Class<?> type) {
         return Modifier.isPublic(method.getModifiers())
                 || Modifier.isProtected(method.getModifiers())
@@ -106,7 +109,7 @@ public final class GuardedMethods {
         return !uncompiled.isEmpty();
     }
 
-    /** The methods found since the last time. */
+    /** Removes and returns the methods that were found since the previous call. */
     List<GuardedMethod> takeUncompiled() {
         return Stream.generate(uncompiled::poll).takeWhile(Objects::nonNull).toList();
     }

@@ -28,9 +28,9 @@ import org.springframework.core.ReactiveAdapter;
 import org.springframework.core.ReactiveAdapterRegistry;
 
 /**
- * Runs a method's guards from outside a transaction advisor that would otherwise surround them. So each attempt has its
- * own transaction, and a failure that a fallback hides still rolls back. Method security that lies inside that advisor
- * stays there: each attempt, stale value and fallback passes through it.
+ * Runs a method's guards outside a transaction advisor that would otherwise surround them. So each attempt has its own
+ * transaction, and a failure that a fallback hides still rolls back. Method security that is ordered inside that
+ * advisor stays there: each attempt, stale value and fallback passes through it.
  */
 final class GuardsAroundTransaction implements MethodInterceptor {
     /** The other guards only refuse or count, which is as safe inside a transaction. */
@@ -60,11 +60,11 @@ final class GuardsAroundTransaction implements MethodInterceptor {
         try {
             return guarded.invoke(invocation, attempts);
         } catch (RefusedException refusal) {
-            if (attempts.tried || !chain.get().secured) {
+            if (attempts.chainHasRun || !chain.get().secured) {
                 throw refusal;
             }
-            // A caller with no right to the method is told that, and not that it is busy.
-            return attempts.pass(rest -> {
+            // An unauthorized caller must get the security exception, not the refusal.
+            return attempts.runChain(rest -> {
                 throw refusal;
             });
         }
@@ -86,7 +86,7 @@ final class GuardsAroundTransaction implements MethodInterceptor {
         private final ProxyMethodInvocation invocation;
         private final GuardedMethod guarded;
         private final Chain chain;
-        private volatile boolean tried;
+        private volatile boolean chainHasRun;
         private volatile boolean authorized;
 
         Attempts(ProxyMethodInvocation invocation, GuardedMethod guarded, Chain chain) {
@@ -98,13 +98,13 @@ final class GuardsAroundTransaction implements MethodInterceptor {
         @Override
         public @Nullable Object run(Call call) throws Throwable {
             try {
-                return pass(rest -> {
+                return runChain(rest -> {
                     authorized = true;
                     return rest.proceed();
                 });
             } catch (RuntimeException thrown) {
                 if (!authorized && AdvisorOrder.belongsToSecurity(thrown)) {
-                    call.setStarted(false); // Its permits go back.
+                    call.setStarted(false); // The method did not run, so its permits are refunded.
                 }
                 throw thrown;
             }
@@ -112,13 +112,13 @@ final class GuardsAroundTransaction implements MethodInterceptor {
 
         @Override
         public Work replaceWith(Work substitute) {
-            return chain.secured ? call -> pass(rest -> asReturned(substitute.run(call))) : substitute;
+            return chain.secured ? call -> runChain(rest -> asReturned(substitute.run(call))) : substitute;
         }
 
-        /** Runs the advice afresh, with this in the guards' place. */
+        /** Runs the advice chain from its start, with the given interceptor instead of the guards. */
         @Nullable
-        Object pass(MethodInterceptor inPlaceOfGuards) throws Throwable {
-            tried = true;
+        Object runChain(MethodInterceptor inPlaceOfGuards) throws Throwable {
+            chainHasRun = true;
             List<Object> advice = new ArrayList<>(chain.advice);
             advice.set(chain.guardsAt, inPlaceOfGuards);
             return ExposeInvocationInterceptor.INSTANCE.invoke(
@@ -131,14 +131,16 @@ final class GuardsAroundTransaction implements MethodInterceptor {
                             advice) {});
         }
 
-        /** The drivers take a bare value in place of a future or a publisher, but other advice does not. */
+        /**
+         * Wraps a plain value in the declared future or publisher. The drivers accept a plain value, but other advice
+         * does not.
+         */
         private @Nullable Object asReturned(@Nullable Object value) {
             if (guarded.shape == ReturnShape.FUTURE) {
                 return value instanceof CompletionStage<?> ? value : CompletableFuture.completedFuture(value);
             }
             Class<?> declared = guarded.returnType().toClass();
-            if ((guarded.shape != ReturnShape.MONO && guarded.shape != ReturnShape.FLUX)
-                    || declared.isInstance(value)) {
+            if (!guarded.shape.isPublisher() || declared.isInstance(value)) {
                 return value;
             }
             return adapter(declared)

@@ -9,14 +9,16 @@ import org.springframework.http.HttpStatus;
 import org.springframework.http.ProblemDetail;
 import org.springframework.http.ResponseEntity;
 
-/** Looks into HTTP replies that are to be stale values. It is loaded only where spring-web is present. */
+/** Inspects and copies HTTP responses that may become stale values. It is loaded only if spring-web is present. */
 final class HttpEntities {
-    /** Partial Content, Not Modified, Request Timeout and Too Many Requests: none gives the resource or denies it. */
-    private static final Set<Integer> ABOUT_ONE_REQUEST = Set.of(206, 304, 408, 429);
+    /**
+     * Partial Content, Not Modified, Request Timeout and Too Many Requests: these neither return nor deny the resource.
+     */
+    private static final Set<Integer> INCONCLUSIVE_STATUSES = Set.of(206, 304, 408, 429);
 
     private HttpEntities() {}
 
-    /** The copy sets no cookie: that was for the first caller, and may be a session that has since ended. */
+    /** The copy sets no cookie. A cookie was meant for the first caller, and may belong to a session that has ended. */
     static Object copy(Object result, Function<@Nullable Object, @Nullable Object> copyBody) {
         if (result.getClass() != ResponseEntity.class && result.getClass() != HttpEntity.class) {
             return result;
@@ -39,7 +41,7 @@ final class HttpEntities {
 
     static boolean isUnfitToKeep(Object result) {
         int status = statusOf(result);
-        return status / 100 == 5 || ABOUT_ONE_REQUEST.contains(status);
+        return status / 100 == 5 || INCONCLUSIVE_STATUSES.contains(status);
     }
 
     private static int statusOf(Object result) {

@@ -7,24 +7,25 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** Finds what one method's guards state to no effect, although each value is valid by itself. */
+/** Finds settings of a method's guards that have no effect, although each value is valid by itself. */
 final class IneffectiveSettings {
-    /** A setting, and the one without which it does nothing. */
-    private static final List<Map.Entry<String, String>> NEEDS = List.of(
+    /** Pairs of a setting and the setting that it requires. */
+    private static final List<Map.Entry<String, String>> REQUIREMENTS = List.of(
             Map.entry("slow-call-rate", "slow-call"),
             Map.entry("stale-scope", "stale"),
             Map.entry("stale-key", "stale"));
 
     private IneffectiveSettings() {}
 
-    /** Defaults are meant for many methods, so that they do nothing for one of them is no mistake. */
+    /** Defaults are not checked. They apply to many methods, so it is no mistake if they have no effect on one. */
     static List<String> in(
             BoundGuard guard, Map<String, SettingValue> stated, List<BoundGuard> all, SettingsTree tree) {
         List<String> mistakes = new ArrayList<>();
-        for (Map.Entry<String, String> need : NEEDS) {
-            if (guard.declaration().attributes().containsKey(need.getKey()) && !stated.containsKey(need.getValue())) {
-                mistakes.add(need.getKey() + " has no effect without " + need.getValue() + ". State " + need.getValue()
-                        + ", such as \"2s\", or remove " + need.getKey() + ".");
+        for (Map.Entry<String, String> requirement : REQUIREMENTS) {
+            if (guard.declaration().attributes().containsKey(requirement.getKey())
+                    && !stated.containsKey(requirement.getValue())) {
+                mistakes.add(requirement.getKey() + " has no effect without " + requirement.getValue() + ". Set "
+                        + requirement.getValue() + ", such as \"2s\", or remove " + requirement.getKey() + ".");
             }
         }
         Map<String, SettingValue> defaults = tree.defaults(guard.declaration().kind());

@@ -13,19 +13,19 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
-/** Compiles a method's declarations into its plan. A mistake goes to the start-up report, and the check goes on. */
+/** Compiles a method's declarations into its plan. Mistakes go to the start-up report, and checking continues. */
 record MethodPlanner(SettingsTree tree, Engine engine, ConfigurableListableBeanFactory beans) {
     void plan(GuardedMethod method, Function<Declaration, Map<String, SettingValue>> settings) {
         List<BoundGuard> guards = new ArrayList<>();
         for (Declaration declaration : method.declarations) {
             Map<String, SettingValue> stated = settings.apply(declaration);
-            MethodSite site = new MethodSite(
-                    method, declaration, beans, mistake -> tree.report(List.of(method + ": " + mistake)));
-            Optional<NamedGuard<?>> policy = engine.find(declaration.kind(), declaration.name());
-            if (policy.isEmpty()
+            MethodSite site =
+                    new MethodSite(method, declaration, beans, mistake -> tree.report(method + ": " + mistake));
+            Optional<NamedGuard<?>> named = engine.find(declaration.kind(), declaration.name());
+            if (named.isEmpty()
                     || !attempt(
                             () -> guards.add(
-                                    new BoundGuard(declaration, policy.get().bind(stated, site))),
+                                    new BoundGuard(declaration, named.get().bind(stated, site))),
                             method + ": ")) {
                 site.checkAnyway(stated);
             }
@@ -34,14 +34,14 @@ record MethodPlanner(SettingsTree tree, Engine engine, ConfigurableListableBeanF
             Stream.concat(
                             engine.mistakesIn(guard.settings()).stream(),
                             IneffectiveSettings.in(guard, settings.apply(guard.declaration()), guards, tree).stream())
-                    .forEach(mistake -> tree.report(List.of(method + ": " + mistake)));
+                    .forEach(mistake -> tree.report(method + ": " + mistake));
         }
         if (tree.mistakes().isEmpty()) {
             method.use(engine, guards);
         }
     }
 
-    /** Whether the step had no mistake. */
+    /** Runs the step and reports its mistakes. Returns true if it had none. */
     boolean attempt(Runnable step, String where) {
         try {
             step.run();
@@ -49,7 +49,7 @@ record MethodPlanner(SettingsTree tree, Engine engine, ConfigurableListableBeanF
         } catch (SettingsException e) {
             tree.report(e.mistakes());
         } catch (IllegalArgumentException e) {
-            tree.report(List.of(where + e.getMessage()));
+            tree.report(where + e.getMessage());
         }
         return false;
     }

@@ -23,7 +23,10 @@ import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
-/** Compiles what a guard needs of a method. A mistake is reported, and a stand-in lets the check go on. */
+/**
+ * Compiles a guard's expressions and fallback for one method. After a mistake is reported, a placeholder is returned so
+ * that checking can continue.
+ */
 final class MethodSite implements CallSite, CallSite.ResultWrappers {
 
     /** What a Kotlin function returns to the JVM for a failed {@code Result}. */
@@ -45,7 +48,10 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
         this.mistakes = mistakes;
     }
 
-    /** Checks what does not depend on the settings that failed to bind, so that one report has it all. */
+    /**
+     * Checks the fallback and expressions even though other settings failed to bind, so that one report lists all
+     * mistakes.
+     */
     void checkAnyway(Map<String, SettingValue> stated) {
         stated.forEach((setting, value) -> {
             if (setting.equals("fallback")) {
@@ -108,7 +114,7 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
         StaleChecks.ofResult(method).forEach(mistakes);
         StaleChecks.ofParameters(method, expression == null).forEach(mistakes);
         Identity site = new Identity(method);
-        // Two beans of one class, such as clients of two regions, do not answer for each other.
+        // Two beans of one class, such as the clients of two regions, must not share stale values.
         Function<Call, @Nullable Object> bean = isOneScopedBean() ? call -> null : call -> new Identity(call.target());
         Function<Call, @Nullable Object> key = expression == null
                 ? Call::arguments
@@ -116,7 +122,7 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
                         "stale-key",
                         expression,
                         StaleChecks::canMatch,
-                        "which no later call would give again, or which has no equals. Name a part of it, such as its id.");
+                        "which is different in every call, or which has no equals. Name a part of it, such as its id.");
         return call -> new @Nullable Object[] {site, bean.apply(call), key.apply(call)};
     }
 
@@ -152,7 +158,7 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
                 || (Libraries.HAS_WEB && HttpEntities.isUnfitToKeep(result));
     }
 
-    /** The instances of a bean in a scope such as request come and go, and all stand for that one bean. */
+    /** A scope such as request creates many instances of one bean. They all count as the same bean for stale values. */
     private boolean isOneScopedBean() {
         List<BeanDefinition> possible = Stream.of(beans.getBeanDefinitionNames())
                 .filter(name -> !beans.getBeanDefinition(name).isAbstract()

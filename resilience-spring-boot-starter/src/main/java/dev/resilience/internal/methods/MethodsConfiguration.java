@@ -5,7 +5,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Role;
 
-/** Checks that each guarded bean has got its proxy, and puts the guards in their place in it. */
+/** Checks that each guarded bean has a proxy, and puts the guards at the right position in its advice chain. */
 @Configuration(proxyBeanMethods = false)
 @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 public final class MethodsConfiguration {

@@ -15,7 +15,7 @@ import org.springframework.aop.aspectj.AspectJExpressionPointcut;
 
 /** An entry whose {@code pointcut} setting applies it to methods that carry no annotation. */
 record PointcutEntry(SettingsTree.Entry entry, AspectJExpressionPointcut pointcut) {
-    /** Guards are compiled per class and method, which is all that these may depend on. */
+    /** Guards are compiled once for each class and method, so a pointcut cannot depend on the bean or the arguments. */
     private static final Pattern PER_CALL = Pattern.compile("\\b(bean|args)\\s*\\(");
 
     static List<PointcutEntry> all(SettingsTree tree) {
@@ -26,7 +26,7 @@ record PointcutEntry(SettingsTree.Entry entry, AspectJExpressionPointcut pointcu
                 try {
                     all.add(new PointcutEntry(entry, parse(expression.text())));
                 } catch (IllegalArgumentException e) {
-                    tree.report(List.of(Schema.mistake("resilience." + entry.key() + ".pointcut", expression, e)));
+                    tree.report(Schema.mistake("resilience." + entry.key() + ".pointcut", expression, e));
                 }
             }
         }
@@ -53,10 +53,13 @@ record PointcutEntry(SettingsTree.Entry entry, AspectJExpressionPointcut pointcu
         return pointcut.matches(type);
     }
 
-    /** Where it matches handlers of a controller, it means those. It may still single out another of its methods. */
+    /**
+     * The methods that it applies to. If it matches any handlers of a controller, it applies only to those. Otherwise
+     * it can select the controller's other methods.
+     */
     Set<Method> methodsOf(Class<?> type) {
         Set<Method> matched = GuardedMethods.methods(type).stream()
-                .filter(method -> Declarations.isService(method, type)
+                .filter(method -> Declarations.isBusinessMethod(method, type)
                         && !Modifier.isFinal(method.getModifiers())
                         && pointcut.matches(method, type))
                 .collect(Collectors.toSet());

@@ -28,10 +28,12 @@ import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProce
 import org.springframework.core.annotation.AnnotationUtils;
 
 /**
- * Finds guarded beans whose calls would pass no guard, because Spring made no proxy or one that lacks the method.
+ * Finds guarded beans whose calls would bypass their guards, because Spring created no proxy, or one that lacks the
+ * method.
  *
- * <p>It is a registry post-processor only so that it exists before any bean of the application. It notes which beans
- * Spring creates, because a mock that a test puts in a bean's place has no proxy either, and is no mistake.
+ * <p>It is a registry post-processor only so that it exists before any bean of the application. It records which beans
+ * Spring creates, because a mock that a test registers instead of a bean has no proxy either, and that is not a
+ * mistake.
  */
 final class ProxyCheck implements BeanDefinitionRegistryPostProcessor, BeanPostProcessor {
     /** Spring never proxies these, or creates them before it can. */
@@ -85,8 +87,8 @@ final class ProxyCheck implements BeanDefinitionRegistryPostProcessor, BeanPostP
         List<String> mistakes = new ArrayList<>();
         for (String name : factory.getSingletonNames()) {
             Object bean = factory.getSingleton(name);
-            if (bean instanceof FactoryBean<?> maker) {
-                bean = created.contains(name) && maker.isSingleton() ? factory.getBean(name) : null;
+            if (bean instanceof FactoryBean<?> factoryBean) {
+                bean = created.contains(name) && factoryBean.isSingleton() ? factory.getBean(name) : null;
             }
             if (bean != null && (created.contains(name) || !factory.containsBeanDefinition(name))) {
                 mistakes.addAll(check(name, bean));
@@ -116,7 +118,7 @@ final class ProxyCheck implements BeanDefinitionRegistryPostProcessor, BeanPostP
                                 || method.declarations.stream().anyMatch(each -> each.source() != null)))
                 .limit(1)
                 .map(method -> method + ": the bean \"" + name + "\" has no proxy, so none of its guards would act. "
-                        + advice(name, method.type))
+                        + howToFix(name, method.type))
                 .toList();
     }
 
@@ -130,7 +132,10 @@ final class ProxyCheck implements BeanDefinitionRegistryPostProcessor, BeanPostP
         return type == null ? Stream.empty() : Objects.requireNonNull(methods).of(type).values().stream();
     }
 
-    /** A guard on a whole class or pointcut means the methods that can be called, so only a method's own counts. */
+    /**
+     * Only a method's own annotation is checked. A guard on a class or pointcut is meant for whichever methods are
+     * exposed.
+     */
     private List<String> missingFrom(Advised proxy) {
         return guardedIn(proxy.getTargetClass())
                 .filter(method -> method.declarations.stream().anyMatch(each -> each.source() instanceof Method))
@@ -149,13 +154,13 @@ final class ProxyCheck implements BeanDefinitionRegistryPostProcessor, BeanPostP
                 || AnnotationUtils.findAnnotation(type, Aspect.class) != null;
     }
 
-    private String advice(String name, Class<?> type) {
+    private String howToFix(String name, Class<?> type) {
         ConfigurableListableBeanFactory factory = Objects.requireNonNull(beans);
         if (isInfrastructure(type)) {
             return "Spring does not proxy post-processors and aspects. Move the method to an ordinary bean.";
         }
         if (!factory.containsBeanDefinition(name)) {
-            return "It was registered as a finished object. Declare it with @Bean or @Component.";
+            return "It was registered as an existing instance. Declare it with @Bean or @Component.";
         }
         String dependents = Stream.of(factory.getDependentBeans(name))
                 .limit(1)

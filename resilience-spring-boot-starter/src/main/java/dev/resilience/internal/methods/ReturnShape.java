@@ -6,7 +6,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
 
@@ -16,7 +15,7 @@ enum ReturnShape {
     FUTURE,
     MONO,
     FLUX,
-    /** The work goes on after the method returns, in a way that we cannot follow. Only its start can be guarded. */
+    /** The work continues after the method returns, in a way that we cannot observe. Only its start can be guarded. */
     OPAQUE;
 
     static final String OPAQUE_ADVICE =
@@ -27,6 +26,10 @@ enum ReturnShape {
             "java\\.util\\.concurrent\\.(Future|CompletionStage|Callable|Flow\\$Publisher)"
                     + "|org\\.reactivestreams\\.Publisher|io\\.reactivex\\..*|io\\.smallrye\\.mutiny\\..*|kotlinx\\.coroutines\\..*"
                     + "|org\\.springframework\\.web\\..*\\.(DeferredResult|WebAsyncTask|ResponseBodyEmitter|StreamingResponseBody)");
+
+    boolean isPublisher() {
+        return this == MONO || this == FLUX;
+    }
 
     static ReturnShape of(Method method, Class<?> returned) {
         if (KotlinDetector.isSuspendingFunction(method)
@@ -56,10 +59,8 @@ enum ReturnShape {
                 .flatMap(argument -> Stream.concat(Stream.of(argument.toClass()), typeArguments(argument, seen)));
     }
 
-    private static boolean isDeferred(@Nullable Class<?> type) {
-        return type != null
-                && (DEFERRED.matcher(type.getName()).matches()
-                        || isDeferred(type.getSuperclass())
-                        || Stream.of(type.getInterfaces()).anyMatch(ReturnShape::isDeferred));
+    private static boolean isDeferred(Class<?> type) {
+        return Types.hierarchy(type)
+                .anyMatch(each -> DEFERRED.matcher(each.getName()).matches());
     }
 }

@@ -21,7 +21,7 @@ import org.springframework.asm.SpringAsmInfo;
 import org.springframework.asm.Type;
 import org.springframework.util.ClassUtils;
 
-/** Reads a bean's bytecode for calls to its own annotated methods, which pass no proxy and so no guard. */
+/** Reads a bean's bytecode to find calls to its own annotated methods, which bypass the proxy and so the guards. */
 final class SelfCalls extends ClassVisitor {
     private final Class<?> type;
     private final Map<String, GuardedMethod> guarded = new HashMap<>();
@@ -68,13 +68,13 @@ final class SelfCalls extends ClassVisitor {
     }
 
     /**
-     * Counts the loads of {@code this} that nothing has used yet. Reading a field uses one, which is how a call through
-     * an injected reference to the bean is told from a call on {@code this}.
+     * Counts the loads of {@code this} that no instruction has consumed yet. Reading a field consumes one. That
+     * distinguishes a call through an injected reference to the bean from a call on {@code this}.
      */
     private final class Body extends MethodVisitor {
         private final String caller;
         private final String signature;
-        private int unused;
+        private int pendingThisLoads;
 
         Body(String caller, String signature) {
             super(SpringAsmInfo.ASM_VERSION);
@@ -84,22 +84,22 @@ final class SelfCalls extends ClassVisitor {
 
         @Override
         public void visitVarInsn(int opcode, int variable) {
-            unused += opcode == Opcodes.ALOAD && variable == 0 ? 1 : 0;
+            pendingThisLoads += opcode == Opcodes.ALOAD && variable == 0 ? 1 : 0;
         }
 
         @Override
         public void visitFieldInsn(int opcode, String owner, String name, String descriptor) {
             if (opcode == Opcodes.GETFIELD || opcode == Opcodes.PUTFIELD) {
-                use(owner, "");
+                consumeThis(owner, "");
             }
         }
 
         @Override
         public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
             if (opcode == Opcodes.INVOKESPECIAL && !name.equals("<init>")) {
-                unused = Math.max(0, unused - 1); // super.b() is part of the call that was guarded.
+                pendingThisLoads = Math.max(0, pendingThisLoads - 1); // super.b() is part of the call that was guarded.
             } else if (opcode != Opcodes.INVOKESTATIC) {
-                use(owner, name + descriptor);
+                consumeThis(owner, name + descriptor);
             }
         }
 
@@ -109,16 +109,16 @@ final class SelfCalls extends ClassVisitor {
                 if (argument instanceof Handle target
                         && target.getTag() != Opcodes.H_INVOKESTATIC
                         && !descriptor.startsWith("()")) {
-                    use(target.getOwner(), target.getName() + target.getDesc());
+                    consumeThis(target.getOwner(), target.getName() + target.getDesc());
                 }
             }
         }
 
-        private void use(String owner, String member) {
-            if (unused > 0 && owner.equals(Type.getInternalName(type))) {
-                unused--;
+        private void consumeThis(String owner, String member) {
+            if (pendingThisLoads > 0 && owner.equals(Type.getInternalName(type))) {
+                pendingThisLoads--;
                 GuardedMethod callee = guarded.get(member);
-                // Recursion, or a guarded overload that hands on, has passed a guard already.
+                // A recursive call, or a call from a guarded overload, has already passed a guard.
                 if (callee != null
                         && !(caller.equals(callee.method.getName())
                                 && (guarded.containsKey(signature) || signature.startsWith("lambda$")))) {

@@ -10,16 +10,18 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotatedMethod;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.util.ClassUtils;
 
-/** Finds what in a method's signature keeps stale values from working. Types go by name, as their library may be absent. */
+/**
+ * Finds the parts of a method's signature that prevent stale values from working. Types are compared by name, because
+ * their library may be absent.
+ */
 final class StaleChecks {
-    /** What is used up when it is read, or is finished only later. */
+    /** Types that can be read only once, or that complete later. */
     private static final Set<String> SINGLE_USE = names("""
             java.util.stream.BaseStream java.util.Iterator java.util.Enumeration java.io.InputStream java.io.Reader
             java.util.concurrent.Future java.util.concurrent.CompletionStage java.util.concurrent.Flow$Publisher
@@ -28,12 +30,12 @@ final class StaleChecks {
             ~web.servlet.mvc.method.annotation.ResponseBodyEmitter
             """);
 
-    /** What a method fills with a part of its result. */
-    private static final Set<String> OUTPUTS = names("""
+    /** Parameter types into which a method writes part of its result. */
+    private static final Set<String> OUTPUT_PARAMETERS = names("""
             java.io.OutputStream java.io.Writer ~ui.Model ~ui.ModelMap ~web.servlet.ModelAndView
             """);
 
-    /** What is new in each request, although its type is abstract or has an equals. */
+    /** Types whose instances differ in each request, although the type is abstract or has an equals. */
     private static final Set<String> PER_REQUEST = names("""
             jakarta.servlet.ServletRequest jakarta.servlet.ServletResponse jakarta.servlet.http.HttpSession
             jakarta.servlet.http.Part ~http.HttpMessage ~http.codec.multipart.Part ~validation.Errors
@@ -68,16 +70,19 @@ final class StaleChecks {
         if (method.shape == ReturnShape.FLUX
                 || find(kept, type -> isOneOf(SINGLE_USE, type)).isPresent()) {
             return List.of(
-                    "a stream can be read only once, so it cannot be kept as a stale value. Return a List or a Mono of one, or drop stale.");
+                    "a stream can be read only once, so it cannot be kept as a stale value. Return a List or a Mono of one, or remove stale.");
         }
         if (kept.toClass() == void.class || kept.toClass() == Void.class) {
             return List.of(
-                    "it returns nothing, so there is no stale value to keep. Drop stale; fallback = Degradable.EMPTY skips the call.");
+                    "it returns nothing, so there is no stale value to keep. Remove stale; fallback = Degradable.EMPTY skips the call.");
         }
         return List.of();
     }
 
-    /** Finds in a result what a declared type such as {@code Resource} or {@code Object} hid at start-up. */
+    /**
+     * Checks the actual result, because a declared type such as {@code Resource} or {@code Object} can hide a
+     * single-use type.
+     */
     static void requireReusable(Object result) {
         if (IS_SINGLE_USE.get(result.getClass())) {
             throw new IllegalArgumentException("Its " + result.getClass().getName() + " can be read only once.");
@@ -89,7 +94,7 @@ final class StaleChecks {
         List<String> mistakes = new ArrayList<>();
         for (int i = 0; i < method.method.getParameterCount(); i++) {
             ResolvableType parameter = method.parameterType(i);
-            if (isOneOf(OUTPUTS, parameter.toClass()) || isModelMap(method, i)) {
+            if (isOneOf(OUTPUT_PARAMETERS, parameter.toClass()) || isModelMap(method, i)) {
                 mistakes.add("it puts part of its result in the "
                         + parameter.toClass().getSimpleName()
                         + " that it is given, which a stale value would leave empty. Move stale to the method of"
@@ -119,7 +124,7 @@ final class StaleChecks {
                 + (isNewInEachCall(type)
                         ? "each call has a new " + type.getSimpleName() + ", so none would ever match. Pass the method"
                                 + " only what decides its result, or name all of that in staleKey, such as \"#id\"."
-                        : type.getSimpleName() + " has no equals, so none would ever match. Give it one, or state"
+                        : type.getSimpleName() + " has no equals, so none would ever match. Give it one, or set"
                                 + " staleKey, such as \"#p0.id\".");
     }
 
@@ -168,10 +173,7 @@ final class StaleChecks {
         return holdsItsArguments ? Stream.of(type.getGenerics()) : Stream.empty();
     }
 
-    private static boolean isOneOf(Set<String> names, @Nullable Class<?> type) {
-        return type != null
-                && (names.contains(type.getName())
-                        || isOneOf(names, type.getSuperclass())
-                        || Stream.of(type.getInterfaces()).anyMatch(each -> isOneOf(names, each)));
+    private static boolean isOneOf(Set<String> names, Class<?> type) {
+        return Types.hierarchy(type).map(Class::getName).anyMatch(names::contains);
     }
 }

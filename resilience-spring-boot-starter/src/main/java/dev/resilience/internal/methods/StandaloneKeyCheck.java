@@ -5,7 +5,6 @@ import dev.resilience.core.spi.Keys;
 import dev.resilience.core.spi.NamedGuard;
 import dev.resilience.core.spi.settings.Per;
 import dev.resilience.internal.settings.SettingsTree;
-import java.util.List;
 import java.util.Objects;
 
 /** Checks the {@code per} of standalone guards at start-up. Otherwise it is checked only when code asks for one. */
@@ -32,7 +31,7 @@ public final class StandaloneKeyCheck implements GuardCompiler.Client {
             Keys.checkKnown(per, engine.host());
         } catch (IllegalArgumentException e) {
             String origin = Objects.requireNonNull(guard.stated().get("per")).origin();
-            tree.report(List.of(guard.key() + " (" + origin + "): " + e.getMessage()));
+            tree.report(guard.key() + " (" + origin + "): " + e.getMessage());
         }
     }
 }

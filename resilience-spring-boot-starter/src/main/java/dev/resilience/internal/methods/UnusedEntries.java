@@ -13,7 +13,7 @@ import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.env.Environment;
 
-/** The entries that nothing uses, which are most often misspelled. */
+/** Finds entries that nothing uses. Most often their names are misspelled. */
 final class UnusedEntries {
     private UnusedEntries() {}
 
@@ -43,7 +43,10 @@ final class UnusedEntries {
                 + " If only code uses it, add standalone: true. If a profile leaves its bean out, set resilience.unused: warn.";
     }
 
-    /** Whether an entry's user may be out of sight. A test slice says so by turning auto-configuration off. */
+    /**
+     * Whether unused entries only cause a warning: on request, or because their users may not be visible. That is so in
+     * a test slice, which is recognized by its disabled auto-configuration.
+     */
     static boolean areTolerated(SettingsTree tree, ConfigurableListableBeanFactory beans) {
         return tree.starter().unused() == StarterSettings.Unused.WARN
                 || !beans.getBean(Environment.class)
@@ -58,10 +61,11 @@ final class UnusedEntries {
         if (type == null) {
             return false;
         }
-        boolean later = (definition.isLazyInit() || !definition.isSingleton()) && !beans.containsSingleton(name);
-        // Boot itself defines such beans, as the builders of HTTP clients.
+        boolean createdLater = (definition.isLazyInit() || !definition.isSingleton()) && !beans.containsSingleton(name);
+        // Spring's own types are excluded, because Boot defines such beans itself, such as the builders of HTTP
+        // clients.
         return type.getName().contains("$MockitoMock$")
-                || (later
+                || (createdLater
                         && Modifier.isAbstract(type.getModifiers())
                         && !type.getName().startsWith("org.springframework."));
     }

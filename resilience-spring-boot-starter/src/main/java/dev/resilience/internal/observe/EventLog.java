@@ -22,13 +22,13 @@ import org.apache.commons.logging.LogFactory;
 import org.springframework.util.StringUtils;
 
 /**
- * Logs changes of state, and failures that a substitute hides, at a bounded rate, and keeps the latest for the
- * actuator. A refusal is never a line.
+ * Logs state changes, and failures that a fallback or stale value hides, at a limited rate. It keeps the latest events
+ * for the actuator. Refusals are never logged.
  */
 public final class EventLog {
     private static final Log LOG = LogFactory.getLog(EventLog.class);
-    private static final int KEPT = 200;
-    private static final int LONGEST_DETAIL = 2000;
+    private static final int MAX_EVENTS = 200;
+    private static final int MAX_DETAIL_LENGTH = 2000;
 
     private final Limiter changes;
     private final Limiter failures;
@@ -47,17 +47,17 @@ public final class EventLog {
 
     public void on(Event event) {
         switch (event.type()) {
-            case SETTING_CHANGED -> LOG.info(event.source() + ": " + keep(event));
+            case SETTING_CHANGED -> LOG.info(event.source() + ": " + remember(event));
             case STATE_CHANGED -> {
                 // A breaker with many keys can change as often as it is called.
                 if (changes.tryAcquire(event.source(), 1)) {
-                    LOG.warn(event.source() + " is " + keep(event));
+                    LOG.warn(event.source() + " is " + remember(event));
                 }
             }
             case DEGRADED -> {
                 if (!(event.cause() instanceof RefusedException) && failures.tryAcquire(event.source(), 1)) {
                     LOG.warn(
-                            event.source() + " failed, and its " + keep(event)
+                            event.source() + " failed, and its " + remember(event)
                                     + " was served. This is logged at most once a minute.",
                             event.cause());
                 }
@@ -66,9 +66,12 @@ public final class EventLog {
         }
     }
 
-    /** Returns the detail as one line. Of a cause only the type is kept, as its message may hold a user's data. */
-    private synchronized String keep(Event event) {
-        String detail = StringUtils.truncate(event.detail(), LONGEST_DETAIL).replaceAll("\\p{Cc}", " ");
+    /**
+     * Stores the event, and returns its detail as one line. Only the type of a cause is stored, because its message may
+     * contain a user's data.
+     */
+    private synchronized String remember(Event event) {
+        String detail = StringUtils.truncate(event.detail(), MAX_DETAIL_LENGTH).replaceAll("\\p{Cc}", " ");
         Map<String, Object> entry = new LinkedHashMap<>();
         entry.put("id", ++count);
         entry.put("at", Instant.now().toString());
@@ -78,7 +81,7 @@ public final class EventLog {
         Optional.ofNullable(event.cause())
                 .ifPresent(cause -> entry.put("cause", cause.getClass().getName()));
         recent.addFirst(entry);
-        if (recent.size() > KEPT) {
+        if (recent.size() > MAX_EVENTS) {
             recent.removeLast();
         }
         return detail;

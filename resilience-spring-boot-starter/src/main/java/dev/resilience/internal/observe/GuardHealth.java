@@ -8,29 +8,32 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 
-/** Always UP: a service that is giving way is doing its job, and a restart would only add to the trouble. */
+/**
+ * The health details. The status is always UP: a degraded service is working as designed, and a restart would make
+ * things worse.
+ */
 final class GuardHealth {
     private final Engine engine;
-    private final Supplier<Map<String, Object>> sharing;
+    private final Supplier<Map<String, Object>> redisHealth;
 
-    GuardHealth(Engine engine, Supplier<Map<String, Object>> sharing) {
-        this.sharing = sharing;
+    GuardHealth(Engine engine, Supplier<Map<String, Object>> redisHealth) {
+        this.redisHealth = redisHealth;
         this.engine = engine;
     }
 
     Map<String, Object> details() {
         Map<String, Object> breakers = new LinkedHashMap<>();
         List<String> off = new ArrayList<>();
-        engine.guards().forEach(policy -> {
-            if (policy.kind().is(Kind.CIRCUIT_BREAKER)) {
-                Map<String, Object> state = policy.state();
+        engine.guards().forEach(guard -> {
+            if (guard.kind().is(Kind.CIRCUIT_BREAKER)) {
+                Map<String, Object> state = guard.state();
                 Object openKeys = state.getOrDefault("openKeys", 0L);
                 breakers.put(
-                        policy.name(),
+                        guard.name(),
                         state.get("state") + (openKeys.equals(0L) ? "" : ", open for " + openKeys + " keys"));
-            } else if (policy.kind().is(Kind.FEATURE)
-                    && "off".equals(policy.state().get("state"))) {
-                off.add(policy.name());
+            } else if (guard.kind().is(Kind.FEATURE)
+                    && "off".equals(guard.state().get("state"))) {
+                off.add(guard.name());
             }
         });
         Map<String, Object> details = new LinkedHashMap<>();
@@ -38,7 +41,7 @@ final class GuardHealth {
         details.put("readOnly", engine.switches().text("read-only"));
         details.put("featuresOff", off);
         details.put("circuitBreakers", breakers);
-        details.putAll(sharing.get());
+        details.putAll(redisHealth.get());
         return details;
     }
 }

@@ -27,17 +27,17 @@ public final class GuardMeters implements MeterBinder {
     @Override
     public void bindTo(MeterRegistry meters) {
         new TrafficMeters(engine.traffic()).bindTo(meters);
-        engine.watch(policy -> bind(policy, meters));
+        engine.watch(guard -> bind(guard, meters));
         Gauge.builder("resilience.degradation.level", () -> priorityCount("level"))
                 .description("How many priorities the level switches off")
                 .register(meters);
         Gauge.builder("resilience.degradation.read.only", () -> priorityCount("read-only"))
-                .description("How many priorities read-only mode stops the writes of")
+                .description("How many priorities have their writes stopped by read-only mode")
                 .register(meters);
         Gauge.builder(
                         "resilience.shedding.level",
                         () -> engine.overload().status().level())
-                .description("How many priorities give way to overload")
+                .description("How many priorities are being shed because of overload")
                 .register(meters);
         Gauge.builder(
                         "resilience.shedding.stalled",
@@ -48,7 +48,7 @@ public final class GuardMeters implements MeterBinder {
                 .description("How many settings are changed at run time")
                 .register(meters);
         Gauge.builder("resilience.changes.skipped", () -> changes.skipped().size())
-                .description("How many stored changes do not hold on this instance")
+                .description("How many stored changes are skipped on this instance")
                 .register(meters);
         Gauge.builder(
                         "resilience.drills.active",
@@ -65,19 +65,17 @@ public final class GuardMeters implements MeterBinder {
                 .indexOf(engine.switches().text(setting));
     }
 
-    private static void bind(NamedGuard<?> policy, MeterRegistry meters) {
-        Tags tags = Tags.of("kind", policy.kind().key(), "name", policy.name());
-        policy.counts()
+    private static void bind(NamedGuard<?> guard, MeterRegistry meters) {
+        Tags tags = Tags.of("kind", guard.kind().key(), "name", guard.name());
+        guard.counts()
                 .forEach((outcome, count) -> FunctionCounter.builder("resilience.calls", count, LongAdder::doubleValue)
                         .description("Calls through a guard, by what it did with them")
                         .tags(tags.and("outcome", outcome))
                         .register(meters));
-        policy.state().forEach((key, value) -> {
+        guard.state().forEach((key, value) -> {
             if (value instanceof Number || value instanceof Boolean) {
-                String name = "resilience." + policy.kind().key() + "." + Names.kebab(key);
-                Gauge.builder(
-                                name.replace('-', '.'),
-                                () -> number(policy.state().get(key)))
+                String name = "resilience." + guard.kind().key() + "." + Names.kebab(key);
+                Gauge.builder(name.replace('-', '.'), () -> number(guard.state().get(key)))
                         .tags(tags)
                         .register(meters);
             }

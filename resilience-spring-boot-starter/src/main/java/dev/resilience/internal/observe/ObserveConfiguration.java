@@ -27,8 +27,8 @@ public final class ObserveConfiguration {
     }
 
     @Bean
-    GuardHealth resilienceHealthDetails(Engine engine, RedisSupport sharing) {
-        return new GuardHealth(engine, sharing::health);
+    GuardHealth resilienceHealthDetails(Engine engine, RedisSupport redis) {
+        return new GuardHealth(engine, redis::health);
     }
 
     @Configuration(proxyBeanMethods = false)

@@ -8,8 +8,9 @@ import io.micrometer.tracing.Span;
 import io.micrometer.tracing.Tracer;
 
 /**
- * Notes refusals, retries and substitutes on the current span. It goes to the tracer, because an event on the
- * observation would also register a counter, each time and under the name of whatever is being observed.
+ * Adds refusals, retries, fallbacks and stale values to the current span as events. It uses the tracer directly,
+ * because an event on the observation would also register a counter each time, under the name of whatever is being
+ * observed.
  */
 final class SpanEvents implements Listener {
     private final Tracer tracer;

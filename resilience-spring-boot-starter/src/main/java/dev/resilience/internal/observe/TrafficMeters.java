@@ -6,9 +6,9 @@ import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 
-/** Traffic and latency by priority. Latency is counted in buckets, since percentiles do not add up over instances. */
+/** Traffic and latency by priority. Latency is a histogram, because percentiles cannot be aggregated over instances. */
 final class TrafficMeters implements MeterBinder {
-    private static final int LONGEST_MILLIS = 16_384;
+    private static final int MAX_BUCKET_MILLIS = 16_384;
 
     private final Traffic traffic;
 
@@ -25,7 +25,7 @@ final class TrafficMeters implements MeterBinder {
                         .tags("priority", lane.name(), "outcome", Values.format(result))
                         .register(meters);
             }
-            for (int millis = 1; millis <= LONGEST_MILLIS; millis *= 2) {
+            for (int millis = 1; millis <= MAX_BUCKET_MILLIS; millis *= 2) {
                 bucket(lane, String.valueOf(millis / 1000.0), millis, meters);
             }
             bucket(lane, "+Inf", Double.POSITIVE_INFINITY, meters);

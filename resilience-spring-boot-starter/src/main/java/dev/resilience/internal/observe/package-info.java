@@ -1,4 +1,4 @@
-/** Shows what guards do: meters, health details and log lines. */
+/** Reports what guards do: meters, health details, log lines and span events. */
 @NullMarked
 package dev.resilience.internal.observe;
 

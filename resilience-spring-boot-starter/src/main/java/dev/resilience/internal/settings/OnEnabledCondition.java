@@ -5,7 +5,7 @@ import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 
-/** Only a clear "no" turns the guards off. A misspelled value leaves them on, and is then reported. */
+/** Only false, no or off disables the starter. A misspelled value leaves it enabled, and is then reported. */
 public final class OnEnabledCondition implements Condition {
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {

@@ -9,12 +9,12 @@ import java.util.List;
 /**
  * One property under {@code resilience}.
  *
- * @param path the elements after {@code resilience}, without the index of a list's item
+ * @param path the elements of the key after {@code resilience}, without the index of a list item
  * @param item whether it is an item of a list
  * @param fromVariable whether it is an environment variable, in which a dash may have become a separator
  */
 record Property(List<String> path, SettingValue value, boolean item, boolean fromVariable) {
-    /** Whether it belongs to a list of entries, which one source states as a whole. */
+    /** Whether it belongs to the list of tenants, which always comes from a single property source. */
     boolean inTenants() {
         return path.size() > 2 && Names.same(path.get(0), "tenants");
     }
@@ -27,7 +27,7 @@ record Property(List<String> path, SettingValue value, boolean item, boolean fro
         return new Property(path, new SettingValue(text, value.origin()), item, fromVariable);
     }
 
-    /** The elements from this one on, joined by dots. */
+    /** The elements from this index on, joined by dots. */
     String key(int from) {
         return key(from, path.size());
     }
@@ -36,11 +36,11 @@ record Property(List<String> path, SettingValue value, boolean item, boolean fro
         return String.join(".", path.subList(from, to));
     }
 
-    String mistake(IllegalArgumentException wrong) {
-        return Schema.mistake("resilience." + key(0), value, wrong);
+    String mistake(IllegalArgumentException cause) {
+        return Schema.mistake("resilience." + key(0), value, cause);
     }
 
-    /** Its key and place, for a message. */
+    /** Its key and origin, for an error message. */
     String where() {
         return "resilience." + Text.excerpt(key(0)) + " (" + value.origin() + ")";
     }

@@ -33,7 +33,7 @@ import org.springframework.core.env.SystemEnvironmentPropertySource;
 final class PropertyReader {
     private static final String ROOT = "resilience";
 
-    /** What stands in brackets is exact, dots included. */
+    /** An element in brackets is taken literally, including its dots. */
     private static final Pattern ELEMENT = Pattern.compile("\\[([^\\]]*)]|[^.\\[]+");
 
     private final ConfigurableEnvironment environment;
@@ -41,7 +41,7 @@ final class PropertyReader {
     private final Consumer<String> mistakes;
     private final YamlScalars scalars = new YamlScalars();
 
-    /** Properties of the same {@code identity} state the same setting. */
+    /** Properties with the same {@code identity} are spellings of the same setting. */
     PropertyReader(
             ConfigurableEnvironment environment, Function<Property, String> identity, Consumer<String> mistakes) {
         this.environment = environment;
@@ -49,7 +49,7 @@ final class PropertyReader {
         this.mistakes = mistakes;
     }
 
-    /** The properties in force. The items of a list are joined by commas, and all come from one source. */
+    /** The effective properties. The items of a list are joined by commas, and all come from one source. */
     List<Property> read() {
         Map<String, Property> all = new LinkedHashMap<>();
         for (ConfigurationPropertySource adapted :
@@ -59,7 +59,8 @@ final class PropertyReader {
                     Map<String, Property> own = source instanceof SystemEnvironmentPropertySource
                             ? merged(variables(source, variablePrefix(names)))
                             : merged(properties(source));
-                    // A list of entries is replaced as a whole, or an item would inherit from a stranger at its index.
+                    // The list of tenants is replaced as a whole. Otherwise a tenant would inherit settings from an
+                    // unrelated tenant at the same index in another source.
                     if (all.values().stream().anyMatch(Property::inTenants)) {
                         own.values().removeIf(Property::inTenants);
                     }
@@ -70,7 +71,7 @@ final class PropertyReader {
         return all.values().stream().flatMap(this::resolved).toList();
     }
 
-    /** A config server's files come as one source, in which each overrides the next. */
+    /** A config server's files arrive as one composite source, in which earlier files override later ones. */
     private static Stream<EnumerablePropertySource<?>> sources(@Nullable Object source) {
         if (source instanceof CompositePropertySource composite) {
             return composite.getPropertySources().stream().flatMap(PropertyReader::sources);
@@ -82,7 +83,8 @@ final class PropertyReader {
         List<Property> found = new ArrayList<>();
         boolean underRoot = false;
         for (String name : source.getPropertyNames()) {
-            // YAML takes a line that is indented with other spaces for a key at the top, which follows its parent.
+            // YAML reads a line that is indented with non-ASCII spaces as a top-level key. That key is listed right
+            // after its intended parent.
             underRoot = isOurs(name)
                     || isOurs(TypingMistakes.asUtf8(name))
                     || (underRoot && TypingMistakes.hasWrongIndent(name));
@@ -133,7 +135,7 @@ final class PropertyReader {
     private List<Property> variables(EnumerablePropertySource<?> source, String prefix) {
         List<Property> found = new ArrayList<>();
         for (String name : source.getPropertyNames()) {
-            // A container's variable may also be named as a property is.
+            // In a container, a variable's name can also have dots, like a property's.
             String dotted =
                     name.contains(".") ? name : name.toLowerCase(Locale.ROOT).replace('_', '.');
             List<String> path = dotted.startsWith(prefix) ? elements(dotted.substring(prefix.length())) : List.of();
@@ -145,8 +147,8 @@ final class PropertyReader {
     }
 
     /**
-     * What {@code SpringApplication.setEnvironmentPrefix} puts before our variables, with dots. Boot 3.5 and 4 share no
-     * method that gives it, so it is read off a variable that Boot has mapped to our root.
+     * The prefix from {@code SpringApplication.setEnvironmentPrefix}, with dots. Boot 3.5 and 4 have no common method
+     * that returns it, so it is derived from a variable that Boot has mapped to {@code resilience}.
      */
     private static String variablePrefix(IterableConfigurationPropertySource variables) {
         return variables.stream()
@@ -173,7 +175,7 @@ final class PropertyReader {
         return new Property(List.copyOf(path.subList(1, end)), value, item, fromVariable);
     }
 
-    /** Nothing says which of two spellings in one source is meant, so they must agree. */
+    /** Two spellings of one setting in the same source have no order of precedence, so their values must agree. */
     private Map<String, Property> merged(Collection<Property> properties) {
         Map<String, Property> merged = new LinkedHashMap<>();
         for (Property property : properties) {
@@ -185,8 +187,8 @@ final class PropertyReader {
                     return first.value().text().isBlank() ? next : first;
                 }
                 if (!first.value().text().equals(next.value().text())) {
-                    mistakes.accept(first.where() + " and " + next.where() + " state one setting twice, since case,"
-                            + " dashes and underscores do not count. Keep one, or change a name.");
+                    mistakes.accept(first.where() + " and " + next.where() + " are the same setting, because case,"
+                            + " dashes and underscores are ignored. Remove one, or change a name.");
                 }
                 return first;
             });
@@ -206,7 +208,7 @@ final class PropertyReader {
         }
     }
 
-    /** A .properties file or an env file keeps the quotes that YAML would take off, and YAML keeps typographic ones. */
+    /** Removes the quotes that a .properties or env file keeps, and the typographic quotes that even YAML keeps. */
     private static String unquoted(String text) {
         return text.replaceFirst("^\\s*[\"“]([^\"“”]*)[\"”]\\s*$", "$1");
     }

@@ -7,7 +7,7 @@ import java.util.stream.IntStream;
 import org.springframework.boot.diagnostics.AbstractFailureAnalyzer;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 
-/** Prints every mistake in place of a stack trace. */
+/** Prints the list of mistakes instead of a stack trace. */
 final class SettingsFailureAnalyzer extends AbstractFailureAnalyzer<SettingsException> {
     @Override
     protected FailureAnalysis analyze(Throwable failure, SettingsException cause) {

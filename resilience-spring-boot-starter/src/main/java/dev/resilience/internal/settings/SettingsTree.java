@@ -16,17 +16,15 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.springframework.core.env.ConfigurableEnvironment;
 
-/** What the environment states under {@code resilience}: named entries, defaults for each kind, and sections. */
+/** The settings under {@code resilience}: named entries, defaults for each kind, and other sections. */
 public final class SettingsTree {
     private static final Schema<StarterSettings> ROOT = new Schema<>(StarterSettings.class);
 
-    /** One name of one kind. */
+    /** Identifies a guard by its kind and normalized name. */
     public record Id(GuardKind kind, String squashedName) {
         public static Id of(GuardKind kind, String name) {
             return new Id(kind, Names.squash(name));
@@ -41,7 +39,7 @@ public final class SettingsTree {
     }
 
     private final Set<String> mistakes = new LinkedHashSet<>();
-    private final Set<String> wrongColons = new HashSet<>();
+    private final Set<String> wrongColonOrigins = new HashSet<>();
     private final Map<Id, Entry> entries = new LinkedHashMap<>();
     private final Set<Id> faulty = new HashSet<>();
     private final Map<GuardKind, Map<String, SettingValue>> defaults = new HashMap<>();
@@ -51,9 +49,9 @@ public final class SettingsTree {
     private final StarterSettings starter;
 
     public SettingsTree(ConfigurableEnvironment environment) {
-        for (Property property : new PropertyReader(environment, SettingsTree::identity, mistakes::add).read()) {
+        for (Property property : new PropertyReader(environment, PropertyKeys::identity, mistakes::add).read()) {
             if (TypingMistakes.hasWrongColon(property.value().text())) {
-                wrongColons.add(property.value().origin() + ")");
+                wrongColonOrigins.add(property.value().origin() + ")");
             }
             try {
                 if (Names.same(property.path().get(0), "defaults")) {
@@ -71,62 +69,18 @@ public final class SettingsTree {
         starter = bind("resilience", ROOT, root);
     }
 
-    /**
-     * What two statements of one setting have in common. A variable does not show where a word ends, so dots do not
-     * count, except after a guard's name: pay.max-backoff is not pay-max.backoff.
-     */
-    private static String identity(Property property) {
-        int nameAt = kindLength(property, 0);
-        if (nameAt == 0 || property.path().size() <= nameAt + 1) {
-            return Names.squash(String.join("", property.path()));
-        }
-        GuardKind kind = kindAt(property, 0, nameAt).orElseThrow();
-        Address address = Address.of(property, kind, nameAt);
-        String setting = address.setting;
-        try {
-            setting = kind.schema().canonical(setting);
-        } catch (IllegalArgumentException unknown) {
-            // It is reported when it is added.
-        }
-        return Names.squash(kind.key() + "." + address.name + "." + setting);
-    }
-
-    /** The rest of a key after its kind. */
-    private record Address(String name, String setting) {
-        static Address of(Property property, GuardKind kind, int nameAt) {
-            int settingAt = property.fromVariable() ? settingAt(property, kind, nameAt) : nameAt + 1;
-            String setting = property.key(settingAt);
-            return new Address(
-                    property.key(nameAt, settingAt).replace('.', '-'),
-                    // In TIERS_GOLD_PLUS only the first separator is a dot.
-                    property.fromVariable() ? setting.replace('.', '-').replaceFirst("-", ".") : setting);
-        }
-    }
-
-    /** How many elements, from the given one, spell a kind. 0 if none do. */
-    private static int kindLength(Property property, int from) {
-        return IntStream.rangeClosed(1, Math.min(2, property.path().size() - from))
-                .filter(length -> kindAt(property, from, length).isPresent())
-                .findFirst()
-                .orElse(0);
-    }
-
-    private static Optional<GuardKind> kindAt(Property property, int from, int length) {
-        return GuardKind.find(property.key(from, from + length).replace(".", ""));
-    }
-
     private void addDefault(Property property) {
-        int length = kindLength(property, 1);
+        int length = PropertyKeys.kindLength(property, 1);
         if (length == 0) {
-            throw new IllegalArgumentException("defaults are stated per kind."
+            throw new IllegalArgumentException("defaults are set for each kind of guard."
                     + Names.suggest(
                             property.key(1, Math.min(2, property.path().size())),
                             GuardKind.all().stream().map(GuardKind::key).toList()));
         }
-        GuardKind kind = kindAt(property, 1, length).orElseThrow();
+        GuardKind kind = PropertyKeys.kindAt(property, 1, length).orElseThrow();
         String typed = property.key(1 + length);
         if (!hasDefault(kind.schema().key(typed))) {
-            throw new IllegalArgumentException("this has no default. State it on the annotation or the entry.");
+            throw new IllegalArgumentException("this has no default. Set it on the annotation or the entry.");
         }
         put(kind, typed, property.value(), defaults.computeIfAbsent(kind, absent -> new LinkedHashMap<>()));
     }
@@ -139,11 +93,11 @@ public final class SettingsTree {
     }
 
     private boolean addEntry(Property property) {
-        int nameAt = kindLength(property, 0);
+        int nameAt = PropertyKeys.kindLength(property, 0);
         if (nameAt == 0) {
             return false;
         }
-        GuardKind kind = kindAt(property, 0, nameAt).orElseThrow();
+        GuardKind kind = PropertyKeys.kindAt(property, 0, nameAt).orElseThrow();
         if (property.path().size() <= nameAt + 1) {
             if (property.value().text().isBlank()) {
                 return true; // A heading with nothing under it.
@@ -151,14 +105,14 @@ public final class SettingsTree {
             throw new IllegalArgumentException("a value needs a name and a setting: resilience." + kind.key()
                     + ".<name>." + kind.schema().keys().iterator().next().name() + ".");
         }
-        Address address = Address.of(property, kind, nameAt);
-        String name = address.name;
+        PropertyKeys.NameAndSetting parts = PropertyKeys.NameAndSetting.of(property, kind, nameAt);
+        String name = parts.name();
         Names.check(name);
         Id id = Id.of(kind, name);
         Entry entry = entries.computeIfAbsent(
                 id, absent -> new Entry(kind, name, property.value().origin(), new LinkedHashMap<>()));
         try {
-            put(kind, address.setting, property.value(), entry.settings);
+            put(kind, parts.setting(), property.value(), entry.settings);
         } catch (IllegalArgumentException e) {
             faulty.add(id);
             throw e;
@@ -166,25 +120,12 @@ public final class SettingsTree {
         return true;
     }
 
-    /** In RATE_LIMITS_PER_USER_MAX_WAIT nothing marks where the name ends. The longest known setting is taken. */
-    private static int settingAt(Property property, GuardKind kind, int nameAt) {
-        return IntStream.range(nameAt + 1, property.path().size())
-                .filter(at -> kind.schema().keys().stream()
-                        .anyMatch(key -> Names.same(
-                                key.name(),
-                                key.map()
-                                        ? property.path().get(at)
-                                        : property.key(at).replace(".", ""))))
-                .findFirst()
-                .orElse(nameAt + 1);
-    }
-
     private static void put(GuardKind kind, String typed, SettingValue value, Map<String, SettingValue> into) {
         kind.schema().clean(typed, value.text());
         into.put(kind.schema().canonical(typed), value);
     }
 
-    /** All that is stated outside the guards' entries and defaults, by its key after {@code resilience}. */
+    /** All settings outside the guards' entries and defaults, by their key after {@code resilience}. */
     public Map<String, SettingValue> sectionProperties() {
         Map<String, SettingValue> all = new LinkedHashMap<>(root);
         unclaimed.forEach(property -> all.put(property.key(0), property.value()));
@@ -199,7 +140,7 @@ public final class SettingsTree {
         return Collections.unmodifiableMap(entries);
     }
 
-    /** Whether the entry had a mistake. What is left of it could only cause more. */
+    /** Whether the entry had a mistake. Using the rest of it would only cause misleading follow-up errors. */
     public boolean isFaulty(Id id) {
         return faulty.contains(id);
     }
@@ -208,7 +149,7 @@ public final class SettingsTree {
         return defaults.getOrDefault(kind, Map.of());
     }
 
-    /** What this tree states for one guard. */
+    /** The defaults and the entry of one guard. */
     public Layers layers(Id id) {
         Entry entry = entries.get(id);
         return Layers.EMPTY
@@ -216,7 +157,9 @@ public final class SettingsTree {
                 .with(Layers.Layer.ENTRY, entry == null ? Map.of() : entry.settings);
     }
 
-    /** Takes all that is stated under {@code resilience.<name>}. What nobody takes is a mistake. */
+    /**
+     * Returns the settings under {@code resilience.<name>}, and marks them as known. Unclaimed settings are mistakes.
+     */
     public synchronized Map<String, SettingValue> claim(String name) {
         sections.add(name);
         Map<String, SettingValue> section = new LinkedHashMap<>();
@@ -228,12 +171,12 @@ public final class SettingsTree {
         return section;
     }
 
-    /** Takes and binds a section. If it has mistakes, they are kept for the report and the defaults stand in. */
+    /** Claims and binds a section. If it has mistakes, they go to the start-up report and the defaults are returned. */
     public <S> S section(String name, Class<S> type) {
         return bind("resilience." + name, new Schema<>(type), claim(name));
     }
 
-    /** Binds what was claimed, in the same way. */
+    /** Binds settings that were already claimed. Mistakes are handled as in {@link #section}. */
     public synchronized <S> S bind(String prefix, Schema<S> schema, Map<String, SettingValue> stated) {
         try {
             return schema.bind(prefix, stated);
@@ -243,23 +186,32 @@ public final class SettingsTree {
         }
     }
 
-    /** Adds to the start-up report. */
+    /** Adds mistakes to the start-up report. */
     public synchronized void report(Collection<String> more) {
         mistakes.addAll(more);
+    }
+
+    public synchronized void report(String mistake) {
+        mistakes.add(mistake);
     }
 
     public synchronized List<String> mistakes() {
         return mistakes.stream().map(this::explained).toList();
     }
 
-    /** A value such as {@code user：ann} may be right. Where it is not, it is most likely a key with its value. */
+    /**
+     * A value with a full-width colon, such as {@code user：ann}, can be valid. If it is invalid, it is most likely a
+     * key and its value that YAML did not split, so the mistake gets advice on colons.
+     */
     private String explained(String mistake) {
-        return wrongColons.stream().anyMatch(mistake::contains) ? mistake + " " + TypingMistakes.COLON_ADVICE : mistake;
+        return wrongColonOrigins.stream().anyMatch(mistake::contains)
+                ? mistake + " " + TypingMistakes.COLON_ADVICE
+                : mistake;
     }
 
     /**
-     * The properties that nobody took, once every section has been claimed. Variables are judged apart, because a
-     * platform may set some that only happen to start with our prefix.
+     * Describes the unclaimed properties, after every section has been claimed. Environment variables are listed
+     * separately, because a platform may set some that start with our prefix by coincidence.
      */
     public synchronized List<String> unknown(boolean variables) {
         List<String> known = Stream.of(

@@ -7,7 +7,7 @@ import java.util.List;
  * The settings directly under {@code resilience}.
  *
  * @param enabled false turns every guard off
- * @param unused what an entry that nothing uses does to start-up
+ * @param unused whether an unused entry stops start-up or only logs a warning
  * @param faultsAllowed whether operators may run fault drills
  * @param businessErrors exceptions that are business errors everywhere
  */

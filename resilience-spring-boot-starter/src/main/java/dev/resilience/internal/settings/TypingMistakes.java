@@ -6,9 +6,9 @@ import java.nio.charset.StandardCharsets;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Finds text that looks right in an editor, and that Boot has read as something else without complaint. */
+/** Detects text that looks correct in an editor, but that Boot silently reads as something else. */
 final class TypingMistakes {
-    /** Spring's key for a YAML document that holds only text, as it does when no colon in it is ASCII. */
+    /** The key that Spring gives to a YAML document that is one scalar, which happens when it has no ASCII colon. */
     static final String WHOLE_DOCUMENT = "document";
 
     static final String COLON_ADVICE = "A full-width colon (：) does not end a key, and nor does a colon before a"
@@ -28,16 +28,19 @@ final class TypingMistakes {
     private static final String BYTE_ORDER_MARK = "\u00ef\u00bb\u00bf";
     private static final Pattern HIGH_BYTES = Pattern.compile("[\\x80-\\xFF]{2,}");
 
-    /** Two characters in GBK or Big5: four signs or accented letters in a row, not all lower case, as in no word. */
+    /**
+     * Two GBK or Big5 characters, read as ISO-8859-1: four symbols or accented letters in a row that are not all lower
+     * case. No real word looks like that.
+     */
     private static final Pattern DOUBLE_BYTES = Pattern.compile("(?=.*[\\x80-\\xDE]).{4,}", Pattern.DOTALL);
 
     private static final char UNDECODED = '\ufffd';
     private static final String ENCODING_ADVICE = " Boot reads a .properties file as ISO-8859-1. Move this setting to"
-            + " application.yml in UTF-8, or write what is not ASCII as \\uXXXX escapes.";
+            + " application.yml in UTF-8, or write non-ASCII characters as \\uXXXX escapes.";
 
     private TypingMistakes() {}
 
-    /** Whether this line of YAML, or this value, begins with a key whose colon YAML does not take for one. */
+    /** Whether this line or value begins with a key, followed by a colon that YAML does not accept as a separator. */
     static boolean hasWrongColon(String line) {
         return WRONG_COLON.matcher(line).find();
     }
@@ -64,7 +67,7 @@ final class TypingMistakes {
         }
     }
 
-    /** Settings that YAML took for one piece of text, at {@code resilience} or as the whole document. */
+    /** Refuses settings that YAML read as a single string, either under {@code resilience} or as the whole document. */
     static void checkTopLevel(String name, String value) {
         String text = Text.fold(value);
         if (name.equals(WHOLE_DOCUMENT) ? OUR_LINE.matcher(text).find() : text.contains(":") || text.contains("=")) {
@@ -82,12 +85,12 @@ final class TypingMistakes {
         }
     }
 
-    /** YAML is always Unicode, so it can state any text, even one that looks garbled. */
+    /** YAML is always Unicode, so its text is taken as intended, even if it looks garbled. */
     private static boolean isFromYaml(SettingValue value) {
         return YAML_ORIGIN.matcher(value.origin()).find();
     }
 
-    /** What text that was read as ISO-8859-1 says, if it was saved as UTF-8. */
+    /** Recovers text that was saved as UTF-8 but read as ISO-8859-1. */
     static String asUtf8(String garbled) {
         return new String(garbled.getBytes(StandardCharsets.ISO_8859_1), StandardCharsets.UTF_8);
     }

@@ -15,13 +15,16 @@ import org.springframework.core.env.PropertySource;
 import org.springframework.core.io.Resource;
 import org.yaml.snakeyaml.Yaml;
 
-/** Recovers exact text that YAML took for a number or a boolean: Boot gives 007 as 7, 1.10 as 1.1 and NO as false. */
+/**
+ * Recovers the original text of a value that YAML parsed as a number or a boolean. Boot reads 007 as 7, 1.10 as 1.1 and
+ * NO as false.
+ */
 final class YamlScalars {
     private static final Pattern BARE = Pattern.compile("[\\w.+-]+(:[\\w.]+)*");
 
     private final Map<Resource, List<String>> files = new HashMap<>();
 
-    /** Empty where the value is text already, or its file does not show it. */
+    /** Empty if the value is already text, or if its original text cannot be found in its file. */
     Optional<String> asTyped(PropertySource<?> source, String name) {
         Object value = source.getProperty(name);
         if (!(value instanceof Number || value instanceof Boolean)

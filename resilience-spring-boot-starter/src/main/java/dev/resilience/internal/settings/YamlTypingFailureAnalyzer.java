@@ -9,9 +9,12 @@ import org.springframework.boot.diagnostics.FailureAnalysis;
 import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 
-/** Names the full-width colon or space behind a YAML syntax error, which the parser reports at a later, correct line. */
+/**
+ * Points to the full-width colon or space that caused a YAML syntax error. The parser itself reports a later line,
+ * which is correct.
+ */
 final class YamlTypingFailureAnalyzer extends AbstractFailureAnalyzer<MarkedYAMLException> {
-    /** The marked line and the two before it. Further up, such a character is more likely text that is meant so. */
+    /** The reported line and the two before it. Further up, such a character is more likely to be intentional. */
     private static final int SUSPECT_LINES = 3;
 
     @Override

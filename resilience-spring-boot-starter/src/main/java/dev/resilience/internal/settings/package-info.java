@@ -1,4 +1,4 @@
-/** Reads the settings under {@code resilience}, with the place where each was written. */
+/** Reads the settings under {@code resilience} with their origins, and collects all mistakes for one report. */
 @NullMarked
 package dev.resilience.internal.settings;
 

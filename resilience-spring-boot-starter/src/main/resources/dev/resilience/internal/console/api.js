@@ -1,6 +1,6 @@
 // Talks to the actuator: what is exposed, who may write, and the CSRF token.
 
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 const DENIED = [0, 401, 403]; // 0 is a redirect, as to a login page.
 
 /** The application's name, the user, and each exposed endpoint's path. */
@@ -24,7 +24,7 @@ async function send(url, options = {}) {
     headers: { Accept: 'application/json', ...options.headers },
     cache: 'no-store',
     redirect: 'manual',
-    signal: AbortSignal.timeout(PATIENCE_MS),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
   });
   return { status: reply.status, body: await reply.json().catch(() => null) };
 }
@@ -54,7 +54,7 @@ export async function connect() {
   Object.assign(setup, await read(own('setup')));
 }
 
-/** Learns what the user's role allows, from a write that holds no action. A stranger would get a login prompt. */
+/** Finds out whether the user may write, by sending a write with no action. An anonymous user would get a login prompt. */
 export async function probe() {
   for (const id of ['degradation', 'resiliencechanges'].filter(each => setup.user && !whyReadOnly(each))) {
     if (DENIED.includes((await post(address(id), {}).catch(() => ({}))).status)) forbidden.add(id);
@@ -78,5 +78,5 @@ export async function write(id, rest, body) {
   if (reply.status === 200 && reply.body) return reply.body;
   if (reply.status === 403) throw new Error('Nothing was changed: you are not allowed to do this.');
   if (DENIED.includes(reply.status)) throw new Error('Nothing was changed: you are not logged in.');
-  throw new Error(reply.body?.error ?? 'No clear answer came. The change may have been made: see the history.');
+  throw new Error(reply.body?.error ?? 'The server gave no clear answer. The change may have been made: see the history.');
 }

@@ -84,7 +84,7 @@ function drawConnection() {
   const failing = sources.filter(source => source.failure && (source.answeredAt || source === sources[0]));
   const since = Math.min(...failing.map(source => source.answeredAt ?? Infinity));
   const { denied, status } = failing[0]?.failure ?? {};
-  const cause = denied ? 'Your login has ended: reload the page.'
+  const cause = denied ? 'Your session has ended: reload the page.'
     : status ? `The server answers with status ${status}.` : 'The server is not answering.';
   draw($('#stale'), failing.length > 0 && [cause, since < Infinity && ` What you see is from ${time(since)}.`]);
   draw($('#live'), failing.length ? 'Stale' : data.traffic ? 'Live' : 'Connecting');

@@ -5,11 +5,11 @@ import { $, draw, h, muted, plural } from './view.js';
 
 const form = $('dialog form');
 const RANKS = ['all', 'P1', 'P2', 'P3', 'none'];
-let fade;
+let hideTimer;
 
 $('#cancel').onclick = () => $('dialog').close();
 
-/** Opens the dialog. `send` is given the reason, expiry and reach, and makes the write. */
+/** Opens the dialog. `send` is given the reason, expiry and scope, and makes the write. */
 function ask(data, { title, body, action, send, readOnly = '', local }) {
   draw($('#dialog-body'));
   form.reset();
@@ -50,8 +50,8 @@ function ask(data, { title, body, action, send, readOnly = '', local }) {
 
 function announce(text) {
   draw($('#done'), text);
-  clearTimeout(fade);
-  fade = setTimeout(() => draw($('#done')), 6000);
+  clearTimeout(hideTimer);
+  hideTimer = setTimeout(() => draw($('#done')), 6000);
 }
 
 /** The switches can be written through either endpoint. */
@@ -97,10 +97,10 @@ export function askReadOnly(data, readOnly) {
   const reached = Object.entries(data.degradation.features)
     .filter(([name, feature]) => reaches(readOnly, feature.priority) && obeys(data, name));
   ask(data, {
-    title: { none: 'Allow all writes', all: 'Stop all writes, those of P0 too' }[readOnly] ?? `Stop the writes of ${readOnly} and below`,
+    title: { none: 'Allow all writes', all: 'Stop all writes, including those of P0' }[readOnly] ?? `Stop the writes of ${readOnly} and below`,
     body: [
       named('goes-off', 'Will stop writing', reached.filter(([, feature]) => feature.writes)),
-      muted('This concerns only the methods marked writes = true. Reads go on.'),
+      muted('This affects only the methods marked writes = true. Reads continue.'),
     ],
     action: readOnly === 'none' ? 'Allow writes' : 'Stop writes',
     send: setSwitch('', { readOnly }, 'degradation.read-only', readOnly),
@@ -111,7 +111,7 @@ export function askFeature(data, name, state) {
   ask(data, {
     title: `Set ${name} to ${state}`,
     body: muted({
-      auto: 'It follows the level, and gives way under overload.',
+      auto: 'It follows the level, and can be shed under overload.',
       on: 'It stays on at any level, and is not shed under overload.',
       off: 'Its callers get a stale value or a fallback if there is one, and otherwise an error.',
     }[state]),
@@ -176,7 +176,7 @@ export function askSetting(data, owner, methods = []) {
 export function askReset(data, { key, value, local }) {
   ask(data, {
     title: `Reset ${key}`,
-    body: muted(`The change to ${value ?? 'unset'} is dropped, and the setting is as it was stated again.`),
+    body: muted(`The change to ${value ?? 'unset'} is removed, and the setting returns to its configured value.`),
     action: 'Reset',
     local,
     send: notes => write('resiliencechanges', '', { key, reset: true, ...notes }),
@@ -186,7 +186,7 @@ export function askReset(data, { key, value, local }) {
 export const edit = (key, from, to) =>
   h('p.edit', {}, h('code', {}, key), ' ', h('span.muted', {}, `${from ?? 'unset'} → `), h('b', {}, to ?? 'unset'));
 
-/** Undoes this version, and every later one of the same history. A rollback passes a refresh by. */
+/** Undoes this version, and every later one of the same history. A rollback skips refreshes. */
 export function askRollback(data, { version, local }) {
   const undone = data.changes.history.filter(each => each.local === local && each.version >= version && each.action !== 'refresh');
   const net = new Map();

@@ -11,9 +11,9 @@ const squash = text => text.normalize('NFKC').toLowerCase().replace(/[-_\s]/g, '
  * A titled table of which only the first rows show until all are asked for, so that 500 guards stay readable.
  * An item has a `key`, and `missing` is why there is no data.
  */
-function panel(id, title, { items, missing, empty, most, columns, cells, note }) {
+function panel(id, title, { items, missing, empty, maxRows, columns, cells, note }) {
   const focused = document.activeElement.closest(`#${id} tr`)?.dataset.key;
-  const shown = expanded.has(id) ? items : items.filter((item, i) => i < most || item.key === focused);
+  const shown = expanded.has(id) ? items : items.filter((item, i) => i < maxRows || item.key === focused);
   const toggle = () => {
     if (!expanded.delete(id)) expanded.add(id);
     dispatchEvent(new Event('redraw'));
@@ -23,19 +23,19 @@ function panel(id, title, { items, missing, empty, most, columns, cells, note })
     !items.length ? muted(missing ?? empty) : h('table', {},
       columns && h('thead', {}, h('tr', {}, columns.map(name => h('th', { scope: 'col' }, name)))),
       h('tbody', {}, shown.map(item => h('tr', { key: item.key, 'data-key': item.key }, cells(item))))),
-    items.length > most && h('button.link.more', { onclick: toggle, 'aria-expanded': String(expanded.has(id)) },
+    items.length > maxRows && h('button.link.more', { onclick: toggle, 'aria-expanded': String(expanded.has(id)) },
       expanded.has(id) ? 'Show fewer' : `Show all ${items.length}`),
   ];
 }
 
-/** The guards of these kinds that match the filter, those in most `trouble` first. */
-function guardPanel(data, id, title, kinds, trouble, layout, source = 'guards') {
+/** The guards of these kinds that match the filter, sorted by the `severity` of their problems. */
+function guardPanel(data, id, title, kinds, severity, layout, source = 'guards') {
   const filter = squash($('#filter').value);
   const items = kinds
     .flatMap(kind => Object.entries(data[source]?.[kind] ?? {}).map(([name, guard]) => ({ ...guard, kind, name, key: `${kind}.${name}` })))
     .filter(guard => squash(guard.key).includes(filter))
-    .sort((a, b) => trouble(b) - trouble(a));
-  return panel(id, title, { items, missing: data.missing[source], empty: filter ? 'None matches.' : 'None is defined.', ...layout });
+    .sort((a, b) => severity(b) - severity(a));
+  return panel(id, title, { items, missing: data.missing[source], empty: filter ? 'No matches.' : 'None defined.', ...layout });
 }
 
 const setting = (guard, name) => guard.settings?.[name]?.value;
@@ -62,7 +62,7 @@ export function overload({ degradation, guards, missing }) {
       `Overloaded: ${mode === 'shadow' ? 'would shed' : 'shedding'} ${shedding}${shedding === 'P3' ? '' : ' and below'}`,
       `It began because ${reason}. ${stall}`]
     : stall ? ['warn', 'Some work has stalled', stall]
-      : mode === 'off' ? ['plain', 'Shedding is off', 'Nothing gives way to overload by itself.']
+      : mode === 'off' ? ['plain', 'Shedding is off', 'Nothing is shed automatically under overload.']
         : ['good', 'No overload', 'There is room for every priority.'];
   return h(`div.verdict.${tone}`, {},
     h('div', { role: 'status' }, h('h2', {}, title),
@@ -84,21 +84,21 @@ export function switches(data) {
 
 export function features(data) {
   const calls = feature => rate(feature, 'served', 'stale', 'fallback', 'error');
-  const lost = feature => (calls(feature) - rate(feature, 'served')) / (calls(feature) || 1);
+  const degradedShare = feature => (calls(feature) - rate(feature, 'served')) / (calls(feature) || 1);
   const state = feature => {
     if (feature.state !== 'on') return badge(feature.state === 'off' ? 'bad' : 'warn', feature.state, feature.why);
-    if (!lost(feature)) return badge('quiet', 'on');
-    const how = rate(feature, 'shed') * 2 >= lost(feature) * calls(feature) ? 'shed'
+    if (!degradedShare(feature)) return badge('quiet', 'on');
+    const how = rate(feature, 'shed') * 2 >= degradedShare(feature) * calls(feature) ? 'shed'
       : rate(feature, 'stale', 'fallback') >= rate(feature, 'error') ? 'fallback' : 'errors';
-    return badge(how === 'errors' ? 'bad' : 'warn', `${percent(lost(feature))} ${how}`);
+    return badge(how === 'errors' ? 'bad' : 'warn', `${percent(degradedShare(feature))} ${how}`);
   };
-  // While all fit, they keep their places. Among many, those that are giving way come first, and then those with a switch.
-  const most = 15;
-  const many = Object.keys(data.degradation?.features ?? {}).length > most;
-  const lift = feature => feature.state !== 'on' || lost(feature) ? 10 : feature.priority === 'P0' ? 0 : 5;
-  const trouble = feature => (many ? lift(feature) : 0) - Number(feature.priority[1]);
-  return guardPanel(data, 'features', 'Features', ['features'], trouble, {
-    most,
+  // While all rows fit, their order is stable. Otherwise degraded features come first, and then those with a switch.
+  const maxRows = 15;
+  const many = Object.keys(data.degradation?.features ?? {}).length > maxRows;
+  const urgency = feature => feature.state !== 'on' || degradedShare(feature) ? 10 : feature.priority === 'P0' ? 0 : 5;
+  const severity = feature => (many ? urgency(feature) : 0) - Number(feature.priority[1]);
+  return guardPanel(data, 'features', 'Features', ['features'], severity, {
+    maxRows,
     columns: ['Name', 'Calls', 'State', 'Switch'],
     cells: feature => [
       nameCell(data, feature, '', h('span.priority', {}, feature.priority)),
@@ -113,9 +113,9 @@ export function features(data) {
 
 export function breakers(data) {
   const tone = each => each.open ? 'bad' : each.state === 'half-open' || each.openKeys ? 'warn' : each.state === 'closed' ? 'good' : 'plain';
-  const trouble = each => ({ bad: 3, warn: 2 })[tone(each)] ?? Math.sign(each.windowFailures + each.windowSlowCalls);
-  return guardPanel(data, 'breakers', 'Circuit breakers', ['circuit-breakers'], trouble, {
-    most: 6,
+  const severity = each => ({ bad: 3, warn: 2 })[tone(each)] ?? Math.sign(each.windowFailures + each.windowSlowCalls);
+  return guardPanel(data, 'breakers', 'Circuit breakers', ['circuit-breakers'], severity, {
+    maxRows: 6,
     columns: ['Name', 'Failing', 'Refused', 'State'],
     cells: each => [
       nameCell(data, each),
@@ -128,13 +128,13 @@ export function breakers(data) {
 
 export function limits(data) {
   const use = each => each.kind === 'bulkheads' ? [each.running, Number(setting(each, 'limit'))] : [each.used, each.capacity];
-  // A limit with many keys, or one that is kept in Redis, has no one level to show.
+  // A limit with many keys, or one that is kept in Redis, has no single usage figure to show.
   const fullness = each => setting(each, 'per') || use(each)[0] == null ? null : Math.min(1, use(each)[0] / use(each)[1] || 0);
-  const trouble = each => (rate(each, 'refused', 'shadowed') ? 10 : 0) + Math.floor(fullness(each) * 4);
+  const severity = each => (rate(each, 'refused', 'shadowed') ? 10 : 0) + Math.floor(fullness(each) * 4);
   const rule = each => (each.kind === 'bulkheads' ? `${setting(each, 'limit')} at once` : setting(each, 'rate'))
     + (setting(each, 'per') ? ` per ${setting(each, 'per')}` : '') + (each.waiting ? `, ${each.waiting} waiting` : '');
-  return guardPanel(data, 'limits', 'Limits', ['rate-limits', 'bulkheads'], trouble, {
-    most: 6,
+  return guardPanel(data, 'limits', 'Limits', ['rate-limits', 'bulkheads'], severity, {
+    maxRows: 6,
     columns: ['Name', 'Admitted', 'Refused', 'In use'],
     cells: each => [
       nameCell(data, each, rule(each)),
@@ -149,14 +149,14 @@ export function limits(data) {
 }
 
 export function others(data) {
-  const trouble = each => rate(each, 'timed-out', 'retried');
-  return guardPanel(data, 'others', 'Timeouts and retries', ['timeouts', 'retries'], each => Math.sign(trouble(each)), {
-    most: 4,
+  const problemRate = each => rate(each, 'timed-out', 'retried');
+  return guardPanel(data, 'others', 'Timeouts and retries', ['timeouts', 'retries'], each => Math.sign(problemRate(each)), {
+    maxRows: 4,
     cells: each => [
       nameCell(data, each),
       h('td.figure.muted', {}, setting(each, 'duration') ?? `${setting(each, 'attempts')} attempts`),
-      h('td', {}, trouble(each)
-        ? badge('warn', `${number(trouble(each))}/s ${each.kind === 'retries' ? 'retried' : 'timed out'}`)
+      h('td', {}, problemRate(each)
+        ? badge('warn', `${number(problemRate(each))}/s ${each.kind === 'retries' ? 'retried' : 'timed out'}`)
         : badge('quiet', each.kind === 'retries' ? 'no retries' : 'in time')),
     ],
   });
@@ -169,7 +169,7 @@ export function events({ events: reply, missing }) {
     items: (reply?.events ?? []).map(event => ({ ...event, key: String(event.id) })),
     missing: missing.events,
     empty: 'Nothing has happened yet.',
-    most: 5,
+    maxRows: 5,
     cells: ({ at, type, source, detail, cause }) => [
       h('td.when', {}, time(at)),
       h('td.text', {}, h('b', {}, source), ' ', type === 'degraded' ? `failed, and its ${detail} was served` : cause ? detail.replace(cause, simpleName) : detail,
@@ -185,8 +185,8 @@ export function callers({ callers: top, missing }) {
   return panel('callers', 'Loudest callers', {
     items: [...new Set([...requests.keys(), ...refusals.keys()])].map(key => ({ key })),
     missing: missing.callers,
-    empty: 'Nobody has called lately.',
-    most: 5,
+    empty: 'No recent callers.',
+    maxRows: 5,
     note: muted('last 30 to 60 s'),
     columns: ['Caller', 'Requests', 'Refused'],
     cells: ({ key }) => [h('th', { scope: 'row' }, h('code', {}, key)), cell(requests.get(key), 'plain'), cell(refusals.get(key), 'refused')],
@@ -199,12 +199,12 @@ const action = (text, label, onclick) =>
   h('td', {}, h('button.small', { disabled: Boolean(whyReadOnly('resiliencechanges')), 'aria-label': label, onclick }, text));
 
 export function changes(data) {
-  return data.changes?.changes.length > 0 && panel('changes', 'Changes in force', {
+  return data.changes?.changes.length > 0 && panel('changes', 'Active changes', {
     items: data.changes.changes.map(change => ({ change, key: `${change.local} ${change.key}` })),
-    most: 8,
+    maxRows: 8,
     note: muted(data.changes.scope),
     cells: ({ change }) => [
-      h('td.text', {}, h('code', {}, change.key), ' ', h('b', {}, change.value ?? 'as stated'), until(change.expires),
+      h('td.text', {}, h('code', {}, change.key), ' ', h('b', {}, change.value ?? 'as configured'), until(change.expires),
         change.local && badge('plain', 'this instance'),
         data.changes.skipped[change.key] && h('small.failed', {}, `Skipped: ${data.changes.skipped[change.key]}`)),
       action('Reset', `Reset ${change.key}`, () => askReset(data, change)),
@@ -217,7 +217,7 @@ export function history(data) {
     items: (data.changes?.history ?? []).map(version => ({ ...version, key: `${version.local} ${version.version}` })),
     missing: data.missing.changes,
     empty: 'Nothing has been changed.',
-    most: 6,
+    maxRows: 6,
     cells: each => [
       h('td.when', {}, h('b', {}, `v${each.version}`), h('small', {}, time(each.at))),
       h('td.text', {}, each.edits.map(change => edit(change.key, change.old, change.new)),

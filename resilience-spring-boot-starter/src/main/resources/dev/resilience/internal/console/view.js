@@ -61,7 +61,7 @@ const short = new Intl.NumberFormat('en', { notation: 'compact', maximumSignific
 
 export const number = value => short.format(value < 10 ? Math.ceil(value * 10 - 0.4) / 10 || 0 : Math.round(value));
 
-/** Only all is 100%, and only none is 0%. */
+/** Never rounds up to 100% or down to 0%. */
 export function percent(share) {
   if (share > 0.99 && share < 1) return `${Math.floor(share * 1000) / 10}%`;
   return share > 0 && share < 0.01 ? '<1%' : `${Math.round(share * 100)}%`;

@@ -111,7 +111,7 @@ class RequestBodyTest {
             assertThat(post(changes, "\ufeff{'key':'http.deny','value':'" + longest + "'}")
                             .body())
                     .contains("\"new\":\"user:张张张");
-            int own = ActuatorBodies.MOST_BYTES + 1;
+            int own = ActuatorBodies.MAX_BYTES + 1;
             assertThat(server.post(application + "/degradation", "x".repeat(own))
                             .body())
                     .isEqualTo("read " + own);

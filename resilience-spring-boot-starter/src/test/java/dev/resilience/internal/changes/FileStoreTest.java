@@ -178,7 +178,7 @@ class FileStoreTest {
                     operators.forEach(CompletableFuture::join);
                 }));
         Journal journal = JournalFormat.read(new FileStore(file()).read());
-        assertThat(journal.inForce()).hasSize(20);
+        assertThat(journal.active()).hasSize(20);
         assertThat(journal.version()).isEqualTo(20);
     }
 

@@ -70,7 +70,7 @@ class RefreshTest {
 
             changes.change(Map.of(RATE, "9/s"), ANN);
             refresh.accept("rate-limits.search.per=ip\nfaults.search.fail=true");
-            assertThat(lastEvent.get()).contains("needs a restart", "rate-limits.search.per", "faults.search.fail");
+            assertThat(lastEvent.get()).contains("need a restart", "rate-limits.search.per", "faults.search.fail");
             assertThat(List.of(setting(engine, RATE), setting(engine, LEVEL))).containsExactly("9/s", "none");
             server.bean(Resilience.class).reset(RATE);
             assertThat(setting(engine, RATE)).isEqualTo("1/h");

@@ -133,7 +133,7 @@ class ConsoleAccessTest {
         browser.counts("#level button:disabled", 4);
 
         browser.forgetCookies();
-        browser.sees("#stale", "Your login has ended");
+        browser.sees("#stale", "Your session has ended");
     }
 
     private void logIn(WebApplicationType stack, String path, String properties) {

@@ -195,7 +195,7 @@ class AnnotationMistakesTest {
                 Arguments.of(Final.class, "a final method cannot be guarded"),
                 Arguments.of(FinalClass.class, "its class is final"),
                 Arguments.of(Opaque.class, "its work ends after it returns"),
-                Arguments.of(TwoRetries.class, "Use @Retry in its place"),
+                Arguments.of(TwoRetries.class, "Use @Retry instead"),
                 Arguments.of(
                         Disagree.class,
                         "rate is \"1/s\" (@RateLimited on Disagree.one()) but \"2/s\" (@RateLimited on Disagree.two())"),

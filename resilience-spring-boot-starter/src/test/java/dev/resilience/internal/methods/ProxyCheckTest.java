@@ -127,7 +127,7 @@ class ProxyCheckTest {
                                 context -> context.getBeanFactory().registerSingleton("accounts", new Accounts()))))
                 .singleElement()
                 .asString()
-                .contains("registered as a finished object");
+                .contains("registered as an existing instance");
     }
 
     static class Wider extends Accounts {

@@ -190,7 +190,7 @@ class SettingsTest {
             degradation.level=P0 | one of: none, P3, P2, P1
             degradation.read-only=true | one of: none, P3, P2, P1, all
             http.status.overload=503 | Did you mean "overloaded"?
-            rate-limits.orders-per-user.per='#userId' | Drop the quotes
+            rate-limits.orders-per-user.per='#userId' | Remove the quotes
             enabled=flase | true or false
             """)
     void aBadSettingStopsStartUp(String property, String message) {

@@ -142,7 +142,7 @@ class TypedSettingsTest {
         assertThat(tree(yaml(one + other)).mistakes())
                 .singleElement()
                 .asString()
-                .containsPattern("a-bc.* - 1:.*ab-c.* - 2:.*one setting twice");
+                .containsPattern("a-bc.* - 1:.*ab-c.* - 2:.*are the same setting");
         CompositePropertySource server = new CompositePropertySource("config server");
         server.addPropertySource(yaml(one));
         server.addPropertySource(yaml(other));
