@@ -10,7 +10,9 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayDeque;
+import java.util.Comparator;
 import java.util.List;
+import java.util.PriorityQueue;
 
 /** A bounded pool of keep-alive connections, each with at most one visit. It also keeps the run's clock. */
 final class Connections implements AutoCloseable {
@@ -18,6 +20,9 @@ final class Connections implements AutoCloseable {
     private final Selector selector;
     private final int max;
     private final ArrayDeque<SelectionKey> idle = new ArrayDeque<>();
+    /** Visits that are between two requests. They hold no connection. */
+    private final PriorityQueue<Visit> paused = new PriorityQueue<>(Comparator.comparingDouble(Visit::due));
+
     private final ByteBuffer buffer = ByteBuffer.allocate(16_384);
     private final long start = System.nanoTime();
     private int open;
@@ -33,13 +38,21 @@ final class Connections implements AutoCloseable {
         return (System.nanoTime() - start) / 1e9;
     }
 
-    /** Handles what the sockets are ready for, waiting for that no longer than until the given time. */
+    /** Handles what the sockets are ready for and resumes paused visits, waiting no longer than until the given time. */
     void await(double until) throws IOException {
-        long millis = (long) Math.ceil((until - now()) * 1000);
+        double wake =
+                paused.isEmpty() ? until : Math.min(until, paused.element().due());
+        long millis = (long) Math.ceil((wake - now()) * 1000);
         if (millis > 0) {
             selector.select(this::ready, millis);
         } else {
             selector.selectNow(this::ready);
+        }
+        for (double now = now(); !paused.isEmpty() && paused.element().due() <= now; ) {
+            Visit visit = paused.remove();
+            if (!visit.ended()) {
+                send(visit);
+            }
         }
     }
 
@@ -70,9 +83,11 @@ final class Connections implements AutoCloseable {
 
     /** Gives up on a visit, unless it has ended. */
     void hangUp(Visit visit) {
-        if (!visit.ended() && visit.connection != null) {
+        if (!visit.ended()) {
             visit.end(Outcome.LATE, now());
-            drop(visit.connection);
+            if (visit.connection != null) {
+                drop(visit.connection);
+            }
         }
     }
 
@@ -114,13 +129,14 @@ final class Connections implements AutoCloseable {
         }
         if (visit.reply.read(buffer.flip())) {
             key.attach(null);
+            visit.connection = null;
             if (visit.reply.closes) {
                 drop(key);
             } else {
                 idle.addLast(key);
             }
             if (visit.proceed(now())) {
-                send(visit);
+                paused.add(visit);
             }
         }
     }

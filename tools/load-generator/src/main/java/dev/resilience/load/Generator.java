@@ -3,9 +3,10 @@ package dev.resilience.load;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.Selector;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.PriorityQueue;
 import java.util.SplittableRandom;
 
 /**
@@ -66,9 +67,11 @@ public final class Generator {
         /** Of a flow that has fallen behind, so many go at a time, lest it keep the other flows and replies waiting. */
         private static final int BATCH = 64;
 
+        /** A visit, and the deadline that it had when it was queued. */
+        private record Open(Visit visit, double deadline) {}
+
         private final Visits visits;
-        /** In the order of their starts, which is also the order in which they hang up. */
-        private final ArrayDeque<Visit> open = new ArrayDeque<>();
+        private final PriorityQueue<Open> open = new PriorityQueue<>(Comparator.comparingDouble(Open::deadline));
 
         private int next;
 
@@ -80,21 +83,28 @@ public final class Generator {
         double advance(Connections connections, Results results) {
             double now = connections.now();
             while (!open.isEmpty()
-                    && (open.getFirst().ended() || open.getFirst().deadline() <= now)) {
-                connections.hangUp(open.removeFirst());
+                    && (open.element().visit().ended() || open.element().deadline() <= now)) {
+                Visit visit = open.remove().visit();
+                if (!visit.ended() && visit.deadline() > now) {
+                    open.add(new Open(visit, visit.deadline()));
+                } else {
+                    connections.hangUp(visit);
+                }
             }
             double[] starts = visits.starts;
             for (int last = next + BATCH; next < Math.min(last, starts.length) && starts[next] <= now; next++) {
                 results.sent(now - starts[next]);
                 Visit visit = new Visit(visits, next);
                 connections.send(visit);
-                open.addLast(visit);
+                open.add(new Open(visit, visit.deadline()));
             }
             return Math.min(
                     next < starts.length ? starts[next] : Double.POSITIVE_INFINITY,
                     open.isEmpty()
                             ? Double.POSITIVE_INFINITY
-                            : open.getFirst().ended() ? now : open.getFirst().deadline());
+                            : open.element().visit().ended()
+                                    ? now
+                                    : open.element().deadline());
         }
     }
 }

@@ -19,8 +19,18 @@ public final class Request {
         bytes = text.append("\r\n").append(body).toString().getBytes(UTF_8);
     }
 
+    private Request(String text) {
+        bytes = text.getBytes(UTF_8);
+    }
+
     public static Request get(String path, String... headers) {
         return new Request("GET", path, "", headers);
+    }
+
+    Request with(String header) {
+        String text = new String(bytes, UTF_8);
+        int secondLine = text.indexOf('\n') + 1;
+        return new Request(text.substring(0, secondLine) + line(header) + text.substring(secondLine));
     }
 
     private static String line(String text) {

@@ -7,7 +7,8 @@ import java.util.stream.Stream;
 
 /** Arrival rates, one phase after another. It lasts at most 10 minutes and expects at most a million arrivals. */
 public record Schedule(List<Phase> phases) {
-    public record Phase(double perSecond, double seconds) {
+    /** Arrivals are Poisson, unless the phase is {@code exact}: then their times are random, but not their number. */
+    public record Phase(double perSecond, double seconds, boolean exact) {
         public Phase {
             if (!(perSecond >= 0 && seconds >= 0)) {
                 throw new IllegalArgumentException(
@@ -29,22 +30,39 @@ public record Schedule(List<Phase> phases) {
     }
 
     public static Schedule of(double perSecond, double seconds) {
-        return new Schedule(List.of(new Phase(perSecond, seconds)));
+        return new Schedule(List.of(new Phase(perSecond, seconds, false)));
     }
 
     public Schedule then(double perSecond, double seconds) {
-        return new Schedule(Stream.concat(phases.stream(), Stream.of(new Phase(perSecond, seconds)))
-                .toList());
+        return then(new Phase(perSecond, seconds, false));
     }
 
-    /** The times of Poisson arrivals, in seconds from the start. */
+    /** Exactly so many arrivals, at random times within so many seconds. */
+    public Schedule thenBurst(int arrivals, double seconds) {
+        if (!(seconds > 0)) {
+            throw new IllegalArgumentException("A burst must last longer than 0 s, but has " + seconds);
+        }
+        return then(new Phase(arrivals / seconds, seconds, true));
+    }
+
+    private Schedule then(Phase phase) {
+        return new Schedule(Stream.concat(phases.stream(), Stream.of(phase)).toList());
+    }
+
+    /** The times of the arrivals, in seconds from the start. */
     double[] arrivals(SplittableRandom random) {
         DoubleStream.Builder times = DoubleStream.builder();
         double start = 0;
         for (Phase phase : phases) {
             double end = start + phase.seconds;
-            for (double at = start; (at += random.nextExponential() / phase.perSecond) < end; ) {
-                times.add(at);
+            if (phase.exact) {
+                random.doubles(Math.round(phase.perSecond * phase.seconds), start, end)
+                        .sorted()
+                        .forEachOrdered(times);
+            } else {
+                for (double at = start; (at += random.nextExponential() / phase.perSecond) < end; ) {
+                    times.add(at);
+                }
             }
             start = end;
         }

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A Spring Boot application from our own class path, in a JVM of its own on a free loopback port. It ends with ours. */
+/** A Spring Boot application in a JVM of its own on a free loopback port. It ends with ours. */
 public final class ServerProcess implements AutoCloseable {
     private static final Pattern PORT = Pattern.compile("started on port (\\d+)\\D");
     private static final Path NICE = Path.of("/usr/bin/nice");
@@ -23,8 +23,15 @@ public final class ServerProcess implements AutoCloseable {
     private final Thread hook;
     private final InetSocketAddress address;
 
-    /** Returns once the port is open. A {@code nice} server leaves the processors to others first, where it can. */
+    /** Starts a server from our own class path. */
     public ServerProcess(boolean nice, List<String> jvmOptions, Class<?> main, List<String> arguments, Path log)
+            throws IOException, InterruptedException {
+        this(nice, jvmOptions, System.getProperty("java.class.path"), main, arguments, log);
+    }
+
+    /** Returns once the port is open. A {@code nice} server leaves the processors to others first, where it can. */
+    public ServerProcess(
+            boolean nice, List<String> jvmOptions, String classPath, Class<?> main, List<String> arguments, Path log)
             throws IOException, InterruptedException {
         List<String> command = new ArrayList<>();
         if (nice && Files.isExecutable(NICE)) {
@@ -38,7 +45,7 @@ public final class ServerProcess implements AutoCloseable {
         Files.createDirectories(log.toAbsolutePath().resolve("..").normalize());
         ProcessBuilder builder =
                 new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
-        builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
+        builder.environment().put("CLASSPATH", classPath);
         process = builder.start();
         hook = new Thread(process::destroyForcibly);
         Runtime.getRuntime().addShutdownHook(hook);

@@ -15,41 +15,67 @@ final class Visit {
     private final Visits visits;
     private final int number;
     private int step;
+    private int retries;
+    private double due;
+    private double deadline;
 
     Visit(Visits visits, int number) {
         this.visits = visits;
         this.number = number;
         request = request("");
+        due = visits.starts[number];
+        deadline = due + visits.flow.patience();
     }
 
     private ByteBuffer request(String lastBody) {
         return visits.flow.steps().get(step).request(number, lastBody).bytes();
     }
 
-    /** Takes the whole reply, and answers whether there is another request to send. */
+    /** Takes the whole reply, and answers whether there is another request to send when it is {@link #due}. */
     boolean proceed(double now) {
         if (!reply.degraded.isEmpty()) {
             visits.degraded[number] = reply.degraded;
         }
-        if (reply.status / 100 == 2 && ++step < visits.flow.steps().size()) {
-            request = request(reply.body());
-            reply = new Reply();
+        Flow flow = visits.flow;
+        if (reply.status / 100 == 2 && now <= deadline && ++step < flow.steps().size()) {
+            retries = 0;
+            prepare(request(reply.body()), now + flow.thinkTime());
+            if (flow.thinkTime() > 0) {
+                deadline = due + flow.patience();
+            }
             return true;
         }
         Outcome outcome = reply.outcome();
+        double retryAt = now + flow.retries().delaySeconds();
+        if (outcome == Outcome.REFUSED && retries++ < flow.retries().times() && retryAt < deadline) {
+            prepare(request.rewind(), retryAt);
+            return true;
+        }
         end(outcome == Outcome.SERVED && !visits.degraded[number].isEmpty() ? Outcome.DEGRADED : outcome, now);
         return false;
     }
 
+    private void prepare(ByteBuffer next, double at) {
+        request = next;
+        reply = new Reply();
+        due = at;
+    }
+
     void end(Outcome outcome, double now) {
-        visits.end(number, outcome, now);
+        visits.end(number, now > deadline ? Outcome.LATE : outcome, now);
     }
 
     boolean ended() {
         return visits.outcomes[number] != null;
     }
 
+    /** When the current request is to be sent. */
+    double due() {
+        return due;
+    }
+
+    /** When the visit hangs up. Think time moves it, and only to later. */
     double deadline() {
-        return visits.starts[number] + visits.flow.patience();
+        return deadline;
     }
 }

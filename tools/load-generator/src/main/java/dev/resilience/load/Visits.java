@@ -25,7 +25,7 @@ final class Visits {
 
     void end(int visit, Outcome outcome, double now) {
         latencies[visit] = (float) (now - starts[visit]);
-        outcomes[visit] = latencies[visit] > flow.patience() ? Outcome.LATE : outcome;
+        outcomes[visit] = outcome;
     }
 
     /** The first visit that starts at this time or later. */

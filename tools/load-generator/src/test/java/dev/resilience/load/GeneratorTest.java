@@ -11,6 +11,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.ConcurrentHashMap;
@@ -24,6 +25,7 @@ class GeneratorTest {
 
     private final Set<Integer> clientPorts = ConcurrentHashMap.newKeySet();
     private final AtomicInteger requests = new AtomicInteger();
+    private final Map<String, Integer> requestsByUser = new ConcurrentHashMap<>();
     private HttpServer server;
 
     @BeforeEach
@@ -42,6 +44,11 @@ class GeneratorTest {
         requests.incrementAndGet();
         clientPorts.add(exchange.getRemoteAddress().getPort());
         String path = exchange.getRequestURI().getPath().substring(1);
+        String user = exchange.getRequestHeaders().getFirst("X-User");
+        int attempt = user == null ? 0 : requestsByUser.merge(user, 1, Integer::sum);
+        if (path.equals("third-time") && attempt < 3) {
+            path = "429";
+        }
         if (path.equals("degraded")) {
             exchange.getResponseHeaders().add("Degraded", "comments, stock");
         }
@@ -85,6 +92,89 @@ class GeneratorTest {
         assertThat(all.percent(Outcome.REFUSED)).isEqualTo(100);
         assertThat(requests.get()).isEqualTo(2 * all.count());
         assertThat(clientPorts).hasSizeLessThanOrEqualTo(all.count());
+    }
+
+    @Test
+    void everyStepOfAVisitCarriesItsUser() throws IOException {
+        Flow.Step post = (visit, last) -> new Request("POST", "/200", "one\ntwo");
+        Flow flow = Flow.of("buy", "", BRIEF, post, post).withHeader("X-User", visit -> "user-" + visit);
+
+        Slice all = run(500, flow.withPatience(30)).all();
+
+        assertThat(all.percent(Outcome.SERVED)).isEqualTo(100);
+        assertThat(requestsByUser).hasSize(all.count()).containsKey("user-0");
+        assertThat(requestsByUser.values()).containsOnly(2);
+    }
+
+    @Test
+    void thinkTimeDelaysTheNextStepAndUsesUpNoPatience() throws IOException {
+        Flow.Step fine = (visit, last) -> Request.get("/200");
+
+        Slice all = run(
+                        500,
+                        Flow.of("buy", "", BRIEF, fine, fine).withPatience(2).withThinkTime(2.1))
+                .all();
+
+        assertThat(all.percent(Outcome.SERVED)).isEqualTo(100);
+        assertThat(all.millis(0, Outcome.SERVED)).isGreaterThanOrEqualTo(2100);
+    }
+
+    @Test
+    void aStepAfterThinkTimeStillHangsUp() throws IOException {
+        Flow flow =
+                Flow.of("buy", "", BRIEF, (visit, last) -> Request.get("/200"), (visit, last) -> Request.get("/never"));
+
+        Slice all = run(500, flow.withThinkTime(0.2)).all();
+
+        assertThat(all.count(Outcome.LATE)).isEqualTo(BRIEF.arrivals(new SplittableRandom(1).split()).length);
+        assertThat(all.millis(100, Outcome.LATE)).isGreaterThanOrEqualTo(1200);
+    }
+
+    @Test
+    void aRefusalIsRetriedUntilItIsServed() throws IOException {
+        Flow flow = patient("/third-time").withHeader("X-User", visit -> "user-" + visit);
+
+        Slice all = run(500, flow.withRetries(5, 0.1)).all();
+
+        assertThat(all.percent(Outcome.SERVED)).isEqualTo(100);
+        assertThat(requestsByUser.values()).containsOnly(3);
+        assertThat(all.millis(0, Outcome.SERVED)).isGreaterThanOrEqualTo(200);
+    }
+
+    @Test
+    void retriesAreBoundedByTheirNumberAndByPatienceAndLeaveFailuresAlone() throws IOException {
+        Slice all = run(
+                        500,
+                        patient("/429").withRetries(2, 0),
+                        patient("/503").withRetries(2, 30),
+                        patient("/500").withRetries(2, 0))
+                .all();
+
+        assertThat(all.of("/429", "/503").percent(Outcome.REFUSED)).isEqualTo(100);
+        assertThat(requests.get())
+                .isEqualTo(3 * all.of("/429").count() + all.of("/503", "/500").count());
+    }
+
+    @Test
+    void aBurstHasExactlyItsArrivalsWithinItsTime() {
+        double[] times = Schedule.of(0, 2)
+                .thenBurst(120, 0.05)
+                .then(0, 1)
+                .thenBurst(7, 0.05)
+                .arrivals(new SplittableRandom(7));
+
+        assertThat(times).hasSize(127).isSorted();
+        assertThat(times[0]).isGreaterThanOrEqualTo(2);
+        assertThat(times[119]).isLessThan(2.05);
+        assertThat(times[120]).isGreaterThan(3);
+    }
+
+    @Test
+    void burstsPausesAndRetriesAreBounded() {
+        assertThatIllegalArgumentException().isThrownBy(() -> BRIEF.thenBurst(2_000_000, 1));
+        assertThatIllegalArgumentException().isThrownBy(() -> BRIEF.thenBurst(1, 0));
+        assertThatIllegalArgumentException().isThrownBy(() -> patient("/").withThinkTime(61));
+        assertThatIllegalArgumentException().isThrownBy(() -> patient("/").withRetries(11, 0));
     }
 
     @Test
