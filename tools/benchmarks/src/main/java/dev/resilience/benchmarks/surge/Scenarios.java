@@ -2,12 +2,12 @@ package dev.resilience.benchmarks.surge;
 
 import static dev.resilience.benchmarks.surge.Check.atLeast;
 import static dev.resilience.benchmarks.surge.Check.atMost;
+import static dev.resilience.benchmarks.surge.Check.cost;
 import static dev.resilience.benchmarks.surge.Check.note;
 import static dev.resilience.load.Outcome.DEGRADED;
 import static dev.resilience.load.Outcome.LATE;
 import static dev.resilience.load.Outcome.REFUSED;
 import static dev.resilience.load.Outcome.SERVED;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.resilience.benchmarks.surge.server.Backend;
 import dev.resilience.benchmarks.surge.server.Backend.Trouble;
@@ -21,7 +21,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The loads and their targets. Times are in seconds. */
+/** Events in the life of one service, and their targets. {@link Shapes} has the kinds of overload. Times are in seconds. */
 final class Scenarios {
     /** When the calm ends. */
     static final int START = 8;
@@ -30,17 +30,16 @@ final class Scenarios {
     static final int AFTER = 6;
 
     private static final double END = Double.POSITIVE_INFINITY;
-    private static final double CAPACITY = Backend.CONNECTIONS / Backend.QUERY_SECONDS;
+    static final double CAPACITY = Backend.CONNECTIONS / Backend.QUERY_SECONDS;
     // Requests a second, by priority.
-    private static final int[] CALM = {60, 40, 40, 40};
-    private static final int[] PEAK = {150, 100, 1_250, 1_500};
+    static final List<Integer> CALM = List.of(60, 40, 40, 40);
+    static final List<Integer> PEAK = List.of(150, 100, 1_250, 1_500);
 
     private Scenarios() {}
 
     static Map<String, Scenario> byName() {
         Map<String, Scenario> all = new LinkedHashMap<>();
-        all.put("surge", surge(SURGE));
-        all.put("held", surge(120));
+        all.put("held", surge(START, 120, 99.9, 99, 2));
         all.put("calm", calm());
         all.put("trickle", trickle());
         all.put("pause", pause());
@@ -59,43 +58,40 @@ final class Scenarios {
     }
 
     /** The four priorities: calm, at their peak, and calm again. */
-    private static List<Flow> priorities(int before, int peak, int after, Flow... others) {
+    static List<Flow> priorities(int before, int peak, int after, Flow... others) {
         Stream<Flow> four = IntStream.range(0, 4)
                 .mapToObj(p -> Flow.get(
                         "/p" + p,
                         "P" + p,
-                        Schedule.of(CALM[p], before).then(PEAK[p], peak).then(CALM[p], after)));
+                        Schedule.of(CALM.get(p), before).then(PEAK.get(p), peak).then(CALM.get(p), after)));
         return Stream.concat(four, Stream.of(others)).toList();
     }
 
     private static Scenario.Event trouble(Trouble trouble) {
-        return server -> {
-            server.getOutputStream().write((trouble + "\n").getBytes(UTF_8));
-            server.getOutputStream().flush();
-        };
+        return Scenario.Event.input(trouble.name());
     }
 
     private static double shed(Slice slice) {
         return slice.count() == 0 ? Double.NaN : slice.count(REFUSED, DEGRADED);
     }
 
-    private static double p99(Slice slice) {
+    static double p99(Slice slice) {
         return slice.millis(99, SERVED, DEGRADED, LATE);
     }
 
-    static Scenario surge(int seconds) {
-        return new Scenario(priorities(START, seconds, AFTER), results -> {
-            Slice calm = results.between(2, START - 0.5);
-            Slice surge = results.between(START, START + seconds);
-            Slice after = results.between(START + seconds + 3, END);
+    static Scenario surge(int start, int seconds, double p0Target, double p1Target, double p99Target) {
+        return new Scenario(priorities(start, seconds, AFTER), results -> {
+            Slice calm = results.between(2, start - 0.5);
+            Slice surge = results.between(start, start + seconds);
+            Slice after = results.between(start + seconds + 3, END);
             double work = surge.count(SERVED, LATE);
             return List.of(
-                    atLeast("P0 answered in time, %", surge.of("P0").answered(), 99.9),
-                    atLeast("P1 answered in time, %", surge.of("P1").answered(), 99),
+                    atLeast("P0 answered in time, %", surge.of("P0").answered(), p0Target),
+                    atLeast("P1 answered in time, %", surge.of("P1").answered(), p1Target),
                     atMost("P3's share of the work, %", 100 * surge.of("P3").count(SERVED, LATE) / work, 1),
-                    note("P0's p99 when calm, ms", p99(calm.of("P0"))),
-                    note("P0's p99 in the surge, ms", p99(surge.of("P0"))),
-                    atMost("  as a multiple of calm", p99(surge.of("P0")) / p99(calm.of("P0")), 2),
+                    cost("P0's p99 when calm, ms", p99(calm.of("P0"))),
+                    cost("P0's p99 in the surge, ms", p99(surge.of("P0"))),
+                    atMost("  as a multiple of calm", p99(surge.of("P0")) / p99(calm.of("P0")), p99Target),
                     atLeast("pool busy with replies in time, %", 100 * surge.count(SERVED) / (CAPACITY * seconds), 95),
                     atMost("shed when calm, %", calm.percent(REFUSED), 0),
                     atMost("shed from 3 s after the surge, %", after.percent(REFUSED), 0),
@@ -109,7 +105,7 @@ final class Scenarios {
             return List.of(
                     atLeast("P0 answered in time, %", surge.of("P0").answered(), 99),
                     note("P1 answered in time, %", surge.of("P1").answered()),
-                    note("P0's p99, ms", p99(surge.of("P0"))));
+                    cost("P0's p99, ms", p99(surge.of("P0"))));
         });
     }
 
@@ -143,7 +139,7 @@ final class Scenarios {
                         results -> List.of(
                                 atMost("P0 and P1 shed", shed(results.all().of("P0", "P1")), 0),
                                 atMost("shed from 1 s after the pause", shed(results.between(START + 1.3, END)), 0),
-                                note("P2 and P3 shed", shed(results.all().of("P2", "P3"))),
+                                cost("P2 and P3 shed", shed(results.all().of("P2", "P3"))),
                                 atLeast(
                                         "longest wait, which shows the pause, ms",
                                         results.between(START, END).millis(100, SERVED),
@@ -161,7 +157,7 @@ final class Scenarios {
                         results -> List.of(
                                 atMost("P0 refused", shed(results.all().of("P0")), 0),
                                 atMost("shed from 10 s after the change", shed(results.between(START + 10, END)), 0),
-                                note("shed until then", shed(results.between(0, START + 10)))))
+                                cost("shed until then", shed(results.between(0, START + 10)))))
                 .with("--work=REMOTE")
                 .at(START, trouble(Trouble.FIVE_TIMES_SLOWER));
     }
@@ -193,9 +189,9 @@ final class Scenarios {
             return List.of(
                     atLeast("replies in time, % of capacity", 100 * surge.count(SERVED) / (CAPACITY * 15), 90),
                     atMost("neither answered nor refused in time, %", 100 - surge.percent(SERVED, REFUSED), 1),
-                    note("  from 5 s on, %", 100 - settled.percent(SERVED, REFUSED)),
-                    note("median wait for a refusal, ms", surge.millis(50, REFUSED)),
-                    note("p99 of that wait from 5 s on, ms", settled.millis(99, REFUSED)));
+                    cost("  from 5 s on, %", 100 - settled.percent(SERVED, REFUSED)),
+                    cost("median wait for a refusal, ms", surge.millis(50, REFUSED)),
+                    cost("p99 of that wait from 5 s on, ms", settled.millis(99, REFUSED)));
         });
     }
 
@@ -206,8 +202,8 @@ final class Scenarios {
             Slice surge = results.between(START, END);
             return List.of(
                     atLeast("pages answered in time, %", surge.answered(), 99.9),
-                    note("pages with a part degraded, %", surge.percent(DEGRADED)),
-                    note("p99, ms", p99(surge)));
+                    cost("pages with a part degraded, %", surge.percent(DEGRADED)),
+                    cost("p99, ms", p99(surge)));
         });
     }
 

@@ -1,58 +1,87 @@
 package dev.resilience.benchmarks.surge;
 
+import dev.resilience.benchmarks.surge.server.Guard;
 import dev.resilience.load.Results;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.List;
+import java.util.EnumMap;
 import java.util.Map;
+import java.util.Optional;
 
-/** Runs the scenarios that are named, and prints each figure beside its target. It exits with 1 if we miss one. */
+/**
+ * Runs shapes and scenarios, and prints each figure beside its target. It exits with 1 if the starter misses one or a
+ * run fails. With no arguments, it prints its {@linkplain Options#usage usage}.
+ */
 public final class Surge {
-    private Surge() {}
+    private final Options options;
+    private final Report report;
+    /** The last run of the surge under each guard, for the chart. */
+    private final Map<Guard, Results> surges = new EnumMap<>(Guard.class);
+
+    private boolean failed;
+
+    private Surge(Options options) throws IOException {
+        this.options = options;
+        report = new Report(options);
+    }
 
     public static void main(String[] args) throws IOException, InterruptedException {
-        Map<String, Scenario> ours = Scenarios.byName();
-        Map<String, Scenario> all = new LinkedHashMap<>(ours);
-        all.putAll(Comparison.peers());
-        List<String> names = new ArrayList<>(List.of(args));
-        if (names.remove("targets")) {
-            names.addAll(ours.keySet());
-        }
-        boolean compare = names.remove("compare");
-        if (compare) {
-            names.add(Comparison.OURS);
-            names.addAll(Comparison.peers().keySet());
-        }
-        if (names.isEmpty() || !all.keySet().containsAll(names)) {
-            System.err.println("Name `compare`, `targets`, or some of: " + String.join(" ", all.keySet()));
+        Options options;
+        try {
+            options = Options.parse(args);
+        } catch (IllegalArgumentException e) {
+            System.err.println(e.getMessage() + "\n" + Options.usage());
             System.exit(2);
+            return;
         }
-        all.keySet().retainAll(names);
+        Surge surge = new Surge(options);
+        surge.runAll();
+        System.exit(surge.failed ? 1 : 0);
+    }
 
-        boolean missed = false;
-        Map<String, Results> runs = new HashMap<>();
-        for (Map.Entry<String, Scenario> entry : all.entrySet()) {
+    private void runAll() throws IOException, InterruptedException {
+        report.printHeading();
+        for (Map.Entry<String, Scenario> entry : options.scenarios().entrySet()) {
             String name = entry.getKey();
-            System.out.println(name);
             if (name.equals("virtual") && Runtime.version().feature() < 21) {
-                System.out.println("  Skipped: set JAVA_HOME to Java 21 or later.");
+                System.out.println("virtual is skipped: set JAVA_HOME to Java 21 or later.");
                 continue;
             }
-            Results results = entry.getValue().run(name, Long.getLong("seed", 1));
-            runs.put(name, results);
-            for (Check check : entry.getValue().checks().apply(results)) {
-                System.out.println(check.line());
-                missed |= !check.met() && ours.containsKey(name);
+            // The guards take turns, so that a slow spell of the machine does not fall on one of them alone.
+            for (int number = 1; number <= options.runs(); number++) {
+                for (Guard guard : options.guards()) {
+                    run(new Run(name, entry.getValue(), guard, number));
+                }
             }
-            results.shortfall().ifPresent(warning -> System.out.println("  " + warning));
+            report.printScenario(name);
         }
-        if (compare) {
-            System.out.println(
-                    "The chart is " + Files.writeString(Scenario.OUTPUT.resolve("surge.svg"), Comparison.chart(runs)));
+        report.printWarnings();
+        if (options.chart()) {
+            System.out.println("The chart is "
+                    + Files.writeString(options.output().resolve("surge.svg"), Comparison.chart(surges)));
         }
-        System.exit(missed ? 1 : 0);
+    }
+
+    private void run(Run run) throws IOException, InterruptedException {
+        Run.Measured measured;
+        try {
+            measured = run.measure(options);
+        } catch (IOException | UncheckedIOException e) {
+            report.warn(run, "The run failed, and is not in the table: " + e);
+            failed = true;
+            return;
+        }
+        report.add(run, measured.checks());
+        Optional<String> shortfall = measured.results().shortfall();
+        if (shortfall.isPresent()) {
+            report.warn(run, shortfall.get());
+        }
+        if (run.name().equals(Shapes.SURGE)) {
+            surges.put(run.guard(), measured.results());
+        }
+        failed |= run.guard() == Guard.STARTER
+                && !options.smoke()
+                && !measured.checks().stream().allMatch(Check::met);
     }
 }

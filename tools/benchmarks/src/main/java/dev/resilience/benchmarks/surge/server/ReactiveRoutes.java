@@ -6,6 +6,10 @@ import static dev.resilience.core.Priority.P2;
 import static dev.resilience.core.Priority.P3;
 
 import dev.resilience.annotation.Degradable;
+import io.r2dbc.spi.Connection;
+import io.r2dbc.spi.ConnectionFactory;
+import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.Executors;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory;
@@ -21,8 +25,20 @@ import reactor.core.scheduler.Schedulers;
 class ReactiveRoutes {
     private final Mono<String> work;
 
-    ReactiveRoutes(Backend backend) {
-        work = Mono.fromSupplier(backend::work)
+    ReactiveRoutes(Backend backend, Optional<ConnectionFactory> r2dbc) {
+        work = r2dbc.map(pool -> query(backend, pool)).orElseGet(() -> onThreads(backend));
+    }
+
+    private static Mono<String> query(Backend backend, ConnectionFactory pool) {
+        return Mono.usingWhen(
+                Mono.defer(() -> Mono.<Connection>from(pool.create())),
+                connection -> Mono.delay(Duration.ofNanos((long) (backend.queryMillis() * 1e6)))
+                        .thenReturn("done"),
+                Connection::close);
+    }
+
+    private static Mono<String> onThreads(Backend backend) {
+        return Mono.fromSupplier(backend::work)
                 .subscribeOn(Schedulers.fromExecutor(Executors.newFixedThreadPool(Backend.CONNECTIONS)));
     }
 

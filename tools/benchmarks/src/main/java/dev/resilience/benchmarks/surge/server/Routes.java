@@ -6,6 +6,7 @@ import static dev.resilience.core.Priority.P2;
 import static dev.resilience.core.Priority.P3;
 
 import dev.resilience.annotation.Degradable;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -53,6 +54,59 @@ class Routes {
     @GetMapping("/ping")
     public String ping() {
         return "done";
+    }
+
+    @GetMapping("/unmarked")
+    public String unmarked() {
+        return backend.work();
+    }
+
+    @GetMapping("/no-database/p2")
+    @Degradable(priority = P2)
+    public String p2WithoutDatabase() {
+        return Backend.pause(5);
+    }
+
+    @GetMapping("/no-database/p3")
+    @Degradable(priority = P3)
+    public String p3WithoutDatabase() {
+        return Backend.pause(5);
+    }
+
+    @GetMapping("/report")
+    @Degradable(priority = P2)
+    public String report() {
+        return backend.report();
+    }
+
+    @GetMapping("/hot-item")
+    @Degradable(priority = P0)
+    public String hotItem() throws SQLException {
+        return backend.sellHotItem();
+    }
+
+    @GetMapping("/cart")
+    @Degradable(priority = P0)
+    public String cart() {
+        return backend.work();
+    }
+
+    @GetMapping("/address")
+    @Degradable(priority = P0)
+    public String address() {
+        return backend.work();
+    }
+
+    @GetMapping("/order")
+    @Degradable(priority = P0)
+    public String order() {
+        return backend.work();
+    }
+
+    @GetMapping("/payment")
+    @Degradable(priority = P0)
+    public String payment() {
+        return backend.work();
     }
 
     @GetMapping("/page")
