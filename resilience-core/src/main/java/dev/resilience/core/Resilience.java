@@ -78,7 +78,9 @@ public interface Resilience extends AutoCloseable {
     @Override
     void close();
 
-    /** The engine behind this API, which is found through {@link java.util.ServiceLoader}. Applications do not use it. */
+    /**
+     * The engine behind this API, which is found through {@link java.util.ServiceLoader}. Applications do not use it.
+     */
     interface Provider {
         /** Implements {@link Resilience#create(TimeSource)}. */
         Resilience create(TimeSource time);

@@ -16,9 +16,9 @@ import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
-/** A registry on a manual clock, with a host and a request whose answers the test sets. */
+/** An engine on a manual clock, with a host and a request whose answers the test sets. */
 public class Fixture {
-    /** What the host takes for a business error. */
+    /** What the host treats as a business error. */
     public static final class NotFound extends RuntimeException {}
 
     /** A request from one address and tenant. */

@@ -14,7 +14,7 @@ class SystemTimeTest {
     @Test
     void everyTimeoutThatIsNotCancelledFiresAndNoneEarly() throws InterruptedException {
         try (TimeSource time = TimeSource.system()) {
-            // The sweep falls asleep between the rounds, and a thread's second timer finds its slot taken.
+            // The sweep stops between the rounds, and a thread's second timer finds its slot taken.
             for (int round = 0; round < 3; round++) {
                 CountDownLatch fired = new CountDownLatch(2);
                 AtomicInteger wrong = new AtomicInteger();

@@ -1,5 +1,6 @@
 package dev.resilience.core.spi;
 
+import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.Priority;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -16,7 +17,9 @@ public interface Call {
      */
     void run(Work work);
 
-    /** Runs the plan around work that returns a {@link CompletionStage}, without blocking. A refusal fails the future. */
+    /**
+     * Runs the plan around work that returns a {@link CompletionStage}, without blocking. A refusal fails the future.
+     */
     <T extends @Nullable Object> CompletableFuture<T> runAsync(Work work);
 
     /** The target that was given to {@link Plan#newCall}. */

@@ -13,8 +13,8 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
- * A kind of guard, such as rate limits. To add one, write a public subclass with no constructor arguments, and name it in
- * {@code META-INF/services/dev.resilience.core.spi.GuardKind}. The six built-in kinds are found in the same way.
+ * A kind of guard, such as rate limits. To add one, write a public subclass with no constructor arguments, and name it
+ * in {@code META-INF/services/dev.resilience.core.spi.GuardKind}. The six built-in kinds are found in the same way.
  */
 public abstract class GuardKind {
     /** What a guard is created from. Its constructor passes this on to that of {@link NamedGuard}. */

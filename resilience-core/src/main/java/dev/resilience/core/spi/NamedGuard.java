@@ -5,6 +5,7 @@ import dev.resilience.core.spi.settings.GuardSettings;
 import dev.resilience.core.spi.settings.LiveSettings;
 import dev.resilience.core.spi.settings.Schema;
 import dev.resilience.core.spi.settings.SettingValue;
+import dev.resilience.core.spi.settings.SettingsException;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -8,29 +8,32 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
-/** Automatic shedding for the whole service. */
+/** Automatic shedding for the whole service. Thread-safe. */
 public interface OverloadControl {
     /** Shedding, as one feature or HTTP rule sees it. */
     interface Admission {
-        /** Lets the call pass, or refuses it if there is no room. Work that must never be shed does not ask. */
+        /** Lets the call pass, or refuses it under overload. Do not call this for work that must never be shed. */
         Decision admit(Call call, Priority priority);
 
-        /** The policy that measures the work. It is the innermost, so that waits for permits and backoffs are no load. */
+        /**
+         * The policy that measures the work. It is innermost, so that waits for permits and retries do not count as
+         * load.
+         */
         Policy.Placed meter();
     }
 
     /**
      * What is being shed, and why.
      *
-     * @param shedding the most important priority that is giving way, or null if the service has room for all
-     * @param reason what was measured when that priority began to give way; empty if none is
-     * @param stalled the features and routes that have stopped answering, and are held to a few calls each
+     * @param shedding the highest priority that is being shed, or null if none is
+     * @param reason what was measured when shedding reached that priority; empty if nothing is shed
+     * @param stalled the features and routes that have stopped answering, and are limited to a few calls each
      */
     record Status(@Nullable Priority shedding, String reason, List<String> stalled) {
         /** Nothing is shed. */
         public static final Status NONE = new Status(null, "", List.of());
 
-        /** How many priorities give way: 0 for none, 1 for P3, and so on to 4 for P0. */
+        /** How many priorities are shed: 0 for none, 1 for P3, and so on to 4 for P0. */
         public int level() {
             return shedding == null ? 0 : Priority.values().length - shedding.ordinal();
         }
@@ -49,7 +52,7 @@ public interface OverloadControl {
     }
 
     /**
-     * A new kind of work. It is kept for good, so ask once per feature or rule, never once per URL.
+     * Registers a kind of work. It is never removed, so call this once per feature or rule, never once per URL.
      *
      * @param shed counts the calls that are refused
      */
@@ -64,7 +67,9 @@ public interface OverloadControl {
     /** Also sheds when requests queue for this executor, where no guard can see them. It is given empty tasks. */
     void watch(Executor executor);
 
+    /** Whether shedding refuses calls, only counts them, or is off. */
     Mode mode();
 
+    /** What is being shed now. */
     Status status();
 }

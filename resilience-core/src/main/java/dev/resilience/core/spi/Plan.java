@@ -2,7 +2,9 @@ package dev.resilience.core.spi;
 
 import org.jspecify.annotations.Nullable;
 
-/** The policies of one call site, outermost first. It is built once by the {@link Engine}, and is safe for any thread. */
+/**
+ * The policies of one call site, outermost first. It is built once by the {@link Engine}, and is safe for any thread.
+ */
 public interface Plan {
     /**
      * A call that has not started.

@@ -4,7 +4,9 @@ import java.util.function.Supplier;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** Runs a plan for each subscription to a {@code Mono} or {@code Flux}. It needs Reactor, which nothing else here does. */
+/**
+ * Runs a plan for each subscription to a {@code Mono} or {@code Flux}. It needs Reactor, which nothing else here does.
+ */
 public interface ReactiveDriver {
     /** The engine's implementation. */
     ReactiveDriver INSTANCE = Services.one(ReactiveDriver.class);

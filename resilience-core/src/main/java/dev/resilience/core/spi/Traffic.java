@@ -11,8 +11,11 @@ import org.jspecify.annotations.Nullable;
 public interface Traffic {
     /** The result of the work itself, before any fallback. The constants go from best to worst. */
     enum Result {
+        /** The work succeeded, or ended with a business error. */
         SERVED,
+        /** A guard refused the work. */
         REFUSED,
+        /** The work failed. */
         FAILED
     }
 

@@ -47,7 +47,7 @@ class BreakerContractTest extends Contract {
     }
 
     @Test
-    void aCountWindowJudgesOnlyTheLastCalls() {
+    void aCountWindowCountsOnlyTheLastCalls() {
         Guard guard = breaker("window=4");
         call(guard, failing);
         calls(10, guard, ok);

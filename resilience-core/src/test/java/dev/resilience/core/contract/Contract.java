@@ -164,7 +164,9 @@ abstract class Contract extends Fixture {
         }
     }
 
-    /** A thread that was woken still looks parked for a moment, but the future that it waited on knows better. */
+    /**
+     * A thread that was woken still looks parked for a moment, but the future that it waited on shows that it is not.
+     */
     private static Object restingPlace(Thread thread) {
         if (!thread.isAlive()) {
             return thread;

@@ -6,7 +6,10 @@ public interface Subject {
 
     void advance(long millis);
 
-    /** How long the call must wait, 0 if it is admitted at once, or {@link #REFUSED}. A null key is the shared one. */
+    /**
+     * How long the call must wait, 0 if it is admitted at once, or {@link #REFUSED}. All calls with a null key share
+     * one allowance.
+     */
     long ask(String key, int cost);
 
     /** Gives back what the last {@link #ask} granted, as when another limit refuses the same call. */

@@ -144,7 +144,7 @@ final class ChangeApplier {
         Map<LiveSettings<?>, Map<String, SettingValue>> owners = ownersOf(keys);
         validate(owners, journals, now);
         Map<LiveSettings<?>, Map<String, SettingValue>> byOwner = changesAt(journals, now, (key, why) -> {});
-        owners.keySet().forEach(owner -> owner.vet(byOwner.getOrDefault(owner, Map.of())));
+        owners.keySet().forEach(owner -> owner.validateRequest(byOwner.getOrDefault(owner, Map.of())));
     }
 
     /**

@@ -35,19 +35,19 @@ record JournalEditor(
         Map<String, Change> edits = Journal.byKey(Map.of());
         values.forEach((typed, value) -> {
             String bare = typed.strip().replaceFirst("^resilience\\.", "");
-            if (value == null && bare.length() <= Values.LONGEST && isOrphaned(bare)) {
+            if (value == null && bare.length() <= Values.MAX_LENGTH && isOrphaned(bare)) {
                 edits.put(bare, Change.NONE);
                 return;
             }
             if (bare.length() > MAX_KEY_LENGTH
-                    && !(bare.length() <= Values.LONGEST && base.active().containsKey(bare))) {
+                    && !(bare.length() <= Values.MAX_LENGTH && base.active().containsKey(bare))) {
                 throw new IllegalArgumentException("The key " + Text.quote(bare) + " is too long. A key has at most "
                         + MAX_KEY_LENGTH + " characters.");
             }
             Engine.Address address = applier.address(bare);
             String key = ChangeApplier.key(address);
-            if (value != null && value.length() > Values.LONGEST) {
-                throw new IllegalArgumentException(key + ": a value has at most " + Values.LONGEST + " characters.");
+            if (value != null && value.length() > Values.MAX_LENGTH) {
+                throw new IllegalArgumentException(key + ": a value has at most " + Values.MAX_LENGTH + " characters.");
             }
             if (value != null && !UTF_8.newEncoder().canEncode(key + " " + value)) {
                 throw new IllegalArgumentException(Text.excerpt(key + " = " + value)

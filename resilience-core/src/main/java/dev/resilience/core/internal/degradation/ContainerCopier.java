@@ -51,7 +51,9 @@ final class ContainerCopier {
     /** Deeper than real data is nested, so it is reached only by a container that holds itself. */
     private static final int MAX_DEPTH = 64;
 
-    /** The JDK's public containers. Those that are missing here have a {@code clone()}, which is found by reflection. */
+    /**
+     * The JDK's public containers. Those that are missing here have a {@code clone()}, which is found by reflection.
+     */
     private static final Map<Class<?>, Function<Object, Object>> SHALLOW_COPIES = Map.ofEntries(
             copier(ArrayList.class, ArrayList::clone),
             copier(LinkedList.class, LinkedList::clone),

@@ -214,7 +214,8 @@ public final class CallState extends CallContext {
         detached = new Detached(detachedExecutor, detachedWork());
     }
 
-    public @Nullable DetachedExecutor detachedExecutor() {
+    @Nullable
+    DetachedExecutor detachedExecutor() {
         return detached == null ? null : detached.detachedExecutor;
     }
 

@@ -24,7 +24,7 @@ public record ExceptionRules(List<Class<? extends Throwable>> ignored, List<Clas
      * Merges the guards' rules. A catch-all type in {@code retry-on} only repeats the default, so it does not turn
      * "access denied" into a failure.
      */
-    public static ExceptionRules of(List<? extends GuardSettings> guards) {
+    static ExceptionRules of(List<? extends GuardSettings> guards) {
         return new ExceptionRules(
                 guards.stream().flatMap(guard -> guard.ignore().stream()).toList(),
                 guards.stream()

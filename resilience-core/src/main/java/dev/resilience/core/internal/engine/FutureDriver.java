@@ -8,7 +8,9 @@ import java.util.concurrent.CompletionStage;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a plan around a method that returns a {@link CompletionStage}. A refusal fails the future; nothing is thrown. */
+/**
+ * Runs a plan around a method that returns a {@link CompletionStage}. A refusal fails the future; nothing is thrown.
+ */
 @SuppressWarnings("FutureReturnValueIgnored")
 final class FutureDriver extends AsyncDriver {
     private final CompletableFuture<@Nullable Object> result = new CompletableFuture<>();

@@ -9,7 +9,9 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A plan for lambdas, with the key and the cost that a method's arguments would supply. It is the target of its calls. */
+/**
+ * A plan for lambdas, with the key and the cost that a method's arguments would supply. It is the target of its calls.
+ */
 public final class LambdaGuard extends Guard {
     private final Plan plan;
     final @Nullable Object key;

@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The summary is a set-associative table. A key's hash chooses a set, and gives the 32-bit fingerprint under which
  * its steps are stored there. A full set makes room as the Space-Saving algorithm does: its smallest step loses its
- * fingerprint and applies to every key of the set from then on, and all steps that this one covers are dropped. Unlike a
- * count-min sketch, it is therefore almost exact until it is full, which is what a limit of one call a day needs.
+ * fingerprint and applies to every key of the set from then on, and all steps that this one covers are dropped. Unlike
+ * a count-min sketch, it is therefore almost exact until it is full, which is what a limit of one call a day needs.
  *
  * <p>The hash has a random seed, so that nobody can choose keys that collide with another's.
  */

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The buckets of one rate: one for calls with no key, and one for each key up to a bound.
  *
- * <p>The use of an evicted key moves into a summary, and the key's next bucket starts from that. So a new key always gets
- * a bucket of its own, and a flood of new keys cannot refill an exhausted one.
+ * <p>The use of an evicted key moves into a summary, and the key's next bucket starts from that. So a new key always
+ * gets a bucket of its own, and a flood of new keys cannot refill an exhausted one.
  */
 final class Buckets {
     final RateParameters params;

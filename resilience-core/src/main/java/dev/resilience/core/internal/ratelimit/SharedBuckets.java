@@ -115,12 +115,12 @@ final class SharedBuckets {
     }
 
     private LocalShare localShare() {
-        LocalShare cached = Objects.requireNonNull(localShare.get());
-        if (cached.instances == state.instances()) {
-            return cached;
+        LocalShare current = Objects.requireNonNull(localShare.get());
+        if (current.instances == state.instances()) {
+            return current;
         }
-        LocalShare next = createLocalShare(cached.buckets);
-        if (!localShare.compareAndSet(cached, next)) {
+        LocalShare next = createLocalShare(current.buckets);
+        if (!localShare.compareAndSet(current, next)) {
             return localShare();
         }
         time.execute(next.buckets::carryOver);

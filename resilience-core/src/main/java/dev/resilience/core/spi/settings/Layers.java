@@ -47,7 +47,7 @@ public final class Layers {
     }
 
     /** The values of one layer, as an unmodifiable map. */
-    public Map<String, SettingValue> get(Layer layer) {
+    Map<String, SettingValue> get(Layer layer) {
         return layers.getOrDefault(layer, Map.of());
     }
 

@@ -169,7 +169,7 @@ public abstract class LiveSettings<S> {
      * Validates changes that someone is requesting now, which includes {@link #checkRequest}. Changes that are already
      * stored, or come from other instances, only need to pass {@link #validate}.
      */
-    public final void vet(Map<String, SettingValue> nextChanges) {
+    public final void validateRequest(Map<String, SettingValue> nextChanges) {
         checkRequest(validate(stated(), nextChanges));
     }
 

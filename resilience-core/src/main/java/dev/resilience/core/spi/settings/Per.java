@@ -12,11 +12,17 @@ import java.util.regex.Pattern;
 public record Per(Source source, String detail) {
     /** Where the key comes from. */
     public enum Source {
+        /** The client's address. */
         IP,
+        /** The user, or the client's address if the caller is anonymous. */
         USER,
+        /** The tenant. */
         TENANT,
+        /** The pattern that the request was routed by. */
         ROUTE,
+        /** The value of a request header. */
         HEADER,
+        /** An expression over the call's arguments. */
         EXPRESSION
     }
 

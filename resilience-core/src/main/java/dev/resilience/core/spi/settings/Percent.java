@@ -2,8 +2,9 @@ package dev.resilience.core.spi.settings;
 
 import java.math.BigDecimal;
 
-/** A percentage from 0 to 100. Any other value is an {@link IllegalArgumentException}. */
+/** A percentage from 0 to 100. */
 public record Percent(double value) {
+    /** Throws {@link IllegalArgumentException} if the value is out of range. */
     public Percent {
         if (!(value >= 0 && value <= 100)) {
             throw new IllegalArgumentException("a percentage must be from 0% to 100%.");

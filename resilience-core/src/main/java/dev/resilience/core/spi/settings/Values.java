@@ -17,7 +17,7 @@ public final class Values {
             "off", List.of("none"));
 
     /** The maximum length of a value, except for a list in a file. Parsing a number takes quadratic time. */
-    public static final int LONGEST = 16_000;
+    public static final int MAX_LENGTH = 16_000;
 
     /** Far longer than any real class name. Each dot in a name costs one more lookup. */
     private static final int MAX_CLASS_NAME_LENGTH = 500;
@@ -38,8 +38,8 @@ public final class Values {
             throw new IllegalArgumentException(
                     "the value is empty. In YAML a # starts a comment, so put an expression in quotes: \"#userId\".");
         }
-        if (text.length() > LONGEST && !Iterable.class.isAssignableFrom(type)) {
-            throw new IllegalArgumentException("a value has at most " + LONGEST + " characters.");
+        if (text.length() > MAX_LENGTH && !Iterable.class.isAssignableFrom(type)) {
+            throw new IllegalArgumentException("a value has at most " + MAX_LENGTH + " characters.");
         }
         if (type == String.class) {
             return text;

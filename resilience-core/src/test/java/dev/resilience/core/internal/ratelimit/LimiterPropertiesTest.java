@@ -75,7 +75,7 @@ class LimiterPropertiesTest {
         scenario.check(new Local(scenario.limit().settings()));
     }
 
-    /** A key's log merges entries from 64 on, and the shared log from 4,096. */
+    /** A key's log merges entries from 64 on, and the log with no key from 4,096. */
     @Property(seed = SEED, tries = 16)
     void aLongSlidingLogNeverExceedsItsCountAndComesCloseToIt(
             @ForAll long seed, @ForAll boolean keyed, @ForAll boolean waits) {
@@ -111,7 +111,7 @@ class LimiterPropertiesTest {
     }
 
     @Property(seed = SEED, tries = 100)
-    void aFullKeyTableNeverLiftsALimit(@ForAll("slidingWindows") Scenario scenario) {
+    void aFullKeyTableNeverLetsACallerExceedTheLimit(@ForAll("slidingWindows") Scenario scenario) {
         Map<String, String> settings = scenario.limit().settings();
         settings.put("max-keys", "1");
         Local limit = new Local(settings);
