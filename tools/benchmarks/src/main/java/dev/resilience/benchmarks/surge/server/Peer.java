@@ -36,6 +36,7 @@ import java.util.function.Supplier;
  *
  * <ul>
  *   <li>In a surge, P2 and P3 get just enough to keep the bottleneck busy.
+ *   <li>Where threads are the bottleneck, they leave room for the 80 that P0 and P1 need, and some to refuse with.
  *   <li>A flooded resource or row admits twice what it runs at a time, so that it never idles.
  *   <li>A flooding endpoint, user or job gets no more than the 4 connections that calm traffic leaves free.
  *   <li>A purchase is refused only at its first step, which admits 80 a second of the 83 that fit.
@@ -87,7 +88,7 @@ final class Peer {
         return switch (shape) {
             case "cpu-bound" -> whileBottleneckBelow(40, 3, 2, Peer::entry);
             case "small" -> whileBottleneckBelow(12, 2, 1, Peer::entry);
-            case "threads" -> whileBottleneckBelow(190, 160, 120, Peer::entry);
+            case "threads" -> whileBottleneckBelow(190, 100, 80, Peer::entry);
             case "second-resource", "second-pool" -> flowRule(threads("/report", 4));
             case "hot-row" -> flowRule(threads("/hot-item", 2));
             case "unmarked" -> flowRule(threads("/unmarked", 3));
@@ -104,7 +105,7 @@ final class Peer {
         return switch (shape) {
             case "cpu-bound" -> reserved(3, Set.of("/p0", "/p1"), SURGE_PATHS);
             case "small" -> reserved(2, Set.of("/p0", "/p1"), SURGE_PATHS);
-            case "threads" -> reserved(160, Set.of("/p0", "/p1"), SURGE_PATHS);
+            case "threads" -> reserved(100, Set.of("/p0", "/p1"), SURGE_PATHS);
             case "second-resource", "second-pool" -> Gate.byPath(Map.of("/report", limiter(fixed(4))));
             case "hot-row" -> Gate.byPath(Map.of("/hot-item", limiter(fixed(2))));
             case "unmarked" -> Gate.byPath(Map.of("/unmarked", limiter(fixed(3))));
