@@ -27,6 +27,8 @@
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:EnumOrdinal:OFF</errorprone>
     <nullaway.mode/>
     <maven.javadoc.skip>true</maven.javadoc.skip>
+    <api>check</api>
+    <api.phase>none</api.phase>
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
   </properties>
 
@@ -81,7 +83,7 @@
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           </configuration>
         </plugin>
-        <!-- The two libraries use these three. -->
+        <!-- The two libraries use these four. -->
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.0</version>
@@ -115,6 +117,37 @@
             </execution>
           </executions>
         </plugin>
+        <!-- Fails when the API differs from its baseline. docs/compatibility.md says how to change it on purpose. -->
+        <plugin>
+          <artifactId>maven-antrun-plugin</artifactId>
+          <version>3.2.0</version>
+          <executions>
+            <execution>
+              <id>api</id>
+              <phase>${api.phase}</phase>
+              <goals>
+                <goal>run</goal>
+              </goals>
+              <configuration>
+                <target>
+                  <ant antfile="${project.basedir}/../tools/api/build.xml" target="${api}" inheritRefs="true"/>
+                </target>
+              </configuration>
+            </execution>
+          </executions>
+          <dependencies>
+            <dependency>
+              <groupId>org.revapi</groupId>
+              <artifactId>revapi-ant-task</artifactId>
+              <version>0.13.1</version>
+            </dependency>
+            <dependency>
+              <groupId>org.revapi</groupId>
+              <artifactId>revapi-java</artifactId>
+              <version>0.28.4</version>
+            </dependency>
+          </dependencies>
+        </plugin>
       </plugins>
     </pluginManagement>
   </build>
@@ -138,6 +171,7 @@
         <!-- javac stops at the first file with a warning. Set this to false to see them all. -->
         <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
         <maven.javadoc.skip>false</maven.javadoc.skip>
+        <api.phase>verify</api.phase>
       </properties>
       <build>
         <plugins>

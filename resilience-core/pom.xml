@@ -76,6 +76,9 @@
         </configuration>
       </plugin>
       <plugin>
+        <artifactId>maven-antrun-plugin</artifactId>
+      </plugin>
+      <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- Lincheck reads the fields of every object that a race can reach, the JDK's comparators included. -->

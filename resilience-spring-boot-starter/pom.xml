@@ -329,6 +329,9 @@
           <excludePackageNames>*.internal.*</excludePackageNames>
         </configuration>
       </plugin>
+      <plugin>
+        <artifactId>maven-antrun-plugin</artifactId>
+      </plugin>
       <!-- Redis is held to the same limiter models as local state. A test jar would break -Dmaven.test.skip. -->
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
