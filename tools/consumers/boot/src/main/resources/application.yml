@@ -14,6 +14,27 @@ resilience:
 spring:
   config:
     activate:
+      on-profile: bare
+  jmx:
+    enabled: true
+    unique-names: true
+resilience:
+  budgets:
+    sms:
+      calls: 1
+      pointcut: execution(* com.example.shop.bare.TextMessages.send())
+    mail:
+      calls: 1
+      standalone: true
+management:
+  endpoints:
+    jmx:
+      exposure:
+        include: resilience
+---
+spring:
+  config:
+    activate:
       on-profile: mvc | webflux
 server:
   port: 0

@@ -1,19 +1,50 @@
 package com.example.search;
 
-import dev.resilience.core.ManualTime;
-import dev.resilience.core.Resilience;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import dev.resilience.core.Deadline;
+import dev.resilience.core.Degraded;
+import dev.resilience.core.Kind;
+import dev.resilience.core.ManualTime;
+import dev.resilience.core.Resilience;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.Host;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class SearchTest {
     @Test
     void theCoreRunsAsANamedModule() {
         assertEquals("dev.resilience.core", Resilience.class.getModule().getName());
+    }
+
+    @Test
+    void theApiAndTheSpiFindTheEngineWithoutReactor() {
+        assertThrows(ClassNotFoundException.class, () -> Class.forName("reactor.core.publisher.Mono"));
+        assertThrows(ClassNotFoundException.class, () -> Class.forName("org.reactivestreams.Publisher"));
+
+        assertEquals(Optional.empty(), Deadline.current());
+        assertEquals(Set.of(), Degraded.features());
+        assertEquals(
+                Stream.of(Kind.values()).map(Kind::key).toList(),
+                GuardKind.all().stream().map(GuardKind::key).toList());
+        try (Resilience resilience = Engine.create(new ManualTime(), Host.NONE).resilience()) {
+            resilience.define(Kind.TIMEOUT, "search", Map.of("duration", "200ms"));
+            CompletableFuture<Duration> remaining = resilience
+                    .guard("search")
+                    .callAsync(() -> CompletableFuture.completedFuture(Deadline.current().orElseThrow().remaining()));
+            assertEquals(Duration.ofMillis(200), remaining.join());
+        }
     }
 
     @Test
