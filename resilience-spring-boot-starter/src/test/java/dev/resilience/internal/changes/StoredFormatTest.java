@@ -9,6 +9,8 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Year;
+import java.time.ZoneOffset;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -32,11 +34,14 @@ class StoredFormatTest {
 
     @Test
     void anOlderDocumentKeepsItsMeaningAndCanBeUndone(@TempDir Path folder) throws IOException {
+        // Only the year of the one expiry is moved, so that it is still to come whenever this test runs.
+        String unexpired =
+                document().replace("'2036-", "'" + (Year.now(ZoneOffset.UTC).getValue() + 9) + "-");
         try (Server server = new Server(
                 WebApplicationType.SERVLET,
                 List.of(),
                 "resilience.store.type=file",
-                "resilience.store.path=" + Files.writeString(folder.resolve("changes.yml"), document()),
+                "resilience.store.path=" + Files.writeString(folder.resolve("changes.yml"), unexpired),
                 "resilience.rate-limits.Search_All.rate=1/h",
                 "resilience.rate-limits.Search_All.standalone=true",
                 "resilience.timeouts.pay.duration=1s",
