@@ -12,9 +12,6 @@ import org.junit.jupiter.api.Test;
 
 /** What holds on both web stacks, over a real socket. */
 public abstract class WebContract extends AppContract {
-    private final HttpClient client =
-            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
-
     @Test
     void anAnnotationRefusesWithAProblem() throws Exception {
         assertThat(get("/coupon").body()).isEqualTo("coupon");
@@ -70,7 +67,7 @@ public abstract class WebContract extends AppContract {
     }
 
     protected HttpResponse<String> get(String path) throws Exception {
-        return client.send(request(path).build(), BodyHandlers.ofString());
+        return newClient().send(request(path).build(), BodyHandlers.ofString());
     }
 
     protected String post(String path, String json, int status) throws Exception {
@@ -78,9 +75,17 @@ public abstract class WebContract extends AppContract {
                 .header("Content-Type", "application/json")
                 .POST(BodyPublishers.ofString(json.replace('\'', '"')))
                 .build();
-        HttpResponse<String> reply = client.send(request, BodyHandlers.ofString());
+        HttpResponse<String> reply = newClient().send(request, BodyHandlers.ofString());
         assertThat(reply.statusCode()).as(reply.body()).isEqualTo(status);
         return reply.body();
+    }
+
+    /**
+     * Each request gets a new connection. On Boot 3.5 with Netty, even without the starter, a request to the actuator now and then
+     * gets no reply on a connection that has just served a controller.
+     */
+    private static HttpClient newClient() {
+        return HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     }
 
     private HttpRequest.Builder request(String path) {
