@@ -1,5 +1,6 @@
 package dev.resilience.internal.httpclient;
 
+import dev.resilience.core.spi.Engine;
 import dev.resilience.internal.failures.ExceptionHandlers;
 import dev.resilience.internal.http.HttpSettings;
 import java.util.function.BooleanSupplier;
@@ -13,7 +14,7 @@ import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.client.support.RestClientHttpServiceGroupConfigurer;
 import org.springframework.web.reactive.function.client.support.WebClientHttpServiceGroupConfigurer;
 
-/** The beans that pass deadlines to the next service, and report its failures. */
+/** The beans that pass deadlines to the next service, report its failures, and hold back what it sheds. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(name = "org.springframework.web.client.RestClient")
 public final class HttpClientConfiguration {
@@ -21,9 +22,16 @@ public final class HttpClientConfiguration {
     private static final String GROUPS = "org.springframework.web.service.registry.HttpServiceGroup";
 
     @Bean
+    PeerThrottle resiliencePeerThrottle(Engine engine) {
+        return new PeerThrottle(engine);
+    }
+
+    @Bean
     static RestClientPostProcessor resilienceBlockingClients(
-            ObjectProvider<HttpSettings> settings, ConfigurableListableBeanFactory beans) {
-        return new RestClientPostProcessor(propagation(settings), watchesPlainClients(beans));
+            ObjectProvider<HttpSettings> settings,
+            ObjectProvider<PeerThrottle> throttle,
+            ConfigurableListableBeanFactory beans) {
+        return new RestClientPostProcessor(propagation(settings), lazily(throttle), watchesPlainClients(beans));
     }
 
     /**
@@ -40,6 +48,10 @@ public final class HttpClientConfiguration {
         return client.getClass().getName().equals(api.getPackageName() + ".Default" + api.getSimpleName());
     }
 
+    private static Supplier<PeerThrottle> lazily(ObjectProvider<PeerThrottle> throttle) {
+        return SingletonSupplier.<PeerThrottle>of(throttle::getObject)::obtain;
+    }
+
     private static Supplier<OutgoingHeaders> propagation(ObjectProvider<HttpSettings> settings) {
         return SingletonSupplier.of(
                 () -> new OutgoingHeaders(settings.getObject().propagateTo().all()))::obtain;
@@ -50,8 +62,10 @@ public final class HttpClientConfiguration {
     static final class Reactive {
         @Bean
         static WebClientPostProcessor resilienceReactiveClients(
-                ObjectProvider<HttpSettings> settings, ConfigurableListableBeanFactory beans) {
-            return new WebClientPostProcessor(propagation(settings), watchesPlainClients(beans));
+                ObjectProvider<HttpSettings> settings,
+                ObjectProvider<PeerThrottle> throttle,
+                ConfigurableListableBeanFactory beans) {
+            return new WebClientPostProcessor(propagation(settings), lazily(throttle), watchesPlainClients(beans));
         }
     }
 
@@ -70,7 +84,7 @@ public final class HttpClientConfiguration {
     static final class ReactiveGroups {
         @Bean
         WebClientHttpServiceGroupConfigurer resilienceWebClientGroups(WebClientPostProcessor clients) {
-            return groups -> groups.forEachClient((group, builder) -> builder.filter(clients));
+            return groups -> groups.forEachClient((group, builder) -> clients.addTo(builder));
         }
     }
 }

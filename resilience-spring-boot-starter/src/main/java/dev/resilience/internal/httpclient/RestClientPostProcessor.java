@@ -34,11 +34,16 @@ final class RestClientPostProcessor implements BeanPostProcessor {
 
     private final ClientFields fields = new ClientFields();
     private final Supplier<OutgoingHeaders> propagation;
+    private final Supplier<PeerThrottle> throttle;
     private final BooleanSupplier watchesPlainClients;
 
-    RestClientPostProcessor(Supplier<OutgoingHeaders> propagation, BooleanSupplier watchesPlainClients) {
+    RestClientPostProcessor(
+            Supplier<OutgoingHeaders> propagation,
+            Supplier<PeerThrottle> throttle,
+            BooleanSupplier watchesPlainClients) {
         this.watchesPlainClients = watchesPlainClients;
         this.propagation = propagation;
+        this.throttle = throttle;
     }
 
     @Override
@@ -120,7 +125,7 @@ final class RestClientPostProcessor implements BeanPostProcessor {
                     wrap(((BufferingClientHttpRequestFactory) factory).getDelegate(), false, deadlines));
         }
         UnaryOperator<ClientHttpRequest> decorate =
-                request -> ReportingRequest.around(deadlines ? withDeadline(request) : request);
+                request -> ReportingRequest.around(deadlines ? throttled(withDeadline(request)) : request);
         ClientHttpRequestFactory plain = (uri, method) -> decorate.apply(factory.createRequest(uri, method));
         if (!keepType
                 || NativeDetector.inNativeImage()
@@ -138,6 +143,13 @@ final class RestClientPostProcessor implements BeanPostProcessor {
             return result instanceof ClientHttpRequest request ? decorate.apply(request) : result;
         });
         return (ClientHttpRequestFactory) proxy.getProxy();
+    }
+
+    private ClientHttpRequest throttled(ClientHttpRequest request) {
+        Call call = CurrentCall.get();
+        return call != null && PeerThrottle.appliesTo(call)
+                ? new ThrottledRequest(request, call, throttle.get())
+                : request;
     }
 
     private ClientHttpRequest withDeadline(ClientHttpRequest request) {

@@ -18,10 +18,15 @@ final class WebClientPostProcessor implements BeanPostProcessor, ExchangeFilterF
     private final Supplier<OutgoingHeaders> propagation;
     private final BooleanSupplier watchesPlainClients;
     private final ReportingFilter reporting = new ReportingFilter();
+    private final ThrottlingFilter throttling;
 
-    WebClientPostProcessor(Supplier<OutgoingHeaders> propagation, BooleanSupplier watchesPlainClients) {
+    WebClientPostProcessor(
+            Supplier<OutgoingHeaders> propagation,
+            Supplier<PeerThrottle> throttle,
+            BooleanSupplier watchesPlainClients) {
         this.watchesPlainClients = watchesPlainClients;
         this.propagation = propagation;
+        this.throttling = new ThrottlingFilter(throttle);
     }
 
     @Override
@@ -31,12 +36,21 @@ final class WebClientPostProcessor implements BeanPostProcessor, ExchangeFilterF
                 && watchesPlainClients.getAsBoolean()) {
             return client.mutate().filter(reporting).build();
         }
-        return bean instanceof WebClient.Builder builder ? builder.filter(this) : bean;
+        return bean instanceof WebClient.Builder builder ? addTo(builder) : bean;
+    }
+
+    /** A builder that was copied from another has the filter already, and a second would count each request twice. */
+    WebClient.Builder addTo(WebClient.Builder builder) {
+        return builder.filters(filters -> {
+            if (!filters.contains(this)) {
+                filters.add(this);
+            }
+        });
     }
 
     @Override
     public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
-        return reporting.filter(request, sent -> beforeDeadline(sent, next));
+        return reporting.filter(request, reported -> throttling.filter(reported, sent -> beforeDeadline(sent, next)));
     }
 
     private Mono<ClientResponse> beforeDeadline(ClientRequest request, ExchangeFunction next) {

@@ -1,4 +1,4 @@
-/** Ends outgoing HTTP calls at the deadline, and tells the next service how much time it has. */
+/** Ends outgoing HTTP calls at the deadline, tells the next service how much time it has, and holds back what it sheds. */
 @NullMarked
 package dev.resilience.internal.httpclient;
 
