@@ -3,6 +3,7 @@ package dev.resilience.internal.http.gateway;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.GuardKind;
 import dev.resilience.internal.http.HttpSettings;
+import dev.resilience.internal.httpclient.PeerThrottle;
 import dev.resilience.internal.methods.GuardCompiler;
 import dev.resilience.internal.settings.SettingsTree;
 import dev.resilience.web.Canaries;
@@ -42,6 +43,16 @@ public final class GatewayConfiguration {
     @Bean
     BackendHeadersFilter.CallKeeper resilienceCallKeeper() {
         return new BackendHeadersFilter.CallKeeper();
+    }
+
+    @Bean
+    BackendThrottleFilter resilienceBackendThrottleFilter(PeerThrottle throttle) {
+        return new BackendThrottleFilter(throttle);
+    }
+
+    @Bean
+    BackendThrottleFilter.BodyWriter resilienceBackendRefusalWriter() {
+        return new BackendThrottleFilter.BodyWriter();
     }
 
     /** Declares the names that the routes in the settings use, and checks them with all other settings. */

@@ -1,0 +1,106 @@
+package dev.resilience.gateway;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.resilience.core.ManualTime;
+import dev.resilience.core.OverloadedException;
+import dev.resilience.core.Priority;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Import;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+/** A real gateway, on a manual clock, in front of a real back end that sheds. */
+class SheddingGatewayTest {
+    private static final HttpClient CLIENT =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    private static final AtomicInteger arrived = new AtomicInteger();
+    private static volatile boolean full = true;
+
+    @EnableAutoConfiguration
+    @RestController
+    static class BackEnd {
+        @GetMapping("/*/items/*")
+        String item() {
+            arrived.incrementAndGet();
+            if (full) {
+                throw new OverloadedException("items", Priority.P3, 0);
+            }
+            return "ok";
+        }
+    }
+
+    @EnableAutoConfiguration
+    @RestController
+    @Import(ManualTime.class)
+    static class Gateway {
+        @GetMapping("/fallback")
+        String fallback() {
+            return "fallback";
+        }
+    }
+
+    private static List<HttpResponse<String>> hundred(ConfigurableApplicationContext gateway, String route) {
+        arrived.set(0);
+        return IntStream.range(0, 100)
+                .mapToObj(id -> HttpRequest.newBuilder(URI.create(GatewayTest.url(gateway) + route + "/items/" + id))
+                        .timeout(Duration.ofSeconds(30))
+                        .build())
+                .map(request -> CLIENT.sendAsync(request, HttpResponse.BodyHandlers.ofString())
+                        .join())
+                .toList();
+    }
+
+    @Test
+    void aBackEndThatShedsGetsOnlyProbesAndAllOfP0UntilItRecovers() {
+        String routes = "spring.cloud.gateway.server.webflux.routes";
+        try (var backEnd = GatewayTest.backEnd(BackEnd.class, "stock");
+                var gateway = GatewayTest.start(
+                        Gateway.class,
+                        routes + "[0].id=adverts",
+                        routes + "[0].uri=" + GatewayTest.url(backEnd),
+                        routes + "[0].predicates[0]=Path=/adverts/**",
+                        routes + "[0].filters[0]=Resilience=adverts, forward:/fallback",
+                        routes + "[1].id=rest",
+                        routes + "[1].uri=" + GatewayTest.url(backEnd),
+                        routes + "[1].predicates[0]=Path=/search/**,/orders/**",
+                        "resilience.features.adverts.priority=P3",
+                        "resilience.http.rules.search.path=/search/**",
+                        "resilience.http.rules.search.priority=P3",
+                        "resilience.http.rules.orders.path=/orders/**",
+                        "resilience.http.rules.orders.priority=P0")) {
+            assertThat(hundred(gateway, "/search")).allSatisfy(reply -> {
+                assertThat(reply.statusCode()).isEqualTo(503); // The back end's own choice of status.
+                assertThat(reply.headers().allValues("Resilience-Shed")).containsExactly("P3");
+                assertThat(reply.body()).contains("\"reason\":\"overloaded\"");
+            });
+            assertThat(arrived.get()).isBetween(5, 50);
+
+            assertThat(hundred(gateway, "/adverts")).allSatisfy(reply -> {
+                assertThat(reply.statusCode()).isEqualTo(200);
+                assertThat(reply.headers().allValues("Resilience-Shed")).isEmpty();
+                assertThat(reply.body()).isEqualTo("fallback");
+            });
+            assertThat(arrived.get()).isBetween(5, 50);
+
+            hundred(gateway, "/orders");
+            assertThat(arrived).hasValue(100);
+
+            full = false;
+            gateway.getBean(ManualTime.class).advance(Duration.ofSeconds(1));
+            assertThat(hundred(gateway, "/search"))
+                    .extracting(HttpResponse::body)
+                    .containsOnly("ok");
+        }
+    }
+}
