@@ -12,7 +12,11 @@ public abstract class RefusedException extends RuntimeException {
     private final Reason reason;
     private final long retryAfterNanos;
 
-    RefusedException(String guard, Reason reason, long retryAfterNanos) {
+    /**
+     * For a guard of your own, with the reason that is nearest to its own. Override {@link #getMessage}, which clients
+     * see. A {@code retryAfterNanos} of 0 means that the time is unknown.
+     */
+    protected RefusedException(String guard, Reason reason, long retryAfterNanos) {
         super(null, null, false, false);
         this.guard = guard;
         this.reason = reason;

@@ -8,7 +8,6 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.resilience.core.Guard;
 import dev.resilience.core.Kind;
 import dev.resilience.core.ManualTime;
-import dev.resilience.core.RateLimitedException;
 import dev.resilience.core.Resilience;
 import dev.resilience.core.reactor.ReactorGuard;
 import dev.resilience.core.spi.Engine;
@@ -50,7 +49,7 @@ class CallBudgetTest {
         Guard guard = resilience.guard("sms");
         assertThat(ReactorGuard.mono(guard, () -> Mono.just("sent")).block()).isEqualTo("sent");
         assertThatThrownBy(guard.callAsync(() -> CompletableFuture.completedFuture("sent"))::join)
-                .hasCauseInstanceOf(RateLimitedException.class);
+                .hasCauseInstanceOf(CallBudget.Spent.class);
     }
 
     @Test

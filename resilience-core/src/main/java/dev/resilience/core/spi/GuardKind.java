@@ -1,5 +1,7 @@
 package dev.resilience.core.spi;
 
+import java.util.HashMap;
+import java.util.ServiceConfigurationError;
 import dev.resilience.core.Kind;
 import dev.resilience.core.spi.settings.GuardSettings;
 import dev.resilience.core.spi.settings.Names;
@@ -10,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 
 /**
  * A kind of guard, such as rate limits. To add one, write a public subclass with no constructor arguments, and name it
@@ -27,9 +28,7 @@ public abstract class GuardKind {
                         kind -> Kind.of(kind.key).map(Kind::ordinal).orElse(Integer.MAX_VALUE)))
                 .toList();
 
-        /** Building it fails if two kinds have one key. */
-        static final Map<String, GuardKind> BY_KEY =
-                ALL.stream().collect(Collectors.toMap(kind -> Names.squash(kind.key), kind -> kind));
+        static final Map<String, GuardKind> BY_KEY = byKey(ALL);
     }
 
     private final String key;
@@ -47,6 +46,25 @@ public abstract class GuardKind {
         this.key = key;
         this.schema = new Schema<>(settings);
         this.factory = factory::apply;
+    }
+
+    /** Fails unless the kinds have a key each, and include all the built-in ones. */
+    static Map<String, GuardKind> byKey(List<GuardKind> kinds) {
+        Map<String, GuardKind> byKey = new HashMap<>();
+        for (GuardKind kind : kinds) {
+            GuardKind other = byKey.put(Names.squash(kind.key), kind);
+            if (other != null) {
+                throw new ServiceConfigurationError(other.getClass().getName() + " and " + kind.getClass().getName()
+                        + " both declare the kind \"" + kind.key + "\". Give one another key.");
+            }
+        }
+        for (Kind builtIn : Kind.values()) {
+            if (!byKey.containsKey(Names.squash(builtIn.key()))) {
+                throw new ServiceConfigurationError("META-INF/services/" + GuardKind.class.getName() + " does not list "
+                        + builtIn.key() + ". Keep and merge these files when you repackage resilience-core.");
+            }
+        }
+        return byKey;
     }
 
     /** The built-in kinds in their order, and then the others. */

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 
-/** Turns a refusal or a timeout into an RFC 9457 reply. It needs no JSON library: no text in it comes from a caller. */
+/** Turns a refusal or a timeout into an RFC 9457 reply. It needs no JSON library. */
 public final class ProblemResponses {
     /** A complete error response. */
     public record Problem(boolean refusal, int status, Map<String, String> headers, String json) {
@@ -86,8 +86,17 @@ public final class ProblemResponses {
                 status,
                 headers,
                 "{\"title\":\"" + (known == null ? "Refused" : known.getReasonPhrase()) + "\",\"status\":" + status
-                        + ",\"detail\":\"" + String.valueOf(error.getMessage()).replace("\"", "\\\"")
+                        + ",\"detail\":\"" + escape(String.valueOf(error.getMessage()))
                         + "\",\"reason\":\""
                         + reason.name().toLowerCase(Locale.ROOT).replace('_', '-') + "\",\"guard\":\"" + guard + "\"}");
+    }
+
+    private static String escape(String text) {
+        StringBuilder json = new StringBuilder(text.length() + 2);
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            json.append(c == '"' || c == '\\' ? "\\" : "").append(c < ' ' ? ' ' : c);
+        }
+        return json.toString();
     }
 }

@@ -34,7 +34,7 @@ abstract class WebEnvironmentContract {
 
     @BeforeAll
     void startServer() {
-        server = start("spring.config.import=classpath:http-surroundings.yml");
+        server = start("spring.config.import=classpath:http-environment.yml");
     }
 
     @AfterAll

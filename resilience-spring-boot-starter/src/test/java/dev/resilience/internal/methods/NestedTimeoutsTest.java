@@ -1,5 +1,6 @@
 package dev.resilience.internal.methods;
 
+import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
@@ -42,6 +43,21 @@ class NestedTimeoutsTest {
     @AfterEach
     void stopListening() {
         log.setFilter(null);
+    }
+
+    @Test
+    void aTimeoutInsideItselfIsNotLogged() {
+        Apps.with(Warehouse.class).run(context -> {
+            ManualTime clock = context.getBean(ManualTime.class);
+            Warehouse warehouse = context.getBean(Warehouse.class);
+            Throwable thrown = catchThrowable(() -> warehouse.count(() -> {
+                clock.advance(Duration.ofMillis(600));
+                warehouse.count(() -> clock.advance(Duration.ofMillis(600)));
+            }));
+
+            assertThat(thrown).isInstanceOf(DeadlineExceededException.class);
+            assertThat(logged).isEmpty();
+        });
     }
 
     /** The order uses some of its time, and then the inner call takes some more. Each case runs twice. */

@@ -155,6 +155,11 @@ public final class AttemptDeadline implements DeadlineScope {
     }
 
     /** Its timeout's name and length, for a message. */
+    /** The name of the guard that set it. */
+    public String guard() {
+        return guard;
+    }
+
     @Override
     public String toString() {
         return "\"" + guard + "\" (" + Durations.format(Duration.ofNanos(allowed)) + ")";

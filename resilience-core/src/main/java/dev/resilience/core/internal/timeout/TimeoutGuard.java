@@ -87,7 +87,7 @@ public final class TimeoutGuard extends NamedGuard<TimeoutSettings> {
 
     private void warnIfCutShort(AttemptDeadline own) {
         AttemptDeadline outer = own.earlierOuter();
-        if (outer != null && !warned.getAndSet(true)) {
+        if (outer != null && !outer.guard().equals(name()) && !warned.getAndSet(true)) {
             LOG.log(
                     Level.WARNING,
                     "The timeout " + own + " was cut short by the timeout " + outer + " around it, which left no time"

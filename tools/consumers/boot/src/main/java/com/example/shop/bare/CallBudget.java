@@ -1,7 +1,8 @@
 package com.example.shop.bare;
 
 import dev.resilience.core.Kind;
-import dev.resilience.core.RateLimitedException;
+import dev.resilience.core.Reason;
+import dev.resilience.core.RefusedException;
 import dev.resilience.core.spi.CallSite;
 import dev.resilience.core.spi.Decision;
 import dev.resilience.core.spi.GuardKind;
@@ -48,12 +49,24 @@ public final class CallBudget extends NamedGuard<CallBudget.Settings> {
             return Decision.DONE;
         };
         Policy policy =
-                call -> used.get() < settings().calls() ? charge : refuse(refused, new RateLimitedException(name(), 0));
+                call -> used.get() < settings().calls() ? charge : refuse(refused, new Spent(name()));
         return List.of(new Policy.Placed(Kind.RATE_LIMIT, -1, policy));
     }
 
     @Override
     public Map<String, Object> state() {
         return Map.of("used", used.get());
+    }
+
+    /** The refusal, in this guard's own words. */
+    public static final class Spent extends RefusedException {
+        Spent(String guard) {
+            super(guard, Reason.RATE_LIMITED, 0);
+        }
+
+        @Override
+        public String getMessage() {
+            return "The budget \"" + guard() + "\" is spent";
+        }
     }
 }

@@ -7,7 +7,6 @@ import com.example.shop.AppContract;
 import com.example.shop.Shop;
 import dev.resilience.annotation.Degradable;
 import dev.resilience.core.Guard;
-import dev.resilience.core.RateLimitedException;
 import dev.resilience.core.Resilience;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Map;
@@ -36,11 +35,11 @@ class AppTest extends AppContract {
         TextMessages messages = app.getBean(TextMessages.class);
         Resilience resilience = app.getBean(Resilience.class);
         assertThat(messages.send()).isEqualTo("sent");
-        assertThatThrownBy(messages::send).isInstanceOf(RateLimitedException.class);
+        assertThatThrownBy(messages::send).isInstanceOf(CallBudget.Spent.class);
 
         resilience.change("budgets.sms.calls", 2);
         assertThat(messages.send()).isEqualTo("sent");
-        assertThatThrownBy(messages::send).isInstanceOf(RateLimitedException.class);
+        assertThatThrownBy(messages::send).isInstanceOf(CallBudget.Spent.class);
 
         resilience.change("budgets.sms.mode", "shadow");
         assertThat(messages.send()).isEqualTo("sent");
