@@ -116,6 +116,8 @@ class ArchitectureTest {
             reactor.. | http.gateway http.webflux httpclient context security overload r2dbc cache actuator console
             io.r2dbc.. | r2dbc failures
             com.baomidou.. | jdbc
+            com.zaxxer.. | jdbc
+            com.alibaba.druid.. | jdbc
             jakarta.persistence.. | transaction
             org.springframework.orm.. | transaction
             org.springframework.kafka.. | messaging

@@ -48,8 +48,7 @@ public final class CallBudget extends NamedGuard<CallBudget.Settings> {
             }
             return Decision.DONE;
         };
-        Policy policy =
-                call -> used.get() < settings().calls() ? charge : refuse(refused, new Spent(name()));
+        Policy policy = call -> used.get() < settings().calls() ? charge : refuse(refused, new Spent(name()));
         return List.of(new Policy.Placed(Kind.RATE_LIMIT, -1, policy));
     }
 

@@ -12,7 +12,7 @@ import dev.resilience.core.internal.degradation.FeatureGuard;
 import dev.resilience.core.internal.engine.CompiledPlan;
 import dev.resilience.core.internal.engine.ExceptionRules;
 import dev.resilience.core.internal.engine.LambdaGuard;
-import dev.resilience.core.internal.overload.Shedding;
+import dev.resilience.core.internal.overload.OverloadController;
 import dev.resilience.core.internal.traffic.TrafficCounter;
 import dev.resilience.core.spi.CallSite;
 import dev.resilience.core.spi.DeadlineScope;
@@ -54,14 +54,14 @@ final class DefaultEngine implements Engine {
     private final List<Consumer<NamedGuard<?>>> watchers = new ArrayList<>();
     private final AtomicBoolean listenerFailed = new AtomicBoolean();
     private final DegradationSwitches switches;
-    private final Shedding shedding;
+    private final OverloadController shedding;
     private final DefaultResilience resilience;
 
     DefaultEngine(TimeSource time, Host host) {
         this.time = time;
         this.host = host;
         switches = new DegradationSwitches(this::publish);
-        shedding = new Shedding(this);
+        shedding = new OverloadController(this);
         resilience = new DefaultResilience(this);
         index.add(switches);
         index.add(shedding);

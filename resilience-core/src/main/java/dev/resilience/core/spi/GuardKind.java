@@ -1,16 +1,16 @@
 package dev.resilience.core.spi;
 
-import java.util.HashMap;
-import java.util.ServiceConfigurationError;
 import dev.resilience.core.Kind;
 import dev.resilience.core.spi.settings.GuardSettings;
 import dev.resilience.core.spi.settings.Names;
 import dev.resilience.core.spi.settings.Schema;
 import dev.resilience.core.spi.settings.SettingValue;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.ServiceConfigurationError;
 import java.util.function.Function;
 
 /**
@@ -54,8 +54,9 @@ public abstract class GuardKind {
         for (GuardKind kind : kinds) {
             GuardKind other = byKey.put(Names.squash(kind.key), kind);
             if (other != null) {
-                throw new ServiceConfigurationError(other.getClass().getName() + " and " + kind.getClass().getName()
-                        + " both declare the kind \"" + kind.key + "\". Give one another key.");
+                throw new ServiceConfigurationError(
+                        other.getClass().getName() + " and " + kind.getClass().getName() + " both declare the kind \""
+                                + kind.key + "\". Give one another key.");
             }
         }
         for (Kind builtIn : Kind.values()) {

@@ -92,4 +92,19 @@ public interface Host {
     default UnaryOperator<Runnable> captureContext() {
         return UnaryOperator.identity();
     }
+
+    /** Whether this thread may wait. An event loop may not. */
+    default boolean mayBlock() {
+        return true;
+    }
+
+    /** Whether this exception is only a framework's wrapper around its cause. */
+    default boolean isWrapper(Throwable error) {
+        return false;
+    }
+
+    /** Whether this thread belongs to an executor whose queue is too long for its tasks to wait at a gate. */
+    default boolean isBacklogged() {
+        return false;
+    }
 }

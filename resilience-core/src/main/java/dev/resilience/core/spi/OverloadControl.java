@@ -4,30 +4,70 @@ import dev.resilience.core.Priority;
 import dev.resilience.core.spi.settings.Mode;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.IntSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Automatic shedding for the whole service. Thread-safe. */
+/** Overload control for the whole service: gates at which calls wait in order of rank. All methods are thread-safe. */
 public interface OverloadControl {
-    /** Shedding, as one feature or HTTP rule sees it. */
+    /** What a gate must know of its feature. */
+    interface Feature {
+        /** Its priority now. */
+        Priority priority();
+
+        /** While this holds, its calls are counted and never refused. */
+        boolean isExempt();
+
+        /** A request was refused in its name, before it was called. */
+        void onRefusedEarly(Call request);
+    }
+
+    /** The gate of one feature or route. */
     interface Admission {
-        /** Lets the call pass, or refuses it under overload. Do not call this for work that must never be shed. */
-        Decision admit(Call call, Priority priority);
+        /**
+         * The policy for a feature. It is the innermost, so that waits for permits and backoffs are no load.
+         *
+         * @param hasFallback whether a call that is refused may still get an answer
+         */
+        Policy.Placed forFeature(Feature feature, Predicate<Call> hasFallback);
+
+        /** Admits a whole request, with its stated priority if it has one. Ask again, in a nested call, if that changes. */
+        Decision admitRequest(Call call, @Nullable Priority priority);
+
+        /** Whether {@link #refuseEarly} is worth asking. It is false while the service is calm. */
+        boolean mayRefuseEarly();
 
         /**
-         * The policy that measures the work. It is innermost, so that waits for permits and retries do not count as
-         * load.
+         * Refuses an admitted request before its handler runs, if the feature that it would call is sure to refuse it. The route
+         * learns that from requests that end as {@link Outcome#REFUSED}: end one so only if its reply was the usual refusal.
          */
-        Policy.Placed meter();
+        Decision refuseEarly(Call call);
     }
+
+    /** {@linkplain Call#attach Attached} to work that nobody waits for, although a request may have started it. */
+    final class Background {}
+
+    /**
+     * A resource that calls wait for, or were lately refused at. Each map goes from features and routes to a count.
+     *
+     * @param refused the refusals since the resource became full
+     */
+    record Resource(
+            String name,
+            int limit,
+            Map<String, Integer> holders,
+            Map<String, Integer> waiters,
+            Map<String, Long> refused) {}
 
     /**
      * What is being shed, and why.
      *
-     * @param shedding the highest priority that is being shed, or null if none is
-     * @param reason what was measured when shedding reached that priority; empty if nothing is shed
-     * @param stalled the features and routes that have stopped answering, and are limited to a few calls each
+     * @param shedding the most important priority that is being refused, or null if none is
+     * @param reason which resource was full when that began, who held it and who waited; empty if nothing is refused
+     * @param stalled the features and routes that have stopped answering, and are held to a few calls each
      */
     record Status(@Nullable Priority shedding, String reason, List<String> stalled) {
         /** Nothing is shed. */
@@ -52,24 +92,43 @@ public interface OverloadControl {
     }
 
     /**
-     * Registers a kind of work. It is never removed, so call this once per feature or rule, never once per URL.
+     * Creates a gate. It is kept for good, so ask once for each feature or route, never for each URL.
      *
+     * @param name what its refusals name as their guard
+     * @param label what reports call it
      * @param shed counts the calls that are refused
      */
-    Admission admission(String name, Enforcer enforcer, LongAdder shed);
+    Admission admission(String name, String label, Enforcer enforcer, LongAdder shed);
 
-    /** Notes that some work has a priority. */
-    void expectPriorities();
+    /**
+     * Creates the gate in front of a pool.
+     *
+     * @param size how many connections the pool can lend at once. It is read for each borrower
+     * @param users how many have a connection or are waiting inside the pool, by the pool's own count
+     */
+    PoolGate pool(String name, IntSupplier size, IntSupplier users);
 
-    /** Whether shedding is on, and has work that it could shed. */
-    boolean inUse();
+    /** States how many threads the web server has for requests. */
+    void limitThreads(int count);
 
-    /** Also sheds when requests queue for this executor, where no guard can see them. It is given empty tasks. */
+    /** Counts a thread of the web server as taken (1) or free again (-1). */
+    void countThread(int change);
+
+    /** Adds the time that tasks wait for this executor, such as an event loop, to each request's delay. */
     void watch(Executor executor);
 
-    /** Whether shedding refuses calls, only counts them, or is off. */
+    /** Notes that some work has a priority. Until then no gate acts. */
+    void expectPriorities();
+
+    /** Whether the mode is not {@code off}, and some work has a priority. */
+    boolean inUse();
+
+    /** Whether gates refuse and delay calls, only count them, or are off. */
     Mode mode();
 
     /** What is being shed now. */
     Status status();
+
+    /** The resources that are full now, or were so lately. */
+    List<Resource> resources();
 }

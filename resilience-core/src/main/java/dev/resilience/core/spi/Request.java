@@ -86,4 +86,14 @@ public abstract class Request {
             announce(degraded);
         }
     }
+
+    /** The user, else the tenant, else the address, as far as they are known already. It asks nobody. */
+    public @Nullable String knownCaller() {
+        return ip();
+    }
+
+    /** A number that all instances give one user for some minutes, and that differs between users. 0 for no user. */
+    public int cohort() {
+        return 0;
+    }
 }

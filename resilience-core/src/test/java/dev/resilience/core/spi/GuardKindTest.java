@@ -1,10 +1,12 @@
 package dev.resilience.core.spi;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.resilience.core.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 class GuardKindTest {
     private final List<GuardKind> kinds = new ArrayList<>(GuardKind.all());
 
@@ -19,6 +21,7 @@ class GuardKindTest {
     void twoKindsWithOneKeyAreNamed() {
         kinds.add(GuardKind.of(Kind.TIMEOUT));
 
-        assertThatThrownBy(() -> GuardKind.byKey(kinds)).hasMessageContainingAll("TimeoutGuard", "both declare the kind \"timeouts\"");
+        assertThatThrownBy(() -> GuardKind.byKey(kinds))
+                .hasMessageContainingAll("TimeoutGuard", "both declare the kind \"timeouts\"");
     }
 }

@@ -55,7 +55,22 @@ public class DegradationEndpoint {
                 "shedding", now.shedding() == null ? "none" : now.shedding().name());
         overload.put("reason", now.reason());
         overload.put("stalled", now.stalled());
+        overload.put(
+                "resources",
+                engine.overload().resources().stream()
+                        .map(DegradationEndpoint::describe)
+                        .toList());
         return overload;
+    }
+
+    private static Map<String, Object> describe(OverloadControl.Resource resource) {
+        Map<String, Object> fields = new LinkedHashMap<>();
+        fields.put("name", resource.name());
+        fields.put("limit", resource.limit());
+        fields.put("holders", resource.holders());
+        fields.put("waiters", resource.waiters());
+        fields.put("refused", resource.refused());
+        return fields;
     }
 
     @ReadOperation

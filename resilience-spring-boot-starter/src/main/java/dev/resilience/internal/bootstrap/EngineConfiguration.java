@@ -8,6 +8,7 @@ import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.settings.Schema;
 import dev.resilience.internal.cache.DegradationTracker;
 import dev.resilience.internal.changes.ChangeService;
+import dev.resilience.internal.context.TaskExecutors;
 import dev.resilience.internal.drills.Drill;
 import dev.resilience.internal.failures.ExceptionClassifier;
 import dev.resilience.internal.http.HttpProperties;
@@ -94,6 +95,7 @@ public final class EngineConfiguration {
             ConfigurableListableBeanFactory beans,
             RedisSupport redis,
             DegradationTracker degradations,
+            TaskExecutors executors,
             EventLog log) {
         boolean hasResolver = HttpProperties.hasResolver(beans);
         Engine engine = Engine.create(
@@ -103,7 +105,8 @@ public final class EngineConfiguration {
                         hasResolver || ClassUtils.isPresent(Libraries.SECURITY_TYPE, beans.getBeanClassLoader()),
                         hasResolver || HttpProperties.flat(tree).containsKey("tenant"),
                         redis,
-                        degradations));
+                        degradations,
+                        executors));
         engine.addListener(log::on);
         return engine;
     }

@@ -6,9 +6,12 @@ import dev.resilience.core.spi.Outcome;
 import dev.resilience.core.spi.SharedState;
 import dev.resilience.internal.cache.DegradationTracker;
 import dev.resilience.internal.context.ContextPropagation;
+import dev.resilience.internal.context.TaskExecutors;
+import dev.resilience.internal.failures.DataErrors;
 import dev.resilience.internal.failures.ExceptionClassifier;
 import dev.resilience.internal.failures.HttpErrors;
 import dev.resilience.internal.failures.Withdrawals;
+import dev.resilience.internal.overload.EventLoops;
 import dev.resilience.internal.redis.RedisSupport;
 import dev.resilience.internal.retry.RepeatChecks;
 import dev.resilience.internal.security.SecurityUsers;
@@ -24,6 +27,7 @@ final class SpringHost implements Host {
     private final ExceptionClassifier failures;
     private final RedisSupport redis;
     private final DegradationTracker degradations;
+    private final TaskExecutors executors;
     private final boolean knowsUsers;
     private final boolean knowsTenants;
 
@@ -32,7 +36,9 @@ final class SpringHost implements Host {
             boolean knowsUsers,
             boolean knowsTenants,
             RedisSupport redis,
-            DegradationTracker degradations) {
+            DegradationTracker degradations,
+            TaskExecutors executors) {
+        this.executors = executors;
         this.redis = redis;
         this.degradations = degradations;
         this.knowsUsers = knowsUsers;
@@ -118,5 +124,20 @@ final class SpringHost implements Host {
     @Override
     public SharedState sharedState() {
         return redis.limits();
+    }
+
+    @Override
+    public boolean mayBlock() {
+        return !EventLoops.includeThisThread();
+    }
+
+    @Override
+    public boolean isWrapper(Throwable error) {
+        return DataErrors.isWrapper(error);
+    }
+
+    @Override
+    public boolean isBacklogged() {
+        return executors.isBacklogged(Thread.currentThread());
     }
 }

@@ -23,7 +23,10 @@ final class StarterHints implements RuntimeHintsRegistrar {
             java.sql.ResultSet
             io.r2dbc.spi.Connection io.r2dbc.spi.Statement io.r2dbc.spi.Batch io.r2dbc.spi.Result
             org.apache.catalina.startup.Tomcat org.apache.catalina.connector.Connector
-            org.apache.coyote.AbstractProtocol
+            org.apache.coyote.AbstractProtocol org.apache.tomcat.util.threads.ThreadPoolExecutor
+            org.eclipse.jetty.server.Server org.eclipse.jetty.util.thread.QueuedThreadPool
+            org.eclipse.jetty.util.thread.VirtualThreadPool
+            ~boot.jetty.JettyWebServer ~boot.web.embedded.jetty.JettyWebServer
             ~boot.tomcat.TomcatWebServer ~boot.web.embedded.tomcat.TomcatWebServer
             ~boot.web.server.context.WebServerInitializedEvent ~boot.web.context.WebServerInitializedEvent
             ~boot.restclient.RestTemplateBuilder ~boot.web.client.RestTemplateBuilder
@@ -39,6 +42,7 @@ final class StarterHints implements RuntimeHintsRegistrar {
 
     /** The private fields of Spring's that the starter reads, by class. */
     private static final Map<String, String> FIELDS = Map.ofEntries(
+            Map.entry("io.r2dbc.pool.ConnectionPool", "maxAcquireTime"),
             Map.entry("~web.client.DefaultRestClientBuilder", "requestFactory"),
             Map.entry("~web.client.DefaultRestClient", "clientRequestFactory"),
             Map.entry("~http.client.support.HttpAccessor", "requestFactory"),

@@ -3,6 +3,7 @@ package dev.resilience.internal.context;
 import dev.resilience.aop.GuardAdvisor;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
+import dev.resilience.core.spi.OverloadControl;
 import io.micrometer.context.ContextRegistry;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -41,12 +42,16 @@ public final class ContextConfiguration {
         return new AsyncVoidAdvisor();
     }
 
-    /** Nobody can wait for an {@code @Async void} method, so it inherits no deadline. */
+    /** Nobody can wait for an {@code @Async void} method, so it inherits no deadline, and is background work under overload. */
     static final class AsyncVoidAdvisor extends StaticMethodMatcherPointcutAdvisor {
         AsyncVoidAdvisor() {
             super((MethodInterceptor) invocation -> {
                 Call call = CurrentCall.get();
-                CurrentCall.set(call == null ? null : call.forkWithoutDeadline());
+                Call task = call == null ? null : call.forkWithoutDeadline();
+                if (task != null) {
+                    task.attach(new OverloadControl.Background());
+                }
+                CurrentCall.set(task);
                 try {
                     return invocation.proceed();
                 } finally {

@@ -4,8 +4,10 @@ import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.internal.support.PrivateField;
 import java.lang.reflect.Method;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.DestructionAwareBeanPostProcessor;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
@@ -13,9 +15,14 @@ import org.springframework.util.ReflectionUtils;
 
 /**
  * Makes the writes of a task count for the retried call that submitted it, even on an executor bean that Boot did not
- * build. This gives the task no deadline, and a task that no retried call submitted is left unchanged.
+ * build. This gives the task no deadline, and a task that no retried call submitted is left unchanged. It also
+ * knows which executors have a long queue.
  */
-final class TaskExecutors implements BeanPostProcessor {
+public final class TaskExecutors implements DestructionAwareBeanPostProcessor {
+    /** Tasks wait at overload's gates while fewer than this are queued behind them, which bounds the memory it costs. */
+    private static final int MAX_BACKLOG = 10_000;
+
+    private final Set<ThreadPoolTaskExecutor> pools = ConcurrentHashMap.newKeySet();
     private final PrivateField<TaskDecorator> poolDecorator = decoratorField(ThreadPoolTaskExecutor.class);
     private final PrivateField<TaskDecorator> simpleDecorator = decoratorField(SimpleAsyncTaskExecutor.class);
 
@@ -36,6 +43,31 @@ final class TaskExecutors implements BeanPostProcessor {
             decorate(threads, simpleDecorator, threads::setTaskDecorator);
         }
         return bean;
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (bean instanceof ThreadPoolTaskExecutor pool) {
+            pools.add(pool);
+        }
+        return bean;
+    }
+
+    @Override
+    public boolean requiresDestruction(Object bean) {
+        return bean instanceof ThreadPoolTaskExecutor;
+    }
+
+    @Override
+    public void postProcessBeforeDestruction(Object bean, String name) {
+        pools.remove(bean);
+    }
+
+    /** A queue with a capacity counts as long when it is half full, before it rejects the tasks of more important work. */
+    public boolean isBacklogged(Thread thread) {
+        return pools.stream()
+                .anyMatch(pool -> thread.getName().startsWith(pool.getThreadNamePrefix())
+                        && pool.getQueueSize() > Math.min(MAX_BACKLOG, pool.getQueueCapacity() / 2));
     }
 
     /** Such a queue may order tasks by their own type, which a wrapper would hide. */

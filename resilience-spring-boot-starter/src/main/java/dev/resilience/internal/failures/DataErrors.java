@@ -44,7 +44,17 @@ public final class DataErrors {
      */
     private static final int FRAMES_TO_OPTIONAL = 4;
 
+    /** These wrap whatever went wrong while a connection was borrowed. */
+    private static final ExceptionTypes NO_CONNECTION = new ExceptionTypes(
+            "org.springframework.transaction.CannotCreateTransactionException",
+            "org.springframework.dao.DataAccessResourceFailureException");
+
     private DataErrors() {}
+
+    /** Whether a data access library has only wrapped this exception around its cause. */
+    public static boolean isWrapper(Throwable error) {
+        return WRAPPERS.contains(error.getClass().getName()) || NO_CONNECTION.include(error);
+    }
 
     /** Whether a driver's or a data access library's exception is due to the request, and not to the database. */
     public static boolean isBadRequest(Throwable error) {

@@ -4,6 +4,7 @@ import dev.resilience.core.Priority;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.Outcome;
+import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.core.spi.Traffic;
 import dev.resilience.core.spi.settings.Names;
 import dev.resilience.internal.methods.GuardCompiler;
@@ -53,6 +54,8 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
     private final CallerLookup lookup;
     private final LoginCheck loginCheck;
     private final Supplier<RuleMatcher> matcher;
+    private final Supplier<KnownRoutes> routes;
+    private final OverloadControl overload;
 
     public HttpRuleEngine(
             SettingsTree tree,
@@ -73,6 +76,8 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
         addresses = new ClientAddresses(environment.proxies(settings.trustedProxies()), settings.trustedPeers());
         // Filters are made before the application's beans, so those are looked up later.
         matcher = SingletonSupplier.of(() -> new RuleMatcher(definitions, environment))::obtain;
+        routes = SingletonSupplier.of(() -> new KnownRoutes(environment.parser(), environment.servletPath()))::obtain;
+        overload = compiler.engine().overload();
     }
 
     @Override
@@ -98,6 +103,9 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
         request.match = match;
         if (match.actuator()) {
             lockoutCheck.arrive(request, method, path);
+        } else if (overload.inUse()) {
+            request.method = method;
+            request.expectedRoute = routes.get().find(method, path);
         }
         if (connection.peer()) {
             readTrustedHeaders(request, match);
@@ -146,7 +154,8 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
     /** The call to run around the rest of the request, or null if nothing applies. */
     public @Nullable Supplier<Call> callBeforeLogin(RequestState request) {
         RuleMatcher.Match match = Objects.requireNonNull(request.match);
-        return match.pattern() == null && request.callersDeadline == null && request.rank() == null
+        boolean gated = !match.actuator() && overload.inUse();
+        return !gated && match.pattern() == null && request.callersDeadline == null && request.rank() == null
                 ? null
                 : () -> match.before().newCall(request);
     }
@@ -227,9 +236,16 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
     /** The call to run around the handler, or null if nothing more applies. */
     public @Nullable Supplier<Call> callAfterLogin(RequestState request) {
         RuleMatcher.Match match = Objects.requireNonNull(request.match);
-        return match.limitsAfter() || request.rank() != request.admissionPriority
+        return match.limitsAfter()
+                        || request.rank() != request.admissionPriority
+                        || (request.gate != null && request.gate.mayRefuseEarly())
                 ? () -> match.after().newCall(request)
                 : null;
+    }
+
+    /** Counts a thread of a servlet container as taken (1) or free again (-1). */
+    public void countThread(int change) {
+        overload.countThread(change);
     }
 
     /** Counts a refusal, by a rule or by any guard further in, against the caller. */
@@ -242,6 +258,10 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
     /** To be called once, when the request has ended. */
     public void leave(RequestState request) {
         request.atEnd.run();
+        String newRoute = request.unexpectedRoute();
+        if (newRoute != null) {
+            routes.get().learn(request.method, newRoute);
+        }
         if (request.changesSettings) {
             lockoutCheck.leave(request);
         }

@@ -4,6 +4,8 @@ import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.OverloadedException;
 import dev.resilience.core.Reason;
 import dev.resilience.core.RefusedException;
+import dev.resilience.core.spi.Causes;
+import dev.resilience.internal.failures.DataErrors;
 import dev.resilience.internal.support.HeaderNames;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -56,6 +58,9 @@ public final class ProblemResponses {
         }
         if (error instanceof DeadlineExceededException timeout) {
             return problem(Reason.DEADLINE_EXCEEDED, timeout.guard(), timeout, Optional.empty());
+        }
+        if (error != null && DataErrors.isWrapper(error)) {
+            return of(Causes.find(error, OverloadedException.class));
         }
         return error instanceof CompletionException || error instanceof ExecutionException
                 ? of(error.getCause())

@@ -3,6 +3,7 @@ package dev.resilience.internal.http;
 import dev.resilience.core.Priority;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.DeadlineScope;
+import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.core.spi.Quota;
 import dev.resilience.core.spi.Request;
 import dev.resilience.core.spi.settings.Names;
@@ -10,6 +11,7 @@ import dev.resilience.internal.support.HeaderNames;
 import inet.ipaddr.IPAddress;
 import java.util.List;
 import java.util.Objects;
+import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +23,9 @@ public abstract class RequestState extends Request implements Quota.Observer {
     /** The request attribute that holds it. */
     public static final String ATTRIBUTE = RequestState.class.getName();
 
+    /** Long enough for a purchase, and short enough that no user stays last for long. */
+    private static final long COHORT_MILLIS = 300_000;
+
     record Identity(
             @Nullable String user,
             @Nullable String tenant,
@@ -31,6 +36,9 @@ public abstract class RequestState extends Request implements Quota.Observer {
     // These are written on the request's way in, before any other thread can learn of it.
     ClientAddresses.Address address = ClientAddresses.UNKNOWN;
     RuleMatcher.@Nullable Match match;
+    KnownRoutes.@Nullable Route expectedRoute;
+    OverloadControl.@Nullable Admission gate;
+    String method = "";
     boolean exempt;
     boolean denied;
     boolean changesSettings;
@@ -136,7 +144,27 @@ public abstract class RequestState extends Request implements Quota.Observer {
         return settings == null ? null : settings.priority();
     }
 
-    /** The priority under overload, or null for a request that is never shed. */
+    @Override
+    public final String knownCaller() {
+        Identity known = identity;
+        return known.user() != null ? known.user() : known.tenant() != null ? known.tenant() : ip();
+    }
+
+    /** The wall clock is all that instances share. */
+    @Override
+    public final int cohort() {
+        String user = identity.user();
+        long period = System.currentTimeMillis() / COHORT_MILLIS;
+        return user == null ? 0 : new SplittableRandom(period << Integer.SIZE ^ user.hashCode()).nextInt();
+    }
+
+    /** The handler's pattern, if Spring has chosen one and it is not that of {@link #expectedRoute}. */
+    final @Nullable String unexpectedRoute() {
+        String pattern = handlerPattern();
+        return expectedRoute != null && expectedRoute.pattern().equals(pattern) ? null : pattern;
+    }
+
+    /** The priority under overload, or null if the request states none. */
     final @Nullable Priority rank() {
         if (match == null || match.actuator()) {
             return null;

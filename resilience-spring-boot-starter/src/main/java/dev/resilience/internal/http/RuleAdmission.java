@@ -8,56 +8,93 @@ import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.Outcome;
 import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.core.spi.Permit;
-import dev.resilience.core.spi.Policy;
 import dev.resilience.core.spi.settings.Mode;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
 
-/** The load-shedding policies for the requests of one rule. */
+/** Takes the requests of one rule through overload control. Each route has a gate of its own for each priority. */
 final class RuleAdmission {
+    private record Key(
+            @Nullable String method,
+            @Nullable String pattern,
+            @Nullable Priority priority) {}
 
+    @SuppressWarnings("StaticAssignmentOfThrowable") // It has no stack trace.
+    private static final NoWorkDone NO_WORK = new NoWorkDone();
+
+    private final Engine engine;
     private final String name;
-    private final OverloadControl.Admission admission;
-    private final Policy meter;
+    private final Map<Key, OverloadControl.Admission> gates = new ConcurrentHashMap<>();
     private final LongAdder shed = new LongAdder();
     private final Enforcer enforcer;
 
     RuleAdmission(Engine engine, String name) {
-        enforcer = new Enforcer(engine, name, () -> Mode.ENFORCE);
+        this.engine = engine;
         this.name = name;
-        admission = engine.overload().admission(name, enforcer, shed);
-        meter = admission.meter().policy();
+        enforcer = new Enforcer(engine, name, () -> Mode.ENFORCE);
     }
 
-    /** Asks the overload controller for admission, unless the request was already admitted at its priority. */
-    Decision gate(Call call) {
+    Decision admit(Call call) {
         RequestState request = RequestState.of(call);
         Priority rank = request.rank();
-        if (rank == null || rank == request.admissionPriority) {
+        request.admissionPriority = rank;
+        if (rank != null) {
+            call.setPriority(rank);
+        }
+        if (!engine.overload().inUse()) {
             return Decision.PASS;
         }
-        request.admissionPriority = rank;
-        call.setPriority(rank);
-        return admission.admit(call, rank);
+        KnownRoutes.Route route = request.expectedRoute;
+        Key key = route == null ? new Key(null, null, rank) : new Key(route.method(), route.pattern(), rank);
+        OverloadControl.Admission gate = gates.get(key);
+        gate = gate != null ? gate : gates.computeIfAbsent(key, this::newGate);
+        request.gate = gate;
+        return Permits.wrap(gate.admitRequest(call, rank), permit -> ended -> release(permit, ended, request));
     }
 
-    Decision measure(Call call) {
-        Permit measuring = (Permit) meter.acquire(call);
-        return (Permit) ended -> release(measuring, ended, RequestState.of(ended));
+    /** Asks again after authentication, if the tenant has changed the request's priority, or its route is being shed. */
+    Decision readmit(Call call) {
+        RequestState request = RequestState.of(call);
+        if (request.rank() != request.admissionPriority) {
+            return admit(call);
+        }
+        return request.gate == null ? Decision.PASS : request.gate.refuseEarly(call);
     }
 
-    private static Decision release(Permit measuring, Call call, RequestState request) {
+    private OverloadControl.Admission newGate(Key key) {
+        String label = key.pattern == null ? name : key.method + " " + key.pattern;
+        return engine.overload().admission(name, label, enforcer, shed);
+    }
+
+    /** A request teaches its gate nothing if it went to another route, and no latency if it did no work. */
+    private static Decision release(Permit permit, Call call, RequestState request) {
         int status = request.status();
-        if (call.error() != null || (status != 429 && status < 500 && !request.denied)) {
-            return measuring.release(call);
+        boolean stray = request.unexpectedRoute() != null;
+        if (!stray && (call.error() != null || (status < 400 && !request.denied))) {
+            return permit.release(call);
         }
         Object value = call.value();
-        call.end(new NoWorkDone(), Outcome.FAILURE);
-        measuring.release(call);
-        call.succeed(value);
+        Throwable error = call.error();
+        Outcome outcome = call.outcome();
+        call.end(NO_WORK, stray ? Outcome.CANCELLED : outcomeOf(request, status));
+        permit.release(call);
+        if (error == null) {
+            call.succeed(value);
+        } else {
+            call.end(error, outcome);
+        }
         return Decision.DONE;
+    }
+
+    /** A 429 of the application's own is a reply that an early refusal would replace. */
+    private static Outcome outcomeOf(RequestState request, int status) {
+        return request.refused || request.denied
+                ? Outcome.REFUSED
+                : status == 429 || status >= 500 ? Outcome.FAILURE : Outcome.BUSINESS;
     }
 
     void bindTo(MeterRegistry meters) {

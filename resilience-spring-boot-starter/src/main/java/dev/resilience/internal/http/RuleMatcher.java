@@ -1,6 +1,5 @@
 package dev.resilience.internal.http;
 
-import dev.resilience.core.Kind;
 import dev.resilience.core.Priority;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.DeadlineScope;
@@ -29,7 +28,6 @@ import org.springframework.web.util.pattern.PathPatternParser;
 /** Compiles each combination of matching rules, once, into a plan before authentication and a plan after it. */
 final class RuleMatcher {
     private static final int MAX_COMBINATIONS = 10_000;
-    private static final int AFTER_LIMITS = Policy.Placed.orderOf(Kind.BULKHEAD);
 
     /**
      * What applies to a request.
@@ -191,14 +189,15 @@ final class RuleMatcher {
                 .filter(policies -> !policies.isEmpty())
                 .forEach(policies -> policies.add(HandlerRefusal.LISTENER));
         // Timeouts go outside the limits here, because a wait for a permit is part of the request's time.
-        before.add(new Policy.Placed(-2, untilTheEnd(RuleMatcher::callersDeadline)));
+        before.add(new Policy.Placed(-2, Permits.untilTheEnd(RuleMatcher::callersDeadline)));
         timeout.map(definitions::timeout)
-                .ifPresent(policy ->
-                        before.add(policy.wrap(RuleMatcher::untilTheEnd).at(-1)));
-        before.add(new Policy.Placed(AFTER_LIMITS, admission::gate));
-        before.add(new Policy.Placed(Policy.Placed.METER, untilTheEnd(admission::measure)));
+                .ifPresent(
+                        policy -> before.add(policy.wrap(Permits::untilTheEnd).at(-1)));
+        if (!actuator) {
+            before.add(new Policy.Placed(Policy.Placed.METER, Permits.untilTheEnd(admission::admit)));
+            after.add(new Policy.Placed(Policy.Placed.METER, Permits.untilTheEnd(admission::readmit)));
+        }
         before.add(new Policy.Placed(Policy.Placed.INNERMOST, RuleMatcher::joinPlans));
-        after.add(new Policy.Placed(AFTER_LIMITS, admission::gate));
         return new Match(
                 pattern,
                 ranking.map(rule -> rule.settings().priority()).orElse(null),
@@ -239,28 +238,6 @@ final class RuleMatcher {
             }
             ended.setStarted(ended.started() && refusal == null && !request.denied);
             return Decision.DONE;
-        };
-    }
-
-    /** An asynchronous servlet request keeps the policy's permit after its first thread has left. */
-    private static Policy untilTheEnd(Policy policy) {
-        return call -> {
-            Decision decision = policy.acquire(call);
-            if (decision == Decision.PASS || !(decision instanceof Permit permit)) {
-                return decision;
-            }
-            return (Permit) ended -> {
-                RequestState request = RequestState.of(ended);
-                if (!request.continuesAsync()) {
-                    return permit.release(ended);
-                }
-                Runnable inner = request.atEnd;
-                request.atEnd = () -> {
-                    inner.run();
-                    permit.release(ended);
-                };
-                return Decision.DONE;
-            };
         };
     }
 }

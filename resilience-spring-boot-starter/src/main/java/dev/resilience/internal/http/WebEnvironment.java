@@ -103,6 +103,13 @@ public final class WebEnvironment {
                 .parser();
     }
 
+    /** What stands before a handler's pattern in a path within the application. */
+    String servletPath() {
+        return reactive
+                ? ""
+                : StringUtils.trimTrailingCharacter(environment.getProperty("spring.mvc.servlet.path", ""), '/');
+    }
+
     /** The last part of the path of the endpoint that changes settings. */
     String changesPath() {
         return endpointPath("resiliencechanges");

@@ -4,12 +4,14 @@ import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.Interrupter;
+import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.internal.sql.DatabaseFailures;
 import dev.resilience.internal.sql.WatchedDataSource;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import javax.sql.DataSource;
@@ -33,6 +35,11 @@ final class DataSourcePostProcessor implements SmartInstantiationAwareBeanPostPr
 
     private volatile boolean wrapsAll;
     private volatile boolean found;
+    private volatile @Nullable OverloadControl overload;
+
+    void useGates(OverloadControl control) {
+        overload = control;
+    }
 
     /**
      * Also wraps connections that are borrowed outside any timeout or retry, because they may be used inside one later.
@@ -42,7 +49,8 @@ final class DataSourcePostProcessor implements SmartInstantiationAwareBeanPostPr
     }
 
     boolean wrapsAllConnections() {
-        return found && wrapsAll;
+        OverloadControl control = overload;
+        return found && (wrapsAll || (control != null && control.inUse()));
     }
 
     @Override
@@ -51,7 +59,10 @@ final class DataSourcePostProcessor implements SmartInstantiationAwareBeanPostPr
             return bean;
         }
         found = true;
-        NameMatchMethodPointcutAdvisor advisor = new NameMatchMethodPointcutAdvisor((MethodInterceptor) this::borrow);
+        PoolFigures figures = PoolFigures.of(bean);
+        GatedPool pool = figures == null ? null : new GatedPool(name, figures, () -> Objects.requireNonNull(overload));
+        NameMatchMethodPointcutAdvisor advisor =
+                new NameMatchMethodPointcutAdvisor((MethodInterceptor) invocation -> borrow(invocation, pool));
         advisor.setMappedName("getConnection");
         ProxyFactory proxy = new ProxyFactory(bean);
         proxy.setProxyTargetClass(canBeExtended(bean.getClass()));
@@ -94,25 +105,45 @@ final class DataSourcePostProcessor implements SmartInstantiationAwareBeanPostPr
         return invocation.proceed();
     }
 
-    private @Nullable Object borrow(MethodInvocation invocation) throws Throwable {
+    private @Nullable Object borrow(MethodInvocation invocation, @Nullable GatedPool pool) throws Throwable {
         Call call = CurrentCall.get();
         DeadlineScope deadline = call == null ? null : call.deadline();
-        if (deadline == null && !wrapsAll && (call == null || (call.writes() == null && !call.isUnderBreaker()))) {
+        OverloadControl control = overload;
+        boolean gated = control != null && control.inUse();
+        boolean guarded =
+                deadline != null || wrapsAll || (call != null && (call.writes() != null || call.isUnderBreaker()));
+        if (!guarded && !gated) {
             return invocation.proceed();
         }
-        Object borrowed;
+        GatedPool.Loan loan = gated && pool != null ? pool.ask(call) : null;
+        Object borrowed = null;
         try {
-            borrowed = deadline == null ? invocation.proceed() : borrowBefore(deadline, invocation);
+            borrowed = deadline == null ? borrow(loan, invocation) : borrowBefore(deadline, loan, invocation);
         } catch (SQLException failure) {
             DatabaseFailures.report(call, failure);
             throw failure;
+        } finally {
+            if (loan != null && borrowed == null) {
+                loan.close();
+            }
         }
         if (!(borrowed instanceof Connection connection)
                 || (HAS_DYNAMIC_DATASOURCE && DynamicDataSourceTransactions.wrapInner(connection))) {
             return borrowed;
         }
-        Connection wrapped = DeadlineConnection.around(connection);
+        if (loan != null) {
+            loan.lend(connection);
+        }
+        Connection wrapped = DeadlineConnection.around(connection, guarded, loan == null ? () -> {} : loan::close);
         return invocation.getMethod().getReturnType().isInstance(wrapped) ? wrapped : ofSameType(connection, wrapped);
+    }
+
+    private static @Nullable Object borrow(GatedPool.@Nullable Loan loan, MethodInvocation invocation)
+            throws Throwable {
+        if (loan != null) {
+            loan.await();
+        }
+        return invocation.proceed();
     }
 
     /**
@@ -136,7 +167,8 @@ final class DataSourcePostProcessor implements SmartInstantiationAwareBeanPostPr
      * Only an interrupt ends a wait for the pool. But a pool also connects and validates on this thread, and that I/O
      * must not be interrupted.
      */
-    private static @Nullable Object borrowBefore(DeadlineScope deadline, MethodInvocation invocation) throws Throwable {
+    private static @Nullable Object borrowBefore(
+            DeadlineScope deadline, GatedPool.@Nullable Loan loan, MethodInvocation invocation) throws Throwable {
         deadline.check(null);
         Thread thread = Thread.currentThread();
         AtomicBoolean interrupted = new AtomicBoolean();
@@ -149,7 +181,7 @@ final class DataSourcePostProcessor implements SmartInstantiationAwareBeanPostPr
             }
         });
         try (timer) {
-            return invocation.proceed();
+            return borrow(loan, invocation);
         } catch (SQLException e) {
             deadline.check(e);
             throw e;

@@ -37,6 +37,7 @@ final class DeadlineConnection implements MethodExecutionListener {
     private static final long ABORT_AFTER_NANOS = 3_000_000_000L;
 
     private final Connection connection;
+    private final Runnable onClose;
     private final ConnectionWrites writes;
     private final List<Interrupter> heldUntilClose = new ArrayList<>(0);
     private @Nullable Interrupter heldInterrupter;
@@ -46,19 +47,26 @@ final class DeadlineConnection implements MethodExecutionListener {
     private int depth;
     private @Nullable Long firstCancel;
 
-    private DeadlineConnection(Connection connection) {
+    private DeadlineConnection(Connection connection, Runnable onClose) {
+        this.onClose = onClose;
         this.connection = connection;
         this.writes = new ConnectionWrites(connection);
     }
 
     static Connection around(Connection connection) {
-        DeadlineConnection listener = new DeadlineConnection(connection);
-        ProxyConfig proxies = ProxyConfig.Builder.create()
-                .resultSetProxyLogicFactory(ResultSetProxyLogicFactory.DEFAULT)
-                .generatedKeysProxyLogicFactory(ResultSetProxyLogicFactory.DEFAULT)
-                .methodListener(listener)
-                .queryListener(listener.writes)
-                .build();
+        return around(connection, true, () -> {});
+    }
+
+    /** Overload control needs only the statements and the close, and leaves out the costly result sets. */
+    static Connection around(Connection connection, boolean withResultSets, Runnable onClose) {
+        DeadlineConnection listener = new DeadlineConnection(connection, onClose);
+        ProxyConfig.Builder builder =
+                ProxyConfig.Builder.create().methodListener(listener).queryListener(listener.writes);
+        if (withResultSets) {
+            builder.resultSetProxyLogicFactory(ResultSetProxyLogicFactory.DEFAULT)
+                    .generatedKeysProxyLogicFactory(ResultSetProxyLogicFactory.DEFAULT);
+        }
+        ProxyConfig proxies = builder.build();
         return proxies.getJdbcProxyFactory().createConnection(connection, new ConnectionInfo(), proxies);
     }
 
@@ -195,6 +203,7 @@ final class DeadlineConnection implements MethodExecutionListener {
                     writes.afterRollback();
                 }
             } else if (method.equals("close") && call.getTarget() instanceof Connection) {
+                onClose.run();
                 writes.afterClose();
                 heldUntilClose.forEach(Interrupter::resume);
                 heldUntilClose.clear();

@@ -19,7 +19,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 
-/** The beans that apply deadlines to JDBC, and tell retries what was written. */
+/** The beans that apply deadlines and gates to JDBC, and tell retries what was written. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(name = "javax.sql.DataSource")
 public final class JdbcConfiguration {
@@ -31,6 +31,7 @@ public final class JdbcConfiguration {
     @Bean
     @Lazy(false)
     InitializingBean resilienceJdbcSwitch(DataSourcePostProcessor dataSources, Engine engine) {
+        dataSources.useGates(engine.overload());
         return () -> engine.watch(guard -> {
             if (guard.kind().is(Kind.TIMEOUT) || guard.kind().is(Kind.RETRY)) {
                 dataSources.wrapAll();

@@ -3,7 +3,9 @@ package dev.resilience.internal.overload;
 import dev.resilience.core.ManualTime;
 import dev.resilience.core.spi.Engine;
 import java.lang.reflect.Method;
+import java.util.Objects;
 import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -43,17 +45,31 @@ public final class ServerQueue implements SmartApplicationListener {
             return;
         }
         Object server = event.getSource();
-        if (follow(server, "getTomcat", "getConnector", "getProtocolHandler", "getExecutor")
-                instanceof Executor threads) {
-            engine.overload().watch(threads);
+        Object tomcat = follow(server, "getTomcat", "getConnector", "getProtocolHandler", "getExecutor");
+        Object threads = tomcat != null ? tomcat : follow(server, "getServer", "getThreadPool");
+        if (follow(threads, "getVirtualThreadsExecutor") instanceof Executor virtual) {
+            engine.overload().watch(virtual);
+        } else if (sizeOf(threads) instanceof Integer size) {
+            engine.overload().limitThreads(size);
+        } else if (threads instanceof Executor virtual) {
+            engine.overload().watch(virtual);
         } else if (server.getClass().getSimpleName().equals("NettyWebServer")) {
             engine.overload().watch(Netty.eventLoops(context));
         } else {
-            LOG.info("Shedding cannot time this web server's queue, and goes by the calls in flight alone.");
+            LOG.info("Overload control does not know this web server's threads, and so keeps none free for P0 and P1.");
         }
     }
 
-    private static @Nullable Object follow(Object start, String... getters) {
+    /** Jetty's pool lends some of its threads to the server itself. Tomcat has two kinds of pool. */
+    private static @Nullable Object sizeOf(@Nullable Object threads) {
+        return Stream.of("getMaxAvailableThreads", "getMaximumPoolSize", "getMaxThreads")
+                .map(getter -> follow(threads, getter))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
+    }
+
+    private static @Nullable Object follow(@Nullable Object start, String... getters) {
         Object at = start;
         for (String getter : getters) {
             Method method = at == null ? null : ReflectionUtils.findMethod(at.getClass(), getter);

@@ -1,4 +1,4 @@
-/** Shows automatic shedding the web server's own queue, which no guard can see. */
+/** Shows overload control the web server's threads and queue, which no guard can see. */
 @NullMarked
 package dev.resilience.internal.overload;
 

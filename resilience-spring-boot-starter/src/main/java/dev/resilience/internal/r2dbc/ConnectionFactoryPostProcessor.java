@@ -1,7 +1,9 @@
 package dev.resilience.internal.r2dbc;
 
+import dev.resilience.core.RefusedException;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
+import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.core.spi.settings.SettingsException;
 import dev.resilience.internal.sql.DatabaseFailures;
 import io.r2dbc.spi.Connection;
@@ -9,7 +11,9 @@ import io.r2dbc.spi.ConnectionFactory;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BiFunction;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -20,14 +24,19 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.core.Ordered;
+import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Mono;
 
 /** Makes each connection factory wrap its connections in a {@link WatchedConnection}. A pool keeps its own type. */
 final class ConnectionFactoryPostProcessor implements BeanPostProcessor, Ordered {
+    private static final boolean HAS_POOL =
+            ClassUtils.isPresent("io.r2dbc.pool.ConnectionPool", ConnectionFactoryPostProcessor.class.getClassLoader());
+
     private final ConfigurableListableBeanFactory beans;
     private final List<String> unwatchable = new CopyOnWriteArrayList<>();
     private volatile boolean watchesAll;
     private volatile boolean found;
+    private volatile @Nullable OverloadControl overload;
 
     ConnectionFactoryPostProcessor(ConfigurableListableBeanFactory beans) {
         this.beans = beans;
@@ -39,6 +48,10 @@ final class ConnectionFactoryPostProcessor implements BeanPostProcessor, Ordered
      */
     void watchAll() {
         watchesAll = true;
+    }
+
+    void useGates(OverloadControl control) {
+        overload = control;
     }
 
     boolean areWatched() {
@@ -65,7 +78,9 @@ final class ConnectionFactoryPostProcessor implements BeanPostProcessor, Ordered
                             + " io.r2dbc.spi.ConnectionFactory.");
             return bean;
         }
-        NameMatchMethodPointcutAdvisor advisor = new NameMatchMethodPointcutAdvisor((MethodInterceptor) this::borrow);
+        GatedPool pool = HAS_POOL ? GatedPool.of(name, bean, () -> Objects.requireNonNull(overload)) : null;
+        NameMatchMethodPointcutAdvisor advisor =
+                new NameMatchMethodPointcutAdvisor((MethodInterceptor) invocation -> borrow(invocation, pool));
         advisor.setMappedName("create");
         ProxyFactory proxy = new ProxyFactory(bean);
         proxy.setProxyTargetClass(!isFinal);
@@ -86,7 +101,7 @@ final class ConnectionFactoryPostProcessor implements BeanPostProcessor, Ordered
                 || !Modifier.isFinal(definition.getBeanClass().getModifiers());
     }
 
-    private @Nullable Object borrow(MethodInvocation invocation) throws Throwable {
+    private @Nullable Object borrow(MethodInvocation invocation, @Nullable GatedPool pool) throws Throwable {
         Object result = invocation.proceed();
         if (!(result instanceof Publisher<?> borrowed)) {
             return result;
@@ -96,11 +111,17 @@ final class ConnectionFactoryPostProcessor implements BeanPostProcessor, Ordered
             Call call = context.hasKey(Call.class) ? null : CurrentCall.get();
             Call borrower = call == null ? null : call.fork();
             Call subscriber = context.getOrDefault(Call.class, borrower);
-            return watchesAll || subscriber != null
-                    ? Mono.from(borrowed)
-                            .doOnError(error -> DatabaseFailures.report(subscriber, error))
-                            .map(each -> WatchedConnection.around((Connection) each, borrower))
-                    : Mono.from(borrowed);
+            OverloadControl control = overload;
+            BiFunction<Connection, Runnable, Object> watch =
+                    (each, onClose) -> WatchedConnection.around(each, borrower, onClose);
+            Mono<?> connection = Mono.from(borrowed);
+            if (pool != null && control != null && control.inUse()) {
+                connection = pool.borrow(subscriber, connection, watch);
+            } else if (watchesAll || subscriber != null) {
+                connection = connection.map(each -> watch.apply((Connection) each, () -> {}));
+            }
+            return connection.doOnError(
+                    error -> !(error instanceof RefusedException), error -> DatabaseFailures.report(subscriber, error));
         });
     }
 

@@ -24,6 +24,7 @@ public final class R2dbcConfiguration {
     @Bean
     @Lazy(false)
     InitializingBean resilienceR2dbcSwitch(ConnectionFactoryPostProcessor factories, Engine engine) {
+        factories.useGates(engine.overload());
         return () -> engine.watch(guard -> {
             if (guard.kind().is(Kind.TIMEOUT) || guard.kind().is(Kind.RETRY)) {
                 factories.watchAll();

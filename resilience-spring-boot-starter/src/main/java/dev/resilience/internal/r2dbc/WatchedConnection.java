@@ -36,15 +36,17 @@ import reactor.util.context.ContextView;
 final class WatchedConnection implements InvocationHandler {
     private final Connection connection;
     private final @Nullable Call borrower;
+    private final Runnable onClose;
     private final OpenTransaction transaction = new OpenTransaction();
 
-    private WatchedConnection(Connection connection, @Nullable Call borrower) {
+    private WatchedConnection(Connection connection, @Nullable Call borrower, Runnable onClose) {
+        this.onClose = onClose;
         this.connection = connection;
         this.borrower = borrower;
     }
 
-    static Object around(Connection connection, @Nullable Call borrower) {
-        return proxy(connection, new WatchedConnection(connection, borrower));
+    static Object around(Connection connection, @Nullable Call borrower, Runnable onClose) {
+        return proxy(connection, new WatchedConnection(connection, borrower, onClose));
     }
 
     private static Object proxy(Object target, InvocationHandler handler) {
@@ -74,8 +76,12 @@ final class WatchedConnection implements InvocationHandler {
             case "commitTransaction" -> commit((Publisher<?>) result, true);
             case "setAutoCommit" -> Boolean.TRUE.equals(arguments[0]) ? commit((Publisher<?>) result, false) : result;
             // Once a rollback is asked for, nothing in the transaction can take effect.
-            case "rollbackTransaction", "close" ->
-                Mono.from((Publisher<?>) result).doFirst(() -> transaction.end(false));
+            case "close" ->
+                Mono.from((Publisher<?>) result)
+                        .doFirst(() -> transaction.end(false))
+                        .doOnTerminate(onClose)
+                        .doOnCancel(onClose);
+            case "rollbackTransaction" -> Mono.from((Publisher<?>) result).doFirst(() -> transaction.end(false));
             default -> result;
         };
     }

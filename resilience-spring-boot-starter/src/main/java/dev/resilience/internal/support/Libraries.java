@@ -7,6 +7,7 @@ public final class Libraries {
     public static final String SECURITY_TYPE = "org.springframework.security.core.Authentication";
     public static final boolean HAS_SECURITY = isPresent(SECURITY_TYPE);
     public static final boolean HAS_TRANSACTIONS = isPresent("org.springframework.transaction.TransactionManager");
+    public static final boolean HAS_REACTOR = isPresent("reactor.core.scheduler.Schedulers");
     public static final boolean HAS_WEB = isPresent("org.springframework.web.ErrorResponse");
 
     private Libraries() {}

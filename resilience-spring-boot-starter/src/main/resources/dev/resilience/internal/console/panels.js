@@ -51,9 +51,11 @@ function nameCell(data, guard, detail, prefix) {
     detail && h('small', {}, detail));
 }
 
+const counts = byName => Object.entries(byName).sort((a, b) => b[1] - a[1]).map(each => each.join(' ')).join(', ') || 'none';
+
 export function overload({ degradation, guards, missing }) {
   if (!degradation) return muted(missing.degradation);
-  const { mode, shedding, reason, stalled } = degradation.overload;
+  const { mode, shedding, reason, stalled, resources } = degradation.overload;
   const open = Object.values(guards?.['circuit-breakers'] ?? {}).filter(each => each.open || each.openKeys).length;
   const off = Object.values(degradation.features).filter(each => !each.available).length;
   const stall = stalled.length ? `Held back because they have stopped answering: ${stalled.join(', ')}.` : '';
@@ -68,7 +70,9 @@ export function overload({ degradation, guards, missing }) {
     h('div', { role: 'status' }, h('h2', {}, title),
       open > 0 && badge('bad', `${plural(open, 'breaker')} open`),
       off > 0 && badge('warn', `${plural(off, 'feature')} off`)),
-    muted(detail));
+    muted(detail),
+    resources.map(each => muted(`Now ${each.name} has a limit of ${each.limit}. Held by: ${counts(each.holders)}. `
+      + `Waiting: ${counts(each.waiters)}. Refused: ${counts(each.refused)}.`)));
 }
 
 export function switches(data) {

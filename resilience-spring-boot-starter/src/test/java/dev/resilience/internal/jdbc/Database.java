@@ -1,6 +1,7 @@
 package dev.resilience.internal.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.resilience.annotation.Degradable;
@@ -213,8 +214,6 @@ abstract class Database {
     }
 
     void awaitDetachedWork() {
-        while (clock.timers() > 0) {
-            Thread.onSpinWait();
-        }
+        await().pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(1)).until(() -> clock.timers() == 0);
     }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.resilience.Apps;
 import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.Resilience;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.CountDownLatch;
@@ -70,11 +71,16 @@ abstract class StatementsContract extends Database {
 
     @Test
     void aWaitForThePoolEnds() throws SQLException {
+        Resilience resilience = context.getBean(Resilience.class);
         try (Connection only = pool.getConnection()) {
+            assertThat(stuck(() -> guarded.timed(this::rows))).isInstanceOf(DeadlineExceededException.class);
+            resilience.change("shedding.mode", "off"); // With no gate, the wait is inside the pool.
             assertThat(stuck(() -> guarded.timed(this::rows)))
                     .isInstanceOf(DeadlineExceededException.class)
                     .hasRootCauseInstanceOf(InterruptedException.class);
             assertThat(only.isValid(5)).isTrue();
+        } finally {
+            resilience.change("shedding.mode", "enforce");
         }
     }
 

@@ -7,6 +7,7 @@ import dev.resilience.Server;
 import dev.resilience.annotation.Degradable;
 import dev.resilience.core.ManualTime;
 import dev.resilience.core.Priority;
+import dev.resilience.core.spi.Engine;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.io.InputStream;
@@ -14,12 +15,15 @@ import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -29,44 +33,50 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RestController;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** A listener with no HTTP overloads the service on a manual clock. Real requests then meet it in that state. */
+/** Real requests queue for a pool whose one connection the test holds, on a manual clock. */
 @ParameterizedClass
 @EnumSource(names = {"SERVLET", "REACTIVE"})
 @ExtendWith(OutputCaptureExtension.class)
-@SuppressWarnings("FutureReturnValueIgnored") // Messages are sent and forgotten.
 class OverloadTest {
     private static final AtomicInteger OPEN = new AtomicInteger();
+
+    private static final Scheduler THREADS = Schedulers.fromExecutor(task -> new Thread(task).start());
 
     @Parameter
     WebApplicationType stack;
 
-    private final ArrayDeque<CompletableFuture<String>> queries = new ArrayDeque<>();
+    private final List<CompletableFuture<HttpResponse<String>>> crowd = new ArrayList<>();
+    private Connection held;
     private final List<Socket> sockets = new ArrayList<>();
     private Server server;
 
     static class Parts {
-        @Degradable(name = "indexing", priority = Priority.P2, fallback = "later")
-        CompletableFuture<String> onMessage(ArrayDeque<CompletableFuture<String>> database) {
-            database.add(new CompletableFuture<>());
-            return database.getLast();
+        private final JdbcTemplate jdbc;
+
+        Parts(JdbcTemplate jdbc) {
+            this.jdbc = jdbc;
         }
 
-        CompletableFuture<String> later() {
-            return CompletableFuture.completedFuture("later");
+        Mono<String> read(String text) {
+            return Mono.fromCallable(() -> jdbc.queryForObject("select ?", String.class, text))
+                    .subscribeOn(THREADS);
         }
 
         @Degradable(name = "tips", priority = Priority.P3, fallback = "none")
         Mono<String> tips() {
-            return Mono.just("tips");
+            return read("tips");
         }
 
         Mono<String> none() {
@@ -89,9 +99,15 @@ class OverloadTest {
         }
 
         @GetMapping("/reviews")
-        @Degradable(name = "reviews", priority = Priority.P3)
-        String reviews() {
-            return "reviews";
+        @Degradable(name = "reviews", priority = Priority.P2)
+        Mono<String> reviews() {
+            return parts.read("reviews");
+        }
+
+        @GetMapping("/banner")
+        @Degradable(name = "banner", priority = Priority.P3)
+        String banner() {
+            return "banner";
         }
 
         @GetMapping("/poll")
@@ -132,8 +148,11 @@ class OverloadTest {
     private void start(String... properties) {
         OPEN.set(0);
         Class<?> uploads = stack == WebApplicationType.SERVLET ? ServletUploads.class : ReactiveUploads.class;
-        server = new Server(stack, List.of(ManualTime.class, Parts.class, Pages.class, uploads), properties);
-        deliver(1, 600);
+        String[] all = Stream.concat(
+                        Stream.of(properties),
+                        Stream.of("spring.datasource.hikari.maximum-pool-size=1", "management.health.db.enabled=false"))
+                .toArray(String[]::new);
+        server = new Server(stack, List.of(ManualTime.class, Parts.class, Pages.class, uploads), all);
     }
 
     @AfterEach
@@ -144,24 +163,21 @@ class OverloadTest {
         server.close();
     }
 
-    /** The database answers one query in each step of 10 ms. */
-    private void deliver(int messagesPerStep, int steps) {
-        for (int step = 0; step < steps; step++) {
-            for (int message = 0; message < messagesPerStep; message++) {
-                server.bean(Parts.class).onMessage(queries);
-            }
-            server.bean(ManualTime.class).advance(Duration.ofMillis(10));
-            if (!queries.isEmpty()) {
-                queries.poll().complete("indexed");
-            }
+    private void queue(int requests) {
+        crowd.clear();
+        for (int request = 0; request < requests; request++) {
+            crowd.add(Queues.onNewThread(() -> server.get("/reviews")));
         }
+        Queues.awaitWaiters(server.bean(Engine.class), requests);
     }
 
-    private void flood() {
-        deliver(5, 100);
-        for (int message = 0; message < 5; message++) {
-            server.bean(Parts.class).onMessage(queries);
-        }
+    private void flood() throws SQLException {
+        held = server.bean(DataSource.class).getConnection();
+        queue(12);
+    }
+
+    private void pass(int millis) {
+        server.bean(ManualTime.class).advance(Duration.ofMillis(millis));
     }
 
     private JsonNode degradation() {
@@ -176,26 +192,38 @@ class OverloadTest {
     }
 
     @Test
-    void lowPrioritiesGiveWayWhileTheCorePathAndTheActuatorAnswer(CapturedOutput log) {
+    void lowPrioritiesGiveWayWhileTheCorePathAndTheActuatorAnswer(CapturedOutput log) throws SQLException {
         start();
         assertThat(server.get("/checkout").body()).isEqualTo("paid, tips");
+        assertThat(server.get("/reviews").body()).isEqualTo("reviews");
         flood();
 
-        assertThat(server.bean(Parts.class).onMessage(queries)).isCompletedWithValue("later");
-        HttpResponse<String> reviews = server.get("/reviews");
-        assertThat(reviews.statusCode()).isEqualTo(429);
-        assertThat(reviews.headers().firstValue("Retry-After")).contains("1");
         HttpResponse<String> checkout = server.get("/checkout");
         assertThat(checkout.body()).isEqualTo("paid, no tips");
         assertThat(checkout.headers().firstValue("Degraded")).contains("tips");
+        assertThat(server.get("/banner").body()).isEqualTo("banner");
+        pass(1200);
+        assertThat(crowd)
+                .allSatisfy(reply -> assertThat(reply.join().statusCode()).isEqualTo(429));
+        queue(3);
+        HttpResponse<String> reviews = server.get("/reviews");
+        assertThat(reviews.statusCode()).isEqualTo(429);
+        assertThat(reviews.headers().firstValue("Retry-After")).get().isIn("1", "2", "3");
+        assertThat(reviews.headers().firstValue("Resilience-Shed")).contains("P2");
+        assertThat(reviews.headers().firstValue("Degraded")).contains("reviews");
         assertThat(server.get("/actuator/health").statusCode()).isEqualTo(200);
         assertThat(degradation().at("/overload/shedding").asString()).isEqualTo("P2");
-        assertThat(degradation().at("/overload/reason").asString()).contains("calls are in flight");
-        assertThat(degradation().at("/features/reviews/counts/shed").asInt()).isEqualTo(1);
+        assertThat(degradation().at("/overload/reason").asString()).contains("the pool dataSource is full at 1");
+        assertThat(degradation().at("/overload/resources/0").toString())
+                .isEqualTo(
+                        "{'name':'the pool dataSource','limit':1,'holders':{'other work':1},'waiters':{'reviews':3},'refused':{'reviews':13,'tips':1}}"
+                                .replace('\'', '"'));
+        assertThat(degradation().at("/features/reviews/counts/shed").asInt()).isEqualTo(13);
         assertThat(level()).isEqualTo(2);
 
-        deliver(0, 50);
-        deliver(1, 300);
+        held.close();
+        assertThat(crowd).allSatisfy(reply -> assertThat(reply.join().body()).isEqualTo("reviews"));
+        pass(3000);
         assertThat(server.get("/reviews").body()).isEqualTo("reviews");
         assertThat(degradation().at("/overload/shedding").asString()).isEqualTo("none");
         assertThat(level()).isZero();
@@ -205,19 +233,21 @@ class OverloadTest {
     }
 
     @Test
-    void shadowModeReportsAndRefusesNothing() {
+    void shadowModeReportsAndRefusesNothing() throws SQLException {
         start("resilience.shedding.mode=shadow");
         flood();
+        pass(1200);
+        held.close();
 
-        assertThat(server.get("/reviews").body()).isEqualTo("reviews");
+        assertThat(crowd).allSatisfy(reply -> assertThat(reply.join().body()).isEqualTo("reviews"));
         assertThat(degradation().at("/overload/mode").asString()).isEqualTo("shadow");
         assertThat(degradation().at("/overload/shedding").asString()).isEqualTo("P2");
         assertThat(degradation().at("/features/reviews/counts/shadowed").asInt())
-                .isEqualTo(1);
+                .isEqualTo(12);
     }
 
     @Test
-    void openPollsStreamsAndUploadsNeitherCauseSheddingNorHideAFlood() throws IOException {
+    void openPollsStreamsAndUploadsNeitherCauseSheddingNorHideAFlood() throws IOException, SQLException {
         start();
         for (int each = 0; each < 50; each++) {
             open("GET /poll", "\r\n");
@@ -225,12 +255,14 @@ class OverloadTest {
             open("POST /upload", "Content-Type: text/plain\r\nContent-Length: 100\r\n\r\nthe first part");
         }
         await().atMost(Duration.ofSeconds(30)).until(() -> OPEN.get() == 150);
-        deliver(1, 500);
+        pass(5000);
 
-        assertThat(degradation().at("/features/indexing/counts/shed").asInt()).isZero();
+        assertThat(level()).isZero();
         assertThat(server.get("/reviews").body()).isEqualTo("reviews");
         flood();
-        assertThat(server.get("/reviews").statusCode()).isEqualTo(429);
+        pass(1200);
+        assertThat(crowd)
+                .allSatisfy(reply -> assertThat(reply.join().statusCode()).isEqualTo(429));
     }
 
     private void open(String request, String rest) throws IOException {

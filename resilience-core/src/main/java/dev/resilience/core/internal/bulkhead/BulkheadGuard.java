@@ -3,6 +3,7 @@ package dev.resilience.core.internal.bulkhead;
 import dev.resilience.core.BulkheadFullException;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Priority;
+import dev.resilience.core.internal.gate.Gate;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CallSite;
 import dev.resilience.core.spi.Decision;
@@ -37,35 +38,39 @@ public final class BulkheadGuard extends NamedGuard<BulkheadSettings> {
     }
 
     private Decision acquire(Call call, @Nullable String key) {
-        if (slots.take(key)) {
-            return admit(call, key);
+        Slots.KeyGate gate = slots.open(key);
+        if (gate.tryEnter(0)) {
+            return admit(call, gate);
         }
         long wait = enforcer.isEnforcing() ? call.limitWait(settings().maxWait().toNanos()) : 0;
-        Slots.Waiter waiter =
-                wait == 0 ? null : slots.join(key, Objects.requireNonNullElse(call.priority(), Priority.P1));
+        Gate.Waiter waiter = wait == 0 ? null : gate.tryJoin(Objects.requireNonNullElse(call.priority(), Priority.P1));
         if (waiter == null) {
-            return full();
+            return full(gate);
         }
         return new Decision.Wait(
-                wait, waiter.signal(), () -> slots.leave(key, waiter) ? admit(call, key) : full(), () -> {
-                    if (slots.leave(key, waiter)) {
-                        slots.release(key);
+                wait, waiter.signal, () -> gate.endWait(waiter) ? admit(call, gate) : full(gate), () -> {
+                    if (gate.endWait(waiter)) {
+                        gate.release();
                     }
-                    return full();
+                    return full(gate);
                 });
     }
 
-    private Decision full() {
+    private Decision full(Slots.KeyGate gate) {
+        gate.close();
         return refuse(refused, new BulkheadFullException(name()));
     }
 
-    private Permit admit(Call admittedCall, @Nullable String key) {
+    private Permit admit(Call admittedCall, Slots.KeyGate gate) {
         admitted.increment();
         admittedCall.watchWork();
         return new Permit() {
             @Override
             public Decision release(Call call) {
-                call.whenWorkEnds(() -> slots.release(key));
+                call.whenWorkEnds(() -> {
+                    gate.release();
+                    gate.close();
+                });
                 return DONE;
             }
 

@@ -1,17 +1,14 @@
 package dev.resilience.core.internal.bulkhead;
 
 import dev.resilience.core.Priority;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.List;
+import dev.resilience.core.internal.gate.Gate;
 import java.util.Map;
-import java.util.Objects;
-import java.util.TreeSet;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A bulkhead's slots and waiters, by key. A key has an entry only while it has calls, so calls bound the memory. */
+/** A bulkhead's gates: one for calls with no key, and one for each key that has calls. So calls bound the memory. */
 final class Slots {
     /**
      * The places for waiters that all keys share. A queue may grow only while it is shorter than the number that are
@@ -22,91 +19,83 @@ final class Slots {
     /** Every key may have this many waiters, however many others are flooded. */
     private static final int OWN_PLACES = 32;
 
-    /** A call that waits. The signal says that it has been given a slot, or that its time is up. */
-    record Waiter(Priority priority, long order, CompletableFuture<@Nullable Void> signal) {}
+    /** One key's gate. */
+    final class KeyGate extends Gate<Gate.Waiter> {
+        private final @Nullable String key;
 
-    private static final class Compartment {
-        final TreeSet<Waiter> waiters =
-                new TreeSet<>(Comparator.comparing(Waiter::priority).thenComparingLong(Waiter::order));
-        int running;
+        /** The calls that have opened it. Only the map's {@code compute} changes this. */
+        private int users;
+
+        private KeyGate(@Nullable String key) {
+            super(limit);
+            this.key = key;
+        }
+
+        /** Joins the queue, unless it is full. */
+        @Nullable
+        Waiter tryJoin(Priority priority) {
+            if (waiting() >= Math.max(OWN_PLACES, SHARED_PLACES - waitingInAll.get())) {
+                return null;
+            }
+            Waiter waiter = new Waiter(priority.ordinal(), 0);
+            join(waiter);
+            return waiter;
+        }
+
+        @Override
+        protected void onJoin(Waiter waiter) {
+            waitingInAll.incrementAndGet();
+        }
+
+        @Override
+        protected void onLeave(Waiter waiter, boolean admitted) {
+            waitingInAll.decrementAndGet();
+        }
+
+        /** Ends the use that {@link Slots#open} began. */
+        void close() {
+            if (key != null) {
+                keyed.compute(key, (same, gate) -> --users == 0 ? null : gate);
+            }
+        }
     }
 
-    private final Map<@Nullable String, Compartment> compartments = new HashMap<>();
-    private int limit;
-    private int running;
-    private int waiting;
-    private long arrivals;
+    private final Map<String, KeyGate> keyed = new ConcurrentHashMap<>();
+    private final AtomicInteger waitingInAll = new AtomicInteger();
+    private final KeyGate keyless;
+    private volatile int limit;
 
     Slots(int limit) {
         this.limit = limit;
+        keyless = new KeyGate(null);
     }
 
-    synchronized boolean take(@Nullable String key) {
-        Compartment compartment = compartments.computeIfAbsent(key, absent -> new Compartment());
-        if (compartment.running >= limit) {
-            return false;
+    /** The key's gate, which the caller must close once it neither waits nor holds a permit. */
+    KeyGate open(@Nullable String key) {
+        if (key == null) {
+            return keyless;
         }
-        compartment.running++;
-        running++;
-        return true;
-    }
-
-    /** Joins the queue, unless it is full. If a slot has come free meanwhile, the signal is complete at once. */
-    synchronized @Nullable Waiter join(@Nullable String key, Priority priority) {
-        Waiter waiter = new Waiter(priority, arrivals++, new CompletableFuture<>());
-        if (take(key)) {
-            waiter.signal.complete(null);
-            return waiter;
+        KeyGate gate = keyed.compute(key, (same, known) -> {
+            KeyGate used = known != null ? known : new KeyGate(key);
+            used.users++;
+            return used;
+        });
+        if (gate.limit() != limit) { // It was created during a resize.
+            gate.setLimit(limit);
         }
-        TreeSet<Waiter> queue = Objects.requireNonNull(compartments.get(key)).waiters;
-        if (queue.size() >= Math.max(OWN_PLACES, SHARED_PLACES - waiting)) {
-            return null;
-        }
-        queue.add(waiter);
-        waiting++;
-        return waiter;
-    }
-
-    /** Leaves the queue, and answers whether the waiter had been given a slot. */
-    synchronized boolean leave(@Nullable String key, Waiter waiter) {
-        boolean queued = Objects.requireNonNull(compartments.get(key)).waiters.remove(waiter);
-        waiting -= queued ? 1 : 0;
-        return !queued;
-    }
-
-    void release(@Nullable String key) {
-        List<Waiter> served = new ArrayList<>(0);
-        synchronized (this) {
-            Compartment compartment = Objects.requireNonNull(compartments.get(key));
-            compartment.running--;
-            running--;
-            serve(compartment, served);
-            if (compartment.running == 0) {
-                compartments.remove(key);
-            }
-        }
-        served.forEach(waiter -> waiter.signal.complete(null));
+        return gate;
     }
 
     void resize(int next) {
-        List<Waiter> served = new ArrayList<>();
-        synchronized (this) {
-            limit = next;
-            compartments.values().forEach(compartment -> serve(compartment, served));
-        }
-        served.forEach(waiter -> waiter.signal.complete(null));
+        limit = next;
+        gates().forEach(gate -> gate.setLimit(next));
     }
 
-    private void serve(Compartment compartment, List<Waiter> served) {
-        while (compartment.running < limit && !compartment.waiters.isEmpty()) {
-            served.add(compartment.waiters.pollFirst());
-            compartment.running++;
-            running++;
-            waiting--;
-        }
+    private Stream<KeyGate> gates() {
+        return Stream.concat(Stream.of(keyless), keyed.values().stream());
     }
 
-    synchronized Map<String, Object> state() {
-        return Map.of("running", running, "waiting", waiting);
+    Map<String, Object> state() {
+        return Map.of("running", gates().mapToInt(Gate::inside).sum(), "waiting", waitingInAll.get());
     }
 }

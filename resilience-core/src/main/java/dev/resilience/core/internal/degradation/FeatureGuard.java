@@ -17,6 +17,7 @@ import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.core.spi.Permit;
 import dev.resilience.core.spi.Policy;
 import dev.resilience.core.spi.Request;
+import dev.resilience.core.spi.Traffic;
 import dev.resilience.core.spi.Work;
 import dev.resilience.core.spi.settings.Mode;
 import dev.resilience.core.spi.settings.Values;
@@ -24,6 +25,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -33,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * A feature is two policies. The outer one turns a refusal or failure into a stale value or a fallback. The inner one,
  * the gate, refuses while a switch says so or the service is overloaded.
  */
-public final class FeatureGuard extends NamedGuard<FeatureSettings> {
+public final class FeatureGuard extends NamedGuard<FeatureSettings> implements OverloadControl.Feature {
 
     private final LongAdder served = counter("served");
     private final LongAdder off = counter("off");
@@ -48,7 +50,7 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> {
     private FeatureGuard(GuardKind.Definition definition) {
         super(definition);
         this.switches = (DegradationSwitches) engine.switches();
-        this.admission = engine.overload().admission(name(), enforcer, counter("shed"));
+        this.admission = engine.overload().admission(name(), name(), enforcer, counter("shed"));
         engine.overload().expectPriorities();
         this.staleValues = new StaleValues(engine.time(), switches.staleBudget());
         engine.onClose(staleValues::close);
@@ -81,7 +83,8 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> {
                 new Policy.Placed(Kind.FEATURE, 0, substitute(stalePolicy, fallback)),
                 new Policy.Placed(Kind.FEATURE, 1, engine.traffic().counter()),
                 new Policy.Placed(Kind.FEATURE, 1, call -> gate(call, own.writes())),
-                admission.meter());
+                admission.forFeature(
+                        this, call -> own.fallback() != null || stalePolicy != null || fallback.apply(call) != null));
         return (stalePolicy == null ? always : Stream.concat(always, Stream.of(stalePolicy.invalidationPolicy())))
                 .toList();
     }
@@ -96,17 +99,26 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> {
         call.setPriority(settings().priority());
         String why = whyOff(writes);
         if (why == null) {
-            return admit(call);
+            return Decision.PASS;
         }
         return refuse(off, new FeatureOffException(name(), why));
     }
 
-    private Decision admit(Call call) {
-        FeatureSettings settings = settings();
-        if (settings.mode() == Mode.OFF || settings.state() == FeatureSettings.State.ON) {
-            return Decision.PASS;
-        }
-        return admission.admit(call, settings.priority());
+    @Override
+    public Priority priority() {
+        return settings().priority();
+    }
+
+    @Override
+    public void onRefusedEarly(Call call) {
+        failed.increment();
+        markRequest(call);
+        Objects.requireNonNull(call.request()).noteFeature(priority(), Traffic.Result.REFUSED);
+    }
+
+    @Override
+    public boolean isExempt() {
+        return mode() == Mode.OFF || settings().state() == FeatureSettings.State.ON;
     }
 
     private @Nullable String whyOff(boolean writes) {

@@ -91,6 +91,7 @@ final class BlockingDriver {
     private static Decision await(CallState call, Decision.Wait wait) throws ExecutionException {
         TimeSource time = call.plan.engine.time();
         long start = time.nanos();
+        call.hasWaited = true;
         Runnable cancel = time.schedule(wait.nanos(), () -> wait.signal().complete(null));
         try {
             wait.signal().get();

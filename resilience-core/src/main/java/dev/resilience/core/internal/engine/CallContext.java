@@ -17,6 +17,12 @@ public abstract sealed class CallContext implements Call permits CallState {
     public record CallerSnapshot(
             @Nullable String user, @Nullable Request request) {}
 
+    /** What overload control keeps for a call. */
+    public interface Admitted {
+        /** The call, or work nested in it, may have changed stored data. */
+        void noteWrite();
+    }
+
     final CompiledPlan plan;
 
     @Nullable
@@ -25,7 +31,7 @@ public abstract sealed class CallContext implements Call permits CallState {
     private @Nullable CallContext parent;
     private @Nullable CallerSnapshot caller;
     private @Nullable Priority priority;
-    private @Nullable Object ticket;
+    private @Nullable Admitted ticket;
     private @Nullable WriteRecord writes;
     private @Nullable Attachment attachments;
 
@@ -53,9 +59,7 @@ public abstract sealed class CallContext implements Call permits CallState {
         fork.writes = writes;
         fork.attachments = attachments;
         fork.caller = inheritedCaller();
-        for (CallContext each = this; each != null && fork.ticket == null; each = each.parent) {
-            fork.ticket = each.ticket;
-        }
+        fork.ticket = ticket();
     }
 
     @Override
@@ -161,12 +165,12 @@ public abstract sealed class CallContext implements Call permits CallState {
         return limit == null || nanos == 0 ? nanos : Math.min(nanos, limit.remainingNanos());
     }
 
-    /** The state that automatic shedding keeps for the latest attempt. */
-    public @Nullable Object ticket() {
-        return ticket;
+    /** The ticket of the latest attempt, or else of the nearest call around this one. */
+    public @Nullable Admitted ticket() {
+        return ticket != null || parent == null ? ticket : parent.ticket();
     }
 
-    public void setTicket(Object ticket) {
+    public void setTicket(Admitted ticket) {
         this.ticket = ticket;
     }
 }

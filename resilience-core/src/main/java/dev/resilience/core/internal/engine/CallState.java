@@ -1,11 +1,13 @@
 package dev.resilience.core.internal.engine;
 
 import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.OverloadedException;
 import dev.resilience.core.internal.deadline.AttemptDeadline;
 import dev.resilience.core.internal.deadline.DeadlineInterrupter;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.Decision;
+import dev.resilience.core.spi.Host;
 import dev.resilience.core.spi.Interrupter;
 import dev.resilience.core.spi.Outcome;
 import dev.resilience.core.spi.Permit;
@@ -31,6 +33,9 @@ public final class CallState extends CallContext {
     private boolean enforced;
     private boolean stopwatchStarted;
     private long attemptStart;
+
+    /** Whether a policy made it wait, perhaps after its deadline had started. */
+    boolean hasWaited;
 
     private long spent;
 
@@ -75,7 +80,8 @@ public final class CallState extends CallContext {
         if (own == null) {
             return work.run(this);
         }
-        Interrupter interrupter = new DeadlineInterrupter(own, plan.startsImmediately && detachedExecutor() == null);
+        Interrupter interrupter =
+                new DeadlineInterrupter(own, plan.startsImmediately && !hasWaited && detachedExecutor() == null);
         try (interrupter) {
             return work.run(this);
         }
@@ -335,6 +341,11 @@ public final class CallState extends CallContext {
     @Override
     public void fail(Throwable error) {
         Throwable cause = unwrap(error);
+        OverloadedException shed = shedInside(cause, plan.engine.host());
+        if (shed != null) {
+            end(shed, Outcome.REFUSED);
+            return;
+        }
         Outcome classified = plan.rules.classify(cause, plan.engine.host());
         AttemptDeadline limit = deadline();
         // An interrupt from a deadline is a failure, not a cancellation: a breaker inside an outer timeout must learn
@@ -364,6 +375,15 @@ public final class CallState extends CallContext {
      */
     void abort(Throwable error) {
         end(error, error instanceof Error ? Outcome.FATAL : Outcome.BUSINESS);
+    }
+
+    /** A refusal at a pool's gate comes through the data access library, which may wrap it. */
+    private static @Nullable OverloadedException shedInside(Throwable error, Host host) {
+        Throwable cause = error.getCause();
+        if (cause == null || !host.isWrapper(error)) {
+            return null;
+        }
+        return cause instanceof OverloadedException shed ? shed : shedInside(cause, host);
     }
 
     private static Throwable unwrap(Throwable error) {

@@ -53,6 +53,10 @@ final class PendingWrite implements WriteLog.Pending {
     @Override
     public void end(boolean mayHaveTakenEffect) {
         long now = call.plan.engine.time().nanos();
+        CallContext.Admitted ticket = call.ticket();
+        if (ticket != null && mayHaveTakenEffect) {
+            ticket.noteWrite();
+        }
         if (record != null) {
             record.end(mayHaveTakenEffect, now);
         }

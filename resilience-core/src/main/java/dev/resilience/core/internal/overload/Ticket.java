@@ -1,82 +1,180 @@
 package dev.resilience.core.internal.overload;
 
+import dev.resilience.core.internal.engine.CallContext;
+import dev.resilience.core.internal.engine.CallState;
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.OverloadControl;
+import dev.resilience.core.spi.Request;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
-/** One admitted call. While a nested call runs, the time and the load are that call's, not this one's. */
-final class Ticket {
-    private static final AtomicLongFieldUpdater<Ticket> STATE =
-            AtomicLongFieldUpdater.newUpdater(Ticket.class, "state");
-    private static final int NESTED_BITS = 20;
-    private static final long NESTED = (1L << NESTED_BITS) - 1;
-    private static final long FINISHED = -1;
+/** One call of a feature, or one request. The outermost ticket, the root, also holds what concerns the whole request or job. */
+final class Ticket implements CallContext.Admitted {
+    private static final AtomicLongFieldUpdater<Ticket> EXCUSED =
+            AtomicLongFieldUpdater.newUpdater(Ticket.class, "excused");
 
-    final Route route;
-    /** Whether this call, or one around it, was let in on the strength of a priority. */
-    final boolean ranked;
+    private static final AtomicReferenceFieldUpdater<Ticket, @Nullable String> CALLER =
+            AtomicReferenceFieldUpdater.newUpdater(Ticket.class, String.class, "caller");
 
-    private final @Nullable Ticket parent;
-    private final Calibration.@Nullable Sample sample;
-    private final long start;
-    /**
-     * Low bits: the nested calls now running. High bits, in microseconds: while there are none, the time that nested
-     * calls have taken; otherwise the time that this call has taken itself. Each is the age less the other.
-     */
-    private volatile long state;
+    /** Whether a call may be refused. */
+    enum Refusal {
+        ALLOWED,
+        /** Work with no priority: only while P0 or P1 work waits for the same resource. */
+        FOR_IMPORTANT_WORK,
+        /** Work that nobody waits for: only beyond the bound on waiters. */
+        AT_THE_BOUND,
+        NEVER;
 
-    Ticket(Route route, boolean ranked, @Nullable Ticket parent, Calibration.@Nullable Sample sample, long now) {
-        this.route = route;
-        this.ranked = ranked;
-        this.sample = sample;
-        this.start = now;
-        this.parent = parent != null && parent.nest(1, now) ? parent : null;
-        route.inFlight.incrementAndGet();
-    }
-
-    /** Whether the call is in its route's count at this moment. */
-    boolean working() {
-        return (state & NESTED) == 0;
-    }
-
-    /** Ends the call, and ignores a repeat. Only a call that was answered shows how long the work takes. */
-    void finish(boolean answered, long now) {
-        long last = STATE.getAndSet(this, FINISHED);
-        if (last == FINISHED) {
-            return;
-        }
-        long nanos = (last >>> NESTED_BITS) * 1000;
-        if ((last & NESTED) == 0) {
-            route.inFlight.decrementAndGet();
-            nanos = now - start - nanos;
-        }
-        route.record(answered, nanos);
-        if (sample != null) {
-            sample.finish(answered, nanos);
-        }
-        if (parent != null) {
-            parent.nest(-1, now);
+        boolean allows(boolean delaysImportantWork) {
+            return this == ALLOWED || (this == FOR_IMPORTANT_WORK && delaysImportantWork);
         }
     }
 
-    private boolean nest(int change, long now) {
-        while (true) {
-            long last = state;
-            long before = last & NESTED;
-            long after = before + change;
-            if (last == FINISHED || after == NESTED) {
-                return false;
-            }
-            boolean handover = before == 0 || after == 0;
-            long micros = last >>> NESTED_BITS;
-            if (handover) {
-                micros = Math.max(0, (now - start) / 1000 - micros);
-            }
-            if (STATE.compareAndSet(this, last, micros << NESTED_BITS | after)) {
-                if (handover) {
-                    route.inFlight.addAndGet(-change);
-                }
+    final Flow flow;
+    final @Nullable Ticket parent;
+    final Ticket root;
+    final Thread thread = Thread.currentThread();
+    final boolean hasFallback;
+    final boolean exempt;
+
+    /** If this call is a lesser part of more important work, the rank of that work. Otherwise null. */
+    final @Nullable Rank page;
+
+    volatile Rank rank;
+    long start;
+    OverloadControl.@Nullable Feature feature;
+
+    @Nullable
+    SheddingGate waitedAt;
+
+    @Nullable
+    SheddingGate refusedAt;
+
+    /** Whether it passed its flow's gate. If not, the call around it answers for its time. */
+    boolean gated;
+
+    /** The connection that it holds on its own thread, or without one. */
+    volatile ConnectionGate.@Nullable Held lease;
+
+    // Only a root uses these.
+    OverloadControl.@Nullable Background background;
+
+    @Nullable
+    Request request;
+
+    volatile @Nullable String caller;
+    volatile Rank reached = Rank.P3;
+    volatile @Nullable Ticket firstFeature;
+    volatile boolean severalFeatures;
+    volatile int writes;
+    volatile boolean ended;
+
+    private final int writesAtStart;
+    private volatile long excused;
+
+    Ticket(Flow flow, @Nullable Ticket parent, Rank rank, boolean hasFallback, boolean exempt) {
+        this.flow = flow;
+        this.parent = parent;
+        this.root = parent == null ? this : parent.root;
+        this.rank = rank;
+        this.hasFallback = hasFallback;
+        this.exempt = exempt;
+        this.writesAtStart = root.writes;
+        Rank around = parent == null ? rank : parent.rank.orBetter(root.reached);
+        this.page = around.outranks(rank) && around != Rank.NONE ? around : null;
+    }
+
+    /** The nearest ticket of this call or those around it. */
+    static @Nullable Ticket of(@Nullable Call call) {
+        return call == null ? null : (Ticket) CallState.of(call).ticket();
+    }
+
+    @Override
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Only whether it has changed matters.
+    public void noteWrite() {
+        root.writes++;
+    }
+
+    /** Whether a feature around this call has been admitted with a priority that is no higher. */
+    boolean isCoveredByParent() {
+        for (Ticket each = parent; each != null; each = each.parent) {
+            if (each.isFeature() && !each.rank.outranks(rank)) {
                 return true;
             }
         }
+        return false;
+    }
+
+    /** Tells the root what its request or job has reached. */
+    void noteInRoot() {
+        if (rank.outranks(root.reached)) {
+            root.reached = rank;
+        }
+        if (root.firstFeature == null) {
+            root.firstFeature = this;
+        } else if (root.equals(parent)) {
+            root.severalFeatures = true;
+        }
+    }
+
+    /** The gate of the last pool that it borrowed from. */
+    @Nullable
+    SheddingGate pool() {
+        ConnectionGate.Held held = lease;
+        return held == null ? null : held.gate();
+    }
+
+    @Nullable
+    String replaceCaller(@Nullable String next) {
+        return CALLER.getAndSet(this, next);
+    }
+
+    boolean isFeature() {
+        return parent != null || request == null;
+    }
+
+    /** Such a call must not wait at a flow's gate, because those inside may be waiting for its connection. */
+    boolean holdsConnection() {
+        ConnectionGate.Held held = lease;
+        return (held != null && held.isHeld()) || (parent != null && parent.holdsConnection());
+    }
+
+    boolean holdsServerThread() {
+        return root.request != null && !root.ended && root.thread.equals(Thread.currentThread());
+    }
+
+    Refusal refusal(Call call, boolean blocks) {
+        boolean partWithNoWrite = parent != null && hasFallback && root.writes == writesAtStart;
+        if (exempt || (root.writes > 0 && !partWithNoWrite)) {
+            return Refusal.NEVER;
+        }
+        boolean unawaited = root.background != null || (blocks && call.request() == null && call.deadline() == null);
+        if (unawaited && !flow.controller.host.isBacklogged() && !(rank == Rank.P3 && hasFallback)) {
+            return Refusal.AT_THE_BOUND;
+        }
+        return rank == Rank.NONE ? Refusal.FOR_IMPORTANT_WORK : Refusal.ALLOWED;
+    }
+
+    /** Takes time that was spent at a gate, or behind another flow's, out of this call's latency. */
+    void excuse(long nanos) {
+        if (gated) {
+            EXCUSED.addAndGet(this, nanos);
+        } else if (parent != null) {
+            parent.excuse(nanos);
+        }
+    }
+
+    /** Tells the flows that this call belongs to that it has begun (1) or ended (-1) a wait at another gate. */
+    void countWait(int change) {
+        for (Ticket each = this; each != null; each = each.parent) {
+            if (each.gated) {
+                each.flow.waitingElsewhere.addAndGet(change);
+            }
+        }
+    }
+
+    long latency(long now) {
+        return Math.max(0, now - start - excused);
     }
 }

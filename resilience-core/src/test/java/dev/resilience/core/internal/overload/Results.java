@@ -1,75 +1,62 @@
 package dev.resilience.core.internal.overload;
 
-import java.util.Arrays;
+import dev.resilience.core.spi.Outcome;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
 
-/** How one feature's calls ended, by the tenth of a second in which they were sent. */
+/** What became of one kind of request or call. Each query is for those that began between two times, in seconds. */
 final class Results {
-    enum End {
-        IN_TIME,
-        LOST,
-        SHED
+    /** One request. Until it ends, it has no outcome. */
+    static final class Entry {
+        double start;
+        double latency = Double.POSITIVE_INFINITY;
+        Outcome outcome;
     }
 
-    private static final int SLOTS = 6000;
+    private final List<Entry> entries = new ArrayList<>();
 
-    private final long[] sent = new long[SLOTS];
-    private final long[] inTime = new long[SLOTS];
-    private final long[] shed = new long[SLOTS];
-    private final double[] slowestRefusal = new double[SLOTS];
-    private float[] answers = new float[1024];
-    private int size;
+    /** How long a client waits. Its work goes on after it has hung up. */
+    double patience = 1;
 
-    void sent(double at) {
-        sent[slot(at)]++;
+    Entry begin(double start) {
+        Entry entry = new Entry();
+        entry.start = start;
+        entries.add(entry);
+        return entry;
     }
 
-    void add(double sentAt, double now, End end) {
-        int slot = slot(sentAt);
-        if (end == End.SHED) {
-            shed[slot]++;
-            slowestRefusal[slot] = Math.max(slowestRefusal[slot], now - sentAt);
-            return;
-        }
-        inTime[slot] += end == End.IN_TIME ? 1 : 0;
-        answers = size == answers.length ? Arrays.copyOf(answers, 2 * size) : answers;
-        answers[size++] = (float) sentAt;
-        answers[size++] = (float) (now - sentAt);
+    private Stream<Entry> between(double from, double to) {
+        return entries.stream().filter(entry -> entry.start >= from && entry.start < to);
     }
 
     long inTime(double from, double to) {
-        return sum(inTime, from, to);
+        return between(from, to)
+                .filter(entry -> entry.outcome == Outcome.SUCCESS && entry.latency <= patience)
+                .count();
     }
 
     long shed(double from, double to) {
-        return sum(shed, from, to);
+        return between(from, to)
+                .filter(entry -> entry.outcome == Outcome.REFUSED)
+                .count();
     }
 
-    /** The percentage of requests that were answered before their client hung up. */
+    /** The percentage that was answered in time. */
     double success(double from, double to) {
-        return 100.0 * inTime(from, to) / sum(sent, from, to);
-    }
-
-    double slowestRefusal(double from, double to) {
-        return Arrays.stream(slowestRefusal, slot(from), slot(to)).max().orElseThrow();
+        return 100.0 * inTime(from, to) / between(from, to).count();
     }
 
     double p99(double from, double to) {
-        float[] latencies = new float[size / 2];
-        int count = 0;
-        for (int i = 0; i < size; i += 2) {
-            if (answers[i] >= from && answers[i] < to) {
-                latencies[count++] = answers[i + 1];
-            }
-        }
-        Arrays.sort(latencies, 0, count);
-        return latencies[(int) (count * 0.99)];
+        return p99Of(between(from, to).filter(entry -> entry.outcome != Outcome.REFUSED));
     }
 
-    private static long sum(long[] counts, double from, double to) {
-        return Arrays.stream(counts, slot(from), slot(to)).sum();
+    double p99OfRefusals(double from, double to) {
+        return p99Of(between(from, to).filter(entry -> entry.outcome == Outcome.REFUSED));
     }
 
-    private static int slot(double time) {
-        return (int) (time * 10 + 1e-6);
+    private static double p99Of(Stream<Entry> some) {
+        double[] sorted = some.mapToDouble(entry -> entry.latency).sorted().toArray();
+        return sorted.length == 0 ? Double.POSITIVE_INFINITY : sorted[(int) (0.99 * sorted.length)];
     }
 }

@@ -2,6 +2,7 @@ package dev.resilience.core.internal.overload;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.resilience.core.Event;
 import dev.resilience.core.Kind;
@@ -9,6 +10,7 @@ import dev.resilience.core.ManualTime;
 import dev.resilience.core.OverloadedException;
 import dev.resilience.core.Priority;
 import dev.resilience.core.Resilience;
+import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.GuardKind;
 import dev.resilience.core.spi.Host;
@@ -16,23 +18,33 @@ import dev.resilience.core.spi.OverloadControl;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.assertj.core.api.InstanceOfAssertFactories;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Shedding as guarded calls meet it. The bottleneck answers one call every 10 ms. */
+/** Shedding as guarded calls meet it. The bottleneck answers one call every 10 ms, and the test's thread may not wait. */
 class SheddingTest {
     private final ManualTime time = new ManualTime();
-    private final Engine engine = Engine.create(time, Host.NONE);
+    private final Engine engine = Engine.create(time, new Host() {
+        @Override
+        public boolean mayBlock() {
+            return false;
+        }
+    });
     private final Resilience resilience = engine.resilience();
     private final ArrayDeque<CompletableFuture<String>> queue = new ArrayDeque<>();
     private final List<String> changes = new ArrayList<>();
 
     @BeforeEach
     void serveCalmly() {
+        CurrentCall.setRequest(new Service.UserRequest(null));
         resilience.define(Kind.FEATURE, "checkout", Map.of("priority", "P0"));
         resilience.define(Kind.FEATURE, "adverts", Map.of("priority", "P3"));
         resilience.addListener(event -> {
@@ -42,6 +54,11 @@ class SheddingTest {
         });
         offer("adverts", 1, 300);
         offer("checkout", 1, 300);
+    }
+
+    @AfterEach
+    void endRequest() {
+        CurrentCall.setRequest(null);
     }
 
     private CompletableFuture<String> query() {
@@ -63,7 +80,7 @@ class SheddingTest {
 
     /** Leaves the service with more calls in flight than it has room for. */
     private void overload(String guard) {
-        offer(guard, 3, 200);
+        offer(guard, 3, 500);
         IntStream.range(0, 10).forEach(call -> {
             var unused = resilience.guard(guard).callAsync(this::query);
         });
@@ -89,7 +106,9 @@ class SheddingTest {
         assertThatThrownBy(() -> resilience.guard("adverts").call(() -> "fresh"))
                 .isInstanceOfSatisfying(
                         OverloadedException.class,
-                        shed -> assertThat(shed.retryAfter()).contains(Duration.ofSeconds(1)));
+                        shed -> assertThat(shed.retryAfter())
+                                .get(InstanceOfAssertFactories.DURATION)
+                                .isBetween(Duration.ofSeconds(1), Duration.ofSeconds(3)));
         assertThat(resilience.guard("checkout").call(() -> "fresh")).isEqualTo("fresh");
         assertThat(count("shed")).isPositive();
     }
@@ -155,34 +174,26 @@ class SheddingTest {
     }
 
     @Test
-    void nestedCallsThatRaceTheirParentLeaveNothingInFlight() {
-        Route page = new Route("page");
-        Route part = new Route("part");
-        for (int round = 0; round < 2_000; round++) {
-            Ticket parent = new Ticket(page, true, null, null, 0);
-            IntStream.range(0, 8)
-                    .parallel()
-                    .forEach(call -> (call == 4 ? parent : new Ticket(part, true, parent, null, 1)).finish(true, 2));
+    void retryAfterVariesSoThatClientsDoNotAllReturnAtOnce() {
+        overload("adverts");
+        Set<Duration> waits = new HashSet<>();
+        for (int call = 0; call < 200; call++) {
+            waits.add(catchThrowableOfType(
+                            OverloadedException.class,
+                            () -> resilience.guard("adverts").call(() -> ""))
+                    .retryAfter()
+                    .orElseThrow());
         }
 
-        assertThat(page.inFlight).hasValue(0);
-        assertThat(part.inFlight).hasValue(0);
+        assertThat(waits).hasSize(3);
     }
 
     @Test
-    void theTimeOfOverlappingNestedCallsIsTakenFromTheirParentOnce() {
-        long ms = 1_000_000;
-        Route page = new Route("page");
-        Route part = new Route("part");
-        Ticket parent = new Ticket(page, true, null, null, 0);
-        Ticket first = new Ticket(part, true, parent, null, 10 * ms);
-        Ticket second = new Ticket(part, true, parent, null, 20 * ms);
-        assertThat(page.inFlight).hasValue(0);
-        first.finish(true, 50 * ms);
-        second.finish(true, 60 * ms);
-        parent.finish(true, 65 * ms);
-        page.collect(0.1, 2, new Capacity(), 0);
+    void ofAJobsWorkOnlyP3WithAFallbackIsShed() {
+        overload("adverts");
+        CurrentCall.setRequest(null);
 
-        assertThat(page.baseline).isEqualTo(0.015);
+        assertThat(adverts()).isEqualTo("fallback");
+        assertThat(resilience.guard("adverts").call(() -> "fresh")).isEqualTo("fresh");
     }
 }

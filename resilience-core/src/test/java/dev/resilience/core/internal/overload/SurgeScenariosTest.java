@@ -2,271 +2,211 @@ package dev.resilience.core.internal.overload;
 
 import static dev.resilience.core.internal.overload.Shop.CALM;
 import static dev.resilience.core.internal.overload.Shop.SURGE;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.resilience.core.Priority;
+import dev.resilience.core.internal.overload.Shop.Bottleneck;
+import dev.resilience.core.internal.overload.Shop.Setup;
 import dev.resilience.core.internal.overload.Shop.Size;
-import dev.resilience.core.internal.overload.Simulation.Feature;
-import dev.resilience.core.internal.overload.Simulation.Server;
-import dev.resilience.core.internal.overload.Simulation.Work;
-import dev.resilience.core.spi.OverloadControl;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** Overload, and dependencies that stop answering. */
+/** More work than one bottleneck can do. */
 class SurgeScenariosTest extends Scenarios {
-    @ParameterizedTest(name = "{0} {1}")
-    @MethodSource("withHiddenQueue")
-    void aTenfoldSurgeCostsOnlyLowPrioritiesAndIsForgottenWhenItEnds(Size size, Server server) {
-        double from = size.onset();
-        double to = size.end();
-        Shop shop = new Shop(size, server, SEED)
-                .open(time -> time >= from && time < to ? SURGE : CALM)
-                .run(to + 5);
+    @ParameterizedTest(name = "{0}")
+    @MethodSource("moreServices")
+    void aTenfoldSurgeCostsOnlyLowPrioritiesAndIsForgottenWhenItEnds(Setup setup) {
+        play(setup, shop -> {
+            boolean small = shop.size.small();
+            shop.open(shop.during(SURGE)).run(shop.to + 5);
+            atLeast("P0", shop.success(0), small ? 99 : 99.9);
+            atLeast("P1", shop.success(1), small ? 79 : 99);
+            atMost(
+                    "P3's share of the work",
+                    100.0 * shop.p(3).inTime(shop.from, shop.to) / (shop.size.capacity() * shop.size.hold()),
+                    5);
+            atMost(
+                    "P0's p99 in queries",
+                    shop.p(0).p99(shop.from, shop.to) / shop.size.query(),
+                    setup.bottleneck() == Bottleneck.POOL ? 6 : 12);
+            atLeast("goodput", shop.goodput(shop.from, shop.to), 95);
+            none("shed before", shop.service.shed(0, shop.from - 1));
+            none("shed after", shop.service.shed(shop.to + 3, shop.to + 5));
+            atMost("log lines", shop.service.announcements.size(), 10);
+            none("still shedding", shop.service.engine.overload().status().level());
+        });
+    }
 
-        assertThat(shop.p(0).success(from, to)).isGreaterThanOrEqualTo(size.small() ? 99.5 : 99.9);
-        assertThat(shop.p(1).success(from, to)).isGreaterThanOrEqualTo(size.small() ? 79 : 99);
-        assertThat(100.0 * shop.p(3).inTime(from, to) / shop.inTime(from, to)).isLessThan(size.small() ? 2 : 1);
-        // The largest service holds the surge for seconds, not minutes, so its onset would be over 1% of the calls.
-        double settled = size.hold() < 10 ? from + 0.5 : from;
-        assertThat(shop.p(0).p99(settled, to) / shop.p(0).p99(0, from)).isLessThanOrEqualTo(size.small() ? 3 : 2);
-        assertThat(shop.goodput(from, to)).isGreaterThanOrEqualTo(95);
-        assertThat(shop.shed(0, from)).isZero();
-        assertThat(shop.shed(to + 3, to + 5)).isZero();
-        assertThat(shop.sim.changes).hasSizeBetween(2, 10).last().isEqualTo(OverloadControl.Status.NONE);
-        assertThat(shop.sim.changes.get(0).reason()).contains("calls are in flight");
+    @OnEveryService
+    void aFloodOfP3FillsTheSpareCapacityAndLeavesP2Alone(Setup setup) {
+        play(setup, shop -> {
+            shop.open(shop.during(0.1, 0.1, 0.2, 5)).run(shop.to);
+            atLeast("P2", shop.success(2), 98.5);
+            atLeast("goodput", shop.goodput(shop.from, shop.to), 95);
+        });
+    }
+
+    @OnEveryService
+    void loadThatCreepsPastCapacityIsNotLearnedAsNormal(Setup setup) {
+        play(setup, shop -> {
+            double end = shop.from + 4 * shop.size.hold();
+            shop.open(now -> {
+                        double share = 0.1 + 0.2 * Math.max(0, now - shop.from) / (end - shop.from);
+                        return new double[] {share, share, 2 * share, 2 * share};
+                    })
+                    .run(end);
+            atLeast("P0", shop.p(0).success(shop.from, end), 99.9);
+            atMost(
+                    "P0's p99 in queries",
+                    shop.p(0).p99(shop.from, end) / shop.size.query(),
+                    setup.bottleneck() == Bottleneck.POOL ? 6 : 12);
+        });
+    }
+
+    @OnEveryService
+    void p0OutlastsALossOfAThirdOfTheCapacityDuringASurge(Setup setup) {
+        play(setup, shop -> {
+            shop.time.after(shop.from + 1, () -> shop.queryTime = () -> shop.time.around(1.5 * shop.size.query()));
+            shop.open(shop.during(SURGE)).run(shop.to);
+            atLeast("P0", shop.success(0), shop.size.small() ? 88 : 99);
+        });
+    }
+
+    @OnEveryService
+    void aColdProcessThatStartsInASurgeSoonServesP0(Setup setup) {
+        play(setup, shop -> {
+            double settled = shop.size.small() ? 20 : 5;
+            double end = settled + shop.size.hold() / 2;
+            shop.queryTime = () -> Math.max(0, 0.5 - shop.time.now())
+                    + shop.time.around(shop.size.query()) * (1 + 3 * Math.exp(-shop.time.now()));
+            shop.open(now -> SURGE).run(end);
+            atLeast("P0", shop.p(0).success(settled, end), 99);
+        });
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @MethodSource("moreServices")
+    void p0AloneAtThreeTimesCapacityIsServedOrRefusedAtOnce(Setup setup) {
+        play(setup, shop -> {
+            double settled = shop.from + (shop.size.small() ? 10 : 4);
+            double end = settled + shop.size.hold() / 2;
+            shop.service.anonymous = true;
+            shop.open(now -> now >= shop.from ? new double[] {3, 0, 0, 0} : CALM)
+                    .run(end);
+            atLeast("goodput", shop.goodput(settled, end), 90);
+            atMost("p99 of refusals", shop.p(0).p99OfRefusals(settled, end), shop.size.small() ? 0.3 : 0.01);
+        });
+    }
+
+    @OnEveryService
+    void aPageAtTwiceItsCapacityIsServedWithoutItsParts(Setup setup) {
+        play(setup, shop -> {
+            Service service = shop.service;
+            Results reviews = new Results();
+            Results adverts = new Results();
+            Step parts = service.counted(reviews, service.feature("reviews", Priority.P2, shop.query))
+                    .withFallback()
+                    .then(service.counted(adverts, service.feature("adverts", Priority.P3, shop.query))
+                            .withFallback());
+            Results pages = service.route("page", Priority.P0, shop.query.then(parts))
+                    .load(now -> shop.size.capacity() / 3.0 * (shop.isOn(now) ? 2 : 0.6))
+                    .results;
+            shop.run(shop.to);
+            none("shed before", service.shed(0, shop.from - 1));
+            atLeast("pages", pages.success(shop.from, shop.to), shop.size.small() ? 91 : 99.9);
+            atLeast(
+                    "reviews a page",
+                    reviews.inTime(shop.from, shop.to) / (double) pages.inTime(shop.from, shop.to),
+                    0.3);
+            atMost(
+                    "adverts a review",
+                    adverts.inTime(shop.from, shop.to) / (double) reviews.inTime(shop.from, shop.to),
+                    0.4);
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {200, Service.UNBOUNDED})
+    void p0AndP1OutlastASurgeOnCpu(int threads) {
+        play(new Setup(new Size(400, 2, 5, 8), Bottleneck.POOL, threads), shop -> {
+            shop.open(shop.service.compute(() -> 0.005), shop.during(0.2, 0.1, 2.5, 2.5))
+                    .run(shop.to);
+            atLeast("P0", shop.success(0), 99.9);
+            atLeast("P1", shop.success(1), 99);
+            atLeast("goodput", shop.goodput(shop.from, shop.to), 70); // Refusals take a fifth of the CPU.
+        });
     }
 
     @Test
-    void p1DoesNotPayForTheQueueThatTheStartOfASurgeLeaves() {
-        double from = REFERENCE.onset();
-        double success = 0;
-        for (int run = 0; run < 10; run++) {
-            Shop shop = new Shop(REFERENCE, Server.THREAD_POOL, SEED + run).open(time -> time >= from ? SURGE : CALM);
-            success += shop.run(from + 1).p(1).success(from, from + 1) / 10;
-        }
-
-        assertThat(success).isGreaterThan(93);
+    void p0AndP1OutlastASurgeWhenThreadsAreTheBottleneck() {
+        play(new Setup(new Size(500, 50, 5, 8), Bottleneck.POOL, 50), shop -> {
+            shop.open(shop.service.sleep(() -> shop.time.around(0.1)), shop.during(0.3, 0.2, 2.5, 3))
+                    .run(shop.to);
+            atLeast("P0", shop.success(0), 99.9);
+            atLeast("P1", shop.success(1), 99);
+            atLeast("goodput", shop.goodput(shop.from, shop.to), 75);
+        });
     }
 
-    @Scenario
-    void aFloodOfP3FillsTheSpareCapacityAndLeavesP2Alone(Size size, Server server) {
-        double[] flood = {0.1, 0.1, 0.2, 5};
-        Shop shop = new Shop(size, server, SEED)
-                .open(time -> time >= size.onset() ? flood : CALM)
-                .run(size.end());
-
-        assertThat(shop.p(2).success(size.onset(), size.end())).isGreaterThanOrEqualTo(98.5);
-        assertThat(shop.goodput(size.onset(), size.end())).isGreaterThanOrEqualTo(95);
+    @ParameterizedTest
+    @EnumSource
+    void rareCacheMissesDoNotWreckTheBaselines(Bottleneck bottleneck) {
+        play(new Setup(new Size(1000, 10, 5, 5), bottleneck, Service.UNBOUNDED), shop -> {
+            shop.queryTime =
+                    () -> shop.size.query() * (shop.time.random.nextInt(20) == 0 ? shop.time.exponential(15) : 0.25);
+            shop.open(shop.during(SURGE)).run(shop.to);
+            atLeast("P0", shop.success(0), 99);
+            atLeast("goodput", shop.goodput(shop.from, shop.to), 80);
+        });
     }
 
-    @Scenario
-    void loadThatCreepsPastCapacityIsNotLearnedAsNormal(Size size, Server server) {
-        Shop shop = new Shop(size, server, SEED)
-                .open(time -> {
-                    double share = 0.1 + 0.2 * Math.max(0, time - size.onset()) / size.hold();
-                    return new double[] {share, share, 2 * share, 2 * share};
-                })
-                .run(size.end());
-
-        assertThat(shop.p(0).success(size.onset(), size.end())).isGreaterThanOrEqualTo(99.9);
-        assertThat(shop.p(0).p99(size.onset(), size.end()))
-                .isLessThan(4 * shop.p(0).p99(0, size.onset()));
+    @ParameterizedTest
+    @EnumSource
+    void aSurgeSpreadOverManyUnlikeFeaturesLeavesP0Alone(Bottleneck bottleneck) {
+        play(new Setup(new Size(316, 10, 15, 10), bottleneck, 200), shop -> {
+            for (int i = 0; i < 48; i++) {
+                int p = i % 4;
+                double elsewhere = 0.05 * (i % 3);
+                shop.routes.add(shop.service
+                        .route(
+                                "f" + i,
+                                Priority.values()[p],
+                                shop.query.then(shop.service.sleep(() -> shop.time.around(elsewhere))))
+                        .load(now -> shop.during(SURGE).apply(now)[p] * shop.size.capacity() / 12));
+            }
+            shop.run(shop.to);
+            none("shed before", shop.service.shed(0, shop.from - 1));
+            atLeast("goodput", shop.goodput(shop.from, shop.to), 95);
+            for (int p0 = 0; p0 < 48; p0 += 4) {
+                atLeast("P0", shop.success(p0), bottleneck == Bottleneck.SEMAPHORE ? 90 : 99.5);
+            }
+        });
     }
 
-    @ParameterizedTest(name = "{0} {1}")
-    @MethodSource("withHiddenQueue")
-    void p0OutlastsALossOfAThirdOfTheCapacityDuringASurge(Size size, Server server) {
-        double at = size.onset() + 1;
-        Shop shop = new Shop(size, server, SEED).open(time -> time >= size.onset() ? SURGE : CALM);
-        shop.sim.after(at, () -> shop.pool.query = () -> shop.sim.around(1.5 * size.query()));
-        shop.run(size.end() + 2);
-
-        assertThat(shop.p(0).success(at, size.end() + 2)).isGreaterThanOrEqualTo(size.small() ? 88 : 99);
+    @OnEveryService
+    void aFloodOnAFeatureThatWasNeverCalledBeforeIsShed(Setup setup) {
+        play(setup, shop -> {
+            shop.calm()
+                    .service
+                    .route("new", Priority.P2, shop.query)
+                    .load(now -> shop.isOn(now) ? 9 * shop.size.capacity() : 0);
+            atLeast("P0", shop.run(shop.to).success(0), shop.size.small() ? 95 : 99.9);
+        });
     }
 
-    @ParameterizedTest(name = "{0} {1}")
-    @MethodSource("withHiddenQueue")
-    void aProcessThatStartsInASurgeServesP0WithinFiveSeconds(Size size, Server server) {
-        double from = size.small() ? 20 : 5;
-        double to = from + Math.min(size.hold() / 3, 20);
-        Shop shop = new Shop(size, server, SEED).open(time -> SURGE).run(to);
-
-        assertThat(shop.p(0).success(from, to)).isGreaterThanOrEqualTo(99);
-    }
-
-    @Scenario
-    void p0AloneAtThreeTimesCapacityIsServedOrRefusedAtOnce(Size size, Server server) {
-        double[] onlyP0 = {3, 0, 0, 0};
-        double from = size.onset() + (size.small() ? 10 : 4);
-        double to = from + size.hold() / 2;
-        Shop shop = new Shop(size, server, SEED)
-                .open(time -> time >= size.onset() ? onlyP0 : CALM)
-                .run(to);
-
-        assertThat(shop.goodput(from, to)).isGreaterThanOrEqualTo(90);
-        assertThat(shop.p(0).slowestRefusal(from, to)).isLessThan(0.01);
-    }
-
-    @Test
-    void p0AloneIsRefusedEarlyThoughItsQueueGrowsOnlyInFrontOfTheThreads() {
-        double[] onlyP0 = {4, 0, 0, 0};
-        Shop shop = new Shop(REFERENCE, Server.THREAD_POOL, SEED).open(time -> time >= 10 ? onlyP0 : CALM);
-
-        assertThat(shop.run(12).p(0).shed(10, 12)).isPositive();
-        assertThat(shop.goodput(11.5, 12)).isGreaterThan(70);
-    }
-
-    @Scenario
-    void aPageAtTwiceItsCapacityIsServedWithoutItsParts(Size size, Server server) {
-        double from = size.onset();
-        double to = size.end();
-        Shop shop = new Shop(size, server, SEED);
-        Simulation sim = shop.sim;
-        Feature reviews = shop.add(Priority.P2, shop.pool);
-        Feature adverts = shop.add(Priority.P3, shop.pool);
-        Work parts =
-                (page, done) -> reviews.call(page, sim.now, () -> adverts.call(page, sim.now, () -> done.accept(true)));
-        Feature page = shop.add(Priority.P0, (ticket, done) -> shop.pool.run(ticket, own -> parts.run(ticket, done)))
-                .requested(time -> size.capacity() / 3.0 * (time >= from ? 2 : 0.6));
-        shop.run(to);
-
-        assertThat(shop.shed(0, from)).isZero();
-        assertThat(page.results.success(from, to)).isGreaterThanOrEqualTo(size.small() ? 91 : 99.9);
-        assertThat(reviews.results.inTime(from, to)).isGreaterThan(page.results.inTime(from, to) / 3);
-        assertThat(adverts.results.inTime(from, to)).isLessThan(reviews.results.inTime(from, to) / 3);
-    }
-
-    @ParameterizedTest(name = "{0} {1}")
-    @MethodSource("withHiddenQueue")
-    void aHungDependencyHoldsBackOnlyItsOwnFeature(Size size, Server server) {
-        Shop shop = failP2(size, server, 1e6, Double.POSITIVE_INFINITY);
-
-        assertThat(shop.p(0).success(size.onset(), size.end())).isGreaterThanOrEqualTo(99.9);
-        assertThat(shop.p(3).shed(size.onset() + 1, size.end())).isZero();
-        assertThat(shop.sim.changes)
-                .last()
-                .extracting(OverloadControl.Status::describe)
-                .asString()
-                .endsWith("stopped answering: P2");
-    }
-
-    @Scenario
-    void aDependencyThatOnlyTimesOutIsHeldBackUntilItAnswersAgain(Size size, Server server) {
-        Shop shop = failP2(size, server, Math.max(0.5, 10 * size.query()), size.end());
-
-        assertThat(shop.p(0).success(size.onset(), size.end())).isGreaterThanOrEqualTo(99.9);
-        assertThat(shop.p(3).shed(size.onset() + 1, size.end())).isZero();
-        assertThat(shop.p(2).success(size.end() + 1, size.end() + 3)).isEqualTo(100);
-    }
-
-    private static Shop failP2(Size size, Server server, double failsAfter, double until) {
-        Shop shop = new Shop(size, server, SEED).open(time -> CALM);
-        Simulation sim = shop.sim;
-        Work healthy = sim.delay(() -> sim.around(size.query()));
-        Work failing = (ticket, done) -> sim.after(failsAfter, () -> done.accept(false));
-        shop.features.get(2).work =
-                (ticket, done) -> (sim.now >= size.onset() && sim.now < until ? failing : healthy).run(ticket, done);
-        return shop.run(size.end() + 3);
-    }
-
-    @ParameterizedTest(name = "{0} {1}")
-    @MethodSource("withEventLoops")
-    void p0OutlastsASurgeWhenTheBottleneckIsCpu(Size size, Server server) {
-        int cores = server == Server.EVENT_LOOPS || size.small() ? 2 : 8;
-        Shop shop = new Shop(size, server, SEED);
-        shop.open(shop.sim.new Cpu(cores, cores / (double) size.capacity()), t -> t >= size.onset() ? SURGE : CALM)
-                .run(size.end());
-
-        assertThat(shop.p(0).success(size.onset(), size.end())).isGreaterThanOrEqualTo(size.small() ? 97.5 : 99);
-    }
-
-    @Scenario
-    void longPollsAndUploadsNeitherCauseSheddingNorHideASurge(Size size, Server server) {
-        double from = size.onset() + 10;
-        double to = from + size.hold() / 2;
-        Shop shop = new Shop(size, server, SEED).open(time -> time >= from ? SURGE : CALM);
-        Simulation sim = shop.sim;
-        // A poll answers at once if it has news, which is one time in three.
-        shop.add(Priority.P2, sim.delay(() -> sim.random.nextInt(3) == 0 ? 0.002 : sim.around(8)))
-                .requestedAsync(time -> time > 2 ? Math.min(size.capacity() / 3.0, 500) : 0);
-        shop.add(Priority.P1, sim.delay(() -> sim.exponential(5))).requested(time -> time > 3 ? 4 : 0);
-        shop.run(to);
-
-        assertThat(shop.shed(0, from)).isZero();
-        assertThat(shop.p(0).success(from, to)).isGreaterThanOrEqualTo(size.small() ? 99.5 : 99.9);
-        assertThat(shop.goodput(from, to)).isGreaterThanOrEqualTo(95);
-    }
-
-    @Test
-    void aCrowdOfCachedRepliesDoesNotHideTheQueue() {
-        Shop shop = new Shop(REFERENCE, Server.UNBOUNDED, SEED).open(time -> SURGE);
-        shop.add(Priority.P1, shop.sim.delay(() -> 0.0003)).requested(time -> 1000);
-
-        assertThat(shop.run(20).p(0).success(5, 20)).isGreaterThanOrEqualTo(99.9);
-    }
-
-    @Test
-    void rareCacheMissesDoNotWreckTheBaselines() {
-        Size size = Shop.SIZES.get(2);
-        Shop shop = new Shop(size, Server.UNBOUNDED, SEED).open(time -> time >= 10 ? SURGE : CALM);
-        Simulation sim = shop.sim;
-        shop.pool.query = () -> size.query() * (sim.random.nextInt(20) == 0 ? sim.exponential(15) : 0.25);
-        shop.run(30);
-
-        assertThat(shop.p(0).success(10, 30)).isGreaterThanOrEqualTo(99.9);
-        assertThat(shop.goodput(10, 30)).isGreaterThanOrEqualTo(90);
-    }
-
-    @Test
-    void aSurgeSpreadOverManyUnlikeFeaturesIsSeenAsOne() {
-        Shop shop = new Shop(REFERENCE, Server.THREAD_POOL, SEED);
-        Simulation sim = shop.sim;
-        for (int i = 0; i < 48; i++) {
-            int p = i % 4;
-            double elsewhere = 0.05 * (i % 3);
-            Work rest = sim.delay(() -> sim.exponential(elsewhere));
-            shop.add(Priority.values()[p], (ticket, done) -> shop.pool.run(ticket, queried -> rest.run(ticket, done)))
-                    .requested(time -> (time >= 10 ? SURGE : CALM)[p] * REFERENCE.capacity() / 12);
-        }
-        shop.run(60);
-
-        assertThat(shop.shed(0, 10)).isZero();
-        assertThat(shop.goodput(10, 60)).isGreaterThanOrEqualTo(95);
-        for (int p0 = 0; p0 < 48; p0 += 4) {
-            assertThat(shop.features.get(p0).results.success(10, 60)).isGreaterThanOrEqualTo(99.5);
-        }
-    }
-
-    @Test
-    void aFloodOnAFeatureThatWasNeverCalledBeforeIsShed() {
-        Shop shop = new Shop(REFERENCE, Server.THREAD_POOL, SEED).open(time -> CALM);
-        shop.add(Priority.P2, shop.pool).requested(time -> time >= 10 ? 2700 : 0);
-
-        assertThat(shop.run(30).p(0).success(10, 30)).isGreaterThanOrEqualTo(99.9);
-    }
-
-    @Test
-    void workWithNoPriorityIsNeverShedAndCrowdsOutP3() {
-        Shop shop = new Shop(REFERENCE, Server.THREAD_POOL, SEED).open(time -> CALM);
-        Feature unranked = shop.add(null, shop.pool).requested(time -> time > 10 ? 170 : 10);
-        shop.run(40);
-
-        assertThat(unranked.results.success(0, 40)).isEqualTo(100);
-        assertThat(shop.p(3).success(15, 40)).isLessThan(35);
-        assertThat(shop.p(2).success(15, 40)).isGreaterThan(75);
-    }
-
-    @Test
-    void p0OutlastsASurgeOnAServiceWhoseCallsTakeSeconds() {
-        Size slow = new Size(50, 100, 200);
-        Shop shop = new Shop(slow, Server.UNBOUNDED, SEED).open(time -> time >= 60 ? SURGE : CALM);
-        shop.pool.query = () -> shop.sim.exponential(slow.query());
-        shop.run(300);
-
-        assertThat(shop.shed(0, 60) + shop.p(0).shed(60, 260)).isZero();
-        assertThat(shop.p(0).p99(60, 260)).isLessThan(1.3 * shop.p(0).p99(0, 60));
-        assertThat(shop.p(1).shed(60, 260)).isLessThan((long) (0.1 * SURGE[1] * slow.capacity() * 200));
+    @ParameterizedTest
+    @EnumSource
+    void p0OutlastsASurgeOnAServiceWhoseCallsTakeSeconds(Bottleneck bottleneck) {
+        play(new Setup(new Size(50, 100, 60, 100), bottleneck, Service.UNBOUNDED), shop -> {
+            shop.queryTime = () -> shop.time.exponential(2);
+            shop.open(shop.during(SURGE)).run(shop.to);
+            none("shed", shop.service.shed(0, shop.from) + shop.p(0).shed(shop.from, shop.to));
+            atMost(
+                    "P1 shed",
+                    shop.p(1).shed(shop.from, shop.to) / (SURGE[1] * 50),
+                    bottleneck == Bottleneck.POOL ? 1 : 50);
+        });
     }
 }

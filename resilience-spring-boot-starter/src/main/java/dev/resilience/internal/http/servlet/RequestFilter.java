@@ -52,6 +52,7 @@ final class RequestFilter extends HttpFilter {
         view.dispatch(marked);
         view.awaitsCaller = first;
         CurrentCall.setRequest(view);
+        rules.countThread(1);
         boolean thrown = true;
         Throwable error = null;
         try {
@@ -63,6 +64,7 @@ final class RequestFilter extends HttpFilter {
             }
             thrown = false;
         } finally {
+            rules.countThread(-1);
             CurrentCall.setRequest(outer);
             view.dispatch(null);
             view.awaitsCaller = false;

@@ -1,0 +1,237 @@
+package dev.resilience.core.internal.overload;
+
+import dev.resilience.core.Priority;
+import dev.resilience.core.spi.Outcome;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The limit of one flow's gate. It is {@linkplain OpenWindow open} until the flow meets a queue, and then {@linkplain
+ * CongestedWindow congested}. This class gathers the evidence for both: rounds of calls, runs of late calls, and silence.
+ *
+ * <p>Times are in nanoseconds. Calls are recorded without a lock, and one of them at a time changes the window, so a race
+ * loses only a sample.
+ */
+final class CongestionWindow {
+    /** Whatever their distribution, so many calls in a row seldom take over twice their mean by chance. */
+    static final int RUN_CALLS = 8;
+
+    /** Until a call of P2 or P3 has ended, its window has this size. A cold JVM answers late, even in a surge. */
+    static final int FIRST_SIZE = 64;
+
+    /** A flow whose delay is less than this is not what delays a higher priority. */
+    private static final double MIN_SHARED_DELAY_NANOS = 50e6;
+
+    final Flow flow;
+    final DelayBoard board;
+    final Baseline baseline = new Baseline();
+    final Silence silence;
+    volatile double size = FIRST_SIZE;
+
+    /** When a call last found the window full. */
+    volatile long demandAt;
+
+    private final OpenWindow open;
+    private volatile @Nullable CongestedWindow congested;
+    private final AtomicBoolean updating = new AtomicBoolean();
+
+    // The current round.
+    private final AtomicLong totals = new AtomicLong();
+    private volatile long roundStart;
+    private volatile int roundCalls = 1;
+    private volatile double roundNanos;
+    private volatile double lateAfter = Double.POSITIVE_INFINITY;
+    private volatile boolean sawFailure;
+    private volatile boolean fillsThreads;
+    private double quickest;
+
+    // The current run of late calls.
+    private int runCalls;
+    private double runSum;
+    private double runLeast;
+
+    CongestionWindow(Flow flow, DelayBoard board, long now) {
+        this.flow = flow;
+        this.board = board;
+        open = new OpenWindow(this, now);
+        silence = new Silence(now);
+        roundStart = now;
+        demandAt = now;
+    }
+
+    /** Whether the window is full for a reason, and not only because it has yet to grow. */
+    boolean isHoldingBack(long now) {
+        return congested != null || isStalled(now);
+    }
+
+    boolean isStalled(long now) {
+        int working = flow.inside() - flow.waitingElsewhere.get();
+        return congested == null
+                ? silence.isStall(working, baseline.get(), now)
+                : silence.isLongStall(roundNanos, now) && working >= flow.limit();
+    }
+
+    /** Under a size of 1, a call's permit comes back only after a pause. */
+    long pauseAfter(long latency) {
+        double now = size;
+        return now >= 1 ? 0 : (long) Math.min(flow.standingNanos(), latency * (1 / now - 1));
+    }
+
+    /** The flow is filling the server's threads, so a doubtful baseline is worth testing. */
+    void suspectQueue() {
+        fillsThreads = true;
+    }
+
+    /** A call has found the window full, or still waits for it. */
+    void noteDemand(long now) {
+        if (congested != null && now - demandAt > 2 * flow.standingNanos()) {
+            update(() -> reopen(now)); // The flow has been idle, with no round to end its congestion.
+        }
+        silence.noteFull(flow.inside(), now);
+        demandAt = now;
+    }
+
+    /** Runs now and then while calls wait, and lets the window grow although no call ends. */
+    void tick(long now) {
+        noteDemand(now);
+        update(() -> {
+            if (isStalled(now)) {
+                size = silence.takesProbe(now) ? Math.max(size, flow.inside()) + 1 : size;
+            } else if (congested == null) {
+                open.tick(now);
+            }
+        });
+    }
+
+    /** A quick failure says nothing about a queue. Nor does P0's slow one, which must reach its fallback and breaker. */
+    void record(Rank rank, long start, double latency, Outcome outcome, boolean blocked, long now) {
+        boolean late = latency > lateAfter;
+        CongestedWindow phase = congested;
+        if (outcome == Outcome.SUCCESS || outcome == Outcome.BUSINESS) {
+            silence.noteAnswer(blocked && rank.mayStall() && baseline.isTrusted(), now);
+            if (phase == null && flow.waiting() > 0) {
+                update(() -> open.onAnswer(start, latency, now));
+            }
+        } else if (outcome == Outcome.FAILURE && late && rank.priority != Priority.P0) {
+            sawFailure = true;
+        } else {
+            return;
+        }
+        if (latency < quickest) {
+            quickest = latency;
+        }
+        if (late) {
+            extendRun(rank, latency, now);
+        } else if (runCalls != 0) {
+            runCalls = 0;
+        }
+        phase = congested;
+        if (phase == null || phase.counts(start)) {
+            int calls = Round.callsIn(totals.addAndGet(Round.pack(latency, late)));
+            if (calls >= roundCalls && (now - roundStart >= roundNanos || calls >= Round.MAX_CALLS)) {
+                update(() -> endRound(rank, now));
+            }
+        }
+    }
+
+    private void update(Runnable change) {
+        if (updating.compareAndSet(false, true)) {
+            try {
+                change.run();
+            } finally {
+                updating.set(false);
+            }
+            flow.setLimit((int) Math.max(1, Math.min(Integer.MAX_VALUE, Math.round(size))));
+        }
+    }
+
+    private void extendRun(Rank rank, double latency, long now) {
+        runLeast = runCalls == 0 ? latency : Math.min(runLeast, latency);
+        runSum = runCalls == 0 ? latency : runSum + latency;
+        if (++runCalls >= RUN_CALLS) {
+            runCalls = 0;
+            update(() -> endRun(rank, runLeast, runSum / RUN_CALLS, now));
+        }
+    }
+
+    private void endRun(Rank rank, double least, double mean, long now) {
+        if (congested == null) {
+            baseline.distrust(); // If it had risen, latency has not stayed at that level.
+        }
+        if (least > usualBound(Rank.P2)) {
+            board.postDelay(rank, mean - baseline.get(), now + (long) Math.max(SheddingGate.STANDING_NANOS, mean));
+        }
+        if (congested == null && open.showsQueue(rank, least, mean, sawFailure, now)) {
+            congest(rank, mean, now);
+            beginRound(rank, mean, now);
+        }
+    }
+
+    private void endRound(Rank rank, long now) {
+        Round round = Round.of(totals.getAndSet(0), quickest, sawFailure, roundStart);
+        if (round.calls() == 0) {
+            return;
+        }
+        boolean delaysOthers = !rank.isImportant()
+                && round.latency() > baseline.get() + target(rank, now)
+                && board.delayAbove(rank, now) > 0;
+        boolean crowded = delaysOthers && flow.inside() > 2 * RUN_CALLS;
+        CongestedWindow phase = congested;
+        if (phase != null) {
+            if (!phase.follow(rank, round, round.mostlyLate() || delaysOthers, now)) {
+                reopen(now);
+            }
+        } else if (baseline.isMeasured()
+                && !rank.isImportant()
+                && (crowded || (fillsThreads && baseline.isDoubtful()))) {
+            congest(rank, round.latency(), now);
+        } else {
+            open.learn(rank, round, now);
+        }
+        beginRound(rank, round.latency(), now);
+    }
+
+    private void beginRound(Rank rank, double lastLatency, long now) {
+        CongestedWindow phase = congested;
+        sawFailure = false;
+        fillsThreads = false;
+        quickest = Double.POSITIVE_INFINITY;
+        roundStart = now;
+        roundNanos = Math.max(lastLatency, Rank.NOISE_NANOS);
+        roundCalls = phase == null ? RUN_CALLS : phase.roundCalls();
+        lateAfter = phase == null
+                ? open.lateAfter(rank)
+                : Math.min(baseline.get() + rank.target(baseline.get()), usualBound(Rank.P2));
+    }
+
+    private void congest(Rank rank, double latency, long now) {
+        demandAt = now;
+        totals.set(0);
+        congested = new CongestedWindow(this, rank, latency, open.usualRate(), now);
+    }
+
+    private void reopen(long now) {
+        congested = null;
+        open.reopen(now);
+        silence.noteAnswer(silence.mayStall(), now);
+    }
+
+    /** The latency that chance may bring. P3's own target is too tight to tell a queue from chance. */
+    double usualBound(Rank rank) {
+        return baseline.get() + rank.orBetter(Rank.P2).target(baseline.get());
+    }
+
+    /** A flow's delay may be small beside its own baseline, or hit only some calls, and still be what delays others. */
+    double target(Rank rank, long now) {
+        double above = rank.isImportant() ? 0 : board.delayAbove(rank, now);
+        double own = rank.target(baseline.get());
+        double least = MIN_SHARED_DELAY_NANOS * own / Rank.P2.target(baseline.get());
+        return above > 0 ? Math.min(own, Math.max(above / 2, least)) : own;
+    }
+
+    /** P0 and P1 do not pay for a queue that others have let in, unless it is so long that all must help to end it. */
+    boolean waitsForLowerRanks(Rank rank, double latency, long now) {
+        return rank.isImportant() && latency < 2 * usualBound(rank) && board.isDrainingBelow(rank, now);
+    }
+}

@@ -1,0 +1,139 @@
+package dev.resilience.core.internal.overload;
+
+import dev.resilience.core.OverloadedException;
+import dev.resilience.core.Priority;
+import dev.resilience.core.spi.DeadlineScope;
+import dev.resilience.core.spi.Decision;
+import dev.resilience.core.spi.Enforcer;
+import dev.resilience.core.spi.Outcome;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+
+/** One feature or route, and its gate, whose limit is a {@link CongestionWindow}. */
+final class Flow extends SheddingGate {
+    /** A refusal asks for a pause of one to this many seconds, at random, so that clients do not all return at once. */
+    private static final int MAX_RETRY_AFTER_SECONDS = 3;
+
+    final String label;
+    final Share share;
+    final CongestionWindow window;
+    final RouteHistory history = new RouteHistory();
+
+    /** Its calls that are waiting at other gates. */
+    final AtomicInteger waitingElsewhere = new AtomicInteger();
+
+    private final String guard;
+    private final Enforcer enforcer;
+    private final LongAdder shed;
+
+    Flow(OverloadController controller, String guard, String label, Enforcer enforcer, LongAdder shed) {
+        super(controller, CongestionWindow.FIRST_SIZE);
+        this.guard = guard;
+        this.label = label;
+        this.enforcer = enforcer;
+        this.shed = shed;
+        share = new Share(label);
+        window = new CongestionWindow(this, controller.delays, controller.now());
+    }
+
+    /** Whether it leaves a queue while it could still be served before its deadline. P0 stays, and then times out. */
+    static boolean leavesEarly(Claim claim) {
+        return claim.refusal == Ticket.Refusal.ALLOWED && claim.own != Rank.P0;
+    }
+
+    /** How long a call may wait. It leaves time for the work itself, but never more than half. */
+    static long patience(@Nullable DeadlineScope deadline, Claim claim, double workNanos) {
+        if (deadline == null) {
+            return TimeUnit.DAYS.toNanos(365);
+        }
+        long left = deadline.remainingNanos();
+        return leavesEarly(claim) ? left - (long) Math.min(workNanos, left / 2.0) : left;
+    }
+
+    boolean isEnforcing() {
+        return enforcer.isEnforcing();
+    }
+
+    boolean worksOutsideFeatures() {
+        return window.baseline.isMeasured() && (!history.callsFeatures || window.baseline.get() > Rank.NOISE_NANOS);
+    }
+
+    boolean isStalled(long now) {
+        return window.isStalled(now);
+    }
+
+    Decision refuse(Ticket ticket, Pressure cause) {
+        Priority priority = ticket.rank.priority;
+        ticket.refusedAt = isEnforcing() ? Objects.requireNonNullElse(ticket.waitedAt, this) : null;
+        controller.report.refused(cause, this, priority);
+        long retryAfter = TimeUnit.SECONDS.toNanos(ThreadLocalRandom.current().nextInt(1, MAX_RETRY_AFTER_SECONDS + 1));
+        return enforcer.refuse(shed, new OverloadedException(guard, priority, retryAfter));
+    }
+
+    /** As {@link #refuse}, for a gate that is no policy. It gives null in shadow mode. */
+    @Nullable
+    RuntimeException refusal(Ticket ticket, Pressure cause) {
+        return refuse(ticket, cause) instanceof Decision.Refusal refusal ? refusal.exception() : null;
+    }
+
+    /** Measures a call that has ended, and gives its permit back. */
+    void finish(Ticket ticket, Outcome outcome, boolean blocked, long now) {
+        if (outcome != Outcome.CANCELLED && !ticket.isFeature()) {
+            history.record(ticket, outcome);
+        }
+        long latency = ticket.latency(now);
+        boolean newcomer = ticket.rank == Rank.P0 && !controller.callers.wasServed(ticket.root.caller, now);
+        Rank rank = newcomer ? Rank.NEWCOMER : ticket.rank;
+        boolean fromRequest = ticket.root.request != null;
+        window.record(
+                rank,
+                ticket.start,
+                (double) (latency + (fromRequest && ticket.isFeature() ? controller.serverDelay(now) : 0)),
+                outcome,
+                blocked,
+                now);
+        long pause = window.pauseAfter(latency);
+        if (pause > 0) {
+            controller.time.schedule(pause, this::release);
+        } else {
+            release();
+        }
+    }
+
+    @Override
+    Share shareOf(@Nullable Ticket ticket) {
+        return share;
+    }
+
+    @Override
+    protected double holdNanos() {
+        return window.baseline.isMeasured()
+                ? window.baseline.get()
+                : Double.POSITIVE_INFINITY; // No queue stands until then.
+    }
+
+    @Override
+    protected boolean delaysImportantWork(long now) {
+        return controller.delays.delayAbove(Rank.NONE, now) > 0;
+    }
+
+    @Override
+    protected void tick(long now) {
+        window.tick(now);
+    }
+
+    @Override
+    public String name() {
+        return "the window of " + label;
+    }
+
+    @Override
+    public Map<String, Integer> holdersByFlow() {
+        return Map.of(label, inside());
+    }
+}

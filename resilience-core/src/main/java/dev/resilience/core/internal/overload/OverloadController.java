@@ -1,0 +1,147 @@
+package dev.resilience.core.internal.overload;
+
+import dev.resilience.core.Event;
+import dev.resilience.core.TimeSource;
+import dev.resilience.core.spi.Enforcer;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.Host;
+import dev.resilience.core.spi.OverloadControl;
+import dev.resilience.core.spi.PoolGate;
+import dev.resilience.core.spi.Request;
+import dev.resilience.core.spi.settings.LiveSettings;
+import dev.resilience.core.spi.settings.Mode;
+import dev.resilience.core.spi.settings.Schema;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** What the gates of one service share. */
+public final class OverloadController extends LiveSettings<SheddingSettings> implements OverloadControl {
+    private static final String KEY = "shedding";
+
+    final TimeSource time;
+    final Host host;
+    final List<Flow> flows = new CopyOnWriteArrayList<>();
+
+    /** The gates that have waiters. */
+    final Set<SheddingGate> busyGates = ConcurrentHashMap.newKeySet();
+
+    final Callers callers = new Callers();
+    final DelayBoard delays;
+    final ServerThreads threads;
+    final Report report;
+    private final Engine engine;
+    private volatile @Nullable QueueProbe probe;
+    private volatile boolean prioritized;
+
+    public OverloadController(Engine engine) {
+        super(engine::publish, KEY, new Schema<>(SheddingSettings.class), Map.of());
+        this.engine = engine;
+        time = engine.time();
+        host = engine.host();
+        delays = new DelayBoard();
+        threads = new ServerThreads(this);
+        report = new Report(this, this::announce);
+    }
+
+    long now() {
+        return time.nanos();
+    }
+
+    @Override
+    public Admission admission(String name, String label, Enforcer enforcer, LongAdder shed) {
+        Flow flow = new Flow(this, name, label, enforcer.and(this::mode), shed);
+        flows.add(flow);
+        return new FlowAdmission(this, flow);
+    }
+
+    @Override
+    public PoolGate pool(String name, IntSupplier size, IntSupplier users) {
+        return new ConnectionGate(this, name, size, users);
+    }
+
+    @Override
+    public void limitThreads(int count) {
+        threads.limitTo(count);
+    }
+
+    @Override
+    public void countThread(int change) {
+        threads.count(change);
+    }
+
+    @Override
+    public void watch(Executor executor) {
+        probe = new QueueProbe(executor, time);
+    }
+
+    long serverDelay(long now) {
+        QueueProbe watched = probe;
+        return watched == null ? 0 : watched.delay(now);
+    }
+
+    /** Counts a request for its caller, who may have become known since the last time. */
+    void identify(@Nullable Ticket ticket) {
+        Request request = ticket == null ? null : ticket.root.request;
+        if (ticket != null && request != null && !Objects.equals(request.knownCaller(), ticket.root.caller)) {
+            countFor(ticket.root, request.knownCaller());
+            if (ticket.root.ended) { // It was work on another thread that outlived the request.
+                countFor(ticket.root, null);
+            }
+        }
+    }
+
+    void end(Ticket root) {
+        root.ended = true;
+        if (root.caller != null) {
+            countFor(root, null);
+        }
+    }
+
+    private void countFor(Ticket root, @Nullable String caller) {
+        callers.count(caller, 1);
+        callers.count(root.replaceCaller(caller), -1);
+    }
+
+    void join(SheddingGate gate, Claim claim) {
+        if (claim.ticket != null) {
+            claim.ticket.waitedAt = gate;
+        }
+        gate.join(claim);
+        if (claim.holdsServerThread && !claim.signal.isDone()) {
+            threads.boundWaiters(claim.since);
+        }
+    }
+
+    @Override
+    public void expectPriorities() {
+        prioritized = true;
+    }
+
+    @Override
+    public boolean inUse() {
+        return prioritized && mode() != Mode.OFF;
+    }
+
+    @Override
+    public Status status() {
+        return mode() == Mode.OFF ? Status.NONE : report.status();
+    }
+
+    @Override
+    public List<Resource> resources() {
+        return report.resources();
+    }
+
+    private void announce(Status status) {
+        String shadow = mode() == Mode.SHADOW ? " (shadow mode: nothing is refused)" : "";
+        engine.publish(Event.Type.STATE_CHANGED, KEY, status.describe() + shadow, null);
+    }
+}

@@ -1,0 +1,172 @@
+package dev.resilience.core.internal.overload;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.stream.Collectors;
+
+/**
+ * The web server's threads. Nothing can wait for one in order of rank, because the server queues requests before it reads
+ * them. So the last few are kept free for higher priorities, by dismissing waiters and, if that is not enough, by refusing.
+ */
+final class ServerThreads implements Pressure {
+    /** Beyond this share of the threads, each new waiter makes the last one in a queue leave. */
+    private static final double WAITERS_SHARE = 0.8;
+
+    /** A flow that holds no more than this share of the threads is not what fills them. */
+    private static final double SMALL_SHARE = 0.02;
+
+    /** P0 or P1 work that came this lately may now be in the server's queue, where it cannot be seen. */
+    private static final long IMPORTANT_FOR_NANOS = 10_000_000_000L;
+
+    private final OverloadController controller;
+    private final AtomicInteger busy = new AtomicInteger();
+    private final AtomicLongArray refusedAt = new AtomicLongArray(Rank.values().length);
+    private volatile int limit = Integer.MAX_VALUE;
+    private volatile long hadRoomAt;
+    private volatile boolean full;
+    private volatile long importantAt;
+
+    ServerThreads(OverloadController controller) {
+        this.controller = controller;
+        importantAt = controller.now() - IMPORTANT_FOR_NANOS;
+        noteRefusal(Rank.P0, importantAt);
+    }
+
+    void limitTo(int threads) {
+        limit = threads;
+    }
+
+    void count(int change) {
+        boolean nowFull = busy.addAndGet(change) >= Rank.P1.threadShare * limit;
+        if (change > 0 && nowFull != full) {
+            hadRoomAt = controller.now();
+            full = nowFull;
+        }
+    }
+
+    void noteImportantWork(long now) {
+        if (now - importantAt > SheddingGate.STANDING_NANOS) { // A write for every call would make the cores contend.
+            importantAt = now;
+        }
+    }
+
+    /** The quick answer of a calm service. */
+    boolean hasRoom() {
+        return !isOver(WAITERS_SHARE);
+    }
+
+    private boolean isOver(double share) {
+        return busy.get() > Math.min(share * limit, limit - 1);
+    }
+
+    /** Whether a call that is about to work on a thread of the server must be refused. */
+    boolean refuses(Ticket ticket, Ticket.Refusal refusal, long now) {
+        Rank rank = ticket.flow.inside() <= SMALL_SHARE * limit ? ticket.rank.orBetter(Rank.P1) : ticket.rank;
+        double share = rank.threadShare - (controller.callers.hasMany(ticket.root.caller) ? SMALL_SHARE : 0);
+        if (!isOver(share)
+                || evict(Claim.rankOf(ticket.rank, true) + 1, now)
+                || !isStanding(rank, now)
+                || !allows(refusal, now)) {
+            return false;
+        }
+        noteRefusal(rank, now);
+        return true;
+    }
+
+    private boolean allows(Ticket.Refusal refusal, long now) {
+        return refusal.allows(now - importantAt < IMPORTANT_FOR_NANOS);
+    }
+
+    /** Whether the server's own queue has had its time to take a burst. P0 and P1 give way only to their own crowd. */
+    private boolean isStanding(Rank rank, long now) {
+        return now - refusedAt.get(rank.ordinal()) < SheddingGate.STANDING_NANOS
+                || (full
+                        && now - hadRoomAt > rank.burstNanos
+                        && (!rank.isImportant() || 2 * importantRequests() > limit));
+    }
+
+    private int importantRequests() {
+        return controller.flows.stream()
+                .filter(flow -> flow.history.important)
+                .mapToInt(Flow::inside)
+                .sum();
+    }
+
+    private void noteRefusal(Rank rank, long now) {
+        for (int lower = rank.ordinal(); lower < refusedAt.length(); lower++) {
+            refusedAt.set(lower, now);
+        }
+    }
+
+    /** To be called after a call has begun to wait on a thread of the server. */
+    void boundWaiters(long now) {
+        if (!hasRoom()) {
+            evict(Claim.HOLDER, now);
+        }
+    }
+
+    /** Dismisses the lowest waiter, if its rank is this or worse. A short queue loses one only if no queue is long. */
+    private boolean evict(int fromRank, long now) {
+        boolean anyLong = controller.busyGates.stream().anyMatch(gate -> gate.waiting() > SheddingGate.KEPT_WAITERS);
+        SheddingGate from = null;
+        Claim last = null;
+        for (SheddingGate gate : controller.busyGates) {
+            Claim claim = anyLong && gate.waiting() <= SheddingGate.KEPT_WAITERS
+                    ? null
+                    : gate.last(fromRank, each -> mayLeave(each, now));
+            if (claim != null
+                    && (from == null
+                            || last == null
+                            || claim.rank > last.rank
+                            || (claim.rank == last.rank && gate.waiting() > from.waiting()))) {
+                from = gate;
+                last = claim;
+            }
+        }
+        if (from == null || last == null) {
+            return false;
+        }
+        if (last.own.isImportant()) {
+            noteRefusal(last.own, now);
+        }
+        from.dismiss(last, this);
+        return true;
+    }
+
+    boolean wouldEvict(Claim claim, long now) {
+        return !hasRoom() && mayLeave(claim, now);
+    }
+
+    private boolean mayLeave(Claim claim, long now) {
+        return claim.holdsServerThread
+                && allows(claim.refusal, now)
+                && (!claim.own.isImportant() || isStanding(claim.own, now));
+    }
+
+    @Override
+    public String name() {
+        return "the server's thread pool";
+    }
+
+    @Override
+    public int limit() {
+        return limit;
+    }
+
+    @Override
+    public Map<String, Integer> holdersByFlow() {
+        return controller.flows.stream()
+                .filter(flow -> flow.inside() > 0)
+                .collect(Collectors.toMap(flow -> flow.label, Flow::inside, Integer::sum));
+    }
+
+    @Override
+    public Map<String, Integer> waitersByFlow() {
+        Map<String, Integer> waiters = new HashMap<>();
+        controller.busyGates.forEach(
+                gate -> gate.waitersByFlow().forEach((flow, each) -> waiters.merge(flow, each, Integer::sum)));
+        return waiters;
+    }
+}

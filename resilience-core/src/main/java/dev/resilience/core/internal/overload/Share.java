@@ -1,0 +1,35 @@
+package dev.resilience.core.internal.overload;
+
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** What one flow holds of one resource. */
+final class Share {
+    final String label;
+    private final AtomicInteger held = new AtomicInteger();
+
+    /** How many more connections one of its calls has been seen to borrow while it held one. */
+    volatile int furtherBorrows;
+
+    /** The gate's lock guards this and the next. */
+    int waiting;
+
+    /** The arrival of its last waiter that was served out of turn. */
+    long trickles;
+
+    Share(String label) {
+        this.label = label;
+    }
+
+    int held() {
+        return held.get();
+    }
+
+    void add(int change) {
+        held.addAndGet(change);
+    }
+
+    /** Whether it has over half of this many holders and waiters. */
+    boolean takesMostOf(long demand) {
+        return 2L * (held() + waiting) > demand;
+    }
+}

@@ -1,0 +1,74 @@
+package dev.resilience.core.internal.overload;
+
+/**
+ * For how long a full window has had no answer. A hung dependency takes the threads of blocking calls, so such a flow stalls.
+ * Other calls cost little, and may be long polls.
+ */
+final class Silence {
+    /** A shorter silence may be a pause of the JVM. */
+    static final double MIN_NANOS = 100e6;
+
+    /** A silence of this many latencies is seldom chance. */
+    private static final int LATENCIES = 4;
+
+    /** How many more threads a silent flow may take before it counts as stalled. */
+    private static final int STALLED_THREADS = 32;
+
+    private volatile long answeredAt;
+    private volatile boolean mayStall;
+
+    // When the window was first found full after the last answer, and how many calls were inside then.
+    private volatile long fullSince;
+    private volatile int fullAt;
+
+    private long probedAt;
+
+    Silence(long now) {
+        answeredAt = now;
+        fullSince = now;
+        probedAt = now;
+    }
+
+    static double unusualFor(double latency) {
+        return Math.max(MIN_NANOS, LATENCIES * latency);
+    }
+
+    void noteAnswer(boolean couldStall, long now) {
+        if (now - answeredAt > Rank.NOISE_NANOS
+                || fullSince - answeredAt > 0) { // A write for every call would make the cores contend.
+            answeredAt = now;
+            mayStall = couldStall;
+        }
+    }
+
+    void noteFull(int inside, long now) {
+        if (answeredAt - fullSince >= 0) {
+            fullSince = now;
+            fullAt = inside;
+        }
+    }
+
+    boolean mayStall() {
+        return mayStall;
+    }
+
+    boolean lastsFor(double nanos, long now) {
+        return fullSince - answeredAt > 0 && now - fullSince > nanos;
+    }
+
+    boolean isStall(int working, double latency, long now) {
+        return mayStall && lastsFor(unusualFor(latency), now) && working >= fullAt + STALLED_THREADS;
+    }
+
+    /** For a congested window, whose own pauses are silences too. */
+    boolean isLongStall(double latency, long now) {
+        return mayStall && lastsFor(Math.max(2.0 * SheddingGate.STANDING_NANOS, unusualFor(latency)), now);
+    }
+
+    /** Whether one more call may try. The intervals grow, since the calls that hang may never end. */
+    boolean takesProbe(long now) {
+        boolean due = now - probedAt > Math.max(SheddingGate.STANDING_NANOS, (now - answeredAt) / LATENCIES);
+        probedAt = due ? now : probedAt;
+        return due;
+    }
+}

@@ -1,0 +1,71 @@
+package dev.resilience.internal.http;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.server.PathContainer;
+import org.springframework.web.util.pattern.PathPattern;
+import org.springframework.web.util.pattern.PathPatternParser;
+import org.springframework.web.util.pattern.PatternParseException;
+
+/** The routes that requests have reached. They tell the first filter a request's route, before Spring has chosen a handler. */
+final class KnownRoutes {
+    /** For each HTTP method. Further routes share one gate. */
+    private static final int MAX_ROUTES = 2000;
+
+    /** A handler's pattern, and the same as it applies to a path within the application. */
+    record Route(String method, String pattern, PathPattern parsed) {}
+
+    private record Table(List<Route> routes, PathIndex index) {}
+
+    private final Map<String, Table> byMethod = new ConcurrentHashMap<>();
+    private final PathPatternParser parser;
+    private final String prefix;
+
+    KnownRoutes(PathPatternParser parser, String servletPath) {
+        this.parser = parser;
+        this.prefix = servletPath;
+    }
+
+    /** The most specific known route for this request. A route that has not been seen may be more specific still. */
+    @Nullable
+    Route find(String method, PathContainer path) {
+        Table table = byMethod.get(method);
+        int first = table == null ? -1 : table.index.matches(path).nextSetBit(0);
+        return table == null || first < 0 ? null : table.routes.get(first);
+    }
+
+    void learn(String method, String pattern) {
+        List<Route> known = routesOf(byMethod.get(method));
+        if (!RuleSettings.METHODS.contains(method) || known.size() >= MAX_ROUTES || has(known, pattern)) {
+            return;
+        }
+        try {
+            Route route =
+                    new Route(method, pattern, parser.parse(prefix + (pattern.startsWith("/") ? "" : "/") + pattern));
+            byMethod.compute(
+                    method, (key, table) -> has(routesOf(table), pattern) ? table : with(routesOf(table), route));
+        } catch (PatternParseException onlyForAntMatcher) {
+            // Its requests stay with those that have no route.
+        }
+    }
+
+    private static List<Route> routesOf(@Nullable Table table) {
+        return table == null ? List.of() : table.routes;
+    }
+
+    private static boolean has(List<Route> routes, String pattern) {
+        return routes.stream().anyMatch(route -> route.pattern.equals(pattern));
+    }
+
+    private Table with(List<Route> known, Route route) {
+        List<Route> routes = Stream.concat(known.stream(), Stream.of(route))
+                .sorted(Comparator.comparing(Route::parsed))
+                .toList();
+        return new Table(
+                routes, new PathIndex(routes.stream().map(Route::parsed).toList(), parser.isCaseSensitive()));
+    }
+}

@@ -1,0 +1,93 @@
+package dev.resilience.internal.jdbc;
+
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.OverloadControl;
+import dev.resilience.core.spi.PoolGate;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.function.SingletonSupplier;
+
+/** Makes the borrowers of one pool wait at its gate, in order of rank, and not inside the pool. */
+final class GatedPool {
+    private final String name;
+    private final PoolFigures figures;
+    private final Supplier<PoolGate> gate;
+
+    /** The thread's latest loan. A borrower that holds a connection already, as under REQUIRES_NEW, goes first. */
+    @SuppressWarnings("ThreadLocalUsage") // There is one for each pool.
+    private final ThreadLocal<@Nullable Loan> latest = new ThreadLocal<>();
+
+    GatedPool(String name, PoolFigures figures, Supplier<OverloadControl> overload) {
+        this.name = name;
+        this.figures = figures;
+        gate = SingletonSupplier.of(() -> overload.get().pool(name, figures.size(), figures.users()))::obtain;
+    }
+
+    /** The right to one connection. It must be closed when the connection goes back, or if none was borrowed. */
+    final class Loan {
+        private final PoolGate.Lease lease;
+        private final @Nullable Loan outer;
+        private volatile @Nullable Connection connection;
+        private volatile boolean closed;
+
+        private Loan(PoolGate.Lease lease, @Nullable Loan outer) {
+            this.lease = lease;
+            this.outer = outer;
+        }
+
+        void await() throws SQLException {
+            try {
+                lease.ready().get();
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new SQLException("Interrupted while waiting for a connection from the pool " + name, e);
+            } catch (ExecutionException e) {
+                if (e.getCause() instanceof RuntimeException refusal) {
+                    throw refusal;
+                }
+                throw new SQLTransientConnectionException("Connection is not available from the pool " + name
+                        + ", request timed out after " + figures.timeoutMillis().getAsLong() + "ms");
+            }
+        }
+
+        void lend(Connection borrowed) {
+            connection = borrowed;
+            latest.set(this);
+        }
+
+        void close() {
+            closed = true;
+            connection = null;
+            lease.close();
+            if (equals(latest.get())) {
+                latest.set(outer);
+            }
+        }
+
+        /** Code can close the pool's own connection without our wrapper. */
+        private boolean isOver() throws SQLException {
+            Connection borrowed = connection;
+            return closed || (borrowed != null && borrowed.isClosed());
+        }
+    }
+
+    /** Joins the gate's queue, without waiting. Returns null while the pool has no size, before its first use. */
+    @Nullable
+    Loan ask(@Nullable Call call) throws SQLException {
+        if (figures.size().getAsInt() < 1) {
+            return null;
+        }
+        Loan held = latest.get();
+        for (; held != null && held.isOver(); held = held.outer) {
+            held.close();
+        }
+        long millis = figures.timeoutMillis().getAsLong();
+        long timeout = millis > 0 ? TimeUnit.MILLISECONDS.toNanos(millis) : Long.MAX_VALUE;
+        return new Loan(gate.get().borrow(call, held == null ? null : held.lease, true, timeout), held);
+    }
+}

@@ -1,0 +1,69 @@
+package dev.resilience.internal.r2dbc;
+
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.OverloadControl;
+import dev.resilience.core.spi.PoolGate;
+import dev.resilience.internal.support.PrivateField;
+import io.r2dbc.pool.ConnectionPool;
+import io.r2dbc.pool.PoolMetrics;
+import io.r2dbc.spi.Connection;
+import io.r2dbc.spi.R2dbcTimeoutException;
+import java.time.Duration;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.function.SingletonSupplier;
+import reactor.core.publisher.Mono;
+
+/** Makes the borrowers of one R2DBC pool wait at its gate, in order of rank, and not inside the pool. */
+final class GatedPool {
+    private final String name;
+    private final long timeoutNanos;
+    private final Supplier<PoolGate> gate;
+
+    private GatedPool(String name, ConnectionPool pool, PoolMetrics metrics, Supplier<OverloadControl> overload) {
+        this.name = name;
+        PrivateField<Duration> field = PrivateField.optional(
+                ConnectionPool.class.getName(),
+                "maxAcquireTime",
+                Duration.class,
+                "max-acquire-time does not limit a wait at the pool's gate");
+        Duration timeout = field.exists() ? field.read(pool) : null;
+        timeoutNanos = timeout == null || timeout.isNegative() || timeout.isZero() ? Long.MAX_VALUE : timeout.toNanos();
+        gate = SingletonSupplier.of(() -> overload.get()
+                .pool(name, metrics::getMaxAllocatedSize, () -> metrics.acquiredSize() + metrics.pendingAcquireSize()))
+                ::obtain;
+    }
+
+    /** Null unless this is a pool. */
+    static @Nullable GatedPool of(String name, Object factory, Supplier<OverloadControl> overload) {
+        return factory instanceof ConnectionPool pool
+                ? pool.getMetrics()
+                        .map(metrics -> new GatedPool(name, pool, metrics, overload))
+                        .orElse(null)
+                : null;
+    }
+
+    /** The wrapper gets the connection, and a task to run when that has been closed. */
+    Mono<Object> borrow(@Nullable Call call, Mono<?> borrowing, BiFunction<Connection, Runnable, Object> wrapper) {
+        PoolGate.Lease lease = gate.get().borrow(call, null, false, timeoutNanos);
+        AtomicBoolean lent = new AtomicBoolean();
+        return Mono.fromFuture(lease.ready(), true)
+                .onErrorMap(
+                        TimeoutException.class,
+                        late -> new R2dbcTimeoutException("Connection acquisition from the pool " + name
+                                + " timed out after " + timeoutNanos / 1_000_000 + "ms"))
+                .then(borrowing)
+                .map(connection -> {
+                    lent.set(true);
+                    return wrapper.apply((Connection) connection, lease::close);
+                })
+                .doFinally(signal -> {
+                    if (!lent.get()) {
+                        lease.close();
+                    }
+                });
+    }
+}
