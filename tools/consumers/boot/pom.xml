@@ -283,7 +283,12 @@
         </dependency>
         <dependency>
           <groupId>io.r2dbc</groupId>
-          <artifactId>r2dbc-spi</artifactId>
+          <artifactId>r2dbc-pool</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>com.alibaba</groupId>
+          <artifactId>druid</artifactId>
+          <version>1.2.27</version>
         </dependency>
         <dependency>
           <groupId>com.baomidou</groupId>
