@@ -1,5 +1,6 @@
 package dev.resilience.internal.cache;
 
+import dev.resilience.internal.support.Libraries;
 import java.lang.reflect.Method;
 import java.util.Collection;
 import java.util.function.Supplier;
@@ -13,7 +14,6 @@ import org.springframework.cache.interceptor.CacheOperationInvocationContext;
 import org.springframework.cache.interceptor.CacheOperationInvoker;
 import org.springframework.cache.interceptor.CachePutOperation;
 import org.springframework.cache.interceptor.CacheResolver;
-import org.springframework.util.ClassUtils;
 
 /**
  * Replaces Spring's interceptor, and gives each invocation its own views of the caches, which do not store a degraded
@@ -21,8 +21,7 @@ import org.springframework.util.ClassUtils;
  */
 @SuppressWarnings("serial") // Spring's own holds the bean factory too, and is never serialized in practice.
 final class DegradationAwareCacheInterceptor extends CacheInterceptor {
-    private static final boolean HAS_REACTOR = ClassUtils.isPresent(
-            "reactor.core.publisher.Mono", DegradationAwareCacheInterceptor.class.getClassLoader());
+    private static final boolean HAS_REACTOR = Libraries.isPresent("reactor.core.publisher.Mono");
 
     /** Spring resolves an invocation's caches on the calling thread, and has no parameter to pass this in. */
     private static final ThreadLocal<@Nullable Computation> CURRENT = new ThreadLocal<>();

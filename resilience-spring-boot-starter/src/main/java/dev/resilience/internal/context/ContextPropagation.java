@@ -3,6 +3,7 @@ package dev.resilience.internal.context;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.Request;
+import dev.resilience.internal.support.Libraries;
 import io.micrometer.context.ContextRegistry;
 import io.micrometer.context.ContextSnapshot;
 import io.micrometer.context.ContextSnapshotFactory;
@@ -12,7 +13,6 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.ClassUtils;
 
 /**
  * Registers the current call and request with Micrometer's context propagation, as security and tracing do with their
@@ -26,7 +26,7 @@ public final class ContextPropagation {
 
     /** It is kept out of the shared registry, where it would change how the application's own Reactor code logs. */
     private static final ContextSnapshotFactory MDC = factory(
-            ClassUtils.isPresent("org.slf4j.MDC", ContextPropagation.class.getClassLoader())
+            Libraries.isPresent("org.slf4j.MDC")
                     ? new ContextRegistry().registerThreadLocalAccessor(new Slf4jThreadLocalAccessor())
                     : new ContextRegistry());
 

@@ -1,11 +1,11 @@
 package dev.resilience.internal.httpclient;
 
+import dev.resilience.internal.support.Libraries;
 import dev.resilience.internal.support.PrivateField;
 import java.net.HttpURLConnection;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpRequestFactory;
-import org.springframework.util.ClassUtils;
 import org.springframework.web.client.RestClient;
 
 /** Reads the parts of Spring's blocking HTTP clients and their requests that have no getter. */
@@ -27,14 +27,13 @@ final class ClientFields {
             "a request through HttpURLConnection is not stopped at its deadline");
 
     /** Null without Apache's client, because Spring's class for it cannot be loaded then. */
-    private final @Nullable PrivateField<Object> apacheRequest =
-            ClassUtils.isPresent(APACHE_CLIENT, ClientFields.class.getClassLoader())
-                    ? PrivateField.optional(
-                            HTTP + "HttpComponentsClientHttpRequest",
-                            "httpRequest",
-                            Object.class,
-                            "a request through Apache HttpClient is not stopped at its deadline")
-                    : null;
+    private final @Nullable PrivateField<Object> apacheRequest = Libraries.isPresent(APACHE_CLIENT)
+            ? PrivateField.optional(
+                    HTTP + "HttpComponentsClientHttpRequest",
+                    "httpRequest",
+                    Object.class,
+                    "a request through Apache HttpClient is not stopped at its deadline")
+            : null;
 
     private static PrivateField<ClientHttpRequestFactory> factoryField(String owner, String name, String client) {
         return PrivateField.optional(

@@ -7,6 +7,7 @@ import dev.resilience.core.spi.Interrupter;
 import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.internal.sql.DatabaseFailures;
 import dev.resilience.internal.sql.WatchedDataSource;
+import dev.resilience.internal.support.Libraries;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.sql.Connection;
@@ -30,8 +31,8 @@ import org.springframework.util.ClassUtils;
  * its own type.
  */
 final class DataSourcePostProcessor implements SmartInstantiationAwareBeanPostProcessor, Ordered {
-    private static final boolean HAS_DYNAMIC_DATASOURCE = ClassUtils.isPresent(
-            "com.baomidou.dynamic.datasource.tx.ConnectionProxy", DataSourcePostProcessor.class.getClassLoader());
+    private static final boolean HAS_DYNAMIC_DATASOURCE =
+            Libraries.isPresent("com.baomidou.dynamic.datasource.tx.ConnectionProxy");
 
     private volatile boolean wrapsAll;
     private volatile boolean found;

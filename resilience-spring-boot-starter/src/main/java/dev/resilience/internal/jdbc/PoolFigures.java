@@ -3,10 +3,10 @@ package dev.resilience.internal.jdbc;
 import com.alibaba.druid.pool.DruidDataSource;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.HikariPoolMXBean;
+import dev.resilience.internal.support.Libraries;
 import java.util.function.IntSupplier;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.ClassUtils;
 
 /**
  * What a gate must know of a connection pool.
@@ -15,12 +15,8 @@ import org.springframework.util.ClassUtils;
  * @param timeoutMillis how long a borrower may wait, or at most 0 for no limit
  */
 record PoolFigures(IntSupplier size, IntSupplier users, LongSupplier timeoutMillis) {
-    private static final boolean HAS_HIKARI = isPresent("com.zaxxer.hikari.HikariDataSource");
-    private static final boolean HAS_DRUID = isPresent("com.alibaba.druid.pool.DruidDataSource");
-
-    private static boolean isPresent(String type) {
-        return ClassUtils.isPresent(type, PoolFigures.class.getClassLoader());
-    }
+    private static final boolean HAS_HIKARI = Libraries.isPresent("com.zaxxer.hikari.HikariDataSource");
+    private static final boolean HAS_DRUID = Libraries.isPresent("com.alibaba.druid.pool.DruidDataSource");
 
     /** Null unless this is a HikariCP or Druid pool. */
     static @Nullable PoolFigures of(Object dataSource) {

@@ -6,6 +6,7 @@ import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.core.spi.settings.SettingsException;
 import dev.resilience.internal.sql.DatabaseFailures;
+import dev.resilience.internal.support.Libraries;
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.ConnectionFactory;
 import java.lang.reflect.Method;
@@ -24,13 +25,11 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.core.Ordered;
-import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Mono;
 
 /** Makes each connection factory wrap its connections in a {@link WatchedConnection}. A pool keeps its own type. */
 final class ConnectionFactoryPostProcessor implements BeanPostProcessor, Ordered {
-    private static final boolean HAS_POOL =
-            ClassUtils.isPresent("io.r2dbc.pool.ConnectionPool", ConnectionFactoryPostProcessor.class.getClassLoader());
+    private static final boolean HAS_POOL = Libraries.isPresent("io.r2dbc.pool.ConnectionPool");
 
     private final ConfigurableListableBeanFactory beans;
     private final List<String> unwatchable = new CopyOnWriteArrayList<>();

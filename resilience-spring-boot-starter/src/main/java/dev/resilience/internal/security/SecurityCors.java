@@ -1,12 +1,12 @@
 package dev.resilience.internal.security;
 
+import dev.resilience.internal.support.Libraries;
 import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.List;
 import org.springframework.context.ApplicationContext;
 import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.security.web.server.SecurityWebFilterChain;
-import org.springframework.util.ClassUtils;
 import org.springframework.web.cors.reactive.CorsWebFilter;
 import org.springframework.web.filter.CorsFilter;
 import org.springframework.web.server.WebFilter;
@@ -14,8 +14,7 @@ import reactor.core.publisher.Flux;
 
 /** Finds the CORS filters inside Spring Security's chains, which a request that is refused early never reaches. */
 public final class SecurityCors {
-    public static final boolean PRESENT = ClassUtils.isPresent(
-            "org.springframework.security.web.SecurityFilterChain", SecurityCors.class.getClassLoader());
+    public static final boolean PRESENT = Libraries.isPresent("org.springframework.security.web.SecurityFilterChain");
 
     private SecurityCors() {}
 

@@ -12,7 +12,8 @@ public final class Libraries {
 
     private Libraries() {}
 
-    private static boolean isPresent(String type) {
+    /** Whether the starter's own classes can see this type. */
+    public static boolean isPresent(String type) {
         return ClassUtils.isPresent(type, Libraries.class.getClassLoader());
     }
 }

@@ -1,6 +1,7 @@
 package dev.resilience.internal.http.servlet;
 
 import dev.resilience.internal.security.SecurityCors;
+import dev.resilience.internal.support.Libraries;
 import jakarta.servlet.Filter;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
@@ -11,7 +12,6 @@ import java.util.List;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.http.HttpHeaders;
-import org.springframework.util.ClassUtils;
 import org.springframework.web.cors.CorsConfigurationSource;
 import org.springframework.web.filter.CorsFilter;
 import org.springframework.web.servlet.HandlerExecutionChain;
@@ -20,8 +20,7 @@ import org.springframework.web.util.ServletRequestPathUtils;
 
 /** Gives a refusal the CORS headers that the application would have added further in. */
 final class Cors {
-    static final boolean HAS_MVC =
-            ClassUtils.isPresent("org.springframework.web.servlet.HandlerMapping", Cors.class.getClassLoader());
+    static final boolean HAS_MVC = Libraries.isPresent("org.springframework.web.servlet.HandlerMapping");
 
     private final List<Filter> filters = new ArrayList<>();
 

@@ -3,6 +3,7 @@ package dev.resilience.internal.http.webflux;
 import dev.resilience.internal.http.RateLimitFields;
 import dev.resilience.internal.http.RequestState;
 import dev.resilience.internal.support.HeaderNames;
+import dev.resilience.internal.support.Libraries;
 import java.net.InetSocketAddress;
 import java.util.Objects;
 import java.util.Set;
@@ -14,7 +15,6 @@ import org.springframework.http.HttpRequest;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
-import org.springframework.util.ClassUtils;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
@@ -26,8 +26,7 @@ import reactor.netty.http.server.HttpServerRequest;
 final class ExchangeView extends RequestState {
     private static final String PATTERN = "org.springframework.web.reactive.HandlerMapping.bestMatchingPattern";
 
-    private static final boolean HAS_NETTY =
-            ClassUtils.isPresent("reactor.netty.http.server.HttpServerRequest", ExchangeView.class.getClassLoader());
+    private static final boolean HAS_NETTY = Libraries.isPresent("reactor.netty.http.server.HttpServerRequest");
 
     private final ServerWebExchange exchange;
 
