@@ -215,11 +215,10 @@ public final class GuardCompiler {
         latest = fresh;
     }
 
-    /** Whether any {@code Mono} or {@code Flux} method has a timeout, a retry or a priority, which JDBC must know of. */
-    public boolean watchesJdbcInPublishers() {
+    /** Whether any {@code Mono} or {@code Flux} method has a timeout or a retry. */
+    public boolean timesOrRetriesPublishers() {
         return usages.all().stream()
-                .filter(usage ->
-                        usage.kind.is(Kind.TIMEOUT) || usage.kind.is(Kind.RETRY) || usage.kind.is(Kind.FEATURE))
+                .filter(usage -> usage.kind.is(Kind.TIMEOUT) || usage.kind.is(Kind.RETRY))
                 .flatMap(usage -> usage.uses.stream())
                 .anyMatch(use -> use.method().shape.isPublisher());
     }

@@ -39,7 +39,6 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RestController;
 import reactor.core.publisher.Flux;
-import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
@@ -148,7 +147,6 @@ class OverloadTest {
 
     private void start(String... properties) {
         OPEN.set(0);
-        Hooks.disableAutomaticContextPropagation(); // It is global, and the application must turn it on itself.
         Class<?> uploads = stack == WebApplicationType.SERVLET ? ServletUploads.class : ReactiveUploads.class;
         String[] all = Stream.concat(
                         Stream.of(properties),
