@@ -47,7 +47,7 @@ public final class JdbcConfiguration {
             DataSourcePostProcessor dataSources, GuardCompiler compiler, ApplicationContext context) {
         return () -> {
             if (dataSources.wrapsAllConnections()
-                    && (compiler.timesOrRetriesPublishers()
+                    && (compiler.watchesJdbcInPublishers()
                             || context.containsBean("resilienceWebFluxContextPropagation"))) {
                 Publishers.carryContextToThreads();
             }

@@ -215,10 +215,11 @@ public final class GuardCompiler {
         latest = fresh;
     }
 
-    /** Whether any {@code Mono} or {@code Flux} method has a timeout or a retry. */
-    public boolean timesOrRetriesPublishers() {
+    /** Whether any {@code Mono} or {@code Flux} method has a timeout, a retry or a priority, which JDBC must know of. */
+    public boolean watchesJdbcInPublishers() {
         return usages.all().stream()
-                .filter(usage -> usage.kind.is(Kind.TIMEOUT) || usage.kind.is(Kind.RETRY))
+                .filter(usage ->
+                        usage.kind.is(Kind.TIMEOUT) || usage.kind.is(Kind.RETRY) || usage.kind.is(Kind.FEATURE))
                 .flatMap(usage -> usage.uses.stream())
                 .anyMatch(use -> use.method().shape.isPublisher());
     }

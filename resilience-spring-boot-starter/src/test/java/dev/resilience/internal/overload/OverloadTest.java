@@ -8,6 +8,7 @@ import dev.resilience.annotation.Degradable;
 import dev.resilience.core.ManualTime;
 import dev.resilience.core.Priority;
 import dev.resilience.core.spi.Engine;
+import dev.resilience.web.CallerResolver;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.io.InputStream;
@@ -15,6 +16,7 @@ import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
+import java.security.Principal;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -33,12 +35,14 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.http.HttpRequest;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RestController;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
@@ -61,6 +65,7 @@ class OverloadTest {
     private Connection held;
     private final List<Socket> sockets = new ArrayList<>();
     private Server server;
+    private int users;
 
     static class Parts {
         private final JdbcTemplate jdbc;
@@ -145,14 +150,23 @@ class OverloadTest {
         }
     }
 
+    /** One caller with many requests has a queue apart, so each request here has a user of its own. */
+    static class Users implements CallerResolver {
+        @Override
+        public Caller resolve(HttpRequest request, Principal principal) {
+            return new Caller(request.getURI().getQuery(), null);
+        }
+    }
+
     private void start(String... properties) {
         OPEN.set(0);
+        Hooks.disableAutomaticContextPropagation(); // It is global, and the application must turn it on itself.
         Class<?> uploads = stack == WebApplicationType.SERVLET ? ServletUploads.class : ReactiveUploads.class;
         String[] all = Stream.concat(
                         Stream.of(properties),
                         Stream.of("spring.datasource.hikari.maximum-pool-size=1", "management.health.db.enabled=false"))
                 .toArray(String[]::new);
-        server = new Server(stack, List.of(ManualTime.class, Parts.class, Pages.class, uploads), all);
+        server = new Server(stack, List.of(ManualTime.class, Users.class, Parts.class, Pages.class, uploads), all);
     }
 
     @AfterEach
@@ -166,7 +180,8 @@ class OverloadTest {
     private void queue(int requests) {
         crowd.clear();
         for (int request = 0; request < requests; request++) {
-            crowd.add(Queues.onNewThread(() -> server.get("/reviews")));
+            String path = "/reviews?user" + users++;
+            crowd.add(Queues.onNewThread(() -> server.get(path)));
         }
         Queues.awaitWaiters(server.bean(Engine.class), requests);
     }
@@ -206,7 +221,7 @@ class OverloadTest {
         assertThat(crowd)
                 .allSatisfy(reply -> assertThat(reply.join().statusCode()).isEqualTo(429));
         queue(3);
-        HttpResponse<String> reviews = server.get("/reviews");
+        HttpResponse<String> reviews = server.get("/reviews?latecomer");
         assertThat(reviews.statusCode()).isEqualTo(429);
         assertThat(reviews.headers().firstValue("Retry-After")).get().isIn("1", "2", "3");
         assertThat(reviews.headers().firstValue("Resilience-Shed")).contains("P2");
