@@ -3,6 +3,7 @@ package dev.resilience.internal.http;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,10 @@ final class KnownRoutes {
     private record Table(List<Route> routes, PathIndex index) {}
 
     private final Map<String, Table> byMethod = new ConcurrentHashMap<>();
+
+    /** By method. Some requests never match their handler's pattern, as after a forward, and each of them asks again. */
+    private final Map<String, Set<String>> seen = new ConcurrentHashMap<>();
+
     private final PathPatternParser parser;
     private final String prefix;
 
@@ -39,26 +44,20 @@ final class KnownRoutes {
     }
 
     void learn(String method, String pattern) {
-        List<Route> known = routesOf(byMethod.get(method));
-        if (!RuleSettings.METHODS.contains(method) || known.size() >= MAX_ROUTES || has(known, pattern)) {
+        if (!RuleSettings.METHODS.contains(method)) {
+            return;
+        }
+        Set<String> patterns = seen.computeIfAbsent(method, absent -> ConcurrentHashMap.newKeySet());
+        if (patterns.contains(pattern) || patterns.size() >= MAX_ROUTES || !patterns.add(pattern)) {
             return;
         }
         try {
             Route route =
                     new Route(method, pattern, parser.parse(prefix + (pattern.startsWith("/") ? "" : "/") + pattern));
-            byMethod.compute(
-                    method, (key, table) -> has(routesOf(table), pattern) ? table : with(routesOf(table), route));
+            byMethod.compute(method, (key, table) -> with(table == null ? List.of() : table.routes, route));
         } catch (PatternParseException onlyForAntMatcher) {
             // Its requests stay with those that have no route.
         }
-    }
-
-    private static List<Route> routesOf(@Nullable Table table) {
-        return table == null ? List.of() : table.routes;
-    }
-
-    private static boolean has(List<Route> routes, String pattern) {
-        return routes.stream().anyMatch(route -> route.pattern.equals(pattern));
     }
 
     private Table with(List<Route> known, Route route) {
