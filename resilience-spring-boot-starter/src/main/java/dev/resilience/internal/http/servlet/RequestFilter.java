@@ -16,6 +16,7 @@ import jakarta.servlet.http.HttpFilter;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
@@ -147,11 +148,20 @@ final class RequestFilter extends HttpFilter {
         ReflectionUtils.rethrowRuntimeException(error);
     }
 
-    /** The container reports completion after a timeout or an error too. */
-    private record AtEnd(Runnable task) implements AsyncListener {
+    /** The container reports completion after a timeout or an error too. Tomcat reports it twice around an error page. */
+    private static final class AtEnd implements AsyncListener {
+        private final AtomicBoolean ended = new AtomicBoolean();
+        private final Runnable task;
+
+        AtEnd(Runnable task) {
+            this.task = task;
+        }
+
         @Override
         public void onComplete(AsyncEvent event) {
-            task.run();
+            if (ended.compareAndSet(false, true)) {
+                task.run();
+            }
         }
 
         @Override
