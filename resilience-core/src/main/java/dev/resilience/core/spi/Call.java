@@ -132,6 +132,9 @@ public interface Call {
     @Nullable
     WriteLog writes();
 
+    /** Whether this call, or the request or job that it belongs to, is known to have sent a write that may have taken effect. */
+    boolean hasWritten();
+
     /**
      * Reports that a commit, or a write in autocommit mode, is about to be sent. Until it has ended, callers keep
      * waiting past the deadline and no retry starts.

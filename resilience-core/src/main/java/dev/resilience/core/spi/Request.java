@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract class Request {
     private volatile Set<String> degraded = Set.of();
+    private volatile boolean written;
     private @Nullable Priority highestPriority;
     private Traffic.Result result = Traffic.Result.SERVED;
 
@@ -70,6 +71,16 @@ public abstract class Request {
      */
     public final synchronized void countIn(Traffic traffic, @Nullable Priority rank, Traffic.Result reply, long nanos) {
         traffic.record(rank != null ? rank : highestPriority, result == Traffic.Result.SERVED ? reply : result, nanos);
+    }
+
+    /** Records that the request may have changed stored data. */
+    public final void noteWrite() {
+        written = true;
+    }
+
+    /** Whether the request may have changed stored data, in any dispatch and on any thread that knows it. */
+    public final boolean hasWritten() {
+        return written;
     }
 
     /** The names of the features that are degraded so far, as an unmodifiable snapshot. */

@@ -6,7 +6,6 @@ import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.Enforcer;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.Request;
-import dev.resilience.core.spi.WriteLog;
 import dev.resilience.core.spi.settings.Mode;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -139,7 +138,7 @@ public final class PeerThrottle implements MeterBinder {
         if (route == null) {
             return UNTRACKED.get(priority.ordinal());
         }
-        if (hasWritten(call) || isLate(call)) {
+        if (call.hasWritten() || isLate(call)) { // Work that has written gets every chance to finish.
             return null;
         }
         int caller = Objects.hashCode(callerOf(call));
@@ -168,12 +167,6 @@ public final class PeerThrottle implements MeterBinder {
         if (routeCount < MAX_ROUTES) {
             track(uri.getRawAuthority(), RouteKey.of(attempt.priority, method, uri), new Route(shed, now));
         }
-    }
-
-    /** Work that has written gets every chance to finish. */
-    private static boolean hasWritten(Call call) {
-        WriteLog writes = call.writes();
-        return writes != null && writes.mayHaveWritten();
     }
 
     /** Such a request is not sent anyway, and must end as a timeout. */

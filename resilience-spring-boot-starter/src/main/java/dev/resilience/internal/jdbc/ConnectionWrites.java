@@ -3,6 +3,7 @@ package dev.resilience.internal.jdbc;
 import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
+import dev.resilience.core.spi.Request;
 import dev.resilience.core.spi.WriteLog;
 import dev.resilience.internal.sql.OpenTransaction;
 import dev.resilience.internal.sql.SqlStates;
@@ -25,6 +26,10 @@ final class ConnectionWrites implements QueryExecutionListener {
     private final OpenTransaction transaction = new OpenTransaction();
     private WriteLog.@Nullable Pending pending;
     private @Nullable UntracedWrites untraced;
+
+    /** The request that is writing outside any call, as in a later dispatch. */
+    private @Nullable Request request;
+
     private StatementKind running = StatementKind.QUERY;
 
     ConnectionWrites(Connection connection) {
@@ -127,11 +132,16 @@ final class ConnectionWrites implements QueryExecutionListener {
         if (call != null) {
             pending = onlyInTime ? call.beginWrite() : call.beginWriteEvenIfLate();
         } else {
+            request = CurrentCall.request();
             untraced = UntracedWrites.begin();
         }
     }
 
     private void end(boolean mayHaveTakenEffect) {
+        if (request != null && mayHaveTakenEffect) {
+            request.noteWrite();
+        }
+        request = null;
         if (pending != null) {
             pending.end(mayHaveTakenEffect);
             pending = null;

@@ -116,7 +116,7 @@ final class DataSourcePostProcessor implements SmartInstantiationAwareBeanPostPr
         if (!guarded && !gated) {
             return invocation.proceed();
         }
-        GatedPool.Loan loan = gated && pool != null ? pool.ask(call) : null;
+        GatedPool.Loan loan = gated && pool != null ? pool.ask(call, invocation.getArguments()) : null;
         Object borrowed = null;
         try {
             borrowed = deadline == null ? borrow(loan, invocation) : borrowBefore(deadline, loan, invocation);

@@ -1,11 +1,12 @@
 package dev.resilience.internal.jdbc;
 
 import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.core.spi.PoolGate;
+import dev.resilience.core.spi.Request;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.SQLTransientConnectionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -31,11 +32,14 @@ final class GatedPool {
     /** The right to one connection. It must be closed when the connection goes back, or if none was borrowed. */
     final class Loan {
         private final PoolGate.Lease lease;
-        private final @Nullable Loan outer;
+        private final long timeoutMillis;
+        private @Nullable Loan outer;
+        private volatile @Nullable Request request = CurrentCall.request();
         private volatile @Nullable Connection connection;
         private volatile boolean closed;
 
-        private Loan(PoolGate.Lease lease, @Nullable Loan outer) {
+        private Loan(PoolGate.Lease lease, long timeoutMillis, @Nullable Loan outer) {
+            this.timeoutMillis = timeoutMillis;
             this.lease = lease;
             this.outer = outer;
         }
@@ -50,8 +54,9 @@ final class GatedPool {
                 if (e.getCause() instanceof RuntimeException refusal) {
                     throw refusal;
                 }
-                throw new SQLTransientConnectionException("Connection is not available from the pool " + name
-                        + ", request timed out after " + figures.timeoutMillis().getAsLong() + "ms");
+                throw figures.timedOut()
+                        .apply("Connection is not available from the pool " + name + ", request timed out after "
+                                + timeoutMillis + "ms");
             }
         }
 
@@ -63,6 +68,7 @@ final class GatedPool {
         void close() {
             closed = true;
             connection = null;
+            request = null;
             lease.close();
             if (equals(latest.get())) {
                 latest.set(outer);
@@ -76,18 +82,35 @@ final class GatedPool {
         }
     }
 
-    /** Joins the gate's queue, without waiting. Returns null while the pool has no size, before its first use. */
+    /**
+     * Joins the gate's queue, without waiting. Returns null while the pool has no size, before its first use.
+     *
+     * @param arguments those of {@code getConnection}, where Druid takes a timeout
+     */
     @Nullable
-    Loan ask(@Nullable Call call) throws SQLException {
+    Loan ask(@Nullable Call call, @Nullable Object[] arguments) throws SQLException {
         if (figures.size().getAsInt() < 1) {
             return null;
         }
-        Loan held = latest.get();
-        for (; held != null && held.isOver(); held = held.outer) {
-            held.close();
-        }
-        long millis = figures.timeoutMillis().getAsLong();
+        Loan held = stillHeld(latest.get());
+        long millis = arguments.length == 1 && arguments[0] instanceof Long own
+                ? own
+                : figures.timeoutMillis().getAsLong();
         long timeout = millis > 0 ? TimeUnit.MILLISECONDS.toNanos(millis) : Long.MAX_VALUE;
-        return new Loan(gate.get().borrow(call, held == null ? null : held.lease, true, timeout), held);
+        return new Loan(gate.get().borrow(call, held == null ? null : held.lease, true, timeout), millis, held);
+    }
+
+    /** Drops the loans that are over, and those that an asynchronous request took with it when it left this thread. */
+    private static @Nullable Loan stillHeld(@Nullable Loan loan) throws SQLException {
+        if (loan == null) {
+            return null;
+        }
+        loan.outer = stillHeld(loan.outer);
+        Request owner = loan.request;
+        if (loan.isOver()) {
+            loan.close();
+            return loan.outer;
+        }
+        return owner == null || owner.equals(CurrentCall.request()) ? loan : loan.outer;
     }
 }

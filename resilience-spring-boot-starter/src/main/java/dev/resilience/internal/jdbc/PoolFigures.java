@@ -1,9 +1,13 @@
 package dev.resilience.internal.jdbc;
 
 import com.alibaba.druid.pool.DruidDataSource;
+import com.alibaba.druid.pool.GetConnectionTimeoutException;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.HikariPoolMXBean;
 import dev.resilience.internal.support.Libraries;
+import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
+import java.util.function.Function;
 import java.util.function.IntSupplier;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -13,8 +17,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param users how many hold a connection or wait inside the pool
  * @param timeoutMillis how long a borrower may wait, or at most 0 for no limit
+ * @param timedOut makes the exception that the pool throws after that time
  */
-record PoolFigures(IntSupplier size, IntSupplier users, LongSupplier timeoutMillis) {
+record PoolFigures(
+        IntSupplier size, IntSupplier users, LongSupplier timeoutMillis, Function<String, SQLException> timedOut) {
     private static final boolean HAS_HIKARI = Libraries.isPresent("com.zaxxer.hikari.HikariDataSource");
     private static final boolean HAS_DRUID = Libraries.isPresent("com.alibaba.druid.pool.DruidDataSource");
 
@@ -30,7 +36,8 @@ record PoolFigures(IntSupplier size, IntSupplier users, LongSupplier timeoutMill
                     ? new PoolFigures(
                             pool::getMaximumPoolSize,
                             () -> users(pool.getHikariPoolMXBean()),
-                            pool::getConnectionTimeout)
+                            pool::getConnectionTimeout,
+                            SQLTransientConnectionException::new)
                     : null;
         }
 
@@ -47,7 +54,8 @@ record PoolFigures(IntSupplier size, IntSupplier users, LongSupplier timeoutMill
                     ? new PoolFigures(
                             pool::getMaxActive,
                             () -> pool.getActiveCount() + pool.getNotEmptyWaitThreadCount(),
-                            pool::getMaxWait)
+                            pool::getMaxWait,
+                            GetConnectionTimeoutException::new)
                     : null;
         }
     }

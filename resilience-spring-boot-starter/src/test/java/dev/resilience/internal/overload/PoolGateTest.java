@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.alibaba.druid.pool.DruidDataSource;
+import com.alibaba.druid.pool.GetConnectionTimeoutException;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.resilience.Apps;
 import dev.resilience.annotation.CircuitBreaker;
@@ -45,6 +46,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.mybatis.spring.SqlSessionFactoryBean;
 import org.mybatis.spring.SqlSessionTemplate;
@@ -160,6 +162,29 @@ class PoolGateTest {
         }
 
         public Object none(Supplier<?> work, Throwable cause) {
+            return cause;
+        }
+
+        @Degradable(name = "tips", priority = Priority.P3, fallback = "again")
+        public Object tips(Supplier<?> work) {
+            return work.get();
+        }
+
+        public Object again(Supplier<?> work) {
+            return work.get();
+        }
+
+        @Degradable(name = "prices", priority = Priority.P2, stale = "1m", staleScope = "everyone", staleKey = "'all'")
+        public Object prices(Supplier<?> work) {
+            return work.get();
+        }
+
+        @Degradable(name = "stock", priority = Priority.P2, fallback = "unknown")
+        public Object stock(Supplier<?> work) {
+            return work.get();
+        }
+
+        public Object unknown(ArithmeticException cause) {
             return cause;
         }
     }
@@ -293,6 +318,60 @@ class PoolGateTest {
         assertThat(job.join()).isEqualTo(1);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"prices", "stock"})
+    void afterAWriteAPartWaitsUnlessItIsSureOfAnAnswer(String part) throws SQLException {
+        CompletableFuture<Object> page = waiting(
+                1,
+                () -> features.search(() -> {
+                    jdbc.update("insert into line values (1)");
+                    take(2);
+                    return part.equals("prices") ? features.prices(this::query) : features.stock(this::query);
+                }));
+        clock.advance(Duration.ofSeconds(10));
+        giveBack();
+
+        assertThat(page.join()).isEqualTo(1);
+    }
+
+    @Test
+    void theFallbackOfAPartThatWasRefusedAfterAWriteIsNotRefusedInTurn() throws SQLException {
+        CompletableFuture<Object> page = waiting(
+                1,
+                () -> features.search(() -> {
+                    jdbc.update("insert into line values (1)");
+                    take(2);
+                    return features.tips(this::query);
+                }));
+        clock.advance(Duration.ofMillis(1100));
+        await().until(() -> Apps.count(engine, Kind.FEATURE, "tips", "fallback") == 1);
+        awaitWaiters(engine, 1);
+        clock.advance(Duration.ofSeconds(10));
+        giveBack();
+
+        assertThat(page.join()).isEqualTo(1);
+    }
+
+    @Test
+    void aCallThatComesToAFullPoolAfterItsDeadlineTakesNoPermit() {
+        take(2);
+
+        assertThatThrownBy(() -> features.pay(() -> {
+                    clock.advance(Duration.ofSeconds(21));
+                    return query();
+                }))
+                .isInstanceOf(DeadlineExceededException.class);
+        awaitWaiters(engine, 0);
+    }
+
+    @Test
+    void startUpWorkThatBorrowsTwiceKeepsNoConnectionFromLaterWork() {
+        transactions.plain(() -> transactions.plain(this::query));
+        take(1);
+
+        assertThat(query()).isEqualTo(1);
+    }
+
     @Test
     void anAsyncTaskWaitsUntilItsExecutorsQueueIsLong() throws SQLException {
         BlockingQueue<Object> results = new LinkedBlockingQueue<>();
@@ -349,7 +428,11 @@ class PoolGateTest {
         thread.join().interrupt();
         assertThat(interrupted.join()).isEqualTo(true);
         clock.advance(Duration.ofSeconds(31));
-        assertThatThrownBy(unranked::join).hasRootCauseInstanceOf(SQLTransientConnectionException.class);
+        assertThatThrownBy(unranked::join)
+                .hasRootCauseInstanceOf(
+                        poolType.contains("hikari")
+                                ? SQLTransientConnectionException.class
+                                : GetConnectionTimeoutException.class);
 
         engine.resilience().define(Kind.TIMEOUT, "short", Map.of("duration", "100ms"));
         CompletableFuture<Object> timed =

@@ -6,6 +6,7 @@ import dev.resilience.core.FeatureOffException;
 import dev.resilience.core.Kind;
 import dev.resilience.core.OverloadedException;
 import dev.resilience.core.Priority;
+import dev.resilience.core.internal.engine.CallState;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CallSite;
 import dev.resilience.core.spi.Decision;
@@ -83,10 +84,20 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> implements O
                 new Policy.Placed(Kind.FEATURE, 0, substitute(stalePolicy, fallback)),
                 new Policy.Placed(Kind.FEATURE, 1, engine.traffic().counter()),
                 new Policy.Placed(Kind.FEATURE, 1, call -> gate(call, own.writes())),
+                // After a write, only a feature that is sure to answer may be refused.
                 admission.forFeature(
-                        this, call -> own.fallback() != null || stalePolicy != null || fallback.apply(call) != null));
+                        this,
+                        call -> call.hasWritten()
+                                ? answersRefusal(call, fallback)
+                                : own.fallback() != null || stalePolicy != null || fallback.apply(call) != null));
         return (stalePolicy == null ? always : Stream.concat(always, Stream.of(stalePolicy.invalidationPolicy())))
                 .toList();
+    }
+
+    private boolean answersRefusal(Call call, Function<Call, @Nullable Work> fallback) {
+        Call refused = call.fork();
+        refused.end(new OverloadedException(name(), priority(), 0), Outcome.REFUSED);
+        return priority() != Priority.P0 && fallback.apply(refused) != null;
     }
 
     /** Fallbacks and stale values still apply when the mode is {@code off}. */
@@ -167,6 +178,7 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> implements O
             Work work = fallback.apply(call);
             if (work != null) {
                 recordDegraded(call, fellBack, "fallback");
+                CallState.of(call).beginFallback();
                 return new Decision.Instead(work);
             }
         }

@@ -21,6 +21,13 @@ public abstract sealed class CallContext implements Call permits CallState {
     public interface Admitted {
         /** The call, or work nested in it, may have changed stored data. */
         void noteWrite();
+
+        /** Whether its request or job has had such a write. */
+        boolean hasWritten();
+
+        /** The call's fallback is about to run. Returns the ticket that it works under. */
+        @Nullable
+        Admitted beginFallback();
     }
 
     final CompiledPlan plan;
@@ -139,6 +146,15 @@ public abstract sealed class CallContext implements Call permits CallState {
     }
 
     @Override
+    public boolean hasWritten() {
+        Admitted admitted = ticket();
+        Request request = request();
+        return (writes != null && writes.mayHaveWritten())
+                || (admitted != null && admitted.hasWritten())
+                || (request != null && request.hasWritten());
+    }
+
+    @Override
     public void attach(Object value) {
         Attachment all = new Attachment(value, null);
         for (Attachment each = attachments; each != null; each = each.next) {
@@ -168,6 +184,11 @@ public abstract sealed class CallContext implements Call permits CallState {
     /** The ticket of the latest attempt, or else of the nearest call around this one. */
     public @Nullable Admitted ticket() {
         return ticket != null || parent == null ? ticket : parent.ticket();
+    }
+
+    /** Tells overload control that what follows is the call's fallback. */
+    public void beginFallback() {
+        ticket = ticket == null ? null : ticket.beginFallback();
     }
 
     public void setTicket(Admitted ticket) {

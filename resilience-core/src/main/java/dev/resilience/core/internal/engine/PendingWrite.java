@@ -3,6 +3,7 @@ package dev.resilience.core.internal.engine;
 import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.internal.deadline.AttemptDeadline;
 import dev.resilience.core.internal.deadline.WriteRecord;
+import dev.resilience.core.spi.Request;
 import dev.resilience.core.spi.WriteLog;
 import org.jspecify.annotations.Nullable;
 
@@ -56,6 +57,10 @@ final class PendingWrite implements WriteLog.Pending {
         CallContext.Admitted ticket = call.ticket();
         if (ticket != null && mayHaveTakenEffect) {
             ticket.noteWrite();
+        }
+        Request request = mayHaveTakenEffect ? call.request() : null;
+        if (request != null) {
+            request.noteWrite();
         }
         if (record != null) {
             record.end(mayHaveTakenEffect, now);

@@ -23,7 +23,7 @@ public class Gate<W extends Gate.Waiter> {
         public final int rank;
 
         /** How many permits must stay free when this waiter takes one. */
-        final int reserve;
+        public final int reserve;
 
         /** Completes when the waiter is admitted or dismissed. Its driver also completes it when its time is up. */
         public final CompletableFuture<@Nullable Void> signal = new CompletableFuture<>();
@@ -144,8 +144,11 @@ public class Gate<W extends Gate.Waiter> {
     private void serve() {
         while (!waiters.isEmpty() && inside.get() < limit) {
             W next = next();
-            if (!take(next.reserve)) {
-                return;
+            if (!take(reserveOf(next))) {
+                next = overtaker(next);
+                if (next == null || !take(reserveOf(next))) {
+                    return;
+                }
             }
             next.admitted = true;
             remove(next);
@@ -171,6 +174,16 @@ public class Gate<W extends Gate.Waiter> {
     /** The waiter to serve next. There is at least one. */
     protected W next() {
         return waiters.first();
+    }
+
+    /** How many permits must stay free if this waiter takes one now. */
+    protected int reserveOf(W waiter) {
+        return waiter.reserve;
+    }
+
+    /** The waiter to serve in place of one whose reserve is not free, if any. */
+    protected @Nullable W overtaker(W blocked) {
+        return null;
     }
 
     /** Runs when a newcomer could not be served at once. */

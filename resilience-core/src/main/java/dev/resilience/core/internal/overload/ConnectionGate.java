@@ -5,9 +5,11 @@ import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.PoolGate;
 import dev.resilience.core.spi.settings.Mode;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntSupplier;
@@ -34,6 +36,10 @@ final class ConnectionGate extends SheddingGate implements PoolGate {
     private final IntSupplier users;
     private final Map<Flow, Share> shares = new ConcurrentHashMap<>();
     private final Share others = new Share("other work");
+
+    /** The shares of flows that have been seen to hold several connections at once. */
+    private final Set<Share> nesting = new CopyOnWriteArraySet<>();
+
     private volatile double hold;
     private volatile long importantWaitedAt;
     private volatile long partRefusedAt;
@@ -55,44 +61,74 @@ final class ConnectionGate extends SheddingGate implements PoolGate {
 
     @Override
     public Lease borrow(@Nullable Call call, @Nullable Lease onThread, boolean blocks, long timeoutNanos) {
+        if (lost > 0 && lost > inside()) { // They have come back after all, as when a suspended pool resumes.
+            lost = inside();
+        }
         int wanted = size.getAsInt() + lost;
         if (wanted != limit()) {
             setLimit(wanted);
         }
         Ticket ticket = Ticket.of(call);
-        Held outer = onThread instanceof Held known ? known : heldAround(ticket);
-        Held lease = new Held(ticket, shareOf(ticket), outer);
-        if (ticket != null
-                && (!blocks || ticket.thread.equals(Thread.currentThread()))
-                && (outer == null || outer.depth == 0)) {
+        Ticket awaiting = ticket == null || call == null || ticket.isLeftBehind(call, blocks) ? null : ticket;
+        Held around = onThread instanceof Held known ? known : heldAround(awaiting);
+        // A call that fans out is no nested borrower, so beyond its second connection it waits like any other.
+        boolean fansOut = onThread == null && around != null && around.depth > 0;
+        Ticket holder = awaiting == null ? null : blocks ? awaiting.outermostOnThisThread() : awaiting;
+        Held lease = new Held(ticket, holder, fansOut ? null : around);
+        if (ticket != null && holder != null && lease.depth <= 1) {
             ticket.lease = lease;
         }
-        // A flow that has been seen to hold several connections at once leaves the further ones free. So those that
-        // hold one can always go on, and the pool never deadlocks.
-        Share first = lease.first.share;
-        if (lease.depth > first.furtherBorrows && (onThread != null || lease.depth == 1)) {
-            first.furtherBorrows = lease.depth;
-        }
-        int reserve = Math.max(0, first.furtherBorrows - lease.depth);
+        int reserve = fansOut ? 0 : learnReserve(lease);
+        lease.share.add(1); // Before it enters, so that reserveOf never misses a holder.
         if (tryEnter(reserve)) {
-            lease.share.add(1);
             lease.begin();
         } else {
+            lease.share.add(-1);
             lease.await(call, blocks, reserve, timeoutNanos);
         }
         return lease;
     }
 
-    /** A call that fans out is no nested borrower, so beyond its second connection it waits like any other. */
+    /**
+     * A flow that has been seen to hold several connections at once leaves the further ones free, so that those that
+     * hold one can always go on. Work with no flow, such as a migration at start-up, says nothing about other such work.
+     */
+    private int learnReserve(Held lease) {
+        Share first = lease.firstShare;
+        if (lease.depth > first.furtherBorrows && !first.equals(others)) {
+            nesting.add(first);
+            first.furtherBorrows = lease.depth;
+        }
+        return Math.max(0, first.furtherBorrows - lease.depth);
+    }
+
+    private int heldByNestingFlows() {
+        return nesting.stream().mapToInt(Share::held).sum();
+    }
+
+    /** It takes two nested borrowers to deadlock, so one alone needs no reserve. */
+    @Override
+    protected int reserveOf(Claim claim) {
+        return claim.reserve > 0 && heldByNestingFlows() > (claim.rank == Claim.HOLDER ? 1 : 0) ? claim.reserve : 0;
+    }
+
+    /** Others stay behind a waiter only while that can free its reserve. Those that hold a connection never do. */
+    @Override
+    protected @Nullable Claim overtaker(Claim blocked) {
+        boolean inVain = heldByNestingFlows() >= limit() - blocked.reserve;
+        return waiters.stream()
+                .takeWhile(claim -> inVain || claim.rank == Claim.HOLDER)
+                .filter(claim -> inside() < limit() - reserveOf(claim))
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** The innermost lease of this call or those around it. A second one counts while it still waits. */
     private @Nullable Held heldAround(@Nullable Ticket ticket) {
         for (Ticket each = ticket; each != null; each = each.parent) {
-            Held held = each.lease;
-            if (held != null && held.gate() == this && held.depth == 1 && !held.closed.get()) {
-                return null;
-            }
-            for (Held open = held; open != null; open = open.outer) {
-                if (open.gate() == this && open.isHeld()) {
-                    return open;
+            for (Held held = each.lease; held != null; held = held.outer) {
+                if (held.gate() == this && (held.depth > 0 ? !held.closed.get() : held.permit.get())) {
+                    return held;
                 }
             }
         }
@@ -111,34 +147,45 @@ final class ConnectionGate extends SheddingGate implements PoolGate {
     /** One borrower's wait and permit. */
     final class Held implements Lease {
         private final @Nullable Ticket ticket;
+        private final @Nullable Ticket holder;
         private final Share share;
-        private final @Nullable Held outer;
-        private final Held first;
+        private final Share firstShare;
         private final int depth;
         private final AtomicBoolean closed = new AtomicBoolean();
         private final AtomicBoolean permit = new AtomicBoolean();
         private CompletableFuture<?> ready = READY;
         private volatile @Nullable Claim claim;
         private volatile long since;
+        private volatile @Nullable Held outer;
 
-        private Held(@Nullable Ticket ticket, Share share, @Nullable Held outer) {
+        private Held(@Nullable Ticket ticket, @Nullable Ticket holder, @Nullable Held around) {
             this.ticket = ticket;
-            this.share = share;
-            this.outer = outer;
-            this.first = outer == null ? this : outer.first;
-            this.depth = outer == null ? 0 : outer.depth + 1;
+            this.holder = holder;
+            share = shareOf(ticket);
+            // Connections need not be closed in order, and only the open ones count.
+            Held outermost = this;
+            int open = 0;
+            for (Held each = around; each != null; each = each.outer) {
+                if (!each.closed.get()) {
+                    outermost.outer = each;
+                    outermost = each;
+                    open++;
+                }
+            }
+            outermost.outer = null;
+            firstShare = outermost.share;
+            depth = open;
         }
 
         ConnectionGate gate() {
             return ConnectionGate.this;
         }
 
-        boolean isHeld() {
-            return permit.get();
-        }
-
         private void begin() {
             since = controller.now();
+            if (holder != null) {
+                holder.countConnection(1);
+            }
             permit.set(true);
             if (closed.get()) {
                 giveBack();
@@ -150,7 +197,7 @@ final class ConnectionGate extends SheddingGate implements PoolGate {
             Ticket.Refusal refusal =
                     ticket != null && call != null ? ticket.refusal(call, blocks) : Ticket.Refusal.NEVER;
             controller.identify(ticket);
-            Claim waiter = new Claim(ticket, share, refusal, blocks, reserve, outer != null, controller.callers, now);
+            Claim waiter = new Claim(ticket, share, refusal, blocks, reserve, depth > 0, controller.callers, now);
             boolean enforcing = ticket == null ? controller.mode() == Mode.ENFORCE : ticket.flow.isEnforcing();
             if (ticket != null
                     && ticket.page != null
@@ -166,6 +213,8 @@ final class ConnectionGate extends SheddingGate implements PoolGate {
             if (ticket != null) {
                 ticket.countWait(1);
             }
+            controller.join(
+                    ConnectionGate.this, waiter); // First, since a wait that ends before it joins would never leave.
             Runnable cancel =
                     enforcing ? controller.time.schedule(patience, () -> waiter.signal.complete(null)) : () -> {};
             CompletableFuture<?> ended = waiter.signal.thenRun(() -> {
@@ -184,7 +233,6 @@ final class ConnectionGate extends SheddingGate implements PoolGate {
             ready = !enforcing
                     ? READY
                     : blocks ? ended : ended.whenCompleteAsync((none, error) -> {}, controller.time::execute);
-            controller.join(ConnectionGate.this, waiter);
         }
 
         private void fail(Claim waiter, @Nullable DeadlineScope deadline, boolean poolTimedOut) {
@@ -222,6 +270,9 @@ final class ConnectionGate extends SheddingGate implements PoolGate {
                 double mean = hold;
                 double took = (double) (controller.now() - since);
                 hold = mean + SMOOTHING * (Math.min(took, MAX_HOLD_RATIO * mean + STANDING_NANOS / 10.0) - mean);
+                if (holder != null) {
+                    holder.countConnection(-1);
+                }
                 share.add(-1);
                 release();
             }

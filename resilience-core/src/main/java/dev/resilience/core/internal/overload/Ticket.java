@@ -5,6 +5,8 @@ import dev.resilience.core.internal.engine.CallState;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.core.spi.Request;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +18,9 @@ final class Ticket implements CallContext.Admitted {
 
     private static final AtomicReferenceFieldUpdater<Ticket, @Nullable String> CALLER =
             AtomicReferenceFieldUpdater.newUpdater(Ticket.class, String.class, "caller");
+
+    private static final AtomicIntegerFieldUpdater<Ticket> CONNECTIONS =
+            AtomicIntegerFieldUpdater.newUpdater(Ticket.class, "connections");
 
     /** Whether a call may be refused. */
     enum Refusal {
@@ -72,6 +77,8 @@ final class Ticket implements CallContext.Admitted {
 
     private final int writesAtStart;
     private volatile long excused;
+    private volatile int connections;
+    private volatile boolean inFallback;
 
     Ticket(Flow flow, @Nullable Ticket parent, Rank rank, boolean hasFallback, boolean exempt) {
         this.flow = flow;
@@ -94,6 +101,18 @@ final class Ticket implements CallContext.Admitted {
     @SuppressWarnings("NonAtomicVolatileUpdate") // Only whether it has changed matters.
     public void noteWrite() {
         root.writes++;
+    }
+
+    @Override
+    public boolean hasWritten() {
+        return root.writes > 0;
+    }
+
+    /** Nothing answers for a fallback that is refused. So that of a part is its page's work. */
+    @Override
+    public @Nullable Ticket beginFallback() {
+        inFallback = true;
+        return page == null ? this : parent;
     }
 
     /** Whether a feature around this call has been admitted with a priority that is no higher. */
@@ -134,10 +153,26 @@ final class Ticket implements CallContext.Admitted {
         return parent != null || request == null;
     }
 
+    /** It answers for what the thread borrows, because a connection can outlast a feature, as under open-in-view. */
+    @Nullable
+    Ticket outermostOnThisThread() {
+        Ticket outer = parent == null ? null : parent.outermostOnThisThread();
+        return outer == null && thread.equals(Thread.currentThread()) ? this : outer;
+    }
+
+    void countConnection(int change) {
+        CONNECTIONS.addAndGet(this, change);
+    }
+
     /** Such a call must not wait at a flow's gate, because those inside may be waiting for its connection. */
     boolean holdsConnection() {
-        ConnectionGate.Held held = lease;
-        return (held != null && held.isHeld()) || (parent != null && parent.holdsConnection());
+        return connections > 0 || (parent != null && parent.holdsConnection());
+    }
+
+    /** Whether this work only inherited the ticket, from a request or feature that does not wait for it. */
+    boolean isLeftBehind(Call call, boolean blocks) {
+        return (root.ended && blocks && call.deadline() == null)
+                || !Objects.equals(call.attached(OverloadControl.Background.class), root.background);
     }
 
     boolean holdsServerThread() {
@@ -145,12 +180,17 @@ final class Ticket implements CallContext.Admitted {
     }
 
     Refusal refusal(Call call, boolean blocks) {
-        boolean partWithNoWrite = parent != null && hasFallback && root.writes == writesAtStart;
-        if (exempt || (root.writes > 0 && !partWithNoWrite)) {
+        boolean leftBehind = isLeftBehind(call, blocks);
+        boolean answered = hasFallback && !inFallback && !leftBehind;
+        // A later dispatch of a request has a root of its own, so the request is asked too.
+        Request current = root.background == null ? call.request() : null;
+        boolean written = hasWritten() || (current != null && current.hasWritten());
+        if (exempt || (written && !(answered && parent != null && root.writes == writesAtStart))) {
             return Refusal.NEVER;
         }
-        boolean unawaited = root.background != null || (blocks && call.request() == null && call.deadline() == null);
-        if (unawaited && !flow.controller.host.isBacklogged() && !(rank == Rank.P3 && hasFallback)) {
+        boolean unawaited =
+                leftBehind || root.background != null || (blocks && current == null && call.deadline() == null);
+        if (unawaited && !flow.controller.host.isBacklogged() && !(rank == Rank.P3 && answered)) {
             return Refusal.AT_THE_BOUND;
         }
         return rank == Rank.NONE ? Refusal.FOR_IMPORTANT_WORK : Refusal.ALLOWED;
