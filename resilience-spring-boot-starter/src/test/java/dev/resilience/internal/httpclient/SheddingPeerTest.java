@@ -7,17 +7,25 @@ import dev.resilience.annotation.CircuitBreaker;
 import dev.resilience.annotation.Degradable;
 import dev.resilience.annotation.Retry;
 import dev.resilience.core.ManualTime;
-import dev.resilience.core.OverloadedException;
 import dev.resilience.core.Priority;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.internal.overload.Queues;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.net.http.HttpResponse;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -28,9 +36,9 @@ import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.restclient.RestTemplateBuilder;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.ProblemDetail;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
-import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestClientResponseException;
@@ -38,24 +46,33 @@ import org.springframework.web.client.RestTemplate;
 import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.reactive.function.client.WebClientResponseException;
 
-/** A shop that calls a stock service, which sheds all but P0 on one route while it is full. The shop's clock is manual. */
+/** A shop that calls a stock service, at whose pool of one connection a queue stands. Both clocks are manual. */
 @SuppressWarnings("removal") // Applications still use RestTemplate.
 class SheddingPeerTest {
     private static final int CALLS = 200;
     private static final AtomicInteger arrived = new AtomicInteger();
-    private static volatile boolean full;
     private static Server stock;
     private static Server shop;
 
+    private final List<CompletableFuture<HttpResponse<String>>> queued = new ArrayList<>();
+    private Connection held;
+
     @RestController
     static class Stock {
-        @GetMapping("/{route}/{id}")
-        String get(@PathVariable String route, @RequestHeader("Resilience-Priority") Priority priority) {
+        private final JdbcTemplate jdbc;
+
+        Stock(JdbcTemplate jdbc) {
+            this.jdbc = jdbc;
+        }
+
+        @GetMapping("/items/{id}")
+        String item() {
             arrived.incrementAndGet();
-            if (full && route.equals("items") && priority != Priority.P0) {
-                throw new OverloadedException(
-                        "items", priority, Duration.ofSeconds(2).toNanos());
-            }
+            return jdbc.queryForObject("select 'ok'", String.class);
+        }
+
+        @GetMapping("/labels/{id}")
+        String label() {
             return "ok";
         }
     }
@@ -65,13 +82,16 @@ class SheddingPeerTest {
         private final RestClient rest;
         private final RestTemplate template;
         private final WebClient web;
+        private final JdbcTemplate jdbc;
         private final String url;
 
         Shop(
                 RestClient.Builder rest,
                 RestTemplateBuilder template,
                 WebClient.Builder web,
+                JdbcTemplate jdbc,
                 @Value("${next}") String url) {
+            this.jdbc = jdbc;
             this.rest = rest.build();
             this.template = template.build();
             this.web = web.build();
@@ -95,6 +115,13 @@ class SheddingPeerTest {
         @GetMapping("/bare/{id}")
         @Degradable(priority = Priority.P2)
         public String bare(@PathVariable int id) {
+            return fetch("rest", "/items/" + id);
+        }
+
+        @GetMapping("/note/{id}")
+        @Degradable(priority = Priority.P2)
+        public String note(@PathVariable int id) {
+            jdbc.update("insert into note values (?)", id);
             return fetch("rest", "/items/" + id);
         }
 
@@ -132,7 +159,13 @@ class SheddingPeerTest {
 
     @BeforeAll
     static void start() {
-        stock = new Server(WebApplicationType.SERVLET, List.of(Stock.class));
+        stock = new Server(
+                WebApplicationType.SERVLET,
+                List.of(Stock.class, ManualTime.class),
+                "spring.datasource.hikari.maximum-pool-size=1",
+                "resilience.http.trusted-peers=127.0.0.1",
+                "resilience.http.rules.all.path=/**",
+                "resilience.http.rules.all.priority=P2");
         shop = new Server(
                 WebApplicationType.SERVLET,
                 List.of(Shop.class, ManualTime.class),
@@ -140,6 +173,7 @@ class SheddingPeerTest {
                 "spring.http.clients.imperative.factory=jdk",
                 "logging.level.org.apache.catalina.core=off",
                 "resilience.http.propagate-to=127.0.0.1");
+        shop.bean(JdbcTemplate.class).execute("create table note(id int)");
     }
 
     @AfterAll
@@ -148,10 +182,30 @@ class SheddingPeerTest {
         stock.close();
     }
 
+    /** The first waiters make the queue stand, and the next take the few places that it keeps. */
     @BeforeEach
-    void fillThePeer() {
+    void fillThePeer() throws SQLException {
         shop.bean(ManualTime.class).advance(Duration.ofMinutes(1));
-        full = true;
+        stock.bean(ManualTime.class).advance(Duration.ofMinutes(1));
+        assertThat(stock.get("/items/0").body()).isEqualTo("ok");
+        held = stock.bean(DataSource.class).getConnection();
+        queueAtThePeer();
+        stock.bean(ManualTime.class).advance(Duration.ofMillis(1100));
+        assertThat(queued)
+                .allSatisfy(reply -> assertThat(reply.join().statusCode()).isEqualTo(429));
+        queued.clear();
+        queueAtThePeer();
+    }
+
+    private void queueAtThePeer() {
+        IntStream.range(0, 3).forEach(id -> queued.add(Queues.onNewThread(() -> stock.get("/items/" + id))));
+        Queues.awaitWaiters(stock.bean(Engine.class), 3);
+    }
+
+    @AfterEach
+    void freeThePeer() throws SQLException {
+        held.close();
+        assertThat(queued).allSatisfy(reply -> assertThat(reply.join().body()).isEqualTo("ok"));
     }
 
     /** Returns the distinct replies, and leaves in {@code arrived} how many requests reached the peer. */
@@ -173,7 +227,7 @@ class SheddingPeerTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"rest", "template", "web"})
-    void onlyProbesOfTheShedRouteAndPriorityReachThePeerUntilItRecovers(String client) {
+    void onlyProbesOfTheShedRouteAndPriorityReachThePeerUntilItRecovers(String client) throws SQLException {
         double before = refused();
         // The fallback sees the same from the peer and from the throttle. Neither is retried, or opens the breaker.
         assertThat(replies(CALLS, id -> "/browse/" + client + "/items/" + id))
@@ -181,12 +235,22 @@ class SheddingPeerTest {
         assertThat(arrived.get()).isBetween(5, CALLS / 4);
         assertThat(refused() - before).isEqualTo(CALLS - arrived.get());
 
-        assertThat(replies(20, id -> "/buy/" + client + "/" + id)).containsExactly("ok");
         assertThat(replies(20, id -> "/browse/" + client + "/labels/" + id)).containsExactly("ok");
 
-        full = false;
+        // P0 is still sent, and joins the queue.
+        IntStream.range(0, 5)
+                .forEach(id -> queued.add(Queues.onNewThread(() -> shop.get("/buy/" + client + "/" + id))));
+        Queues.awaitWaiters(stock.bean(Engine.class), queued.size());
+        freeThePeer();
         shop.bean(ManualTime.class).advance(Duration.ofSeconds(1));
         assertThat(replies(20, id -> "/browse/" + client + "/items/" + id)).containsExactly("ok");
+    }
+
+    @Test
+    void aRequestThatHasWrittenAlwaysReachesThePeer() {
+        replies(60, id -> "/note/" + id);
+
+        assertThat(arrived).hasValue(60);
     }
 
     @Test
