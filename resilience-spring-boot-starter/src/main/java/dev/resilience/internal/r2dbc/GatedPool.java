@@ -10,7 +10,6 @@ import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.R2dbcTimeoutException;
 import java.time.Duration;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -49,21 +48,16 @@ final class GatedPool {
     /** The wrapper gets the connection, and a task to run when that has been closed. */
     Mono<Object> borrow(@Nullable Call call, Mono<?> borrowing, BiFunction<Connection, Runnable, Object> wrapper) {
         PoolGate.Lease lease = gate.get().borrow(call, null, false, timeoutNanos);
-        AtomicBoolean lent = new AtomicBoolean();
         return Mono.fromFuture(lease.ready(), true)
                 .onErrorMap(
                         TimeoutException.class,
                         late -> new R2dbcTimeoutException("Connection acquisition from the pool " + name
                                 + " timed out after " + timeoutNanos / 1_000_000 + "ms"))
                 .then(borrowing)
-                .map(connection -> {
-                    lent.set(true);
-                    return wrapper.apply((Connection) connection, lease::close);
-                })
-                .doFinally(signal -> {
-                    if (!lent.get()) {
-                        lease.close();
-                    }
-                });
+                .map(connection -> wrapper.apply((Connection) connection, lease::close))
+                .doOnError(error -> lease.close())
+                // The pool takes its connection back on a cancel, even one that comes after the connection was
+                // delivered.
+                .doOnCancel(lease::close);
     }
 }

@@ -33,6 +33,7 @@ class GatedPoolTest {
     static final ThrowawayPostgres postgres = new ThrowawayPostgres();
 
     private final List<String> served = new CopyOnWriteArrayList<>();
+    private ConnectionPool pool;
     private Features features;
     private DatabaseClient client;
     private ManualTime clock;
@@ -72,7 +73,7 @@ class GatedPoolTest {
                                 .build()),
                         definition -> definition.setDestroyMethodName("dispose"))
                 .run(context -> {
-                    ConnectionPool pool = context.getBean(ConnectionPool.class);
+                    pool = context.getBean(ConnectionPool.class);
                     features = context.getBean(Features.class);
                     clock = context.getBean(ManualTime.class);
                     engine = context.getBean(Engine.class);
@@ -99,6 +100,22 @@ class GatedPoolTest {
             CompletableFuture.allOf(low, high).join();
 
             assertThat(served).containsExactly("P0", "P2");
+            assertThat(features.pay(noting("later")).block()).isEqualTo("later");
+        });
+    }
+
+    /** A transaction manager never closes the connection of a transaction that was cancelled as it began. */
+    @Test
+    void aConnectionThatThePoolTakesBackOnALateCancelFreesItsPermit() {
+        run(() -> {
+            Mono.from(held.close()).block();
+            CompletableFuture<Connection> delivered = new CompletableFuture<>();
+            Disposable beginning = pool.create()
+                    .flatMap(connection -> Mono.never().doOnSubscribe(begun -> delivered.complete(connection)))
+                    .subscribe();
+            delivered.join();
+            beginning.dispose();
+
             assertThat(features.pay(noting("later")).block()).isEqualTo("later");
         });
     }
