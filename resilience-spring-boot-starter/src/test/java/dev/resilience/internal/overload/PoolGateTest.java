@@ -4,6 +4,7 @@ import static dev.resilience.internal.overload.Queues.awaitWaiters;
 import static dev.resilience.internal.overload.Queues.onNewThread;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
 import com.alibaba.druid.pool.DruidDataSource;
@@ -433,6 +434,12 @@ class PoolGateTest {
                         poolType.contains("hikari")
                                 ? SQLTransientConnectionException.class
                                 : GetConnectionTimeoutException.class);
+
+        if (jdbc.getDataSource() instanceof DruidDataSource druid) {
+            CompletableFuture<Object> brief = waiting(1, () -> catchThrowable(() -> druid.getConnection(50)));
+            clock.advance(Duration.ofMillis(51));
+            assertThat(brief.join()).isInstanceOf(GetConnectionTimeoutException.class);
+        }
 
         engine.resilience().define(Kind.TIMEOUT, "short", Map.of("duration", "100ms"));
         CompletableFuture<Object> timed =
