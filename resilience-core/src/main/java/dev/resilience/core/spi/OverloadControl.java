@@ -108,8 +108,8 @@ public interface OverloadControl {
      */
     PoolGate pool(String name, IntSupplier size, IntSupplier users);
 
-    /** States how many threads the web server has for requests. */
-    void limitThreads(int count);
+    /** States how many threads the web server has for requests, and the executor in whose queue requests wait for them. */
+    void limitThreads(int count, Executor executor);
 
     /** Counts a thread of the web server as taken (1) or free again (-1). */
     void countThread(int change);

@@ -49,8 +49,8 @@ public final class ServerQueue implements SmartApplicationListener {
         Object threads = tomcat != null ? tomcat : follow(server, "getServer", "getThreadPool");
         if (follow(threads, "getVirtualThreadsExecutor") instanceof Executor virtual) {
             engine.overload().watch(virtual);
-        } else if (sizeOf(threads) instanceof Integer size) {
-            engine.overload().limitThreads(size);
+        } else if (sizeOf(threads) instanceof Integer size && threads instanceof Executor pool) {
+            engine.overload().limitThreads(size, pool);
         } else if (threads instanceof Executor virtual) {
             engine.overload().watch(virtual);
         } else if (server.getClass().getSimpleName().equals("NettyWebServer")) {

@@ -118,6 +118,11 @@ final class Flow extends SheddingGate {
     }
 
     @Override
+    protected boolean isGrowing(long now) {
+        return !window.isHoldingBack(now) && 2 * waitingElsewhere.get() < inside();
+    }
+
+    @Override
     protected boolean delaysImportantWork(long now) {
         return controller.delays.delayAbove(Rank.NONE, now) > 0;
     }

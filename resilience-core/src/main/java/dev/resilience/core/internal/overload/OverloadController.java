@@ -68,8 +68,8 @@ public final class OverloadController extends LiveSettings<SheddingSettings> imp
     }
 
     @Override
-    public void limitThreads(int count) {
-        threads.limitTo(count);
+    public void limitThreads(int count, Executor executor) {
+        threads.limitTo(count, executor);
     }
 
     @Override

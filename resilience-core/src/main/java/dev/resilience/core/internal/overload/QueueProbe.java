@@ -7,8 +7,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Times the queue in front of an event loop by sending empty tasks through it. Work that never yields queues there, where
- * no gate can count it. Only the newest task to come back counts, so one blocked thread among several is not a queue.
+ * Times the queue in front of a server's threads or event loops by sending empty tasks through it. Requests wait there before
+ * any gate can count them. Only the newest task to come back counts, so one blocked thread among several is not a queue.
  */
 final class QueueProbe {
     private static final long EVERY_NANOS = 10_000_000;
@@ -16,12 +16,22 @@ final class QueueProbe {
     /** Bounds the tasks in an executor that has stopped. */
     private static final int MAX_TASKS = 1000;
 
+    /** A wait of this length takes a good part of a client's patience. */
+    private static final long LONG_NANOS = 200_000_000;
+
+    /** The queue that a pause of the JVM leaves drains within this many times the pause, at up to 60% of capacity. */
+    private static final double DRAINS_WITHIN = 1.5;
+
     private final Executor executor;
     private final TimeSource time;
     private final AtomicInteger tasks = new AtomicInteger();
     private final AtomicLong sentAt;
     private volatile long newestReturnedSentAt;
     private volatile long wait;
+
+    // When the waits became long, and the first such wait.
+    private volatile long longSince;
+    private volatile long firstLongWait;
 
     QueueProbe(Executor executor, TimeSource time) {
         this.executor = executor;
@@ -39,14 +49,30 @@ final class QueueProbe {
         return now - last > SheddingGate.STANDING_NANOS ? 0 : wait;
     }
 
+    boolean wasLong() {
+        return wait > LONG_NANOS;
+    }
+
+    /** Whether waits have been long for this time, and for longer than a pause explains. */
+    boolean standsFor(long nanos, long now) {
+        return delay(now) > LONG_NANOS
+                && now - newestReturnedSentAt - wait < SheddingGate.STANDING_NANOS
+                && now - longSince > Math.max(nanos, DRAINS_WITHIN * firstLongWait);
+    }
+
     private void send(long now) {
         tasks.incrementAndGet();
         try {
             executor.execute(() -> {
                 tasks.decrementAndGet();
                 if (now - newestReturnedSentAt > 0) {
+                    long waited = time.nanos() - now;
+                    if (!wasLong() || now - newestReturnedSentAt - wait > SheddingGate.STANDING_NANOS) {
+                        longSince = now + waited;
+                        firstLongWait = waited;
+                    }
                     newestReturnedSentAt = now;
-                    wait = time.nanos() - now;
+                    wait = waited;
                 }
             });
         } catch (RejectedExecutionException stopped) {

@@ -1,5 +1,7 @@
 package dev.resilience.core.internal.overload;
 
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -9,6 +11,7 @@ import java.util.stream.Collectors;
 /**
  * The web server's threads. Nothing can wait for one in order of rank, because the server queues requests before it reads
  * them. So the last few are kept free for higher priorities, by dismissing waiters and, if that is not enough, by refusing.
+ * A server that is short of CPU has a queue with few threads at work, so that queue is also timed.
  */
 final class ServerThreads implements Pressure {
     /** Beyond this share of the threads, each new waiter makes the last one in a queue leave. */
@@ -17,6 +20,9 @@ final class ServerThreads implements Pressure {
     /** A flow that holds no more than this share of the threads is not what fills them. */
     private static final double SMALL_SHARE = 0.02;
 
+    /** With less than this share of the threads at work, the server has no queue to time. */
+    private static final double PROBED_SHARE = 0.25;
+
     /** P0 or P1 work that came this lately may now be in the server's queue, where it cannot be seen. */
     private static final long IMPORTANT_FOR_NANOS = 10_000_000_000L;
 
@@ -24,6 +30,7 @@ final class ServerThreads implements Pressure {
     private final AtomicInteger busy = new AtomicInteger();
     private final AtomicLongArray refusedAt = new AtomicLongArray(Rank.values().length);
     private volatile int limit = Integer.MAX_VALUE;
+    private volatile @Nullable QueueProbe queue;
     private volatile long hadRoomAt;
     private volatile boolean full;
     private volatile long importantAt;
@@ -34,7 +41,8 @@ final class ServerThreads implements Pressure {
         noteRefusal(Rank.P0, importantAt);
     }
 
-    void limitTo(int threads) {
+    void limitTo(int threads, Executor executor) {
+        queue = new QueueProbe(executor, controller.time);
         limit = threads;
     }
 
@@ -43,6 +51,10 @@ final class ServerThreads implements Pressure {
         if (change > 0 && nowFull != full) {
             hadRoomAt = controller.now();
             full = nowFull;
+        }
+        QueueProbe probe = queue;
+        if (change > 0 && probe != null && (isOver(PROBED_SHARE) || probe.wasLong())) {
+            probe.delay(controller.now());
         }
     }
 
@@ -54,7 +66,8 @@ final class ServerThreads implements Pressure {
 
     /** The quick answer of a calm service. */
     boolean hasRoom() {
-        return !isOver(WAITERS_SHARE);
+        QueueProbe probe = queue;
+        return !isOver(WAITERS_SHARE) && (probe == null || !probe.wasLong());
     }
 
     private boolean isOver(double share) {
@@ -63,6 +76,10 @@ final class ServerThreads implements Pressure {
 
     /** Whether a call that is about to work on a thread of the server must be refused. */
     boolean refuses(Ticket ticket, Ticket.Refusal refusal, long now) {
+        QueueProbe probe = queue;
+        if (probe != null && ticket.rank != Rank.P0 && probe.standsFor(ticket.rank.burstNanos, now)) {
+            return allows(refusal, now);
+        }
         Rank rank = ticket.flow.inside() <= SMALL_SHARE * limit ? ticket.rank.orBetter(Rank.P1) : ticket.rank;
         double share = rank.threadShare - (controller.callers.hasMany(ticket.root.caller) ? SMALL_SHARE : 0);
         if (!isOver(share)
@@ -102,7 +119,7 @@ final class ServerThreads implements Pressure {
 
     /** To be called after a call has begun to wait on a thread of the server. */
     void boundWaiters(long now) {
-        if (!hasRoom()) {
+        if (isOver(WAITERS_SHARE)) {
             evict(Claim.HOLDER, now);
         }
     }
@@ -136,7 +153,7 @@ final class ServerThreads implements Pressure {
     }
 
     boolean wouldEvict(Claim claim, long now) {
-        return !hasRoom() && mayLeave(claim, now);
+        return isOver(WAITERS_SHARE) && mayLeave(claim, now);
     }
 
     private boolean mayLeave(Claim claim, long now) {

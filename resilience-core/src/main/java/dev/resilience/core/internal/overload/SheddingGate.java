@@ -28,6 +28,12 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
     /** Bounds the memory of one gate, and the time to search its queue. */
     private static final int MAX_WAITERS = 1000;
 
+    /** So many waiters cost little. More are kept only if the queue moves fast enough to serve them before it stands. */
+    private static final int CHEAP_WAITERS = 128;
+
+    /** A queue's speed is known after this share of the time that makes it stand. */
+    private static final double SPEED_KNOWN_AFTER = 0.1;
+
     /** While work that is never refused starves, it gets one permit in this time, or one in {@link #TRICKLE_SHARE}. */
     private static final long TRICKLE_NANOS = 250_000_000;
 
@@ -53,6 +59,11 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
     private final Line[] lines = Stream.generate(Line::new).limit(Claim.RANKS).toArray(Line[]::new);
     private int unawaited;
     private long unawaitedServedAt;
+
+    // Since the queue was last empty. Its time is counted in ticks, so that a pause of the JVM is no part of it.
+    private long queueNanos;
+    private long served;
+
     private Runnable cancelTick = () -> {};
 
     SheddingGate(OverloadController controller, int limit) {
@@ -68,6 +79,11 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
     /** How long the queues of chance are here, beside those at two permits. */
     protected double chance() {
         return 1;
+    }
+
+    /** Whether its limit is about to rise, so that the queue will move faster than it has. */
+    protected boolean isGrowing(long now) {
+        return false;
     }
 
     /** Whether P0 or P1 work has lately waited for this resource. */
@@ -175,7 +191,8 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
     final synchronized @Nullable Pressure wouldRefuse(Claim claim) {
         long now = claim.since;
         int standing = standingRank(now);
-        Pressure cause = claim.rank >= standing && waitingBetween(standing, lines.length) >= keptWaiters()
+        Pressure cause = (claim.rank >= standing && waitingBetween(standing, lines.length) >= keptWaiters())
+                        || isTooLong(now)
                 ? this
                 : waiting() > KEPT_WAITERS && controller.threads.wouldEvict(claim, now) ? controller.threads : null;
         Claim last = cause == null ? null : last(claim.rank, refusable(now));
@@ -184,6 +201,18 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
         }
         noteRefusal(claim, now);
         return cause;
+    }
+
+    /** Whether the last awaited call would still be here when the queue stands, and be dismissed then. */
+    private boolean isTooLong(long now) {
+        int awaited = waiting() - unawaited;
+        if (awaited <= CHEAP_WAITERS) {
+            return false;
+        }
+        double standingNanos = standingNanos();
+        return queueNanos >= SPEED_KNOWN_AFTER * standingNanos
+                && (double) awaited * queueNanos > served * standingNanos
+                && !isGrowing(now);
     }
 
     private long demand() {
@@ -216,6 +245,8 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
         } else if (waiters.size() > MAX_WAITERS && claim.refusal != Ticket.Refusal.NEVER) {
             last = last(0, refusable(now));
             last = last == null && claim.refusal == Ticket.Refusal.AT_THE_BOUND ? claim : last;
+        } else if (claim.isAwaited() && isTooLong(now)) {
+            last = last(0, refusable(now));
         }
         if (last != null) {
             refuse(last, this, now);
@@ -252,6 +283,8 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
             lineOf(claim, claim.since).waiting++;
         }
         if (waiting() == 1) {
+            queueNanos = 0;
+            served = 0;
             controller.busyGates.add(this);
             planTick();
         }
@@ -260,6 +293,7 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
     @Override
     protected void onLeave(Claim claim, boolean admitted) {
         claim.share.waiting--;
+        served += admitted ? 1 : 0;
         long now = controller.now();
         if (claim.isAwaited()) {
             lines[claim.rank].waiting--;
@@ -278,6 +312,7 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
         cancelTick = controller.time.schedule(TICK_NANOS, () -> {
             tick(controller.now());
             update(() -> {
+                queueNanos += TICK_NANOS;
                 expire(controller.now());
                 if (waiting() > 0) {
                     planTick();

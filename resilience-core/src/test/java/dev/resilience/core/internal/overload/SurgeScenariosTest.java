@@ -140,6 +140,32 @@ class SurgeScenariosTest extends Scenarios {
     }
 
     @Test
+    void p1GivesWayWhenRefusalsLeaveTooLittleCpuForBoth() {
+        play(new Setup(new Size(400, 2, 5, 8), Bottleneck.POOL, 200), shop -> {
+            shop.service.overhead = 0.00015;
+            shop.open(shop.service.compute(() -> 0.005), shop.during(0.375, 0.25, 3, 4))
+                    .run(shop.to);
+            atLeast("P0", shop.success(0), 99);
+            atLeast("P1", shop.success(1), 30);
+        });
+    }
+
+    @Test
+    void waitersWhoCannotBeServedInTimeDoNotPileUpOnUnboundedThreads() {
+        play(new Setup(Size.USUAL, Bottleneck.POOL, Service.UNBOUNDED), shop -> {
+            shop.open(shop.during(SURGE)).time.runUntil(shop.from + 0.9);
+            atMost(
+                    "waiters, in seconds of the capacity",
+                    shop.service.engine.overload().resources().stream()
+                                    .flatMap(resource -> resource.waiters().values().stream())
+                                    .mapToDouble(count -> count)
+                                    .sum()
+                            / shop.size.capacity(),
+                    2);
+        });
+    }
+
+    @Test
     void p0AndP1OutlastASurgeWhenThreadsAreTheBottleneck() {
         play(new Setup(new Size(500, 50, 5, 8), Bottleneck.POOL, 50), shop -> {
             shop.open(shop.service.sleep(() -> shop.time.around(0.1)), shop.during(0.3, 0.2, 2.5, 3))
