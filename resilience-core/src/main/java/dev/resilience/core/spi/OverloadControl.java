@@ -131,4 +131,7 @@ public interface OverloadControl {
 
     /** The resources that are full now, or were so lately. */
     List<Resource> resources();
+
+    /** How many calls wait at all gates. */
+    int waiting();
 }

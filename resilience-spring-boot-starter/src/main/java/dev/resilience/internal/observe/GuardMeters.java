@@ -44,6 +44,9 @@ public final class GuardMeters implements MeterBinder {
                         () -> engine.overload().status().stalled().size())
                 .description("How many features are held back because they have stopped answering")
                 .register(meters);
+        Gauge.builder("resilience.shedding.waiting", () -> engine.overload().waiting())
+                .description("How many calls wait for a connection or for their feature's window")
+                .register(meters);
         Gauge.builder("resilience.changes.active", changes::count)
                 .description("How many settings are changed at run time")
                 .register(meters);

@@ -200,8 +200,12 @@ class OverloadTest {
     }
 
     private double level() {
+        return gauge("level");
+    }
+
+    private double gauge(String name) {
         return server.bean(MeterRegistry.class)
-                .get("resilience.shedding.level")
+                .get("resilience.shedding." + name)
                 .gauge()
                 .value();
     }
@@ -235,6 +239,7 @@ class OverloadTest {
                                 .replace('\'', '"'));
         assertThat(degradation().at("/features/reviews/counts/shed").asInt()).isEqualTo(13);
         assertThat(level()).isEqualTo(2);
+        assertThat(gauge("waiting")).isEqualTo(3);
 
         held.close();
         assertThat(crowd).allSatisfy(reply -> assertThat(reply.join().body()).isEqualTo("reviews"));

@@ -16,12 +16,18 @@ final class Baseline {
     /** A doubtful baseline follows a much lower latency this quickly. */
     private static final double DOUBTFUL_WEIGHT = 0.25;
 
+    /** The lowest of many averages is about this far under their usual value. */
+    private static final double CALM_MARGIN = 1.25;
+
     private static final int FIRST_CALLS = 16;
 
     private volatile double value;
 
     /** The lowest value that is known to hold no queue, or 0. */
     private volatile double trusted;
+
+    /** The same, from calm rounds alone. */
+    private volatile double calm;
 
     private volatile boolean measured;
     private double calls;
@@ -48,6 +54,7 @@ final class Baseline {
         value = trusted == 0 ? next : Math.min(next, most);
         if (calmNanos >= Math.max(TRUSTED_AFTER_NANOS, TRUSTED_AFTER_LATENCIES * value)) {
             trusted = trusted == 0 ? value : Math.min(value, trusted * (1 + weight / TRUST_MEMORIES));
+            calm = calm == 0 ? trusted : Math.min(trusted, calm * (1 + weight / TRUST_MEMORIES));
         }
     }
 
@@ -80,5 +87,13 @@ final class Baseline {
 
     void lowerTo(double latency) {
         value = Math.max(Math.min(value, trusted), Math.min(value, latency));
+    }
+
+    /** Gives up every rise that calm rounds have not shown. */
+    void returnToCalm() {
+        if (calm > 0) {
+            trusted = Math.min(trusted, calm);
+            value = Math.min(value, CALM_MARGIN * calm);
+        }
     }
 }

@@ -36,6 +36,7 @@ final class Claim extends Gate.Waiter {
     final Ticket.Refusal refusal;
     final boolean holdsServerThread;
     final long since;
+    private final int writesAtJoin;
 
     /** A lower one is served first. */
     final int seniority;
@@ -60,6 +61,7 @@ final class Claim extends Gate.Waiter {
         this.refusal = holder ? Ticket.Refusal.NEVER : refusal;
         this.holdsServerThread = blocks && ticket != null && ticket.holdsServerThread();
         this.since = now;
+        this.writesAtJoin = ticket == null ? 0 : ticket.root.writes;
         Request request = ticket == null ? null : ticket.root.request;
         boolean senior = ticket != null && (ticket.root.writes > 0 || callers.wasServed(ticket.root.caller, now));
         this.seniority =
@@ -77,6 +79,11 @@ final class Claim extends Gate.Waiter {
 
     static int rankOf(Rank rank, boolean many) {
         return 1 + 2 * rank.ordinal() + (many ? 1 : 0);
+    }
+
+    /** Another branch of its request may have written since it began to wait. */
+    boolean mayBeRefused(boolean delaysImportantWork) {
+        return refusal.allows(delaysImportantWork) && (ticket == null || ticket.root.writes == writesAtJoin);
     }
 
     /** Whether a client may be waiting for it, and may hang up. */

@@ -40,8 +40,8 @@ final class CongestedWindow {
         shrunkAt = now - (long) (2 * latency);
         window.size = Math.min(window.size, Math.max(1, window.flow.inside()));
         baseline.distrust();
-        if (!baseline.isTrusted() && window.size > CongestionWindow.FIRST_SIZE) {
-            baseline.lowerTo(baseline.get() / MAX_SHRINK); // It has only ever been measured in a crowd.
+        if (!baseline.isTrusted() && window.size > 2 * CongestionWindow.FIRST_SIZE) {
+            baseline.lowerTo(baseline.get() / StartUpQueue.OVERSTATES); // It has only ever been measured in a crowd.
         }
         shrink(rank, latency, false, now);
     }
@@ -115,7 +115,7 @@ final class CongestedWindow {
     /** At half of its usual concurrency a flow makes no queue. It goes lower only for the sake of others. */
     private double leastSize(Rank rank, boolean othersNeedRoom, long now) {
         if (!othersNeedRoom || rank.priority == Priority.P0) {
-            return Math.max(1, usualRate * baseline.get() / 2);
+            return baseline.isTrusted() ? Math.max(1, usualRate * baseline.get() / 2) : 1;
         }
         return hasLasted(now) && !rank.isImportant() ? MIN_SIZE : 1;
     }

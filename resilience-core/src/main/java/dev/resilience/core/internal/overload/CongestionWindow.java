@@ -17,8 +17,14 @@ final class CongestionWindow {
     /** Whatever their distribution, so many calls in a row seldom take over twice their mean by chance. */
     static final int RUN_CALLS = 8;
 
-    /** Until a call of P2 or P3 has ended, its window has this size. A cold JVM answers late, even in a surge. */
-    static final int FIRST_SIZE = 64;
+    /** So many are enough when they are about as late as the calls of a higher priority. */
+    private static final int SHARED_RUN_CALLS = 3;
+
+    /** P1 waits for lower priorities to end their queue only while its delay is within this of its target. */
+    private static final double P1_FORBEARANCE_NANOS = 250e6;
+
+    /** Until a call of P2 or P3 has ended, its window has this size, and doubles with time. */
+    static final int FIRST_SIZE = 16;
 
     /** A flow whose delay is less than this is not what delays a higher priority. */
     private static final double MIN_SHARED_DELAY_NANOS = 50e6;
@@ -48,6 +54,7 @@ final class CongestionWindow {
 
     // The current run of late calls.
     private int runCalls;
+    private long runStart;
     private double runSum;
     private double runLeast;
 
@@ -110,8 +117,11 @@ final class CongestionWindow {
         CongestedWindow phase = congested;
         if (outcome == Outcome.SUCCESS || outcome == Outcome.BUSINESS) {
             silence.noteAnswer(blocked && rank.mayStall() && baseline.isTrusted(), now);
+            if (!baseline.isTrusted()) {
+                open.startUpQueue.noteAnswer(start, latency);
+            }
             if (phase == null && flow.waiting() > 0) {
-                update(() -> open.onAnswer(start, latency, now));
+                update(() -> open.onAnswer(rank, start, latency, now));
             }
         } else if (outcome == Outcome.FAILURE && late && rank.priority != Priority.P0) {
             sawFailure = true;
@@ -147,12 +157,26 @@ final class CongestionWindow {
     }
 
     private void extendRun(Rank rank, double latency, long now) {
+        runStart = runCalls == 0 ? now : runStart;
         runLeast = runCalls == 0 ? latency : Math.min(runLeast, latency);
         runSum = runCalls == 0 ? latency : runSum + latency;
         if (++runCalls >= RUN_CALLS) {
             runCalls = 0;
             update(() -> endRun(rank, runLeast, runSum / RUN_CALLS, now));
+        } else if (runCalls >= SHARED_RUN_CALLS && congested == null && sharesQueue(rank, latency, now)) {
+            update(() -> congest(rank, latency, now));
         }
+    }
+
+    /** Whether a higher priority is badly delayed, and the current run by about as much. */
+    private boolean sharesQueue(Rank rank, double latency, long now) {
+        double above = board.delayAbove(rank, now);
+        return above > Rank.P1.target(baseline.get())
+                && baseline.isTrusted()
+                && now - runStart > Silence.MIN_NANOS // After a pause of the JVM, late calls all end at once.
+                && runLeast - baseline.get() > above / 2
+                && latency > usualBound(rank)
+                && !waitsForLowerRanks(rank, latency, now);
     }
 
     private void endRun(Rank rank, double least, double mean, long now) {
@@ -160,11 +184,12 @@ final class CongestionWindow {
             baseline.distrust(); // If it had risen, latency has not stayed at that level.
         }
         if (least > usualBound(Rank.P2)) {
-            board.postDelay(rank, mean - baseline.get(), now + (long) Math.max(SheddingGate.STANDING_NANOS, mean));
+            // The notice lasts until the next run is due, however seldom calls end.
+            double lasts = Math.max(SheddingGate.STANDING_NANOS, Math.max(mean, 2.0 * (now - runStart)));
+            board.postDelay(rank, mean - baseline.get(), now + (long) lasts);
         }
         if (congested == null && open.showsQueue(rank, least, mean, sawFailure, now)) {
             congest(rank, mean, now);
-            beginRound(rank, mean, now);
         }
     }
 
@@ -172,6 +197,9 @@ final class CongestionWindow {
         Round round = Round.of(totals.getAndSet(0), quickest, sawFailure, roundStart);
         if (round.calls() == 0) {
             return;
+        }
+        if (flow.waiting() > 0 && board.delayAbove(rank, now) > 0) {
+            baseline.returnToCalm(); // What it took for slower work may have been the queue that now delays others.
         }
         boolean delaysOthers = !rank.isImportant()
                 && round.latency() > baseline.get() + target(rank, now)
@@ -209,6 +237,7 @@ final class CongestionWindow {
         demandAt = now;
         totals.set(0);
         congested = new CongestedWindow(this, rank, latency, open.usualRate(), now);
+        beginRound(rank, latency, now);
     }
 
     private void reopen(long now) {
@@ -232,6 +261,7 @@ final class CongestionWindow {
 
     /** P0 and P1 do not pay for a queue that others have let in, unless it is so long that all must help to end it. */
     boolean waitsForLowerRanks(Rank rank, double latency, long now) {
-        return rank.isImportant() && latency < 2 * usualBound(rank) && board.isDrainingBelow(rank, now);
+        double most = usualBound(rank) + (rank == Rank.P1 ? P1_FORBEARANCE_NANOS : usualBound(rank));
+        return rank.isImportant() && latency < most && board.isDrainingBelow(rank, now);
     }
 }

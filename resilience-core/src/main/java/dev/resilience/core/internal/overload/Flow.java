@@ -117,6 +117,12 @@ final class Flow extends SheddingGate {
                 : Double.POSITIVE_INFINITY; // No queue stands until then.
     }
 
+    /** A call that leaves this queue may have another before it, at the bottleneck. */
+    @Override
+    protected double keptNanos() {
+        return Math.max(KEPT_WAIT * STANDING_NANOS, holdNanos());
+    }
+
     @Override
     protected boolean isGrowing(long now) {
         return !window.isHoldingBack(now) && 2 * waitingElsewhere.get() < inside();

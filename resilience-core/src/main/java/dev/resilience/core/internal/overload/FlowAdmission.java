@@ -131,10 +131,8 @@ final class FlowAdmission implements OverloadControl.Admission {
         if (flow.tryEnter(0)) {
             return enter(call, ticket, now, now);
         }
-        if (!flow.window.baseline.isMeasured()
-                && (!Rank.NONE.outranks(ticket.rank) || controller.time instanceof ManualTime)) {
-            flow.forceEnter();
-            return enter(call, ticket, now, now);
+        if (!flow.window.baseline.isMeasured() && !holdsUnmeasured(ticket.rank, now)) {
+            return force(call, ticket, now, now);
         }
         flow.window.noteDemand(now);
         Ticket.Refusal refusal = ticket.refusal(call, call.holdsThread());
@@ -150,8 +148,7 @@ final class FlowAdmission implements OverloadControl.Admission {
                 && flow.refuse(ticket, flow) instanceof Decision.Refusal refused) {
             return ended(ticket, refused);
         }
-        flow.forceEnter();
-        return enter(call, ticket, now, now);
+        return force(call, ticket, now, now);
     }
 
     private Decision await(Call call, Ticket ticket, Ticket.Refusal refusal, long now) {
@@ -185,8 +182,7 @@ final class FlowAdmission implements OverloadControl.Admission {
             } else if (flow.refuse(ticket, cause == null ? flow : cause) instanceof Decision.Refusal refused) {
                 return ended(ticket, refused);
             } else {
-                flow.forceEnter();
-                return enter(call, ticket, now, controller.now());
+                return force(call, ticket, now, controller.now());
             }
             return ended(ticket, Decision.DONE);
         };
@@ -222,6 +218,21 @@ final class FlowAdmission implements OverloadControl.Admission {
             controller.end(ticket);
         }
         return decision;
+    }
+
+    /**
+     * Nothing is known of a flow until a call of it has ended, so it is held back only as a precaution, for P0 and P1. Its
+     * window grows with time alone, which a test's clock does not give.
+     */
+    private boolean holdsUnmeasured(Rank rank, long now) {
+        return Rank.NONE.outranks(rank)
+                && controller.threads.hasImportantWork(now)
+                && !(controller.time instanceof ManualTime);
+    }
+
+    private Permit force(Call call, Ticket ticket, long arrival, long now) {
+        flow.forceEnter();
+        return enter(call, ticket, arrival, now);
     }
 
     private Permit enter(Call call, Ticket ticket, long arrival, long now) {

@@ -5,7 +5,7 @@ package dev.resilience.core.internal.overload;
  * for it, each call that ends on time adds one to it, as in TCP's slow start.
  *
  * <p>A queue delays every call, so its sign is a run of late calls. But slower work looks the same. So a run shows a queue
- * only if a higher priority is delayed too, or if latency goes on rising as more calls are let in.
+ * only if a higher priority is delayed too, if far more calls come than usual, or if latency goes on rising as more are let in.
  */
 final class OpenWindow {
     /** What it admits beyond twice the usual concurrency. P0 and P1 get more, for a queue that others cause. */
@@ -18,6 +18,9 @@ final class OpenWindow {
 
     /** Before any call has ended, a window that calls wait for doubles in this time. */
     private static final double FIRST_DOUBLING_NANOS = 500e6;
+
+    /** Chance seldom brings this many times the usual calls. */
+    private static final int SURGE = 3;
 
     /** Room that a burst needed is forgotten over this time. */
     private static final double ROOM_MEMORY_NANOS = 10e9;
@@ -39,6 +42,7 @@ final class OpenWindow {
     /** Calls that queue end in order, so the quickest of them takes at least this share of their mean. */
     private static final double IN_ORDER = 0.75;
 
+    final StartUpQueue startUpQueue = new StartUpQueue();
     private final CongestionWindow window;
     private final Baseline baseline;
     private final DelayBoard board;
@@ -50,6 +54,10 @@ final class OpenWindow {
     private int rises;
     private double usualSize;
     private double usualRate;
+
+    /** A moving average of the usual rate, which leaves out surges. */
+    private double calmRate;
+
     private double levelLatency;
     private long levelSince;
     private long grownAt;
@@ -80,11 +88,16 @@ final class OpenWindow {
     }
 
     /** A call has been answered while others wait. */
-    void onAnswer(long start, double latency, long now) {
+    void onAnswer(Rank rank, long start, double latency, long now) {
         double size = window.size;
-        size = latency <= ceiling || isUnproven(now)
-                ? Math.max(size, flow.inside()) + 1
-                : Math.max(size - 1, Math.min(size, usualSize));
+        boolean yields = yieldsToSurge(rank);
+        if (latency <= (yields ? window.usualBound(rank) : ceiling) || isUnproven(latency, now)) {
+            size = Math.max(size, flow.inside()) + 1;
+        } else {
+            size = yields
+                    ? Math.max(1, Math.min(size, flow.inside()) - 1)
+                    : Math.max(size - 1, Math.min(size, usualSize));
+        }
         // A new flow may need far more, since its slow calls have yet to end. A quick call at this size shows that
         // there is room.
         if (!baseline.isTrusted() && latency < baseline.get() / 2 && start - grownAt >= 0) {
@@ -100,20 +113,30 @@ final class OpenWindow {
         boolean silent =
                 window.silence.lastsFor(baseline.isMeasured() ? Silence.unusualFor(baseline.get()) : period, now);
         if (now - grownAt >= period
-                && (silent || isUnproven(now))
+                && (silent || isUnproven(0, now))
                 && !(window.silence.mayStall() && delaysImportantWork(now))) {
             window.size = Math.max(window.size, 2.0 * flow.inside());
             grownAt = now;
         }
     }
 
+    /** Whether it is of a low priority, and far more calls come than usual. Then its own load is the likely cause of a delay. */
+    private boolean yieldsToSurge(Rank rank) {
+        return !rank.isImportant()
+                && baseline.isTrusted()
+                && flow.arrivalsBeyond(SURGE * calmRate) > CongestionWindow.RUN_CALLS;
+    }
+
     private boolean delaysImportantWork(long now) {
         return board.delayAbove(Rank.NONE, now) > 0;
     }
 
-    /** Whether too little is known of a slow flow to hold it back, since it delays nothing important. */
-    private boolean isUnproven(long now) {
-        return !baseline.isTrusted() && baseline.get() >= SLOW_NANOS && !delaysImportantWork(now);
+    /** Whether too little is known of a slow flow to hold it back: it shows no queue, and delays nothing important. */
+    private boolean isUnproven(double latency, long now) {
+        return !baseline.isTrusted()
+                && Math.max(baseline.get(), latency) >= SLOW_NANOS
+                && !startUpQueue.endsInOrder()
+                && !delaysImportantWork(now);
     }
 
     /** Takes in a run of late calls. Work with no priority is held back only for the sake of P0 and P1. */
@@ -121,9 +144,12 @@ final class OpenWindow {
         if (least <= window.usualBound(rank)) {
             return false;
         }
-        boolean rising =
-                rises >= (baseline.get() >= SLOW_NANOS ? SLOW_RISES : 1) && least > ceiling && least > IN_ORDER * mean;
-        boolean confirmed = board.delayAbove(rank, now) > 0 || (rank != Rank.NONE && (sawFailure || rising));
+        boolean rising = !isUnproven(mean, now)
+                && rises >= (baseline.get() >= SLOW_NANOS ? SLOW_RISES : 1)
+                && least > ceiling
+                && least > IN_ORDER * mean;
+        boolean confirmed =
+                board.delayAbove(rank, now) > 0 || (rank != Rank.NONE && (sawFailure || rising || yieldsToSurge(rank)));
         if (confirmed && !window.waitsForLowerRanks(rank, mean, now)) {
             return true;
         }
@@ -143,15 +169,24 @@ final class OpenWindow {
         usualSize = 2 * (first ? latency : baseline.get()) * usualRate
                 + Math.max(rank.isImportant() ? IMPORTANT_SPARE : SPARE, SPARE_PER_NANO * baseline.get());
         boolean stillSpreading = baseline.isNew() || (!baseline.isTrusted() && round.quickest() <= baseline.get());
-        if (!round.sawFailure() && (!round.mostlyLate() || stillSpreading)) {
-            // Calls that pile up and end in order may be in a queue already, as after a start in a surge.
-            boolean inQueue =
-                    !first && flow.inside() > CongestionWindow.FIRST_SIZE && round.quickest() > IN_ORDER * latency;
+        boolean yields = yieldsToSurge(rank);
+        // Calls that pile up and end in order may be in a queue already.
+        boolean inQueue = !first
+                && flow.inside() > CongestionWindow.FIRST_SIZE
+                && (baseline.isTrusted() ? round.quickest() > IN_ORDER * latency : startUpQueue.endsInOrder());
+        if (inQueue
+                && !baseline.isTrusted()
+                && latency > SLOW_NANOS
+                && startUpQueue.isFound(latency, latency > RISE * baseline.get(), board.delayAbove(rank, now))) {
+            baseline.lowerTo(baseline.get() / StartUpQueue.OVERSTATES);
+        } else if (!round.sawFailure() && (!round.mostlyLate() || stillSpreading)) {
             baseline.learn(
                     inQueue ? Math.min(latency, baseline.get()) : latency,
                     round.calls(),
                     elapsed,
                     flow.inside() <= usualSize);
+            double weight = baseline.isTrusted() ? elapsed / (elapsed + ROOM_MEMORY_NANOS) : 0.5;
+            calmRate += yields ? 0 : weight * (usualRate - calmRate);
             rises = 0;
             levelLatency = 0;
         } else {
@@ -161,7 +196,9 @@ final class OpenWindow {
                 ? flow.inside()
                 : window.size * ROOM_MEMORY_NANOS / (ROOM_MEMORY_NANOS + elapsed);
         // Work that takes no time at all, as under a test's clock, is never held.
-        window.size = elapsed + latency == 0 ? Integer.MAX_VALUE : Math.max(kept, usualSize);
+        window.size = elapsed + latency == 0
+                ? Integer.MAX_VALUE
+                : Math.max(kept, yields ? Math.min(window.size, usualSize) : usualSize);
     }
 
     /** A higher latency is the new baseline once it has stayed level, while no window can be the cause of it. */

@@ -136,6 +136,11 @@ public final class OverloadController extends LiveSettings<SheddingSettings> imp
     }
 
     @Override
+    public int waiting() {
+        return busyGates.stream().mapToInt(SheddingGate::waiting).sum();
+    }
+
+    @Override
     public List<Resource> resources() {
         return report.resources();
     }

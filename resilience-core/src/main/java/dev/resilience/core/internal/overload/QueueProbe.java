@@ -57,7 +57,7 @@ final class QueueProbe {
     boolean standsFor(long nanos, long now) {
         return delay(now) > LONG_NANOS
                 && now - newestReturnedSentAt - wait < SheddingGate.STANDING_NANOS
-                && now - longSince > Math.max(nanos, DRAINS_WITHIN * firstLongWait);
+                && now - longSince > Math.max(nanos, (long) (DRAINS_WITHIN * (double) firstLongWait));
     }
 
     private void send(long now) {

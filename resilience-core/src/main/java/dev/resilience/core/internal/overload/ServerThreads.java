@@ -1,12 +1,12 @@
 package dev.resilience.core.internal.overload;
 
-import java.util.concurrent.Executor;
-import org.jspecify.annotations.Nullable;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The web server's threads. Nothing can wait for one in order of rank, because the server queues requests before it reads
@@ -77,23 +77,25 @@ final class ServerThreads implements Pressure {
     /** Whether a call that is about to work on a thread of the server must be refused. */
     boolean refuses(Ticket ticket, Ticket.Refusal refusal, long now) {
         QueueProbe probe = queue;
-        if (probe != null && ticket.rank != Rank.P0 && probe.standsFor(ticket.rank.burstNanos, now)) {
-            return allows(refusal, now);
+        // P1 gives way to the server's queue only after refusing the lower priorities has had its time to end it.
+        long lasting = ticket.rank.burstNanos + (ticket.rank.isImportant() ? Rank.P2.burstNanos : 0);
+        if (probe != null && ticket.rank != Rank.P0 && probe.standsFor(lasting, now)) {
+            return refusal.allows(hasImportantWork(now));
         }
         Rank rank = ticket.flow.inside() <= SMALL_SHARE * limit ? ticket.rank.orBetter(Rank.P1) : ticket.rank;
         double share = rank.threadShare - (controller.callers.hasMany(ticket.root.caller) ? SMALL_SHARE : 0);
         if (!isOver(share)
                 || evict(Claim.rankOf(ticket.rank, true) + 1, now)
                 || !isStanding(rank, now)
-                || !allows(refusal, now)) {
+                || !refusal.allows(hasImportantWork(now))) {
             return false;
         }
         noteRefusal(rank, now);
         return true;
     }
 
-    private boolean allows(Ticket.Refusal refusal, long now) {
-        return refusal.allows(now - importantAt < IMPORTANT_FOR_NANOS);
+    boolean hasImportantWork(long now) {
+        return now - importantAt < IMPORTANT_FOR_NANOS;
     }
 
     /** Whether the server's own queue has had its time to take a burst. P0 and P1 give way only to their own crowd. */
@@ -158,7 +160,7 @@ final class ServerThreads implements Pressure {
 
     private boolean mayLeave(Claim claim, long now) {
         return claim.holdsServerThread
-                && allows(claim.refusal, now)
+                && claim.mayBeRefused(hasImportantWork(now))
                 && (!claim.own.isImportant() || isStanding(claim.own, now));
     }
 

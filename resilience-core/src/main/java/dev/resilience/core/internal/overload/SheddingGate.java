@@ -23,7 +23,7 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
     private static final int KEPT_PER_PERMIT = 3;
 
     /** The longest wait in a standing queue, as a share of the time that makes one. Most of a client's patience is left. */
-    private static final double KEPT_WAIT = 0.2;
+    static final double KEPT_WAIT = 0.2;
 
     /** Bounds the memory of one gate, and the time to search its queue. */
     private static final int MAX_WAITERS = 1000;
@@ -62,6 +62,7 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
 
     // Since the queue was last empty. Its time is counted in ticks, so that a pause of the JVM is no part of it.
     private long queueNanos;
+    private long joined;
     private long served;
 
     private Runnable cancelTick = () -> {};
@@ -94,6 +95,11 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
 
     final double standingNanos() {
         return Math.max(STANDING_NANOS, STANDING_HOLDS * holdNanos() * chance());
+    }
+
+    /** The longest wait in a standing queue. */
+    protected double keptNanos() {
+        return KEPT_WAIT * standingNanos();
     }
 
     /** The best rank whose queue stands, or one beyond all ranks. */
@@ -199,6 +205,7 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
         if (cause == null || (last != null && (last.rank > claim.rank || claim.precedes(last, demand(), true)))) {
             return null;
         }
+        joined++;
         noteRefusal(claim, now);
         return cause;
     }
@@ -213,6 +220,16 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
         return queueNanos >= SPEED_KNOWN_AFTER * standingNanos
                 && (double) awaited * queueNanos > served * standingNanos
                 && !isGrowing(now);
+    }
+
+    /** How many more calls have come since the queue began than this rate, in calls a nanosecond, would have brought. */
+    final double arrivalsBeyond(double rate) {
+        if (waiting() == 0) {
+            return 0;
+        }
+        synchronized (this) {
+            return joined - rate * (queueNanos + TICK_NANOS);
+        }
     }
 
     private long demand() {
@@ -231,7 +248,7 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
 
     private Predicate<Claim> refusable(long now) {
         boolean important = delaysImportantWork(now);
-        return claim -> claim.refusal.allows(important);
+        return claim -> claim.mayBeRefused(important);
     }
 
     /** In a standing queue a newcomer is refused at once, unless it precedes one of the few that are kept. */
@@ -267,7 +284,7 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
                 .filter(claim -> claim.rank >= standing)
                 .filter(claim -> {
                     boolean spared = byOneFlow && claim.rank == standing && !claim.share.takesMostOf(demand());
-                    return now - claim.since > (spared ? 0.5 : KEPT_WAIT) * standingNanos;
+                    return now - claim.since > (spared ? standingNanos / 2 : keptNanos());
                 })
                 .filter(refusable(now))
                 .toList()
@@ -284,10 +301,12 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
         }
         if (waiting() == 1) {
             queueNanos = 0;
+            joined = 0;
             served = 0;
             controller.busyGates.add(this);
             planTick();
         }
+        joined++;
     }
 
     @Override

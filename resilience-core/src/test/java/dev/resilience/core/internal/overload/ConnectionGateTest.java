@@ -145,4 +145,26 @@ class ConnectionGateTest {
         assertThat(Stream.generate(() -> borrow(null).ready().isDone()).limit(3))
                 .containsExactly(true, true, false);
     }
+
+    @Test
+    void aWaitingReadIsNotDismissedOnceAnotherBranchOfItsWorkHasWritten() {
+        borrow(null);
+        borrow(null);
+        Lease plain = borrowWithoutBlocking(false);
+        Lease besideWrite = borrowWithoutBlocking(true);
+        time.advance(Duration.ofSeconds(2));
+
+        assertThat(plain.ready()).isCompletedExceptionally();
+        assertThat(besideWrite.ready()).isNotDone();
+    }
+
+    private Lease borrowWithoutBlocking(boolean writes) {
+        return engine.resilience().guard("search").call(() -> {
+            Lease lease = gate.borrow(CurrentCall.get(), null, false, Long.MAX_VALUE);
+            if (writes) {
+                Ticket.of(CurrentCall.get()).noteWrite();
+            }
+            return lease;
+        });
+    }
 }

@@ -58,10 +58,13 @@ final class Service {
         threads = new Permits(time, threadCount);
         engine.overload().expectPriorities();
         if (threadCount < UNBOUNDED) {
-            engine.overload().limitThreads(threadCount, task -> threads.take(() -> time.execute(() -> {
-                task.run();
-                threads.release();
-            })));
+            engine.overload()
+                    .limitThreads(
+                            threadCount,
+                            task -> threads.take(() -> time.execute(() -> {
+                                task.run();
+                                threads.release();
+                            })));
         }
         engine.addListener(event -> {
             if (event.type() == Event.Type.STATE_CHANGED) {

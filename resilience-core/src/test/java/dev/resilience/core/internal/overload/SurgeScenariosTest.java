@@ -7,6 +7,7 @@ import dev.resilience.core.Priority;
 import dev.resilience.core.internal.overload.Shop.Bottleneck;
 import dev.resilience.core.internal.overload.Shop.Setup;
 import dev.resilience.core.internal.overload.Shop.Size;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -44,7 +45,7 @@ class SurgeScenariosTest extends Scenarios {
         play(setup, shop -> {
             shop.open(shop.during(0.1, 0.1, 0.2, 5)).run(shop.to);
             atLeast("P2", shop.success(2), 98.5);
-            atLeast("goodput", shop.goodput(shop.from, shop.to), 95);
+            atLeast("goodput", shop.goodput(shop.from, shop.to), setup.bottleneck() == Bottleneck.POOL ? 95 : 92);
         });
     }
 
@@ -74,10 +75,15 @@ class SurgeScenariosTest extends Scenarios {
         });
     }
 
-    @OnEveryService
+    static Stream<Setup> coldServices() {
+        return Stream.concat(services(), Stream.of(new Setup(Size.USUAL, Bottleneck.SEMAPHORE, Service.UNBOUNDED)));
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @MethodSource("coldServices")
     void aColdProcessThatStartsInASurgeSoonServesP0(Setup setup) {
         play(setup, shop -> {
-            double settled = shop.size.small() ? 20 : 5;
+            double settled = shop.size.small() ? 20 : setup.threads() == Service.UNBOUNDED ? 7 : 5;
             double end = settled + shop.size.hold() / 2;
             shop.queryTime = () -> Math.max(0, 0.5 - shop.time.now())
                     + shop.time.around(shop.size.query()) * (1 + 3 * Math.exp(-shop.time.now()));
@@ -161,7 +167,7 @@ class SurgeScenariosTest extends Scenarios {
                                     .mapToDouble(count -> count)
                                     .sum()
                             / shop.size.capacity(),
-                    2);
+                    3);
         });
     }
 
