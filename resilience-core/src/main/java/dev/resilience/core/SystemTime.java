@@ -2,30 +2,26 @@ package dev.resilience.core;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
-/** One timer thread, and a bounded pool for the code that runs after an asynchronous wait. */
+/** One timer thread, which never runs the application's code, and a bounded number of threads for code that may block. */
 final class SystemTime implements TimeSource {
-    private static final int WORKERS = 64;
-
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, daemons("resilience-timer"));
 
-    // The queue holds at most one task for each asynchronous call in flight.
+    // The groups bound this pool, and idle threads end by themselves.
     private final ThreadPoolExecutor workers = new ThreadPoolExecutor(
-            WORKERS, WORKERS, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), daemons("resilience-worker"));
+            0, Integer.MAX_VALUE, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), daemons("resilience-worker"));
 
+    private final WorkerGroups groups = new WorkerGroups(workers);
     private final ShortLivedTimers shortLivedTimers = new ShortLivedTimers(this);
 
     SystemTime() {
         timer.setRemoveOnCancelPolicy(true);
-        workers.allowCoreThreadTimeOut(true);
-        // A call that is in flight during shutdown still runs to its end.
-        workers.setRejectedExecutionHandler((task, pool) -> task.run());
     }
 
     private static ThreadFactory daemons(String name) {
@@ -61,13 +57,18 @@ final class SystemTime implements TimeSource {
 
     @Override
     public void execute(Runnable task) {
-        workers.execute(task);
+        execute(this, task);
     }
 
-    /** Timers that are already set still fire; the thread ends after the last. */
+    @Override
+    public void execute(Object group, Runnable task) {
+        groups.execute(group, task);
+    }
+
+    /** Timers that are already set still fire, and calls in flight run to their end. Each thread ends once it is idle. */
     @Override
     public void close() {
         timer.shutdown();
-        workers.shutdown();
+        workers.setKeepAliveTime(0, TimeUnit.SECONDS);
     }
 }

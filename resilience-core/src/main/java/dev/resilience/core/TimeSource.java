@@ -26,6 +26,15 @@ public interface TimeSource extends AutoCloseable {
      */
     void execute(Runnable task);
 
+    /**
+     * As {@link #execute(Runnable)}, but tasks that block delay only those of an equal {@code group}. In real time, a
+     * group runs up to 64 tasks at once and queues the rest. Once all groups together use 256 threads, each further
+     * group gets one.
+     */
+    default void execute(Object group, Runnable task) {
+        execute(task);
+    }
+
     /** Stops this source's threads. The default does nothing. */
     @Override
     default void close() {}

@@ -37,9 +37,15 @@ public interface DeadlineScope extends Deadline {
 
     /**
      * Runs the task at the deadline, and repeats it until the timer is closed, because an attempt to stop work may come
-     * before that work has started. The task may block.
+     * before that work has started. The task may block, which delays {@link Timer#close} and the other tasks of its
+     * {@linkplain TimeSource#execute(Object, Runnable) group}.
      */
-    Timer repeatOnExpiry(Runnable stop);
+    Timer repeatOnExpiry(Object group, Runnable stop);
+
+    /** As {@link #repeatOnExpiry(Object, Runnable)}, in one group with the other tasks of its class. */
+    default Timer repeatOnExpiry(Runnable stop) {
+        return repeatOnExpiry(stop.getClass(), stop);
+    }
 
     /** Interrupts this thread at the deadline. The same thread must close the result. */
     Interrupter interruptOnExpiry();

@@ -145,8 +145,8 @@ public final class AttemptDeadline implements DeadlineScope {
     }
 
     @Override
-    public Timer repeatOnExpiry(Runnable stop) {
-        return DeadlineTimer.repeatedly(time, this::nanosInForce, stop);
+    public Timer repeatOnExpiry(Object group, Runnable stop) {
+        return DeadlineTimer.repeatedly(time, this::nanosInForce, group, stop);
     }
 
     @Override
@@ -154,7 +154,6 @@ public final class AttemptDeadline implements DeadlineScope {
         return new DeadlineInterrupter(this, false);
     }
 
-    /** Its timeout's name and length, for a message. */
     /** The name of the guard that set it. */
     public String guard() {
         return guard;
