@@ -1,6 +1,7 @@
 package dev.resilience.internal.http;
 
 import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.OutcomeUnknownException;
 import dev.resilience.core.OverloadedException;
 import dev.resilience.core.Reason;
 import dev.resilience.core.RefusedException;
@@ -43,6 +44,14 @@ public final class ProblemResponses {
             HEADERS,
             "{\"title\":\"Forbidden\",\"status\":403,\"detail\":\"This caller is denied access\",\"reason\":\"denied\"}");
 
+    /** Its status cannot be set, since a status that invites a retry could repeat the write. */
+    private static final Problem OUTCOME_UNKNOWN = new Problem(
+            false,
+            504,
+            HEADERS,
+            "{\"title\":\"Gateway Timeout\",\"status\":504,\"detail\":\"The outcome is unknown: the request may or may"
+                    + " not have taken effect\",\"reason\":\"outcome-unknown\"}");
+
     private final Map<Reason, Integer> statuses = new EnumMap<>(Reason.class);
 
     public ProblemResponses(HttpSettings settings) {
@@ -59,8 +68,12 @@ public final class ProblemResponses {
         if (error instanceof DeadlineExceededException timeout) {
             return problem(Reason.DEADLINE_EXCEEDED, timeout.guard(), timeout, Optional.empty());
         }
+        if (error instanceof OutcomeUnknownException) {
+            return OUTCOME_UNKNOWN;
+        }
         if (error != null && DataErrors.isWrapper(error)) {
-            return of(Causes.find(error, OverloadedException.class));
+            Throwable unknown = Causes.find(error, OutcomeUnknownException.class);
+            return of(unknown != null ? unknown : Causes.find(error, OverloadedException.class));
         }
         return error instanceof CompletionException || error instanceof ExecutionException
                 ? of(error.getCause())

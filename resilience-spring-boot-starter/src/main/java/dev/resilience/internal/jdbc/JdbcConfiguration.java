@@ -4,6 +4,8 @@ import dev.resilience.core.Kind;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.internal.context.Publishers;
 import dev.resilience.internal.methods.GuardCompiler;
+import dev.resilience.internal.settings.SettingsTree;
+import dev.resilience.internal.sql.DatabaseSettings;
 import dev.resilience.internal.transaction.CommitGate;
 import dev.resilience.internal.transaction.PersistenceContexts;
 import javax.sql.DataSource;
@@ -26,6 +28,13 @@ public final class JdbcConfiguration {
     @Bean
     static DataSourcePostProcessor resilienceDataSources() {
         return new DataSourcePostProcessor();
+    }
+
+    /** It is never lazy, so that its settings are claimed before start-up looks for unknown ones. */
+    @Bean
+    @Lazy(false)
+    DatabaseSettings resilienceDatabaseSettings(SettingsTree tree) {
+        return tree.section("database", DatabaseSettings.class);
     }
 
     @Bean

@@ -10,6 +10,7 @@ import dev.resilience.core.spi.settings.Schema;
 import dev.resilience.internal.http.HttpSettings;
 import dev.resilience.internal.messaging.MessagingSettings;
 import dev.resilience.internal.redis.RedisSettings;
+import dev.resilience.internal.sql.DatabaseSettings;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -54,6 +55,7 @@ class MetadataTest {
         }
         assertDescribed("resilience.", new Schema<>(StarterSettings.class).keys().stream());
         assertDescribed("resilience.http.", new Schema<>(HttpSettings.class).keys().stream());
+        assertDescribed("resilience.database.", new Schema<>(DatabaseSettings.class).keys().stream());
         assertDescribed("resilience.messaging.", new Schema<>(MessagingSettings.class).keys().stream());
         assertDescribed("resilience.redis.", new Schema<>(RedisSettings.class).keys().stream());
         Apps.with()

@@ -4,11 +4,13 @@ import dev.resilience.core.CircuitOpenException;
 import dev.resilience.core.Event;
 import dev.resilience.core.FeatureOffException;
 import dev.resilience.core.Kind;
+import dev.resilience.core.OutcomeUnknownException;
 import dev.resilience.core.OverloadedException;
 import dev.resilience.core.Priority;
 import dev.resilience.core.internal.engine.CallState;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CallSite;
+import dev.resilience.core.spi.Causes;
 import dev.resilience.core.spi.Decision;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.GuardKind;
@@ -199,8 +201,10 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> implements O
         boolean wanted = call.outcome() == Outcome.FAILURE
                 || (call.outcome() == Outcome.REFUSED
                         && (priority != Priority.P0 || call.cause() instanceof CircuitOpenException));
-        // A substitute would let the caller go on to a commit that cannot succeed.
-        return wanted && !engine.host().transactionDoomed();
+        // A substitute would let the caller go on to a commit that cannot succeed, or hide that one may have.
+        return wanted
+                && !engine.host().transactionDoomed()
+                && Causes.find(call.error(), OutcomeUnknownException.class) == null;
     }
 
     private void recordDegraded(Call call, LongAdder counter, String how) {

@@ -1,10 +1,12 @@
 package dev.resilience.core.internal.engine;
 
 import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.OutcomeUnknownException;
 import dev.resilience.core.OverloadedException;
 import dev.resilience.core.internal.deadline.AttemptDeadline;
 import dev.resilience.core.internal.deadline.DeadlineInterrupter;
 import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.Causes;
 import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.Decision;
 import dev.resilience.core.spi.Host;
@@ -197,7 +199,8 @@ public final class CallState extends CallContext {
 
     /**
      * Ends the attempt's deadline, and returns whether the attempt met it. A late result becomes a timeout, unless it
-     * is a business error, an {@link Error}, or a success that has committed a write.
+     * is a business error, an {@link Error}, or a success that has committed a write. A write whose outcome is unknown
+     * is reported as that.
      */
     public boolean endsInTime(AttemptDeadline own) {
         if (own.equals(own.inForce())
@@ -206,7 +209,8 @@ public final class CallState extends CallContext {
                 && outcome != Outcome.FATAL
                 && !(outcome == Outcome.SUCCESS && own.hasCommitted())) {
             own.markReported();
-            fail(error instanceof DeadlineExceededException ? error : own.exceeded(error));
+            Throwable unknown = Causes.find(error, OutcomeUnknownException.class);
+            fail(unknown != null ? unknown : error instanceof DeadlineExceededException ? error : own.exceeded(error));
             return false;
         }
         if (outcome != Outcome.CANCELLED) {

@@ -2,6 +2,7 @@ package dev.resilience.core.internal.retry;
 
 import dev.resilience.core.Event;
 import dev.resilience.core.Kind;
+import dev.resilience.core.OutcomeUnknownException;
 import dev.resilience.core.internal.engine.CallState;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CallSite;
@@ -68,6 +69,12 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
         }
 
         private Decision decide(Call call) {
+            if (lastFailure != null
+                    && (call.outcome() == Outcome.FAILURE || call.outcome() == Outcome.REFUSED)
+                    && Causes.find(lastFailure, OutcomeUnknownException.class) != null) {
+                call.fail(lastFailure); // Only an attempt that gets an answer settles the earlier one's write.
+                return DONE;
+            }
             if (lastFailure != null && call.outcome() == Outcome.REFUSED && !call.started()) {
                 call.fail(lastFailure); // The last failure is more useful to the caller than the refusal of its retry.
                 return DONE;
