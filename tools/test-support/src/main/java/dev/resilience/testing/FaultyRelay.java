@@ -9,13 +9,17 @@ import java.net.Socket;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-/** A TCP relay between two loopback ports, which drops a connection in place of passing on a chosen packet. */
+/** A TCP relay between two loopback ports. It can drop a connection at a chosen packet, or swallow all bytes. */
 public final class FaultyRelay implements AutoCloseable {
     private final ServerSocket listener = new ServerSocket(0, 128, InetAddress.getLoopbackAddress());
     private final Set<Socket> open = ConcurrentHashMap.newKeySet();
+    private final Set<Socket> lostBytes = ConcurrentHashMap.newKeySet();
+    private final AtomicInteger accepted = new AtomicInteger();
+    private volatile boolean swallowing;
     private volatile Predicate<String> dropsRequest = packet -> false;
     private volatile Predicate<String> dropsReply = packet -> false;
 
@@ -29,6 +33,30 @@ public final class FaultyRelay implements AutoCloseable {
 
     public int port() {
         return listener.getLocalPort();
+    }
+
+    /** How many connections have been made to it. */
+    public int accepted() {
+        return accepted.get();
+    }
+
+    /** From now on no byte passes in either direction, and no connection is closed. New ones are silent too. */
+    public void swallow() {
+        swallowing = true;
+    }
+
+    /** Passes bytes again, and closes the connections that have lost some. */
+    public synchronized void resume() {
+        swallowing = false;
+        lostBytes.forEach(this::end);
+        lostBytes.clear();
+    }
+
+    private synchronized boolean swallows(Socket socket) {
+        if (swallowing) {
+            lostBytes.add(socket);
+        }
+        return swallowing;
     }
 
     public void dropRequests(Predicate<String> which) {
@@ -49,6 +77,7 @@ public final class FaultyRelay implements AutoCloseable {
         Socket client = null;
         try {
             client = listener.accept();
+            accepted.incrementAndGet();
             Socket from = client;
             Socket server = new Socket(InetAddress.getLoopbackAddress(), serverPort);
             start(() -> pass(from, server, () -> dropsRequest));
@@ -65,14 +94,18 @@ public final class FaultyRelay implements AutoCloseable {
             to.setTcpNoDelay(true);
             int length = from.getInputStream().read(packet);
             while (length > 0 && !drops.get().test(new String(packet, 0, length, ISO_8859_1))) {
-                to.getOutputStream().write(packet, 0, length);
+                if (!swallows(to)) {
+                    to.getOutputStream().write(packet, 0, length);
+                }
                 length = from.getInputStream().read(packet);
             }
         } catch (IOException otherSideEnded) {
             // Both sockets are closed below.
         } finally {
             end(from);
-            end(to);
+            if (!swallows(to)) {
+                end(to);
+            }
         }
     }
 
@@ -95,6 +128,7 @@ public final class FaultyRelay implements AutoCloseable {
     @Override
     public void close() throws IOException {
         listener.close();
+        resume();
         open.forEach(this::end);
     }
 }

@@ -3,6 +3,7 @@ package dev.resilience.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.File;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -17,8 +18,8 @@ import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.springframework.util.FileSystemUtils;
 
-/** A PostgreSQL server of the test's own, in a temporary directory and on a free loopback port. Its user is "shop". */
-public final class ThrowawayPostgres implements BeforeAllCallback, AfterAllCallback {
+/** A PostgreSQL server, which can also be a JUnit extension. */
+public final class ThrowawayPostgres implements ThrowawayDatabase, BeforeAllCallback, AfterAllCallback {
     private Path programs;
     private Path home;
     private int port;
@@ -32,6 +33,7 @@ public final class ThrowawayPostgres implements BeforeAllCallback, AfterAllCallb
         return "jdbc:postgresql://127.0.0.1:" + port + "/postgres";
     }
 
+    @Override
     public int port() {
         return port;
     }
@@ -41,11 +43,29 @@ public final class ThrowawayPostgres implements BeforeAllCallback, AfterAllCallb
         run("pg_ctl", "-D", "data", "-l", "server.log", "-m", crash ? "immediate" : "fast", "-w", "restart");
     }
 
+    /** The postmaster stops first, so that it starts no process that is then missed. */
+    @Override
+    public void freeze() throws Exception {
+        Programs.signal("STOP", postmaster().stream());
+        Programs.signal("STOP", postmaster().stream().flatMap(ProcessHandle::children));
+    }
+
+    @Override
+    public void thaw() throws Exception {
+        Programs.signal("CONT", postmaster().stream().flatMap(all -> Stream.concat(all.children(), Stream.of(all))));
+    }
+
+    private Optional<ProcessHandle> postmaster() throws IOException {
+        return ProcessHandle.of(Long.parseLong(
+                Files.readAllLines(home.resolve("data/postmaster.pid")).get(0)));
+    }
+
     @Override
     public void beforeAll(ExtensionContext context) throws Exception {
         start();
     }
 
+    @Override
     public void start() throws Exception {
         File[] debian = new File("/usr/lib/postgresql").listFiles();
         Optional<Path> initdb = Stream.ofNullable(debian)
@@ -67,7 +87,8 @@ public final class ThrowawayPostgres implements BeforeAllCallback, AfterAllCallb
         run("initdb", "-D", "data", "-U", "shop", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync");
         Files.writeString(
                 home.resolve("data/postgresql.auto.conf"),
-                "port = " + port + "\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\nfsync = off\n");
+                "port = " + port + "\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\nfsync = off\n"
+                        + "max_connections = 600\n");
         run("pg_ctl", "-D", "data", "-l", "server.log", "-w", "start");
     }
 
@@ -76,9 +97,11 @@ public final class ThrowawayPostgres implements BeforeAllCallback, AfterAllCallb
         stop();
     }
 
+    @Override
     public void stop() throws Exception {
         if (home != null) {
             if (Files.exists(home.resolve("data/postmaster.pid"))) {
+                thaw();
                 run("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop");
             }
             FileSystemUtils.deleteRecursively(home);
