@@ -44,12 +44,6 @@
       <groupId>io.micrometer</groupId>
       <artifactId>context-propagation</artifactId>
     </dependency>
-    <!-- Not optional: without it, a timeout would interrupt JDBC drivers. -->
-    <dependency>
-      <groupId>net.ttddyy</groupId>
-      <artifactId>datasource-proxy</artifactId>
-      <version>1.11.0</version>
-    </dependency>
     <dependency>
       <groupId>com.github.seancfoley</groupId>
       <artifactId>ipaddress</artifactId>
@@ -246,6 +240,22 @@
       <artifactId>postgresql</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.mysql</groupId>
+      <artifactId>mysql-connector-j</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>net.ttddyy</groupId>
+      <artifactId>datasource-proxy</artifactId>
+      <version>1.11.0</version>
+      <scope>test</scope>
+    </dependency>
     <!-- Not Boot's JPA starter, which would start Hibernate in every test application. -->
     <dependency>
       <groupId>org.hibernate.orm</groupId>
@@ -343,12 +353,45 @@
       <plugin>
         <artifactId>maven-antrun-plugin</artifactId>
       </plugin>
-      <!-- Redis is held to the same limiter models as local state. A test jar would break -Dmaven.test.skip. -->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.6.2</version>
+        <executions>
+          <execution>
+            <id>jdbc-wrappers</id>
+            <phase>generate-sources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${java.home}/bin/java</executable>
+              <arguments>
+                <argument>-XX:TieredStopAtLevel=1</argument>
+                <argument>src/build/java/GenerateJdbcWrappers.java</argument>
+                <argument>${project.build.sourceDirectory}</argument>
+                <argument>${project.build.directory}/generated-sources/jdbc</argument>
+                <argument>${maven.compiler.release}</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>build-helper-maven-plugin</artifactId>
         <version>3.6.1</version>
         <executions>
+          <execution>
+            <id>jdbc-wrappers</id>
+            <goals>
+              <goal>add-source</goal>
+            </goals>
+            <configuration>
+              <sources>${project.build.directory}/generated-sources/jdbc</sources>
+            </configuration>
+          </execution>
+          <!-- Redis is held to the same limiter models as local state. A test jar would break -Dmaven.test.skip. -->
           <execution>
             <goals>
               <goal>add-test-source</goal>

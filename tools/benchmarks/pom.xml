@@ -130,7 +130,7 @@
       <artifactId>lettuce-core</artifactId>
     </dependency>
 
-    <!-- For the surge server alone. On the common class path, they would change what other benchmarks measure. -->
+    <!-- For the surge server and deadlines.Databases alone. On the common class path, they would change what other benchmarks measure. -->
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-jetty</artifactId>
@@ -140,6 +140,16 @@
       <groupId>com.alibaba</groupId>
       <artifactId>druid</artifactId>
       <version>1.2.28</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.mysql</groupId>
+      <artifactId>mysql-connector-j</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
       <scope>provided</scope>
     </dependency>
     <dependency>

@@ -138,7 +138,6 @@
                         <include>org.aspectj:aspectjweaver</include>
                         <include>org.jspecify:jspecify</include>
                         <include>io.micrometer:context-propagation</include>
-                        <include>net.ttddyy:datasource-proxy</include>
                         <include>com.github.seancfoley:ipaddress</include>
                         <!-- The rest is spring-boot-starter-actuator. -->
                         <include>org.springframework.boot:spring-boot</include>

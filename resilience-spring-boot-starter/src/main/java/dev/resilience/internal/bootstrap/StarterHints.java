@@ -19,8 +19,7 @@ final class StarterHints implements RuntimeHintsRegistrar {
     /** Types of optional libraries whose public methods are called by reflection. */
     private static final String REFLECTIVELY_CALLED = """
             java.util.concurrent.Executors
-            java.sql.Connection java.sql.Statement java.sql.PreparedStatement java.sql.CallableStatement
-            java.sql.ResultSet
+            java.sql.Connection org.postgresql.PGConnection org.mariadb.jdbc.Connection com.mysql.cj.Query
             io.r2dbc.spi.Connection io.r2dbc.spi.Statement io.r2dbc.spi.Batch io.r2dbc.spi.Result
             org.apache.catalina.startup.Tomcat org.apache.catalina.connector.Connector
             org.apache.coyote.AbstractProtocol org.apache.tomcat.util.threads.ThreadPoolExecutor
@@ -46,6 +45,7 @@ final class StarterHints implements RuntimeHintsRegistrar {
             Map.entry("~web.client.DefaultRestClientBuilder", "requestFactory"),
             Map.entry("~web.client.DefaultRestClient", "clientRequestFactory"),
             Map.entry("~http.client.support.HttpAccessor", "requestFactory"),
+            Map.entry("org.mariadb.jdbc.client.impl.StandardClient", "socket"),
             Map.entry("~transaction.support.ResourceHolderSupport", "referenceCount"),
             Map.entry("~scheduling.concurrent.ThreadPoolTaskExecutor", "taskDecorator"),
             Map.entry("~core.task.SimpleAsyncTaskExecutor", "taskDecorator"),
@@ -56,7 +56,6 @@ final class StarterHints implements RuntimeHintsRegistrar {
             Map.entry("~boot.web.embedded.netty.NettyReactiveWebServerFactory", "resourceFactory"));
 
     private static final String AOP = " ~aop.SpringProxy ~aop.framework.Advised ~core.DecoratingProxy";
-    private static final String JDBC = "net.ttddyy.dsproxy.proxy.ProxyJdbcObject java.sql.";
 
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
@@ -79,11 +78,6 @@ final class StarterHints implements RuntimeHintsRegistrar {
         FIELDS.forEach(
                 (type, field) -> reflection.registerTypeIfPresent(loader, expand(type), hint -> hint.withField(field)));
         Stream.of(
-                        JDBC + "Connection",
-                        JDBC + "Statement",
-                        JDBC + "PreparedStatement",
-                        JDBC + "CallableStatement",
-                        JDBC + "ResultSet",
                         "dev.resilience.internal.jdbc.DynamicDataSourceTransactions$Part",
                         "~boot.health.contributor.HealthIndicator",
                         "~boot.actuate.health.HealthIndicator",

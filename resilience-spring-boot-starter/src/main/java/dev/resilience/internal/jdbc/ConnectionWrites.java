@@ -11,18 +11,13 @@ import dev.resilience.internal.sql.StatementKind;
 import dev.resilience.internal.sql.UntracedWrites;
 import dev.resilience.internal.support.Libraries;
 import dev.resilience.internal.transaction.CommitGate;
-import java.sql.Connection;
 import java.sql.DataTruncation;
 import java.sql.SQLException;
-import java.util.List;
-import net.ttddyy.dsproxy.ExecutionInfo;
-import net.ttddyy.dsproxy.QueryInfo;
-import net.ttddyy.dsproxy.listener.QueryExecutionListener;
 import org.jspecify.annotations.Nullable;
 
 /** Reports what one borrowed connection writes to the call that is using it. Each "before" is followed by its "after". */
-final class ConnectionWrites implements QueryExecutionListener {
-    private final Connection connection;
+final class ConnectionWrites {
+    private final WatchedConnection connection;
     private final OpenTransaction transaction = new OpenTransaction();
     private WriteLog.@Nullable Pending pending;
     private @Nullable UntracedWrites untraced;
@@ -32,31 +27,20 @@ final class ConnectionWrites implements QueryExecutionListener {
 
     private StatementKind running = StatementKind.QUERY;
 
-    ConnectionWrites(Connection connection) {
+    ConnectionWrites(WatchedConnection connection) {
         this.connection = connection;
     }
 
-    @Override
-    public void beforeQuery(ExecutionInfo execution, List<QueryInfo> queries) {
-        StatementKind all = StatementKind.COMPOUND_WRITE;
-        for (QueryInfo query : queries) {
-            StatementKind kind = StatementKind.of(query.getQuery());
-            all = execution.isBatch() ? all.and(kind) : kind;
-        }
-        beforeStatement(all);
-    }
-
-    @Override
-    public void afterQuery(ExecutionInfo execution, List<QueryInfo> queries) {
-        afterStatement(execution.getThrowable());
-    }
-
-    /** Throws if the statement would take effect at once, and the deadline has passed. */
-    void beforeStatement(StatementKind kind) {
+    /**
+     * Returns whether the statement takes effect at once, for a call.
+     *
+     * @throws DeadlineExceededException if it would, and the deadline has passed
+     */
+    boolean beforeStatement(StatementKind kind) {
         running = kind;
         Call call = CurrentCall.get();
         if (kind == StatementKind.QUERY && (call == null || call.writes() == null)) {
-            return;
+            return false;
         }
         boolean inTransaction = isInTransaction();
         if (inTransaction) {
@@ -65,6 +49,16 @@ final class ConnectionWrites implements QueryExecutionListener {
         if (kind == StatementKind.COMMITTING || (kind != StatementKind.QUERY && !inTransaction)) {
             begin(call, true);
         }
+        return pending != null;
+    }
+
+    /** It is not sent yet, but is part of the transaction. */
+    void addedToBatch() {
+        beforeStatement(StatementKind.QUERY);
+    }
+
+    boolean holdsWrite() {
+        return transaction.holdsWrite();
     }
 
     void afterStatement(@Nullable Throwable error) {
@@ -97,9 +91,7 @@ final class ConnectionWrites implements QueryExecutionListener {
 
     /** Going back to autocommit commits what is open, such as a write in an after-commit callback. */
     void beforeAutoCommit() {
-        if (transaction.holdsWrite()) {
-            begin(CurrentCall.get(), false);
-        }
+        begin(CurrentCall.get(), false);
     }
 
     void afterCommit(@Nullable Throwable error) {
@@ -152,9 +144,9 @@ final class ConnectionWrites implements QueryExecutionListener {
         }
     }
 
-    private boolean isInTransaction() {
+    boolean isInTransaction() {
         try {
-            return !connection.getAutoCommit();
+            return !connection.target().getAutoCommit();
         } catch (SQLException closed) {
             return true; // Nothing that is sent on a closed connection takes effect.
         }

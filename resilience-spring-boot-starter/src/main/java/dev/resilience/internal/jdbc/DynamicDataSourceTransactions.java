@@ -3,6 +3,7 @@ package dev.resilience.internal.jdbc;
 import com.baomidou.dynamic.datasource.tx.ConnectionProxy;
 import com.baomidou.dynamic.datasource.tx.TransactionContext;
 import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.OutcomeUnknownException;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
 import java.lang.reflect.InvocationHandler;
@@ -22,31 +23,36 @@ final class DynamicDataSourceTransactions implements InvocationHandler {
     /** The transaction of which this thread last committed a part. */
     private static final ThreadLocal<@Nullable String> COMMITTING = new ThreadLocal<>();
 
-    private final Connection wrapped;
+    private final WatchedConnection wrapped;
     private final String transaction = TransactionContext.getXID();
 
     private interface Part extends Connection {}
 
-    private DynamicDataSourceTransactions(Connection wrapped) {
+    private DynamicDataSourceTransactions(WatchedConnection wrapped) {
         this.wrapped = wrapped;
     }
 
     /** Returns false for any other library's connection. The same one is lent many times, and wrapped once. */
-    static boolean wrapInner(Connection borrowed) {
+    static boolean wrapInner(Connection borrowed, ConnectionLender lender) throws SQLException {
         if (!(borrowed instanceof ConnectionProxy lent)) {
             return false;
         }
-        if (!(lent.getConnection() instanceof Part)) {
+        Connection inner = lent.getConnection();
+        if (!(inner instanceof Part)) {
             lent.setConnection((Connection) Proxy.newProxyInstance(
                     Part.class.getClassLoader(),
                     new Class<?>[] {Part.class},
-                    new DynamicDataSourceTransactions(DeadlineConnection.around(lent.getConnection()))));
+                    new DynamicDataSourceTransactions(
+                            inner instanceof WatchedConnection own ? own : lender.watch(inner))));
         }
         return true;
     }
 
     @Override
     public @Nullable Object invoke(Object proxy, Method method, @Nullable Object[] arguments) throws Throwable {
+        if (method.getName().equals("rollback") && wrapped.hasUnknownOutcome()) {
+            return null; // The commit has reported it, and the other parts must still be rolled back.
+        }
         if (!method.getName().equals("commit")) {
             return AopUtils.invokeJoinpointUsingReflection(wrapped, method, arguments);
         }
@@ -58,6 +64,7 @@ final class DynamicDataSourceTransactions implements InvocationHandler {
     private void commit() throws SQLException {
         Call call = CurrentCall.get();
         if (call != null && transaction.equals(COMMITTING.get())) {
+            wrapped.watch.pin(); // The wait for its reply stays bounded.
             CurrentCall.set(call.forkWithoutDeadline());
         }
         try {
@@ -66,6 +73,8 @@ final class DynamicDataSourceTransactions implements InvocationHandler {
         } catch (DeadlineExceededException late) {
             // After any other type of exception, the library would leave the remaining connections open.
             throw new SQLTimeoutException(late.getMessage(), late);
+        } catch (OutcomeUnknownException unknown) {
+            throw new SQLException(unknown.getMessage(), unknown);
         } finally {
             CurrentCall.set(call);
         }

@@ -16,17 +16,17 @@ import org.springframework.util.function.SingletonSupplier;
 /** Makes the borrowers of one pool wait at its gate, in order of rank, and not inside the pool. */
 final class GatedPool {
     private final String name;
-    private final PoolFigures figures;
+    private final ConnectionPool pool;
     private final Supplier<PoolGate> gate;
 
     /** The thread's latest loan. A borrower that holds a connection already, as under REQUIRES_NEW, goes first. */
     @SuppressWarnings("ThreadLocalUsage") // There is one for each pool.
     private final ThreadLocal<@Nullable Loan> latest = new ThreadLocal<>();
 
-    GatedPool(String name, PoolFigures figures, Supplier<OverloadControl> overload) {
+    GatedPool(String name, ConnectionPool pool, Supplier<OverloadControl> overload) {
         this.name = name;
-        this.figures = figures;
-        gate = SingletonSupplier.of(() -> overload.get().pool(name, figures.size(), figures.users()))::obtain;
+        this.pool = pool;
+        gate = SingletonSupplier.of(() -> overload.get().pool(name, pool::size, pool::users))::obtain;
     }
 
     /** The right to one connection. It must be closed when the connection goes back, or if none was borrowed. */
@@ -44,9 +44,13 @@ final class GatedPool {
             this.outer = outer;
         }
 
-        void await() throws SQLException {
+        /** Returns how many milliseconds it has waited. */
+        long await() throws SQLException {
             try {
+                boolean waits = !lease.ready().isDone();
+                long start = waits ? System.nanoTime() : 0;
                 lease.ready().get();
+                return waits ? TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start) : 0;
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 throw new SQLException("Interrupted while waiting for a connection from the pool " + name, e);
@@ -54,9 +58,8 @@ final class GatedPool {
                 if (e.getCause() instanceof RuntimeException refusal) {
                     throw refusal;
                 }
-                throw figures.timedOut()
-                        .apply("Connection is not available from the pool " + name + ", request timed out after "
-                                + timeoutMillis + "ms");
+                throw pool.timedOut("Connection is not available from the pool " + name + ", request timed out after "
+                        + timeoutMillis + "ms");
             }
         }
 
@@ -82,20 +85,19 @@ final class GatedPool {
         }
     }
 
-    /**
-     * Joins the gate's queue, without waiting. Returns null while the pool has no size, before its first use.
-     *
-     * @param arguments those of {@code getConnection}, where Druid takes a timeout
-     */
+    /** How long a call to {@code getConnection} may wait. Druid takes that as an argument too. */
+    static long timeoutMillis(ConnectionPool pool, @Nullable Object[] arguments) {
+        return arguments.length == 1 && arguments[0] instanceof Long own ? own : pool.timeoutMillis();
+    }
+
+    /** Joins the gate's queue, without waiting. Returns null while the pool has no size, before its first use. */
     @Nullable
     Loan ask(@Nullable Call call, @Nullable Object[] arguments) throws SQLException {
-        if (figures.size().getAsInt() < 1) {
+        if (pool.size() < 1) {
             return null;
         }
         Loan held = stillHeld(latest.get());
-        long millis = arguments.length == 1 && arguments[0] instanceof Long own
-                ? own
-                : figures.timeoutMillis().getAsLong();
+        long millis = timeoutMillis(pool, arguments);
         long timeout = millis > 0 ? TimeUnit.MILLISECONDS.toNanos(millis) : Long.MAX_VALUE;
         return new Loan(gate.get().borrow(call, held == null ? null : held.lease, true, timeout), millis, held);
     }

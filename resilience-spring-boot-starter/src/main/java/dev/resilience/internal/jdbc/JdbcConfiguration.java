@@ -39,11 +39,12 @@ public final class JdbcConfiguration {
 
     @Bean
     @Lazy(false)
-    InitializingBean resilienceJdbcSwitch(DataSourcePostProcessor dataSources, Engine engine) {
-        dataSources.useGates(engine.overload());
+    InitializingBean resilienceJdbcSwitch(
+            DataSourcePostProcessor dataSources, Engine engine, DatabaseSettings settings) {
+        dataSources.switches().start(engine.overload(), settings);
         return () -> engine.watch(guard -> {
             if (guard.kind().is(Kind.TIMEOUT) || guard.kind().is(Kind.RETRY)) {
-                dataSources.wrapAll();
+                dataSources.switches().wrapAll();
             }
         });
     }

@@ -13,7 +13,17 @@ public final class SqlStates {
 
     private static final String COMPLETION_UNKNOWN = "40003";
 
+    /** Codes of the class "connection exception" that mean that nothing was sent. */
+    private static final List<String> NOT_CONNECTED = List.of("08001", "08003", "08004");
+
     private SqlStates() {}
+
+    /** Whether the connection broke, or PostgreSQL shut it down, while a reply was due. */
+    public static boolean losesReply(@Nullable String state) {
+        return state != null
+                && !NOT_CONNECTED.contains(state)
+                && (state.startsWith("08") || state.startsWith("57P") || state.equals(COMPLETION_UNKNOWN));
+    }
 
     public static boolean rejectsCommit(@Nullable String state) {
         return state != null

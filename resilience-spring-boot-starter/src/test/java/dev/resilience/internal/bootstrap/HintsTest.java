@@ -21,12 +21,9 @@ import java.io.IOException;
 import java.net.SocketException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.sql.Connection;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.stream.Stream;
-import javax.sql.DataSource;
-import org.h2.jdbcx.JdbcDataSource;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.springframework.aot.generate.DefaultGenerationContext;
@@ -158,27 +155,13 @@ class HintsTest {
 
     @Test
     void theProxiesThatAreMadeAtRunTimeAreDeclared() {
-        JdbcDataSource h2 = new JdbcDataSource();
-        h2.setURL("jdbc:h2:mem:");
         Apps.with()
-                .withPropertyValues("resilience.timeouts.any.duration=1s", "resilience.timeouts.any.standalone=true")
-                .withBean(DataSource.class, () -> h2)
                 .withBean(RestClient.Builder.class, RestClient::builder)
-                .run(context -> {
-                    try (Connection connection =
-                            context.getBean(DataSource.class).getConnection()) {
-                        assertThat(List.of(
-                                        connection,
-                                        connection.createStatement(),
-                                        connection.prepareStatement("select 1"),
-                                        connection.prepareCall("select 1"),
-                                        connection.createStatement().executeQuery("select 1"),
-                                        context.getBean(RestClient.Builder.class),
-                                        context.getBean("resilienceHealthIndicator")))
-                                .allMatch(proxy -> proxies()
-                                        .forInterfaces(proxy.getClass().getInterfaces())
-                                        .test(HINTS));
-                    }
-                });
+                .run(context -> assertThat(List.of(
+                                context.getBean(RestClient.Builder.class),
+                                context.getBean("resilienceHealthIndicator")))
+                        .allMatch(proxy -> proxies()
+                                .forInterfaces(proxy.getClass().getInterfaces())
+                                .test(HINTS)));
     }
 }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.resilience.Apps;
 import dev.resilience.annotation.Retry;
 import dev.resilience.core.ManualTime;
+import dev.resilience.core.OutcomeUnknownException;
 import dev.resilience.testing.FaultyRelay;
 import dev.resilience.testing.ThrowawayPostgres;
 import java.time.Duration;
@@ -102,7 +103,7 @@ class BrokenConnectionsTest {
             Orders orders = context.getBean(Orders.class);
             orders.count();
             relay.dropNextReplyWith("COMMIT");
-            assertThatThrownBy(() -> orders.inTransaction(1)).isNotNull();
+            assertThatThrownBy(() -> orders.inTransaction(1)).isInstanceOf(OutcomeUnknownException.class);
             relay.dropNextReplyWith("INSERT");
             assertThatThrownBy(() -> orders.inAutocommit(2)).isNotNull();
             assertThat(direct.queryForList("select id from orders", Integer.class))

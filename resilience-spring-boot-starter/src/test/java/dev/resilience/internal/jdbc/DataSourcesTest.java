@@ -3,6 +3,8 @@ package dev.resilience.internal.jdbc;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.alibaba.druid.pool.DruidDataSource;
+import com.alibaba.druid.pool.DruidPooledConnection;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.resilience.Apps;
 import dev.resilience.core.DeadlineExceededException;
@@ -12,7 +14,9 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
 import org.h2.jdbc.JdbcConnection;
 import org.junit.jupiter.api.Test;
@@ -21,6 +25,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.AbstractDataSource;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
@@ -148,6 +153,75 @@ class DataSourcesTest {
                         .isFalse();
             }
         });
+    }
+
+    private static DruidDataSource druid() {
+        DruidDataSource druid = new DruidDataSource();
+        druid.setUrl("jdbc:h2:mem:druid");
+        return druid;
+    }
+
+    @Test
+    void anInjectedDruidPoolLendsItsOwnTypeAndGetsItBack() {
+        app.withBean(DruidDataSource.class, DataSourcesTest::druid).run(context -> {
+            DruidDataSource druid = context.getBean(DruidDataSource.class);
+            context.getBean(Resilience.class).guard("t").call(() -> {
+                try (DruidPooledConnection connection = druid.getConnection();
+                        DruidPooledConnection second = druid.getConnection(1000)) {
+                    assertThat(connection.getConnectionHolder()).isNotSameAs(second.getConnectionHolder());
+                    assertThat(connection.createStatement().getConnection()).isSameAs(connection);
+                    return connection.createStatement().execute("select 1");
+                }
+            });
+            assertThat(druid.getActiveCount()).isZero();
+        });
+    }
+
+    /** To unwrap a connection counts as a write, so the outer wrapper must not unwrap the inner one. */
+    @Test
+    void aReadThroughTwoDataSourceBeansIsStillARead() {
+        app.withPropertyValues("resilience.retries.t.backoff=0ms", "resilience.retries.t.standalone=true")
+                .withBean(DruidDataSource.class, DataSourcesTest::druid)
+                .run(context -> {
+                    DataSource druid = context.getBean(DataSource.class);
+                    HikariDataSource over = new HikariDataSource();
+                    over.setDataSource(druid);
+                    over.setMaximumPoolSize(1);
+                    try (over) {
+                        for (DataSource outer : List.of(
+                                new DelegatingDataSource(druid), new LazyConnectionDataSourceProxy(druid), over)) {
+                            JdbcTemplate jdbc = new JdbcTemplate((DataSource)
+                                    context.getAutowireCapableBeanFactory().initializeBean(outer, "outer"));
+                            AtomicInteger attempts = new AtomicInteger();
+                            context.getBean(Resilience.class)
+                                    .guard("t")
+                                    .call(() -> jdbc.queryForObject("select 1", Integer.class)
+                                            / attempts.getAndIncrement());
+                            assertThat(attempts).hasValue(2);
+                        }
+                    }
+                });
+    }
+
+    @Test
+    void aWaitForAPoolThatIsHiddenInALazyDataSourceEnds() throws SQLException {
+        try (HikariDataSource hidden = pool("hidden")) {
+            DataSource lazy = new LazyConnectionDataSourceProxy(hidden);
+            lazy.getConnection().close();
+            Connection only = hidden.getConnection();
+            app.withBean(DataSource.class, () -> lazy).run(context -> {
+                JdbcTemplate jdbc = new JdbcTemplate(context.getBean(DataSource.class));
+                assertThatThrownBy(() -> Apps.whileTimePasses(
+                                context.getBean(ManualTime.class),
+                                3,
+                                () -> context.getBean(Resilience.class)
+                                        .guard("t")
+                                        .call(() -> jdbc.queryForList("select 1"))))
+                        .isInstanceOf(DeadlineExceededException.class)
+                        .hasRootCauseInstanceOf(InterruptedException.class);
+            });
+            only.close();
+        }
     }
 
     @Test

@@ -8,11 +8,19 @@ import dev.resilience.Apps;
 import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.Resilience;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
+import org.apache.ibatis.annotations.Select;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
+import org.mybatis.spring.SqlSessionFactoryBean;
+import org.mybatis.spring.SqlSessionTemplate;
 import org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider;
+import org.springframework.jdbc.core.ConnectionCallback;
 
 /** What a timeout does to statements and connections. */
 abstract class StatementsContract extends Database {
@@ -24,7 +32,7 @@ abstract class StatementsContract extends Database {
         return jdbc.queryForList(endlessQuery());
     }
 
-    /** The second timer is that of the statement, or of the wait for the pool. */
+    /** The second timer is that of the connection, or of the wait for the pool. */
     private Throwable stuck(ThrowingCallable call) {
         return Apps.whileTimePasses(clock, 2, () -> catchThrowable(call));
     }
@@ -62,7 +70,9 @@ abstract class StatementsContract extends Database {
     }
 
     @Test
-    void aJpaQueryIsCancelled() {
+    void aJpaQueryIsCancelled() throws Exception {
+        // The clock starts with the transaction, and Hibernate's first query takes a while to prepare.
+        guarded.untimedJpa(() -> entities.createNativeQuery("select 1").getResultList());
         assertThat(stuck(() -> guarded.inJpa(
                         () -> entities.createNativeQuery(endlessQuery()).getResultList())))
                 .isInstanceOf(DeadlineExceededException.class)
@@ -104,6 +114,44 @@ abstract class StatementsContract extends Database {
                 }))
                 .isInstanceOf(DeadlineExceededException.class);
         assertThat(rows()).isZero();
+    }
+
+    interface Lines {
+        @Select("select count(*) from line")
+        int count();
+    }
+
+    /** MyBatis reads the connection's metadata after every select. */
+    @Test
+    void aWaitIsStillInterruptedAfterMyBatisOrTheDriversOwnObjects() throws Exception {
+        SqlSessionFactoryBean myBatis = new SqlSessionFactoryBean();
+        myBatis.setDataSource(pool);
+        myBatis.getObject().getConfiguration().addMapper(Lines.class);
+        List<Callable<?>> reads = List.of(
+                new SqlSessionTemplate(myBatis.getObject()).getMapper(Lines.class)::count,
+                () -> jdbc.batchUpdate("insert into line values (?)", List.<Object[]>of(new Object[] {1})),
+                () -> jdbc.queryForObject("select 'text'", (row, n) -> row.getCharacterStream(1)),
+                () -> jdbc.execute((ConnectionCallback<?>) connection -> connection.unwrap(Connection.class)));
+        for (Callable<?> read : reads) {
+            assertThatThrownBy(() -> guarded.inTransaction(() -> {
+                        read.call();
+                        return Apps.whileTimePasses(clock, 0, () -> catchThrowable(() -> Thread.sleep(Long.MAX_VALUE)));
+                    }))
+                    .isInstanceOf(DeadlineExceededException.class);
+        }
+    }
+
+    @Test
+    void rowsThatWereOpenedOutsideATimeoutStopAtItsDeadline() throws SQLException {
+        try (Connection connection = pool.getConnection();
+                Statement statement = connection.createStatement()) {
+            statement.setFetchSize(1);
+            ResultSet rows = statement.executeQuery("select 1 union all select 2");
+            assertThatThrownBy(() -> guarded.timed(() -> rows.next() + overrun() + rows.next()))
+                    .isInstanceOf(DeadlineExceededException.class);
+            assertThat(rows.getInt(1)).isOne();
+            assertThat(rows.getStatement().getConnection()).isSameAs(connection);
+        }
     }
 
     @Test

@@ -50,6 +50,7 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
         private final WriteLog writes;
         private int attemptsMade = 1;
         private @Nullable Throwable lastFailure;
+        private @Nullable OutcomeUnknownException unknown;
 
         Attempts(Call call, RetrySettings own, BooleanSupplier repeatable) {
             this.own = own;
@@ -60,21 +61,19 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
         @Override
         public Decision release(Call call) {
             Decision next = decide(call);
-            return next == DONE ? finish() : next;
+            return next == DONE ? finish(call) : next;
         }
 
-        private Decision finish() {
+        /** Only an attempt that gets an answer settles an earlier one's write. */
+        private Decision finish(Call call) {
+            if (unknown != null && (call.outcome() == Outcome.FAILURE || call.outcome() == Outcome.REFUSED)) {
+                call.fail(unknown);
+            }
             writes.close();
             return DONE;
         }
 
         private Decision decide(Call call) {
-            if (lastFailure != null
-                    && (call.outcome() == Outcome.FAILURE || call.outcome() == Outcome.REFUSED)
-                    && Causes.find(lastFailure, OutcomeUnknownException.class) != null) {
-                call.fail(lastFailure); // Only an attempt that gets an answer settles the earlier one's write.
-                return DONE;
-            }
             if (lastFailure != null && call.outcome() == Outcome.REFUSED && !call.started()) {
                 call.fail(lastFailure); // The last failure is more useful to the caller than the refusal of its retry.
                 return DONE;
@@ -104,7 +103,7 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
                 overBudget.increment();
                 return DONE;
             }
-            return new Wait(pause, () -> startNextAttempt(call, cause), this::finish);
+            return new Wait(pause, () -> startNextAttempt(call, cause), () -> finish(call));
         }
 
         /**
@@ -124,14 +123,15 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
             CompletionStage<?> earlier = CallState.of(call).unfinishedWork();
             if (Thread.currentThread().isInterrupted()
                     || (earlier != null && !earlier.toCompletableFuture().isDone())) {
-                return finish();
+                return finish(call);
             }
             if (!isSafeToRepeat(true)) {
                 unsafe.increment();
-                return finish();
+                return finish(call);
             }
             attemptsMade++;
             lastFailure = call.error();
+            unknown = unknown != null ? unknown : Causes.find(cause, OutcomeUnknownException.class);
             call.setStarted(false);
             retried.increment();
             engine.publish(Event.Type.RETRIED, key(), "attempt " + attemptsMade, cause);

@@ -1,0 +1,86 @@
+package dev.resilience.internal.jdbc;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Knows which of a pool's connections came back a moment ago, and so whether the next borrower will get one that the
+ * pool does not validate. It reads the real clock, as the pool does.
+ */
+final class RecentConnections {
+    /** This leaves a margin for the time between our reading of the clock and the pool's. */
+    private static final long RECENT_NANOS = TimeUnit.MILLISECONDS.toNanos(ConnectionPool.TRUSTED_MILLIS) * 4 / 5;
+
+    private final ConnectionPool pool;
+
+    /** By the driver's connection. Closed ones leave whenever a new one comes. */
+    private final Map<Connection, Usage> all = new ConcurrentHashMap<>();
+
+    @SuppressWarnings("ThreadLocalUsage") // There is one for each pool.
+    private final ThreadLocal<@Nullable Usage> lastReturned = new ThreadLocal<>();
+
+    /** Loans are told apart, since the pool may lend a connection again before its return is noted here. */
+    private static final class Usage {
+        volatile int loan;
+        volatile int returnedLoan;
+        volatile long returnedAt;
+
+        boolean isRecent(long now) {
+            return returnedLoan == loan && now - returnedAt < RECENT_NANOS;
+        }
+    }
+
+    RecentConnections(ConnectionPool pool) {
+        this.pool = pool;
+    }
+
+    /** Notes that the connection is in use. Run the result on the thread that has given it back in good order. */
+    Runnable lend(Connection driver) {
+        Usage known = all.get(driver);
+        Usage usage = known != null ? known : add(driver);
+        int loan = usage.loan + 1;
+        usage.loan = loan;
+        return () -> {
+            usage.returnedAt = System.nanoTime();
+            usage.returnedLoan = loan;
+            lastReturned.set(usage);
+        };
+    }
+
+    private Usage add(Connection driver) {
+        all.keySet().removeIf(RecentConnections::isClosed);
+        return all.computeIfAbsent(driver, absent -> new Usage());
+    }
+
+    private static boolean isClosed(Connection driver) {
+        try {
+            return driver.isClosed();
+        } catch (SQLException broken) {
+            return true;
+        }
+    }
+
+    /**
+     * HikariCP first offers a thread the connection that it last returned, and Druid lends the one that came back last.
+     * So neither validates if that thread's connection is free and recent, or if all free ones are recent.
+     */
+    boolean poolMayValidate() {
+        if (pool.validatesAll()) {
+            return pool.idle() > 0;
+        }
+        long now = System.nanoTime();
+        Usage own = lastReturned.get();
+        if (own != null && own.isRecent(now)) {
+            return false;
+        }
+        int unknown = pool.idle();
+        for (Usage each : all.values()) {
+            unknown -= each.isRecent(now) ? 1 : 0;
+        }
+        return unknown > 0;
+    }
+}
