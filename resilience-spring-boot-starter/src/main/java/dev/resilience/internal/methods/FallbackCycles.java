@@ -25,9 +25,11 @@ final class FallbackCycles {
         this.byClass = methods.stream().collect(Collectors.groupingBy(method -> method.type));
     }
 
-    static List<String> in(Collection<GuardedMethod> methods, ConfigurableListableBeanFactory beans) {
-        FallbackCycles search = new FallbackCycles(methods, beans);
-        methods.stream().sorted(Comparator.comparing(GuardedMethod::toString)).forEach(search::visit);
+    /** The cycles among all these methods that can be reached from the starting ones. */
+    static List<String> in(
+            Collection<GuardedMethod> all, Collection<GuardedMethod> starts, ConfigurableListableBeanFactory beans) {
+        FallbackCycles search = new FallbackCycles(all, beans);
+        starts.stream().sorted(Comparator.comparing(GuardedMethod::toString)).forEach(search::visit);
         return search.mistakes;
     }
 

@@ -1,5 +1,7 @@
 package dev.resilience.internal.methods;
 
+import java.util.function.BiConsumer;
+import java.util.HashSet;
 import dev.resilience.core.Kind;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.GuardKind;
@@ -26,7 +28,7 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 /**
  * Defines the engine's guards from annotations and settings, builds each method's plan, and collects all mistakes. It
  * starts from the declared types of all beans, including lazy ones. A class that becomes known only when its bean is
- * created is compiled at that time.
+ * created is compiled at that time. After start-up, its mistakes fail its own beans and no others.
  */
 public final class GuardCompiler {
     /** The prefix of a client's name if the client is an HTTP rule. */
@@ -41,6 +43,7 @@ public final class GuardCompiler {
     private final MethodPlanner planner;
     private final GuardUsages usages = new GuardUsages();
     private final ReentrantLock lock = new ReentrantLock();
+    private final Set<GuardedClass> compiling = new HashSet<>();
     private volatile SettingsTree latest;
     private boolean scanned;
     private boolean finished;
@@ -58,7 +61,7 @@ public final class GuardCompiler {
         this.methods = methods;
         this.engine = engine;
         this.beans = beans;
-        this.planner = new MethodPlanner(tree, engine, beans);
+        this.planner = new MethodPlanner(tree, engine, beans, tree::report);
         engine.sections().forEach(section -> planner.attempt(() -> section.restate(tree.claim(section.key())), ""));
     }
 
@@ -83,6 +86,24 @@ public final class GuardCompiler {
         compile(false);
     }
 
+    /** Compiles this class, and during start-up all else that has been found. It throws as {@link #compile()} does. */
+    void compile(GuardedClass type) {
+        lock.lock();
+        try {
+            if (!finished) {
+                compile(false);
+            } else if (!type.isCompiled() && compiling.add(type)) { // Finding a fallback's type can create a bean.
+                try {
+                    compileLate(type);
+                } finally {
+                    compiling.remove(type);
+                }
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
     /** The last check of start-up. Every singleton exists now, so what is still unused is a mistake. */
     public void finish() {
         beans.getBeanProvider(ProxyCheck.class).ifAvailable(check -> tree.report(check.checkSingletons(methods)));
@@ -101,10 +122,12 @@ public final class GuardCompiler {
                 scanBeanTypes();
                 tree.entries().forEach(this::defineFromEntry);
             }
-            compileFound();
+            if (!finished) {
+                compileFound();
+            }
             finished |= finalCheck;
-            if (finished && tree.mistakes().isEmpty()) {
-                planner.attempt(() -> tree.report(FallbackCycles.in(usages.methods(), beans)), "");
+            if (finalCheck && tree.mistakes().isEmpty()) {
+                planner.attempt(() -> tree.report(FallbackCycles.in(usages.methods(), usages.methods(), beans)), "");
             }
             clients.forEach(Client::bind);
             Set<String> mistakes = new LinkedHashSet<>(tree.mistakes());
@@ -139,27 +162,75 @@ public final class GuardCompiler {
     }
 
     private void compileFound() {
-        Set<SettingsTree.Id> toDefine = new LinkedHashSet<>();
-        for (GuardedMethod method : methods.takeUncompiled()) {
+        List<GuardedClass> found = methods.takeUncompiled();
+        Set<SettingsTree.Id> ids = new LinkedHashSet<>();
+        for (GuardedClass type : found) {
+            tree.report(type.mistakes);
+            ids.addAll(addUses(type));
+        }
+        usages.forEach((id, usage) -> {
+            if (usage.uses.isEmpty() && engine.find(usage.kind, usage.name).isEmpty()) {
+                ids.add(id);
+            }
+        });
+        ids.forEach(id -> define(id, planner, NamedGuard::restate));
+        Map<GuardedMethod, List<BoundGuard>> bound = bind(ids, planner);
+        if (tree.mistakes().isEmpty()) {
+            install(bound);
+        }
+        found.forEach(GuardedClass::markCompiled);
+    }
+
+    /**
+     * Compiles a class of a running application. It is first checked without touching the guards and plans that are in
+     * use. If it has a mistake it is forgotten, so each attempt to create its bean finds that mistake again.
+     */
+    private void compileLate(GuardedClass type) {
+        Set<String> mistakes = new LinkedHashSet<>(type.mistakes);
+        MethodPlanner trial = new MethodPlanner(tree, engine, beans, mistakes::add);
+        Set<SettingsTree.Id> earlier = usages.ids();
+        Set<SettingsTree.Id> ids = addUses(type);
+        try {
+            ids.forEach(id -> define(id, trial, (guard, stated) -> guard.validate(stated, guard.changes())));
+            Map<GuardedMethod, List<BoundGuard>> bound = bind(ids, trial);
+            if (mistakes.isEmpty()) {
+                bound.keySet().retainAll(type.declared);
+                bound.forEach((method, guards) -> method.use(engine, guards));
+                trial.attempt(() -> mistakes.addAll(FallbackCycles.in(usages.methods(), type.declared, beans)), "");
+            }
+            if (mistakes.isEmpty()) {
+                ids.forEach(id -> define(id, trial, NamedGuard::restate));
+                bound = bind(ids, trial);
+            }
+            if (!mistakes.isEmpty()) {
+                throw new SettingsException(mistakes);
+            }
+            install(bound);
+            type.markCompiled();
+        } finally {
+            if (!type.isCompiled()) {
+                usages.remove(type.declared, earlier);
+            }
+        }
+    }
+
+    /** Returns the guards that the class uses. */
+    private Set<SettingsTree.Id> addUses(GuardedClass type) {
+        Set<SettingsTree.Id> ids = new LinkedHashSet<>();
+        for (GuardedMethod method : type.declared) {
             for (Declaration declaration : method.declarations) {
                 usages.addMethod(
                         method,
                         declaration,
                         engine.find(declaration.kind(), declaration.name()).isPresent());
-                toDefine.add(declaration.id());
+                ids.add(declaration.id());
             }
         }
-        usages.forEach((id, usage) -> {
-            if (usage.uses.isEmpty() && engine.find(usage.kind, usage.name).isEmpty()) {
-                toDefine.add(id);
-            }
-        });
-        Set<GuardedMethod> affected = new LinkedHashSet<>();
-        for (SettingsTree.Id id : toDefine) {
-            GuardUsage usage = usages.get(id);
-            define(id, usage);
-            usage.uses.forEach(use -> affected.add(use.method()));
-        }
+        return ids;
+    }
+
+    /** Binds every method that uses one of these guards. */
+    private Map<GuardedMethod, List<BoundGuard>> bind(Set<SettingsTree.Id> ids, MethodPlanner with) {
         Map<GuardUsage, Map<String, SettingValue>> shared = new HashMap<>();
         Function<Declaration, Map<String, SettingValue>> settings = own -> layers(latest, own.id())
                 .with(
@@ -167,20 +238,31 @@ public final class GuardCompiler {
                         shared.computeIfAbsent(usages.get(own.id()), GuardUsage::sharedWithoutExpressions))
                 .with(Layer.METHOD, own.attributes())
                 .merge();
-        affected.forEach(method -> planner.plan(method, settings));
-        SelfCalls.in(affected).forEach(LOG::warn);
+        Set<GuardedMethod> affected = new LinkedHashSet<>();
+        ids.forEach(id -> usages.get(id).uses.forEach(use -> affected.add(use.method())));
+        Map<GuardedMethod, List<BoundGuard>> bound = new LinkedHashMap<>();
+        affected.forEach(method -> bound.put(method, with.bind(method, settings)));
+        return bound;
     }
 
-    private void define(SettingsTree.Id id, GuardUsage usage) {
+    private void install(Map<GuardedMethod, List<BoundGuard>> bound) {
+        bound.forEach((method, guards) -> method.use(engine, guards));
+        SelfCalls.in(bound.keySet()).forEach(LOG::warn);
+    }
+
+    /** Defines the guard, or passes its settings to {@code ifDefined}. */
+    private void define(
+            SettingsTree.Id id, MethodPlanner with, BiConsumer<NamedGuard<?>, Map<String, SettingValue>> ifDefined) {
+        GuardUsage usage = usages.get(id);
         if (!usage.uses.isEmpty()) {
-            tree.report(usage.disagreements());
+            usage.disagreements().forEach(with.report());
         }
         if (!tree.isFaulty(id)) {
             Map<String, SettingValue> stated = stated(latest, id, usage);
-            planner.attempt(
+            with.attempt(
                     () -> engine.find(usage.kind, usage.name)
                             .ifPresentOrElse(
-                                    known -> known.restate(stated),
+                                    known -> ifDefined.accept(known, stated),
                                     () -> engine.define(usage.kind, usage.name, stated)),
                     usage.uses.isEmpty() ? "" : usage.uses.get(0).method() + ": ");
         }

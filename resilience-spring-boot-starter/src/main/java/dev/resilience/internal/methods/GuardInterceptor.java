@@ -52,10 +52,11 @@ public final class GuardInterceptor implements MethodInterceptor {
     }
 
     private @Nullable GuardedMethod find(Method method, Class<?> type) {
-        Map<Method, GuardedMethod> guarded = methods.of(type);
-        if (started && methods.hasUncompiled()) {
-            compiler.get().compile();
+        GuardedClass found = methods.classOf(type);
+        if (started && !found.isCompiled()) {
+            compiler.get().compile(found);
         }
+        Map<Method, GuardedMethod> guarded = found.intercepted;
         return guarded.isEmpty() ? null : guarded.get(GuardedMethods.specific(method, type));
     }
 
@@ -72,7 +73,7 @@ public final class GuardInterceptor implements MethodInterceptor {
         if (guarded == null) {
             guarded = Objects.requireNonNull(find(invocation.getMethod(), type));
             if (!guarded.isCompiled()) { // Another bean calls it during start-up.
-                compiler.get().compile();
+                compiler.get().compile(methods.classOf(type));
             }
             byInvokedMethod
                     .computeIfAbsent(type, absent -> new ConcurrentHashMap<>())

@@ -64,6 +64,16 @@ final class GuardUsages {
         get(declaration.id()).uses.add(new GuardUsage.Use(method, declaration));
     }
 
+    Set<SettingsTree.Id> ids() {
+        return Set.copyOf(byId.keySet());
+    }
+
+    /** Forgets these methods, and the names that came with them: those that are not among the earlier ones. */
+    void remove(List<GuardedMethod> methods, Set<SettingsTree.Id> earlier) {
+        byId.values().forEach(usage -> usage.uses.removeIf(use -> methods.contains(use.method())));
+        byId.entrySet().removeIf(each -> each.getValue().uses.isEmpty() && !earlier.contains(each.getKey()));
+    }
+
     List<String> unusedIn(SettingsTree tree) {
         return UnusedEntries.in(tree, byId);
     }

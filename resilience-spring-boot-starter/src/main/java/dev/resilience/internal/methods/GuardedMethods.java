@@ -25,19 +25,21 @@ import org.springframework.util.ReflectionUtils;
 /** Finds the guarded methods of each bean class, once. It needs no other bean, so it is ready for the first proxy. */
 public final class GuardedMethods {
     private final Environment environment;
-    private final SettingsTree tree;
     private final List<PointcutEntry> pointcuts;
-    private final Map<Class<?>, Map<Method, GuardedMethod>> byClass = new ConcurrentHashMap<>();
-    private final Queue<GuardedMethod> uncompiled = new ConcurrentLinkedQueue<>();
+    private final Map<Class<?>, GuardedClass> byClass = new ConcurrentHashMap<>();
+    private final Queue<GuardedClass> uncompiled = new ConcurrentLinkedQueue<>();
 
     public GuardedMethods(Environment environment, SettingsTree tree) {
         this.environment = environment;
-        this.tree = tree;
         this.pointcuts = PointcutEntry.all(tree);
     }
 
     /** The guarded methods that a proxy of this class can intercept, by their most specific form. */
     Map<Method, GuardedMethod> of(Class<?> beanClass) {
+        return classOf(beanClass).intercepted;
+    }
+
+    GuardedClass classOf(Class<?> beanClass) {
         return byClass.computeIfAbsent(ClassUtils.getUserClass(beanClass), this::scan);
     }
 
@@ -51,13 +53,14 @@ public final class GuardedMethods {
                 : AopUtils.getMostSpecificMethod(method, ClassUtils.getUserClass(type));
     }
 
-    private Map<Method, GuardedMethod> scan(Class<?> type) {
+    private GuardedClass scan(Class<?> type) {
         List<PointcutEntry> matching =
                 pointcuts.stream().filter(pointcut -> pointcut.matches(type)).toList();
         if (matching.isEmpty() && !Declarations.anyIn(type)) {
-            return Map.of();
+            return GuardedClass.UNGUARDED;
         }
-        Declarations annotations = new Declarations(type, environment, tree::report);
+        List<String> mistakes = new ArrayList<>();
+        Declarations annotations = new Declarations(type, environment, mistakes::add);
         Map<Method, GuardedMethod> found = new LinkedHashMap<>();
         Map<PointcutEntry, Set<Method>> covered = new LinkedHashMap<>();
         matching.forEach(pointcut -> covered.put(pointcut, pointcut.methodsOf(type)));
@@ -73,15 +76,17 @@ public final class GuardedMethods {
                 found.put(method, new GuardedMethod(type, method, List.copyOf(declarations)));
             }
         }
-        uncompiled.addAll(found.values());
+        List<GuardedMethod> declared = List.copyOf(found.values());
         // Methods that cannot be guarded are left out, so that the bean can be created and start-up reaches the report.
         boolean subclassProxies = environment.getProperty("spring.aop.proxy-target-class", Boolean.class, true);
         found.values().removeIf(method -> {
             List<String> obstacles = method.obstacles(subclassProxies);
-            tree.report(obstacles);
+            mistakes.addAll(obstacles);
             return !obstacles.isEmpty();
         });
-        return found;
+        GuardedClass scanned = new GuardedClass(declared, found, mistakes);
+        uncompiled.add(scanned);
+        return scanned;
     }
 
     /** False for a package-private method of a superclass in another package, which no subclass proxy can override. */
@@ -105,12 +110,9 @@ public final class GuardedMethods {
                 .toList();
     }
 
-    boolean hasUncompiled() {
-        return !uncompiled.isEmpty();
-    }
 
-    /** Removes and returns the methods that were found since the previous call. */
-    List<GuardedMethod> takeUncompiled() {
+    /** Removes and returns the classes that were scanned since the previous call. */
+    List<GuardedClass> takeUncompiled() {
         return Stream.generate(uncompiled::poll).takeWhile(Objects::nonNull).toList();
     }
 }

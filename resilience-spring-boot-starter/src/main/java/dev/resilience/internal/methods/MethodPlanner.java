@@ -1,5 +1,6 @@
 package dev.resilience.internal.methods;
 
+import java.util.function.Consumer;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.NamedGuard;
 import dev.resilience.core.spi.settings.SettingValue;
@@ -13,14 +14,14 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
-/** Compiles a method's declarations into its plan. Mistakes go to the start-up report, and checking continues. */
-record MethodPlanner(SettingsTree tree, Engine engine, ConfigurableListableBeanFactory beans) {
-    void plan(GuardedMethod method, Function<Declaration, Map<String, SettingValue>> settings) {
+/** Compiles a method's declarations into its guards. Mistakes go to the report, and checking continues. */
+record MethodPlanner(SettingsTree tree, Engine engine, ConfigurableListableBeanFactory beans, Consumer<String> report) {
+    List<BoundGuard> bind(GuardedMethod method, Function<Declaration, Map<String, SettingValue>> settings) {
         List<BoundGuard> guards = new ArrayList<>();
         for (Declaration declaration : method.declarations) {
             Map<String, SettingValue> stated = settings.apply(declaration);
             MethodSite site =
-                    new MethodSite(method, declaration, beans, mistake -> tree.report(method + ": " + mistake));
+                    new MethodSite(method, declaration, beans, mistake -> report.accept(method + ": " + mistake));
             Optional<NamedGuard<?>> named = engine.find(declaration.kind(), declaration.name());
             if (named.isEmpty()
                     || !attempt(
@@ -34,11 +35,9 @@ record MethodPlanner(SettingsTree tree, Engine engine, ConfigurableListableBeanF
             Stream.concat(
                             engine.mistakesIn(guard.settings()).stream(),
                             IneffectiveSettings.in(guard, settings.apply(guard.declaration()), guards, tree).stream())
-                    .forEach(mistake -> tree.report(method + ": " + mistake));
+                    .forEach(mistake -> report.accept(method + ": " + mistake));
         }
-        if (tree.mistakes().isEmpty()) {
-            method.use(engine, guards);
-        }
+        return guards;
     }
 
     /** Runs the step and reports its mistakes. Returns true if it had none. */
@@ -47,9 +46,9 @@ record MethodPlanner(SettingsTree tree, Engine engine, ConfigurableListableBeanF
             step.run();
             return true;
         } catch (SettingsException e) {
-            tree.report(e.mistakes());
+            e.mistakes().forEach(report);
         } catch (IllegalArgumentException e) {
-            tree.report(where + e.getMessage());
+            report.accept(where + e.getMessage());
         }
         return false;
     }
