@@ -1,5 +1,6 @@
 package dev.resilience.internal.changes;
 
+import java.util.Collection;
 import dev.resilience.changes.Version;
 import dev.resilience.core.spi.settings.Text;
 import java.time.Instant;
@@ -23,6 +24,9 @@ import org.yaml.snakeyaml.representer.Representer;
 /** The stored document, which docs/changes.md describes. It is YAML, as every Boot application has that library. */
 final class JournalFormat {
     private static final String FORMAT = "1";
+
+    /** Room for the parser's message with its line, its column and two excerpts. */
+    private static final int MAX_CAUSE_LENGTH = 600;
 
     private JournalFormat() {}
 
@@ -84,17 +88,15 @@ final class JournalFormat {
         return map;
     }
 
+    /** Throws {@link IllegalStateException} with the cause if the text is not such a document. */
     static Journal read(String text) {
-        if (text.isEmpty()) {
+        if (text.isBlank()) {
             return Journal.EMPTY;
         }
-        LoaderOptions options = new LoaderOptions();
-        options.setCodePointLimit(Integer.MAX_VALUE);
-        options.setAllowDuplicateKeys(false);
-        Node root = new Node("", new Yaml(new SafeConstructor(options)).load(text));
+        Node root = new Node("", load(text));
         if (!FORMAT.equals(root.text("format"))) {
             throw new IllegalStateException(
-                    "it has format " + root.text("format") + ", and only format " + FORMAT + " is known");
+                    "it has format " + Text.excerpt(root.text("format")) + ", and only format " + FORMAT + " is known");
         }
         if (!"true".equals(root.optional("end"))) {
             throw new IllegalStateException("it is cut short");
@@ -104,13 +106,27 @@ final class JournalFormat {
                 root.list("history").map(JournalFormat::step).toList());
     }
 
+    private static @Nullable Object load(String text) {
+        LoaderOptions options = new LoaderOptions();
+        options.setCodePointLimit(Integer.MAX_VALUE);
+        options.setAllowDuplicateKeys(false);
+        // No document is written with them, and they can make a short text endless or huge.
+        options.setMaxAliasesForCollections(0);
+        try {
+            return new Yaml(new SafeConstructor(options)).load(text);
+        } catch (RuntimeException e) { // A wrong tag fails with a ClassCastException or a NumberFormatException.
+            throw new IllegalStateException(
+                    "it is not valid YAML: " + Text.shorten(String.valueOf(e.getMessage()), MAX_CAUSE_LENGTH), e);
+        }
+    }
+
     private static Journal.Step step(Node node) {
         List<Version.Edit> edits = node.list("edits")
                 .map(edit -> new Version.Edit(edit.text("key"), edit.optional("old"), edit.optional("new")))
                 .toList();
         return new Journal.Step(
                 new Version(
-                        Long.parseLong(node.text("version")),
+                        node.number("version"),
                         node.time("at"),
                         node.text("by"),
                         node.optional("reason"),
@@ -149,11 +165,24 @@ final class JournalFormat {
         }
 
         private String where() {
-            return path.isEmpty() ? "" : " under " + path;
+            return path.isEmpty() ? "" : " under " + Text.excerpt(path);
         }
 
         String text(String key) {
-            return get(key, Object.class).toString();
+            Object value = get(key, Object.class);
+            if (value instanceof Map || value instanceof Collection) {
+                throw new IllegalStateException("\"" + key + "\" must be one value" + where()
+                        + ". Write a list as one string with commas");
+            }
+            return value.toString();
+        }
+
+        long number(String key) {
+            if (!text(key).matches("\\d{1,18}")) {
+                throw new IllegalStateException(
+                        "\"" + key + "\" is " + Text.quote(text(key)) + where() + ", and must be a whole number");
+            }
+            return Long.parseLong(text(key));
         }
 
         boolean has(String key) {

@@ -1,5 +1,11 @@
 package dev.resilience.internal.changes;
 
+import java.nio.charset.StandardCharsets;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.nio.file.StandardOpenOption;
+import java.nio.channels.FileChannel;
 import static dev.resilience.internal.changes.Shop.ANN;
 import static dev.resilience.internal.changes.Shop.ANN_HERE;
 import static dev.resilience.internal.changes.Shop.LEVEL;
@@ -161,6 +167,50 @@ class FileStoreTest {
             changes.change(Map.of(LEVEL, "P2"), ANN_HERE);
             assertThat(setting(context, LEVEL)).isEqualTo("P2");
         });
+    }
+
+    @Test
+    @DisabledOnOs(OS.WINDOWS)
+    void aWriteKeepsASymbolicLinkAndThePermissionsOfItsFile() throws IOException {
+        Path link = Files.createSymbolicLink(folder.resolve("link.yml"), Path.of("data/changes.yml"));
+        FileStore store = new FileStore(link);
+        assertThat(store.replace("", "first")).isTrue();
+        Files.setPosixFilePermissions(file(), PosixFilePermissions.fromString("rw-------"));
+        assertThat(store.replace("first", "second")).isTrue();
+        assertThat(link).isSymbolicLink();
+        assertThat(file()).hasContent("second");
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file()))).isEqualTo("rw-------");
+    }
+
+    @Test
+    void aLockThatIsNeverReleasedRefusesTheChangeAndSaysSo() throws IOException {
+        FileStore store = new FileStore(file());
+        store.replace("", "first");
+        try (FileChannel held = FileChannel.open(Path.of(file() + ".lock"), StandardOpenOption.WRITE)) {
+            held.lock();
+            assertThatThrownBy(() -> store.replace("first", "second")).hasMessageContaining("changes.yml.lock for over 2 s");
+        }
+        assertThat(store.replace("first", "second")).isTrue();
+    }
+
+    @Test
+    void anInterruptedThreadStoresItsChangeAndStaysInterrupted() {
+        Thread.currentThread().interrupt();
+        try {
+            assertThat(new FileStore(file()).replace("", "first")).isTrue();
+        } finally {
+            assertThat(Thread.interrupted()).isTrue();
+        }
+        assertThat(file()).hasContent("first");
+    }
+
+    @Test
+    void aFileOfOneEmptyLineHoldsNoChangesAndOneInAnotherEncodingIsNamedAsSuch() throws IOException {
+        Files.createDirectories(file().getParent());
+        Files.writeString(file(), "\n");
+        app(Shop.class).run(context -> assertThat(context.getBean(ChangeService.class).change(Map.of(LEVEL, "P2"), ANN).version()).isOne());
+        Files.writeString(file(), Files.readString(file()), StandardCharsets.UTF_16);
+        assertThat(Apps.mistakesOf(app(Shop.class))).singleElement().asString().contains("not UTF-8");
     }
 
     @Test

@@ -46,7 +46,7 @@ public final class Durations {
         if (text.matches("0+")) {
             return Duration.ZERO;
         }
-        if (text.matches("[\\d.]+")) {
+        if (text.matches("\\d++(\\.\\d+)?|\\.\\d+")) {
             String number = Text.excerpt(text);
             throw new IllegalArgumentException("the unit is missing. Write " + number + "ms or " + number + "s.");
         }

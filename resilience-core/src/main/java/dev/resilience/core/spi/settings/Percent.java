@@ -9,6 +9,7 @@ public record Percent(double value) {
         if (!(value >= 0 && value <= 100)) {
             throw new IllegalArgumentException("a percentage must be from 0% to 100%.");
         }
+        value = Math.abs(value); // Negative zero would not equal zero.
     }
 
     /** Reads {@code 50%} or {@code 50}. A number up to 1 needs the sign, since it could be meant as a fraction. */

@@ -123,6 +123,8 @@ public final class Values {
             }
             throw new IllegalArgumentException(
                     "there is no class " + Text.excerpt(typed) + ". Write its name with its package.", e);
+        } catch (LinkageError e) {
+            throw new IllegalArgumentException(Text.excerpt(typed) + " cannot be loaded: " + e, e);
         } catch (ClassCastException e) {
             throw new IllegalArgumentException(typed + " is not an exception.", e);
         }
