@@ -19,12 +19,13 @@ public interface ChangeStore {
     String read();
 
     /**
-     * Replaces the document by compare-and-set: atomically, durably, and only if it is still the expected one. Any
-     * exception refuses the change.
+     * Replaces the document by compare-and-set: atomically, durably, and only if it is still the expected one. An
+     * exception other than {@link Unavailable} refuses the change, and so must mean that nothing was written.
      *
      * @param expected the document as it was last read or written, or the empty string if there was none
      * @return false if someone else has written since then
-     * @throws Unavailable if the store cannot be reached for now
+     * @throws Unavailable if the store gave no answer. The outcome is reported as unknown, and the next {@link #read}
+     *     settles it. So the write must not take effect after this method has ended
      */
     boolean replace(String expected, String next);
 

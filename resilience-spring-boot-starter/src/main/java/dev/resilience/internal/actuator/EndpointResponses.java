@@ -1,5 +1,6 @@
 package dev.resilience.internal.actuator;
 
+import dev.resilience.internal.changes.UnconfirmedWrite;
 import dev.resilience.changes.ChangeStore;
 import dev.resilience.core.spi.NamedGuard;
 import dev.resilience.core.spi.settings.Text;
@@ -18,6 +19,9 @@ final class EndpointResponses {
     /** Room for several mistakes with their advice. A message may repeat input, so it needs a bound. */
     private static final int MAX_ERROR_LENGTH = 1500;
 
+    /** It is not 503, after which a change is known not to be in force. */
+    private static final int STATUS_OUTCOME_UNKNOWN = 504;
+
     private EndpointResponses() {}
 
     /** Boot's own error body hides the reason, so a mistake is answered with a body that gives it. */
@@ -27,7 +31,7 @@ final class EndpointResponses {
         } catch (IllegalArgumentException e) {
             return error(status, e.getMessage());
         } catch (ChangeStore.Unavailable e) {
-            return error(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE, e.getMessage());
+            return error(UnconfirmedWrite.caused(e) ? STATUS_OUTCOME_UNKNOWN : WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE, e.getMessage());
         }
     }
 

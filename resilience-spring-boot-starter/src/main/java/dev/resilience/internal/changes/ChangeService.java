@@ -47,9 +47,10 @@ public final class ChangeService implements AutoCloseable {
 
     private volatile Journal local = Journal.EMPTY;
     private volatile Map<String, String> skipped = Map.of();
+    private volatile @Nullable UnconfirmedWrite unconfirmed;
+    private volatile @Nullable String storeFailure;
     private boolean started;
     private boolean closed;
-    private boolean storeFailing;
 
     ChangeService(Engine engine, @Nullable ChangeStore store, List<String> skipKeys, Consumer<Version> publisher) {
         this.engine = engine;
@@ -67,6 +68,7 @@ public final class ChangeService implements AutoCloseable {
         runLocked(() -> {
             try {
                 pull();
+                noteStoreWorks();
             } catch (ChangeStore.Unavailable e) {
                 warn(e);
             } catch (RuntimeException e) {
@@ -98,7 +100,7 @@ public final class ChangeService implements AutoCloseable {
      * Changes settings, all or none. A null value drops the change to that key.
      *
      * @throws IllegalArgumentException if the change is invalid
-     * @throws ChangeStore.Unavailable if it could not be stored
+     * @throws ChangeStore.Unavailable if it could not be stored, or the store did not confirm it
      */
     public Version change(Map<String, @Nullable String> values, ChangeRequest request) {
         String action = values.values().stream().allMatch(Objects::isNull) ? "reset" : "change";
@@ -128,13 +130,13 @@ public final class ChangeService implements AutoCloseable {
             try {
                 for (int attempt = 0; attempt < MAX_WRITE_ATTEMPTS; attempt++) {
                     if (!localOnly) {
-                        orRefuse(this::pull);
+                        pullOrRefuse();
                     }
                     JournalEditor editor = editor(localOnly);
                     Map<String, Change> edits = editsOf.apply(editor);
                     Journal next = editor.record(action, request.by(), request.reason(), edits);
                     checkRequest(edits.keySet(), next, localOnly);
-                    if (orRefuse(() -> commit(next))) {
+                    if (commitOrRefuse(next)) {
                         return next.latest();
                     }
                 }
@@ -170,27 +172,59 @@ public final class ChangeService implements AutoCloseable {
     private boolean commit(Journal next) {
         if (next.latest().local()) {
             local = next;
-        } else if (!stored.push(next)) {
+        } else if (!push(next)) {
             return false;
         }
         unpublished.add(next.latest());
         return true;
     }
 
-    private boolean pull() {
-        stored.pull(clock.now());
-        return true;
+    private boolean push(Journal next) {
+        try {
+            boolean written = stored.push(next);
+            noteStoreWorks();
+            return written;
+        } catch (ChangeStore.Unavailable e) {
+            UnconfirmedWrite write = new UnconfirmedWrite(next);
+            unconfirmed = write;
+            throw write.report(e);
+        }
     }
 
-    private static boolean orRefuse(Supplier<Boolean> step) {
-        try {
-            return step.get();
-        } catch (RuntimeException e) {
-            throw new ChangeStore.Unavailable(
-                    "The change is refused, because the store failed: " + e.getMessage()
-                            + ". To make it on this instance only, send \"local\":true.",
-                    e);
+    /** Each write follows a read, so at most one is unconfirmed. */
+    private void pull() {
+        stored.pull(clock.now());
+        UnconfirmedWrite write = unconfirmed;
+        unconfirmed = null;
+        if (write != null && write.settle(stored.journal())) {
+            unpublished.add(write.version());
         }
+    }
+
+    private void pullOrRefuse() {
+        try {
+            pull();
+        } catch (RuntimeException e) {
+            warn(e);
+            throw refusal(e);
+        }
+    }
+
+    private boolean commitOrRefuse(Journal next) {
+        try {
+            return commit(next);
+        } catch (ChangeStore.Unavailable unknown) {
+            throw unknown;
+        } catch (RuntimeException e) {
+            throw refusal(e);
+        }
+    }
+
+    private static ChangeStore.Unavailable refusal(RuntimeException failure) {
+        return new ChangeStore.Unavailable(
+                "The change is refused, because the store failed: " + failure.getMessage()
+                        + ". To make it on this instance only, send \"local\":true.",
+                failure);
     }
 
     /** The latest change to a setting wins, so a stored change ends a local change to the same setting. */
@@ -210,7 +244,7 @@ public final class ChangeService implements AutoCloseable {
                 expire(editor(true));
                 pull();
                 expire(editor(false));
-                storeFailing = false;
+                noteStoreWorks();
             } catch (RuntimeException e) {
                 warn(e);
             }
@@ -226,13 +260,26 @@ public final class ChangeService implements AutoCloseable {
     }
 
     private void warn(RuntimeException e) {
-        if (!storeFailing) {
+        if (storeFailure == null) {
             LOG.warn("The store of changes failed. The active changes are kept: " + e.getMessage());
         }
-        storeFailing = true;
+        storeFailure = String.valueOf(e.getMessage());
     }
 
-    /** Applies the journals, and sets the timer for the next expiry. */
+    private void noteStoreWorks() {
+        if (storeFailure != null) {
+            LOG.info("The store of changes answers again.");
+        }
+        storeFailure = null;
+    }
+
+    /** Why the store could not be used when it was last tried, or null. */
+    @Nullable
+    String storeFailure() {
+        return storeFailure;
+    }
+
+    /** Applies the journals, and sets the timer for the next expiry, or to settle an unconfirmed write. */
     private void applyJournals() {
         Instant now = clock.now();
         Map<String, String> before = skipped;
@@ -242,8 +289,10 @@ public final class ChangeService implements AutoCloseable {
                 report(key, why);
             }
         });
+        Stream<Instant> due = Stream.concat(stored.journal().expiries(), local.expiries());
         clock.wakeAt(
-                Stream.concat(stored.journal().expiries(), local.expiries()).filter(expiry -> !closed),
+                Stream.concat(due, unconfirmed == null ? Stream.empty() : Stream.of(now))
+                        .filter(time -> !closed),
                 now,
                 this::sync);
     }
@@ -293,6 +342,7 @@ public final class ChangeService implements AutoCloseable {
     public Map<String, Object> describe() {
         Journal shared = stored.journal();
         Journal own = local;
+        UnconfirmedWrite write = unconfirmed;
         return JournalFormat.map(
                 "version", (store == null ? own : shared).version(),
                 "scope", scope(false),
@@ -300,6 +350,7 @@ public final class ChangeService implements AutoCloseable {
                         Stream.concat(shared.describe(false), own.describe(true))
                                 .toList(),
                 "skipped", skipped,
+                "unconfirmed", write == null ? null : write.version().toMap(),
                 "history", shared.history(own));
     }
 

@@ -37,9 +37,10 @@ public final class ChangesConfiguration {
             RedisSupport redis,
             ApplicationEventPublisher events) {
         ChangeStore store = stores.getIfAvailable();
+        boolean inRedis = store == null && settings.type() == StoreSettings.Type.REDIS;
         if (store == null && settings.type() == StoreSettings.Type.FILE) {
             store = new FileStore(Path.of(Objects.requireNonNull(settings.path())));
-        } else if (store == null && settings.type() == StoreSettings.Type.REDIS) {
+        } else if (inRedis) {
             try {
                 store = redis.store();
             } catch (IllegalArgumentException e) {
@@ -49,7 +50,12 @@ public final class ChangesConfiguration {
             LOG.warn(
                     "resilience.store.path has no effect, and changes end with this instance, until resilience.store.type is file.");
         }
-        return new ChangeService(compiler.engine(), store, settings.skipped(), version -> publish(version, events));
+        ChangeService changes =
+                new ChangeService(compiler.engine(), store, settings.skipped(), version -> publish(version, events));
+        if (inRedis) {
+            redis.reportStoreFailure(changes::storeFailure);
+        }
+        return changes;
     }
 
     @Bean

@@ -10,6 +10,9 @@ import java.util.stream.Stream;
 final class ExpiryClock {
     private static final Duration RETRY = Duration.ofSeconds(1);
 
+    /** An edited document may hold a time that is too far away to count in nanoseconds. */
+    private static final Duration MAX_WAIT = Duration.ofDays(100 * 365);
+
     private final TimeSource time;
     private Instant origin = Instant.MIN;
     private Runnable cancel = () -> {};
@@ -29,10 +32,11 @@ final class ExpiryClock {
         return origin.plusNanos(nanos);
     }
 
-    /** Sets the timer to the earliest expiry. An expiry in the past could not be stored, and is retried shortly. */
-    void wakeAt(Stream<Instant> expiries, Instant now, Runnable task) {
+    /** Sets the timer to the earliest time. One in the past is work that the store did not take, and is retried shortly. */
+    void wakeAt(Stream<Instant> times, Instant now, Runnable task) {
         cancel.run();
-        expiries.map(expiry -> expiry.isAfter(now) ? Duration.between(now, expiry) : RETRY)
+        times.filter(now.plus(MAX_WAIT)::isAfter)
+                .map(due -> due.isAfter(now) ? Duration.between(now, due) : RETRY)
                 .min(Comparator.naturalOrder())
                 .ifPresent(wait -> cancel = time.schedule(wait.toNanos(), () -> time.execute(task)));
     }

@@ -1,5 +1,6 @@
 package dev.resilience.internal.changes;
 
+import org.jspecify.annotations.Nullable;
 import dev.resilience.changes.Version;
 import dev.resilience.core.spi.settings.Names;
 import java.time.Instant;
@@ -17,7 +18,11 @@ record Journal(Map<String, Change> active, List<Step> steps) {
     static final Journal EMPTY = new Journal(Map.of(), List.of());
 
     /** A version, and the changes that it replaced. */
-    record Step(Version version, Map<String, Change> undo) {}
+    record Step(Version version, Map<String, Change> undo) {
+        boolean isExpiry() {
+            return version.action().equals("expiry");
+        }
+    }
 
     Journal {
         active = byKey(active);
@@ -40,49 +45,57 @@ record Journal(Map<String, Change> active, List<Step> steps) {
         return steps.get(steps.size() - 1).version;
     }
 
-    /**
-     * Whether this journal is a successor of the other. It is not if the store has lost the other, whether or not
-     * someone has written to the store since. Recovery keeps the branch that was written first, so two instances never
-     * undo each other's work.
-     */
+    /** Whether the history shows that this journal is the other, or a successor of it. */
     boolean follows(Journal other) {
-        if (other.steps.isEmpty() || steps.isEmpty()) {
-            return other.steps.isEmpty();
-        }
-        return firstDivergentVersion(other) == 0
-                && (version() >= other.version()
-                        || latest().at().isAfter(other.latest().at()));
+        return other.steps.isEmpty() || contains(other.latest());
     }
 
-    /** The first version that was written to a store which had lost all or the end of the other journal, or 0. */
-    long firstDivergentVersion(Journal other) {
-        Version first = other.steps.get(0).version;
-        for (Step step : steps) {
-            long index = step.version.version() - first.version();
-            if (step.version.version() == 1 && step.version.at().isAfter(first.at())) {
-                return 1;
-            }
-            if (index >= 0 && index < other.steps.size()) {
-                int order = step.version
-                        .at()
-                        .compareTo(other.steps.get((int) index).version.at());
-                if (order != 0) {
-                    return order > 0 ? step.version.version() : 0;
-                }
-            }
-        }
-        return 0;
+    /** A store that has lost versions gives out their numbers again, so a version is also identified by its time. */
+    boolean contains(Version version) {
+        Version own = numbered(version.version());
+        return own != null && own.at().equals(version.at());
     }
 
-    /** The present state of every key that someone edited from that version on. */
-    Map<String, Change> editedFrom(long version) {
-        Map<String, Change> edits = byKey(Map.of());
-        steps.stream()
-                .filter(step -> step.version.version() >= version
-                        && !step.version.action().equals("expiry"))
-                .forEach(step -> step.undo.keySet().forEach(key -> edits.put(key, get(key))));
-        return edits;
+    @Nullable
+    Version numbered(long number) {
+        return steps.stream()
+                .map(Step::version)
+                .filter(version -> version.version() == number)
+                .findFirst()
+                .orElse(null);
     }
+
+    /** The latest version in the history in which someone edited this key, or null. An expiry is nobody's edit. */
+    @Nullable
+    Version lastEdit(String key) {
+        return steps.stream()
+                .filter(step -> !step.isExpiry() && byKey(step.undo).containsKey(key))
+                .map(Step::version)
+                .reduce((earlier, later) -> later)
+                .orElse(null);
+    }
+
+    /** The time of the last edit of this key. If the history has none, this is the latest time that is possible. */
+    Instant editedAt(String key) {
+        Version last = lastEdit(key);
+        if (last != null) {
+            return last.at();
+        }
+        return steps.isEmpty() || steps.get(0).version.version() <= 1
+                ? Instant.MIN
+                : steps.get(0).version.at();
+    }
+
+    /** The keys whose changes differ between the two journals at that time. */
+    List<String> differences(Journal other, Instant now) {
+        Map<String, Change> all = byKey(active);
+        all.putAll(other.active);
+        return all.keySet().stream()
+                .filter(key -> !get(key).at(now).equals(other.get(key).at(now)))
+                .toList();
+    }
+
+
 
     Journal without(Set<String> keys) {
         Map<String, Change> rest = byKey(active);
@@ -110,18 +123,18 @@ record Journal(Map<String, Change> active, List<Step> steps) {
                 .toList();
     }
 
-    /** The edits that remove this local journal's changes to the keys that were stored between those two journals. */
+    /**
+     * The edits that remove this local journal's changes to the keys that were stored between those two journals. After
+     * an outage, a stored change may be read only now and still be older than the local one, which then stays.
+     */
     Map<String, Change> supersededBy(Journal before, Journal after) {
-        // What was stored before this instance could first read it is older than its local changes.
-        Instant since = before.version() == 0 && version() > 0 ? latest().at() : Instant.MIN;
         Map<String, Change> ended = byKey(Map.of());
-        after.steps.stream()
-                .filter(step -> step.version.version() > before.version()
-                        && step.version.at().isAfter(since)
-                        && !step.version.action().equals("expiry"))
-                .flatMap(step -> step.undo.keySet().stream())
-                .filter(active::containsKey)
-                .forEach(key -> ended.put(key, Change.NONE));
+        for (String key : active.keySet()) {
+            Version stored = after.lastEdit(key);
+            if (stored != null && !before.contains(stored) && !stored.at().isBefore(editedAt(key))) {
+                ended.put(key, Change.NONE);
+            }
+        }
         return ended;
     }
 

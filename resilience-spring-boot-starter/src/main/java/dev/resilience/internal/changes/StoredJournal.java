@@ -1,5 +1,7 @@
 package dev.resilience.internal.changes;
 
+import dev.resilience.changes.Version;
+import java.util.Map;
 import dev.resilience.changes.ChangeStore;
 import java.time.Instant;
 import java.util.Objects;
@@ -17,6 +19,9 @@ final class StoredJournal {
     private final BiConsumer<Journal, Journal> onChange;
     private volatile Journal journal = Journal.EMPTY;
     private String document = "";
+
+    /** The document whose loss was last logged. Writing back may fail many times, and is logged once. */
+    private @Nullable String logged;
 
     /** {@code onChange} is given the old journal and the new. */
     StoredJournal(@Nullable ChangeStore store, ChangeApplier applier, BiConsumer<Journal, Journal> onChange) {
@@ -40,16 +45,31 @@ final class StoredJournal {
             adopt(found, text);
             return;
         }
-        LOG.warn("The store has lost version " + journal.version()
-                + ". This instance's active changes are written back.");
-        long divergent = found.firstDivergentVersion(journal);
-        Journal restored = divergent == 0
-                ? journal
-                : new JournalEditor(applier, journal, null, now)
-                        .record("change", found.latest().by(), found.latest().reason(), found.editedFrom(divergent));
-        if (!replace(text, restored)) {
+        Journal merged = merge(found, now);
+        boolean writeBack = !merged.equals(found);
+        if (!text.equals(logged)) {
+            logged = text;
+            LOG.warn((writeBack ? "The store has lost version " : "The store's history does not list version ")
+                    + journal.version() + ", the last that this instance knew. Written back to the store: "
+                    + merged.differences(found, now) + ". Replaced here by what the store holds: "
+                    + merged.differences(journal, now) + ".");
+        }
+        if (!writeBack) {
+            adopt(found, text);
+        } else if (!replace(text, merged)) {
             pull(now);
         }
+    }
+
+    private Journal merge(Journal found, Instant now) {
+        JournalMerge merge = JournalMerge.of(journal, found);
+        Map<String, Change> edits = merge.missingEdits(now);
+        if (edits.isEmpty()) {
+            return merge.trunk();
+        }
+        Version latest = merge.branch().latest();
+        return new JournalEditor(applier, merge.trunk(), null, now)
+                .record("change", latest.by(), latest.reason(), edits);
     }
 
     /** Returns false if someone else has written since the last pull. */
@@ -70,6 +90,7 @@ final class StoredJournal {
         Journal before = journal;
         journal = next;
         document = text;
+        logged = null;
         onChange.accept(before, next);
     }
 }

@@ -1,5 +1,8 @@
 package dev.resilience.internal.redis;
 
+import org.springframework.core.NestedExceptionUtils;
+import java.util.regex.Pattern;
+import io.lettuce.core.RedisCommandExecutionException;
 import dev.resilience.internal.support.PrivateField;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
@@ -32,6 +35,9 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
  * queue of commands to replay. Each new connection looks up the master, or the cluster's nodes, again.
  */
 final class RedisConnector implements AutoCloseable {
+    /** An error code of Redis's own, such as OOM, or an error inside a script. Proxies use ERR, or no code. */
+    private static final Pattern FROM_REDIS = Pattern.compile("^(?!ERR )[A-Z]{3,} |user_script");
+
     private final ClientResources resources;
     private final LettuceConnectionFactory factory;
     private final RedisScriptingAsyncCommands<String, String> commands;
@@ -157,6 +163,17 @@ final class RedisConnector implements AutoCloseable {
         } catch (RuntimeException e) {
             return CompletableFuture.failedFuture(e);
         }
+    }
+
+    /** Whether the server answered with an error, as opposed to not answering. */
+    static boolean isErrorReply(Throwable error) {
+        return NestedExceptionUtils.getMostSpecificCause(error) instanceof RedisCommandExecutionException;
+    }
+
+    /** Whether Redis itself refused the command. A proxy's error may only mean that its own wait for Redis ended. */
+    static boolean isRefusal(Throwable error) {
+        return NestedExceptionUtils.getMostSpecificCause(error) instanceof RedisCommandExecutionException reply
+                && FROM_REDIS.matcher(String.valueOf(reply.getMessage())).find();
     }
 
     @Override

@@ -22,10 +22,14 @@ import org.springframework.core.NestedExceptionUtils;
 /**
  * The connection to Redis, and whether it can be used.
  *
- * <p>The first command that fails or is late marks the session as down, and from then on calls send nothing. A
- * background thread marks it as up again when Redis accepts a write for the failed key within the budget. The thread
- * tries at once, so a pause of this process causes only a short interruption and no log line. The same thread counts
- * the instances.
+ * <p>The first command that gets no answer, or a late one, marks the session as down, and from then on calls send
+ * nothing. A background thread marks it as up again when a probe passes within the budget on the failed key's node. The
+ * thread tries at once, so a pause of this process causes only a short interruption and no log line. The same thread
+ * counts the instances.
+ *
+ * <p>An error reply may be about one key, as WRONGTYPE is, or about all, as OOM is. The probe tells which: if it fails
+ * too, the session is down. If it passes, the outage is partial. Calls then go on, and the outage is reported for as
+ * long as decisions keep failing.
  */
 final class RedisSession {
     private static final Log LOG = LogFactory.getLog(RedisSession.class);
@@ -34,8 +38,21 @@ final class RedisSession {
     private static final long HEARTBEAT_MILLIS = 500;
     private static final Duration INSTANCE_TTL = Duration.ofSeconds(5);
 
-    /** Why the session is down, and the key that showed it. */
-    private record Fault(String key, String cause) {}
+    /** A partial outage ends when no decision has failed for this long. That also bounds its log lines. */
+    private static final long RECENT_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+    /** One or two short interruptions are usual for a JVM. This many, each soon after the last, are a partial outage. */
+    private static final int REPEATED_INTERRUPTIONS = 3;
+
+    /** A server that answers with errors may no longer be the master, so a connection of this age is replaced. */
+    private static final long RECONNECT_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    /** Why a command failed, the key that showed it, and when. */
+    private record Fault(String key, String cause, long at) {
+        Fault(String key, String cause) {
+            this(key, cause, System.nanoTime());
+        }
+    }
 
     private final Supplier<RedisConnector> connector;
     private final String prefix;
@@ -43,12 +60,20 @@ final class RedisSession {
     private final String id = UUID.randomUUID().toString();
     private final AtomicReference<@Nullable Fault> fault = new AtomicReference<>();
     private final AtomicLong interruptions = new AtomicLong();
+    private final AtomicLong errors = new AtomicLong();
     private final Semaphore wake = new Semaphore(0);
     private volatile @Nullable RedisConnector connection;
     private volatile @Nullable Thread watcher;
     private volatile int instances = 1;
+    private volatile @Nullable Fault failedDecision;
+
+    // Only the thread that checks uses these.
+    private long connectedAt;
     private long upSince;
+    private long resumedAt;
+    private int interruptionsInARow;
     private boolean logged;
+    private boolean loggedPartial;
 
     RedisSession(Supplier<RedisConnector> connector, String application, Duration budget) {
         this.connector = connector;
@@ -83,6 +108,27 @@ final class RedisSession {
         return interruptions.get();
     }
 
+    /** How many decisions and refunds were answered with an error. */
+    long errors() {
+        return errors.get();
+    }
+
+    boolean isConnected() {
+        return connection != null;
+    }
+
+    /** Why some decisions have failed lately, or null if none has. */
+    @Nullable
+    String partialOutage() {
+        Fault recent = recentlyFailedDecision();
+        return recent == null ? null : recent.cause;
+    }
+
+    private @Nullable Fault recentlyFailedDecision() {
+        Fault last = failedDecision;
+        return last != null && System.nanoTime() - last.at < RECENT_NANOS ? last : null;
+    }
+
     /** Why Redis cannot be used, or null if it can. */
     @Nullable
     String outage() {
@@ -97,12 +143,24 @@ final class RedisSession {
             return CompletableFuture.completedFuture(null);
         }
         return current.run(script, key, arguments).handle((reply, error) -> {
-            // Someone else's value under one of our keys says nothing about the other keys.
-            if (error != null && current == connection && !describe(error).contains("WRONGTYPE")) {
-                fail(key, describe(error));
+            if (error != null && current == connection) {
+                if (RedisConnector.isErrorReply(error)) {
+                    noteErrorReply(key, describe(error));
+                } else {
+                    fail(key, describe(error));
+                }
             }
             return reply;
         });
+    }
+
+    private void noteErrorReply(String key, String cause) {
+        boolean first = recentlyFailedDecision() == null;
+        failedDecision = new Fault(key, cause);
+        errors.incrementAndGet();
+        if (first) {
+            wake.release();
+        }
     }
 
     void overdue(String key) {
@@ -131,7 +189,7 @@ final class RedisSession {
     /** Makes one attempt before it returns, so that the first call is already shared. */
     void start() {
         if (watcher == null) {
-            check();
+            check(false);
             Thread thread = daemon("resilience-redis", this::watch);
             watcher = thread;
             thread.start();
@@ -152,7 +210,7 @@ final class RedisSession {
                 if (watcher != Thread.currentThread()) {
                     break;
                 }
-                check();
+                check(false);
             }
             if (fault.getAndSet(new Fault(key("instances"), "stopped")) == null) {
                 await(INSTANCES, key("instances"), id, "0");
@@ -164,41 +222,76 @@ final class RedisSession {
         }
     }
 
-    private void check() {
-        boolean fresh = connection == null;
+    private void check(boolean reconnect) {
+        boolean fresh = reconnect || connection == null;
+        String key = key("instances");
         try {
-            if (connection == null) {
-                connection = connector.get();
+            if (fresh) {
+                connect();
             }
-            int counted = ((Long) await(INSTANCES, key("instances"), id, Long.toString(INSTANCE_TTL.toMillis()))
-                            .get(0))
-                    .intValue();
+            countInstances();
             Fault known = fault.get();
-            // After an outage the others need a moment to register again.
-            boolean settled = known == null && System.nanoTime() - upSince > INSTANCE_TTL.toNanos();
-            instances = settled ? counted : Math.max(instances, counted);
+            Fault recent = recentlyFailedDecision();
             if (known != null) {
                 resume(known);
+                return;
             }
+            if (recent != null) {
+                key = recent.key;
+                probe(key);
+            }
+            reportPartial(recent);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } catch (ExecutionException | TimeoutException | RuntimeException e) {
-            fail(key("instances"), describe(e));
-            disconnect();
-            if (fresh || e instanceof TimeoutException) {
+            fail(key, describe(e));
+            // A server that refuses writes still answers reads, so the stored changes can be loaded.
+            boolean answers = RedisConnector.isErrorReply(e);
+            if (!answers) {
+                disconnect();
+            }
+            if (fresh
+                    || e instanceof TimeoutException
+                    || (answers && System.nanoTime() - connectedAt < RECONNECT_NANOS)) {
                 report(describe(e));
             } else {
-                check(); // Perhaps only the connection was lost.
+                check(true); // Perhaps only the connection was lost, or another server has taken over.
             }
         }
+    }
+
+    private void connect() {
+        connectedAt = System.nanoTime();
+        replaceConnection(connector.get());
+    }
+
+    private void countInstances() throws InterruptedException, ExecutionException, TimeoutException {
+        int counted = ((Long) await(INSTANCES, key("instances"), id, Long.toString(INSTANCE_TTL.toMillis()))
+                        .get(0))
+                .intValue();
+        // After an outage the others need a moment to register again.
+        boolean settled = fault.get() == null && System.nanoTime() - upSince > INSTANCE_TTL.toNanos();
+        instances = settled ? counted : Math.max(instances, counted);
+    }
+
+    /** The scratch key has this key's prefix, which an ACL may ask for. Its hash tag puts it in this key's slot. */
+    private void probe(String key) throws InterruptedException, ExecutionException, TimeoutException {
+        await(requireConnection().run(PROBE, key + ":probe{" + key + "}"));
     }
 
     private void resume(Fault known) throws InterruptedException, ExecutionException, TimeoutException {
         for (int attempt = 0; attempt < 3; attempt++) {
             long sent = System.nanoTime();
-            await(PROBE, known.key);
+            probe(known.key);
             if (System.nanoTime() - sent <= budget.toNanos()) {
-                upSince = logged || upSince == 0 ? sent : upSince;
+                if (logged || upSince == 0) {
+                    upSince = sent;
+                    failedDecision = null;
+                    loggedPartial = false;
+                    interruptionsInARow = 0;
+                } else {
+                    noteInterruption(known, sent);
+                }
                 fault.set(null);
                 if (logged) {
                     logged = false;
@@ -210,28 +303,70 @@ final class RedisSession {
         report(late());
     }
 
+    /** Decisions that keep failing where each probe passes must not go unreported. */
+    private void noteInterruption(Fault known, long now) {
+        interruptionsInARow = now - resumedAt < RECENT_NANOS ? interruptionsInARow + 1 : 1;
+        resumedAt = now;
+        if (interruptionsInARow >= REPEATED_INTERRUPTIONS) {
+            failedDecision = new Fault(known.key, known.cause);
+            reportPartial(failedDecision);
+        }
+    }
+
+    private void reportPartial(@Nullable Fault recent) {
+        if (recent != null && !loggedPartial) {
+            LOG.warn("Redis fails for some calls, which follow on-outage. The latest had the key " + recent.key + ": "
+                    + recent.cause);
+        } else if (recent == null && loggedPartial) {
+            LOG.info("No call to Redis has failed for " + TimeUnit.NANOSECONDS.toSeconds(RECENT_NANOS) + " s.");
+        }
+        loggedPartial = recent != null;
+    }
+
     private void report(String cause) {
         fault.updateAndGet(known -> known == null ? null : new Fault(known.key, cause));
         if (!logged) {
             logged = true;
             LOG.warn("Redis cannot be used (" + cause + "). Until it can, shared limits follow on-outage, with "
-                    + instances + " instance(s) known, and changes can only be local.");
+                    + instances + " instance(s) known, and changes may not be shared.");
         }
     }
 
     /** Blocks until Redis replies. It is tried even while the session is down, as long as there is a connection. */
     List<Object> await(LuaScript script, String key, String... arguments)
             throws InterruptedException, ExecutionException, TimeoutException {
+        RedisConnector current = requireConnection();
+        try {
+            return await(current.run(script, key, arguments));
+        } catch (ExecutionException | TimeoutException e) {
+            // On a cluster, nothing else may be using this key's node, and so notice that it needs a new connection.
+            if (current == connection && !RedisConnector.isErrorReply(e)) {
+                fail(key, describe(e));
+            }
+            throw e;
+        }
+    }
+
+    private List<Object> await(CompletableFuture<List<Object>> reply)
+            throws InterruptedException, ExecutionException, TimeoutException {
+        return reply.get(backgroundTimeout(budget).toNanos(), TimeUnit.NANOSECONDS);
+    }
+
+    private RedisConnector requireConnection() throws ExecutionException {
         RedisConnector current = connection;
         if (current == null) {
-            throw new ExecutionException("not connected", null);
+            throw new ExecutionException(Objects.requireNonNullElse(outage(), "not connected"), null);
         }
-        return current.run(script, key, arguments).get(backgroundTimeout(budget).toNanos(), TimeUnit.NANOSECONDS);
+        return current;
     }
 
     private void disconnect() {
+        replaceConnection(null);
+    }
+
+    private void replaceConnection(@Nullable RedisConnector next) {
         RedisConnector old = connection;
-        connection = null;
+        connection = next;
         if (old != null) {
             old.close();
         }

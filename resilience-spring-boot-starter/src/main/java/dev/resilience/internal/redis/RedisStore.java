@@ -2,7 +2,7 @@ package dev.resilience.internal.redis;
 
 import dev.resilience.changes.ChangeStore;
 import java.util.List;
-import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -18,6 +18,9 @@ final class RedisStore implements ChangeStore, AutoCloseable {
 
     /** How long a write may take to reach Redis. It is well under the time for which its answer is awaited. */
     private static final long WRITE_MILLIS = 1000;
+
+    /** Covers the rounding of both clocks to milliseconds. */
+    private static final long ROUNDING_MILLIS = 5;
 
     private final RedisSession session;
     private final String key;
@@ -50,8 +53,27 @@ final class RedisStore implements ChangeStore, AutoCloseable {
     @Override
     public boolean replace(String expected, String next) {
         digest = null;
-        return !run(expected, next, Long.toString(millis() + clockOffset + WRITE_MILLIS))
-                .isEmpty();
+        if (!session.isConnected()) {
+            throw new IllegalStateException("Redis cannot be used (the connection was lost)");
+        }
+        long deadline = millis() + WRITE_MILLIS;
+        Object outcome;
+        try {
+            outcome = run(expected, next, Long.toString(deadline + clockOffset)).get(0);
+        } catch (Unavailable e) {
+            if (RedisConnector.isRefusal(e)) {
+                throw new IllegalStateException(e.getMessage(), e);
+            }
+            // The write may still be on its way. After its deadline it cannot land, so the next read settles it.
+            new CompletableFuture<Boolean>()
+                    .completeOnTimeout(true, deadline + ROUNDING_MILLIS - millis(), TimeUnit.MILLISECONDS)
+                    .join();
+            throw e;
+        }
+        if (outcome.equals("late")) {
+            throw new IllegalStateException("the write took over " + WRITE_MILLIS + " ms to reach Redis");
+        }
+        return outcome.equals("written");
     }
 
     private static long millis() {
@@ -64,7 +86,7 @@ final class RedisStore implements ChangeStore, AutoCloseable {
         poller.scheduleWithFixedDelay(
                 () -> {
                     try {
-                        if (!run().get(0).equals(digest)) {
+                        if (needsReading()) {
                             changed.run();
                         }
                     } catch (RuntimeException e) {
@@ -76,6 +98,15 @@ final class RedisStore implements ChangeStore, AutoCloseable {
                 TimeUnit.MILLISECONDS);
     }
 
+    /** After an error reply the document is read too, so that the reader reports it. The session reports silence. */
+    private boolean needsReading() {
+        try {
+            return !run().get(0).equals(digest);
+        } catch (Unavailable e) {
+            return RedisConnector.isErrorReply(e);
+        }
+    }
+
     /** An operator can wait longer than a call, so changes still get through a Redis that is too slow for limits. */
     private List<Object> run(String... arguments) {
         try {
@@ -85,9 +116,7 @@ final class RedisStore implements ChangeStore, AutoCloseable {
                 Thread.currentThread().interrupt();
             }
             digest = null;
-            throw new Unavailable(
-                    "Redis cannot be used (" + Objects.requireNonNullElse(session.outage(), session.describe(e)) + ")",
-                    e);
+            throw new Unavailable("Redis cannot be used (" + session.describe(e) + ")", e);
         }
     }
 

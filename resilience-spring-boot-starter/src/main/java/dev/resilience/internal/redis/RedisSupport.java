@@ -1,5 +1,7 @@
 package dev.resilience.internal.redis;
 
+import dev.resilience.core.spi.settings.Text;
+import java.util.function.Supplier;
 import dev.resilience.changes.ChangeStore;
 import dev.resilience.core.spi.SharedState;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -20,11 +22,17 @@ import org.springframework.util.ClassUtils;
 /** Connects to Redis when something first asks to be shared. Until then it needs no Redis library. */
 public final class RedisSupport
         implements SmartLifecycle, ApplicationListener<ContextRefreshedEvent>, MeterBinder, AutoCloseable {
+    private static final String SHARING = "sharing";
+
+    /** A cause may quote a stored document. */
+    private static final int MAX_STATE_LENGTH = 400;
+
     private final ApplicationContext context;
     private final RedisSettings settings;
     private final List<MeterRegistry> meters = new ArrayList<>();
     private volatile @Nullable RedisSession session;
     private @Nullable RedisStore store;
+    private volatile Supplier<@Nullable String> storeFailure = () -> null;
     private volatile boolean running;
     private boolean refreshed;
 
@@ -43,6 +51,11 @@ public final class RedisSupport
         RedisSession opened = session(); // First, because loading the store's class needs the library.
         store = new RedisStore(opened);
         return store;
+    }
+
+    /** Only the store's user knows whether its document can be read. The supplier gives null while all is well. */
+    public void reportStoreFailure(Supplier<@Nullable String> cause) {
+        storeFailure = cause;
     }
 
     synchronized RedisSession session() {
@@ -94,8 +107,20 @@ public final class RedisSupport
         if (known == null) {
             return Map.of();
         }
+        return Map.of("redis", Text.shorten(state(known), MAX_STATE_LENGTH), "instances", known.instances());
+    }
+
+    private String state(RedisSession known) {
         String outage = known.outage();
-        return Map.of("redis", outage == null ? "sharing" : "outage: " + outage, "instances", known.instances());
+        if (outage != null) {
+            return "outage: " + outage;
+        }
+        String partial = known.partialOutage();
+        if (partial != null) {
+            return "outage for some calls: " + partial;
+        }
+        String changes = storeFailure.get();
+        return changes == null ? SHARING : "outage for changes: " + changes;
     }
 
     @Override
@@ -106,15 +131,18 @@ public final class RedisSupport
         }
     }
 
-    private static void measure(RedisSession session, MeterRegistry registry) {
-        Gauge.builder("resilience.redis.up", () -> session.outage() == null ? 1 : 0)
-                .description("Whether limits and changes are being shared")
+    private void measure(RedisSession session, MeterRegistry registry) {
+        Gauge.builder("resilience.redis.up", () -> state(session).equals(SHARING) ? 1 : 0)
+                .description("Whether all limits and changes are being shared")
                 .register(registry);
         Gauge.builder("resilience.redis.instances", session::instances)
                 .description("The last known number of instances")
                 .register(registry);
         FunctionCounter.builder("resilience.redis.interruptions", session, RedisSession::interruptions)
                 .description("How often sharing stopped, for however short a time")
+                .register(registry);
+        FunctionCounter.builder("resilience.redis.errors", session, RedisSession::errors)
+                .description("How many decisions and refunds Redis answered with an error")
                 .register(registry);
     }
 

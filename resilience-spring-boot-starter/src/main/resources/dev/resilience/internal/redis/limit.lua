@@ -3,14 +3,15 @@
 --
 -- Lua's numbers are doubles, which hold the clock exactly in microseconds but not in nanoseconds. So moments are
 -- microseconds, and all else is nanoseconds counted from now.
-local key = KEYS[1]
+--
+-- Some cluster proxies read a script, and refuse it unless each command names its key as KEYS[1].
 local shape = ARGV[1] -- The algorithm, count, period, interval, capacity and whether that bounds a queue.
 local algorithm, count, period, interval, capacity, bounded = string.match(shape, '(%a) (%d+) (%d+) (%d+) (%d+) (%d)')
 count, period, interval, capacity = tonumber(count), tonumber(period), tonumber(interval), tonumber(capacity)
 local cost, charge, maxWait = tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
 local max, min, ceil = math.max, math.min, math.ceil
 
-local stored = redis.call('HMGET', key, 'shape', 'seen', 'skew', 'due', 'used', 'head', 'tail', 'dropped',
+local stored = redis.call('HMGET', KEYS[1], 'shape', 'seen', 'skew', 'due', 'used', 'head', 'tail', 'dropped',
   'cut', 'cutUntil')
 local clock = redis.call('TIME')
 local skew = tonumber(stored[3]) or 0
@@ -27,19 +28,19 @@ local head, tail, dropped = tonumber(stored[6]) or 0, tonumber(stored[7]) or 0, 
 
 -- A sliding window's log is the fields from head up to tail.
 local function entry(index)
-  local moment, permits = string.match(redis.call('HGET', key, index), '(%d+) (%d+)')
+  local moment, permits = string.match(redis.call('HGET', KEYS[1], index), '(%d+) (%d+)')
   return (moment - now) * 1000, tonumber(permits)
 end
 
 local function put(index, at, permits)
-  redis.call('HSET', key, index, string.format('%.0f %.0f', now + ceil(at / 1000), permits))
+  redis.call('HSET', KEYS[1], index, string.format('%.0f %.0f', now + ceil(at / 1000), permits))
 end
 
 local function drop(upTo)
   while head < tail do
     local at, permits = entry(head)
     if at > upTo then break end
-    redis.call('HDEL', key, head)
+    redis.call('HDEL', KEYS[1], head)
     head, used, dropped = head + 1, used - permits, now + at / 1000
   end
 end
@@ -78,8 +79,8 @@ if stored[1] and stored[1] ~= shape then
       out = out + ((algorithm == 't' or algorithm == 'l') and min(cut, cutFor / interval) or cut)
     end
     cutFor = out > capacity and max(cutFor, was == 's' and due + oldPeriod or due) or 0
-    redis.call('DEL', key)
-    if cutFor > 0 then redis.call('HSET', key, 'cut', out - capacity, 'cutUntil', now + ceil(cutFor / 1000)) end
+    redis.call('DEL', KEYS[1])
+    if cutFor > 0 then redis.call('HSET', KEYS[1], 'cut', out - capacity, 'cutUntil', now + ceil(cutFor / 1000)) end
     out = min(out, capacity)
     due, used, head, tail = 0, 0, 0, 0
     if algorithm == 'f' then
@@ -121,7 +122,7 @@ local function takeFromSlidingWindow()
   end
   if at > maxWait then return maxWait - at end
   -- Redis refuses a script's first write when it is out of memory, but lets a deletion through and all that follows.
-  redis.call('HSET', key, 'shape', shape)
+  redis.call('HSET', KEYS[1], 'shape', shape)
   drop(at - period)
   append(at, cost)
   due = at
@@ -144,7 +145,7 @@ local function refund(at)
       used = used - back
       put(index, granted, permits - back)
       if index == tail - 1 and permits == back then
-        redis.call('HDEL', key, index)
+        redis.call('HDEL', KEYS[1], index)
         tail = index
       end
     end
@@ -168,12 +169,12 @@ else
 end
 if delay >= 0 or changed then
   if algorithm == 't' or algorithm == 'l' then
-    redis.call('HSET', key, 'shape', shape, 'seen', now, 'skew', skew, 'due', due)
+    redis.call('HSET', KEYS[1], 'shape', shape, 'seen', now, 'skew', skew, 'due', due)
   else
-    redis.call('HSET', key, 'shape', shape, 'seen', now, 'skew', skew, 'due', due, 'used', used,
+    redis.call('HSET', KEYS[1], 'shape', shape, 'seen', now, 'skew', skew, 'due', due, 'used', used,
       'head', head, 'tail', tail, 'dropped', dropped)
   end
   -- Expiry counts from the script's start, in whole milliseconds, so it gets a margin.
-  redis.call('PEXPIRE', key, string.format('%.0f', ceil(max(restoredIn, due, cutFor) / 1000000) + 1000))
+  redis.call('PEXPIRE', KEYS[1], string.format('%.0f', ceil(max(restoredIn, due, cutFor) / 1000000) + 1000))
 end
 return {delay < 0 and math.floor(delay) or ceil(delay), out, restoredIn, now}

@@ -1,4 +1,8 @@
--- Fails unless the node that holds this key takes writes. It changes nothing.
-local reply = redis.pcall('SETRANGE', KEYS[1], 0, '')
-if type(reply) == 'table' and not string.find(reply.err, 'WRONGTYPE') then return reply end
+-- Fails unless the node that holds this scratch key runs the commands of a decision. It leaves no key behind.
+-- The first write is one that a full or read-only Redis refuses.
+redis.call('HSET', KEYS[1], 'probe', 1)
+redis.call('PEXPIRE', KEYS[1], 1000)
+redis.call('HMGET', KEYS[1], 'probe')
+redis.call('HGET', KEYS[1], 'probe')
+redis.call('HDEL', KEYS[1], 'probe')
 return {}

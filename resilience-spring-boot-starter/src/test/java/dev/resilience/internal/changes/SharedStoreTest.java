@@ -1,5 +1,9 @@
 package dev.resilience.internal.changes;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.junit.jupiter.api.extension.ExtendWith;
 import static dev.resilience.internal.changes.Shop.ANN;
 import static dev.resilience.internal.changes.Shop.ANN_HERE;
 import static dev.resilience.internal.changes.Shop.LEVEL;
@@ -24,6 +28,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 
 /** What instances do over any store that they share. The test decides when they hear of each other. */
+@ExtendWith(OutputCaptureExtension.class)
 class SharedStoreTest {
     private final Shared store = new Shared();
     private final ApplicationContextRunner app = Apps.with(Shop.class).withBean(ChangeStore.class, () -> store);
@@ -32,6 +37,7 @@ class SharedStoreTest {
         final List<Runnable> watchers = new ArrayList<>();
         String document = "";
         boolean down;
+        boolean failsAfterAWrite;
 
         @Override
         public String scope() {
@@ -50,6 +56,10 @@ class SharedStoreTest {
         public boolean replace(String expected, String next) {
             boolean same = read().equals(expected);
             document = same ? next : document;
+            if (failsAfterAWrite) {
+                down = true;
+                throw new Unavailable("it fell silent", null);
+            }
             return same;
         }
 
@@ -154,6 +164,87 @@ class SharedStoreTest {
                                 .containsExactly("P2", writesByANewcomer == 0 ? "1/h" : "7/s"));
             });
         });
+    }
+
+    private static void writeMany(ChangeService changes) {
+        IntStream.rangeClosed(1, Journal.MAX_VERSIONS + 5).forEach(i -> changes.change(Map.of(RATE, i + "/s"), ANN));
+    }
+
+    @Test
+    void anExpiryThatANewcomerRecordsOnAVeryOldSnapshotUndoesNothing(CapturedOutput log) {
+        app.run(one -> {
+            one.getBean(ChangeService.class).change(Map.of(LEVEL, "P3"), forMinutes(5));
+            String backup = store.document;
+            one.getBean(ChangeService.class).change(Map.of(LEVEL, "P1"), ANN);
+            writeMany(one.getBean(ChangeService.class));
+            store.document = backup;
+            app.run(other -> {
+                other.getBean(ManualTime.class).advance(Duration.ofMinutes(5));
+                assertThat(store.document).contains("action: expiry");
+                store.tell();
+                assertThat(List.of(setting(one, LEVEL), setting(other, LEVEL))).containsOnly("P1");
+                assertThat(log).contains("lost version 107", "Written back to the store: [" + LEVEL + ", " + RATE + "]");
+            });
+        });
+    }
+
+    @Test
+    void aChangeSurvivesWhenTheStoreReturnsToTheHistoryThatItHadLost() {
+        app.run(one -> {
+            one.getBean(ChangeService.class).change(Map.of(LEVEL, "P3"), ANN);
+            String first = store.document;
+            store.document = "";
+            app.run(other -> {
+                other.getBean(ChangeService.class).change(Map.of(RATE, "7/s"), ANN);
+                store.document = first;
+                store.tell();
+                store.tell();
+                assertThat(List.of(setting(other, LEVEL), setting(other, RATE), setting(one, RATE)))
+                        .containsExactly("P3", "7/s", "7/s");
+            });
+        });
+    }
+
+    /** Here a change that the store lost cannot be told from one that was reset while this instance was cut off. */
+    @Test
+    void anInstanceThatIsAWholeHistoryBehindNamesEachChangeThatItGivesUp(CapturedOutput log) {
+        app.run(one -> {
+            one.getBean(ChangeService.class).change(Map.of(LEVEL, "P3"), ANN);
+            store.document = "";
+            app.run(other -> {
+                writeMany(other.getBean(ChangeService.class));
+                store.tell();
+                assertThat(setting(one, RATE)).isEqualTo("105/s");
+                assertThat(log).contains("Replaced here by what the store holds: [" + LEVEL + ", " + RATE + "]");
+            });
+        });
+    }
+
+    @Test
+    void anUnconfirmedChangeIsListedUntilItIsSettledAndDoesNotEndALaterLocalOne(CapturedOutput log) {
+        app.run(context -> {
+            ChangeService changes = context.getBean(ChangeService.class);
+            store.failsAfterAWrite = true;
+            assertThatThrownBy(() -> changes.change(Map.of(LEVEL, "P3", RATE, "7/s"), ANN))
+                    .isInstanceOf(ChangeStore.Unavailable.class)
+                    .hasMessageContainingAll("version 1", "is unknown", "it fell silent");
+            changes.change(Map.of(LEVEL, "P1"), ANN_HERE);
+            context.getBean(ManualTime.class).advance(Duration.ofSeconds(3));
+            assertThat(changes.describe()).containsKey("unconfirmed");
+
+            store.down = false;
+            context.getBean(ManualTime.class).advance(Duration.ofSeconds(1));
+            assertThat(changes.describe()).doesNotContainKey("unconfirmed");
+            assertThat(List.of(setting(context, LEVEL), setting(context, RATE))).containsExactly("P1", "7/s");
+            assertThat(log).containsOnlyOnce("is settled: it was stored");
+        });
+    }
+
+    @Test
+    void anExpiryThatWasEditedIntoTheFarFutureHolds() {
+        app.run(context -> context.getBean(ChangeService.class).change(Map.of(LEVEL, "P1"), forMinutes(5)));
+        store.document = store.document.replaceAll("expires: .*", "expires: '9999-12-31T00:00:00Z'");
+        app.run(context -> assertThat(setting(context, LEVEL)).isEqualTo("P1"));
     }
 
     @Test

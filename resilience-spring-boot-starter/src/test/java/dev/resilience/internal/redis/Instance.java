@@ -1,5 +1,12 @@
 package dev.resilience.internal.redis;
 
+import java.time.Duration;
+import org.awaitility.Awaitility;
+import static org.assertj.core.api.Assertions.assertThat;
+import org.springframework.boot.health.contributor.HealthIndicator;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.internal.changes.ChangeService;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import dev.resilience.autoconfigure.ResilienceAutoConfiguration;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Limiter;
@@ -17,6 +24,8 @@ import org.springframework.context.annotation.AnnotationConfigApplicationContext
 final class Instance implements AutoCloseable {
     final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
 
+    final SimpleMeterRegistry meters = new SimpleMeterRegistry();
+
     @ImportAutoConfiguration({
         SslAutoConfiguration.class,
         DataRedisAutoConfiguration.class,
@@ -30,6 +39,7 @@ final class Instance implements AutoCloseable {
                 .applyTo(context);
         context.register(Application.class);
         context.refresh();
+        context.getBean(RedisSupport.class).bindTo(meters);
     }
 
     Resilience resilience() {
@@ -52,6 +62,30 @@ final class Instance implements AutoCloseable {
 
     void awaitSharing(int instances) {
         RedisServer.eventually(() -> session().outage() == null && session().instances() == instances);
+    }
+
+    String health() {
+        return String.valueOf(context.getBean("resilienceHealthIndicator", HealthIndicator.class)
+                .health()
+                .getDetails()
+                .get("redis"));
+    }
+
+    /** Waits until health matches the pattern, and checks that the meter agrees. */
+    void awaitHealth(String pattern) {
+        Awaitility.await().pollInterval(Duration.ofMillis(20)).atMost(Duration.ofSeconds(30)).untilAsserted(() -> {
+            assertThat(health()).matches("(?s)" + pattern);
+            assertThat(meters.get("resilience.redis.up").gauge().value()).isEqualTo(pattern.equals("sharing") ? 1 : 0);
+        });
+    }
+
+    ChangeService changes() {
+        return context.getBean(ChangeService.class);
+    }
+
+    String setting(String key) {
+        Engine.Address address = context.getBean(Engine.class).address(key);
+        return address.owner().text(address.setting());
     }
 
     /** How many of these calls pass, when they go to each limiter in turn. */

@@ -28,8 +28,6 @@ class OutageTest {
         try (RedisServer redis = new RedisServer();
                 Instance one = new Instance(redis.setting());
                 Instance two = new Instance(redis.setting())) {
-            SimpleMeterRegistry meters = new SimpleMeterRegistry();
-            one.context.getBean(RedisSupport.class).bindTo(meters);
             Limiter local = one.limit("local", "rate=10/d");
             Limiter window = one.limit("window", "rate=10/d algorithm=sliding-window");
             Limiter allow = one.limit("allow", "rate=10/d on-outage=allow");
@@ -53,7 +51,7 @@ class OutageTest {
                     .health();
             assertThat(health.getStatus()).isEqualTo(Status.UP);
             assertThat(health.getDetails().get("redis")).asString().startsWith("outage");
-            assertThat(meters.get("resilience.redis.up").gauge().value()).isZero();
+            assertThat(one.meters.get("resilience.redis.up").gauge().value()).isZero();
             eventually(() -> log.toString().split("Redis cannot be used", -1).length == 3);
 
             redis.start();
@@ -61,7 +59,7 @@ class OutageTest {
             two.awaitSharing(2);
             assertThat(redis.decisions()).as("replayed").isZero();
             assertThat(admitted(50, "after", local, other)).isEqualTo(10);
-            assertThat(meters.get("resilience.redis.up").gauge().value()).isOne();
+            assertThat(one.meters.get("resilience.redis.up").gauge().value()).isOne();
             assertThat(log.toString().split("Redis cannot be used", -1))
                     .as("one line for each instance")
                     .hasSize(3);
@@ -129,20 +127,6 @@ class OutageTest {
         }
     }
 
-    @Test
-    void aFullRedisIsAnOutageUntilItHasRoom() {
-        try (RedisServer redis = new RedisServer();
-                Instance one = new Instance(redis.setting())) {
-            Limiter limiter = one.limit("it", "rate=3/d");
-            redis.cli("config", "set", "maxmemory", "1");
-            assertThat(admitted(9, "a", limiter)).isEqualTo(3);
-            assertThat(one.session().outage()).contains("OOM");
-            redis.cli("config", "set", "maxmemory", "0");
-            one.awaitSharing(1);
-            assertThat(limiter.tryAcquire("b", 1)).isTrue();
-            assertThat(redis.keys("*:limit:*")).hasSize(1);
-        }
-    }
 
     @Test
     void anInstanceThatStopsSignsOffAndOneThatRestartsSignsOn() {

@@ -87,7 +87,7 @@ final class RedisServer implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        eventually(() -> cli("ping").matches("PONG|NOAUTH.*"));
+        eventually(() -> cli("ping").matches("PONG|NOAUTH.*|LOADING.*"));
     }
 
     String cli(String... arguments) {
@@ -108,10 +108,26 @@ final class RedisServer implements AutoCloseable {
         return cli("keys", pattern).lines().toList();
     }
 
-    /** How often the limit script has run: nothing else reads with HMGET. */
+    /** How often the limit script has run. Of the other scripts that read the time, one calls ZCARD and one TTL. */
     long decisions() {
-        Matcher calls = Pattern.compile("cmdstat_hmget:calls=(\\d+)").matcher(cli("info", "commandstats"));
+        String statistics = cli("info", "commandstats");
+        return calls("time", statistics) - calls("zcard", statistics) - calls("ttl", statistics);
+    }
+
+    private static long calls(String command, String statistics) {
+        Matcher calls = Pattern.compile("cmdstat_" + command + ":calls=(\\d+)").matcher(statistics);
         return calls.find() ? Long.parseLong(calls.group(1)) : 0;
+    }
+
+    /** The manual's ACL, as a line of redis.conf. The user is shop, and the password is secret. */
+    static String userOfTheManual() {
+        try {
+            Matcher rules = Pattern.compile("ACL SETUSER ([^`]+)```").matcher(Files.readString(Path.of("../docs/cluster.md")));
+            assertThat(rules.find()).isTrue();
+            return "user " + rules.group(1).strip();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     String address() {

@@ -1,5 +1,7 @@
 package dev.resilience.internal.redis;
 
+import java.io.IOException;
+import dev.resilience.testing.FaultyRelay;
 import static dev.resilience.internal.redis.RedisServer.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -117,6 +119,34 @@ class RedisStoreTest {
                 redis.start();
                 eventually(() -> level(later).equals("P3"));
                 assertThat(level(one)).isEqualTo("P1");
+            }
+        }
+    }
+
+    @Test
+    void aSnapshotOlderThanTheHistoryLosesNothingThoughANewInstanceWritesFirst() throws IOException {
+        try (RedisServer redis = new RedisServer();
+                FaultyRelay relay = new FaultyRelay(redis.port);
+                Instance running = new Instance(
+                        "spring.data.redis.url=redis://127.0.0.1:" + relay.port(), "resilience.store.type=redis")) {
+            set(running, "P3", false);
+            redis.cli("save");
+            running.resilience().change("degradation.read-only", "P2");
+            IntStream.range(0, 105).forEach(i -> set(running, i % 2 == 0 ? "P1" : "P2", false));
+
+            relay.dropRequests(packet -> true);
+            redis.kill();
+            redis.start();
+            try (Instance newcomer = new Instance(redis.setting(), "resilience.store.type=redis")) {
+                assertThat(level(newcomer)).isEqualTo("P3");
+                newcomer.resilience().change("shedding.mode", "shadow");
+                relay.dropRequests(packet -> false);
+                for (Instance each : List.of(running, newcomer)) {
+                    eventually(() -> Stream.of("degradation.level", "degradation.read-only", "shedding.mode")
+                            .map(each::setting)
+                            .toList()
+                            .equals(List.of("P1", "P2", "shadow")));
+                }
             }
         }
     }

@@ -17,8 +17,9 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The application's own connection settings are all that is needed. */
 class TopologiesTest {
+    /** With this name for the application, its changes and its count of instances are on different nodes. */
     private static RedisServer node() {
-        return new RedisServer("cluster-enabled yes", "cluster-port " + freePort());
+        return new RedisServer("cluster-enabled yes", "cluster-port " + freePort(), RedisServer.userOfTheManual().replace("~shop:", "~market:"));
     }
 
     @Test
@@ -30,12 +31,24 @@ class TopologiesTest {
             a.cli("--cluster", "create", a.address(), b.address(), c.address(), "--cluster-yes");
             eventually(() ->
                     nodes.stream().allMatch(node -> node.cli("cluster", "info").contains("state:ok")));
-            String[] settings = {"spring.data.redis.cluster.nodes=" + a.address(), "resilience.redis.budget=2s"};
+            String[] settings = {"spring.data.redis.cluster.nodes=" + a.address(), "spring.application.name=market", "spring.data.redis.username=shop", "spring.data.redis.password=secret", "resilience.store.type=redis", "resilience.redis.budget=2s"};
             try (Instance one = new Instance(settings);
                     Instance two = new Instance(settings)) {
                 Limiter[] users = {one.limit("user", "rate=4/d"), two.limit("user", "rate=4/d")};
                 one.awaitSharing(2);
                 two.awaitSharing(2);
+
+                // Only the store uses this node, so only the store can notice that its connection has ended.
+                one.resilience().change("degradation.level", "P3");
+                RedisServer holder = nodes.stream().filter(node -> !node.keys("*:changes").isEmpty()).findFirst().orElseThrow();
+                assertThat(holder.keys("*:instances")).isEmpty();
+                holder.cli("client", "kill", "user", "shop");
+                eventually(() -> one.session().interruptions() > 0 && two.session().interruptions() > 0);
+                one.awaitSharing(2);
+                two.awaitSharing(2);
+                one.resilience().change("degradation.level", "P2");
+                eventually(() -> two.setting("degradation.level").equals("P2"));
+
                 for (int i = 0; i < 30; i++) {
                     assertThat(admitted(9, "{same}" + i + "}{", users)).isEqualTo(4);
                 }

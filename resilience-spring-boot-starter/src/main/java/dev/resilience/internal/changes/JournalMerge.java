@@ -1,0 +1,50 @@
+package dev.resilience.internal.changes;
+
+import dev.resilience.changes.Version;
+import java.time.Instant;
+import java.util.Map;
+
+/**
+ * Joins two journals that have diverged, because the store lost versions and someone may have written to it since.
+ *
+ * <p>The trunk's history is kept, and the branch's edits are added as one more version. For each key the last writer
+ * wins. The result does not depend on which of the two an instance holds, so instances never undo each other's work.
+ */
+record JournalMerge(Journal trunk, Journal branch) {
+    static JournalMerge of(Journal known, Journal found) {
+        return isTrunk(found, known) ? new JournalMerge(found, known) : new JournalMerge(known, found);
+    }
+
+    /** The trunk used a version's number first. Where the histories show no such conflict, it has come further. */
+    private static boolean isTrunk(Journal one, Journal other) {
+        for (Journal.Step step : one.steps()) {
+            Instant at = step.version().at();
+            Version twin = other.numbered(step.version().version());
+            if (twin != null && !twin.at().equals(at)) {
+                return at.isBefore(twin.at());
+            }
+        }
+        return one.version() >= other.version();
+    }
+
+    /** The branch's edits that the trunk lacks. */
+    Map<String, Change> missingEdits(Instant now) {
+        Map<String, Change> edits = Journal.byKey(Map.of());
+        branch.differences(trunk, now).stream()
+                .filter(this::isLaterOnBranch)
+                .forEach(key -> edits.put(key, branch.get(key).at(now)));
+        return edits;
+    }
+
+    private boolean isLaterOnBranch(String key) {
+        Version edit = branch.lastEdit(key);
+        if (edit != null) {
+            return !trunk.contains(edit) && edit.at().isAfter(trunk.editedAt(key));
+        }
+        // The branch has grown so long that it has forgotten edits of its own. Such a change is kept where the trunk
+        // knows nothing of its key.
+        return branch.editedAt(key).isAfter(trunk.latest().at())
+                && trunk.lastEdit(key) == null
+                && !trunk.active().containsKey(key);
+    }
+}

@@ -1,0 +1,81 @@
+package dev.resilience.internal.changes;
+
+import dev.resilience.changes.ChangeStore;
+import dev.resilience.changes.Version;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/** A version that was sent to the store, whose reply was lost. The next journal that is read settles its outcome. */
+public final class UnconfirmedWrite {
+    private static final Log LOG = LogFactory.getLog(ChangeService.class);
+
+    private final Journal sent;
+
+    /** Marks a {@link ChangeStore.Unavailable}, as its cause, after which the change may be in force. */
+    private static final class OutcomeUnknown extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        OutcomeUnknown(ChangeStore.Unavailable cause) {
+            super(cause.getMessage(), cause);
+        }
+    }
+
+    UnconfirmedWrite(Journal sent) {
+        this.sent = sent;
+    }
+
+    /** Whether the change that ended with this exception may be in force all the same. */
+    public static boolean caused(ChangeStore.Unavailable failure) {
+        return failure.getCause() instanceof OutcomeUnknown;
+    }
+
+    Version version() {
+        return sent.latest();
+    }
+
+    /** Logs that the outcome is unknown, and returns the exception that tells the sender. */
+    ChangeStore.Unavailable report(ChangeStore.Unavailable failure) {
+        String unknown = "The outcome of " + this + " is unknown, because the store did not confirm it: "
+                + failure.getMessage() + ".";
+        log(unknown);
+        return new ChangeStore.Unavailable(
+                unknown + " When the store answers again, the log and the history show whether it is in force. To"
+                        + " make it on this instance meanwhile, send \"local\":true.",
+                new OutcomeUnknown(failure));
+    }
+
+    /** Logs the outcome, and returns whether the version was stored. */
+    boolean settle(Journal found) {
+        boolean stored = found.contains(version()) || hasLeftAChangeIn(found);
+        boolean forgotten = found.version() - version().version() >= Journal.MAX_VERSIONS;
+        log("The outcome of " + this + " is settled: "
+                + (stored
+                        ? "it was stored."
+                        : forgotten
+                                ? "the history no longer reaches back to it, and the latest version applies."
+                                : "it was not stored, and is not in force."));
+        return stored;
+    }
+
+    /** A version can leave the history while its change stays, whose origin names the version and its author. */
+    private boolean hasLeftAChangeIn(Journal found) {
+        return version().action().equals("change")
+                && version().edits().stream()
+                        .map(Version.Edit::key)
+                        .anyMatch(key ->
+                                sent.active().containsKey(key) && sent.get(key).equals(found.get(key)));
+    }
+
+    /** Nobody waits for the record of an expiry, and it is retried every second. */
+    private void log(String line) {
+        if (!version().action().equals("expiry")) {
+            LOG.warn(line);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "version " + version().version() + " (" + version().action() + " by " + version().by() + " of "
+                + version().edits().stream().map(Version.Edit::key).toList() + ")";
+    }
+}
