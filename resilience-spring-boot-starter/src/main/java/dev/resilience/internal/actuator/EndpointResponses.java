@@ -1,11 +1,11 @@
 package dev.resilience.internal.actuator;
 
-import dev.resilience.internal.changes.UnconfirmedWrite;
 import dev.resilience.changes.ChangeStore;
 import dev.resilience.core.spi.NamedGuard;
 import dev.resilience.core.spi.settings.Text;
 import dev.resilience.core.spi.settings.Values;
 import dev.resilience.internal.changes.ChangeRequest;
+import dev.resilience.internal.changes.UnconfirmedWrite;
 import java.security.Principal;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -31,7 +31,11 @@ final class EndpointResponses {
         } catch (IllegalArgumentException e) {
             return error(status, e.getMessage());
         } catch (ChangeStore.Unavailable e) {
-            return error(UnconfirmedWrite.caused(e) ? STATUS_OUTCOME_UNKNOWN : WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE, e.getMessage());
+            return error(
+                    UnconfirmedWrite.caused(e)
+                            ? STATUS_OUTCOME_UNKNOWN
+                            : WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE,
+                    e.getMessage());
         }
     }
 

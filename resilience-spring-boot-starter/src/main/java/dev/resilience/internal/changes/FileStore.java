@@ -1,13 +1,5 @@
 package dev.resilience.internal.changes;
 
-import org.apache.commons.logging.Log;
-import java.util.concurrent.locks.LockSupport;
-import java.util.Set;
-import java.time.Duration;
-import java.nio.file.attribute.PosixFilePermission;
-import java.nio.file.attribute.PosixFileAttributeView;
-import java.nio.charset.CharacterCodingException;
-import java.nio.channels.OverlappingFileLockException;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.SYNC;
 import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
@@ -17,12 +9,20 @@ import dev.resilience.changes.ChangeStore;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.nio.file.attribute.PosixFilePermission;
+import java.time.Duration;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
 /** Writes a new file, syncs it and renames it over the old one, so that a crash always leaves one complete file. */

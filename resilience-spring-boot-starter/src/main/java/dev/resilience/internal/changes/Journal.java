@@ -1,6 +1,5 @@
 package dev.resilience.internal.changes;
 
-import org.jspecify.annotations.Nullable;
 import dev.resilience.changes.Version;
 import dev.resilience.core.spi.settings.Names;
 import java.time.Instant;
@@ -11,6 +10,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The active changes, and the latest versions that led to them, oldest first. It is immutable. */
 record Journal(Map<String, Change> active, List<Step> steps) {
@@ -94,8 +94,6 @@ record Journal(Map<String, Change> active, List<Step> steps) {
                 .filter(key -> !get(key).at(now).equals(other.get(key).at(now)))
                 .toList();
     }
-
-
 
     Journal without(Set<String> keys) {
         Map<String, Change> rest = byKey(active);

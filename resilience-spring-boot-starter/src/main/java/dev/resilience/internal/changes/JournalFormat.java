@@ -1,11 +1,11 @@
 package dev.resilience.internal.changes;
 
-import java.util.Collection;
 import dev.resilience.changes.Version;
 import dev.resilience.core.spi.settings.Text;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Date;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -171,8 +171,8 @@ final class JournalFormat {
         String text(String key) {
             Object value = get(key, Object.class);
             if (value instanceof Map || value instanceof Collection) {
-                throw new IllegalStateException("\"" + key + "\" must be one value" + where()
-                        + ". Write a list as one string with commas");
+                throw new IllegalStateException(
+                        "\"" + key + "\" must be one value" + where() + ". Write a list as one string with commas");
             }
             return value.toString();
         }

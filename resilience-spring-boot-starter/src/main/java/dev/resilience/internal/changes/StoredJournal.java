@@ -1,9 +1,9 @@
 package dev.resilience.internal.changes;
 
-import dev.resilience.changes.Version;
-import java.util.Map;
 import dev.resilience.changes.ChangeStore;
+import dev.resilience.changes.Version;
 import java.time.Instant;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
 import org.apache.commons.logging.Log;

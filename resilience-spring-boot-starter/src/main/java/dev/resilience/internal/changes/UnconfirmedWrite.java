@@ -75,7 +75,8 @@ public final class UnconfirmedWrite {
 
     @Override
     public String toString() {
-        return "version " + version().version() + " (" + version().action() + " by " + version().by() + " of "
+        return "version " + version().version() + " (" + version().action() + " by "
+                + version().by() + " of "
                 + version().edits().stream().map(Version.Edit::key).toList() + ")";
     }
 }

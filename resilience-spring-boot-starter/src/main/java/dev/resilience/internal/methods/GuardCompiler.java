@@ -1,7 +1,5 @@
 package dev.resilience.internal.methods;
 
-import java.util.function.BiConsumer;
-import java.util.HashSet;
 import dev.resilience.core.Kind;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.GuardKind;
@@ -14,12 +12,14 @@ import dev.resilience.internal.settings.SettingsTree;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;

@@ -40,7 +40,9 @@ final class GuardedMethodHints implements BeanFactoryInitializationAotProcessor 
             registerExceptions(entry.settings(), hints);
             registerExceptions(tree.defaults(entry.kind()), hints);
         });
-        for (GuardedMethod guarded : methods.takeUncompiled().stream().flatMap(type -> type.declared.stream()).toList()) {
+        for (GuardedMethod guarded : methods.takeUncompiled().stream()
+                .flatMap(type -> type.declared.stream())
+                .toList()) {
             registerMethods(guarded.type, hints);
             for (Declaration declaration : guarded.declarations) {
                 registerSettings(guarded, declaration.attributes(), beans, hints);

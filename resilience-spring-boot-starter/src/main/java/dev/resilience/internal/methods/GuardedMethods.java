@@ -110,7 +110,6 @@ public final class GuardedMethods {
                 .toList();
     }
 
-
     /** Removes and returns the classes that were scanned since the previous call. */
     List<GuardedClass> takeUncompiled() {
         return Stream.generate(uncompiled::poll).takeWhile(Objects::nonNull).toList();

@@ -1,6 +1,5 @@
 package dev.resilience.internal.methods;
 
-import java.util.function.Consumer;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.NamedGuard;
 import dev.resilience.core.spi.settings.SettingValue;
@@ -10,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;

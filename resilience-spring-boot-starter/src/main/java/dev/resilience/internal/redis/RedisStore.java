@@ -61,19 +61,23 @@ final class RedisStore implements ChangeStore, AutoCloseable {
         try {
             outcome = run(expected, next, Long.toString(deadline + clockOffset)).get(0);
         } catch (Unavailable e) {
-            if (RedisConnector.isRefusal(e)) {
-                throw new IllegalStateException(e.getMessage(), e);
-            }
-            // The write may still be on its way. After its deadline it cannot land, so the next read settles it.
-            new CompletableFuture<Boolean>()
-                    .completeOnTimeout(true, deadline + ROUNDING_MILLIS - millis(), TimeUnit.MILLISECONDS)
-                    .join();
-            throw e;
+            throw RedisConnector.isRefusal(e) ? new IllegalStateException(e.getMessage(), e) : after(deadline, e);
         }
-        if (outcome.equals("late")) {
-            throw new IllegalStateException("the write took over " + WRITE_MILLIS + " ms to reach Redis");
-        }
-        return outcome.equals("written");
+        return switch (String.valueOf(outcome)) {
+            case "written" -> true;
+            case "outdated" -> false;
+            case "late" ->
+                throw new IllegalStateException("the write took over " + WRITE_MILLIS + " ms to reach Redis");
+            // Replies are matched to commands by their order, so a proxy that loses one shifts all later ones.
+            default -> throw after(deadline, new Unavailable("Redis gave the reply of another command", null));
+        };
+    }
+
+    /** The write may still be on its way. After its deadline it cannot land, so the next read settles it. */
+    private static Unavailable after(long deadline, Unavailable failure) {
+        return new CompletableFuture<Unavailable>()
+                .completeOnTimeout(failure, deadline + ROUNDING_MILLIS - millis(), TimeUnit.MILLISECONDS)
+                .join();
     }
 
     private static long millis() {

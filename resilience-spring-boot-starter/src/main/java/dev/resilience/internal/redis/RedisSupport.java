@@ -1,9 +1,8 @@
 package dev.resilience.internal.redis;
 
-import dev.resilience.core.spi.settings.Text;
-import java.util.function.Supplier;
 import dev.resilience.changes.ChangeStore;
 import dev.resilience.core.spi.SharedState;
+import dev.resilience.core.spi.settings.Text;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -11,6 +10,7 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;

@@ -1,11 +1,5 @@
 package dev.resilience.internal.changes;
 
-import java.nio.charset.StandardCharsets;
-import org.junit.jupiter.api.condition.OS;
-import org.junit.jupiter.api.condition.DisabledOnOs;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.nio.file.StandardOpenOption;
-import java.nio.channels.FileChannel;
 import static dev.resilience.internal.changes.Shop.ANN;
 import static dev.resilience.internal.changes.Shop.ANN_HERE;
 import static dev.resilience.internal.changes.Shop.LEVEL;
@@ -25,8 +19,12 @@ import dev.resilience.core.spi.Host;
 import dev.resilience.internal.observe.EventLog;
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,6 +33,8 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -179,7 +179,8 @@ class FileStoreTest {
         assertThat(store.replace("first", "second")).isTrue();
         assertThat(link).isSymbolicLink();
         assertThat(file()).hasContent("second");
-        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file()))).isEqualTo("rw-------");
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file())))
+                .isEqualTo("rw-------");
     }
 
     @Test
@@ -188,7 +189,8 @@ class FileStoreTest {
         store.replace("", "first");
         try (FileChannel held = FileChannel.open(Path.of(file() + ".lock"), StandardOpenOption.WRITE)) {
             held.lock();
-            assertThatThrownBy(() -> store.replace("first", "second")).hasMessageContaining("changes.yml.lock for over 2 s");
+            assertThatThrownBy(() -> store.replace("first", "second"))
+                    .hasMessageContaining("changes.yml.lock for over 2 s");
         }
         assertThat(store.replace("first", "second")).isTrue();
     }
@@ -208,7 +210,11 @@ class FileStoreTest {
     void aFileOfOneEmptyLineHoldsNoChangesAndOneInAnotherEncodingIsNamedAsSuch() throws IOException {
         Files.createDirectories(file().getParent());
         Files.writeString(file(), "\n");
-        app(Shop.class).run(context -> assertThat(context.getBean(ChangeService.class).change(Map.of(LEVEL, "P2"), ANN).version()).isOne());
+        app(Shop.class)
+                .run(context -> assertThat(context.getBean(ChangeService.class)
+                                .change(Map.of(LEVEL, "P2"), ANN)
+                                .version())
+                        .isOne());
         Files.writeString(file(), Files.readString(file()), StandardCharsets.UTF_16);
         assertThat(Apps.mistakesOf(app(Shop.class))).singleElement().asString().contains("not UTF-8");
     }

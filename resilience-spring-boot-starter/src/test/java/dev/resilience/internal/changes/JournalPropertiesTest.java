@@ -28,10 +28,66 @@ class JournalPropertiesTest {
 
     /** Text that YAML gives a meaning to. */
     private static final List<String> PIECES = List.of(
-            " ", "  ", "\n", "\r", "\t", "\u0085", "\u2028", "\u2029", "\ufeff", "\u00a0", "\0", "\u007f", "\uffff", "'", "\"", "\\",
-            ": ", "- ", "? ", "#", "|", ">", "%", "@", "`", ",", "[", "]", "{", "}", "&a ", "*a", "<<", "---", "...", "~", "=",
-            "null", "off", "0", "010", "0x", "1e3", "1:30", "_", ".", "-", ".inf", "2027-01-01", "9".repeat(30), "a", "张", "🎉",
-            "!!int ", "!!map ", "!!set ", "!!binary ", "!!timestamp ", "!!java.io.File ", "x".repeat(130));
+            " ",
+            "  ",
+            "\n",
+            "\r",
+            "\t",
+            "\u0085",
+            "\u2028",
+            "\u2029",
+            "\ufeff",
+            "\u00a0",
+            "\0",
+            "\u007f",
+            "\uffff",
+            "'",
+            "\"",
+            "\\",
+            ": ",
+            "- ",
+            "? ",
+            "#",
+            "|",
+            ">",
+            "%",
+            "@",
+            "`",
+            ",",
+            "[",
+            "]",
+            "{",
+            "}",
+            "&a ",
+            "*a",
+            "<<",
+            "---",
+            "...",
+            "~",
+            "=",
+            "null",
+            "off",
+            "0",
+            "010",
+            "0x",
+            "1e3",
+            "1:30",
+            "_",
+            ".",
+            "-",
+            ".inf",
+            "2027-01-01",
+            "9".repeat(30),
+            "a",
+            "张",
+            "🎉",
+            "!!int ",
+            "!!map ",
+            "!!set ",
+            "!!binary ",
+            "!!timestamp ",
+            "!!java.io.File ",
+            "x".repeat(130));
 
     @Provide
     Arbitrary<String> texts() {
@@ -42,8 +98,8 @@ class JournalPropertiesTest {
     void anyTextComesBackAsItWasStored(@ForAll("texts") String key, @ForAll("texts") String text) {
         Version version =
                 new Version(1, START, text, text, "change", false, START, List.of(new Version.Edit(key, text, text)));
-        Journal journal =
-                Journal.EMPTY.with(version, Map.of(key, new Change(text, text, START, new Change(text, text, null, null))));
+        Journal journal = Journal.EMPTY.with(
+                version, Map.of(key, new Change(text, text, START, new Change(text, text, null, null))));
         String stored = new String(JournalFormat.write(journal).getBytes(UTF_8), UTF_8);
         assertThat(JournalFormat.read(stored)).isEqualTo(journal);
     }
@@ -58,18 +114,20 @@ class JournalPropertiesTest {
         int index = random.nextInt(lines.size());
         String line = lines.get(index);
         int at = random.nextInt(line.length() + 1);
-        lines.set(index, switch (random.nextInt(4)) {
-            case 0 -> line.substring(0, at) + inserted + line.substring(at);
-            case 1 -> line.substring(0, at);
-            case 2 -> line.substring(0, line.indexOf(':') + 1) + " " + inserted;
-            default -> lines.get(random.nextInt(lines.size()));
-        });
+        lines.set(
+                index,
+                switch (random.nextInt(4)) {
+                    case 0 -> line.substring(0, at) + inserted + line.substring(at);
+                    case 1 -> line.substring(0, at);
+                    case 2 -> line.substring(0, line.indexOf(':') + 1) + " " + inserted;
+                    default -> lines.get(random.nextInt(lines.size()));
+                });
         String document = String.join("\n", lines);
 
         Throwable refusal = catchThrowable(() -> JournalFormat.read(document));
         if (refusal == null) {
-            Journal journal = JournalFormat.read(document);
-            assertThat(JournalFormat.read(JournalFormat.write(journal)).active()).isEqualTo(journal.active());
+            String clean = JournalFormat.write(JournalFormat.read(document));
+            assertThat(JournalFormat.write(JournalFormat.read(clean))).isEqualTo(clean);
         } else {
             assertThat(refusal).isExactlyInstanceOf(IllegalStateException.class);
             assertThat(refusal.getMessage()).matches("(?s)(it is|it has|\"\\w+\") .{5,1000}");
@@ -116,7 +174,8 @@ class JournalPropertiesTest {
         }
 
         Journal append(Journal journal, Map<String, Change> edits) {
-            return journal.with(new Version(journal.version() + 1, now, "ann", null, "change", false, null, List.of()), edits);
+            return journal.with(
+                    new Version(journal.version() + 1, now, "ann", null, "change", false, null, List.of()), edits);
         }
     }
 
@@ -136,7 +195,8 @@ class JournalPropertiesTest {
         JournalMerge merge = JournalMerge.of(running, newcomer);
         assertThat(JournalMerge.of(newcomer, running)).isEqualTo(merge);
         Journal merged = operators.append(merge.trunk(), merge.missingEdits(operators.now));
-        operators.lastWritten.forEach((key, change) -> assertThat(merged.get(key)).as(key).isEqualTo(change));
+        operators.lastWritten.forEach(
+                (key, change) -> assertThat(merged.get(key)).as(key).isEqualTo(change));
 
         JournalMerge again = JournalMerge.of(newcomer, merged);
         assertThat(again.trunk()).isEqualTo(merged);

@@ -1,9 +1,5 @@
 package dev.resilience.internal.changes;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import org.springframework.boot.test.system.OutputCaptureExtension;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.junit.jupiter.api.extension.ExtendWith;
 import static dev.resilience.internal.changes.Shop.ANN;
 import static dev.resilience.internal.changes.Shop.ANN_HERE;
 import static dev.resilience.internal.changes.Shop.LEVEL;
@@ -12,6 +8,7 @@ import static dev.resilience.internal.changes.Shop.forMinutes;
 import static dev.resilience.internal.changes.Shop.history;
 import static dev.resilience.internal.changes.Shop.setting;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.resilience.Apps;
 import dev.resilience.changes.ChangeStore;
@@ -23,9 +20,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 
 /** What instances do over any store that they share. The test decides when they hear of each other. */
 @ExtendWith(OutputCaptureExtension.class)
@@ -183,7 +183,8 @@ class SharedStoreTest {
                 assertThat(store.document).contains("action: expiry");
                 store.tell();
                 assertThat(List.of(setting(one, LEVEL), setting(other, LEVEL))).containsOnly("P1");
-                assertThat(log).contains("lost version 107", "Written back to the store: [" + LEVEL + ", " + RATE + "]");
+                assertThat(log)
+                        .contains("lost version 107", "Written back to the store: [" + LEVEL + ", " + RATE + "]");
             });
         });
     }

@@ -10,7 +10,6 @@ import dev.resilience.annotation.RateLimited;
 import dev.resilience.core.Resilience;
 import dev.resilience.core.spi.settings.SettingsException;
 import dev.resilience.internal.settings.SettingsTree;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -125,7 +124,9 @@ class LateClassesTest {
 
     private static long admitted(ApplicationContext context, String bean) {
         Page page = context.getBean(bean, Page.class);
-        return IntStream.range(0, 9).filter(i -> catchThrowable(page::show) == null).count();
+        return IntStream.range(0, 9)
+                .filter(i -> catchThrowable(page::show) == null)
+                .count();
     }
 
     private static void assertFails(ApplicationContext context, String message) {
@@ -152,7 +153,9 @@ class LateClassesTest {
     void aRefreshIgnoresTheGuardsOfAClassThatFailed() {
         app(WrongExpression.class).run(context -> {
             assertFails(context, "#missing");
-            assertThat(context.getBean(GuardCompiler.class).statedUnder(new SettingsTree(context.getEnvironment())).values())
+            assertThat(context.getBean(GuardCompiler.class)
+                            .statedUnder(new SettingsTree(context.getEnvironment()))
+                            .values())
                     .singleElement()
                     .satisfies(stated -> assertThat(stated).containsOnlyKeys("rate"));
         });

@@ -37,10 +37,12 @@ class ErrorRepliesTest {
             Limiter limiter = one.limit("it", "rate=3/d on-outage=allow");
             one.awaitHealth("sharing");
 
-            assertThat(redis.cli(fault.replace("MASTER", "" + master.port).split(" ", -1))).isEqualTo("OK");
+            assertThat(redis.cli(fault.replace("MASTER", "" + master.port).split(" ", -1)))
+                    .isEqualTo("OK");
             assertThat(admitted(9, "a", limiter)).isEqualTo(9);
             assertThat(one.health()).startsWith("outage").containsPattern(cause);
-            eventually(() -> log.toString().contains("Redis cannot be used (") && one.session().outage() != null);
+            eventually(() -> log.toString().contains("Redis cannot be used (")
+                    && one.session().outage() != null);
             assertThatThrownBy(() -> one.resilience().change(LEVEL, "P2"))
                     .hasMessageStartingWith("The change is refused")
                     .hasMessageFindingMatch(cause);
@@ -123,7 +125,11 @@ class ErrorRepliesTest {
             eventually(() -> log.toString().contains("the key shop:resilience:v1:limit:it::text"));
             assertThat(admitted(9, "hash", limiter)).isEqualTo(9);
             assertThat(admitted(9, "other", limiter)).isEqualTo(3);
-            assertThat(one.meters.get("resilience.redis.errors").functionCounter().count()).isEqualTo(18);
+            assertThat(one.meters
+                            .get("resilience.redis.errors")
+                            .functionCounter()
+                            .count())
+                    .isEqualTo(18);
             assertThat(one.session().interruptions()).isZero();
 
             one.awaitHealth("sharing");
@@ -156,7 +162,8 @@ class ErrorRepliesTest {
             one.resilience().change(LEVEL, "P2");
             redis.cli(fault.replace("KEY", CHANGES).split(" ", -1));
             one.awaitHealth("outage for changes: .*" + cause + ".*");
-            assertThat(admitted(9, "a", one.limit("it", "rate=3/d on-outage=allow"))).isEqualTo(3);
+            assertThat(admitted(9, "a", one.limit("it", "rate=3/d on-outage=allow")))
+                    .isEqualTo(3);
             assertThat(one.setting(LEVEL)).isEqualTo("P2");
 
             redis.cli("del", CHANGES);

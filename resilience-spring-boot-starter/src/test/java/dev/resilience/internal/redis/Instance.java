@@ -1,22 +1,23 @@
 package dev.resilience.internal.redis;
 
-import java.time.Duration;
-import org.awaitility.Awaitility;
 import static org.assertj.core.api.Assertions.assertThat;
-import org.springframework.boot.health.contributor.HealthIndicator;
-import dev.resilience.core.spi.Engine;
-import dev.resilience.internal.changes.ChangeService;
-import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+
 import dev.resilience.autoconfigure.ResilienceAutoConfiguration;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Limiter;
 import dev.resilience.core.Resilience;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.internal.changes.ChangeService;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.awaitility.Awaitility;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
+import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 
@@ -73,10 +74,14 @@ final class Instance implements AutoCloseable {
 
     /** Waits until health matches the pattern, and checks that the meter agrees. */
     void awaitHealth(String pattern) {
-        Awaitility.await().pollInterval(Duration.ofMillis(20)).atMost(Duration.ofSeconds(30)).untilAsserted(() -> {
-            assertThat(health()).matches("(?s)" + pattern);
-            assertThat(meters.get("resilience.redis.up").gauge().value()).isEqualTo(pattern.equals("sharing") ? 1 : 0);
-        });
+        Awaitility.await()
+                .pollInterval(Duration.ofMillis(20))
+                .atMost(Duration.ofSeconds(30))
+                .untilAsserted(() -> {
+                    assertThat(health()).matches("(?s)" + pattern);
+                    assertThat(meters.get("resilience.redis.up").gauge().value())
+                            .isEqualTo(pattern.equals("sharing") ? 1 : 0);
+                });
     }
 
     ChangeService changes() {

@@ -9,7 +9,6 @@ import dev.resilience.core.Kind;
 import dev.resilience.core.Limiter;
 import dev.resilience.core.ManualTime;
 import dev.resilience.core.spi.Engine;
-import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -126,7 +125,6 @@ class OutageTest {
             }
         }
     }
-
 
     @Test
     void anInstanceThatStopsSignsOffAndOneThatRestartsSignsOn() {

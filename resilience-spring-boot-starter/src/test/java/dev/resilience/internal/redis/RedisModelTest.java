@@ -37,6 +37,7 @@ import net.jqwik.api.lifecycle.BeforeTry;
 class RedisModelTest {
     private static final String CLOCK = """
             local real = redis
+            real.call('TIME') -- The server's statistics count decisions by it.
             local millis = tonumber(real.call('GET', 'clock'))
             if millis > (tonumber(real.call('HGET', KEYS[1], 'expires')) or millis) then real.call('DEL', KEYS[1]) end
             local redis = {call = function(command, ...)

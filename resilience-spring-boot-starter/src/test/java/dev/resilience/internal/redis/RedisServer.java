@@ -122,7 +122,8 @@ final class RedisServer implements AutoCloseable {
     /** The manual's ACL, as a line of redis.conf. The user is shop, and the password is secret. */
     static String userOfTheManual() {
         try {
-            Matcher rules = Pattern.compile("ACL SETUSER ([^`]+)```").matcher(Files.readString(Path.of("../docs/cluster.md")));
+            Matcher rules =
+                    Pattern.compile("ACL SETUSER ([^`]+)```").matcher(Files.readString(Path.of("../docs/cluster.md")));
             assertThat(rules.find()).isTrue();
             return "user " + rules.group(1).strip();
         } catch (IOException e) {

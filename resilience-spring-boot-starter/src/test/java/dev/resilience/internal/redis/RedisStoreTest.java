@@ -1,7 +1,5 @@
 package dev.resilience.internal.redis;
 
-import java.io.IOException;
-import dev.resilience.testing.FaultyRelay;
 import static dev.resilience.internal.redis.RedisServer.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -12,7 +10,9 @@ import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.settings.Values;
 import dev.resilience.internal.changes.ChangeRequest;
 import dev.resilience.internal.changes.ChangeService;
+import dev.resilience.testing.FaultyRelay;
 import java.io.File;
+import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.ArrayList;

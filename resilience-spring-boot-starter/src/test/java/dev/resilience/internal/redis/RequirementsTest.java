@@ -1,12 +1,12 @@
 package dev.resilience.internal.redis;
 
-import java.util.Locale;
 import static dev.resilience.internal.redis.Instance.admitted;
 import static dev.resilience.internal.redis.RedisServer.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.resilience.core.Limiter;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
@@ -40,14 +40,19 @@ class RequirementsTest {
                 // A refusal refunds the other limit's permit, and new numbers rewrite the key.
                 one.limit("late", "rate=1/d per=ip");
                 two.limit("late", "rate=1/d per=ip").tryAcquire();
-                assertThat(one.resilience().guard("sliding-window", "late").key("b").call(() -> true, refusal -> false))
+                assertThat(one.resilience()
+                                .guard("sliding-window", "late")
+                                .key("b")
+                                .call(() -> true, refusal -> false))
                         .isFalse();
                 one.resilience().change("rate-limits.token-bucket.rate", "6/3650d");
-                assertThat(admitted(9, "a", one.resilience().limiter("token-bucket"))).isEqualTo(2);
+                assertThat(admitted(9, "a", one.resilience().limiter("token-bucket")))
+                        .isEqualTo(2);
                 eventually(() -> two.setting("rate-limits.token-bucket.rate").equals("6/3650d"));
                 assertThat(List.of(one.health(), two.health())).containsOnly("sharing");
             }
-            assertThat(redis.cli("-n", "3", "ttl", "shop:resilience:v1:changes")).matches("\\d{7}");
+            assertThat(redis.cli("-n", "3", "ttl", "shop:resilience:v1:changes"))
+                    .matches("\\d{7}");
             assertThat(redis.cli("info", "commandstats")).contains("cmdstat_del:", "cmdstat_hdel:");
             // Lettuce tells newer servers its name and version, and ignores a refusal.
             assertThat(find("object\n(.+)", redis.cli("acl", "log"))).allMatch(denied -> denied.startsWith("client"));

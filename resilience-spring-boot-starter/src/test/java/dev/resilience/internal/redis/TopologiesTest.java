@@ -19,7 +19,10 @@ import org.junit.jupiter.api.io.TempDir;
 class TopologiesTest {
     /** With this name for the application, its changes and its count of instances are on different nodes. */
     private static RedisServer node() {
-        return new RedisServer("cluster-enabled yes", "cluster-port " + freePort(), RedisServer.userOfTheManual().replace("~shop:", "~market:"));
+        return new RedisServer(
+                "cluster-enabled yes",
+                "cluster-port " + freePort(),
+                RedisServer.userOfTheManual().replace("~shop:", "~market:"));
     }
 
     @Test
@@ -31,7 +34,14 @@ class TopologiesTest {
             a.cli("--cluster", "create", a.address(), b.address(), c.address(), "--cluster-yes");
             eventually(() ->
                     nodes.stream().allMatch(node -> node.cli("cluster", "info").contains("state:ok")));
-            String[] settings = {"spring.data.redis.cluster.nodes=" + a.address(), "spring.application.name=market", "spring.data.redis.username=shop", "spring.data.redis.password=secret", "resilience.store.type=redis", "resilience.redis.budget=2s"};
+            String[] settings = {
+                "spring.data.redis.cluster.nodes=" + a.address(),
+                "spring.application.name=market",
+                "spring.data.redis.username=shop",
+                "spring.data.redis.password=secret",
+                "resilience.store.type=redis",
+                "resilience.redis.budget=2s"
+            };
             try (Instance one = new Instance(settings);
                     Instance two = new Instance(settings)) {
                 Limiter[] users = {one.limit("user", "rate=4/d"), two.limit("user", "rate=4/d")};
@@ -40,10 +50,14 @@ class TopologiesTest {
 
                 // Only the store uses this node, so only the store can notice that its connection has ended.
                 one.resilience().change("degradation.level", "P3");
-                RedisServer holder = nodes.stream().filter(node -> !node.keys("*:changes").isEmpty()).findFirst().orElseThrow();
+                RedisServer holder = nodes.stream()
+                        .filter(node -> !node.keys("*:changes").isEmpty())
+                        .findFirst()
+                        .orElseThrow();
                 assertThat(holder.keys("*:instances")).isEmpty();
                 holder.cli("client", "kill", "user", "shop");
-                eventually(() -> one.session().interruptions() > 0 && two.session().interruptions() > 0);
+                eventually(
+                        () -> one.session().interruptions() > 0 && two.session().interruptions() > 0);
                 one.awaitSharing(2);
                 two.awaitSharing(2);
                 one.resilience().change("degradation.level", "P2");
