@@ -7,7 +7,7 @@
   <artifactId>boot-consumer</artifactId>
   <version>1</version>
   <description>
-    A Boot application that uses the installed starter. Choose one stack: bare, mvc, webflux or everything.
+    A Boot application that uses the installed starter. Choose one stack: bare, mvc, webflux, servers or everything.
     Then add any of boot3, lazy, aot and virtual. A stack's own sources are in the package of its name.
   </description>
 
@@ -24,6 +24,10 @@
     <test.webmvc>spring-boot-starter-webmvc-test</test.webmvc>
     <test.webflux>spring-boot-starter-webflux-test</test.webflux>
     <test.jpa>spring-boot-starter-data-jpa-test</test.jpa>
+    <!-- Boot 4 has a module for Jetty, and none for Undertow. -->
+    <jetty.group>org.springframework.boot</jetty.group>
+    <jetty.artifact>spring-boot-jetty</jetty.artifact>
+    <starter.undertow>spring-boot-starter</starter.undertow>
     <actuator.brings>no.other.group</actuator.brings>
     <lazy>false</lazy>
     <aot>false</aot>
@@ -232,6 +236,51 @@
         </dependency>
       </dependencies>
     </profile>
+    <!-- Every web server, and both of Spring Cloud's gateways. Each test picks its own. -->
+    <profile>
+      <id>servers</id>
+      <properties>
+        <stack>servers</stack>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-web</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-webflux</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>${jetty.group}</groupId>
+          <artifactId>${jetty.artifact}</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>${starter.undertow}</artifactId>
+          <exclusions>
+            <exclusion>
+              <groupId>io.undertow</groupId>
+              <artifactId>undertow-websockets-jsr</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.cloud</groupId>
+          <artifactId>spring-cloud-starter-gateway-server-webflux</artifactId>
+          <version>${gateway.version}</version>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.cloud</groupId>
+          <artifactId>spring-cloud-starter-gateway-server-webmvc</artifactId>
+          <version>${gateway.version}</version>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.httpcomponents.client5</groupId>
+          <artifactId>httpclient5</artifactId>
+        </dependency>
+      </dependencies>
+    </profile>
     <!-- Every library that the starter can work with. -->
     <profile>
       <id>everything</id>
@@ -277,6 +326,18 @@
           <artifactId>spring-rabbit</artifactId>
         </dependency>
         <dependency>
+          <groupId>org.eclipse.jetty</groupId>
+          <artifactId>jetty-server</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.eclipse.jetty</groupId>
+          <artifactId>jetty-client</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.httpcomponents.client5</groupId>
+          <artifactId>httpclient5</artifactId>
+        </dependency>
+        <dependency>
           <groupId>javax.cache</groupId>
           <artifactId>cache-api</artifactId>
         </dependency>
@@ -317,6 +378,9 @@
         <test.webmvc>spring-boot-starter-test</test.webmvc>
         <test.webflux>spring-boot-starter-test</test.webflux>
         <test.jpa>spring-boot-starter-test</test.jpa>
+        <jetty.group>org.eclipse.jetty.ee10</jetty.group>
+        <jetty.artifact>jetty-ee10-webapp</jetty.artifact>
+        <starter.undertow>spring-boot-starter-undertow</starter.undertow>
         <actuator.brings>com.fasterxml.jackson.*</actuator.brings>
       </properties>
     </profile>

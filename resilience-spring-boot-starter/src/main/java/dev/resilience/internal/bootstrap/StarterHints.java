@@ -25,6 +25,9 @@ final class StarterHints implements RuntimeHintsRegistrar {
             org.apache.coyote.AbstractProtocol org.apache.tomcat.util.threads.ThreadPoolExecutor
             org.eclipse.jetty.server.Server org.eclipse.jetty.util.thread.QueuedThreadPool
             org.eclipse.jetty.util.thread.VirtualThreadPool
+            org.eclipse.jetty.ee10.servlet.ServletApiRequest org.eclipse.jetty.ee11.servlet.ServletApiRequest
+            ~boot.tomcat.TomcatWebServerFactory ~boot.web.embedded.tomcat.TomcatServletWebServerFactory
+            ~boot.web.embedded.tomcat.TomcatReactiveWebServerFactory
             ~boot.jetty.JettyWebServer ~boot.web.embedded.jetty.JettyWebServer
             ~boot.tomcat.TomcatWebServer ~boot.web.embedded.tomcat.TomcatWebServer
             ~boot.web.server.context.WebServerInitializedEvent ~boot.web.context.WebServerInitializedEvent
@@ -42,6 +45,7 @@ final class StarterHints implements RuntimeHintsRegistrar {
     /** The private fields of Spring's that the starter reads, by class. */
     private static final Map<String, String> FIELDS = Map.ofEntries(
             Map.entry("io.r2dbc.pool.ConnectionPool", "maxAcquireTime"),
+            Map.entry("org.apache.catalina.core.StandardPipeline", "first"),
             Map.entry("~web.client.DefaultRestClientBuilder", "requestFactory"),
             Map.entry("~web.client.DefaultRestClient", "clientRequestFactory"),
             Map.entry("~http.client.support.HttpAccessor", "requestFactory"),
@@ -52,6 +56,9 @@ final class StarterHints implements RuntimeHintsRegistrar {
             Map.entry("~data.redis.connection.lettuce.LettuceConnectionFactory", "configuration"),
             Map.entry("~http.client.SimpleClientHttpRequest", "connection"),
             Map.entry("~http.client.HttpComponentsClientHttpRequest", "httpRequest"),
+            Map.entry("~http.client.JdkClientHttpRequest", "httpClient"),
+            Map.entry("~http.client.ReactorClientHttpRequest", "httpClient"),
+            Map.entry("~http.client.JettyClientHttpRequest", "request"),
             Map.entry("~boot.reactor.netty.NettyReactiveWebServerFactory", "resourceFactory"),
             Map.entry("~boot.web.embedded.netty.NettyReactiveWebServerFactory", "resourceFactory"));
 

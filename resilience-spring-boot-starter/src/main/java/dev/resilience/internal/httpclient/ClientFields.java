@@ -12,7 +12,7 @@ import org.springframework.web.client.RestClient;
 final class ClientFields {
     private static final String WEB = "org.springframework.web.client.";
     private static final String HTTP = "org.springframework.http.client.";
-    private static final String APACHE_CLIENT = "org.apache.hc.client5.http.classic.HttpClient";
+    static final String APACHE_CLIENT = "org.apache.hc.client5.http.classic.HttpClient";
 
     private final PrivateField<ClientHttpRequestFactory> builderFactory =
             factoryField(WEB + "DefaultRestClientBuilder", "requestFactory", "a RestClient");

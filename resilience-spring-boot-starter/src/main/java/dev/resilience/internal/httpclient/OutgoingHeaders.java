@@ -5,13 +5,18 @@ import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.internal.support.HeaderNames;
 import java.net.URI;
+import java.net.URISyntaxException;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.util.PatternMatchUtils;
 
 /** Writes the time left and the priority into requests for the {@code propagate-to} hosts. */
 public final class OutgoingHeaders {
+    /** The headers that {@link #write} sets. */
+    static final List<String> NAMES = List.of(HeaderNames.TIMEOUT, HeaderNames.PRIORITY);
+
     private static final long MAX_MARGIN_MILLIS = 250;
 
     private final String[] hosts;
@@ -26,6 +31,20 @@ public final class OutgoingHeaders {
                 ? uri.getHost()
                 : uri.getRawAuthority().replaceAll("^.*@|:[0-9]*$", "");
         return host != null && PatternMatchUtils.simpleMatch(hosts, host.toLowerCase(Locale.ROOT));
+    }
+
+    /** Text that is no URL, as a redirect may give, is not covered. */
+    boolean covers(@Nullable String url) {
+        try {
+            return url != null && covers(new URI(url));
+        } catch (URISyntaxException malformed) {
+            return false;
+        }
+    }
+
+    /** HttpHeaders.remove has another signature in Spring 6. */
+    static void erase(HttpHeaders headers) {
+        headers.headerSet().removeIf(header -> HeaderNames.isFromPeer(header.getKey()));
     }
 
     public void write(Call call, HttpHeaders headers) {

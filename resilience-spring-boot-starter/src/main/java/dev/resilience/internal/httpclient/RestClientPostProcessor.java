@@ -5,10 +5,12 @@ import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.DeadlineScope;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.net.URI;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -33,6 +35,7 @@ import org.springframework.web.client.RestTemplate;
 final class RestClientPostProcessor implements BeanPostProcessor {
 
     private final ClientFields fields = new ClientFields();
+    private final Redirects redirects = new Redirects(fields);
     private final Supplier<OutgoingHeaders> propagation;
     private final Supplier<PeerThrottle> throttle;
     private final BooleanSupplier watchesPlainClients;
@@ -125,7 +128,7 @@ final class RestClientPostProcessor implements BeanPostProcessor {
                     wrap(((BufferingClientHttpRequestFactory) factory).getDelegate(), false, deadlines));
         }
         UnaryOperator<ClientHttpRequest> decorate =
-                request -> ReportingRequest.around(deadlines ? throttled(withDeadline(request)) : request);
+                request -> ReportingRequest.around(deadlines ? throttled(withDeadline(request, factory, 0)) : request);
         ClientHttpRequestFactory plain = (uri, method) -> decorate.apply(factory.createRequest(uri, method));
         if (!keepType
                 || NativeDetector.inNativeImage()
@@ -152,16 +155,23 @@ final class RestClientPostProcessor implements BeanPostProcessor {
                 : request;
     }
 
-    private ClientHttpRequest withDeadline(ClientHttpRequest request) {
+    private ClientHttpRequest withDeadline(
+            ClientHttpRequest request, ClientHttpRequestFactory factory, int redirected) {
         Call call = CurrentCall.get();
         if (call == null) {
             return request;
         }
-        if (propagation.get().covers(request.getURI())) {
-            propagation.get().write(call, request.getHeaders());
-        }
         DeadlineScope deadline = call.deadline();
-        return deadline == null ? request : new TimedRequest(request, deadline, fields);
+        ClientHttpRequest timed = deadline == null ? request : new TimedRequest(request, deadline, fields);
+        OutgoingHeaders ours = propagation.get();
+        if ((deadline == null && call.priority() == null) || !ours.covers(request.getURI())) {
+            return timed;
+        }
+        ours.write(call, request.getHeaders());
+        Predicate<URI> followed = redirects.confine(request, ours);
+        ClientHttpRequestFactory next =
+                (uri, method) -> withDeadline(factory.createRequest(uri, method), factory, redirected + 1);
+        return followed == null ? timed : new RedirectedRequest(timed, followed, next, redirected);
     }
 
     /** Marks a factory that needs no more wrapping. It is public for subclasses that are made in other packages. */

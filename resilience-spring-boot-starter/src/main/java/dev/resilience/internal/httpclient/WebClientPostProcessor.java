@@ -4,8 +4,10 @@ import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.DeadlineScope;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.http.client.reactive.ClientHttpRequest;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
@@ -53,17 +55,27 @@ final class WebClientPostProcessor implements BeanPostProcessor, ExchangeFilterF
         return reporting.filter(request, reported -> throttling.filter(reported, sent -> beforeDeadline(sent, next)));
     }
 
+    private ClientRequest withOurHeaders(ClientRequest request, Call call) {
+        OutgoingHeaders ours = propagation.get();
+        Consumer<ClientHttpRequest> given = request.httpRequest();
+        return ClientRequest.from(request)
+                .headers(headers -> ours.write(call, headers))
+                .httpRequest(hop -> {
+                    if (given != null) {
+                        given.accept(hop);
+                    }
+                    Redirects.confine(hop.getNativeRequest(), hop.getHeaders(), ours);
+                })
+                .build();
+    }
+
     private Mono<ClientResponse> beforeDeadline(ClientRequest request, ExchangeFunction next) {
         return Mono.deferContextual(context -> {
             Call call = context.getOrDefault(Call.class, CurrentCall.get());
             if (call == null) {
                 return next.exchange(request);
             }
-            ClientRequest sent = propagation.get().covers(request.url())
-                    ? ClientRequest.from(request)
-                            .headers(headers -> propagation.get().write(call, headers))
-                            .build()
-                    : request;
+            ClientRequest sent = propagation.get().covers(request.url()) ? withOurHeaders(request, call) : request;
             DeadlineScope deadline = call.deadline();
             if (deadline == null) {
                 return next.exchange(sent);

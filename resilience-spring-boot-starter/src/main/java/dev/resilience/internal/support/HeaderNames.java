@@ -24,4 +24,9 @@ public final class HeaderNames {
     public static final String RAN_OUT = "Resilience-Ran-Out-Ms";
 
     private HeaderNames() {}
+
+    /** Whether this is one of the request headers that only a trusted peer may write. */
+    public static boolean isFromPeer(String name) {
+        return name.equalsIgnoreCase(TIMEOUT) || name.equalsIgnoreCase(PRIORITY) || name.equalsIgnoreCase(TENANT);
+    }
 }
