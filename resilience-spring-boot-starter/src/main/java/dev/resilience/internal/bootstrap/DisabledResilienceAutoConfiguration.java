@@ -11,22 +11,57 @@ import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.GuardKind;
 import dev.resilience.core.spi.Host;
 import dev.resilience.core.spi.settings.SettingValue;
+import dev.resilience.internal.http.gateway.DisabledGatewayConfiguration;
+import dev.resilience.web.Canaries;
+import dev.resilience.web.LoudestCallers;
 import java.util.List;
 import java.util.Map;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 
 /**
- * With {@code resilience.enabled=false}, code that injects {@link Resilience} still runs, with no guards. The main
+ * With {@code resilience.enabled=false}, code that injects the starter's beans still runs, with no guards. The main
  * auto-configuration is named as text because it imports this package, and a class reference would form a cycle.
  */
 @AutoConfiguration(afterName = "dev.resilience.autoconfigure.ResilienceAutoConfiguration")
-@ConditionalOnMissingBean(Resilience.class)
+@ConditionalOnMissingBean(Engine.class)
+@Import(DisabledGatewayConfiguration.class)
 public final class DisabledResilienceAutoConfiguration {
     @Bean
+    @ConditionalOnMissingBean
     Resilience resilience() {
         return new Unguarded();
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    TimeSource resilienceTimeSource() {
+        return TimeSource.system();
+    }
+
+    /** Nothing is counted in it. */
+    @Bean
+    @ConditionalOnMissingBean
+    LoudestCallers resilienceLoudestCallers() {
+        return new LoudestCallers(TimeSource.system());
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    Canaries resilienceCanaries() {
+        return new Canaries() {
+            @Override
+            public boolean includes(String canary) {
+                return false;
+            }
+
+            @Override
+            public boolean includes(String canary, Map<String, Object> attributes) {
+                return false;
+            }
+        };
     }
 
     private static final class Unguarded implements Resilience {

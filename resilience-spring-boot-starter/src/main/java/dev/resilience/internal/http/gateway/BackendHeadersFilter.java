@@ -8,10 +8,7 @@ import dev.resilience.internal.http.TenantSource;
 import dev.resilience.internal.httpclient.OutgoingHeaders;
 import dev.resilience.internal.support.HeaderNames;
 import java.net.URI;
-import java.util.Collections;
 import java.util.Objects;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
@@ -40,18 +37,11 @@ final class BackendHeadersFilter implements HttpHeadersFilter, Ordered {
     public HttpHeaders filter(HttpHeaders input, ServerWebExchange exchange) {
         RequestState state = exchange.getRequiredAttribute(RequestState.ATTRIBUTE);
         String tenant = state.tenant();
-        Set<String> dropped = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-        Collections.addAll(dropped, HeaderNames.TIMEOUT, HeaderNames.PRIORITY, HeaderNames.TENANT);
-        if (source != null && source.header() && !Objects.equals(tenant, input.getFirst(source.name()))) {
-            dropped.add(source.name());
-        }
-        // HttpHeaders.remove has another signature in Spring 6.
-        HttpHeaders headers = new HttpHeaders();
-        input.forEach((name, values) -> {
-            if (!dropped.contains(name)) {
-                values.forEach(value -> headers.add(name, value));
-            }
-        });
+        HttpHeaders headers = withoutOurs(
+                input,
+                source != null && source.header() && !Objects.equals(tenant, input.getFirst(source.name()))
+                        ? source.name()
+                        : null);
         URI target = exchange.getAttribute(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR);
         if (target != null && propagation.covers(target)) {
             headers.set(HeaderNames.FORWARDED_FOR, state.client());
@@ -63,6 +53,17 @@ final class BackendHeadersFilter implements HttpHeadersFilter, Ordered {
             }
         }
         exchange.getAttributes().put(SENT, headers);
+        return headers;
+    }
+
+    /** Copies all headers but ours and the one named. HttpHeaders.remove has another signature in Spring 6. */
+    static HttpHeaders withoutOurs(HttpHeaders input, @Nullable String tenantHeader) {
+        HttpHeaders headers = new HttpHeaders();
+        input.forEach((name, values) -> {
+            if (!HeaderNames.isFromPeer(name) && !name.equalsIgnoreCase(tenantHeader)) {
+                values.forEach(value -> headers.add(name, value));
+            }
+        });
         return headers;
     }
 

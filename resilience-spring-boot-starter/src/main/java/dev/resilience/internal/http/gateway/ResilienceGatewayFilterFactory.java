@@ -38,6 +38,8 @@ import reactor.netty.Connection;
 /** The route filter {@code Resilience=<name>, forward:/<fallback>}, which applies every guard of that name. */
 public final class ResilienceGatewayFilterFactory
         extends AbstractGatewayFilterFactory<ResilienceGatewayFilterFactory.Config> {
+    static final List<String> ARGUMENTS = List.of("name", "fallback");
+
     private static final String FORWARD = "forward:";
 
     /** The filter's arguments, as the gateway binds them. */
@@ -73,7 +75,7 @@ public final class ResilienceGatewayFilterFactory
 
     @Override
     public List<String> shortcutFieldOrder() {
-        return List.of("name", "fallback");
+        return ARGUMENTS;
     }
 
     @Override
