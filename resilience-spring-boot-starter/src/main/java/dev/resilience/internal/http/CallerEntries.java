@@ -71,7 +71,7 @@ final class CallerEntries {
 
     /** Converts full-width characters to ASCII in the kind and its colon, and in the whole of an address. */
     private static String withPlainPrefix(String entry) {
-        String folded = Text.fold(entry);
+        String folded = Text.fold(entry).strip();
         Matcher colon = COLON.matcher(entry);
         return !colon.find() || !KIND.matcher(folded).matches() || folded.matches("(?is)ip\\s*:.*")
                 ? folded

@@ -53,7 +53,8 @@ public record PathPatterns(List<String> all) {
         try {
             return PathPatternParser.defaultInstance.parse(full).getPatternString();
         } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException(e.getMessage() + ". Write a pattern such as /api/orders/**.", e);
+            throw new IllegalArgumentException(
+                    Text.excerpt(String.valueOf(e.getMessage())) + ". Write a pattern such as /api/orders/**.", e);
         }
     }
 
