@@ -105,7 +105,10 @@ class ArchitectureTest {
             org.springframework.transaction.. | transaction
             java.sql.. | jdbc sql failures
             org.springframework.jdbc.. | jdbc
-            jakarta.servlet.. | http.servlet security actuator console
+            org.apache.catalina.. | http.server
+            org.apache.hc.. | httpclient
+            org.eclipse.jetty.. | http.server httpclient
+            jakarta.servlet.. | http.server http.servlet security actuator console
             org.springframework.data.. | redis
             io.lettuce.. | redis
             io.micrometer.tracing.. | observe
@@ -113,7 +116,7 @@ class ArchitectureTest {
             org.springframework.web.server.. | http.gateway http.webflux security actuator console
             org.springframework.web.. | http.. httpclient failures security actuator console
             org.springframework.cloud.. | http.gateway
-            reactor.. | http.gateway http.webflux httpclient context security overload r2dbc cache actuator console
+            reactor.. | http.gateway http.server http.webflux httpclient context security overload r2dbc cache actuator console
             io.r2dbc.. | r2dbc failures
             com.baomidou.. | jdbc
             com.zaxxer.. | jdbc

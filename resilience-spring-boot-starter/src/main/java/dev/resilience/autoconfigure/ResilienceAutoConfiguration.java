@@ -8,6 +8,7 @@ import dev.resilience.internal.console.ConsoleConfiguration;
 import dev.resilience.internal.context.ContextConfiguration;
 import dev.resilience.internal.http.HttpConfiguration;
 import dev.resilience.internal.http.gateway.GatewayConfiguration;
+import dev.resilience.internal.http.server.TomcatConfiguration;
 import dev.resilience.internal.http.servlet.ServletConfiguration;
 import dev.resilience.internal.http.webflux.WebFluxConfiguration;
 import dev.resilience.internal.httpclient.HttpClientConfiguration;
@@ -42,6 +43,7 @@ import org.springframework.context.annotation.Import;
     ContextConfiguration.class,
     HttpClientConfiguration.class,
     ObserveConfiguration.class,
+    TomcatConfiguration.class,
     ServletConfiguration.class,
     WebFluxConfiguration.class,
     EngineConfiguration.class

@@ -72,10 +72,25 @@ public final class CallerList implements Iterable<String> {
 
     boolean contains(RequestState request) {
         return !entries.all().isEmpty()
-                && (ranges.contains(request.address.parsed())
+                && (ranges.contains(request.sender.address().parsed())
                         || users.contains(request.user())
                         || tenants.contains(request.tenant())
                         || headersAndCookies.stream().anyMatch(entry -> entry.test(request)));
+    }
+
+    /**
+     * As {@link #contains}, for the deny list. A machine that is only presumed to be a proxy may be the client itself,
+     * and must not escape by naming another. The nearest is usually the ingress, so a mere range does not bar that one.
+     */
+    boolean bars(RequestState request) {
+        List<ClientAddresses.Address> presumed = request.sender.presumedProxies();
+        for (int i = 0; i < presumed.size(); i++) {
+            IPAddress machine = presumed.get(i).parsed();
+            if (i == 0 ? ranges.names(machine) : ranges.contains(machine)) {
+                return true;
+            }
+        }
+        return contains(request);
     }
 
     /**

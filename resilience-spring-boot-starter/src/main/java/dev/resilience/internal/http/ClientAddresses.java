@@ -1,6 +1,8 @@
 package dev.resilience.internal.http;
 
 import inet.ipaddr.IPAddress;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -10,25 +12,45 @@ import org.jspecify.annotations.Nullable;
 final class ClientAddresses {
     private static final int MAX_HOPS = 32;
     private static final int MAX_LENGTH = 80;
-    private static final Pattern WITH_PORT = Pattern.compile("\\[(.*)](?::\\d+)?|([\\d.]+):\\d+");
+
+    /** RFC 7239 lets a proxy hide the port behind a name. */
+    private static final Pattern WITH_PORT = Pattern.compile("\\[(.*)](?::[\\w.-]+)?|([\\d.]+\\.\\d+):[\\w.-]+");
+
+    /** The addresses that Tomcat takes for proxies by default. */
+    private static final String PRIVATE = "10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16, 169.254.0.0/16, 100.64.0.0/10,"
+            + " 127.0.0.0/8, ::1, fc00::/7, fe80::/10";
 
     /** The key is what limits count by: an IPv4 address, the /64 of an IPv6 one, or "unknown" for other text. */
     record Address(String text, @Nullable IPAddress parsed, String key, boolean proxy, boolean peer) {}
 
-    static final Address UNKNOWN = new Address("", null, "unknown", false, false);
+    private static final Address UNKNOWN = new Address("", null, "unknown", false, false);
+
+    /**
+     * Who sent a request.
+     *
+     * @param presumedProxies the machines between the client and us, nearest first, if no list says that they are proxies
+     * @param fromPeer whether it may state a deadline, a priority and a tenant
+     * @param headerIgnored whether the connection named a client, and was not believed
+     */
+    record Client(Address address, List<Address> presumedProxies, boolean fromPeer, boolean headerIgnored) {
+        static final Client UNKNOWN = new Client(ClientAddresses.UNKNOWN, List.of(), false, false);
+    }
 
     /** Entries are immutable, so a race only costs a second parse. */
     private final @Nullable Address[] cache = new Address[4096];
 
+    private final boolean listed;
     private final IpRanges proxies;
     private final IpRanges peers;
 
-    ClientAddresses(IpRanges proxies, IpRanges peers) {
-        this.proxies = proxies;
+    /** With no listed proxies, private addresses are presumed to be proxies if {@code behindProxy} says there are some. */
+    ClientAddresses(IpRanges proxies, IpRanges peers, boolean behindProxy) {
+        listed = !proxies.isEmpty();
+        this.proxies = !listed && behindProxy ? IpRanges.valueOf(PRIVATE) : proxies;
         this.peers = peers;
     }
 
-    Address of(@Nullable String text) {
+    private Address of(@Nullable String text) {
         if (text == null || text.length() > MAX_LENGTH) {
             return UNKNOWN;
         }
@@ -53,17 +75,30 @@ final class ClientAddresses {
     }
 
     /**
-     * Reads X-Forwarded-For from right to left. Each proxy appends the address that it saw, so the first address that
-     * is not a trusted proxy is the client, and anything to its left may be forged.
+     * Reads the forwarded header from right to left. Each proxy appends the address that it saw, so the first address
+     * that is not a trusted proxy is the client, and anything to its left may be forged.
      */
-    Address client(Address connection, RequestState request) {
+    Client client(Origin origin) {
+        Address connection = of(origin.peer());
         Address client = connection;
-        String chain = client.proxy ? request.forwardedFor() : "";
-        for (int end = chain.length(), hops = 0; client.proxy && end > 0 && hops < MAX_HOPS; hops++) {
-            int comma = chain.lastIndexOf(',', end - 1);
-            client = of(chain.substring(comma + 1, end).strip());
-            end = comma;
+        List<Address> passed = new ArrayList<>();
+        ForwardedChain chain = new ForwardedChain(origin.forwarded());
+        while (client.proxy && chain.hasNext() && passed.size() < MAX_HOPS) {
+            passed.add(client);
+            client = of(chain.next());
         }
-        return client;
+        if (!listed && origin.vouched() != null) {
+            Address vouched = of(origin.vouched());
+            if (!vouched.text.equals(client.text)) {
+                passed = vouched.text.equals(connection.text) ? List.of() : List.of(connection);
+                client = vouched;
+            }
+        }
+        boolean headerIgnored = passed.isEmpty() && !origin.forwarded().isEmpty();
+        if (listed || passed.isEmpty()) {
+            return new Client(client, List.of(), connection.peer, headerIgnored);
+        }
+        // A range of peers often holds the ingress too, which passes on what clients write.
+        return new Client(client, passed, client.peer && passed.stream().allMatch(Address::peer), false);
     }
 }

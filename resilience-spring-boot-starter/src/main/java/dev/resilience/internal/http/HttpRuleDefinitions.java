@@ -45,6 +45,7 @@ final class HttpRuleDefinitions {
     private final Map<String, String> wantedLimits = new LinkedHashMap<>();
     private final boolean tenantNeedsLogin;
     private volatile boolean limitsByTenant;
+    private volatile boolean guardsByAddress;
     private final WebEnvironment environment;
     private final CallerChecks checks;
 
@@ -140,6 +141,9 @@ final class HttpRuleDefinitions {
 
     /** To be called once the guards are defined. */
     void bindLimits() {
+        guardsByAddress = engine.guards()
+                .map(guard -> guard.settings().per())
+                .anyMatch(per -> per != null && (per.source() == Per.Source.IP || per.source() == Per.Source.USER));
         wantedLimits.forEach((name, where) -> {
             try {
                 NamedGuard<?> limit =
@@ -217,17 +221,20 @@ final class HttpRuleDefinitions {
                 || canaries.values().stream().anyMatch(Canary::needsTenant);
     }
 
+    /** Whether any guard or list tells callers apart by their address. A guard per user does so for anonymous ones. */
+    boolean judgesByAddress() {
+        HttpSettings settings = http.settings();
+        return guardsByAddress
+                || settings.deny().namesAddresses()
+                || settings.allow().namesAddresses();
+    }
+
     /** Whether anything would go wrong if a client could choose its address. */
     boolean dependsOnAddresses() {
         HttpSettings settings = http.settings();
-        return !settings.trustedProxies().isEmpty()
-                || !settings.trustedPeers().isEmpty()
-                || settings.deny().namesAddresses()
-                || settings.allow().namesAddresses()
-                || engine.guards()
-                        .map(guard -> guard.settings().per())
-                        .anyMatch(per ->
-                                per != null && (per.source() == Per.Source.IP || per.source() == Per.Source.USER));
+        return judgesByAddress()
+                || !settings.trustedProxies().isEmpty()
+                || !settings.trustedPeers().isEmpty();
     }
 
     private void attempt(String key, Map<String, SettingValue> stated, Runnable step) {

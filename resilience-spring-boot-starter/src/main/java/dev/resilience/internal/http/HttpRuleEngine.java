@@ -48,7 +48,9 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
     private final GuardCompiler compiler;
     private final WebEnvironment environment;
     private final OperatorLockoutCheck lockoutCheck;
+    private final String forwardedHeader;
     private final ClientAddresses addresses;
+    private final UntrustedProxyWarning untrustedProxy;
     private final LoudestCallers loudest;
     private final @Nullable TenantSource tenantSource;
     private final CallerLookup lookup;
@@ -73,10 +75,13 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
                 new HttpRuleDefinitions(tree, compiler, lockoutCheck, environment, HttpProperties.hasResolver(context));
         HttpSettings settings = definitions.http.settings();
         tenantSource = settings.tenant();
-        addresses = new ClientAddresses(environment.proxies(settings.trustedProxies()), settings.trustedPeers());
+        ForwardedHeaders forwarded = ForwardedHeaders.of(context.getEnvironment());
+        forwardedHeader = forwarded.name();
+        addresses = new ClientAddresses(settings.trustedProxies(), settings.trustedPeers(), forwarded.byServer());
+        untrustedProxy = new UntrustedProxyWarning(definitions, forwardedHeader);
         // Filters are made before the application's beans, so those are looked up later.
         matcher = SingletonSupplier.of(() -> new RuleMatcher(definitions, environment))::obtain;
-        routes = SingletonSupplier.of(() -> new KnownRoutes(environment.parser(), environment.servletPath()))::obtain;
+        routes = SingletonSupplier.of(() -> new KnownRoutes(environment.parser()))::obtain;
         overload = compiler.engine().overload();
     }
 
@@ -94,12 +99,20 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
         var unusedMatcher = matcher.get();
     }
 
-    /** Determines everything that needs no authentication. Returns false for a caller on the deny list. */
-    public boolean arrive(RequestState request, String method, PathContainer path) {
+    /** Determines everything that needs no authentication. Returns the reply if the request must not go on. */
+    public ProblemResponses.@Nullable Problem arrive(RequestState request, String method, PathContainer path) {
         request.arrivedAt = definitions.engine.time().nanos();
-        ClientAddresses.Address connection = addresses.of(request.peer());
-        request.address = addresses.client(connection, request);
+        request.sender = addresses.client(request.origin(forwardedHeader));
+        if (request.sender.headerIgnored()) {
+            untrustedProxy.headerIgnored(request);
+        }
         RuleMatcher.Match match = matcher.get().find(method, path, null);
+        boolean ambiguous = false;
+        if (mayLeaveSpring(request) && !(match.actuator() && environment.servesActuator(request, path))) {
+            List<PathContainer> paths = List.of(path, request.routedPath());
+            ambiguous = !definitions.rules.isEmpty() && paths.stream().anyMatch(PathReadings::climbs);
+            match = matcher.get().findForAnyReading(method, paths, null);
+        }
         request.match = match;
         if (match.actuator()) {
             lockoutCheck.arrive(request, method, path);
@@ -107,11 +120,16 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
             request.method = method;
             request.expectedRoute = routes.get().find(method, path);
         }
-        if (connection.peer()) {
+        if (request.sender.fromPeer()) {
             readTrustedHeaders(request, match);
         }
         countRequest(request, request.ip(), request.statedTenant);
-        return admits(request);
+        return !admits(request) ? ProblemResponses.DENIED : ambiguous ? ProblemResponses.AMBIGUOUS_PATH : null;
+    }
+
+    /** Whether the path may be read by a gateway's back end or by another servlet. */
+    private boolean mayLeaveSpring(RequestState request) {
+        return environment.isGateway() || request.isForOtherServlet();
     }
 
     /** An invalid value is ignored, as it would be in a request from an untrusted peer. */
@@ -140,7 +158,7 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
     private boolean admits(RequestState request) {
         HttpSettings settings = definitions.http.settings();
         request.exempt = settings.allow().contains(request);
-        request.denied = settings.deny().contains(request);
+        request.denied = settings.deny().bars(request);
         return !request.denied;
     }
 
@@ -162,7 +180,9 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
 
     /** A filter has changed the method or the path, so the rules for those apply too, from {@link #callAfterLogin} on. */
     public void rewritten(RequestState request, String method, PathContainer path) {
-        request.match = matcher.get().find(method, path, request.match);
+        request.match = mayLeaveSpring(request)
+                ? matcher.get().findForAnyReading(method, List.of(path), request.match)
+                : matcher.get().find(method, path, request.match);
     }
 
     public boolean isForActuator(RequestState request) {

@@ -5,8 +5,10 @@ import inet.ipaddr.IPAddress;
 import inet.ipaddr.IPAddressString;
 import inet.ipaddr.IPAddressStringParameters;
 import inet.ipaddr.format.util.DualIPv4v6Tries;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -26,10 +28,12 @@ public final class IpRanges implements Iterable<IPAddress> {
             .toParams();
 
     private final List<IPAddress> ranges;
+    private final Set<IPAddress> exact;
     private final DualIPv4v6Tries tries = new DualIPv4v6Tries();
 
     IpRanges(List<IPAddress> ranges) {
         this.ranges = ranges;
+        exact = new HashSet<>(ranges);
         ranges.forEach(tries::add);
     }
 
@@ -67,6 +71,11 @@ public final class IpRanges implements Iterable<IPAddress> {
 
     boolean contains(@Nullable IPAddress address) {
         return address != null && !ranges.isEmpty() && tries.elementContains(address);
+    }
+
+    /** Whether this address is an entry by itself, and not only part of a range. */
+    boolean names(@Nullable IPAddress address) {
+        return !exact.isEmpty() && exact.contains(address);
     }
 
     public boolean isEmpty() {

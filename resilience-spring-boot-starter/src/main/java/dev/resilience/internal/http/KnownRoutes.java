@@ -17,7 +17,7 @@ final class KnownRoutes {
     /** For each HTTP method. Further routes share one gate. */
     private static final int MAX_ROUTES = 2000;
 
-    /** A handler's pattern, and the same as it applies to a path within the application. */
+    /** A handler's pattern, as text and parsed. */
     record Route(String method, String pattern, PathPattern parsed) {}
 
     private record Table(List<Route> routes, PathIndex index) {}
@@ -28,11 +28,9 @@ final class KnownRoutes {
     private final Map<String, Set<String>> seen = new ConcurrentHashMap<>();
 
     private final PathPatternParser parser;
-    private final String prefix;
 
-    KnownRoutes(PathPatternParser parser, String servletPath) {
+    KnownRoutes(PathPatternParser parser) {
         this.parser = parser;
-        this.prefix = servletPath;
     }
 
     /** The most specific known route for this request. A route that has not been seen may be more specific still. */
@@ -52,8 +50,7 @@ final class KnownRoutes {
             return;
         }
         try {
-            Route route =
-                    new Route(method, pattern, parser.parse(prefix + (pattern.startsWith("/") ? "" : "/") + pattern));
+            Route route = new Route(method, pattern, parser.parse(parser.initFullPathPattern(pattern)));
             byMethod.compute(method, (key, table) -> with(table == null ? List.of() : table.routes, route));
         } catch (PatternParseException onlyForAntMatcher) {
             // Its requests stay with those that have no route.

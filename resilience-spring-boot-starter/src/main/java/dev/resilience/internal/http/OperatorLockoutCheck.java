@@ -42,8 +42,7 @@ final class OperatorLockoutCheck {
         Stream.concat(
                         Stream.ofNullable(CurrentCall.request() instanceof RequestState own ? own : null),
                         posting.stream())
-                .filter(request ->
-                        String.valueOf(request.handlerPattern()).endsWith(endpoint) && deny.contains(request))
+                .filter(request -> String.valueOf(request.handlerPattern()).endsWith(endpoint) && deny.bars(request))
                 .findAny()
                 .ifPresent(request -> {
                     throw new IllegalArgumentException("http.deny would lock you out of the actuator, so that you could"

@@ -52,6 +52,13 @@ public final class ProblemResponses {
             "{\"title\":\"Gateway Timeout\",\"status\":504,\"detail\":\"The outcome is unknown: the request may or may"
                     + " not have taken effect\",\"reason\":\"outcome-unknown\"}");
 
+    /** The reply to a request whose path no rule can judge. */
+    static final Problem AMBIGUOUS_PATH = new Problem(
+            true,
+            400,
+            HEADERS,
+            "{\"title\":\"Bad Request\",\"status\":400,\"detail\":\"The path has a .. segment\",\"reason\":\"ambiguous-path\"}");
+
     private final Map<Reason, Integer> statuses = new EnumMap<>(Reason.class);
 
     public ProblemResponses(HttpSettings settings) {

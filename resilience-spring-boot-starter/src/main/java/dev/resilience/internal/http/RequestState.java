@@ -17,6 +17,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpRequest;
+import org.springframework.http.server.PathContainer;
 
 /** One request, from its first dispatch to its end. Each web stack supplies the parts that only it can read. */
 public abstract class RequestState extends Request implements Quota.Observer {
@@ -34,7 +35,7 @@ public abstract class RequestState extends Request implements Quota.Observer {
     }
 
     // These are written on the request's way in, before any other thread can learn of it.
-    ClientAddresses.Address address = ClientAddresses.UNKNOWN;
+    ClientAddresses.Client sender = ClientAddresses.Client.UNKNOWN;
     RuleMatcher.@Nullable Match match;
     KnownRoutes.@Nullable Route expectedRoute;
     OverloadControl.@Nullable Admission gate;
@@ -78,11 +79,16 @@ public abstract class RequestState extends Request implements Quota.Observer {
         return (RequestState) Objects.requireNonNull(call.target());
     }
 
-    /** The address at the other end of the connection, or the one that the container took from a trusted proxy. */
-    protected abstract @Nullable String peer();
+    /** Where the request came from. {@code header} is the one in which proxies name their clients. */
+    protected abstract Origin origin(String header);
 
-    /** Every X-Forwarded-For line, joined by commas. */
-    protected abstract String forwardedFor();
+    /** The path that the server or a gateway routes by. It has prefixes that a controller's pattern leaves out. */
+    protected abstract PathContainer routedPath();
+
+    /** Whether the request is for a servlet other than Spring MVC's. */
+    protected boolean isForOtherServlet() {
+        return false;
+    }
 
     protected abstract @Nullable String cookie(String name);
 
@@ -113,7 +119,7 @@ public abstract class RequestState extends Request implements Quota.Observer {
 
     @Override
     public final String ip() {
-        return address.key();
+        return sender.address().key();
     }
 
     @Override
@@ -176,8 +182,8 @@ public abstract class RequestState extends Request implements Quota.Observer {
 
     /** The client's whole address, where {@link #ip} may be only its /64. */
     public final String client() {
-        IPAddress parsed = address.parsed();
-        return parsed == null ? address.key() : parsed.toCanonicalString();
+        IPAddress parsed = sender.address().parsed();
+        return parsed == null ? ip() : parsed.toCanonicalString();
     }
 
     /** Sets the headers of a degraded reply: the list of degraded features, and no caching. */

@@ -14,6 +14,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -63,6 +64,7 @@ final class RuleMatcher {
     private final HttpRuleDefinitions definitions;
     private final List<Entry> entries = new ArrayList<>();
     private final PathIndex index;
+    private final BitSet ofActuator = new BitSet();
     private final BitSet forAllMethods;
     private final Map<String, BitSet> forMethod = new HashMap<>();
     private final Map<BitSet, Match> compiled = new ConcurrentHashMap<>();
@@ -72,8 +74,10 @@ final class RuleMatcher {
         this.definitions = definitions;
         actuatorPaths = environment.actuatorPaths();
         PathPatternParser parser = environment.parser();
+        // Many back ends ignore case.
+        PathPatternParser forRules = environment.isGateway() ? ignoringCase() : parser;
         BiConsumer<PathPatterns, Object> add =
-                (paths, source) -> paths.all().forEach(path -> entries.add(new Entry(parser.parse(path), source)));
+                (paths, source) -> paths.all().forEach(path -> entries.add(new Entry(forRules.parse(path), source)));
         // Of two rules with the same path, the one that names its methods is more specific.
         definitions.rules.stream()
                 .sorted(Comparator.comparing(
@@ -93,9 +97,18 @@ final class RuleMatcher {
             entries.add(new Entry(parser.parse(health + "/**"), ActuatorPath.PROBE));
         }
         entries.sort(Comparator.comparing(Entry::pattern));
-        index = new PathIndex(entries.stream().map(Entry::pattern).toList(), parser.isCaseSensitive());
+        index = new PathIndex(entries.stream().map(Entry::pattern).toList(), forRules.isCaseSensitive());
+        for (int i = 0; i < entries.size(); i++) {
+            ofActuator.set(i, entries.get(i).source instanceof ActuatorPath);
+        }
         forAllMethods = covering("");
         RuleSettings.METHODS.forEach(method -> forMethod.put(method, covering(method)));
+    }
+
+    private static PathPatternParser ignoringCase() {
+        PathPatternParser parser = new PathPatternParser();
+        parser.setCaseSensitive(false);
+        return parser;
     }
 
     private BitSet covering(String method) {
@@ -113,7 +126,20 @@ final class RuleMatcher {
      * If {@code first} is given, the request was admitted with that match and then rewritten. The rules of both apply.
      */
     Match find(String method, PathContainer path, @Nullable Match first) {
-        BitSet matches = index.matches(path);
+        return matchOf(method, index.matches(path), first);
+    }
+
+    /** As {@link #find}, for a request that leaves Spring. It meets the rules of all that it may be taken for. */
+    Match findForAnyReading(String method, List<PathContainer> paths, @Nullable Match first) {
+        BitSet matches = new BitSet();
+        for (PathContainer path : paths) {
+            PathReadings.of(path).forEach(reading -> matches.or(index.matches(reading)));
+        }
+        matches.andNot(ofActuator);
+        return matchOf(method.toUpperCase(Locale.ROOT), matches, first);
+    }
+
+    private Match matchOf(String method, BitSet matches, @Nullable Match first) {
         matches.and(forMethod.getOrDefault(method, forAllMethods));
         BitSet key = matches;
         if (first != null) {

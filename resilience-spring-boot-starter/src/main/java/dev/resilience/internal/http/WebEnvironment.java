@@ -6,16 +6,20 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.springframework.boot.ApplicationArguments;
 import org.springframework.boot.actuate.autoconfigure.web.server.ManagementPortType;
 import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
-import org.springframework.boot.cloud.CloudPlatform;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.env.Environment;
+import org.springframework.http.server.PathContainer;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.util.pattern.PathPattern;
 import org.springframework.web.util.pattern.PathPatternParser;
 
 /**
@@ -25,12 +29,12 @@ import org.springframework.web.util.pattern.PathPatternParser;
 public final class WebEnvironment {
     private static final String HEALTH_GROUPS = "management.endpoint.health.group";
     private static final String ON_SERVER = "server:";
-    private static final String STRATEGY = "server.forward-headers-strategy";
     private static final String MATCHING = "spring.mvc.pathmatch.matching-strategy";
-
-    /** The addresses that Tomcat treats as proxies under the native strategy. */
-    private static final String PRIVATE = "10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16, 169.254.0.0/16, 100.64.0.0/10,"
-            + " 127.0.0.0/8, ::1, fc00::/7, fe80::/10";
+    private static final String UNDERTOW =
+            "org.springframework.boot.web.embedded.undertow.ConfigurableUndertowWebServerFactory";
+    private static final List<String> GATEWAYS = List.of(
+            "org.springframework.cloud.gateway.handler.RoutePredicateHandlerMapping",
+            "org.springframework.cloud.gateway.server.mvc.handler.ProxyExchange");
 
     /** How a web stack reads the patterns of its controllers. */
     @FunctionalInterface
@@ -38,9 +42,16 @@ public final class WebEnvironment {
         PathPatternParser parser();
     }
 
+    /** The patterns of the controllers and endpoints on the port that a request came to. */
+    @FunctionalInterface
+    public interface Handlers {
+        Stream<PathPattern> patterns(RequestState request);
+    }
+
     private final SettingsTree tree;
     private final ApplicationContext context;
     private final Environment environment;
+    private final Supplier<Boolean> gateway;
     final boolean reactive;
     final boolean web;
 
@@ -51,6 +62,28 @@ public final class WebEnvironment {
         // Boot 3.5 and 4 keep the reactive context's type in different packages.
         reactive = context.containsBean("resilienceRequestWebFilter");
         web = reactive || context.containsBean("resilienceRequestFilter");
+        gateway = SingletonSupplier.of(() -> GATEWAYS.stream().anyMatch(this::hasBean))::obtain;
+    }
+
+    private boolean hasBean(String type) {
+        ClassLoader classes = context.getClassLoader();
+        return ClassUtils.isPresent(type, classes)
+                && context.getBeanNamesForType(ClassUtils.resolveClassName(type, classes), true, false).length > 0;
+    }
+
+    boolean isGateway() {
+        return gateway.get();
+    }
+
+    /**
+     * Whether a request for one of the actuator's paths is answered here. A gateway passes on those that it has no
+     * handler for, and another servlet has the endpoints only where there is no Spring MVC, as under Jersey.
+     */
+    boolean servesActuator(RequestState request, PathContainer path) {
+        if (request.isForOtherServlet()) {
+            return !context.containsBean("dispatcherServlet");
+        }
+        return context.getBean(Handlers.class).patterns(request).anyMatch(pattern -> pattern.matches(path));
     }
 
     /**
@@ -61,23 +94,15 @@ public final class WebEnvironment {
         return !web && context.getBeanNamesForType(ApplicationArguments.class, false, false).length > 0;
     }
 
-    private String strategy() {
-        CloudPlatform platform = CloudPlatform.getActive(environment);
-        return environment
-                .getProperty(STRATEGY, platform != null && platform.isUsingForwardHeaders() ? "native" : "none")
-                .strip();
-    }
-
-    /** Under the native strategy Netty trusts any forwarded header, so we trust only the proxies that Tomcat would. */
-    IpRanges proxies(IpRanges stated) {
-        return stated.isEmpty() && reactive && Names.same(strategy(), "native") ? IpRanges.valueOf(PRIVATE) : stated;
-    }
-
     void check(HttpRuleDefinitions definitions) {
-        if (reactive && Names.same(strategy(), "framework") && definitions.dependsOnAddresses()) {
-            tree.report(List.of(STRATEGY + " is framework. Under WebFlux that replaces the peer's address with one that"
-                    + " the client writes, and limits or lists here depend on addresses. Set it to native, and list your"
-                    + " proxies in resilience.http.trusted-proxies."));
+        ForwardedHeaders forwarded = ForwardedHeaders.of(environment);
+        if ((forwarded.byServer() || (reactive && forwarded.bySpring()))
+                && hasBean(UNDERTOW)
+                && definitions.dependsOnAddresses()) {
+            tree.report(List.of("On Undertow, forwarded headers replace the peer's address with one that the client"
+                    + " writes, and limits or lists here depend on addresses. Set " + ForwardedHeaders.OLD_STRATEGY
+                    + " to " + (reactive ? "none" : "framework") + ", and list your proxies in"
+                    + " resilience.http.trusted-proxies."));
         }
         if (!reactive
                 && !definitions.rules.isEmpty()
@@ -101,13 +126,6 @@ public final class WebEnvironment {
         return context.getBeanProvider(Patterns.class)
                 .getIfAvailable(() -> () -> PathPatternParser.defaultInstance)
                 .parser();
-    }
-
-    /** What stands before a handler's pattern in a path within the application. */
-    String servletPath() {
-        return reactive
-                ? ""
-                : StringUtils.trimTrailingCharacter(environment.getProperty("spring.mvc.servlet.path", ""), '/');
     }
 
     /** The last part of the path of the endpoint that changes settings. */

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.resilience.Apps;
-import dev.resilience.autoconfigure.ResilienceAutoConfiguration;
 import dev.resilience.core.Kind;
 import dev.resilience.core.ManualTime;
 import dev.resilience.core.spi.Engine;
@@ -19,9 +18,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
-import org.springframework.boot.test.context.runner.ReactiveWebApplicationContextRunner;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 
@@ -108,14 +105,6 @@ class RuleSettingsTest {
                         .addFirst(new MapPropertySource("profile", Map.of("resilience.tenants[0].id", "other"))))
                 .run(context -> assertThat(context.getBean(SettingsTree.class).claim("tenants"))
                         .containsOnlyKeys("0.id"));
-    }
-
-    @Test
-    void webFluxWithTheFrameworkStrategyStopsWhereAddressesMatter() {
-        new ReactiveWebApplicationContextRunner()
-                .withConfiguration(AutoConfigurations.of(ResilienceAutoConfiguration.class))
-                .withPropertyValues("server.forward-headers-strategy=framework", "resilience.http.allow=ip:192.0.2.7")
-                .run(context -> assertThat(context).getFailure().hasStackTraceContaining("Set it to native"));
     }
 
     @Test

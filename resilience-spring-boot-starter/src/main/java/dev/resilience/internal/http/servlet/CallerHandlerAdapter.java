@@ -2,7 +2,6 @@ package dev.resilience.internal.http.servlet;
 
 import dev.resilience.core.spi.CurrentCall;
 import jakarta.servlet.ServletException;
-import jakarta.servlet.ServletRegistration;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.Collection;
@@ -17,8 +16,6 @@ import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.core.annotation.AnnotationAwareOrderComparator;
-import org.springframework.util.ClassUtils;
-import org.springframework.web.servlet.DispatcherServlet;
 import org.springframework.web.servlet.FrameworkServlet;
 import org.springframework.web.servlet.HandlerAdapter;
 import org.springframework.web.servlet.HandlerMapping;
@@ -35,6 +32,7 @@ import org.springframework.web.servlet.support.RequestContextUtils;
  */
 final class CallerHandlerAdapter implements HandlerAdapter, PriorityOrdered, CallerFilter.Interceptors {
     private final ApplicationContext root;
+    private final Dispatchers dispatchers;
 
     // Each has one entry for a servlet.
     private final Map<String, Boolean> intercepting = new ConcurrentHashMap<>();
@@ -42,29 +40,18 @@ final class CallerHandlerAdapter implements HandlerAdapter, PriorityOrdered, Cal
 
     CallerHandlerAdapter(ApplicationContext root) {
         this.root = root;
+        dispatchers = new Dispatchers(root.getClassLoader());
     }
 
     @Override
     public boolean appliesTo(HttpServletRequest request) {
-        String servlet = Objects.toString(request.getHttpServletMapping().getServletName(), "");
+        String servlet = Dispatchers.servletOf(request);
         Boolean known = intercepting.get(servlet);
         if (known == null) {
-            known = isDispatcher(request, servlet) && hasOwnInterceptors(contextOf(request, servlet));
+            known = dispatchers.serve(request) && hasOwnInterceptors(contextOf(request, servlet));
             intercepting.put(servlet, known);
         }
         return known;
-    }
-
-    /** MockMvc's servlet has no registration. */
-    private boolean isDispatcher(HttpServletRequest request, String servlet) {
-        ServletRegistration registration = request.getServletContext().getServletRegistration(servlet);
-        if (registration == null) {
-            return true;
-        }
-        String type = registration.getClassName();
-        return type != null
-                && ClassUtils.isPresent(type, root.getClassLoader())
-                && DispatcherServlet.class.isAssignableFrom(ClassUtils.resolveClassName(type, root.getClassLoader()));
     }
 
     private ApplicationContext contextOf(HttpServletRequest request, String servlet) {

@@ -30,8 +30,10 @@ import org.springframework.web.util.ServletRequestPathUtils;
 final class RequestFilter extends HttpFilter {
     private final HttpRuleEngine rules;
     private final ServletProblemWriter problems;
+    private final Dispatchers dispatchers;
 
-    RequestFilter(HttpRuleEngine rules, ServletProblemWriter problems) {
+    RequestFilter(HttpRuleEngine rules, ServletProblemWriter problems, Dispatchers dispatchers) {
+        this.dispatchers = dispatchers;
         this.rules = rules;
         this.problems = problems;
     }
@@ -88,8 +90,10 @@ final class RequestFilter extends HttpFilter {
     /** Returns what ended the request, if it has no reply yet. */
     private @Nullable Throwable admit(
             ServletRequestView view, HttpServletRequest request, HttpServletResponse response, FilterChain chain) {
-        if (!rules.arrive(view, request.getMethod(), pathOf(request))) {
-            problems.write(request, response, ProblemResponses.DENIED);
+        view.forOtherServlet = !dispatchers.serve(request);
+        ProblemResponses.Problem barred = rules.arrive(view, request.getMethod(), pathOf(request));
+        if (barred != null) {
+            problems.write(request, response, barred);
             return null;
         }
         Supplier<Call> calls = rules.callBeforeLogin(view);

@@ -7,6 +7,7 @@ import dev.resilience.internal.http.WebEnvironment;
 import dev.resilience.internal.methods.GuardCompiler;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -19,6 +20,7 @@ import org.springframework.core.Ordered;
 import org.springframework.web.servlet.HandlerAdapter;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
+import org.springframework.web.servlet.mvc.method.RequestMappingInfoHandlerMapping;
 import org.springframework.web.util.pattern.PathPatternParser;
 
 /** The beans for a servlet application. */
@@ -48,8 +50,10 @@ public final class ServletConfiguration {
     }
 
     @Bean
-    FilterRegistrationBean<Filter> resilienceRequestFilter(HttpRuleEngine rules, ServletProblemWriter problems) {
-        FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(new RequestFilter(rules, problems));
+    FilterRegistrationBean<Filter> resilienceRequestFilter(
+            HttpRuleEngine rules, ServletProblemWriter problems, ApplicationContext context) {
+        FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(
+                new RequestFilter(rules, problems, new Dispatchers(context.getClassLoader())));
         registration.setDispatcherTypes(DispatcherType.REQUEST, DispatcherType.ASYNC, DispatcherType.ERROR);
         registration.setOrder(HttpRuleEngine.FIRST_FILTER_ORDER);
         return registration;
@@ -71,6 +75,14 @@ public final class ServletConfiguration {
         CallerHandlerAdapter resilienceCallerHandlerAdapter(GuardCompiler compiler, ApplicationContext context) {
             boolean hasOthers = context.getBeanNamesForType(HandlerAdapter.class, true, false).length > 1;
             return hasOthers && compiler.engine().host().knowsUsers() ? new CallerHandlerAdapter(context) : null;
+        }
+
+        @Bean
+        WebEnvironment.Handlers resilienceHandlers(ObjectProvider<RequestMappingInfoHandlerMapping> mappings) {
+            return request -> mappings.stream()
+                    .flatMap(mapping -> mapping.getHandlerMethods().keySet().stream())
+                    .flatMap(handler -> Stream.ofNullable(handler.getPathPatternsCondition()))
+                    .flatMap(paths -> paths.getPatterns().stream());
         }
 
         @Bean

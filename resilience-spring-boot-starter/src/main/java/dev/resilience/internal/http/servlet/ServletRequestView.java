@@ -1,21 +1,25 @@
 package dev.resilience.internal.http.servlet;
 
 import dev.resilience.core.spi.Interrupter;
+import dev.resilience.internal.http.Origin;
 import dev.resilience.internal.http.RequestState;
-import dev.resilience.internal.support.HeaderNames;
+import dev.resilience.internal.http.server.Origins;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletRequestWrapper;
 import jakarta.servlet.http.Cookie;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
+import java.nio.charset.StandardCharsets;
 import java.security.Principal;
-import java.util.Collections;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpRequest;
+import org.springframework.http.server.PathContainer;
 import org.springframework.http.server.ServletServerHttpRequest;
 import org.springframework.util.LinkedCaseInsensitiveMap;
+import org.springframework.web.util.UriUtils;
 import org.springframework.web.util.WebUtils;
 
 /** A servlet request as guards see it. The container recycles requests, so other threads read a copy. */
@@ -38,6 +42,8 @@ final class ServletRequestView extends RequestState {
 
     /** Whether the first dispatch is under way, and has yet to reach the filter after authentication. */
     boolean awaitsCaller;
+
+    boolean forOtherServlet;
 
     /** Set while the first dispatch is in a DispatcherServlet that has the application's interceptors. */
     @Nullable
@@ -100,22 +106,27 @@ final class ServletRequestView extends RequestState {
     }
 
     @Override
-    protected @Nullable String peer() {
-        return container().getRemoteAddr();
+    protected Origin origin(String header) {
+        return Objects.requireNonNull(Origins.of(request, header));
     }
 
-    /** Spring's ForwardedHeaderFilter wraps the request, and shows the address that the client wrote. */
+    @Override
+    protected PathContainer routedPath() {
+        String decoded = request.getServletPath() + Objects.toString(request.getPathInfo(), "");
+        return PathContainer.parsePath(UriUtils.encodePath(decoded, StandardCharsets.UTF_8));
+    }
+
+    @Override
+    protected boolean isForOtherServlet() {
+        return forOtherServlet;
+    }
+
     private HttpServletRequest container() {
         ServletRequest inner = request;
         while (inner instanceof ServletRequestWrapper wrapper) {
             inner = wrapper.getRequest();
         }
         return (HttpServletRequest) inner;
-    }
-
-    @Override
-    protected String forwardedFor() {
-        return String.join(",", Collections.list(container().getHeaders(HeaderNames.FORWARDED_FOR)));
     }
 
     @Override

@@ -1,18 +1,20 @@
 package dev.resilience.internal.http.webflux;
 
+import dev.resilience.internal.http.Origin;
 import dev.resilience.internal.http.RateLimitFields;
 import dev.resilience.internal.http.RequestState;
-import dev.resilience.internal.support.HeaderNames;
+import dev.resilience.internal.http.server.Origins;
 import dev.resilience.internal.support.Libraries;
-import java.net.InetSocketAddress;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
+import org.springframework.context.ApplicationContext;
 import org.springframework.http.HttpCookie;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpRequest;
 import org.springframework.http.HttpStatusCode;
+import org.springframework.http.server.PathContainer;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import org.springframework.web.server.ServerWebExchange;
@@ -64,13 +66,35 @@ final class ExchangeView extends RequestState {
     }
 
     @Override
-    protected String forwardedFor() {
-        // HttpHeaders.get has another signature in Spring 6.
-        return exchange.getRequest().getHeaders().headerSet().stream()
-                .filter(header -> header.getKey().equalsIgnoreCase(HeaderNames.FORWARDED_FOR))
-                .findFirst()
-                .map(header -> String.join(",", header.getValue()))
-                .orElse("");
+    protected Origin origin(String header) {
+        ServerHttpRequest request = exchange.getRequest();
+        Origin origin = Origins.of(nativeRequestOf(request), header);
+        return origin != null
+                ? origin
+                : new Origin(
+                        Origins.textOf(request.getRemoteAddress()),
+                        String.join(",", request.getHeaders().getValuesAsList(header)),
+                        null);
+    }
+
+    private static @Nullable Object nativeRequestOf(ServerHttpRequest request) {
+        try {
+            return ServerHttpRequestDecorator.getNativeRequest(request);
+        } catch (IllegalArgumentException | IllegalStateException mock) {
+            return null; // A test's request has no server behind it.
+        }
+    }
+
+    /** A gateway's routes match the context path too, and X-Forwarded-Prefix lets a client choose that. */
+    @Override
+    protected PathContainer routedPath() {
+        return exchange.getRequest().getPath();
+    }
+
+    /** The context of the port that the request came to. A management port has its own. */
+    @Nullable
+    ApplicationContext context() {
+        return exchange.getApplicationContext();
     }
 
     @Override
@@ -88,16 +112,6 @@ final class ExchangeView extends RequestState {
     protected int status() {
         HttpStatusCode status = exchange.getResponse().getStatusCode();
         return status == null ? 200 : status.value();
-    }
-
-    @Override
-    protected @Nullable String peer() {
-        InetSocketAddress peer = HAS_NETTY
-                ? Netty.peerOf(exchange.getRequest())
-                : exchange.getRequest().getRemoteAddress();
-        return peer == null
-                ? null
-                : peer.isUnresolved() ? peer.getHostString() : peer.getAddress().getHostAddress();
     }
 
     @Override
@@ -126,14 +140,6 @@ final class ExchangeView extends RequestState {
     }
 
     private static final class Netty {
-        /** With forwarded headers on, Netty's remote address is the one that the client wrote. */
-        static @Nullable InetSocketAddress peerOf(ServerHttpRequest request) {
-            HttpServerRequest netty = unwrap(request);
-            return netty != null && netty.connectionRemoteAddress() instanceof InetSocketAddress peer
-                    ? peer
-                    : request.getRemoteAddress();
-        }
-
         static @Nullable Executor eventLoopOf(ServerHttpRequest request) {
             return unwrap(request) instanceof Connection connection
                     ? connection.channel().eventLoop()
@@ -153,12 +159,7 @@ final class ExchangeView extends RequestState {
         }
 
         private static @Nullable HttpServerRequest unwrap(ServerHttpRequest request) {
-            try {
-                Object own = ServerHttpRequestDecorator.getNativeRequest(request);
-                return own instanceof HttpServerRequest netty ? netty : null;
-            } catch (IllegalArgumentException | IllegalStateException mock) {
-                return null; // A test's request has no server behind it.
-            }
+            return nativeRequestOf(request) instanceof HttpServerRequest netty ? netty : null;
         }
     }
 }

@@ -34,8 +34,10 @@ final class RequestWebFilter implements WebFilter, Ordered {
         ExchangeView view = new ExchangeView(exchange);
         exchange.getAttributes().put(RequestState.ATTRIBUTE, view);
         ServerHttpRequest request = exchange.getRequest();
-        if (!rules.arrive(view, request.getMethod().name(), request.getPath().pathWithinApplication())) {
-            return problems.write(exchange, ProblemResponses.DENIED).doFinally(signal -> leave(view, true));
+        ProblemResponses.Problem barred =
+                rules.arrive(view, request.getMethod().name(), request.getPath().pathWithinApplication());
+        if (barred != null) {
+            return problems.write(exchange, barred).doFinally(signal -> leave(view, true));
         }
         Supplier<Call> calls = rules.callBeforeLogin(view);
         Mono<Void> rest = calls == null

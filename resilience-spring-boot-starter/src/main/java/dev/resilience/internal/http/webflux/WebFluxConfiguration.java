@@ -6,11 +6,13 @@ import dev.resilience.internal.http.HttpRuleEngine;
 import dev.resilience.internal.http.ProblemResponses;
 import dev.resilience.internal.http.WebEnvironment;
 import dev.resilience.internal.methods.GuardCompiler;
+import java.util.Objects;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.web.reactive.result.method.RequestMappingInfoHandlerMapping;
 import org.springframework.web.util.pattern.PathPatternParser;
 
 /** The beans for a WebFlux application. */
@@ -47,6 +49,15 @@ public final class WebFluxConfiguration {
     CallerWebFilter resilienceCallerWebFilter(
             HttpRuleEngine rules, CallerLookup lookup, ExchangeProblemWriter problems) {
         return new CallerWebFilter(rules, lookup, problems);
+    }
+
+    @Bean
+    WebEnvironment.Handlers resilienceHandlers(ApplicationContext context) {
+        return request -> Objects.requireNonNullElse(((ExchangeView) request).context(), context)
+                .getBeanProvider(RequestMappingInfoHandlerMapping.class)
+                .stream()
+                .flatMap(mapping -> mapping.getHandlerMethods().keySet().stream())
+                .flatMap(handler -> handler.getPatternsCondition().getPatterns().stream());
     }
 
     @Bean

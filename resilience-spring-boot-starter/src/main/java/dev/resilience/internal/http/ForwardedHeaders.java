@@ -1,0 +1,36 @@
+package dev.resilience.internal.http;
+
+import dev.resilience.core.spi.settings.Names;
+import dev.resilience.internal.support.HeaderNames;
+import org.springframework.boot.cloud.CloudPlatform;
+import org.springframework.core.env.Environment;
+
+/**
+ * What Boot's settings say about the proxies in front of the application.
+ *
+ * @param name the header in which they name their clients. They pass any other on as the client wrote it
+ * @param byServer whether the web server applies forwarded headers, as it does by default on a cloud platform
+ * @param bySpring whether Spring does
+ */
+public record ForwardedHeaders(String name, boolean byServer, boolean bySpring) {
+    static final String OLD_STRATEGY = "server.forward-headers-strategy";
+
+    /** Since Boot 4.2. */
+    private static final String PREFIX = "server.request.header.forwarded.";
+
+    public static ForwardedHeaders of(Environment environment) {
+        String strategy = environment.getProperty(PREFIX + "strategy", "");
+        if (strategy.isBlank()) {
+            strategy = environment.getProperty(OLD_STRATEGY, "");
+        }
+        CloudPlatform platform = CloudPlatform.getActive(environment);
+        return new ForwardedHeaders(
+                Names.same(environment.getProperty(PREFIX + "naming", ""), "rfc-7239")
+                        ? "Forwarded"
+                        : HeaderNames.FORWARDED_FOR,
+                strategy.isBlank()
+                        ? platform != null && platform.isUsingForwardHeaders()
+                        : Names.same(strategy, "web-server") || Names.same(strategy, "native"),
+                Names.same(strategy, "framework"));
+    }
+}

@@ -1,0 +1,13 @@
+package dev.resilience.internal.http;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a request came from, as it was before the server or Spring applied any forwarded header.
+ *
+ * @param peer the address at the other end of the socket, or null if it has none
+ * @param forwarded all lines of the header in which proxies name their clients, joined by commas
+ * @param vouched the client according to a server that has its own list of proxies, or null on other servers
+ */
+public record Origin(
+        @Nullable String peer, String forwarded, @Nullable String vouched) {}

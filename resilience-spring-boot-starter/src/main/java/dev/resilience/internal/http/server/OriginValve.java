@@ -1,0 +1,71 @@
+package dev.resilience.internal.http.server;
+
+import dev.resilience.internal.http.Origin;
+import dev.resilience.internal.support.HeaderNames;
+import dev.resilience.internal.support.PrivateField;
+import jakarta.servlet.ServletException;
+import java.io.IOException;
+import java.util.Collections;
+import org.apache.catalina.Container;
+import org.apache.catalina.Lifecycle;
+import org.apache.catalina.Pipeline;
+import org.apache.catalina.Valve;
+import org.apache.catalina.connector.Request;
+import org.apache.catalina.connector.Response;
+import org.apache.catalina.valves.RemoteIpValve;
+import org.apache.catalina.valves.ValveBase;
+import org.jspecify.annotations.Nullable;
+
+/** Notes a request's peer and forwarded header on Tomcat, before {@link RemoteIpValve} overwrites both. */
+final class OriginValve extends ValveBase {
+    private final PrivateField<Valve> firstValve = PrivateField.optional(
+            "org.apache.catalina.core.StandardPipeline",
+            "first",
+            Valve.class,
+            "a client with a private address can choose its address, and pose as a trusted peer, unless Tomcat ignores"
+                    + " forwarded headers");
+
+    /** Final before the server starts. */
+    private String header;
+
+    OriginValve(String header) {
+        super(true);
+        this.header = header;
+    }
+
+    @Override
+    public void setContainer(@Nullable Container engine) {
+        super.setContainer(engine);
+        if (engine != null) {
+            engine.addLifecycleListener(event -> {
+                if (event.getType().equals(Lifecycle.BEFORE_INIT_EVENT)) {
+                    takeFirstPlace(engine.getPipeline());
+                }
+            });
+        }
+    }
+
+    /** Boot 4.2 adds its RemoteIpValve before any other. A pipeline can only append, and destroys what it removes. */
+    private void takeFirstPlace(Pipeline pipeline) {
+        Valve first = pipeline.getFirst();
+        for (Valve valve : pipeline.getValves()) {
+            // Where Tomcat is told of another header, such as X-Real-IP, that is the one that the proxy writes.
+            if (valve instanceof RemoteIpValve remote
+                    && !remote.getRemoteIpHeader().equalsIgnoreCase(HeaderNames.FORWARDED_FOR)) {
+                header = remote.getRemoteIpHeader();
+            }
+            if (equals(valve.getNext()) && firstValve.exists()) {
+                valve.setNext(getNext());
+                setNext(first);
+                firstValve.write(pipeline, this);
+            }
+        }
+    }
+
+    @Override
+    public void invoke(Request request, Response response) throws IOException, ServletException {
+        String forwarded = String.join(",", Collections.list(request.getHeaders(header)));
+        request.setAttribute(Origins.ATTRIBUTE, new Origin(request.getRemoteAddr(), forwarded, null));
+        getNext().invoke(request, response);
+    }
+}

@@ -1,0 +1,115 @@
+package dev.resilience.internal.http.server;
+
+import dev.resilience.internal.http.Origin;
+import dev.resilience.internal.support.Libraries;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletRequestWrapper;
+import jakarta.servlet.http.HttpServletRequest;
+import java.lang.reflect.Method;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.util.Collections;
+import java.util.Optional;
+import org.eclipse.jetty.server.Request;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+import reactor.netty.http.server.HttpServerRequest;
+
+/**
+ * Finds the {@link Origin} of a request. Once forwarded headers are on, the remote address that Jetty, Netty and Spring
+ * show is one that the client wrote, and Spring hides the header. So both are taken from underneath.
+ */
+public final class Origins {
+    /** The request attribute in which {@link OriginValve} leaves what it saw. */
+    static final String ATTRIBUTE = Origin.class.getName();
+
+    private static final boolean HAS_NETTY = Libraries.isPresent("reactor.netty.http.server.HttpServerRequest");
+    private static final boolean HAS_JETTY = Libraries.isPresent("org.eclipse.jetty.server.ConnectionMetaData");
+    private static final boolean HAS_SERVLETS = Libraries.isPresent("jakarta.servlet.http.HttpServletRequest");
+
+    private Origins() {}
+
+    /** Returns null if this is not the request of a known server. */
+    public static @Nullable Origin of(@Nullable Object request, String header) {
+        Origin origin = HAS_SERVLETS ? Servlets.originOf(request, header) : null;
+        if (origin == null && HAS_NETTY) {
+            origin = Netty.originOf(request, header);
+        }
+        return origin == null && HAS_JETTY ? Jetty.originOf(request, header) : origin;
+    }
+
+    /** Returns null for a socket that has no IP address. No name is looked up. */
+    public static @Nullable String textOf(@Nullable SocketAddress socket) {
+        if (!(socket instanceof InetSocketAddress address)) {
+            return null;
+        }
+        return address.isUnresolved()
+                ? address.getHostString()
+                : address.getAddress().getHostAddress();
+    }
+
+    private static final class Servlets {
+        static @Nullable Origin originOf(@Nullable Object wrapped, String header) {
+            if (!(wrapped instanceof ServletRequest inner)) {
+                return null;
+            }
+            while (inner instanceof ServletRequestWrapper wrapper) {
+                inner = wrapper.getRequest();
+            }
+            HttpServletRequest request = (HttpServletRequest) inner;
+            if (request.getAttribute(ATTRIBUTE) instanceof Origin seen) {
+                return new Origin(seen.peer(), seen.forwarded(), request.getRemoteAddr());
+            }
+            Origin jetty = HAS_JETTY ? Jetty.originOf(Jetty.coreRequestOf(request), header) : null;
+            return jetty != null
+                    ? jetty
+                    : new Origin(
+                            request.getRemoteAddr(),
+                            String.join(",", Collections.list(request.getHeaders(header))),
+                            null);
+        }
+    }
+
+    private static final class Netty {
+        static @Nullable Origin originOf(@Nullable Object request, String header) {
+            return request instanceof HttpServerRequest netty
+                    ? new Origin(
+                            textOf(netty.connectionRemoteAddress()),
+                            String.join(",", netty.requestHeaders().getAll(header)),
+                            null)
+                    : null;
+        }
+    }
+
+    private static final class Jetty {
+        /** Jetty has a package for each version of the servlet API. If the method is gone, the request fails. */
+        private static final ClassValue<Optional<Method>> CORE_REQUEST = new ClassValue<>() {
+            @Override
+            protected Optional<Method> computeValue(Class<?> type) {
+                return type.getName().matches("org\\.eclipse\\.jetty\\.ee\\d+\\.servlet\\..*")
+                        ? Optional.of(ClassUtils.getMethod(type, "getRequest"))
+                        : Optional.empty();
+            }
+        };
+
+        static @Nullable Object coreRequestOf(Object servletRequest) {
+            return CORE_REQUEST
+                    .get(servletRequest.getClass())
+                    .map(getter -> ReflectionUtils.invokeMethod(getter, servletRequest))
+                    .orElse(null);
+        }
+
+        static @Nullable Origin originOf(@Nullable Object request, String header) {
+            return request instanceof Request jetty
+                    ? new Origin(
+                            textOf(jetty.getConnectionMetaData()
+                                    .getConnection()
+                                    .getEndPoint()
+                                    .getRemoteSocketAddress()),
+                            String.join(",", jetty.getHeaders().getValuesList(header)),
+                            null)
+                    : null;
+        }
+    }
+}
