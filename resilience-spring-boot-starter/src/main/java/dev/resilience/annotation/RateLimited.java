@@ -69,12 +69,12 @@ public @interface RateLimited {
     String maxWait() default "";
 
     /** The container for repeated {@link RateLimited} annotations. */
-    /** The limits, each with a different name. */
     @Documented
     @Inherited
     @Retention(RetentionPolicy.RUNTIME)
     @Target({ElementType.METHOD, ElementType.TYPE})
     @interface List {
+        /** The limits, each with a different name. */
         RateLimited[] value();
     }
 }
