@@ -11,6 +11,9 @@ import java.util.concurrent.TimeUnit;
 
 /** One timer thread, which never runs the application's code, and a bounded number of threads for code that may block. */
 final class SystemTime implements TimeSource {
+    /** Long enough for a write or a clean-up to end, and short beside a usual timeout. */
+    private static final long INTERRUPT_GRACE_NANOS = 100_000_000;
+
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, daemons("resilience-timer"));
 
     // The groups bound this pool, and idle threads end by themselves.
@@ -63,6 +66,11 @@ final class SystemTime implements TimeSource {
     @Override
     public void execute(Object group, Runnable task) {
         groups.execute(group, task);
+    }
+
+    @Override
+    public long interruptGraceNanos() {
+        return INTERRUPT_GRACE_NANOS;
     }
 
     /** Timers that are already set still fire, and calls in flight run to their end. Each thread ends once it is idle. */

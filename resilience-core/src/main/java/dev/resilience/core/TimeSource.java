@@ -35,6 +35,15 @@ public interface TimeSource extends AutoCloseable {
         execute(task);
     }
 
+    /**
+     * How long a thread may go on running after its deadline before it is interrupted. A thread that waits is
+     * interrupted at once. It is 100 ms in real time, and by default zero, since threads run on while a test's clock
+     * stands still.
+     */
+    default long interruptGraceNanos() {
+        return 0;
+    }
+
     /** Stops this source's threads. The default does nothing. */
     @Override
     default void close() {}

@@ -1,5 +1,6 @@
 package dev.resilience.core.internal.deadline;
 
+import dev.resilience.core.TimeSource;
 import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.Interrupter;
 import org.jspecify.annotations.Nullable;
@@ -7,20 +8,28 @@ import org.jspecify.annotations.Nullable;
 /**
  * Interrupts a thread at a deadline. When it is closed, it clears its own interrupt but nobody else's. While it is on
  * {@linkplain Interrupter#hold hold}, the interrupt is postponed.
+ *
+ * <p>An interrupt closes any channel that a running thread goes on to use, for all of that channel's users. So a
+ * running thread is polled, and interrupted when it next waits or its grace period is over.
  */
 public final class DeadlineInterrupter extends Interrupter {
+    private static final long FIRST_POLL_NANOS = 1_000_000;
+    private static final long MAX_POLL_NANOS = 8_000_000;
+
+    /** To interrupt a running thread may block: it closes the thread's channel, which waits for that channel's I/O. */
+    private enum Group {
+        POLLS,
+        INTERRUPTS
+    }
 
     private final Thread thread = Thread.currentThread();
     private final @Nullable DeadlineInterrupter outer = (DeadlineInterrupter) INNERMOST.get();
     private final AttemptDeadline deadline;
     private final Runnable cancel;
-    private DeadlineScope.@Nullable Timer timer;
     private int holds;
-    // Each thread sets its own flag and then reads the other's, so close() needs no lock if the timer never fired.
-    private volatile boolean wasDue;
+    // Each thread sets its own field and then reads the other's, so close() needs no lock if the timer never fired.
+    private volatile @Nullable Overdue overdue;
     private volatile boolean closed;
-    private boolean fired;
-    private boolean interrupted;
 
     /** @param justStarted whether the deadline started a moment ago, which saves a clock reading */
     public DeadlineInterrupter(AttemptDeadline deadline, boolean justStarted) {
@@ -29,17 +38,10 @@ public final class DeadlineInterrupter extends Interrupter {
         cancel = deadline.scheduleAtEarliestEnd(justStarted, this::onDue);
     }
 
-    /** The earliest deadline may be an outer one that has been deactivated since, so a new timer checks again. */
-    private void onDue() {
-        wasDue = true;
-        DeadlineScope.Timer started = deadline.onExpiry(this::fire);
-        synchronized (this) {
-            if (!closed) {
-                timer = started;
-                return;
-            }
-        }
-        started.close();
+    private synchronized void onDue() {
+        Overdue due = new Overdue();
+        overdue = due;
+        due.watch();
     }
 
     @Override
@@ -47,7 +49,10 @@ public final class DeadlineInterrupter extends Interrupter {
         for (DeadlineInterrupter each = this; each != null; each = each.outer) {
             synchronized (each) {
                 each.holds++;
-                each.clearOwnInterrupt();
+                Overdue due = each.overdue;
+                if (due != null) {
+                    due.clearOwnInterrupt();
+                }
             }
         }
     }
@@ -66,26 +71,11 @@ public final class DeadlineInterrupter extends Interrupter {
         for (DeadlineInterrupter each = innermost; each != null; each = each.outer) {
             synchronized (each) {
                 each.holds -= holdsEnded;
-                if (each.fired) {
-                    each.fire();
+                Overdue due = each.overdue;
+                if (due != null) {
+                    due.watch();
                 }
             }
-        }
-    }
-
-    private synchronized void fire() {
-        fired = true;
-        // If the flag is already set, someone else set it, for example a shutdown. It must remain set after this call.
-        if (!closed && holds == 0 && !thread.isInterrupted()) {
-            interrupted = true;
-            thread.interrupt();
-        }
-    }
-
-    private void clearOwnInterrupt() {
-        if (interrupted) {
-            interrupted = false;
-            Thread.interrupted();
         }
     }
 
@@ -94,11 +84,12 @@ public final class DeadlineInterrupter extends Interrupter {
         cancel.run();
         INNERMOST.set(outer);
         closed = true;
-        if (wasDue) {
+        Overdue due = overdue;
+        if (due != null) {
             DeadlineScope.Timer started;
             synchronized (this) {
-                clearOwnInterrupt();
-                started = timer;
+                due.clearOwnInterrupt();
+                started = due.timer;
             }
             if (started != null) {
                 started.close();
@@ -107,5 +98,105 @@ public final class DeadlineInterrupter extends Interrupter {
         // An outer interrupter may have fired meanwhile. It found our flag set, or this work consumed its interrupt, so
         // it must interrupt again.
         resume(outer, 0);
+    }
+
+    /** The state after the first timer has fired, which most calls never need. The interrupter's monitor guards it. */
+    private final class Overdue {
+        private final TimeSource time = deadline.time();
+        private DeadlineScope.@Nullable Timer timer;
+        private boolean awaitsTimer;
+        private boolean polling;
+        private boolean interrupted;
+        private long polledAt;
+
+        /** The time that the thread has run since the deadline or the last interrupt. Time on hold does not count. */
+        private long ranNanos;
+
+        void watch() {
+            if (polling || !isDue()) {
+                return;
+            }
+            if (time.interruptGraceNanos() == 0 || ThreadWaits.isWaiting(thread)) {
+                interrupt();
+            } else {
+                polling = true;
+                polledAt = time.nanos();
+                time.execute(Group.POLLS, () -> poll(FIRST_POLL_NANOS, false));
+            }
+        }
+
+        private boolean isDue() {
+            if (closed || awaitsTimer) {
+                return false;
+            }
+            if (deadline.nanosInForce() == 0) {
+                // If the flag is set, someone else set it, for example a shutdown. It must remain set after this call.
+                return holds == 0 && !thread.isInterrupted();
+            }
+            // The deadline has moved, or the earliest one was an outer one that has been deactivated since.
+            awaitsTimer = true;
+            timer = deadline.onExpiry(() -> {
+                synchronized (DeadlineInterrupter.this) {
+                    awaitsTimer = false;
+                    watch();
+                }
+            });
+            return false;
+        }
+
+        private void poll(long pause, boolean sawStack) {
+            boolean readsStack = !sawStack && !closed && ThreadWaits.mayHideWait(thread);
+            boolean hiddenWait = readsStack && ThreadWaits.stackShowsWait(thread);
+            long left;
+            synchronized (DeadlineInterrupter.this) {
+                if (!keepsPolling()) {
+                    return;
+                }
+                if (hiddenWait || ThreadWaits.isWaiting(thread)) {
+                    interrupt();
+                    return;
+                }
+                long now = time.nanos();
+                ranNanos += now - polledAt;
+                polledAt = now;
+                left = time.interruptGraceNanos() - ranNanos;
+            }
+            if (left <= 0) {
+                time.execute(Group.INTERRUPTS, this::endGrace);
+            } else {
+                Runnable next = () -> poll(Math.min(2 * pause, MAX_POLL_NANOS), sawStack || readsStack);
+                time.schedule(Math.min(pause, left), () -> time.execute(Group.POLLS, next));
+            }
+        }
+
+        /** The flag is cleared first, since a timer that {@link #isDue} sets may fire at once and poll anew. */
+        private boolean keepsPolling() {
+            polling = false;
+            boolean due = isDue();
+            polling |= due;
+            return due;
+        }
+
+        private void endGrace() {
+            synchronized (DeadlineInterrupter.this) {
+                if (keepsPolling()) {
+                    interrupt();
+                }
+            }
+        }
+
+        private void interrupt() {
+            polling = false;
+            ranNanos = 0;
+            interrupted = true;
+            thread.interrupt();
+        }
+
+        void clearOwnInterrupt() {
+            if (interrupted) {
+                interrupted = false;
+                Thread.interrupted();
+            }
+        }
     }
 }
