@@ -16,12 +16,15 @@ final class ShortLivedTimers {
     /** With a shorter delay, a timer could be due before the sweep reaches it. */
     static final long MIN_DELAY_NANOS = 2 * SWEEP_NANOS;
 
-    private static final int SLOTS = 128;
+    private static final int THREADS = 128;
 
-    /** Keeps each slot on a cache line of its own. */
+    /** One call may have several timers, as for its interrupt and its connection. */
+    private static final int SLOTS_PER_THREAD = 3;
+
+    /** Keeps each thread's slots on a cache line of their own. */
     private static final int STRIDE = 16;
 
-    private final AtomicReferenceArray<@Nullable Timer> slots = new AtomicReferenceArray<>(SLOTS * STRIDE);
+    private final AtomicReferenceArray<@Nullable Timer> slots = new AtomicReferenceArray<>(THREADS * STRIDE);
     private final AtomicBoolean sweeping = new AtomicBoolean();
     private final SystemTime time;
     private volatile boolean used;
@@ -30,10 +33,15 @@ final class ShortLivedTimers {
         this.time = time;
     }
 
-    /** Returns a task that cancels the timer, or null if this thread's slot is taken. */
+    /** Returns a task that cancels the timer, or null if this thread's slots are taken. */
     @Nullable
     Runnable add(long due, Runnable task) {
-        Timer timer = new Timer((int) (Thread.currentThread().getId() % SLOTS) * STRIDE, due, task);
+        int first = (int) (Thread.currentThread().getId() % THREADS) * STRIDE;
+        int slot = first;
+        while (slot < first + SLOTS_PER_THREAD - 1 && slots.get(slot) != null) {
+            slot++;
+        }
+        Timer timer = new Timer(slot, due, task);
         if (!slots.compareAndSet(timer.slot, null, timer)) {
             return null;
         }
@@ -51,10 +59,12 @@ final class ShortLivedTimers {
         boolean sweepAgain = used;
         used = false;
         sweeping.set(sweepAgain);
-        for (int slot = 0; slot < slots.length(); slot += STRIDE) {
-            Timer timer = slots.get(slot);
-            if (timer != null) {
-                timer.moveToQueue();
+        for (int first = 0; first < slots.length(); first += STRIDE) {
+            for (int slot = first; slot < first + SLOTS_PER_THREAD; slot++) {
+                Timer timer = slots.get(slot);
+                if (timer != null) {
+                    timer.moveToQueue();
+                }
             }
         }
         if (sweepAgain) {

@@ -14,13 +14,13 @@ class SystemTimeTest {
     @Test
     void everyTimeoutThatIsNotCancelledFiresAndNoneEarly() throws InterruptedException {
         try (TimeSource time = TimeSource.system()) {
-            // The sweep stops between the rounds, and a thread's second timer finds its slot taken.
+            // The sweep stops between the rounds, and a thread's fourth timer finds its slots taken.
             for (int round = 0; round < 3; round++) {
-                CountDownLatch fired = new CountDownLatch(2);
+                CountDownLatch fired = new CountDownLatch(4);
                 AtomicInteger wrong = new AtomicInteger();
                 long now = time.nanos();
                 long delay = Duration.ofMillis(60).toNanos();
-                for (int i = 0; i < 2; i++) {
+                for (int i = 0; i < 4; i++) {
                     time.scheduleTimeout(now, delay, () -> {
                         wrong.addAndGet(time.nanos() - now < delay ? 1 : 0);
                         fired.countDown();

@@ -51,7 +51,8 @@ public final class DeadlineTimer implements DeadlineScope.Timer {
             }
             if (nanos > 0) {
                 Object own = group;
-                cancel = time.schedule(nanos, own == null ? this::step : () -> time.execute(own, this::step));
+                cancel = time.scheduleTimeout(
+                        time.nanos(), nanos, own == null ? this::step : () -> time.execute(own, this::step));
             }
         } finally {
             lock.unlock();
