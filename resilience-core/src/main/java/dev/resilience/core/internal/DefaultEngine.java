@@ -20,6 +20,7 @@ import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.GuardKind;
 import dev.resilience.core.spi.Host;
 import dev.resilience.core.spi.NamedGuard;
+import dev.resilience.core.spi.Observers;
 import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.core.spi.Plan;
 import dev.resilience.core.spi.Policy;
@@ -29,13 +30,11 @@ import dev.resilience.core.spi.settings.LiveSettings;
 import dev.resilience.core.spi.settings.Names;
 import dev.resilience.core.spi.settings.SettingValue;
 import dev.resilience.core.spi.settings.SettingsException;
-import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -43,8 +42,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Holds the parts that all guards of one application share. */
 final class DefaultEngine implements Engine {
-    private static final System.Logger LOG = System.getLogger(Engine.class.getName());
-
     private final TimeSource time;
     private final Host host;
     private final SettingsIndex index = new SettingsIndex();
@@ -52,7 +49,7 @@ final class DefaultEngine implements Engine {
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
     private final List<Runnable> closers = new CopyOnWriteArrayList<>();
     private final List<Consumer<NamedGuard<?>>> watchers = new ArrayList<>();
-    private final AtomicBoolean listenerFailed = new AtomicBoolean();
+    private final Observers observers = new Observers("A listener failed");
     private final DegradationSwitches switches;
     private final OverloadController shedding;
     private final DefaultResilience resilience;
@@ -204,12 +201,7 @@ final class DefaultEngine implements Engine {
     @Override
     public void publish(Event event) {
         for (Listener listener : listeners) {
-            try {
-                listener.on(event);
-            } catch (RuntimeException e) {
-                // Events can be very frequent, so only the first failure is a warning.
-                LOG.log(listenerFailed.getAndSet(true) ? Level.DEBUG : Level.WARNING, "A listener failed", e);
-            }
+            observers.run(() -> listener.on(event));
         }
     }
 }

@@ -52,7 +52,12 @@ public final class Enforcer {
         if (!refuses(refused)) {
             return Decision.PASS;
         }
-        engine.publish(Event.Type.REFUSED, source, "refused", refusal);
+        publish(refusal);
         return new Decision.Refusal(refusal);
+    }
+
+    /** Tells the listeners of a refusal. Call it on the refused call's own thread, since a listener may be slow. */
+    public void publish(RefusedException refusal) {
+        engine.publish(Event.Type.REFUSED, source, "refused", refusal);
     }
 }

@@ -117,7 +117,7 @@ public interface Engine extends AutoCloseable {
     /** Adds a listener for all later events. */
     void addListener(Listener listener);
 
-    /** Passes the event to each listener, on this thread. A listener's exception is logged, not thrown. */
+    /** Passes the event to each listener, on this thread. What a listener throws is only logged. */
     void publish(Event event);
 
     /** Creates an {@link Event} and publishes it. */

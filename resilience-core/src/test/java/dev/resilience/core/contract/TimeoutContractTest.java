@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.resilience.core.Deadline;
 import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.Event;
 import dev.resilience.core.Kind;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -84,5 +86,20 @@ class TimeoutContractTest extends Contract {
         advance("1s");
         assertThat(call.value()).isEqualTo("ok");
         assertThat(count(Kind.TIMEOUT, "shadowed")).isEqualTo(shadowed);
+    }
+
+    @Test
+    void aListenersErrorReplacesNoResultAndStopsNoOtherListener() {
+        resilience.addListener(event -> {
+            throw new NoClassDefFoundError("missing");
+        });
+        List<Event> later = new CopyOnWriteArrayList<>();
+        resilience.addListener(later::add);
+        define(Kind.TIMEOUT, "duration=200ms");
+        define(Kind.CIRCUIT_BREAKER, "window=1");
+        Pending call = call(define(Kind.FEATURE, ""), hanging, error -> "fallback");
+        advance("200ms");
+        assertThat(call.value()).isEqualTo("fallback");
+        assertThat(later).extracting(Event::type).contains(Event.Type.STATE_CHANGED, Event.Type.DEGRADED);
     }
 }

@@ -75,7 +75,7 @@ public final class ChangesConfiguration {
                 version)) {
             try {
                 events.publishEvent(event);
-            } catch (RuntimeException e) {
+            } catch (Throwable e) {
                 LOG.warn("A listener failed. The change is still applied.", e);
             }
         }

@@ -2,6 +2,7 @@ package dev.resilience.internal.context;
 
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
+import dev.resilience.core.spi.Observers;
 import dev.resilience.core.spi.Request;
 import dev.resilience.internal.support.Libraries;
 import io.micrometer.context.ContextRegistry;
@@ -9,6 +10,9 @@ import io.micrometer.context.ContextSnapshot;
 import io.micrometer.context.ContextSnapshotFactory;
 import io.micrometer.context.ThreadLocalAccessor;
 import io.micrometer.context.integration.Slf4jThreadLocalAccessor;
+import io.micrometer.observation.contextpropagation.ObservationThreadLocalAccessor;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -19,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  * state.
  */
 public final class ContextPropagation {
+    private static final String OBSERVATION = ObservationThreadLocalAccessor.KEY;
+    private static final Observers HANDLERS = new Observers("An observation handler failed");
+
     private static final ContextSnapshotFactory ALL =
             ContextSnapshotFactory.builder().clearMissing(true).build();
 
@@ -64,7 +71,21 @@ public final class ContextPropagation {
         ContextSnapshot all = ALL.captureAll();
         ContextSnapshot mdc = MDC.captureAll();
         // Tracing writes to the MDC, so it goes on top.
-        return task -> mdc.wrap(all.wrap(task));
+        return task -> mdc.wrap(() -> runIn(all, task));
+    }
+
+    /** Opening and closing an observation's scope runs the application's handlers, which must not fail the task. */
+    private static void runIn(ContextSnapshot snapshot, Runnable task) {
+        ContextSnapshot.Scope others = snapshot.setThreadLocals(key -> !OBSERVATION.equals(key));
+        AtomicReference<ContextSnapshot.Scope> observation = new AtomicReference<>(() -> {});
+        try (others) {
+            HANDLERS.run(() -> observation.set(snapshot.setThreadLocals(OBSERVATION::equals)));
+            try {
+                task.run();
+            } finally {
+                HANDLERS.run(() -> Objects.requireNonNull(observation.get()).close());
+            }
+        }
     }
 
     /**

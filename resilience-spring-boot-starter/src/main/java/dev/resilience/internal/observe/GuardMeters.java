@@ -2,6 +2,7 @@ package dev.resilience.internal.observe;
 
 import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.NamedGuard;
+import dev.resilience.core.spi.Observers;
 import dev.resilience.core.spi.settings.Names;
 import dev.resilience.internal.changes.ChangeService;
 import dev.resilience.internal.drills.Drill;
@@ -27,7 +28,9 @@ public final class GuardMeters implements MeterBinder {
     @Override
     public void bindTo(MeterRegistry meters) {
         new TrafficMeters(engine.traffic()).bindTo(meters);
-        engine.watch(guard -> bind(guard, meters));
+        // A guard may be defined during a call, and a registry runs the application's filters and listeners.
+        Observers observers = new Observers("Could not register a guard's meters");
+        engine.watch(guard -> observers.run(() -> bind(guard, meters)));
         Gauge.builder("resilience.degradation.level", () -> priorityCount("level"))
                 .description("How many priorities the level switches off")
                 .register(meters);

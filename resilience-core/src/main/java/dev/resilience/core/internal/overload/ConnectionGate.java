@@ -1,5 +1,6 @@
 package dev.resilience.core.internal.overload;
 
+import dev.resilience.core.OverloadedException;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.PoolGate;
@@ -156,6 +157,10 @@ final class ConnectionGate extends SheddingGate implements PoolGate {
         private CompletableFuture<?> ready = READY;
         private volatile @Nullable Claim claim;
         private volatile long since;
+
+        /** A wait ends on the timer's thread or another call's, so listeners hear of a refusal when its borrower closes. */
+        private volatile @Nullable OverloadedException unpublished;
+
         private volatile @Nullable Held outer;
 
         private Held(@Nullable Ticket ticket, @Nullable Ticket holder, @Nullable Held around) {
@@ -203,7 +208,8 @@ final class ConnectionGate extends SheddingGate implements PoolGate {
                     && ticket.page != null
                     && waiter.refusal == Ticket.Refusal.ALLOWED
                     && isTooLongForPart(ticket.rank, now)) {
-                RuntimeException refused = ticket.flow.refusal(ticket, ConnectionGate.this);
+                OverloadedException refused = ticket.flow.refusal(ticket, ConnectionGate.this);
+                unpublished = refused;
                 ready = refused == null ? READY : CompletableFuture.failedFuture(refused);
                 return;
             }
@@ -232,7 +238,10 @@ final class ConnectionGate extends SheddingGate implements PoolGate {
             // In shadow mode the claim only stands in the queue for its call, to learn what would become of it.
             ready = !enforcing
                     ? READY
-                    : blocks ? ended : ended.whenCompleteAsync((none, error) -> {}, controller.time::execute);
+                    : blocks
+                            ? ended
+                            : ended.whenCompleteAsync(
+                                    (none, error) -> {}, task -> controller.time.execute(share, task));
         }
 
         private void fail(Claim waiter, @Nullable DeadlineScope deadline, boolean poolTimedOut) {
@@ -243,9 +252,10 @@ final class ConnectionGate extends SheddingGate implements PoolGate {
             if (cause == null && deadline != null && !Flow.leavesEarly(waiter)) {
                 throw deadline.exceeded(null);
             }
-            RuntimeException refused =
+            OverloadedException refused =
                     ticket == null ? null : ticket.flow.refusal(ticket, cause == null ? ConnectionGate.this : cause);
             if (refused != null) {
+                unpublished = refused;
                 throw refused;
             }
         }
@@ -263,6 +273,11 @@ final class ConnectionGate extends SheddingGate implements PoolGate {
                 waiter.signal.complete(null);
             }
             giveBack();
+            OverloadedException refusal = unpublished;
+            if (refusal != null && ticket != null) {
+                unpublished = null;
+                ticket.flow.publish(refusal);
+            }
         }
 
         private void giveBack() {

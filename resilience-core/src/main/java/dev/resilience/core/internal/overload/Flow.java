@@ -68,17 +68,26 @@ final class Flow extends SheddingGate {
     }
 
     Decision refuse(Ticket ticket, Pressure cause) {
+        return enforcer.refuse(shed, report(ticket, cause));
+    }
+
+    /** As {@link #refuse}, for a gate that is no policy. It gives null in shadow mode. {@link #publish} must follow. */
+    @Nullable
+    OverloadedException refusal(Ticket ticket, Pressure cause) {
+        OverloadedException refusal = report(ticket, cause);
+        return enforcer.refuses(shed) ? refusal : null;
+    }
+
+    void publish(OverloadedException refusal) {
+        enforcer.publish(refusal);
+    }
+
+    private OverloadedException report(Ticket ticket, Pressure cause) {
         Priority priority = ticket.rank.priority;
         ticket.refusedAt = isEnforcing() ? Objects.requireNonNullElse(ticket.waitedAt, this) : null;
         controller.report.refused(cause, this, priority);
         long retryAfter = TimeUnit.SECONDS.toNanos(ThreadLocalRandom.current().nextInt(1, MAX_RETRY_AFTER_SECONDS + 1));
-        return enforcer.refuse(shed, new OverloadedException(guard, priority, retryAfter));
-    }
-
-    /** As {@link #refuse}, for a gate that is no policy. It gives null in shadow mode. */
-    @Nullable
-    RuntimeException refusal(Ticket ticket, Pressure cause) {
-        return refuse(ticket, cause) instanceof Decision.Refusal refusal ? refusal.exception() : null;
+        return new OverloadedException(guard, priority, retryAfter);
     }
 
     /** Measures a call that has ended, and gives its permit back. */

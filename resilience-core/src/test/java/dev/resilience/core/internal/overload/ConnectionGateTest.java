@@ -2,6 +2,7 @@ package dev.resilience.core.internal.overload;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.resilience.core.Event;
 import dev.resilience.core.Kind;
 import dev.resilience.core.ManualTime;
 import dev.resilience.core.spi.CurrentCall;
@@ -10,6 +11,7 @@ import dev.resilience.core.spi.Host;
 import dev.resilience.core.spi.PoolGate;
 import dev.resilience.core.spi.PoolGate.Lease;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -156,6 +158,22 @@ class ConnectionGateTest {
 
         assertThat(plain.ready()).isCompletedExceptionally();
         assertThat(besideWrite.ready()).isNotDone();
+    }
+
+    @Test
+    void listenersHearOfARefusalFromItsBorrowerAndNotFromTheTimer() {
+        List<Event.Type> heard = new ArrayList<>();
+        engine.addListener(event -> heard.add(event.type()));
+        borrow(null);
+        borrow(null);
+        Lease refused = borrowWithoutBlocking(false);
+        time.advance(Duration.ofSeconds(2));
+        assertThat(refused.ready()).isCompletedExceptionally();
+        assertThat(heard).doesNotContain(Event.Type.REFUSED);
+
+        refused.close();
+        refused.close();
+        assertThat(heard).containsOnlyOnce(Event.Type.REFUSED);
     }
 
     private Lease borrowWithoutBlocking(boolean writes) {
