@@ -22,6 +22,14 @@ public interface Call {
      */
     <T extends @Nullable Object> CompletableFuture<T> runAsync(Work work);
 
+    /**
+     * As {@link #runAsync(Work)}, on an executor's thread, for a caller that has been handed a future already.
+     * Cancelling that future cancels the call. If the call ends while its first attempt still holds this thread, as
+     * after a timeout, that future gets the result at once. Otherwise it is left alone.
+     */
+    <T extends @Nullable Object> CompletableFuture<T> runAsync(
+            Work work, CompletableFuture<@Nullable Object> handedOut);
+
     /** The target that was given to {@link Plan#newCall}. */
     @Nullable
     Object target();

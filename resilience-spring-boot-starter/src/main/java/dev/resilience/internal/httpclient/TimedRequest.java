@@ -20,12 +20,17 @@ import org.springframework.http.client.ClientHttpResponse;
 final class TimedRequest extends RequestDecorator {
     private final DeadlineScope deadline;
     private final ClientFields fields;
+
+    /** Stopping a request may block, which must not delay the requests to other hosts. */
+    private final String peer;
+
     private volatile @Nullable InputStream received;
 
     TimedRequest(ClientHttpRequest request, DeadlineScope deadline, ClientFields fields) {
         super(request);
         this.deadline = deadline;
         this.fields = fields;
+        this.peer = String.valueOf(request.getURI().getRawAuthority());
     }
 
     @Override
@@ -52,7 +57,7 @@ final class TimedRequest extends RequestDecorator {
 
     private <T> T beforeDeadline(Step<T> step) throws IOException {
         Interrupter interrupter = deadline.interruptOnExpiry();
-        DeadlineScope.Timer timer = deadline.repeatOnExpiry(this::stop);
+        DeadlineScope.Timer timer = deadline.repeatOnExpiry(peer, this::stop);
         try (interrupter;
                 timer) {
             return step.run();
@@ -104,7 +109,7 @@ final class TimedRequest extends RequestDecorator {
             } catch (IOException | RuntimeException noBody) {
                 received = null;
             }
-            DeadlineScope.Timer timer = deadline.repeatOnExpiry(TimedRequest.this::stop);
+            DeadlineScope.Timer timer = deadline.repeatOnExpiry(peer, TimedRequest.this::stop);
             try (timer) {
                 response.close();
             }

@@ -3,6 +3,7 @@ package dev.resilience.internal.httpclient;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.DeadlineScope;
+import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -81,8 +82,9 @@ final class WebClientPostProcessor implements BeanPostProcessor, ExchangeFilterF
                 return next.exchange(sent);
             }
             deadline.check(null);
-            Mono<Boolean> expiry = Mono.create(sink ->
-                    sink.onDispose(deadline.onExpiry(() -> deadline.time().execute(() -> sink.success(true)))::close));
+            Object peer = List.of(WebClient.class, String.valueOf(request.url().getRawAuthority()));
+            Mono<Boolean> expiry = Mono.create(sink -> sink.onDispose(
+                    deadline.onExpiry(() -> deadline.time().execute(peer, () -> sink.success(true)))::close));
             Supplier<Throwable> late = () -> deadline.exceeded(null);
             return next.exchange(sent)
                     .timeout(expiry, Mono.error(late))

@@ -8,6 +8,7 @@ import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
+import org.springframework.scheduling.annotation.AsyncAnnotationAdvisor;
 
 /**
  * Keeps the guards inside method security and their attempts outside transactions, whatever orders the application has
@@ -73,6 +74,12 @@ final class AdvisorOrder implements SmartInstantiationAwareBeanPostProcessor {
             proxy.addAdvisor(
                     transaction,
                     new DefaultPointcutAdvisor(guards.getPointcut(), new GuardsAroundTransaction(proxy, guards)));
+        }
+        int async =
+                positions(proxy, AsyncAnnotationAdvisor.class::isInstance).min().orElse(-1);
+        if (async >= 0
+                && positions(proxy, AsyncCallers.class::isInstance).findAny().isEmpty()) {
+            proxy.addAdvisor(async, new AsyncCallers((AsyncAnnotationAdvisor) proxy.getAdvisors()[async], guards));
         }
     }
 

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -165,7 +166,11 @@ final class GuardedMethod {
                 }
                 yield call.value();
             }
-            case FUTURE -> call(plan, invocation).runAsync(work);
+            case FUTURE -> {
+                Call call = call(plan, invocation);
+                CompletableFuture<@Nullable Object> handedOut = AsyncCallers.futureOf(invocation);
+                yield handedOut == null ? call.runAsync(work) : call.runAsync(work, handedOut);
+            }
             case MONO -> Publishers.mono(() -> call(plan, invocation), work);
             case FLUX -> Publishers.flux(() -> call(plan, invocation), work);
         };

@@ -17,7 +17,9 @@ import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +30,10 @@ import org.jspecify.annotations.Nullable;
  * <p>The driver is a loop that suspends at each wait and each attempt. Three events can resume it: the result, the
  * timer and the caller's cancellation. The first of them completes a future with the next step, and the others find
  * that future complete and do nothing. So only one thread at a time touches the call, and each permit is released once.
+ *
+ * <p>A step that follows a timer runs the application's code, which may block. So each plan has its own {@linkplain
+ * TimeSource#execute(Object, Runnable) groups} of threads: one that delivers its timeouts, and one for each kind of
+ * work, such as its later attempts or its fallback.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // The ignored stages only run steps, which never throw.
 public abstract class AsyncDriver {
@@ -43,6 +49,11 @@ public abstract class AsyncDriver {
          */
         @Nullable
         CompletionStage<?> stop(boolean cancelledByCaller);
+
+        /** How much longer to wait before it is stopped, now that its deadline has passed. It is asked until it is 0. */
+        default long nanosToUnwind() {
+            return 0;
+        }
     }
 
     protected final CallState call;
@@ -58,6 +69,12 @@ public abstract class AsyncDriver {
     private boolean supervised;
 
     private @Nullable Thread startingThread;
+    /** Whether the current step runs on one of the threads that deliver the plan's timeouts. */
+    private boolean deliversTimeout;
+
+    /** Why the caller's context could not be restored on the current step's thread. */
+    private @Nullable Throwable contextFailure;
+
     private long answeredAt;
     private @Nullable CompletionStage<?> unfinishedWork;
     private volatile boolean cancelled;
@@ -75,6 +92,15 @@ public abstract class AsyncDriver {
 
     /** Adapts what the method returned. {@code tracked} means that a permit is held until the work really ends. */
     protected abstract Attempt attempt(@Nullable Object returned, boolean tracked);
+
+    /** Runs the code, or returns an attempt that will. */
+    Attempt begin(Work code, boolean tracked) throws Throwable {
+        return attempt(call.runInterruptibly(code), tracked);
+    }
+
+    final boolean isOnStartingThread() {
+        return Thread.currentThread().equals(startingThread);
+    }
 
     /** Hands the call's result to the caller. */
     protected abstract void finish();
@@ -149,7 +175,7 @@ public abstract class AsyncDriver {
             } else if (decision instanceof Decision.Wait wait) {
                 step = () -> await(supervision == null ? wait : supervision.onWait(wait));
             } else if (decision instanceof Decision.Instead instead) {
-                step = () -> run(work.replaceWith(instead.work()));
+                step = () -> deliversTimeout ? moveToOwnGroup(instead) : run(work.replaceWith(instead.work()));
             } else {
                 step = this::releaseNext;
             }
@@ -193,7 +219,7 @@ public abstract class AsyncDriver {
         Runnable timer = time.schedule(wait.nanos(), () -> wait.signal().complete(null));
         // The signal arrives on the timer's thread, or on the thread of a call that frees a slot. Neither of them may
         // run this call's work.
-        wait.signal().thenRun(() -> resumeOnExecutor(next, wait.resume()));
+        wait.signal().thenRun(() -> resumeIn(groupOf(work), next, wait.resume()));
         suspend(next, wait.giveUp(), () -> {
             timer.run();
             call.addSpent(time.nanos() - start);
@@ -201,8 +227,19 @@ public abstract class AsyncDriver {
         return null;
     }
 
+    private @Nullable Decision moveToOwnGroup(Decision.Instead instead) {
+        CompletableFuture<Supplier<Decision>> next = new CompletableFuture<>();
+        suspend(next, () -> Decision.DONE, () -> {});
+        resumeIn(groupOf(instead.work()), next, () -> instead);
+        return null;
+    }
+
     private @Nullable Decision run(Work code) {
         unfinishedWork = null;
+        if (contextFailure != null) { // The code must not run as another user, or as none.
+            call.abort(contextFailure);
+            return Decision.DONE;
+        }
         Attempt attempt;
         Call outer = CurrentCall.get();
         CurrentCall.set(call);
@@ -210,7 +247,7 @@ public abstract class AsyncDriver {
             boolean tracked =
                     trackNext && call.started(); // After a refusal, this code is a fallback, which holds no permit.
             trackNext = false;
-            attempt = attempt(call.runInterruptibly(code), tracked);
+            attempt = begin(code, tracked);
         } catch (Throwable thrown) {
             answeredAt = time.nanos();
             call.fail(thrown);
@@ -230,7 +267,15 @@ public abstract class AsyncDriver {
             if (deadline.nanosToWait() == 0) {
                 next.complete(timedOut);
             } else {
-                timer = DeadlineTimer.once(time, deadline::nanosToWait, () -> resumeOnExecutor(next, timedOut))::close;
+                LongSupplier patience = () -> {
+                    long nanos = deadline.nanosToWait();
+                    return nanos > 0 ? nanos : attempt.nanosToUnwind();
+                };
+                Runnable deliver = () -> resumeIn(call.plan, next, () -> {
+                    deliversTimeout = true;
+                    return timedOut.get();
+                });
+                timer = DeadlineTimer.once(time, patience, deliver)::close;
             }
         }
         Runnable cancelTimer = timer;
@@ -263,11 +308,16 @@ public abstract class AsyncDriver {
         return Decision.DONE;
     }
 
-    private void resumeOnExecutor(CompletableFuture<Supplier<Decision>> next, Supplier<Decision> step) {
-        time.execute(() -> next.complete(step));
+    private Object groupOf(Work code) {
+        return List.of(call.plan, code.getClass());
+    }
+
+    private void resumeIn(Object group, CompletableFuture<Supplier<Decision>> next, Supplier<Decision> step) {
+        time.execute(group, () -> next.complete(step));
     }
 
     private void suspend(CompletableFuture<Supplier<Decision>> next, Supplier<Decision> ifCancelled, Runnable cleanUp) {
+        deliversTimeout = false;
         onCancel = () -> next.complete(ifCancelled);
         // A cancellation that arrived before the line above ran the previous handler, which did nothing.
         if (cancelled) {
@@ -279,7 +329,30 @@ public abstract class AsyncDriver {
                 drive(step);
             };
             // If the result was ready at once, we are still on the caller's thread and its context is in place.
-            (Thread.currentThread().equals(startingThread) ? resume : contextRestorer.apply(resume)).run();
+            if (isOnStartingThread()) {
+                resume.run();
+            } else {
+                runInCallersContext(resume);
+            }
         });
+    }
+
+    /** Whatever becomes of the context, the step must run, or the call would never end and keep its permits. */
+    private void runInCallersContext(Runnable step) {
+        AtomicBoolean began = new AtomicBoolean();
+        try {
+            contextRestorer
+                    .apply(() -> {
+                        began.set(true);
+                        contextFailure = null;
+                        step.run();
+                    })
+                    .run();
+        } catch (Throwable thrown) {
+            if (!began.get()) {
+                contextFailure = thrown;
+                step.run();
+            }
+        }
     }
 }

@@ -72,7 +72,13 @@ public final class CallState extends CallContext {
 
     @Override
     public <T extends @Nullable Object> CompletableFuture<T> runAsync(Work work) {
-        return FutureDriver.run(this, work);
+        return FutureDriver.run(this, work, null);
+    }
+
+    @Override
+    public <T extends @Nullable Object> CompletableFuture<T> runAsync(
+            Work work, CompletableFuture<@Nullable Object> handedOut) {
+        return FutureDriver.run(this, work, handedOut);
     }
 
     /** Runs the work on this thread, and interrupts it if the call has a deadline of its own that passes. */

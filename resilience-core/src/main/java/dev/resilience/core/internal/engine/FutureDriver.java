@@ -1,10 +1,14 @@
 package dev.resilience.core.internal.engine;
 
+import dev.resilience.core.internal.deadline.AttemptDeadline;
+import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.Work;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -13,24 +17,51 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("FutureReturnValueIgnored")
 final class FutureDriver extends AsyncDriver {
+    /** The time that an interrupted method gets to return by itself, with its own error and its permits free. */
+    private static final long UNWIND_NANOS = 10_000_000;
+
     private final CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
 
-    private FutureDriver(CallState call, Work work) {
+    /** The future that the caller got before the call started, if any. */
+    private final @Nullable CompletableFuture<@Nullable Object> handedOut;
+
+    /** Whether the method keeps {@link #run} from returning the result. */
+    private volatile boolean methodHoldsStartingThread;
+
+    private FutureDriver(CallState call, Work work, @Nullable CompletableFuture<@Nullable Object> handedOut) {
         super(call, work);
+        this.handedOut = handedOut;
     }
 
     @SuppressWarnings("unchecked") // The value is the work's own, or its fallback's.
-    static <T extends @Nullable Object> CompletableFuture<T> run(CallState call, Work work) {
+    static <T extends @Nullable Object> CompletableFuture<T> run(
+            CallState call, Work work, @Nullable CompletableFuture<@Nullable Object> handedOut) {
         call.nestIn(CurrentCall.get());
         call.setCaller(call.captureCaller());
-        FutureDriver driver = new FutureDriver(call, work);
+        FutureDriver driver = new FutureDriver(call, work, handedOut);
+        if (handedOut != null) {
+            driver.cancelWith(handedOut);
+        }
         driver.start();
-        driver.result.whenComplete((value, error) -> {
-            if (driver.result.isCancelled()) {
-                driver.cancel();
+        driver.cancelWith(driver.result);
+        return (CompletableFuture<T>) driver.result;
+    }
+
+    private void cancelWith(CompletableFuture<?> future) {
+        future.whenComplete((value, error) -> {
+            if (future.isCancelled()) {
+                cancel();
             }
         });
-        return (CompletableFuture<T>) driver.result;
+    }
+
+    @Override
+    Attempt begin(Work code, boolean tracked) throws Throwable {
+        AttemptDeadline deadline = call.enforcedDeadline();
+        boolean callerWaitsOnThisThread = handedOut == null && isOnStartingThread();
+        return deadline == null || callerWaitsOnThisThread
+                ? super.begin(code, tracked)
+                : new Invocation(call.fork(deadline, true), code, tracked);
     }
 
     @Override
@@ -59,11 +90,97 @@ final class FutureDriver extends AsyncDriver {
 
     @Override
     protected void finish() {
+        complete(result);
+        if (handedOut != null && methodHoldsStartingThread) {
+            complete(handedOut);
+        }
+    }
+
+    private void complete(CompletableFuture<@Nullable Object> future) {
         Throwable error = call.error();
         if (error == null) {
-            result.complete(call.value());
+            future.complete(call.value());
         } else {
-            result.completeExceptionally(error);
+            future.completeExceptionally(error);
+        }
+    }
+
+    /**
+     * An attempt that includes the method's own run, so that the call can time out before the method has returned its
+     * future. The method runs under a fork, which keeps the deadline after the call has moved on.
+     */
+    private final class Invocation implements Attempt {
+        private final CallState fork;
+        private final Work code;
+        private final boolean tracked;
+        private final AtomicBoolean claimed = new AtomicBoolean();
+
+        /** The attempt at the method's future, or none if the method threw. */
+        private final CompletableFuture<Optional<Attempt>> returned = new CompletableFuture<>();
+
+        private volatile boolean unwinding;
+
+        Invocation(CallState fork, Work code, boolean tracked) {
+            this.fork = fork;
+            this.code = code;
+            this.tracked = tracked;
+            fork.hasWaited = true;
+            fork.setStarted(true);
+        }
+
+        @Override
+        public void start(BiConsumer<@Nullable Object, @Nullable Throwable> done) {
+            if (claimed.getAndSet(true)) {
+                return;
+            }
+            Attempt rest;
+            try {
+                rest = attempt(invoke(), tracked);
+            } catch (Throwable thrown) {
+                if (!fork.started()) {
+                    call.setStarted(false);
+                }
+                returned.complete(Optional.empty());
+                done.accept(null, thrown);
+                return;
+            }
+            returned.complete(Optional.of(rest));
+            rest.start(done);
+        }
+
+        private @Nullable Object invoke() throws Throwable {
+            boolean first = isOnStartingThread();
+            Call outer = CurrentCall.get();
+            CurrentCall.set(fork);
+            if (first) {
+                methodHoldsStartingThread = true;
+            }
+            try {
+                return fork.runInterruptibly(code);
+            } finally {
+                if (first) {
+                    methodHoldsStartingThread = false;
+                }
+                CurrentCall.set(outer);
+            }
+        }
+
+        @Override
+        public long nanosToUnwind() {
+            boolean waits = !unwinding && !returned.isDone();
+            unwinding = true;
+            return waits ? UNWIND_NANOS : 0;
+        }
+
+        @Override
+        public @Nullable CompletionStage<?> stop(boolean cancelledByCaller) {
+            if (!claimed.getAndSet(true)) {
+                return null;
+            }
+            return returned.thenCompose(rest -> {
+                CompletionStage<?> work = rest.isEmpty() ? null : rest.get().stop(cancelledByCaller);
+                return work == null ? CompletableFuture.completedFuture(true) : work.handle((value, error) -> true);
+            });
         }
     }
 }

@@ -2,13 +2,21 @@ package dev.resilience.core.internal.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.resilience.core.Deadline;
 import dev.resilience.core.Fixture;
 import dev.resilience.core.Guard;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Resilience;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.Host;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -67,5 +75,49 @@ class FutureDriverTest extends Fixture {
             work.complete("ok");
             assertThat(results).extracting(CompletableFuture::join).containsOnly("ok");
         }
+    }
+
+    @Test
+    void aLaterAttemptTimesOutBeforeItsMethodReturnsAndKeepsItsSlotAndDeadline() {
+        define(Kind.TIMEOUT, "duration=200ms");
+        define(Kind.BULKHEAD, "limit=2");
+        AtomicInteger attempts = new AtomicInteger();
+        AtomicReference<CompletableFuture<String>> result = new AtomicReference<>();
+        List<Object> seen = new ArrayList<>();
+        result.set(define(Kind.RETRY, "attempts=2").callAsync(() -> {
+            if (attempts.incrementAndGet() == 1) {
+                return CompletableFuture.failedFuture(new IOException());
+            }
+            advance("210ms");
+            seen.add(result.get().isCompletedExceptionally());
+            seen.add(state(Kind.BULKHEAD, "running"));
+            seen.add(Deadline.current().orElseThrow().isExpired());
+            return CompletableFuture.completedFuture("late");
+        }));
+        advance("1s");
+        assertThat(seen).containsExactly(true, 1, true);
+        assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
+    }
+
+    @Test
+    void aContextThatCannotBeRestoredLosesNoResultAndRunsNoFallback() {
+        Host broken = new Host() {
+            @Override
+            public UnaryOperator<Runnable> captureContext() {
+                return task -> () -> {
+                    throw new NoClassDefFoundError("accessor");
+                };
+            }
+        };
+        Resilience own = Engine.create(clock, broken).resilience();
+        own.define(Kind.BULKHEAD, "it", settings("limit=1"));
+        CompletableFuture<String> served = own.guard("it").callAsync(() -> work);
+        work.complete("ok");
+        assertThat(served).isCompletedWithValue("ok");
+
+        CompletableFuture<String> failing = new CompletableFuture<>();
+        CompletableFuture<String> failed = own.guard("it").callAsync(() -> failing, error -> work);
+        failing.completeExceptionally(new IOException());
+        assertThat(failed).isCompletedExceptionally();
     }
 }
