@@ -2,12 +2,14 @@ package dev.resilience.internal.http.servlet;
 
 import dev.resilience.core.Deadline;
 import dev.resilience.core.TimeSource;
+import dev.resilience.internal.http.RequestState;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.web.context.request.NativeWebRequest;
+import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.async.AsyncWebRequest;
 import org.springframework.web.context.request.async.CallableProcessingInterceptor;
 import org.springframework.web.context.request.async.DeferredResult;
@@ -40,7 +42,7 @@ final class AsyncDeadline implements DeferredResultProcessingInterceptor, Callab
     public <T> void preProcess(NativeWebRequest request, DeferredResult<T> result) {
         cancel = time.schedule(
                 deadline.remainingNanos(),
-                () -> time.execute(() -> {
+                () -> time.execute(AsyncDeadline.class, () -> {
                     if (!result.isSetOrExpired() && !response.isCommitted()) {
                         result.setErrorResult(deadline.exceeded(null));
                     }
@@ -55,7 +57,12 @@ final class AsyncDeadline implements DeferredResultProcessingInterceptor, Callab
     /** A Callable can only be stopped by the container's timeout. A StreamingResponseBody is one too, and is left alone. */
     @Override
     public <T> void beforeConcurrentHandling(NativeWebRequest request, Callable<T> task) {
-        if (isHandler(task) && request instanceof AsyncWebRequest async) {
+        if (!isHandler(task)) {
+            if (request.getAttribute(RequestState.ATTRIBUTE, RequestAttributes.SCOPE_REQUEST)
+                    instanceof RequestState state) {
+                state.replyBegins();
+            }
+        } else if (request instanceof AsyncWebRequest async) {
             async.setTimeout(deadline.remaining().toMillis() + 1);
         }
     }

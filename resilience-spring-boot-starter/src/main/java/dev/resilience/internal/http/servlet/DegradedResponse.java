@@ -1,10 +1,12 @@
 package dev.resilience.internal.http.servlet;
 
+import dev.resilience.core.spi.DeadlineScope;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpServletResponseWrapper;
 import java.io.IOException;
 import java.io.PrintWriter;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
 /**
@@ -14,6 +16,7 @@ import org.springframework.http.HttpHeaders;
 final class DegradedResponse extends HttpServletResponseWrapper {
 
     private final ServletRequestView request;
+    private @Nullable TimedReply timed;
 
     DegradedResponse(HttpServletResponse response, ServletRequestView request) {
         super(response);
@@ -44,24 +47,37 @@ final class DegradedResponse extends HttpServletResponseWrapper {
         }
     }
 
+    /** Null unless the request has a deadline that the reply has yet to end. */
+    private @Nullable TimedReply timed() {
+        DeadlineScope deadline = request.deadline();
+        if (timed == null && deadline != null && deadline.inForce() != null) {
+            timed = new TimedReply(request, deadline, getResponse());
+        }
+        return timed;
+    }
+
     @Override
     public ServletOutputStream getOutputStream() throws IOException {
         mark();
-        request.beginReply();
-        return super.getOutputStream();
+        TimedReply reply = timed();
+        return reply == null ? super.getOutputStream() : reply.around(super.getOutputStream());
     }
 
     @Override
     public PrintWriter getWriter() throws IOException {
         mark();
-        request.beginReply();
-        return super.getWriter();
+        TimedReply reply = timed();
+        return reply == null ? super.getWriter() : reply.around(super.getWriter());
     }
 
     @Override
     public void flushBuffer() throws IOException {
         mark();
-        request.beginReply();
-        super.flushBuffer();
+        TimedReply reply = timed();
+        if (reply == null) {
+            super.flushBuffer();
+        } else {
+            reply.flush(super::flushBuffer);
+        }
     }
 }

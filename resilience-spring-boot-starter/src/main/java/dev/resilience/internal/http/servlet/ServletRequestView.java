@@ -1,5 +1,6 @@
 package dev.resilience.internal.http.servlet;
 
+import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.Interrupter;
 import dev.resilience.internal.http.Origin;
 import dev.resilience.internal.http.RequestState;
@@ -150,14 +151,14 @@ final class ServletRequestView extends RequestState {
         return request.isAsyncStarted();
     }
 
-    /**
-     * Tomcat drops the connection if it writes on an interrupted thread, so the deadline's interrupt is held back from
-     * here on.
-     */
+    /** Ends the deadline. If it has passed, the reply still stands, so its interrupt is held back from here on. */
     void beginReply() {
-        if (deadline() != null) {
+        DeadlineScope deadline = deadline();
+        if (deadline != null) {
             replyBegins();
-            Interrupter.hold();
+            if (deadline.inForce() != null) {
+                Interrupter.hold();
+            }
         }
     }
 
