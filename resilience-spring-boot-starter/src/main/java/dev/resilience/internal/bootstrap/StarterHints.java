@@ -46,6 +46,7 @@ final class StarterHints implements RuntimeHintsRegistrar {
     private static final Map<String, String> FIELDS = Map.ofEntries(
             Map.entry("io.r2dbc.pool.ConnectionPool", "maxAcquireTime"),
             Map.entry("org.apache.catalina.core.StandardPipeline", "first"),
+            Map.entry("io.r2dbc.pool.PooledConnection", "ref"),
             Map.entry("~web.client.DefaultRestClientBuilder", "requestFactory"),
             Map.entry("~web.client.DefaultRestClient", "clientRequestFactory"),
             Map.entry("~http.client.support.HttpAccessor", "requestFactory"),

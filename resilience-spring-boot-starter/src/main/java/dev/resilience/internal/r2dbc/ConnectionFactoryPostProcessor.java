@@ -3,9 +3,11 @@ package dev.resilience.internal.r2dbc;
 import dev.resilience.core.RefusedException;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
+import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.core.spi.settings.SettingsException;
 import dev.resilience.internal.sql.DatabaseFailures;
+import dev.resilience.internal.sql.DatabaseSettings;
 import dev.resilience.internal.support.Libraries;
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.ConnectionFactory;
@@ -35,6 +37,7 @@ final class ConnectionFactoryPostProcessor implements BeanPostProcessor, Ordered
     private final List<String> unwatchable = new CopyOnWriteArrayList<>();
     private volatile boolean watchesAll;
     private volatile boolean found;
+    private volatile long commitWaitNanos;
     private volatile @Nullable OverloadControl overload;
 
     ConnectionFactoryPostProcessor(ConfigurableListableBeanFactory beans) {
@@ -51,6 +54,10 @@ final class ConnectionFactoryPostProcessor implements BeanPostProcessor, Ordered
 
     void useGates(OverloadControl control) {
         overload = control;
+    }
+
+    void use(DatabaseSettings settings) {
+        commitWaitNanos = settings.commitWait().toNanos();
     }
 
     boolean areWatched() {
@@ -112,12 +119,16 @@ final class ConnectionFactoryPostProcessor implements BeanPostProcessor, Ordered
             Call subscriber = context.getOrDefault(Call.class, borrower);
             OverloadControl control = overload;
             BiFunction<Connection, Runnable, Object> watch =
-                    (each, onClose) -> WatchedConnection.around(each, borrower, onClose);
+                    (each, onClose) -> WatchedConnection.around(each, borrower, pool, commitWaitNanos, onClose);
             Mono<?> connection = Mono.from(borrowed);
             if (pool != null && control != null && control.inUse()) {
                 connection = pool.borrow(subscriber, connection, watch);
             } else if (watchesAll || subscriber != null) {
                 connection = connection.map(each -> watch.apply((Connection) each, () -> {}));
+            }
+            DeadlineScope deadline = subscriber == null ? null : subscriber.deadline();
+            if (deadline != null) {
+                connection = TimedBorrow.around(connection, deadline);
             }
             return connection.doOnError(
                     error -> !(error instanceof RefusedException), error -> DatabaseFailures.report(subscriber, error));

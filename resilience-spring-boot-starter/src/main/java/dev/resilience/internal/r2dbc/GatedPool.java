@@ -15,12 +15,18 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.function.SingletonSupplier;
 import reactor.core.publisher.Mono;
+import reactor.pool.PooledRef;
 
 /** Makes the borrowers of one R2DBC pool wait at its gate, in order of rank, and not inside the pool. */
 final class GatedPool {
     private final String name;
     private final long timeoutNanos;
     private final Supplier<PoolGate> gate;
+    private final PrivateField<PooledRef<?>> pooledRef = PrivateField.optional(
+            "io.r2dbc.pool.PooledConnection",
+            "ref",
+            PooledRef.class,
+            "a connection that was aborted at a deadline stays in the pool until a borrower finds it closed");
 
     private GatedPool(String name, ConnectionPool pool, PoolMetrics metrics, Supplier<OverloadControl> overload) {
         this.name = name;
@@ -43,6 +49,16 @@ final class GatedPool {
                         .map(metrics -> new GatedPool(name, pool, metrics, overload))
                         .orElse(null)
                 : null;
+    }
+
+    /**
+     * Removes a borrowed connection from the pool, or returns null if it cannot. The pool would take it back unchecked,
+     * and a borrower that finds two closed ones in a row fails.
+     */
+    @Nullable
+    Mono<Void> discard(Connection borrowed) {
+        PooledRef<?> slot = pooledRef.read(borrowed);
+        return slot == null ? null : slot.invalidate();
     }
 
     /** The wrapper gets the connection, and a task to run when that has been closed. */

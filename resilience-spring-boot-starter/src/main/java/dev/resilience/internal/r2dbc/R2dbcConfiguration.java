@@ -4,6 +4,7 @@ import dev.resilience.core.Kind;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.internal.context.Publishers;
 import dev.resilience.internal.methods.GuardCompiler;
+import dev.resilience.internal.sql.DatabaseSettings;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -23,7 +24,9 @@ public final class R2dbcConfiguration {
 
     @Bean
     @Lazy(false)
-    InitializingBean resilienceR2dbcSwitch(ConnectionFactoryPostProcessor factories, Engine engine) {
+    InitializingBean resilienceR2dbcSwitch(
+            ConnectionFactoryPostProcessor factories, Engine engine, DatabaseSettings settings) {
+        factories.use(settings);
         factories.useGates(engine.overload());
         return () -> engine.watch(guard -> {
             if (guard.kind().is(Kind.TIMEOUT) || guard.kind().is(Kind.RETRY)) {

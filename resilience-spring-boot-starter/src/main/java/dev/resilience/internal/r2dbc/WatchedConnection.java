@@ -1,6 +1,7 @@
 package dev.resilience.internal.r2dbc;
 
 import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.OutcomeUnknownException;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.Request;
@@ -12,6 +13,8 @@ import dev.resilience.internal.sql.StatementKind;
 import dev.resilience.internal.sql.UntracedWrites;
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.R2dbcException;
+import io.r2dbc.spi.R2dbcNonTransientResourceException;
+import io.r2dbc.spi.R2dbcRollbackException;
 import io.r2dbc.spi.Result;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
@@ -30,23 +33,57 @@ import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
 /**
- * Reports what one borrowed connection writes to the call that subscribes. It is a proxy, so that it keeps the
- * driver's own interfaces.
+ * Reports what one borrowed connection writes to the call that subscribes, and puts its work under that call's
+ * deadline. It is a proxy, so that it keeps the driver's own interfaces.
  */
 final class WatchedConnection implements InvocationHandler {
     private final Connection connection;
     private final @Nullable Call borrower;
+    private final @Nullable GatedPool pool;
+    private final long commitWaitNanos;
     private final Runnable onClose;
     private final OpenTransaction transaction = new OpenTransaction();
+    private final ConnectionWatchdog watchdog;
 
-    private WatchedConnection(Connection connection, @Nullable Call borrower, Runnable onClose) {
+    /** Whether the connection comes from another factory bean, as behind a routing one, and so has a watchdog. */
+    private final boolean hasInnerWatchdog;
+
+    /** What ended a write's commit that got no reply. */
+    private volatile @Nullable Throwable lostCommit;
+
+    private WatchedConnection(
+            Connection connection,
+            @Nullable Call borrower,
+            @Nullable GatedPool pool,
+            long commitWaitNanos,
+            Runnable onClose) {
+        this.commitWaitNanos = commitWaitNanos;
         this.onClose = onClose;
         this.connection = connection;
         this.borrower = borrower;
+        this.pool = pool;
+        this.watchdog = new ConnectionWatchdog(connection, Mono.defer(() -> {
+            Mono<Void> discard = pool == null ? null : pool.discard(connection);
+            return discard == null ? Mono.empty() : discard.doOnTerminate(onClose);
+        }));
+        this.hasInnerWatchdog = watchdogOf(connection) != null;
     }
 
-    static Object around(Connection connection, @Nullable Call borrower, Runnable onClose) {
-        return proxy(connection, new WatchedConnection(connection, borrower, onClose));
+    /** Null unless {@link #around} made this object. */
+    static @Nullable ConnectionWatchdog watchdogOf(Object connection) {
+        return Proxy.isProxyClass(connection.getClass())
+                        && Proxy.getInvocationHandler(connection) instanceof WatchedConnection watched
+                ? watched.watchdog
+                : null;
+    }
+
+    static Object around(
+            Connection connection,
+            @Nullable Call borrower,
+            @Nullable GatedPool pool,
+            long commitWaitNanos,
+            Runnable onClose) {
+        return proxy(connection, new WatchedConnection(connection, borrower, pool, commitWaitNanos, onClose));
     }
 
     private static Object proxy(Object target, InvocationHandler handler) {
@@ -74,47 +111,84 @@ final class WatchedConnection implements InvocationHandler {
             case "createStatement" -> watch(result, StatementKind.of((String) Objects.requireNonNull(arguments[0])));
             case "createBatch" -> watch(result, StatementKind.COMPOUND_WRITE);
             case "commitTransaction" -> commit((Publisher<?>) result, true);
-            case "setAutoCommit" -> Boolean.TRUE.equals(arguments[0]) ? commit((Publisher<?>) result, false) : result;
+            case "setAutoCommit" ->
+                Boolean.TRUE.equals(arguments[0]) ? commit((Publisher<?>) result, false) : control(result);
             // Once a rollback is asked for, nothing in the transaction can take effect.
-            case "close" ->
-                Mono.from((Publisher<?>) result)
-                        .doFirst(() -> transaction.end(false))
-                        .doOnTerminate(onClose)
-                        .doOnCancel(onClose);
-            case "rollbackTransaction" -> Mono.from((Publisher<?>) result).doFirst(() -> transaction.end(false));
+            case "close" -> close((Publisher<?>) result).doFirst(() -> transaction.end(false));
+            case "rollbackTransaction" -> rollback(result).doFirst(() -> transaction.end(false));
+            case "beginTransaction",
+                    "createSavepoint",
+                    "releaseSavepoint",
+                    "rollbackTransactionToSavepoint",
+                    "setLockWaitTimeout",
+                    "setStatementTimeout",
+                    "setTransactionIsolationLevel" -> control(result);
             default -> result;
         };
+    }
+
+    private Mono<?> control(Object operation) {
+        return Mono.deferContextual(context ->
+                Mono.from(watchdog.inTurn(watchdog.control(deadlineOf(callIn(context)), (Publisher<?>) operation))));
+    }
+
+    private Mono<?> rollback(Object rollback) {
+        return Mono.defer(() -> {
+            // Spring rolls back after a failed commit, and reports what that gives. No rollback can settle this one.
+            Throwable lost = lostCommit;
+            if (lost != null) {
+                return Mono.error(new OutcomeUnknownException(lost));
+            }
+            // The server rolls back the transaction of an aborted connection by itself.
+            return control(rollback).onErrorComplete(error -> watchdog.isAborted());
+        });
+    }
+
+    private Mono<Void> close(Publisher<?> close) {
+        return watchdog.lastInTurn(() -> {
+            Mono<Void> discard = pool != null && watchdog.isAborted() ? pool.discard(connection) : null;
+            return (discard != null ? discard : Mono.from(close).then())
+                    .doOnTerminate(onClose)
+                    .doOnCancel(onClose);
+        });
     }
 
     private Object watch(Object statement, StatementKind kind) {
         return proxy(statement, (proxy, method, arguments) -> {
             Object result = call(proxy, statement, method, arguments);
             if (method.getName().equals("execute") && result instanceof Publisher<?> results) {
-                return Flux.deferContextual(context -> {
+                return watchdog.inTurn(Flux.deferContextual(context -> {
                     Call call = callIn(context);
-                    Flux<Object> watched = execute(context, kind, Flux.from(results));
-                    return call == null || !call.isUnderBreaker()
-                            ? watched
-                            : watched.doOnError(error -> DatabaseFailures.report(call, error))
-                                    .map(each -> reportingFailures(each, call));
-                });
+                    DeadlineScope deadline = deadlineOf(call);
+                    Flux<Object> executed = execute(context, kind, Flux.from(results));
+                    return call == null || (deadline == null && !call.isUnderBreaker())
+                            ? executed
+                            : watched(executed, call, deadline).map(each -> watchResult(each, call, deadline));
+                }));
             }
             return result == statement ? proxy : result;
         });
     }
 
-    /** A driver may report a statement's error only when its result is read. */
-    private static Object reportingFailures(Object result, Call call) {
+    /** A driver may report a statement's error only when its result is read, and the statement may run until then. */
+    private Object watchResult(Object result, Call call, @Nullable DeadlineScope deadline) {
         return proxy(result, (proxy, method, arguments) -> {
             Object read = call(proxy, result, method, arguments);
-            if (read instanceof Mono<?> one) {
-                return one.doOnError(error -> DatabaseFailures.report(call, error));
+            if (read instanceof Publisher<?> values) {
+                Flux<?> watched = watched(values, call, deadline);
+                return read instanceof Mono<?> ? watched.singleOrEmpty() : watched;
             }
-            if (read instanceof Publisher<?> many) {
-                return Flux.from(many).doOnError(error -> DatabaseFailures.report(call, error));
-            }
-            return read instanceof Result filtered ? reportingFailures(filtered, call) : read;
+            return read instanceof Result filtered ? watchResult(filtered, call, deadline) : read;
         });
+    }
+
+    private <T> Flux<T> watched(Publisher<T> operation, Call call, @Nullable DeadlineScope deadline) {
+        return watchdog.statement(
+                deadline, Flux.from(operation).doOnError(error -> DatabaseFailures.report(call, error)));
+    }
+
+    private @Nullable DeadlineScope deadlineOf(@Nullable Call call) {
+        return call == null || hasInnerWatchdog ? null : call.deadline();
     }
 
     private @Nullable Call callIn(ContextView context) {
@@ -138,8 +212,8 @@ final class WatchedConnection implements InvocationHandler {
         if (deadline != null) {
             deadline.check(null);
         }
-        // R2DBC cannot stop a statement, and reports its errors inside the results. So it counts from the start, and
-        // no caller waits for it past the deadline.
+        // R2DBC reports a statement's errors inside its results, which a caller that has left never reads. So the write
+        // counts from the start, and no caller waits for it past the deadline.
         WriteLog log = call.writes();
         if (log != null) {
             log.markWritten();
@@ -159,6 +233,11 @@ final class WatchedConnection implements InvocationHandler {
             if (call == null && transaction.holdsWrite()) {
                 noteWriteOfNoCall(context);
             }
+            if (watchdog.isAborted()) {
+                transaction.end(false);
+                return Mono.error(
+                        new R2dbcRollbackException("The connection was closed at a deadline, before its commit"));
+            }
             WriteLog.Pending write;
             try {
                 write = call == null || !transaction.holdsWrite()
@@ -166,7 +245,9 @@ final class WatchedConnection implements InvocationHandler {
                         : onlyInTime ? call.beginWrite() : call.beginWriteEvenIfLate();
             } catch (DeadlineExceededException late) {
                 transaction.end(false);
-                return Mono.from(connection.rollbackTransaction()).then(Mono.error(late));
+                return control(connection.rollbackTransaction())
+                        .onErrorComplete()
+                        .then(Mono.error(late));
             }
             AtomicBoolean ended = new AtomicBoolean();
             Consumer<Boolean> end = mayHaveCommitted -> {
@@ -177,12 +258,25 @@ final class WatchedConnection implements InvocationHandler {
                     }
                 }
             };
-            return Mono.from(commit)
-                    .doOnSuccess(nothing -> end.accept(true))
+            Mono<?> sent = write == null
+                    ? control(commit)
+                    : Mono.from(watchdog.inTurn(watchdog.control(deadlineOf(call), commitWaitNanos, commit)));
+            return sent.doOnSuccess(nothing -> end.accept(true))
                     .doOnError(error -> end.accept(!(error instanceof R2dbcException refusal
                             && SqlStates.rejectsCommit(refusal.getSqlState()))))
                     .doOnError(error -> DatabaseFailures.report(call, error))
+                    .onErrorMap(
+                            error -> write != null && (watchdog.isAborted() || isBrokenConnection(error)), error -> {
+                                lostCommit = error;
+                                return new OutcomeUnknownException(error);
+                            })
                     .doOnCancel(() -> end.accept(true));
         });
+    }
+
+    /** SQLSTATE class 08 is a connection exception. A driver that reports one by itself may give no state. */
+    private static boolean isBrokenConnection(Throwable error) {
+        return error instanceof R2dbcNonTransientResourceException broken
+                && Objects.requireNonNullElse(broken.getSqlState(), "08").startsWith("08");
     }
 }

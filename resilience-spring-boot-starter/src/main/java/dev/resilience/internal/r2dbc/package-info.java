@@ -1,4 +1,4 @@
-/** Tells retries and timeouts what R2DBC connections have written. */
+/** Tells retries and timeouts what R2DBC connections have written, and stops their work at a deadline. */
 @NullMarked
 package dev.resilience.internal.r2dbc;
 

@@ -2,6 +2,7 @@ package dev.resilience.internal.r2dbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.resilience.Apps;
 import dev.resilience.annotation.CircuitBreaker;
@@ -10,6 +11,7 @@ import dev.resilience.annotation.Timeout;
 import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.Kind;
 import dev.resilience.core.ManualTime;
+import dev.resilience.core.OutcomeUnknownException;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.testing.FaultyRelay;
 import dev.resilience.testing.ThrowawayPostgres;
@@ -21,6 +23,7 @@ import io.r2dbc.postgresql.api.PostgresqlConnection;
 import io.r2dbc.spi.ConnectionFactory;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -30,6 +33,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.context.runner.ContextConsumer;
 import org.springframework.context.ApplicationContext;
@@ -57,6 +62,8 @@ class R2dbcTest {
     private DatabaseClient client;
     private TransactionalOperator transactions;
     private ManualTime clock;
+    private ConnectionPool pool;
+    private final CompletableFuture<Boolean> thaw = new CompletableFuture<>();
 
     static class Guarded {
         @Retry(backoff = "0ms")
@@ -85,6 +92,21 @@ class R2dbcTest {
             return work.get().toFuture();
         }
 
+        @Timeout("100ms")
+        public Mono<Long> once(Supplier<Mono<Long>> work) {
+            return work.get();
+        }
+
+        @Timeout("100ms")
+        public CompletableFuture<Long> onceAsFuture(Supplier<Mono<Long>> work) {
+            return work.get().toFuture();
+        }
+
+        @Timeout("100ms")
+        public Long onceBlocking(Supplier<Mono<Long>> work) {
+            return work.get().block();
+        }
+
         @CircuitBreaker(name = "database")
         public Mono<Long> hiding(Supplier<Mono<Long>> work) {
             return work.get().onErrorMap(dropped -> new BizException());
@@ -108,7 +130,9 @@ class R2dbcTest {
 
     @AfterEach
     void stop() throws Exception {
+        thaw.complete(false);
         relay.close();
+        direct.queryForList("select pg_terminate_backend(pid) from pg_stat_activity where wait_event = 'PgSleep'");
         Hooks.disableAutomaticContextPropagation();
     }
 
@@ -130,7 +154,7 @@ class R2dbcTest {
                                 .build()),
                         definition -> definition.setDestroyMethodName("dispose"))
                 .run(context -> {
-                    ConnectionPool pool = context.getBean(ConnectionPool.class);
+                    pool = context.getBean(ConnectionPool.class);
                     guarded = context.getBean(Guarded.class);
                     clock = context.getBean(ManualTime.class);
                     client = DatabaseClient.create(pool);
@@ -238,6 +262,144 @@ class R2dbcTest {
             assertThatThrownBy(() -> Apps.whileTimePasses(clock, 1, late::block))
                     .isInstanceOf(DeadlineExceededException.class);
             assertThat(direct.update("delete from line")).isZero();
+        });
+    }
+
+    private Mono<Long> slowQuery() {
+        return client.sql("select 1::bigint from pg_sleep(:seconds)")
+                .bind("seconds", 50)
+                .mapValue(Long.class)
+                .one();
+    }
+
+    private Mono<Long> backend() {
+        return client.sql("select pg_backend_pid()::bigint")
+                .mapValue(Long.class)
+                .one();
+    }
+
+    private void untilSleeping(int queries) {
+        until(() -> queries
+                == direct.queryForObject(
+                        "select count(*) from pg_stat_activity where wait_event = 'PgSleep'", Integer.class));
+    }
+
+    private void untilBorrowed(int connections) {
+        until(() -> pool.getMetrics().orElseThrow().acquiredSize() == connections);
+    }
+
+    private static void until(Callable<Boolean> condition) {
+        await().pollInterval(Duration.ofMillis(5)).until(condition);
+    }
+
+    /** From the first request with this text on, nothing reaches the server, and no connection is closed. */
+    private AtomicBoolean fallSilentAt(String text) {
+        AtomicBoolean silent = new AtomicBoolean();
+        relay.dropRequests(packet -> {
+            silent.compareAndSet(false, packet.contains(text));
+            return silent.get() && thaw.join();
+        });
+        return silent;
+    }
+
+    private static void assertTimedOut(CompletableFuture<Long> call) {
+        assertThatThrownBy(call::get).hasCauseInstanceOf(DeadlineExceededException.class);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"mono", "transaction", "first result", "future", "blocking"})
+    void aTimeoutStopsTheQueryInTheServerAndTheConnectionStaysUsable(String shape) {
+        run(context -> {
+            Long before = backend().block();
+            CompletableFuture<Long> call = switch (shape) {
+                case "mono" -> guarded.once(this::slowQuery).toFuture();
+                case "transaction" ->
+                    guarded.once(() -> inTransaction(insert().then(slowQuery())))
+                            .toFuture();
+                case "first result" ->
+                    guarded.once(() -> client.inConnection(connection -> Mono.from(connection
+                                            .createStatement("select pg_sleep(50)")
+                                            .execute())
+                                    .flatMap(result -> Mono.from(result.getRowsUpdated()))))
+                            .toFuture();
+                case "future" -> guarded.onceAsFuture(this::slowQuery);
+                default ->
+                    CompletableFuture.supplyAsync(
+                            () -> guarded.onceBlocking(this::slowQuery), task -> new Thread(task).start());
+            };
+            untilSleeping(1);
+            clock.advance(Duration.ofMillis(100));
+
+            assertTimedOut(call);
+            untilSleeping(0);
+            untilBorrowed(0);
+            assertThat(backend().block()).isEqualTo(before);
+            assertThat(read().block()).isZero();
+        });
+    }
+
+    @Test
+    void aConnectionIsNotLentAgainWhileItsCancelIsUnderWay() {
+        run(context -> {
+            CompletableFuture<Long> call = guarded.once(this::slowQuery).toFuture();
+            untilSleeping(1);
+            AtomicBoolean cancelSent = fallSilentAt("");
+            clock.advance(Duration.ofMillis(100));
+            assertTimedOut(call);
+            until(cancelSent::get);
+            direct.queryForList("select pg_cancel_backend(pid) from pg_stat_activity where wait_event = 'PgSleep'");
+            untilSleeping(0);
+
+            assertThat(pool.getMetrics().orElseThrow().acquiredSize()).isOne();
+            thaw.complete(false);
+            untilBorrowed(0);
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"BEGIN", "count(*)", "ROLLBACK", "COMMIT"})
+    void aSilentServerHoldsNoCallerAndItsConnectionLeavesThePool(String silentAt) {
+        run(context -> {
+            Long before = backend().block();
+            AtomicBoolean silent = fallSilentAt(silentAt);
+            CompletableFuture<Long> call = guarded.once(
+                            () -> inTransaction(silentAt.equals("ROLLBACK") ? read().then(FAIL) : read()))
+                    .toFuture();
+            until(silent::get);
+            clock.advance(Duration.ofMillis(100));
+            assertTimedOut(call);
+
+            clock.advance(Duration.ofSeconds(1));
+            until(() -> pool.getMetrics().orElseThrow().allocatedSize() == 0);
+            thaw.complete(false);
+            assertThat(backend().block()).isNotEqualTo(before);
+        });
+    }
+
+    @Test
+    void aWritesCommitWithNoAnswerEndsAsUnknownAndIsNotRepeated() {
+        run(context -> {
+            AtomicBoolean silent = fallSilentAt("COMMIT");
+            CompletableFuture<Long> call =
+                    guarded.timed(() -> inTransaction(insert())).toFuture();
+            until(silent::get);
+            clock.advance(Duration.ofMillis(5099));
+            assertThat(call).isNotDone();
+            clock.advance(Duration.ofMillis(1));
+
+            assertThatThrownBy(call::get).hasCauseInstanceOf(OutcomeUnknownException.class);
+            assertThat(attempts).hasValue(1);
+            untilBorrowed(0);
+        });
+    }
+
+    @Test
+    void aWritesCommitWhoseConnectionBreaksEndsAsUnknown() {
+        run(context -> {
+            relay.dropNextReplyWith("COMMIT");
+            assertThatThrownBy(guarded.once(() -> inTransaction(insert()))::block)
+                    .isInstanceOf(OutcomeUnknownException.class);
+            untilBorrowed(0);
         });
     }
 
