@@ -184,7 +184,7 @@ class JournalPropertiesTest {
             @ForAll Random random,
             @ForAll @IntRange(max = 250) int inSnapshot,
             @ForAll @IntRange(min = 1, max = 250) int lost,
-            @ForAll @IntRange(max = 100) int writtenAfterRestore) {
+            @ForAll @IntRange(max = Journal.MAX_VERSIONS - 1) int writtenAfterRestore) {
         Operators operators = new Operators(random);
         Journal snapshot = operators.write(Journal.EMPTY, inSnapshot);
         Journal running = operators.write(snapshot, lost);
