@@ -132,13 +132,15 @@ public final class Databases {
 
     private void frozen(DataSource source, ThrowawayDatabase server) throws Exception {
         JdbcTemplate jdbc = new JdbcTemplate(source);
-        TransactionTemplate transactions = new TransactionTemplate(
-                asBean(new JdbcTransactionManager(source), JdbcTransactionManager.class));
+        TransactionTemplate transactions =
+                new TransactionTemplate(asBean(new JdbcTransactionManager(source), JdbcTransactionManager.class));
         jdbc.execute("create table if not exists line(id int)");
-        CyclicBarrier freeze = new CyclicBarrier(THREADS, () -> unchecked(() -> {
-            server.freeze();
-            return "";
-        }));
+        CyclicBarrier freeze = new CyclicBarrier(
+                THREADS,
+                () -> unchecked(() -> {
+                    server.freeze();
+                    return "";
+                }));
         for (String point : List.of("an idle pool", "a statement", "a rollback", "a read-only commit")) {
             CyclicBarrier full = new CyclicBarrier(THREADS);
             inParallel(1, () -> transactions.execute(status -> (double) unchecked(full::await)));
