@@ -3,6 +3,7 @@ package dev.resilience.internal.jdbc;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.DeadlineScope;
+import dev.resilience.core.spi.Interrupter;
 import dev.resilience.internal.sql.DatabaseFailures;
 import dev.resilience.internal.support.Libraries;
 import java.lang.reflect.Method;
@@ -16,6 +17,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.framework.ProxyFactory;
@@ -64,9 +66,11 @@ final class ConnectionLender implements MethodInterceptor {
             return invocation.proceed();
         }
         GatedPool.Loan loan = gated && gate != null ? gate.ask(call, invocation.getArguments()) : null;
+        Object borrowed = null;
         Object lent = null;
+        Interrupter held = Interrupter.hold(); // An interrupt would break the wait for a proxy's class.
         try {
-            Object borrowed = deadline == null
+            borrowed = deadline == null
                     ? borrow(invocation, loan, null)
                     : PoolWait.until(deadline, () -> Optional.ofNullable(borrow(invocation, loan, deadline)))
                             .orElse(null);
@@ -76,9 +80,21 @@ final class ConnectionLender implements MethodInterceptor {
             DatabaseFailures.report(call, failure);
             throw failure;
         } finally {
-            if (loan != null && lent == null) {
+            if (lent == null && borrowed instanceof Connection unusable) {
+                closeQuietly(unusable);
+            }
+            if (lent == null && loan != null) {
                 loan.close();
             }
+            Interrupter.resume(held);
+        }
+    }
+
+    private static void closeQuietly(Connection connection) {
+        try {
+            connection.close();
+        } catch (SQLException | RuntimeException e) {
+            LogFactory.getLog(ConnectionLender.class).debug("Could not close a connection that was never lent", e);
         }
     }
 

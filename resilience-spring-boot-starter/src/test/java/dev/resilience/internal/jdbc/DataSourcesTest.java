@@ -155,6 +155,31 @@ class DataSourcesTest {
         });
     }
 
+    static final class FinalConnection extends JdbcConnection {
+        FinalConnection(JdbcConnection open) {
+            super(open);
+        }
+    }
+
+    static class FinalTypedPool extends TypedPool {
+        private FinalConnection latest;
+
+        @Override
+        public FinalConnection getConnection() throws SQLException {
+            latest = new FinalConnection(super.getConnection());
+            return latest;
+        }
+    }
+
+    @Test
+    void aConnectionThatCannotBeWrappedIsNotLeaked() {
+        FinalTypedPool pool = new FinalTypedPool();
+        app.withBean(DataSource.class, () -> pool).run(context -> {
+            assertThatThrownBy(context.getBean(DataSource.class)::getConnection).hasMessageContaining("final");
+            assertThat(pool.latest.isClosed()).isTrue();
+        });
+    }
+
     private static DruidDataSource druid() {
         DruidDataSource druid = new DruidDataSource();
         druid.setUrl("jdbc:h2:mem:druid");

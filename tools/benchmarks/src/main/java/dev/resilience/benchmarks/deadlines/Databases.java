@@ -27,6 +27,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
@@ -98,6 +99,7 @@ public final class Databases {
                     druid.setUrl(driver.url(server.port()));
                     druid.setUsername("shop");
                     druid.setMaxActive(THREADS);
+                    druid.setMaxWait(30_000);
                     for (DataSource pool : List.<DataSource>of(hikari, druid)) {
                         System.out.println(driver + " behind " + pool.getClass().getSimpleName());
                         DataSource source = asBean(pool, DataSource.class);
@@ -143,7 +145,9 @@ public final class Databases {
                 }));
         for (String point : List.of("an idle pool", "a statement", "a rollback", "a read-only commit")) {
             CyclicBarrier full = new CyclicBarrier(THREADS);
-            inParallel(1, () -> transactions.execute(status -> (double) unchecked(full::await)));
+            inParallel(
+                    1,
+                    () -> transactions.execute(status -> (double) unchecked(() -> full.await(30, TimeUnit.SECONDS))));
             Thread.sleep(600); // HikariCP validates a connection that has been idle for 500 ms.
             Callable<?> work = point.equals("an idle pool")
                     ? () -> freeze.await() + "" + jdbc.queryForList("select 1")
