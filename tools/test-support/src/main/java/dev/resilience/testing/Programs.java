@@ -1,12 +1,14 @@
 package dev.resilience.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -33,8 +35,22 @@ public final class Programs {
     /** Sends a signal to processes that the test has started. Those that have ended meanwhile are skipped. */
     static void signal(String name, Stream<ProcessHandle> processes) throws IOException, InterruptedException {
         List<String> command = new ArrayList<>(List.of("sh", "-c", "kill -" + name + " \"$@\"", "sh"));
-        processes.forEach(process -> command.add(String.valueOf(process.pid())));
+        List<Long> ids = processes.map(ProcessHandle::pid).toList();
+        ids.forEach(id -> command.add(id.toString()));
         new ProcessBuilder(command).start().waitFor();
+        if (name.equals("STOP")) { // A process goes on until the thread that takes the signal is scheduled.
+            await().pollDelay(Duration.ZERO)
+                    .pollInterval(Duration.ofMillis(1))
+                    .until(() -> ids.stream().noneMatch(Programs::runs));
+        }
+    }
+
+    private static boolean runs(long id) {
+        try {
+            return Files.readString(Path.of("/proc/" + id + "/status")).matches("(?s).*State:\\s+[RSD].*");
+        } catch (IOException endedOrNotLinux) {
+            return false;
+        }
     }
 
     public static boolean isRoot() {
