@@ -156,8 +156,8 @@ class DataSourcesTest {
     }
 
     static final class FinalConnection extends JdbcConnection {
-        FinalConnection(JdbcConnection open) {
-            super(open);
+        FinalConnection() throws SQLException {
+            super("jdbc:h2:mem:", null, "", "", false);
         }
     }
 
@@ -166,7 +166,7 @@ class DataSourcesTest {
 
         @Override
         public FinalConnection getConnection() throws SQLException {
-            latest = new FinalConnection(super.getConnection());
+            latest = new FinalConnection();
             return latest;
         }
     }

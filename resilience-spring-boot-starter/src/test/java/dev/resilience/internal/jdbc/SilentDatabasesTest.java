@@ -15,6 +15,7 @@ import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.Guard;
 import dev.resilience.core.Kind;
 import dev.resilience.core.OutcomeUnknownException;
+import dev.resilience.core.spi.Causes;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.internal.overload.Queues;
@@ -23,6 +24,8 @@ import dev.resilience.testing.JdbcDriver;
 import dev.resilience.testing.ThrowawayDatabase;
 import dev.resilience.testing.ThrowawayMariaDb;
 import dev.resilience.testing.ThrowawayPostgres;
+import jakarta.persistence.EntityManager;
+import jakarta.persistence.EntityManagerFactory;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
@@ -40,6 +43,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterAll;
@@ -61,6 +65,11 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.orm.jpa.JpaTransactionManager;
+import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
+import org.springframework.orm.jpa.SharedEntityManagerCreator;
+import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
+import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -81,7 +90,7 @@ class SilentDatabasesTest {
     private final ThrowawayDatabase mariaDb = new ThrowawayMariaDb();
     private final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
     private final List<AutoCloseable> opened = new CopyOnWriteArrayList<>();
-    private final AtomicInteger ids = new AtomicInteger();
+    private final AtomicInteger ids = new AtomicInteger(1); // The entity has the id 1.
     private Engine engine;
 
     enum Pool {
@@ -644,6 +653,36 @@ class SilentDatabasesTest {
         assertThat(second.join()).hasCauseInstanceOf(SQLException.class);
         assertThat(Duration.ofNanos(System.nanoTime() - start))
                 .isBetween(Duration.ofMillis(2900), Duration.ofMillis(4500));
+    }
+
+    @Test
+    void underJpaACommitWithNoReplyIsUnknownToo() throws Exception {
+        FaultyRelay relay = open(new FaultyRelay(postgres.port()));
+        Client client = new Client(new Pair(JdbcDriver.PGJDBC, Pool.HIKARI), relay.port());
+        var factory = new LocalContainerEntityManagerFactoryBean();
+        factory.setDataSource(client.source);
+        factory.setJpaVendorAdapter(new HibernateJpaVendorAdapter());
+        factory.setManagedTypes(PersistenceManagedTypes.of(Database.Line.class.getName()));
+        factory.afterPropertiesSet();
+        EntityManagerFactory entities = open(factory.getObject());
+        TransactionTemplate transactions = new TransactionTemplate(asBean(new JpaTransactionManager(entities)));
+        Function<Runnable, Throwable> placeOrder = beforeCommit -> catchThrowable(() -> guard("retried")
+                .call(
+                        () -> transactions.execute(status -> {
+                            EntityManager session = SharedEntityManagerCreator.createSharedEntityManager(entities);
+                            session.persist(new Database.Line());
+                            session.flush();
+                            return after(beforeCommit);
+                        }),
+                        error -> "fallback"));
+
+        assertThat(Causes.chain(placeOrder.apply(() -> relay.dropNextReplyWith("COMMIT"))))
+                .hasAtLeastOneElementOfType(OutcomeUnknownException.class);
+        assertThat(direct(JdbcDriver.PGJDBC).update("delete from line where id = 1"))
+                .isOne();
+        assertThat(placeOrder.apply(relay::swallow)).isInstanceOf(OutcomeUnknownException.class);
+        relay.resume();
+        assertThat(client.one()).isOne();
     }
 
     /** It is public, since its proxy is a subclass. */
