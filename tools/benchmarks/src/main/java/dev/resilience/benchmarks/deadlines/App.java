@@ -23,7 +23,7 @@ import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.web.client.RestClient;
 
-/** An application with the starter, a pool of 10, an HTTP client, and servers on loopback for it to call. */
+/** An application with the starter, a pool, an HTTP client, and servers on loopback for it to call. */
 final class App implements AutoCloseable {
     final ExecutorService threads = Executors.newCachedThreadPool();
     final HikariDataSource pool;
@@ -34,12 +34,13 @@ final class App implements AutoCloseable {
     private final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
     private final List<HttpServer> servers = new ArrayList<>();
 
-    App(String database) {
+    App(String database, int connections) {
         context.register(ResilienceAutoConfiguration.class);
         context.registerBean(HikariDataSource.class, () -> {
             HikariDataSource source = new HikariDataSource();
             source.setJdbcUrl(database);
             source.setUsername("shop");
+            source.setMaximumPoolSize(connections);
             return source;
         });
         context.registerBean(
@@ -54,10 +55,13 @@ final class App implements AutoCloseable {
         jdbc.execute("select 1");
     }
 
+    Resilience resilience() {
+        return context.getBean(Resilience.class);
+    }
+
     Guard guard(Kind kind, String name, Map<String, ?> settings) {
-        Resilience resilience = context.getBean(Resilience.class);
-        resilience.define(kind, name, settings);
-        return resilience.guard(name);
+        resilience().define(kind, name, settings);
+        return resilience().guard(name);
     }
 
     /** Starts a server, and gives its address. */

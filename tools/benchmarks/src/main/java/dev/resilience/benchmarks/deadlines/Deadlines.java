@@ -2,11 +2,18 @@ package dev.resilience.benchmarks.deadlines;
 
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
+import dev.resilience.annotation.Timeout;
+import dev.resilience.autoconfigure.ResilienceAutoConfiguration;
 import dev.resilience.core.Deadline;
 import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.Guard;
 import dev.resilience.core.Kind;
 import dev.resilience.testing.ThrowawayPostgres;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
 import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,6 +25,7 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -27,12 +35,17 @@ import java.util.function.IntConsumer;
 import javax.sql.DataSource;
 import org.slf4j.LoggerFactory;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.context.annotation.EnableAspectJAutoProxy;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.web.client.RestClientException;
 
-/** {@code tools/benchmarks/run deadlines.Deadlines [lateness] [races] [retries] [cost]}; by default all four. */
+/** {@code tools/benchmarks/run deadlines.Deadlines [lateness] [bystanders] [races] [retries] [cost]}; by default all. */
 public final class Deadlines {
-    private static final List<String> PARTS = List.of("lateness", "races", "retries", "cost");
+    private static final List<String> PARTS = List.of("lateness", "bystanders", "races", "retries", "cost");
 
     private Deadlines() {}
 
@@ -46,7 +59,11 @@ public final class Deadlines {
         try {
             postgres.start();
             for (String part : parts) {
-                try (App app = new App(part.equals("cost") ? "jdbc:h2:mem:cost" : postgres.url())) {
+                if (part.equals("bystanders")) {
+                    Bystanders.run(postgres);
+                    continue;
+                }
+                try (App app = new App(part.equals("cost") ? "jdbc:h2:mem:cost" : postgres.url(), 10)) {
                     switch (part) {
                         case "lateness" -> lateness(app);
                         case "races" -> races(app);
@@ -91,6 +108,36 @@ public final class Deadlines {
                 () -> new CompletableFuture<>()
                         .completeOnTimeout("", 300, TimeUnit.MILLISECONDS)
                         .join());
+        late(app, "computing, then a sleep", timeout, () -> {
+            Deadline deadline = Deadline.current().orElseThrow();
+            Thread.sleep(Math.max(0, deadline.remaining().toMillis() - 1));
+            while (!deadline.isExpired()) {
+                Thread.onSpinWait();
+            }
+            Thread.sleep(5000);
+            return "";
+        });
+        try (ServerSocketChannel server =
+                ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 1000)) {
+            late(app, "socket channel read", timeout, () -> {
+                try (SocketChannel channel = SocketChannel.open(server.getLocalAddress())) {
+                    return channel.read(ByteBuffer.allocate(1));
+                }
+            });
+        }
+        try (AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext()) {
+            context.register(ResilienceAutoConfiguration.class, Reports.class);
+            context.registerBean("taskExecutor", SimpleAsyncTaskExecutor.class, () -> new SimpleAsyncTaskExecutor());
+            context.refresh();
+            Reports reports = context.getBean(Reports.class);
+            late(app, "@Async, deaf", () -> {
+                try {
+                    return reports.render().get();
+                } catch (ExecutionException e) {
+                    throw (Exception) e.getCause();
+                }
+            });
+        }
         List<Connection> held = new ArrayList<>();
         while (held.size() < app.pool.getMaximumPoolSize()) {
             held.add(app.pool.getConnection());
@@ -101,13 +148,29 @@ public final class Deadlines {
         }
     }
 
-    /** The first 50 calls warm the JVM up. */
+    @EnableAsync
+    @EnableAspectJAutoProxy
+    static class Reports {
+        @Async
+        @Timeout("100ms")
+        public CompletableFuture<String> render() {
+            return CompletableFuture.completedFuture(new CompletableFuture<String>()
+                    .completeOnTimeout("", 300, TimeUnit.MILLISECONDS)
+                    .join());
+        }
+    }
+
     private static void late(App app, String name, Guard timeout, Callable<?> work) throws Exception {
+        late(app, name, () -> timeout.call(work::call));
+    }
+
+    /** The first 50 calls warm the JVM up. */
+    private static void late(App app, String name, Callable<?> timed) throws Exception {
         double[] all = new double[550];
         inParallel(app, 10, all.length, call -> {
             long start = System.nanoTime();
             try {
-                timeout.call(work::call);
+                timed.call();
             } catch (DeadlineExceededException expected) {
                 all[call] = (System.nanoTime() - start) / 1e6 - 100;
                 return;
@@ -117,7 +180,7 @@ public final class Deadlines {
             throw new IllegalStateException(name + " did not time out");
         });
         double[] late = Arrays.stream(all).skip(50).sorted().toArray();
-        System.out.printf("  %-20s %6.1f %6.1f %6.1f%n", name, late[249], late[494], late[499]);
+        System.out.printf("  %-24s %6.1f %6.1f %6.1f%n", name, late[249], late[494], late[499]);
     }
 
     private static void inParallel(App app, int threads, int calls, IntConsumer call) throws Exception {
