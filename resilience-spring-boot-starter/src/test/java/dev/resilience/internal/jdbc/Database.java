@@ -136,7 +136,9 @@ abstract class Database {
 
         @Retry(backoff = "0ms")
         public Mono<Object> retriedOnScheduler(Callable<Object> work) {
-            return Mono.fromCallable(work).subscribeOn(Schedulers.boundedElastic());
+            // Without hide(), Reactor may interrupt the thread of a callable that fails at once. A manual clock would
+            // start the retry on that thread.
+            return Mono.fromCallable(work).hide().subscribeOn(Schedulers.boundedElastic());
         }
 
         @Transactional(readOnly = true)
