@@ -14,6 +14,7 @@ import dev.resilience.testing.ThrowawayDatabase;
 import dev.resilience.testing.ThrowawayMariaDb;
 import dev.resilience.testing.ThrowawayPostgres;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -104,7 +105,7 @@ public final class Databases {
                         System.out.println(driver + " behind " + pool.getClass().getSimpleName());
                         DataSource source = asBean(pool, DataSource.class);
                         if (parts.contains("answered")) {
-                            answered(source, driver);
+                            answered(source, driver, server);
                         }
                         if (parts.contains("frozen")) {
                             frozen(source, server);
@@ -117,14 +118,24 @@ public final class Databases {
         }
     }
 
+    /** The query waits for a lock. With sleep(), MariaDB itself can stall for 2 s when several are cancelled at once. */
+    private void answered(DataSource source, JdbcDriver driver, ThrowawayDatabase server) throws Exception {
+        String lock = driver == JdbcDriver.PGJDBC ? "select pg_advisory_lock(1)" : "select get_lock('held', 60)";
+        try (Connection holder = DriverManager.getConnection(driver.url(server.port()), "shop", "");
+                PreparedStatement statement = holder.prepareStatement(lock)) {
+            statement.execute();
+            answered(source, lock);
+        }
+    }
+
     /** The first round warms the JVM up. Each call pauses first, so that the deadlines do not all fall together. */
-    private void answered(DataSource source, JdbcDriver driver) throws Exception {
+    private void answered(DataSource source, String blockedQuery) throws Exception {
         JdbcTemplate jdbc = new JdbcTemplate(source);
         double[] late = {};
         for (int round = 0; round < 2; round++) {
             late = inParallel(round == 0 ? CALLS / 2 : CALLS, () -> {
                 Thread.sleep(ThreadLocalRandom.current().nextInt(50));
-                return lateness(brief, TIMEOUT_MILLIS, () -> jdbc.queryForList(driver.sleep(5)));
+                return lateness(brief, TIMEOUT_MILLIS, () -> jdbc.queryForList(blockedQuery));
             });
         }
         System.out.printf(
