@@ -347,6 +347,13 @@
       <version>1.9.3</version>
       <scope>test</scope>
     </dependency>
+    <!-- R2DBC's classes carry these annotations, and newer compilers warn if they are missing. -->
+    <dependency>
+      <groupId>com.google.code.findbugs</groupId>
+      <artifactId>jsr305</artifactId>
+      <version>3.0.2</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>

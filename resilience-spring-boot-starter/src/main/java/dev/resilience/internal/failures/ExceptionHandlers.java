@@ -44,7 +44,7 @@ public final class ExceptionHandlers {
     public ExceptionHandlers(ConfigurableListableBeanFactory beans) {
         Stream.of(beans.getBeanDefinitionNames())
                 .filter(name -> !beans.getBeanDefinition(name).isAbstract())
-                .flatMap(name -> Stream.ofNullable(beans.getType(name, false)))
+                .<Class<?>>flatMap(name -> Stream.ofNullable(beans.getType(name, false)))
                 .map(type -> ClassUtils.getUserClass(type))
                 .filter(type -> AnnotatedElementUtils.hasAnnotation(type, ControllerAdvice.class)
                         || AnnotatedElementUtils.hasAnnotation(type, Controller.class))
