@@ -346,6 +346,10 @@
           <artifactId>r2dbc-pool</artifactId>
         </dependency>
         <dependency>
+          <groupId>org.postgresql</groupId>
+          <artifactId>r2dbc-postgresql</artifactId>
+        </dependency>
+        <dependency>
           <groupId>com.alibaba</groupId>
           <artifactId>druid</artifactId>
           <version>1.2.27</version>
