@@ -11,6 +11,7 @@ import com.alibaba.druid.pool.DruidDataSource;
 import com.alibaba.druid.pool.GetConnectionTimeoutException;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.resilience.Apps;
+import dev.resilience.Entities;
 import dev.resilience.annotation.CircuitBreaker;
 import dev.resilience.annotation.Degradable;
 import dev.resilience.annotation.Timeout;
@@ -66,8 +67,6 @@ import org.springframework.jdbc.datasource.DataSourceUtils;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.orm.jpa.JpaTransactionManager;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
-import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
-import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
@@ -117,11 +116,7 @@ class PoolGateTest {
 
         @Bean
         LocalContainerEntityManagerFactoryBean entities(DataSource source) {
-            var factory = new LocalContainerEntityManagerFactoryBean();
-            factory.setDataSource(source);
-            factory.setJpaVendorAdapter(new HibernateJpaVendorAdapter());
-            factory.setManagedTypes(PersistenceManagedTypes.of());
-            return factory;
+            return Entities.on(source);
         }
 
         @Bean

@@ -56,8 +56,12 @@ final class QueueProbe {
     /** Whether waits have been long for this time, and for longer than a pause explains. */
     boolean standsFor(long nanos, long now) {
         return delay(now) > LONG_NANOS
-                && now - newestReturnedSentAt - wait < SheddingGate.STANDING_NANOS
+                && sinceLastReturn(now) < SheddingGate.STANDING_NANOS
                 && now - longSince > Math.max(nanos, (long) (DRAINS_WITHIN * (double) firstLongWait));
+    }
+
+    private long sinceLastReturn(long now) {
+        return now - newestReturnedSentAt - wait;
     }
 
     private void send(long now) {
@@ -67,7 +71,7 @@ final class QueueProbe {
                 tasks.decrementAndGet();
                 if (now - newestReturnedSentAt > 0) {
                     long waited = time.nanos() - now;
-                    if (!wasLong() || now - newestReturnedSentAt - wait > SheddingGate.STANDING_NANOS) {
+                    if (!wasLong() || sinceLastReturn(now) > SheddingGate.STANDING_NANOS) {
                         longSince = now + waited;
                         firstLongWait = waited;
                     }
