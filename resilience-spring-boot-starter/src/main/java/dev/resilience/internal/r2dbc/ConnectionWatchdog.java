@@ -5,11 +5,13 @@ import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.internal.support.Libraries;
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.R2dbcException;
+import io.r2dbc.spi.R2dbcNonTransientResourceException;
 import io.r2dbc.spi.ValidationDepth;
 import io.r2dbc.spi.Wrapped;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -19,6 +21,7 @@ import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 
 /**
  * Stops what one borrowed connection is doing at a deadline. Cancelling a subscription only discards its rows: the
@@ -43,6 +46,9 @@ final class ConnectionWatchdog {
 
     /** What ends each operation that is under a deadline. */
     private final Map<Object, Runnable> unfinished = new ConcurrentHashMap<>();
+
+    /** Fails at the abort. A driver may queue its close behind the operation that gets no answer, and so never end that. */
+    private final Sinks.Empty<Void> abortSignal = Sinks.empty();
 
     private volatile @Nullable CompletableFuture<Boolean> stopping;
     private volatile boolean wasStopped;
@@ -92,6 +98,34 @@ final class ConnectionWatchdog {
                 .onErrorMap(
                         error -> error instanceof R2dbcException && wasStopped && hasPassed(deadline),
                         deadline::exceeded);
+    }
+
+    /**
+     * A statement that takes effect at once. Its caller waits for it until {@code end} has run, which is when its reply
+     * has come, or at the latest when its stop is over. {@code end} may run more than once.
+     */
+    <T> Flux<T> write(@Nullable DeadlineScope deadline, Runnable end, Flux<T> results) {
+        if (deadline == null) {
+            return results.doOnTerminate(end).doOnCancel(end);
+        }
+        AtomicBoolean answered = new AtomicBoolean();
+        return watch(deadline, 0, () -> endUnanswered(deadline, end), untilAborted(results))
+                .doOnNext(result -> answered.set(true))
+                .doOnTerminate(end)
+                .doOnCancel(() -> endUnanswered(answered.get() ? null : deadline, end));
+    }
+
+    /** After the deadline, a write with no reply is under way for as long as its stop may take. */
+    static void endUnanswered(@Nullable DeadlineScope deadline, Runnable end) {
+        if (deadline != null && hasPassed(deadline)) {
+            deadline.time().schedule(PATIENCE_NANOS, end);
+        } else {
+            end.run();
+        }
+    }
+
+    <T> Flux<T> untilAborted(Publisher<T> operation) {
+        return Flux.from(operation).takeUntilOther(abortSignal.asMono());
     }
 
     /**
@@ -208,6 +242,10 @@ final class ConnectionWatchdog {
                         Mono.defer(() -> Mono.from(physical().close())), discard)
                 .doOnError(error -> LOG.debug("Could not close a connection that does not answer", error))
                 .onErrorComplete();
+        time.execute(
+                group(),
+                () -> abortSignal.tryEmitError(new R2dbcNonTransientResourceException(
+                        "The connection was closed, since no reply came by its deadline")));
         time.execute(group(), close::subscribe);
     }
 

@@ -160,10 +160,12 @@ final class WatchedConnection implements InvocationHandler {
                 return watchdog.inTurn(Flux.deferContextual(context -> {
                     Call call = callIn(context);
                     DeadlineScope deadline = deadlineOf(call);
-                    Flux<Object> executed = execute(context, kind, Flux.from(results));
+                    boolean writes = takesEffectAtOnce(context, kind);
+                    Flux<Object> sent = Flux.from(results);
+                    Flux<Object> executed = call != null && writes ? awaited(sent, call, call.beginWrite()) : sent;
                     return call == null || (deadline == null && !call.isUnderBreaker())
                             ? executed
-                            : watched(executed, call, deadline).map(each -> watchResult(each, call, deadline));
+                            : watched(executed, call, deadline).map(each -> watchResult(each, call, deadline, writes));
                 }));
             }
             return result == statement ? proxy : result;
@@ -171,14 +173,16 @@ final class WatchedConnection implements InvocationHandler {
     }
 
     /** A driver may report a statement's error only when its result is read, and the statement may run until then. */
-    private Object watchResult(Object result, Call call, @Nullable DeadlineScope deadline) {
+    private Object watchResult(Object result, Call call, @Nullable DeadlineScope deadline, boolean writes) {
         return proxy(result, (proxy, method, arguments) -> {
             Object read = call(proxy, result, method, arguments);
             if (read instanceof Publisher<?> values) {
-                Flux<?> watched = watched(values, call, deadline);
+                Publisher<?> reading =
+                        writes ? Flux.defer(() -> awaited(values, call, call.beginWriteEvenIfLate())) : values;
+                Flux<?> watched = watched(reading, call, deadline);
                 return read instanceof Mono<?> ? watched.singleOrEmpty() : watched;
             }
-            return read instanceof Result filtered ? watchResult(filtered, call, deadline) : read;
+            return read instanceof Result filtered ? watchResult(filtered, call, deadline, writes) : read;
         });
     }
 
@@ -195,30 +199,43 @@ final class WatchedConnection implements InvocationHandler {
         return context.getOrDefault(Call.class, borrower);
     }
 
-    private Flux<Object> execute(ContextView context, StatementKind kind, Flux<Object> results) {
+    /** Notes a statement that is about to be sent, and returns whether it is a write that needs no commit. */
+    private boolean takesEffectAtOnce(ContextView context, StatementKind kind) {
         Call call = callIn(context);
         boolean inTransaction = !connection.isAutoCommit();
         if (inTransaction) {
             transaction.add(call, kind);
         }
         if (kind == StatementKind.QUERY || (inTransaction && kind != StatementKind.COMMITTING)) {
-            return results;
+            return false;
         }
         if (call == null) {
             noteWriteOfNoCall(context);
-            return results;
         }
-        DeadlineScope deadline = call.deadline();
-        if (deadline != null) {
-            deadline.check(null);
-        }
+        return true;
+    }
+
+    /** Makes the call wait for a write's reply, also after its deadline. */
+    private <T> Flux<T> awaited(Publisher<T> reply, Call call, WriteLog.Pending write) {
         // R2DBC reports a statement's errors inside its results, which a caller that has left never reads. So the write
-        // counts from the start, and no caller waits for it past the deadline.
+        // counts from the start.
         WriteLog log = call.writes();
         if (log != null) {
             log.markWritten();
         }
-        return results.doOnNext(result -> call.beginWriteEvenIfLate().end(true));
+        DeadlineScope deadline = call.deadline();
+        AtomicBoolean ended = new AtomicBoolean();
+        Runnable end = () -> {
+            if (ended.compareAndSet(false, true)) {
+                write.end(true);
+            }
+        };
+        return watchdog.write(deadline, end, Flux.from(reply))
+                .onErrorMap(
+                        error -> deadline != null
+                                && ConnectionWatchdog.hasPassed(deadline)
+                                && (watchdog.isAborted() || isBrokenConnection(error)),
+                        OutcomeUnknownException::new);
     }
 
     private static void noteWriteOfNoCall(ContextView context) {
@@ -260,7 +277,8 @@ final class WatchedConnection implements InvocationHandler {
             };
             Mono<?> sent = write == null
                     ? control(commit)
-                    : Mono.from(watchdog.inTurn(watchdog.control(deadlineOf(call), commitWaitNanos, commit)));
+                    : Mono.from(watchdog.inTurn(
+                            watchdog.control(deadlineOf(call), commitWaitNanos, watchdog.untilAborted(commit))));
             return sent.doOnSuccess(nothing -> end.accept(true))
                     .doOnError(error -> end.accept(!(error instanceof R2dbcException refusal
                             && SqlStates.rejectsCommit(refusal.getSqlState()))))
@@ -270,7 +288,14 @@ final class WatchedConnection implements InvocationHandler {
                                 lostCommit = error;
                                 return new OutcomeUnknownException(error);
                             })
-                    .doOnCancel(() -> end.accept(true));
+                    .doOnCancel(() -> {
+                        if (ended.compareAndSet(false, true)) {
+                            boolean wrote = transaction.end(true);
+                            if (write != null) {
+                                ConnectionWatchdog.endUnanswered(deadlineOf(call), () -> write.end(wrote));
+                            }
+                        }
+                    });
         });
     }
 

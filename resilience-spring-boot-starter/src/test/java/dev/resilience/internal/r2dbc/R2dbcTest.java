@@ -393,6 +393,53 @@ class R2dbcTest {
         });
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"mono", "future"})
+    void aWriteInAutocommitWithNoAnswerEndsAsUnknown(String shape) {
+        run(context -> {
+            backend().block();
+            AtomicBoolean silent = fallSilentAt("insert");
+            CompletableFuture<Long> call =
+                    shape.equals("mono") ? guarded.timed(this::insert).toFuture() : guarded.onceAsFuture(this::insert);
+            until(silent::get);
+            clock.advance(Duration.ofMillis(100));
+
+            assertThatThrownBy(() -> Apps.whileTimePasses(clock, 1, call::join))
+                    .hasCauseInstanceOf(OutcomeUnknownException.class);
+            assertThat(attempts).hasValue(1);
+            untilBorrowed(0);
+        });
+    }
+
+    @Test
+    void aWriteInAutocommitThatTheServerCancelsIsAPlainTimeout() {
+        run(context -> {
+            CompletableFuture<Long> call = guarded.once(() -> client.sql("insert into line select 1 from pg_sleep(50)")
+                            .fetch()
+                            .rowsUpdated())
+                    .toFuture();
+            untilSleeping(1);
+            clock.advance(Duration.ofMillis(100));
+
+            assertTimedOut(call);
+            assertThat(read().block()).isZero();
+        });
+    }
+
+    @Test
+    void aWriteInAutocommitWhoseReplyIsLateGivesItsResult() {
+        run(context -> {
+            backend().block();
+            relay.dropReplies(packet -> {
+                if (packet.contains("INSERT")) {
+                    clock.advance(Duration.ofMillis(150));
+                }
+                return false;
+            });
+            assertThat(guarded.once(this::insert).block()).isOne();
+        });
+    }
+
     @Test
     void aWritesCommitWhoseConnectionBreaksEndsAsUnknown() {
         run(context -> {
