@@ -3,9 +3,11 @@ package dev.resilience.internal.bootstrap;
 import static org.springframework.aot.hint.MemberCategory.INVOKE_PUBLIC_CONSTRUCTORS;
 import static org.springframework.aot.hint.MemberCategory.INVOKE_PUBLIC_METHODS;
 
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aot.hint.ExecutableMode;
 import org.springframework.aot.hint.ReflectionHints;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
@@ -50,6 +52,18 @@ final class StarterHints implements RuntimeHintsRegistrar {
             Map.entry("~web.client.DefaultRestClientBuilder", "requestFactory"),
             Map.entry("~web.client.DefaultRestClient", "clientRequestFactory"),
             Map.entry("~http.client.support.HttpAccessor", "requestFactory"),
+            Map.entry("org.postgresql.jdbc.PgConnection", "queryExecutor"),
+            Map.entry("org.postgresql.core.QueryExecutorBase", "pgStream"),
+            Map.entry("org.postgresql.core.PGStream", "connection"),
+            Map.entry("com.mysql.cj.jdbc.ha.MultiHostMySQLConnection", "thisAsProxy"),
+            Map.entry("com.mysql.cj.jdbc.ha.MultiHostConnectionProxy", "currentConnection isClosed closedExplicitly"),
+            Map.entry("com.mysql.cj.jdbc.ha.MultiHostConnectionProxy$JdbcInterfaceProxy", "invokeOn"),
+            Map.entry("com.mysql.cj.jdbc.ConnectionImpl", "session"),
+            Map.entry("com.mysql.cj.CoreSession", "protocol"),
+            Map.entry("com.mysql.cj.protocol.AbstractProtocol", "socketConnection"),
+            Map.entry("com.mysql.cj.protocol.AbstractSocketConnection", "mysqlSocket"),
+            Map.entry("org.mariadb.jdbc.Connection", "client"),
+            Map.entry("org.mariadb.jdbc.client.impl.MultiPrimaryClient", "currentClient"),
             Map.entry("org.mariadb.jdbc.client.impl.StandardClient", "socket"),
             Map.entry("~transaction.support.ResourceHolderSupport", "referenceCount"),
             Map.entry("~scheduling.concurrent.ThreadPoolTaskExecutor", "taskDecorator"),
@@ -83,10 +97,15 @@ final class StarterHints implements RuntimeHintsRegistrar {
 
         names(REFLECTIVELY_CALLED)
                 .forEach(type -> reflection.registerTypeIfPresent(loader, type, INVOKE_PUBLIC_METHODS));
-        FIELDS.forEach(
-                (type, field) -> reflection.registerTypeIfPresent(loader, expand(type), hint -> hint.withField(field)));
+        FIELDS.forEach((type, field) -> reflection.registerTypeIfPresent(
+                loader, expand(type), hint -> names(field).forEach(hint::withField)));
+        reflection.registerTypeIfPresent(
+                loader,
+                expand("~jdbc.datasource.lookup.AbstractRoutingDataSource"),
+                hint -> hint.withMethod("determineTargetDataSource", List.of(), ExecutableMode.INVOKE));
         Stream.of(
                         "dev.resilience.internal.jdbc.DynamicDataSourceTransactions$Part",
+                        "org.mariadb.jdbc.client.Client",
                         "~boot.health.contributor.HealthIndicator",
                         "~boot.actuate.health.HealthIndicator",
                         "~web.client.RestClient$Builder" + AOP,

@@ -7,14 +7,10 @@ import dev.resilience.core.spi.Interrupter;
 import dev.resilience.internal.sql.DatabaseFailures;
 import dev.resilience.internal.support.Libraries;
 import java.lang.reflect.Method;
-import java.lang.reflect.UndeclaredThrowableException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
+import javax.sql.DataSource;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.apache.commons.logging.LogFactory;
@@ -29,21 +25,22 @@ final class ConnectionLender implements MethodInterceptor {
     private static final boolean HAS_DYNAMIC_DATASOURCE =
             Libraries.isPresent("com.baomidou.dynamic.datasource.tx.ConnectionProxy");
 
-    /** A thread that borrows for a caller waits this much longer, so that the caller gets its timeout and not the pool's. */
-    private static final long OUTLAST_MILLIS = 1000;
-
     private final JdbcSwitches switches;
-    private final @Nullable ConnectionPool pool;
+    private final @Nullable PoolBorrower own;
+    private final @Nullable RoutedPools routed;
     private final @Nullable GatedPool gate;
+
+    /** For connections whose pool is not known. */
     private final Cancels cancels = new Cancels();
 
-    /** It is kept from the first borrow under a deadline on, and must then see every borrow. */
-    private volatile @Nullable RecentConnections recent;
+    private record Borrowed(
+            @Nullable Object connection, @Nullable PoolBorrower from) {}
 
     ConnectionLender(String name, Object dataSource, JdbcSwitches switches) {
         this.switches = switches;
-        pool = ConnectionPool.of(dataSource);
-        gate = pool == null ? null : new GatedPool(name, pool, switches::overload);
+        own = PoolBorrower.of(dataSource);
+        routed = RoutedPools.of(dataSource);
+        gate = own == null ? null : new GatedPool(name, own.pool, switches::overload);
     }
 
     /** Returns the pool's own connection for a wrapped one, so that the pool recognizes it. Others are unchanged. */
@@ -62,7 +59,8 @@ final class ConnectionLender implements MethodInterceptor {
         DeadlineScope deadline = call == null ? null : call.deadline();
         boolean gated = switches.usesGates();
         boolean guarded = deadline != null || (call != null && (call.writes() != null || call.isUnderBreaker()));
-        if (!guarded && !gated && !switches.wrapsAll() && recent == null) {
+        boolean tracked = (own != null && own.mustSeeEveryBorrow()) || (routed != null && routed.hasPools());
+        if (!guarded && !gated && !switches.wrapsAll() && !tracked) {
             return invocation.proceed();
         }
         GatedPool.Loan loan = gated && gate != null ? gate.ask(call, invocation.getArguments()) : null;
@@ -70,11 +68,13 @@ final class ConnectionLender implements MethodInterceptor {
         Object lent = null;
         Interrupter held = Interrupter.hold(); // An interrupt would break the wait for a proxy's class.
         try {
-            borrowed = deadline == null
+            Borrowed result = deadline == null
                     ? borrow(invocation, loan, null)
-                    : PoolWait.until(deadline, () -> Optional.ofNullable(borrow(invocation, loan, deadline)))
-                            .orElse(null);
-            lent = borrowed instanceof Connection connection ? lend(connection, invocation, loan) : borrowed;
+                    : PoolWait.until(deadline, () -> borrow(invocation, loan, deadline));
+            borrowed = result.connection();
+            lent = borrowed instanceof Connection connection
+                    ? lend(connection, result.from(), invocation, loan)
+                    : borrowed;
             return lent;
         } catch (SQLException failure) {
             DatabaseFailures.report(call, failure);
@@ -98,113 +98,45 @@ final class ConnectionLender implements MethodInterceptor {
         }
     }
 
-    private @Nullable Object borrow(
+    private Borrowed borrow(
             MethodInvocation invocation, GatedPool.@Nullable Loan loan, @Nullable DeadlineScope deadline)
             throws SQLException {
         long waitedMillis = loan == null ? 0 : loan.await();
-        boolean withPassword = invocation.getArguments().length > 1;
-        if (pool == null || withPassword) {
-            return proceed(invocation);
+        @Nullable Object[] arguments = invocation.getArguments();
+        DataSource target = routed == null || arguments.length > 0 ? null : routed.choose();
+        PoolBorrower from = routed == null || target == null ? own : routed.borrowerOf(target);
+        boolean withPassword = arguments.length > 1;
+        Connection inTime = from == null || withPassword
+                ? null
+                : from.borrow(deadline, GatedPool.timeoutMillis(from.pool, arguments), waitedMillis);
+        if (inTime != null) {
+            return new Borrowed(inTime, from);
         }
-        boolean mayBlock = deadline != null && recentOf(pool).poolMayValidate();
-        if ((!mayBlock && waitedMillis == 0) || !pool.isPlain()) {
-            return proceed(invocation);
-        }
-        // The waits at the gate and in the pool share the pool's one timeout.
-        long timeout = GatedPool.timeoutMillis(pool, invocation.getArguments());
-        long left = timeout > 0 ? Math.max(1, timeout - waitedMillis) : Long.MAX_VALUE;
-        if (deadline == null || !mayBlock) {
-            return timeout > 0 ? pool.borrow(left) : proceed(invocation);
-        }
-        long needed = TimeUnit.NANOSECONDS.toMillis(deadline.remainingNanos()) + OUTLAST_MILLIS;
-        Connection validated = borrowOnAnotherThread(pool, deadline, Math.min(left, needed));
-        if (!pool.tracesBorrowers()) {
-            return validated;
-        }
-        validated.close(); // This thread borrows it again, so that a report of a leak shows the right stack.
-        return proceed(invocation);
-    }
-
-    private RecentConnections recentOf(ConnectionPool pool) {
-        RecentConnections known = recent;
-        return known != null ? known : startTracking(pool);
-    }
-
-    private synchronized RecentConnections startTracking(ConnectionPool pool) {
-        RecentConnections known = Objects.requireNonNullElseGet(recent, () -> new RecentConnections(pool));
-        recent = known;
-        return known;
+        return new Borrowed(target == null ? proceed(invocation) : target.getConnection(), from);
     }
 
     private static @Nullable Object proceed(MethodInvocation invocation) throws SQLException {
         try {
             return invocation.proceed();
         } catch (Throwable thrown) {
-            throw asSqlException(thrown);
+            throw PoolBorrower.asSqlException(thrown);
         }
     }
 
-    /** Throws the error itself if it is unchecked. */
-    private static SQLException asSqlException(@Nullable Throwable error) {
-        if (error instanceof RuntimeException unchecked) {
-            throw unchecked;
-        }
-        if (error instanceof Error fatal) {
-            throw fatal;
-        }
-        if (error instanceof SQLException failure) {
-            return failure;
-        }
-        throw new UndeclaredThrowableException(error);
-    }
-
-    /**
-     * A pool starts, and validates an idle connection, on the thread that borrows. Nothing can end that I/O, since the
-     * connection is not handed out yet. So another thread does it, and gives the connection back if the caller has left.
-     */
-    private Connection borrowOnAnotherThread(ConnectionPool pool, DeadlineScope deadline, long timeoutMillis)
-            throws SQLException {
-        CompletableFuture<Connection> borrowed = new CompletableFuture<>();
-        deadline.time().execute(this, () -> {
-            try {
-                if (!borrowed.isDone()) {
-                    Connection connection = pool.borrow(timeoutMillis);
-                    Connection driver = ConnectionPool.driverOf(connection);
-                    if (driver != null) {
-                        recentOf(pool).lend(driver); // Until the caller wakes, others would count on it.
-                    }
-                    if (!borrowed.complete(connection)) {
-                        connection.close();
-                    }
-                }
-            } catch (Throwable thrown) {
-                borrowed.completeExceptionally(thrown);
-            }
-        });
-        try {
-            return borrowed.get();
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            if (borrowed.cancel(false) || borrowed.isCompletedExceptionally()) {
-                throw new SQLException("Interrupted while the pool was checking or opening a connection", e);
-            }
-            return borrowed.join();
-        } catch (ExecutionException e) {
-            throw asSqlException(e.getCause());
-        }
-    }
-
-    private Connection lend(Connection borrowed, MethodInvocation invocation, GatedPool.@Nullable Loan loan)
+    private Connection lend(
+            Connection borrowed,
+            @Nullable PoolBorrower from,
+            MethodInvocation invocation,
+            GatedPool.@Nullable Loan loan)
             throws SQLException {
         if (loan == null
                 && (borrowed instanceof WatchedConnection
                         || (HAS_DYNAMIC_DATASOURCE && DynamicDataSourceTransactions.wrapInner(borrowed, this)))) {
             return borrowed;
         }
-        WatchedConnection watched = watch(borrowed);
-        RecentConnections tracked = recent;
+        WatchedConnection watched = watch(borrowed, from == null ? cancels : from.cancels);
         Connection driver = watched.watch.driver();
-        Runnable noteReturn = tracked == null || driver == null ? null : tracked.lend(driver);
+        Runnable noteReturn = from == null || driver == null ? null : from.lend(driver);
         Connection lent = invocation.getMethod().getReturnType().isInstance(watched) ? watched : ofSameType(watched);
         watched.lend(lent, reusable -> {
             if (noteReturn != null && reusable) {
@@ -221,6 +153,10 @@ final class ConnectionLender implements MethodInterceptor {
     }
 
     WatchedConnection watch(Connection borrowed) throws SQLException {
+        return watch(borrowed, cancels);
+    }
+
+    private WatchedConnection watch(Connection borrowed, Cancels cancels) throws SQLException {
         return new ForwardingConnection(
                 borrowed, new ConnectionWatch(ConnectionPool.driverOf(borrowed), cancels, switches.commitWaitNanos()));
     }

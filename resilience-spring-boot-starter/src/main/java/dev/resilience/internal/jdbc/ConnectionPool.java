@@ -47,6 +47,8 @@ abstract sealed class ConnectionPool {
         return driver instanceof WatchedConnection ? null : driver;
     }
 
+    abstract boolean isClosed();
+
     abstract int size();
 
     /** How many hold a connection or wait inside the pool. */
@@ -91,6 +93,11 @@ abstract sealed class ConnectionPool {
 
         static boolean lent(Connection connection) {
             return connection instanceof ProxyConnection;
+        }
+
+        @Override
+        boolean isClosed() {
+            return pool.isClosed();
         }
 
         @Override
@@ -155,6 +162,11 @@ abstract sealed class ConnectionPool {
 
         static boolean lent(Connection connection) {
             return connection instanceof DruidPooledConnection;
+        }
+
+        @Override
+        boolean isClosed() {
+            return pool.isClosed();
         }
 
         @Override

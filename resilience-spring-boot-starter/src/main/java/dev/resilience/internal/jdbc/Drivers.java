@@ -3,7 +3,7 @@ package dev.resilience.internal.jdbc;
 import dev.resilience.internal.support.Libraries;
 import dev.resilience.internal.support.PrivateField;
 import java.lang.reflect.Method;
-import java.net.Socket;
+import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -47,9 +47,12 @@ final class Drivers {
     /** MariaDB's {@code abort} first connects to the server to send a KILL, and then waits for the blocked read. */
     private static final @Nullable Method MARIADB_CLIENT = find("org.mariadb.jdbc.Connection", "getClient", SLOW_ABORT);
 
-    private static final @Nullable PrivateField<Socket> MARIADB_SOCKET = MARIADB_CLIENT == null
-            ? null
-            : PrivateField.optional("org.mariadb.jdbc.client.impl.StandardClient", "socket", Socket.class, SLOW_ABORT);
+    private static final String MYSQL_PROXY = "com.mysql.cj.jdbc.ha.MultiHostConnectionProxy$JdbcInterfaceProxy";
+
+    /** Under a multi-host URL, Connector/J's statement is a proxy whose {@code cancel} waits for the running query. */
+    private static final @Nullable PrivateField<Object> MYSQL_PROXIED = Libraries.isPresent(MYSQL_PROXY)
+            ? PrivateField.optional(MYSQL_PROXY, "invokeOn", Object.class, SLOW_CANCEL)
+            : null;
 
     /** The first two parts of a class's name, such as {@code org.postgresql.}, stand for its driver. */
     private static final Pattern VENDOR = Pattern.compile("^(\\w+\\.\\w+\\.).*");
@@ -57,7 +60,9 @@ final class Drivers {
     private Drivers() {}
 
     /** Loads this class, so that a driver that lacks one of the members above is reported at start-up. */
-    static void check() {}
+    static void check() {
+        DriverSockets.check();
+    }
 
     private static @Nullable Method find(String type, String name, String consequence) {
         if (!Libraries.isPresent(type)) {
@@ -87,7 +92,7 @@ final class Drivers {
         } else if (has(connection, MARIADB_CANCEL)) {
             invoke(connection, MARIADB_CANCEL);
         } else {
-            Statement own = unwrap(pooled);
+            Statement own = withoutProxies(unwrap(pooled));
             AtomicBoolean executing = invoke(own, MYSQL_EXECUTING) instanceof AtomicBoolean flag ? flag : null;
             boolean streaming = executing != null && executing.compareAndSet(false, true);
             try {
@@ -108,13 +113,19 @@ final class Drivers {
         }
     }
 
+    private static Statement withoutProxies(Statement statement) {
+        return MYSQL_PROXIED != null
+                        && Proxy.isProxyClass(statement.getClass())
+                        && MYSQL_PROXIED.read(Proxy.getInvocationHandler(statement)) instanceof Statement inner
+                ? withoutProxies(inner)
+                : statement;
+    }
+
     /** Closes the connection under a thread that is blocked on it. Returns false if the driver cannot, as H2's cannot. */
     static boolean abort(Connection connection) {
         try {
-            Object client = invoke(connection, MARIADB_CLIENT);
-            Socket socket = client == null || MARIADB_SOCKET == null ? null : MARIADB_SOCKET.read(client);
-            if (socket != null && client instanceof AutoCloseable session) {
-                socket.close();
+            if (DriverSockets.close(connection)
+                    && invoke(connection, MARIADB_CLIENT) instanceof AutoCloseable session) {
                 session.close();
             } else {
                 connection.abort(Runnable::run);

@@ -1,7 +1,6 @@
 package dev.resilience.internal.jdbc;
 
 import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -17,7 +16,8 @@ final class RecentConnections {
 
     private final ConnectionPool pool;
 
-    /** By the driver's connection. Closed ones leave whenever a new one comes. */
+    /** By the driver's connection. Whenever a new one comes, those that are not recent leave. No connection is asked whether
+     * it is closed, since Connector/J may answer that only after another thread's query. */
     private final Map<Connection, Usage> all = new ConcurrentHashMap<>();
 
     @SuppressWarnings("ThreadLocalUsage") // There is one for each pool.
@@ -48,20 +48,14 @@ final class RecentConnections {
             usage.returnedAt = System.nanoTime();
             usage.returnedLoan = loan;
             lastReturned.set(usage);
+            all.putIfAbsent(driver, usage);
         };
     }
 
     private Usage add(Connection driver) {
-        all.keySet().removeIf(RecentConnections::isClosed);
+        long now = System.nanoTime();
+        all.values().removeIf(usage -> !usage.isRecent(now));
         return all.computeIfAbsent(driver, absent -> new Usage());
-    }
-
-    private static boolean isClosed(Connection driver) {
-        try {
-            return driver.isClosed();
-        } catch (SQLException broken) {
-            return true;
-        }
     }
 
     /**

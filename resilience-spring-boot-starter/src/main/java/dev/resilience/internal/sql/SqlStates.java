@@ -13,6 +13,9 @@ public final class SqlStates {
 
     private static final String COMPLETION_UNKNOWN = "40003";
 
+    /** MariaDB's driver lost its connection, and has opened one to the next host. */
+    private static final String FAILED_OVER = "25S03";
+
     /** Codes of the class "connection exception" that mean that nothing was sent. */
     private static final List<String> NOT_CONNECTED = List.of("08001", "08003", "08004");
 
@@ -22,7 +25,10 @@ public final class SqlStates {
     public static boolean losesReply(@Nullable String state) {
         return state != null
                 && !NOT_CONNECTED.contains(state)
-                && (state.startsWith("08") || state.startsWith("57P") || state.equals(COMPLETION_UNKNOWN));
+                && (state.startsWith("08")
+                        || state.startsWith("57P")
+                        || state.equals(COMPLETION_UNKNOWN)
+                        || state.equals(FAILED_OVER));
     }
 
     public static boolean rejectsCommit(@Nullable String state) {

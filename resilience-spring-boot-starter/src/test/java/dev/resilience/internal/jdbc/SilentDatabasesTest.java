@@ -8,6 +8,8 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import com.alibaba.druid.pool.DruidDataSource;
+import com.baomidou.dynamic.datasource.DynamicRoutingDataSource;
+import com.baomidou.dynamic.datasource.ds.ItemDataSource;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.resilience.autoconfigure.ResilienceAutoConfiguration;
 import dev.resilience.core.Deadline;
@@ -46,6 +48,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -64,6 +67,7 @@ import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
+import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.orm.jpa.JpaTransactionManager;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
@@ -86,7 +90,7 @@ class SilentDatabasesTest {
     /** More than the sockets' buffers hold, so that sending it blocks. */
     private static final String LARGE = "x".repeat(8_000_000);
 
-    private final ThrowawayDatabase postgres = new ThrowawayPostgres();
+    private final ThrowawayDatabase postgres = new ThrowawayPostgres().withTls();
     private final ThrowawayDatabase mariaDb = new ThrowawayMariaDb();
     private final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
     private final List<AutoCloseable> opened = new CopyOnWriteArrayList<>();
@@ -98,7 +102,31 @@ class SilentDatabasesTest {
         DRUID
     }
 
-    record Pair(JdbcDriver driver, Pool pool) {}
+    /** Without a URL, the driver connects to one host in plain text. */
+    record Pair(JdbcDriver driver, Pool pool, @Nullable String url) {
+        Pair(JdbcDriver driver, Pool pool) {
+            this(driver, pool, null);
+        }
+
+        String urlAt(int port) {
+            return url == null ? driver.url(port) : url.replace("HOST", "127.0.0.1:" + port);
+        }
+    }
+
+    /** Connector/J uses TLS by default. */
+    static List<Pair> pairsWithTlsOrFailover() {
+        return List.of(
+                new Pair(JdbcDriver.PGJDBC, Pool.HIKARI, "jdbc:postgresql://HOST,HOST/postgres?sslmode=require"),
+                new Pair(
+                        JdbcDriver.CONNECTOR_J,
+                        Pool.DRUID,
+                        "jdbc:mysql://HOST/shop?sslMode=REQUIRED&autoReconnect=true"),
+                new Pair(JdbcDriver.CONNECTOR_J, Pool.HIKARI, "jdbc:mysql://HOST,HOST/shop"),
+                new Pair(JdbcDriver.CONNECTOR_J, Pool.DRUID, "jdbc:mysql:loadbalance://HOST,HOST/shop"),
+                new Pair(JdbcDriver.CONNECTOR_J, Pool.HIKARI, "jdbc:mysql:replication://HOST,HOST/shop"),
+                new Pair(JdbcDriver.MARIADB, Pool.HIKARI, "jdbc:mariadb:sequential://HOST,HOST/shop?sslMode=trust"),
+                new Pair(JdbcDriver.MARIADB, Pool.DRUID, "jdbc:mariadb:replication://HOST,HOST/shop"));
+    }
 
     static List<Pair> pairs() {
         return Stream.of(JdbcDriver.values())
@@ -185,13 +213,13 @@ class SilentDatabasesTest {
             driver = pair.driver;
             if (pair.pool == Pool.HIKARI) {
                 HikariDataSource hikari = open(new HikariDataSource());
-                hikari.setJdbcUrl(driver.url(port));
+                hikari.setJdbcUrl(pair.urlAt(port));
                 hikari.setUsername("shop");
                 hikari.setMaximumPoolSize(1);
                 pool = hikari;
             } else {
                 DruidDataSource druid = open(new DruidDataSource());
-                druid.setUrl(driver.url(port));
+                druid.setUrl(pair.urlAt(port));
                 druid.setUsername("shop");
                 druid.setInitialSize(1);
                 druid.setMaxActive(1);
@@ -259,7 +287,7 @@ class SilentDatabasesTest {
     }
 
     @ParameterizedTest
-    @MethodSource("pairs")
+    @MethodSource({"pairs", "pairsWithTlsOrFailover"})
     void aServerThatAnswersTheCancelKeepsItsConnection(Pair pair) throws Exception {
         Client client = new Client(pair);
         Connection before = client.physical();
@@ -473,7 +501,17 @@ class SilentDatabasesTest {
 
     @TestFactory
     Stream<DynamicTest> aFrozenServerHoldsNoCaller() throws Throwable {
+        return freezeAtEveryPoint(pairs());
+    }
+
+    @TestFactory
+    Stream<DynamicTest> aFrozenServerHoldsNoCallerOverTlsOrWithSeveralHosts() throws Throwable {
+        return freezeAtEveryPoint(pairsWithTlsOrFailover());
+    }
+
+    private Stream<DynamicTest> freezeAtEveryPoint(List<Pair> pairs) throws Throwable {
         return silenceAtEveryPoint(
+                pairs,
                 postgres.port(),
                 mariaDb.port(),
                 () -> {
@@ -491,6 +529,7 @@ class SilentDatabasesTest {
         List<FaultyRelay> relays =
                 List.of(open(new FaultyRelay(postgres.port())), open(new FaultyRelay(mariaDb.port())));
         return silenceAtEveryPoint(
+                pairs(),
                 relays.get(0).port(),
                 relays.get(1).port(),
                 () -> relays.forEach(FaultyRelay::swallow),
@@ -499,10 +538,11 @@ class SilentDatabasesTest {
 
     /** All calls run at once, and wait at their points until the servers have been silenced. */
     private Stream<DynamicTest> silenceAtEveryPoint(
-            int postgresPort, int mariaDbPort, Executable silence, Executable recover) throws Throwable {
+            List<Pair> pairs, int postgresPort, int mariaDbPort, Executable silence, Executable recover)
+            throws Throwable {
         List<Trial> trials = new ArrayList<>();
         for (Point point : points) {
-            for (Pair pair : pairs()) {
+            for (Pair pair : pairs) {
                 trials.add(new Trial(point, pair, pair.driver == JdbcDriver.PGJDBC ? postgresPort : mariaDbPort));
                 trials.get(trials.size() - 1).prepare();
             }
@@ -683,6 +723,71 @@ class SilentDatabasesTest {
         assertThat(placeOrder.apply(relay::swallow)).isInstanceOf(OutcomeUnknownException.class);
         relay.resume();
         assertThat(client.one()).isOne();
+    }
+
+    @Test
+    void aCommitThatIsLostInAFailoverIsUnknown() throws Exception {
+        FaultyRelay relay = open(new FaultyRelay(mariaDb.port()));
+        Client client = new Client(
+                new Pair(JdbcDriver.MARIADB, Pool.HIKARI, "jdbc:mariadb:sequential://HOST,HOST/shop"), relay.port());
+        Guard.Task<Object, Exception> order =
+                () -> client.inTransaction(() -> client.insert() + after(() -> relay.dropNextReplyWith("")));
+
+        assertThatThrownBy(() -> guard("retried").call(order, error -> "fallback"))
+                .isInstanceOf(OutcomeUnknownException.class);
+        assertThat(rowsOf(client)).isOne();
+    }
+
+    @Test
+    void aBorrowerDoesNotWaitForAnotherThreadsQueryUnderAMultiHostUrl() throws Exception {
+        Client client = new Client(new Pair(JdbcDriver.CONNECTOR_J, Pool.HIKARI, "jdbc:mysql://HOST,HOST/shop"));
+        ((HikariDataSource) client.pool).setMaximumPoolSize(2);
+        guard("long").call(client::one);
+        CompletableFuture<?> slow = onNewThread(() -> client.jdbc.queryForList("select sleep(61)"));
+        JdbcTemplate direct = direct(JdbcDriver.MARIADB);
+        String find = "select id from information_schema.processlist where info = 'select sleep(61)'";
+        long session = await().until(() -> direct.queryForList(find, Long.class), found -> !found.isEmpty())
+                .get(0);
+
+        assertThat(guard("long").call(client::one)).isOne();
+        assertThat(slow).isNotDone();
+        direct.execute("kill query " + session);
+        slow.exceptionally(killed -> null).join();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aPoolBehindARoutingDataSourceHoldsNoCallerWhileItValidates(Pool pool) throws Exception {
+        ThreadLocal<String> tenant = new ThreadLocal<>();
+        AbstractRoutingDataSource spring = new AbstractRoutingDataSource() {
+            @Override
+            protected Object determineCurrentLookupKey() {
+                return tenant.get();
+            }
+        };
+        Pair frozen = new Pair(JdbcDriver.PGJDBC, pool);
+        DataSource healthy = new Client(new Pair(JdbcDriver.MARIADB, pool)).pool;
+        spring.setTargetDataSources(Map.of("ann", new Client(frozen).pool, "bob", healthy));
+        DynamicRoutingDataSource dynamic = new DynamicRoutingDataSource(List.of());
+        DataSource hidden = new Client(frozen).pool;
+        dynamic.addDataSource("master", new ItemDataSource("master", hidden, hidden, false, false, null));
+        List<JdbcTemplate> routed = List.of(new JdbcTemplate(asBean(spring)), new JdbcTemplate(asBean(dynamic)));
+        tenant.set("ann");
+        routed.forEach(jdbc -> guard("long").call(() -> jdbc.queryForList("select pg_backend_pid()")));
+        Thread.sleep(600); // HikariCP validates a connection that has been idle for 500 ms.
+        postgres.freeze();
+
+        for (JdbcTemplate jdbc : routed) {
+            assertThat(onNewThread(() -> catchThrowable(() -> {
+                        tenant.set("ann");
+                        guard("short").call(() -> jdbc.queryForList("select 1"));
+                    })))
+                    .succeedsWithin(MAX_LATE)
+                    .isInstanceOf(DeadlineExceededException.class);
+        }
+        tenant.set("bob");
+        assertThat(guard("long").call(() -> routed.get(0).queryForObject("select database()", String.class)))
+                .isEqualTo("shop");
     }
 
     /** It is public, since its proxy is a subclass. */

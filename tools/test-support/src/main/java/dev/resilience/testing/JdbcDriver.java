@@ -2,9 +2,9 @@ package dev.resilience.testing;
 
 /** The drivers that deadlines are tested with, and the SQL that their servers need. */
 public enum JdbcDriver {
-    PGJDBC("jdbc:postgresql://127.0.0.1:%d/postgres", 1),
+    PGJDBC("jdbc:postgresql://127.0.0.1:%d/postgres?sslmode=disable", 1),
     /** It streams rows only with this fetch size. */
-    CONNECTOR_J("jdbc:mysql://127.0.0.1:%d/shop", Integer.MIN_VALUE),
+    CONNECTOR_J("jdbc:mysql://127.0.0.1:%d/shop?sslMode=DISABLED", Integer.MIN_VALUE),
     MARIADB("jdbc:mariadb://127.0.0.1:%d/shop", 1);
 
     private final String url;
@@ -15,6 +15,7 @@ public enum JdbcDriver {
         this.rowByRow = rowByRow;
     }
 
+    /** It turns TLS off, so that a relay can read the packets. */
     public String url(int port) {
         return url.formatted(port);
     }

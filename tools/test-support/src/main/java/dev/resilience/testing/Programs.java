@@ -53,6 +53,19 @@ public final class Programs {
         }
     }
 
+    /** Writes a self-signed server.crt and its server.key, which only the directory's owner can read. */
+    static void createCertificate(Path directory) throws IOException, InterruptedException {
+        require(onPath("openssl").isPresent(), "openssl is not installed");
+        String command =
+                "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -out server.crt -keyout server.key";
+        Process openssl = new ProcessBuilder(command.split(" "))
+                .directory(directory.toFile())
+                .redirectError(ProcessBuilder.Redirect.DISCARD)
+                .start();
+        assertThat(openssl.waitFor()).as(command).isZero();
+        Files.setOwner(directory.resolve("server.key"), Files.getOwner(directory));
+    }
+
     public static boolean isRoot() {
         return "root".equals(System.getProperty("user.name"));
     }

@@ -16,7 +16,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.springframework.util.FileSystemUtils;
 
-/** A MariaDB server with the database "shop". The user "shop" is an ordinary one, and "admin" may do anything. */
+/** A MariaDB server with the database "shop", which offers TLS. The user "shop" is an ordinary one, and "admin" may do anything. */
 public final class ThrowawayMariaDb implements ThrowawayDatabase {
     private static final Path DEBIAN = Path.of("/usr/sbin/mariadbd");
 
@@ -43,12 +43,15 @@ public final class ThrowawayMariaDb implements ThrowawayDatabase {
                 grant all on shop.* to shop@'127.0.0.1';
                 grant all on *.* to admin@'127.0.0.1';
                 """);
+        Programs.createCertificate(home);
         server = run(
                 mariadbd.orElseThrow(),
                 "--bind-address=127.0.0.1",
                 "--port=" + port,
                 "--socket=" + home.resolve("socket"),
                 "--init-file=" + users,
+                "--ssl-cert=" + home.resolve("server.crt"),
+                "--ssl-key=" + home.resolve("server.key"),
                 "--max-connections=700",
                 "--skip-name-resolve");
         await().atMost(Duration.ofMinutes(1)).until(() -> log().contains("ready for connections") || !server.isAlive());

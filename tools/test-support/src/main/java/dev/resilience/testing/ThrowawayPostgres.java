@@ -23,6 +23,13 @@ public final class ThrowawayPostgres implements ThrowawayDatabase, BeforeAllCall
     private Path programs;
     private Path home;
     private int port;
+    private boolean tls;
+
+    /** Makes it offer TLS, which pgjdbc then uses unless its URL says otherwise. */
+    public ThrowawayPostgres withTls() {
+        tls = true;
+        return this;
+    }
 
     public String url() {
         return urlAt(port);
@@ -85,10 +92,13 @@ public final class ThrowawayPostgres implements ThrowawayDatabase, BeforeAllCall
             port = free.getLocalPort();
         }
         run("initdb", "-D", "data", "-U", "shop", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync");
+        if (tls) {
+            Programs.createCertificate(home.resolve("data"));
+        }
         Files.writeString(
                 home.resolve("data/postgresql.auto.conf"),
                 "port = " + port + "\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\nfsync = off\n"
-                        + "max_connections = 600\n");
+                        + "max_connections = 600\nssl = " + tls + "\n");
         run("pg_ctl", "-D", "data", "-l", "server.log", "-w", "start");
     }
 
