@@ -74,6 +74,9 @@ final class StarterHints implements RuntimeHintsRegistrar {
             Map.entry("~http.client.JdkClientHttpRequest", "httpClient"),
             Map.entry("~http.client.ReactorClientHttpRequest", "httpClient"),
             Map.entry("~http.client.JettyClientHttpRequest", "request"),
+            Map.entry("~http.client.BufferingClientHttpRequestWrapper", "request"),
+            Map.entry("~http.client.reactive.JdkClientHttpConnector", "httpClient"),
+            Map.entry("~web.reactive.function.client.DefaultWebClientBuilder", "connector"),
             Map.entry("~boot.reactor.netty.NettyReactiveWebServerFactory", "resourceFactory"),
             Map.entry("~boot.web.embedded.netty.NettyReactiveWebServerFactory", "resourceFactory"));
 
@@ -109,6 +112,7 @@ final class StarterHints implements RuntimeHintsRegistrar {
                         "~boot.health.contributor.HealthIndicator",
                         "~boot.actuate.health.HealthIndicator",
                         "~web.client.RestClient$Builder" + AOP,
+                        "~web.reactive.function.client.WebClient$Builder" + AOP,
                         "~boot.restclient.RestTemplateCustomizer" + AOP,
                         "~boot.web.client.RestTemplateCustomizer" + AOP)
                 .filter(proxy -> names(proxy).allMatch(type -> ClassUtils.isPresent(type, loader)))

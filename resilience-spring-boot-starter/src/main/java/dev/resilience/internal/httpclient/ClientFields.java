@@ -6,6 +6,7 @@ import java.net.HttpURLConnection;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpRequestFactory;
+import org.springframework.http.client.support.HttpRequestWrapper;
 import org.springframework.web.client.RestClient;
 
 /** Reads the parts of Spring's blocking HTTP clients and their requests that have no getter. */
@@ -25,6 +26,12 @@ final class ClientFields {
             "connection",
             HttpURLConnection.class,
             "a request through HttpURLConnection is not stopped at its deadline");
+
+    private final PrivateField<ClientHttpRequest> buffered = PrivateField.optional(
+            HTTP + "BufferingClientHttpRequestWrapper",
+            "request",
+            ClientHttpRequest.class,
+            "a buffering request factory inside a wrapper does not send our deadline and priority");
 
     /** Null without Apache's client, because Spring's class for it cannot be loaded then. */
     private final @Nullable PrivateField<Object> apacheRequest = Libraries.isPresent(APACHE_CLIENT)
@@ -53,15 +60,21 @@ final class ClientFields {
         return owner instanceof RestClient ? clientFactory.read(owner) : templateFactory.read(owner);
     }
 
+    /** Returns the request inside any wrappers that show it. */
+    ClientHttpRequest unwrap(ClientHttpRequest request) {
+        Object inner = request instanceof HttpRequestWrapper wrapper ? wrapper.getRequest() : buffered.read(request);
+        return inner instanceof ClientHttpRequest wrapped ? unwrap(wrapped) : request;
+    }
+
     /** Returns null for a request of another client library. */
     @Nullable
     HttpURLConnection connectionOf(ClientHttpRequest request) {
-        return connection.read(request);
+        return connection.read(unwrap(request));
     }
 
     /** Returns Apache's own request object, or null for a request of another client library. */
     @Nullable
     Object apacheRequestOf(ClientHttpRequest request) {
-        return apacheRequest == null ? null : apacheRequest.read(request);
+        return apacheRequest == null ? null : apacheRequest.read(unwrap(request));
     }
 }

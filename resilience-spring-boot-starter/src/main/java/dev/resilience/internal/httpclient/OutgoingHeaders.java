@@ -6,8 +6,12 @@ import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.internal.support.HeaderNames;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.util.PatternMatchUtils;
@@ -20,6 +24,9 @@ public final class OutgoingHeaders {
     private static final long MAX_MARGIN_MILLIS = 250;
 
     private final String[] hosts;
+
+    /** The classes of request that have been warned of. */
+    private final Set<Class<?>> withheldFrom = ConcurrentHashMap.newKeySet();
 
     public OutgoingHeaders(List<String> hosts) {
         this.hosts = hosts.stream().map(host -> host.toLowerCase(Locale.ROOT)).toArray(String[]::new);
@@ -39,6 +46,25 @@ public final class OutgoingHeaders {
             return url != null && covers(new URI(url));
         } catch (URISyntaxException malformed) {
             return false;
+        }
+    }
+
+    /** Whether no redirect can lead to a host that is not listed. */
+    boolean coversEveryHost() {
+        return Arrays.asList(hosts).contains("*");
+    }
+
+    /** Takes the headers back from a request that may carry them anywhere. Those of Spring's mock servers keep them. */
+    void withhold(HttpHeaders headers, Object request, String remedy) {
+        String type = request.getClass().getName();
+        if (type.startsWith("org.springframework.mock.") || type.startsWith("org.springframework.test.")) {
+            return;
+        }
+        erase(headers);
+        if (withheldFrom.add(request.getClass())) {
+            LogFactory.getLog(OutgoingHeaders.class)
+                    .warn("The deadline and priority are not sent with a " + type + ", because a redirect could take"
+                            + " them to a host outside resilience.http.propagate-to. " + remedy);
         }
     }
 
@@ -65,7 +91,10 @@ public final class OutgoingHeaders {
      * That is our own deadline, reached early by the margin, and it must be treated as such.
      */
     public static boolean ranOut(DeadlineScope deadline, HttpHeaders sent, HttpHeaders reply) {
-        String repeated = reply.getFirst(HeaderNames.RAN_OUT);
-        return repeated != null && deadline.inForce() != null && repeated.equals(sent.getFirst(HeaderNames.TIMEOUT));
+        return ranOut(deadline, sent.getFirst(HeaderNames.TIMEOUT), reply);
+    }
+
+    static boolean ranOut(DeadlineScope deadline, @Nullable String timeSent, HttpHeaders reply) {
+        return timeSent != null && deadline.inForce() != null && timeSent.equals(reply.getFirst(HeaderNames.RAN_OUT));
     }
 }

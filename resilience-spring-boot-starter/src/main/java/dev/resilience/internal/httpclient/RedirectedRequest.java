@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.HttpStatus;
-import org.springframework.http.StreamingHttpOutputMessage;
 import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.http.client.ClientHttpResponse;
@@ -114,7 +113,7 @@ final class RedirectedRequest extends RequestDecorator {
             }
         });
         if (body != null && sameMethod) {
-            ((StreamingHttpOutputMessage) next).setBody(body);
+            setBody(next, body);
         }
         return next;
     }

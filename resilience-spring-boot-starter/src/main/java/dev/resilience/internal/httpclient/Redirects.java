@@ -14,6 +14,7 @@ import java.util.function.Predicate;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.apache.hc.client5.http.protocol.HttpClientContext;
 import org.apache.hc.core5.http.HttpRequest;
+import org.apache.hc.core5.http.message.BasicHeader;
 import org.apache.hc.core5.http.protocol.HttpContext;
 import org.eclipse.jetty.client.Request;
 import org.jspecify.annotations.Nullable;
@@ -25,30 +26,44 @@ import reactor.netty.http.client.HttpClientRequest;
 
 /**
  * Keeps our headers from the hosts outside {@code propagate-to} that a request is redirected to. Every client library
- * would copy them. Where a library has a hook for each hop, it still follows redirects by its own rules. The JDK's two
- * clients have none, so they are stopped from following, and {@link RedirectedRequest} does it for them.
+ * would copy them. Where a library has a hook, it still follows redirects by its own rules. The JDK's two clients have
+ * none, so they are stopped from following, and {@link RedirectedRequest} does it for them. A client that is not known
+ * here is not given the headers at all.
  */
 final class Redirects {
     private static final String HTTP = "org.springframework.http.client.";
-    private static final boolean HAS_REACTOR = Libraries.isPresent("reactor.netty.http.client.HttpClient");
-    private static final boolean HAS_JETTY = Libraries.isPresent("org.eclipse.jetty.client.Request");
+    static final boolean HAS_REACTOR = Libraries.isPresent("reactor.netty.http.client.HttpClient");
+    static final boolean HAS_JETTY = Libraries.isPresent("org.eclipse.jetty.client.Request");
+    static final boolean HAS_APACHE = Libraries.isPresent(ClientFields.APACHE_CLIENT);
+    static final boolean HAS_JDK = Libraries.isPresent("java.net.http.HttpClient");
 
-    /** What is done for one library. It leaves the requests of other libraries alone. */
+    /** The library follows no redirect, or does so without our headers. */
+    @SuppressWarnings("UnnecessaryLambda") // It is compared by identity.
+    private static final Predicate<URI> NONE = location -> false;
+
+    /** What is done for one library. */
     private interface Library {
-        /** Returns which locations are to be followed for the library, or null if that is not needed. */
+        /** Returns which locations are to be followed for the library, or null if it cannot confine this request. */
         @Nullable
-        Predicate<URI> confine(ClientHttpRequest request, OutgoingHeaders ours);
+        Predicate<URI> confine(ClientHttpRequest request, HttpHeaders headers, OutgoingHeaders ours);
     }
 
+    private final ClientFields fields;
     private final List<Library> libraries = new ArrayList<>();
 
     Redirects(ClientFields fields) {
-        libraries.add((request, ours) -> takeOver(fields.connectionOf(request)));
-        if (Libraries.isPresent("java.net.http.HttpClient")) {
+        this.fields = fields;
+        libraries.add((request, headers, ours) -> takeOver(fields.connectionOf(request)));
+        if (HAS_JDK) {
             libraries.add(new Jdk());
         }
-        if (Libraries.isPresent(ClientFields.APACHE_CLIENT) && !NativeDetector.inNativeImage()) {
-            libraries.add(new Apache());
+        if (HAS_APACHE) {
+            // A native image cannot make the proxy.
+            libraries.add(
+                    NativeDetector.inNativeImage()
+                            ? (request, headers, ours) ->
+                                    Apache.sendOnce(fields.apacheRequestOf(request), headers) ? NONE : null
+                            : new Apache());
         }
         if (HAS_REACTOR) {
             libraries.add(new Reactor());
@@ -58,39 +73,33 @@ final class Redirects {
         }
     }
 
-    /** Prepares a blocking request. Returns which locations the caller must follow itself, or null for none. */
+    /** Prepares a request that has our headers. Returns which locations the caller must follow, or null for none. */
     @Nullable
     Predicate<URI> confine(ClientHttpRequest request, OutgoingHeaders ours) {
+        if (ours.coversEveryHost()) {
+            return null;
+        }
+        ClientHttpRequest innermost = fields.unwrap(request);
         for (Library library : libraries) {
-            Predicate<URI> followed = library.confine(request, ours);
+            Predicate<URI> followed = library.confine(innermost, request.getHeaders(), ours);
             if (followed != null) {
-                return followed;
+                return followed.equals(NONE) ? null : followed;
             }
         }
+        ours.withhold(
+                request.getHeaders(),
+                innermost,
+                "Use one of Spring's request factories, and let a wrapper of its requests extend HttpRequestWrapper.");
         return null;
     }
 
-    /** Prepares a WebClient's request, given its library's own object and the headers that are about to be sent. */
-    static void confine(Object nativeRequest, HttpHeaders headers, OutgoingHeaders ours) {
-        if (HAS_REACTOR) {
-            Reactor.confineHop(nativeRequest, headers, ours);
-        }
-        if (HAS_JETTY) {
-            Jetty.eraseOnceSent(nativeRequest);
-        }
-    }
-
-    private static <T> PrivateField<T> field(String owner, String name, Class<T> type, String library) {
-        return PrivateField.optional(
-                HTTP + owner,
-                name,
-                type,
-                library + " sends our deadline and priority to any host that it is redirected to");
+    static <T> PrivateField<T> field(String owner, String name, Class<T> type, String library) {
+        return PrivateField.optional(HTTP + owner, name, type, library + " does not send our deadline and priority");
     }
 
     private static @Nullable Predicate<URI> takeOver(@Nullable HttpURLConnection connection) {
         if (connection == null || !connection.getInstanceFollowRedirects()) {
-            return null;
+            return connection == null ? null : NONE;
         }
         connection.setInstanceFollowRedirects(false);
         String scheme = connection.getURL().getProtocol();
@@ -105,12 +114,13 @@ final class Redirects {
         private final Map<HttpClient, HttpClient> copies = new WeakHashMap<>();
 
         @Override
-        public @Nullable Predicate<URI> confine(ClientHttpRequest request, OutgoingHeaders ours) {
+        public @Nullable Predicate<URI> confine(ClientHttpRequest request, HttpHeaders headers, OutgoingHeaders ours) {
             HttpClient given = client.read(request);
+            if (given != null && given.followRedirects() == HttpClient.Redirect.NEVER) {
+                return NONE;
+            }
             // A copy of the application's own subclass would lose what that adds.
-            if (given == null
-                    || given.followRedirects() == HttpClient.Redirect.NEVER
-                    || !given.getClass().getModule().equals(HttpClient.class.getModule())) {
+            if (given == null || !given.getClass().getModule().equals(HttpClient.class.getModule())) {
                 return null;
             }
             client.write(request, copyOf(given));
@@ -137,12 +147,12 @@ final class Redirects {
     }
 
     /** Apache's client stores each hop's request in its context just before it sends it. */
-    private static final class Apache implements Library {
+    static final class Apache implements Library {
         private final PrivateField<HttpContext> context =
                 field("HttpComponentsClientHttpRequest", "httpContext", HttpContext.class, "Apache HttpClient");
 
         @Override
-        public @Nullable Predicate<URI> confine(ClientHttpRequest request, OutgoingHeaders ours) {
+        public @Nullable Predicate<URI> confine(ClientHttpRequest request, HttpHeaders headers, OutgoingHeaders ours) {
             HttpContext given = context.read(request);
             if (given != null) {
                 ProxyFactory proxy = new ProxyFactory();
@@ -158,7 +168,33 @@ final class Redirects {
                 });
                 context.write(request, (HttpContext) proxy.getProxy());
             }
-            return null;
+            return given == null ? null : NONE;
+        }
+
+        /**
+         * For where the context is out of reach. Apache sends a copy of the request, and copies the original again for a
+         * redirect. So our headers leave the original as they are written. Returns false for another library's request.
+         */
+        static boolean sendOnce(@Nullable Object nativeRequest, HttpHeaders headers) {
+            if (!(nativeRequest instanceof HttpRequest original)) {
+                return false;
+            }
+            for (String name : OutgoingHeaders.NAMES) {
+                String value = headers.getFirst(name);
+                if (value != null) {
+                    original.setHeader(new BasicHeader(name, value) {
+                        private static final long serialVersionUID = 1;
+
+                        @Override
+                        public String getValue() {
+                            original.removeHeaders(name);
+                            return value;
+                        }
+                    });
+                }
+            }
+            OutgoingHeaders.erase(headers);
+            return true;
         }
 
         private static boolean covers(HttpRequest hop, OutgoingHeaders ours) {
@@ -171,45 +207,50 @@ final class Redirects {
     }
 
     /** Reactor Netty has Spring write the headers again for each hop. */
-    private static final class Reactor implements Library {
+    static final class Reactor implements Library {
         private final PrivateField<reactor.netty.http.client.HttpClient> client = field(
                 "ReactorClientHttpRequest", "httpClient", reactor.netty.http.client.HttpClient.class, "Reactor Netty");
 
         @Override
-        public @Nullable Predicate<URI> confine(ClientHttpRequest request, OutgoingHeaders ours) {
+        public @Nullable Predicate<URI> confine(ClientHttpRequest request, HttpHeaders headers, OutgoingHeaders ours) {
             var given = client.read(request);
             if (given != null) {
-                HttpHeaders headers = request.getHeaders(); // Once it is executed, it gives a read-only view.
-                client.write(request, given.doOnRequest((hop, connection) -> confineHop(hop, headers, ours)));
+                HttpHeaders written = request.getHeaders(); // Once it is executed, it gives a read-only view.
+                client.write(request, given.doOnRequest((hop, connection) -> confineHop(hop, written, ours)));
             }
-            return null;
+            return given == null ? null : NONE;
         }
 
-        /** The first hop is not judged, since a load balancer may have replaced the name that is listed. */
-        static void confineHop(Object nativeRequest, HttpHeaders headers, OutgoingHeaders ours) {
+        /**
+         * The first hop is not judged, since a load balancer may have replaced the name that is listed. Returns false for
+         * another library's request.
+         */
+        static boolean confineHop(Object nativeRequest, HttpHeaders headers, OutgoingHeaders ours) {
             if (nativeRequest instanceof HttpClientRequest hop
                     && hop.redirectedFrom().length > 0
                     && !ours.covers(hop.resourceUrl())) {
                 OutgoingHeaders.erase(headers);
             }
+            return nativeRequest instanceof HttpClientRequest;
         }
     }
 
     /** Jetty copies a request that it has sent, and tells it nothing of the new location. So no later hop has our headers. */
-    private static final class Jetty implements Library {
+    static final class Jetty implements Library {
         private final PrivateField<Request> request =
                 field("JettyClientHttpRequest", "request", Request.class, "Jetty's client");
 
         @Override
-        public @Nullable Predicate<URI> confine(ClientHttpRequest springs, OutgoingHeaders ours) {
-            eraseOnceSent(request.read(springs));
-            return null;
+        public @Nullable Predicate<URI> confine(ClientHttpRequest springs, HttpHeaders headers, OutgoingHeaders ours) {
+            return sendOnce(request.read(springs)) ? NONE : null;
         }
 
-        static void eraseOnceSent(@Nullable Object nativeRequest) {
+        /** Returns false for another library's request. */
+        static boolean sendOnce(@Nullable Object nativeRequest) {
             if (nativeRequest instanceof Request jetty) {
                 jetty.onRequestCommit(sent -> sent.headers(headers -> OutgoingHeaders.NAMES.forEach(headers::remove)));
             }
+            return nativeRequest instanceof Request;
         }
     }
 }

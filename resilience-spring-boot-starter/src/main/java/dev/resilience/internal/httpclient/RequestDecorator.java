@@ -27,6 +27,10 @@ abstract class RequestDecorator extends HttpRequestWrapper implements ClientHttp
 
     @Override
     public void setBody(Body body) {
+        setBody(request, body);
+    }
+
+    static void setBody(ClientHttpRequest request, Body body) {
         if (request instanceof StreamingHttpOutputMessage streaming) {
             streaming.setBody(body);
             return;

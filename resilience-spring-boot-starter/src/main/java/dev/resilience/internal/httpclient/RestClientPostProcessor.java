@@ -162,13 +162,13 @@ final class RestClientPostProcessor implements BeanPostProcessor {
             return request;
         }
         DeadlineScope deadline = call.deadline();
-        ClientHttpRequest timed = deadline == null ? request : new TimedRequest(request, deadline, fields);
         OutgoingHeaders ours = propagation.get();
-        if ((deadline == null && call.priority() == null) || !ours.covers(request.getURI())) {
-            return timed;
+        boolean propagated = (deadline != null || call.priority() != null) && ours.covers(request.getURI());
+        if (propagated) {
+            ours.write(call, request.getHeaders());
         }
-        ours.write(call, request.getHeaders());
-        Predicate<URI> followed = redirects.confine(request, ours);
+        ClientHttpRequest timed = deadline == null ? request : new TimedRequest(request, deadline, fields);
+        Predicate<URI> followed = propagated ? redirects.confine(request, ours) : null;
         ClientHttpRequestFactory next =
                 (uri, method) -> withDeadline(factory.createRequest(uri, method), factory, redirected + 1);
         return followed == null ? timed : new RedirectedRequest(timed, followed, next, redirected);

@@ -3,6 +3,7 @@ package dev.resilience.internal.httpclient;
 import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.Interrupter;
+import dev.resilience.internal.support.HeaderNames;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -24,12 +25,16 @@ final class TimedRequest extends RequestDecorator {
     /** Stopping a request may block, which must not delay the requests to other hosts. */
     private final String peer;
 
+    /** Read early, since {@link Redirects} may move the header into the library's own request. */
+    private final @Nullable String timeSent;
+
     private volatile @Nullable InputStream received;
 
     TimedRequest(ClientHttpRequest request, DeadlineScope deadline, ClientFields fields) {
         super(request);
         this.deadline = deadline;
         this.fields = fields;
+        this.timeSent = request.getHeaders().getFirst(HeaderNames.TIMEOUT);
         this.peer = String.valueOf(request.getURI().getRawAuthority());
     }
 
@@ -44,7 +49,7 @@ final class TimedRequest extends RequestDecorator {
             connection.setReadTimeout(shorter(connection.getReadTimeout(), left));
         }
         Response response = new Response(beforeDeadline(request::execute));
-        if (OutgoingHeaders.ranOut(deadline, getHeaders(), response.getHeaders())) {
+        if (OutgoingHeaders.ranOut(deadline, timeSent, response.getHeaders())) {
             response.close();
             throw deadline.exceeded(null);
         }

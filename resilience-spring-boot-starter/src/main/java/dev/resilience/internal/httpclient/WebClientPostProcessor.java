@@ -5,10 +5,12 @@ import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.DeadlineScope;
 import java.util.List;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.http.client.reactive.ClientHttpRequest;
+import org.springframework.web.reactive.function.BodyInserter;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
@@ -22,6 +24,7 @@ final class WebClientPostProcessor implements BeanPostProcessor, ExchangeFilterF
     private final BooleanSupplier watchesPlainClients;
     private final ReportingFilter reporting = new ReportingFilter();
     private final ThrottlingFilter throttling;
+    private final WebClientRedirects redirects = new WebClientRedirects();
 
     WebClientPostProcessor(
             Supplier<OutgoingHeaders> propagation,
@@ -39,11 +42,31 @@ final class WebClientPostProcessor implements BeanPostProcessor, ExchangeFilterF
                 && watchesPlainClients.getAsBoolean()) {
             return client.mutate().filter(reporting).build();
         }
-        return bean instanceof WebClient.Builder builder ? addTo(builder) : bean;
+        return bean instanceof WebClient.Builder builder ? inspectOnBuild(addFilter(builder)) : bean;
+    }
+
+    /** The application may still set a connector of its own, so it is looked at in {@code build()}. */
+    private Object inspectOnBuild(WebClient.Builder builder) {
+        if (!builder.getClass().getName().equals(WebClientRedirects.BUILDER)) {
+            return builder;
+        }
+        ProxyFactory proxy = new ProxyFactory(builder);
+        proxy.addAdvice(
+                (MethodInterceptor) invocation -> switch (invocation.getMethod().getName()) {
+                    case "clone" -> inspectOnBuild(builder.clone());
+                    case "build" -> redirects.inspect(builder.clone()).build();
+                    default -> invocation.proceed();
+                });
+        return proxy.getProxy();
+    }
+
+    /** For a builder that has its connector. */
+    WebClient.Builder addTo(WebClient.Builder builder) {
+        return redirects.inspect(addFilter(builder));
     }
 
     /** A builder that was copied from another has the filter already, and a second would count each request twice. */
-    WebClient.Builder addTo(WebClient.Builder builder) {
+    private WebClient.Builder addFilter(WebClient.Builder builder) {
         return builder.filters(filters -> {
             if (!filters.contains(this)) {
                 filters.add(this);
@@ -56,16 +79,15 @@ final class WebClientPostProcessor implements BeanPostProcessor, ExchangeFilterF
         return reporting.filter(request, reported -> throttling.filter(reported, sent -> beforeDeadline(sent, next)));
     }
 
+    /** A later filter may replace the body, or, as a load balancer does, drop the callback. So both confine. */
     private ClientRequest withOurHeaders(ClientRequest request, Call call) {
         OutgoingHeaders ours = propagation.get();
-        Consumer<ClientHttpRequest> given = request.httpRequest();
         return ClientRequest.from(request)
                 .headers(headers -> ours.write(call, headers))
-                .httpRequest(hop -> {
-                    if (given != null) {
-                        given.accept(hop);
-                    }
-                    Redirects.confine(hop.getNativeRequest(), hop.getHeaders(), ours);
+                .httpRequest(hop -> WebClientRedirects.confine(hop, ours))
+                .body((ClientHttpRequest hop, BodyInserter.Context context) -> {
+                    WebClientRedirects.confine(hop, ours);
+                    return request.body().insert(hop, context);
                 })
                 .build();
     }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -14,24 +15,43 @@ import java.net.http.HttpClient;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.http.client.ClientHttpRequestFactoryBuilder;
+import org.springframework.boot.http.client.reactive.ClientHttpConnectorBuilder;
 import org.springframework.boot.restclient.RestTemplateBuilder;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.http.HttpMethod;
+import org.springframework.http.client.BufferingClientHttpRequestFactory;
+import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpRequestFactory;
+import org.springframework.http.client.ClientHttpResponse;
+import org.springframework.http.client.InterceptingClientHttpRequestFactory;
 import org.springframework.http.client.JdkClientHttpRequestFactory;
 import org.springframework.http.client.JettyClientHttpRequestFactory;
+import org.springframework.http.client.reactive.JdkClientHttpConnector;
 import org.springframework.http.client.reactive.JettyClientHttpConnector;
+import org.springframework.http.client.support.HttpRequestWrapper;
+import org.springframework.test.web.client.MockRestServiceServer;
+import org.springframework.test.web.client.match.MockRestRequestMatchers;
+import org.springframework.test.web.client.response.MockRestResponseCreators;
 import org.springframework.web.client.RestClient;
+import org.springframework.web.reactive.function.client.ClientRequest;
+import org.springframework.web.reactive.function.client.ClientResponse;
+import org.springframework.web.reactive.function.client.ExchangeFunction;
 import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.publisher.Mono;
 
 /** One server plays two hosts: 127.0.0.1 is listed in propagate-to, and localhost is not. */
+@ExtendWith(OutputCaptureExtension.class)
 class RedirectsTest extends Clients {
     private final List<String> seen = new CopyOnWriteArrayList<>();
     private final org.eclipse.jetty.client.HttpClient jetty = new org.eclipse.jetty.client.HttpClient();
@@ -96,6 +116,15 @@ class RedirectsTest extends Clients {
                     case "apache" ->
                         ClientHttpRequestFactoryBuilder.httpComponents().build();
                     case "reactor" -> ClientHttpRequestFactoryBuilder.reactor().build();
+                    case "wrapped-jdk" ->
+                        wrapped(ClientHttpRequestFactoryBuilder.jdk().build());
+                    case "wrapped-apache" ->
+                        wrapped(ClientHttpRequestFactoryBuilder.httpComponents().build());
+                    case "wrapped-reactor" ->
+                        wrapped(ClientHttpRequestFactoryBuilder.reactor().build());
+                    case "hidden" ->
+                        new InterceptingClientHttpRequestFactory(
+                                ClientHttpRequestFactoryBuilder.jdk().build(), List.of());
                     default -> {
                         jetty.start();
                         yield new JettyClientHttpRequestFactory(jetty);
@@ -103,20 +132,62 @@ class RedirectsTest extends Clients {
                 });
     }
 
+    /** The application's own wrapper, around a buffering one. */
+    private static ClientHttpRequestFactory wrapped(ClientHttpRequestFactory factory) {
+        class Own extends HttpRequestWrapper implements ClientHttpRequest {
+            Own(ClientHttpRequest request) {
+                super(request);
+            }
+
+            @Override
+            public OutputStream getBody() throws IOException {
+                return ((ClientHttpRequest) getRequest()).getBody();
+            }
+
+            @Override
+            public ClientHttpResponse execute() throws IOException {
+                return ((ClientHttpRequest) getRequest()).execute();
+            }
+        }
+        return (uri, method) -> new Own(new BufferingClientHttpRequestFactory(factory).createRequest(uri, method));
+    }
+
+    private String web(URI uri, Consumer<WebClient.Builder> setUp) {
+        return context.getBean(WebClient.Builder.class)
+                .apply(setUp)
+                .build()
+                .get()
+                .uri(uri)
+                .retrieve()
+                .bodyToMono(String.class)
+                .block();
+    }
+
+    /** Spring Cloud's load balancer copies a request like this. */
+    private static Mono<ClientResponse> rebuild(ClientRequest request, ExchangeFunction next) {
+        return next.exchange(ClientRequest.create(request.method(), request.url())
+                .headers(headers -> headers.addAll(request.headers()))
+                .body(request.body())
+                .build());
+    }
+
     @SuppressWarnings("removal")
     private Callable<String> get(String kind, String path) {
         URI uri = uri("127.0.0.1", path);
         return () -> switch (kind) {
             case "webclient" -> web(uri).block();
-            case "jetty-webclient" ->
-                context.getBean(WebClient.Builder.class)
-                        .clientConnector(new JettyClientHttpConnector(jetty))
-                        .build()
-                        .get()
-                        .uri(uri)
-                        .retrieve()
-                        .bodyToMono(String.class)
-                        .block();
+            case "balanced-webclient" -> web(uri, builder -> builder.filter(RedirectsTest::rebuild));
+            case "jetty-webclient" -> web(uri, builder -> builder.clientConnector(new JettyClientHttpConnector(jetty)));
+            case "jdk-webclient" ->
+                web(
+                        uri,
+                        builder -> builder.clientConnector(
+                                ClientHttpConnectorBuilder.jdk().build()));
+            case "apache-webclient" -> {
+                try (var apache = ClientHttpConnectorBuilder.httpComponents().build()) {
+                    yield web(uri, builder -> builder.clientConnector(apache));
+                }
+            }
             case "template" ->
                 context.getBean(RestTemplateBuilder.class).build().getForObject(uri, String.class);
             default -> rest(kind).get().uri(uri).retrieve().body(String.class);
@@ -124,7 +195,19 @@ class RedirectsTest extends Clients {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"jdk", "simple", "apache", "reactor", "template", "webclient"})
+    @ValueSource(
+            strings = {
+                "jdk",
+                "simple",
+                "apache",
+                "reactor",
+                "template",
+                "webclient",
+                "balanced-webclient",
+                "wrapped-jdk",
+                "wrapped-apache",
+                "wrapped-reactor"
+            })
     void ourHeadersFollowARedirectToAListedHostAndNoOther(String kind) throws Exception {
         assertThat(caller.timed(get(kind, "/302/127.0.0.1/307/localhost/301/localhost/end")))
                 .isEqualTo("ok");
@@ -134,11 +217,54 @@ class RedirectsTest extends Clients {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"jetty", "jetty-webclient"})
-    void jettySendsThemToTheFirstHostOnly(String kind) throws Exception {
+    @ValueSource(strings = {"jetty", "jetty-webclient", "apache-webclient"})
+    void aClientThatHidesTheNextHostSendsThemToTheFirstHostOnly(String kind) throws Exception {
         assertThat(caller.timed(get(kind, "/302/localhost/end"))).isEqualTo("ok");
 
         assertThat(seen).containsExactly("GET 1800+P1", "GET");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"hidden", "jdk-webclient"})
+    void aClientThatCouldTakeThemAnywhereIsNotGivenThemAndOneWarningSaysSo(String kind, CapturedOutput log)
+            throws Exception {
+        assertThat(caller.timed(get(kind, "/302/localhost/end"))).isEqualTo("ok");
+        assertThat(caller.timed(get(kind, "/end"))).isEqualTo("ok");
+
+        assertThat(seen).containsExactly("GET", "GET", "GET");
+        assertThat(log).containsOnlyOnce("The deadline and priority are not sent");
+    }
+
+    @Test
+    void theJdksConnectorSendsThemIfItFollowsNoRedirect() throws Exception {
+        caller.timed(() -> web(
+                uri("127.0.0.1", "/302/localhost/end"),
+                builder -> builder.clientConnector(new JdkClientHttpConnector())));
+
+        assertThat(seen).containsExactly("GET 1800+P1");
+    }
+
+    @Test
+    void theApplicationsOwnCallbackStillSeesItsRequest() throws Exception {
+        caller.timed(() -> web(
+                uri("127.0.0.1", "/end"),
+                builder -> builder.defaultRequest(
+                        request -> request.httpRequest(hop -> hop.getHeaders().set("X-Own", "own")))));
+
+        assertThat(seen).containsExactly("GET 1800+P1+own");
+    }
+
+    @Test
+    void aMockServerSeesThem() throws Exception {
+        RestClient.Builder builder = context.getBean(RestClient.Builder.class);
+        MockRestServiceServer mock = MockRestServiceServer.bindTo(builder).build();
+        mock.expect(MockRestRequestMatchers.header("Resilience-Priority", "P1"))
+                .andRespond(MockRestResponseCreators.withSuccess());
+
+        caller.timed(() ->
+                builder.build().get().uri(uri("127.0.0.1", "/end")).retrieve().body(String.class));
+
+        mock.verify();
     }
 
     @ParameterizedTest
