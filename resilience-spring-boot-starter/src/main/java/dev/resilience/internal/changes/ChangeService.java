@@ -20,8 +20,6 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +30,6 @@ import org.jspecify.annotations.Nullable;
  * change is local.
  */
 public final class ChangeService implements AutoCloseable {
-    private static final Log LOG = LogFactory.getLog(ChangeService.class);
     private static final String LOCAL_SCOPE = "Changes are for this instance only, and end with it.";
     private static final int MAX_WRITE_ATTEMPTS = 50;
 
@@ -47,8 +44,6 @@ public final class ChangeService implements AutoCloseable {
 
     private volatile Journal local = Journal.EMPTY;
     private volatile Map<String, String> skipped = Map.of();
-    private volatile @Nullable UnconfirmedWrite unconfirmed;
-    private volatile @Nullable String storeFailure;
     private boolean started;
     private boolean closed;
 
@@ -57,7 +52,7 @@ public final class ChangeService implements AutoCloseable {
         this.applier = new ChangeApplier(engine, skipKeys);
         this.clock = new ExpiryClock(engine.time());
         this.store = store;
-        this.stored = new StoredJournal(store, applier, this::supersedeLocalChanges);
+        this.stored = new StoredJournal(store, applier, this::supersedeLocalChanges, unpublished::add);
         this.publisher = publisher;
         ChangeRequest code = new ChangeRequest("code", null, null, false);
         engine.routeChangesTo((key, value) -> change(Collections.singletonMap(key, value), code));
@@ -67,10 +62,10 @@ public final class ChangeService implements AutoCloseable {
     public void load() {
         runLocked(() -> {
             try {
-                pull();
-                noteStoreWorks();
+                stored.pull(clock.now());
+                stored.noteSuccess();
             } catch (ChangeStore.Unavailable e) {
-                warn(e);
+                stored.noteFailure(e);
             } catch (RuntimeException e) {
                 throw new SettingsException(List.of("resilience.store (" + store + ") cannot be used: " + e.getMessage()
                         + "\nIt was left as it is. Fix it, or rename it to start with no changes."));
@@ -172,40 +167,19 @@ public final class ChangeService implements AutoCloseable {
     private boolean commit(Journal next) {
         if (next.latest().local()) {
             local = next;
-        } else if (!push(next)) {
+        } else if (!stored.push(next)) {
             return false;
         }
         unpublished.add(next.latest());
         return true;
     }
 
-    private boolean push(Journal next) {
-        try {
-            boolean written = stored.push(next);
-            noteStoreWorks();
-            return written;
-        } catch (ChangeStore.Unavailable e) {
-            UnconfirmedWrite write = new UnconfirmedWrite(next);
-            unconfirmed = write;
-            throw write.report(e);
-        }
-    }
-
-    /** Each write follows a read, so at most one is unconfirmed. */
-    private void pull() {
-        stored.pull(clock.now());
-        UnconfirmedWrite write = unconfirmed;
-        unconfirmed = null;
-        if (write != null && write.settle(stored.journal())) {
-            unpublished.add(write.version());
-        }
-    }
-
     private void pullOrRefuse() {
         try {
-            pull();
+            stored.pull(clock.now());
+            stored.noteSuccess();
         } catch (RuntimeException e) {
-            warn(e);
+            stored.noteFailure(e);
             throw refusal(e);
         }
     }
@@ -242,11 +216,11 @@ public final class ChangeService implements AutoCloseable {
             applyJournals();
             try {
                 expire(editor(true));
-                pull();
+                stored.pull(clock.now());
                 expire(editor(false));
-                noteStoreWorks();
+                stored.noteSuccess();
             } catch (RuntimeException e) {
-                warn(e);
+                stored.noteFailure(e);
             }
             applyJournals();
         });
@@ -255,28 +229,14 @@ public final class ChangeService implements AutoCloseable {
     private void expire(JournalEditor editor) {
         Map<String, Change> edits = editor.base().expired(editor.now());
         if (!edits.isEmpty() && !closed && !commit(editor.record("expiry", "system", null, edits))) {
-            pull();
+            stored.pull(clock.now());
         }
-    }
-
-    private void warn(RuntimeException e) {
-        if (storeFailure == null) {
-            LOG.warn("The store of changes failed. The active changes are kept: " + e.getMessage());
-        }
-        storeFailure = String.valueOf(e.getMessage());
-    }
-
-    private void noteStoreWorks() {
-        if (storeFailure != null) {
-            LOG.info("The store of changes answers again.");
-        }
-        storeFailure = null;
     }
 
     /** Why the store could not be used when it was last tried, or null. */
     @Nullable
     String storeFailure() {
-        return storeFailure;
+        return stored.failure();
     }
 
     /** Applies the journals, and sets the timer for the next expiry, or to settle an unconfirmed write. */
@@ -291,7 +251,7 @@ public final class ChangeService implements AutoCloseable {
         });
         Stream<Instant> due = Stream.concat(stored.journal().expiries(), local.expiries());
         clock.wakeAt(
-                Stream.concat(due, unconfirmed == null ? Stream.empty() : Stream.of(now))
+                Stream.concat(due, stored.unconfirmed() == null ? Stream.empty() : Stream.of(now))
                         .filter(time -> !closed),
                 now,
                 this::sync);
@@ -342,7 +302,7 @@ public final class ChangeService implements AutoCloseable {
     public Map<String, Object> describe() {
         Journal shared = stored.journal();
         Journal own = local;
-        UnconfirmedWrite write = unconfirmed;
+        Version unconfirmed = stored.unconfirmed();
         return JournalFormat.map(
                 "version", (store == null ? own : shared).version(),
                 "scope", scope(false),
@@ -350,7 +310,7 @@ public final class ChangeService implements AutoCloseable {
                         Stream.concat(shared.describe(false), own.describe(true))
                                 .toList(),
                 "skipped", skipped,
-                "unconfirmed", write == null ? null : write.version().toMap(),
+                "unconfirmed", unconfirmed == null ? null : unconfirmed.toMap(),
                 "history", shared.history(own));
     }
 

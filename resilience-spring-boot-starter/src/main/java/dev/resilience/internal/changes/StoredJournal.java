@@ -6,36 +6,80 @@ import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** This instance's copy of the stored journal. One thread at a time pulls or pushes. */
+/** This instance's copy of the stored journal, and whether the store works. One thread at a time pulls or pushes. */
 final class StoredJournal {
     private static final Log LOG = LogFactory.getLog(StoredJournal.class);
 
     private final @Nullable ChangeStore store;
     private final ChangeApplier applier;
     private final BiConsumer<Journal, Journal> onChange;
+    private final Consumer<Version> onConfirmed;
     private volatile Journal journal = Journal.EMPTY;
+    private volatile @Nullable UnconfirmedWrite unconfirmed;
+    private volatile @Nullable String failure;
     private String document = "";
 
     /** The document whose loss was last logged. Writing back may fail many times, and is logged once. */
     private @Nullable String logged;
 
-    /** {@code onChange} is given the old journal and the new. */
-    StoredJournal(@Nullable ChangeStore store, ChangeApplier applier, BiConsumer<Journal, Journal> onChange) {
+    /** {@code onChange} is given the old journal and the new, and {@code onConfirmed} a version that was stored after all. */
+    StoredJournal(
+            @Nullable ChangeStore store,
+            ChangeApplier applier,
+            BiConsumer<Journal, Journal> onChange,
+            Consumer<Version> onConfirmed) {
         this.store = store;
         this.applier = applier;
         this.onChange = onChange;
+        this.onConfirmed = onConfirmed;
     }
 
     Journal journal() {
         return journal;
     }
 
-    /** Reads what other instances have stored, and writes back what the store has lost. */
+    /** The version whose outcome is not known yet. Each write follows a read, so there is at most one. */
+    @Nullable
+    Version unconfirmed() {
+        UnconfirmedWrite write = unconfirmed;
+        return write == null ? null : write.version();
+    }
+
+    @Nullable
+    String failure() {
+        return failure;
+    }
+
+    void noteFailure(RuntimeException e) {
+        if (failure == null) {
+            LOG.warn("The store of changes failed. The active changes are kept: " + e.getMessage());
+        }
+        failure = String.valueOf(e.getMessage());
+    }
+
+    void noteSuccess() {
+        if (failure != null) {
+            LOG.info("The store of changes answers again.");
+        }
+        failure = null;
+    }
+
+    /** Reads what other instances have stored, writes back what the store has lost, and settles an unconfirmed write. */
     void pull(Instant now) {
+        reconcile(now);
+        UnconfirmedWrite write = unconfirmed;
+        unconfirmed = null;
+        if (write != null && write.settle(journal)) {
+            onConfirmed.accept(write.version());
+        }
+    }
+
+    private void reconcile(Instant now) {
         String text = store == null ? "" : store.read();
         if (text.equals(document)) {
             return;
@@ -57,7 +101,7 @@ final class StoredJournal {
         if (!writeBack) {
             adopt(found, text);
         } else if (!replace(text, merged)) {
-            pull(now);
+            reconcile(now);
         }
     }
 
@@ -74,7 +118,13 @@ final class StoredJournal {
 
     /** Returns false if someone else has written since the last pull. */
     boolean push(Journal next) {
-        return replace(document, next);
+        try {
+            return replace(document, next);
+        } catch (ChangeStore.Unavailable e) {
+            UnconfirmedWrite write = new UnconfirmedWrite(next);
+            unconfirmed = write;
+            throw write.report(e);
+        }
     }
 
     private boolean replace(String expected, Journal next) {

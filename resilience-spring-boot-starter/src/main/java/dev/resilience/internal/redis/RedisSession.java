@@ -28,8 +28,7 @@ import org.springframework.core.NestedExceptionUtils;
  * counts the instances.
  *
  * <p>An error reply may be about one key, as WRONGTYPE is, or about all, as OOM is. The probe tells which: if it fails
- * too, the session is down. If it passes, the outage is partial. Calls then go on, and the outage is reported for as
- * long as decisions keep failing.
+ * too, the session is down. If it passes, calls go on, and it is a {@link PartialOutage}.
  */
 final class RedisSession {
     private static final Log LOG = LogFactory.getLog(RedisSession.class);
@@ -38,21 +37,8 @@ final class RedisSession {
     private static final long HEARTBEAT_MILLIS = 500;
     private static final Duration INSTANCE_TTL = Duration.ofSeconds(5);
 
-    /** A partial outage ends when no decision has failed for this long. That also bounds its log lines. */
-    private static final long RECENT_NANOS = TimeUnit.SECONDS.toNanos(5);
-
-    /** One or two short interruptions are usual for a JVM. This many, each soon after the last, are a partial outage. */
-    private static final int REPEATED_INTERRUPTIONS = 3;
-
     /** A server that answers with errors may no longer be the master, so a connection of this age is replaced. */
     private static final long RECONNECT_NANOS = TimeUnit.SECONDS.toNanos(2);
-
-    /** Why a command failed, the key that showed it, and when. */
-    private record Fault(String key, String cause, long at) {
-        Fault(String key, String cause) {
-            this(key, cause, System.nanoTime());
-        }
-    }
 
     private final Supplier<RedisConnector> connector;
     private final String prefix;
@@ -60,20 +46,16 @@ final class RedisSession {
     private final String id = UUID.randomUUID().toString();
     private final AtomicReference<@Nullable Fault> fault = new AtomicReference<>();
     private final AtomicLong interruptions = new AtomicLong();
-    private final AtomicLong errors = new AtomicLong();
+    private final PartialOutage partial = new PartialOutage();
     private final Semaphore wake = new Semaphore(0);
     private volatile @Nullable RedisConnector connection;
     private volatile @Nullable Thread watcher;
     private volatile int instances = 1;
-    private volatile @Nullable Fault failedDecision;
 
     // Only the thread that checks uses these.
     private long connectedAt;
     private long upSince;
-    private long resumedAt;
-    private int interruptionsInARow;
     private boolean logged;
-    private boolean loggedPartial;
 
     RedisSession(Supplier<RedisConnector> connector, String application, Duration budget) {
         this.connector = connector;
@@ -110,7 +92,7 @@ final class RedisSession {
 
     /** How many decisions and refunds were answered with an error. */
     long errors() {
-        return errors.get();
+        return partial.errors();
     }
 
     boolean isConnected() {
@@ -120,20 +102,15 @@ final class RedisSession {
     /** Why some decisions have failed lately, or null if none has. */
     @Nullable
     String partialOutage() {
-        Fault recent = recentlyFailedDecision();
-        return recent == null ? null : recent.cause;
-    }
-
-    private @Nullable Fault recentlyFailedDecision() {
-        Fault last = failedDecision;
-        return last != null && System.nanoTime() - last.at < RECENT_NANOS ? last : null;
+        Fault recent = partial.recent();
+        return recent == null ? null : recent.cause();
     }
 
     /** Why Redis cannot be used, or null if it can. */
     @Nullable
     String outage() {
         Fault known = fault.get();
-        return known == null ? null : known.cause;
+        return known == null ? null : known.cause();
     }
 
     /** Never blocks. The reply is null if Redis gave none, and comes at once in an outage. */
@@ -144,23 +121,14 @@ final class RedisSession {
         }
         return current.run(script, key, arguments).handle((reply, error) -> {
             if (error != null && current == connection) {
-                if (RedisConnector.isErrorReply(error)) {
-                    noteErrorReply(key, describe(error));
-                } else {
+                if (!RedisConnector.isErrorReply(error)) {
                     fail(key, describe(error));
+                } else if (partial.noteErrorReply(new Fault(key, describe(error)))) {
+                    wake.release();
                 }
             }
             return reply;
         });
-    }
-
-    private void noteErrorReply(String key, String cause) {
-        boolean first = recentlyFailedDecision() == null;
-        failedDecision = new Fault(key, cause);
-        errors.incrementAndGet();
-        if (first) {
-            wake.release();
-        }
     }
 
     void overdue(String key) {
@@ -231,16 +199,16 @@ final class RedisSession {
             }
             countInstances();
             Fault known = fault.get();
-            Fault recent = recentlyFailedDecision();
+            Fault recent = partial.recent();
             if (known != null) {
                 resume(known);
                 return;
             }
             if (recent != null) {
-                key = recent.key;
+                key = recent.key();
                 probe(key);
             }
-            reportPartial(recent);
+            partial.report(recent);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } catch (ExecutionException | TimeoutException | RuntimeException e) {
@@ -282,15 +250,13 @@ final class RedisSession {
     private void resume(Fault known) throws InterruptedException, ExecutionException, TimeoutException {
         for (int attempt = 0; attempt < 3; attempt++) {
             long sent = System.nanoTime();
-            probe(known.key);
+            probe(known.key());
             if (System.nanoTime() - sent <= budget.toNanos()) {
                 if (logged || upSince == 0) {
                     upSince = sent;
-                    failedDecision = null;
-                    loggedPartial = false;
-                    interruptionsInARow = 0;
+                    partial.reset();
                 } else {
-                    noteInterruption(known, sent);
+                    partial.noteInterruption(known, sent);
                 }
                 fault.set(null);
                 if (logged) {
@@ -303,28 +269,8 @@ final class RedisSession {
         report(late());
     }
 
-    /** Decisions that keep failing where each probe passes must not go unreported. */
-    private void noteInterruption(Fault known, long now) {
-        interruptionsInARow = now - resumedAt < RECENT_NANOS ? interruptionsInARow + 1 : 1;
-        resumedAt = now;
-        if (interruptionsInARow >= REPEATED_INTERRUPTIONS) {
-            failedDecision = new Fault(known.key, known.cause);
-            reportPartial(failedDecision);
-        }
-    }
-
-    private void reportPartial(@Nullable Fault recent) {
-        if (recent != null && !loggedPartial) {
-            LOG.warn("Redis fails for some calls, which follow on-outage. The latest had the key " + recent.key + ": "
-                    + recent.cause);
-        } else if (recent == null && loggedPartial) {
-            LOG.info("No call to Redis has failed for " + TimeUnit.NANOSECONDS.toSeconds(RECENT_NANOS) + " s.");
-        }
-        loggedPartial = recent != null;
-    }
-
     private void report(String cause) {
-        fault.updateAndGet(known -> known == null ? null : new Fault(known.key, cause));
+        fault.updateAndGet(known -> known == null ? null : new Fault(known.key(), cause));
         if (!logged) {
             logged = true;
             LOG.warn("Redis cannot be used (" + cause + "). Until it can, shared limits follow on-outage, with "

@@ -130,6 +130,20 @@ class SharedStoreTest {
     }
 
     @Test
+    void aStoreThatIsReadForAnInvalidChangeIsNoLongerReportedAsFailing() {
+        app.run(context -> {
+            ChangeService changes = context.getBean(ChangeService.class);
+            store.down = true;
+            assertThatThrownBy(() -> changes.change(Map.of(LEVEL, "P1"), ANN)).hasMessageContaining("it is down");
+            assertThat(changes.storeFailure()).isEqualTo("it is down");
+            store.down = false;
+            assertThatThrownBy(() -> changes.change(Map.of(LEVEL, "P9"), ANN))
+                    .isInstanceOf(IllegalArgumentException.class);
+            assertThat(changes.storeFailure()).isNull();
+        });
+    }
+
+    @Test
     void anInstanceThatStartsInAnOutageCatchesUpAndKeepsItsLaterLocalSwitch() {
         app.run(one -> {
             one.getBean(ChangeService.class).change(Map.of(LEVEL, "P3", RATE, "7/s"), ANN);
