@@ -26,6 +26,7 @@ class ClientDeadlinesTest extends Clients {
                 "jdk",
                 "apache",
                 "buffered",
+                "wrapped",
                 "own-builder",
                 "reactor",
                 "simple",

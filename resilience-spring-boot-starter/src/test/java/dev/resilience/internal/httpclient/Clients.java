@@ -12,6 +12,7 @@ import dev.resilience.core.Priority;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -32,11 +33,14 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.http.client.BufferingClientHttpRequestFactory;
+import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpRequestFactory;
+import org.springframework.http.client.ClientHttpResponse;
 import org.springframework.http.client.HttpComponentsClientHttpRequestFactory;
 import org.springframework.http.client.JdkClientHttpRequestFactory;
 import org.springframework.http.client.ReactorClientHttpRequestFactory;
 import org.springframework.http.client.SimpleClientHttpRequestFactory;
+import org.springframework.http.client.support.HttpRequestWrapper;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.service.annotation.GetExchange;
@@ -121,6 +125,7 @@ abstract class Clients {
             case "apache" -> rest(new HttpComponentsClientHttpRequestFactory(), uri);
             case "buffered" ->
                 rest(new BufferingClientHttpRequestFactory(new HttpComponentsClientHttpRequestFactory()), uri);
+            case "wrapped" -> rest(wrapped(new HttpComponentsClientHttpRequestFactory()), uri);
             case "reactor" -> rest(new ReactorClientHttpRequestFactory(), uri);
             case "simple" -> rest(new SimpleClientHttpRequestFactory(), uri);
             case "own-builder" -> rest(ownBuilder(), uri);
@@ -131,6 +136,26 @@ abstract class Clients {
                 () -> context.getBean(ReactiveRemote.class).get(uri).block();
             default -> () -> web(uri).block();
         };
+    }
+
+    /** The application's own wrapper, around a buffering one. */
+    static ClientHttpRequestFactory wrapped(ClientHttpRequestFactory factory) {
+        class Own extends HttpRequestWrapper implements ClientHttpRequest {
+            Own(ClientHttpRequest request) {
+                super(request);
+            }
+
+            @Override
+            public OutputStream getBody() throws IOException {
+                return ((ClientHttpRequest) getRequest()).getBody();
+            }
+
+            @Override
+            public ClientHttpResponse execute() throws IOException {
+                return ((ClientHttpRequest) getRequest()).execute();
+            }
+        }
+        return (uri, method) -> new Own(new BufferingClientHttpRequestFactory(factory).createRequest(uri, method));
     }
 
     Mono<String> web(URI uri) {

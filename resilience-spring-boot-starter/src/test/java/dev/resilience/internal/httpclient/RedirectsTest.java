@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -30,16 +29,12 @@ import org.springframework.boot.restclient.RestTemplateBuilder;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.http.HttpMethod;
-import org.springframework.http.client.BufferingClientHttpRequestFactory;
-import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpRequestFactory;
-import org.springframework.http.client.ClientHttpResponse;
 import org.springframework.http.client.InterceptingClientHttpRequestFactory;
 import org.springframework.http.client.JdkClientHttpRequestFactory;
 import org.springframework.http.client.JettyClientHttpRequestFactory;
 import org.springframework.http.client.reactive.JdkClientHttpConnector;
 import org.springframework.http.client.reactive.JettyClientHttpConnector;
-import org.springframework.http.client.support.HttpRequestWrapper;
 import org.springframework.test.web.client.MockRestServiceServer;
 import org.springframework.test.web.client.match.MockRestRequestMatchers;
 import org.springframework.test.web.client.response.MockRestResponseCreators;
@@ -130,26 +125,6 @@ class RedirectsTest extends Clients {
                         yield new JettyClientHttpRequestFactory(jetty);
                     }
                 });
-    }
-
-    /** The application's own wrapper, around a buffering one. */
-    private static ClientHttpRequestFactory wrapped(ClientHttpRequestFactory factory) {
-        class Own extends HttpRequestWrapper implements ClientHttpRequest {
-            Own(ClientHttpRequest request) {
-                super(request);
-            }
-
-            @Override
-            public OutputStream getBody() throws IOException {
-                return ((ClientHttpRequest) getRequest()).getBody();
-            }
-
-            @Override
-            public ClientHttpResponse execute() throws IOException {
-                return ((ClientHttpRequest) getRequest()).execute();
-            }
-        }
-        return (uri, method) -> new Own(new BufferingClientHttpRequestFactory(factory).createRequest(uri, method));
     }
 
     private String web(URI uri, Consumer<WebClient.Builder> setUp) {
@@ -252,6 +227,18 @@ class RedirectsTest extends Clients {
                         request -> request.httpRequest(hop -> hop.getHeaders().set("X-Own", "own")))));
 
         assertThat(seen).containsExactly("GET 1800+P1+own");
+    }
+
+    @Test
+    void anyClientSendsThemIfEveryHostIsListed() throws IOException {
+        var request = new InterceptingClientHttpRequestFactory(new JdkClientHttpRequestFactory(), List.of())
+                .createRequest(uri("127.0.0.1", "/end"), HttpMethod.GET);
+        request.getHeaders().set("Resilience-Priority", "P1");
+
+        new Redirects(new ClientFields()).confine(request, new OutgoingHeaders(List.of("*")));
+        request.execute().close();
+
+        assertThat(seen).containsExactly("GET P1");
     }
 
     @Test
