@@ -18,12 +18,15 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.springframework.util.FileSystemUtils;
 
 /** A real server on loopback, which can be killed, paused and started again. -Dredis.server names another program. */
 final class RedisServer implements AutoCloseable {
     private static final String PROGRAM = System.getProperty("redis.server", "redis-server");
+    private static final int BUS_OFFSET = 10_000;
+    private static final int MAX_PORT = 65_535;
 
     final int port = freePort();
     final Path directory;
@@ -57,11 +60,20 @@ final class RedisServer implements AutoCloseable {
         assumeTrue(present, reason);
     }
 
+    /** A cluster's bus listens 10,000 ports higher, which Redis 6.2 cannot change, so that port is free too. */
     static int freePort() {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+        return IntStream.generate(() -> tryPort(0))
+                .limit(100)
+                .filter(port -> port > 0 && port + BUS_OFFSET <= MAX_PORT && tryPort(port + BUS_OFFSET) > 0)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private static int tryPort(int port) {
+        try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
             return socket.getLocalPort();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        } catch (IOException taken) {
+            return -1;
         }
     }
 

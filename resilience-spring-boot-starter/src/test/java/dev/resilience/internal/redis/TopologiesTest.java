@@ -20,9 +20,7 @@ class TopologiesTest {
     /** With this name for the application, its changes and its count of instances are on different nodes. */
     private static RedisServer node() {
         return new RedisServer(
-                "cluster-enabled yes",
-                "cluster-port " + freePort(),
-                RedisServer.userOfTheManual().replace("~shop:", "~market:"));
+                "cluster-enabled yes", RedisServer.userOfTheManual().replace("~shop:", "~market:"));
     }
 
     @Test
