@@ -70,6 +70,16 @@ class TimedReplyTest {
             }
         }
 
+        @GetMapping("/timed/export")
+        void export(HttpServletResponse response) throws Exception {
+            response.setContentType("text/csv;charset=UTF-16");
+            response.setHeader("Content-Encoding", "gzip");
+            response.setHeader("Content-Disposition", "attachment");
+            response.addHeader("Set-Cookie", "a=1");
+            response.addHeader("Set-Cookie", "b=2");
+            writer(response);
+        }
+
         @GetMapping("/timed/flushed")
         void flushed(HttpServletResponse response) throws Exception {
             response.getWriter().write("first ");
@@ -141,6 +151,15 @@ class TimedReplyTest {
     @ValueSource(strings = {"flushed", "deaf", "body"})
     void aReplyThatHasBegunOrThatItsHandlerFinishesIsWhole(String handler) {
         assertThat(server.get("/timed/" + handler).body()).isEqualTo("first last");
+    }
+
+    @Test
+    void a504KeepsNothingThatDescribedTheBodyItReplaces() {
+        HttpResponse<String> reply = server.get("/timed/export");
+
+        assertThat(reply.body()).startsWith("{").endsWith("}");
+        assertThat(reply.headers().map()).doesNotContainKeys("content-encoding", "content-disposition");
+        assertThat(reply.headers().allValues("Set-Cookie")).containsExactly("a=1", "b=2");
     }
 
     @Test

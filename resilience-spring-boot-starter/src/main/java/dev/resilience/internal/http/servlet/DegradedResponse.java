@@ -58,6 +58,7 @@ final class DegradedResponse extends HttpServletResponseWrapper {
 
     @Override
     public ServletOutputStream getOutputStream() throws IOException {
+        request.bodyOpened = true;
         mark();
         TimedReply reply = timed();
         return reply == null ? super.getOutputStream() : reply.around(super.getOutputStream());
@@ -65,6 +66,7 @@ final class DegradedResponse extends HttpServletResponseWrapper {
 
     @Override
     public PrintWriter getWriter() throws IOException {
+        request.bodyOpened = true;
         mark();
         TimedReply reply = timed();
         return reply == null ? super.getWriter() : reply.around(super.getWriter());

@@ -6,15 +6,26 @@ import dev.resilience.internal.http.ProblemResponses;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.http.HttpHeaders;
+import org.springframework.util.LinkedCaseInsensitiveMap;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.cors.CorsUtils;
 
 /** Writes problem replies to a servlet response. */
 final class ServletProblemWriter {
+    private static final List<String> OF_BODY = List.of(
+            HttpHeaders.CONTENT_TYPE,
+            HttpHeaders.CONTENT_LENGTH,
+            HttpHeaders.CONTENT_DISPOSITION,
+            HttpHeaders.CONTENT_RANGE,
+            HttpHeaders.ETAG,
+            HttpHeaders.LAST_MODIFIED);
+
     private final ProblemResponses problems;
 
     private final HttpRuleEngine rules;
@@ -63,7 +74,11 @@ final class ServletProblemWriter {
             return;
         }
         byte[] body = problem.body();
-        response.resetBuffer();
+        if (view != null && view.bodyOpened) {
+            startOver(response);
+        } else {
+            response.resetBuffer();
+        }
         response.setStatus(problem.status());
         problem.headers().forEach(response::setHeader);
         response.setContentLength(body.length);
@@ -76,5 +91,20 @@ final class ServletProblemWriter {
         } catch (IOException clientGone) {
             // The client has disconnected, so there is nobody to reply to.
         }
+    }
+
+    /** Drops a body that was begun, with the writer's charset and the headers that describe it. */
+    private static void startOver(HttpServletResponse response) {
+        Map<String, List<String>> kept = new LinkedCaseInsensitiveMap<>();
+        response.getHeaderNames().forEach(name -> kept.put(name, List.copyOf(response.getHeaders(name))));
+        OF_BODY.forEach(kept::remove);
+        // A filter's wrapper may compress what we write through it.
+        if (response instanceof DegradedResponse) {
+            kept.remove(HttpHeaders.CONTENT_ENCODING);
+        }
+        response.reset();
+        kept.forEach((name, values) -> values.stream()
+                .filter(value -> !response.getHeaders(name).contains(value))
+                .forEach(value -> response.addHeader(name, value)));
     }
 }

@@ -46,6 +46,9 @@ final class ServletRequestView extends RequestState {
 
     boolean forOtherServlet;
 
+    /** Whether anyone has asked for the response's stream or writer. The container orders a request's threads. */
+    boolean bodyOpened;
+
     /** Set while the first dispatch is in a DispatcherServlet that has the application's interceptors. */
     @Nullable
     InterceptedRequest intercepted;

@@ -152,6 +152,14 @@ final class TimedReply {
             TimedReply.this.write(() -> writer.println(line));
         }
 
+        /** Jetty formats in the response's locale. */
+        @Override
+        @SuppressWarnings("AnnotateFormatMethod")
+        public PrintWriter format(String format, Object... values) {
+            TimedReply.this.write(() -> writer.format(format, values));
+            return this;
+        }
+
         @Override
         public void flush() {
             TimedReply.this.flush(writer::flush);
