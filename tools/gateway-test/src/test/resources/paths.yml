@@ -10,6 +10,14 @@ spring:
                 - Canary=next
               filters:
                 - SetStatus=418
+            - id: cart
+              uri: ${back-end}
+              predicates:
+                - Path=/shop/cart/{item}
+                - Method=GET
+              filters:
+                - StripPrefix=1
+                - Resilience=cart
             - id: shop
               uri: ${back-end}
               predicates:
@@ -32,6 +40,8 @@ resilience:
   rate-limits:
     all:
       rate: 10000/h
+    cart:
+      rate: 1/h
     orders:
       rate: 100/h
   circuit-breakers:

@@ -13,6 +13,7 @@ import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Entries such as {@code ip:10.0.0.0/8}, {@code user:ann}, {@code tenant:acme}, {@code header:A=b}, {@code cookie:a=b}. */
@@ -72,10 +73,24 @@ public final class CallerList implements Iterable<String> {
 
     boolean contains(RequestState request) {
         return !entries.all().isEmpty()
-                && (ranges.contains(request.sender.address().parsed())
-                        || users.contains(request.user())
-                        || tenants.contains(request.tenant())
-                        || headersAndCookies.stream().anyMatch(entry -> entry.test(request)));
+                && (ranges.contains(request.sender.address().parsed()) || containsByName(request));
+    }
+
+    private boolean containsByName(RequestState request) {
+        return users.contains(request.user())
+                || tenants.contains(request.tenant())
+                || headersAndCookies.stream().anyMatch(entry -> entry.test(request));
+    }
+
+    /**
+     * As {@link #contains}, for the allow list. A machine that is only presumed to be a proxy may be the client itself,
+     * and must gain nothing by naming another. This covers what start-up cannot see, such as a stored change.
+     */
+    boolean exempts(RequestState request) {
+        return contains(request)
+                && (containsByName(request)
+                        || request.sender.presumedProxies().stream()
+                                .allMatch(machine -> ranges.contains(machine.parsed())));
     }
 
     /**
@@ -121,6 +136,10 @@ public final class CallerList implements Iterable<String> {
 
     boolean namesAddresses() {
         return !ranges.isEmpty();
+    }
+
+    boolean namesAddressesBeyond(CallerList other) {
+        return StreamSupport.stream(ranges.spliterator(), false).anyMatch(range -> !other.ranges.contains(range));
     }
 
     boolean namesUsers() {

@@ -17,8 +17,9 @@ final class ClientAddresses {
     private static final Pattern WITH_PORT = Pattern.compile("\\[(.*)](?::[\\w.-]+)?|([\\d.]+\\.\\d+):[\\w.-]+");
 
     /** The addresses that Tomcat takes for proxies by default. */
-    private static final String PRIVATE = "10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16, 169.254.0.0/16, 100.64.0.0/10,"
-            + " 127.0.0.0/8, ::1, fc00::/7, fe80::/10";
+    private static final IpRanges PRIVATE =
+            IpRanges.valueOf("10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16, 169.254.0.0/16, 100.64.0.0/10,"
+                    + " 127.0.0.0/8, ::1, fc00::/7, fe80::/10");
 
     /** The key is what limits count by: an IPv4 address, the /64 of an IPv6 one, or "unknown" for other text. */
     record Address(String text, @Nullable IPAddress parsed, String key, boolean proxy, boolean peer) {}
@@ -46,7 +47,7 @@ final class ClientAddresses {
     /** With no listed proxies, private addresses are presumed to be proxies if {@code behindProxy} says there are some. */
     ClientAddresses(IpRanges proxies, IpRanges peers, boolean behindProxy) {
         listed = !proxies.isEmpty();
-        this.proxies = !listed && behindProxy ? IpRanges.valueOf(PRIVATE) : proxies;
+        this.proxies = !listed && behindProxy ? PRIVATE : proxies;
         this.peers = peers;
     }
 
@@ -80,25 +81,50 @@ final class ClientAddresses {
      */
     Client client(Origin origin) {
         Address connection = of(origin.peer());
-        Address client = connection;
         List<Address> passed = new ArrayList<>();
-        ForwardedChain chain = new ForwardedChain(origin.forwarded());
-        while (client.proxy && chain.hasNext() && passed.size() < MAX_HOPS) {
-            passed.add(client);
-            client = of(chain.next());
-        }
-        if (!listed && origin.vouched() != null) {
-            Address vouched = of(origin.vouched());
-            if (!vouched.text.equals(client.text)) {
-                passed = vouched.text.equals(connection.text) ? List.of() : List.of(connection);
-                client = vouched;
+        if (origin.stated() != null) {
+            // An application that speaks the PROXY protocol has a load balancer, whatever its forwarded strategy.
+            if (!(listed ? connection.proxy : PRIVATE.contains(connection.parsed))) {
+                return new Client(connection, List.of(), false, true);
             }
+            passed.add(connection);
+            connection = of(origin.stated());
         }
-        boolean headerIgnored = passed.isEmpty() && !origin.forwarded().isEmpty();
+        int balancers = passed.size();
+        ForwardedChain chain = new ForwardedChain(origin.forwarded());
+        Address client = !listed && origin.vouched() != null && chain.hasNext()
+                ? followTo(of(origin.vouched()), connection, chain, passed)
+                : follow(connection, chain, passed);
+        boolean headerIgnored =
+                passed.size() == balancers && !origin.forwarded().isEmpty();
         if (listed || passed.isEmpty()) {
             return new Client(client, List.of(), connection.peer, headerIgnored);
         }
         // A range of peers often holds the ingress too, which passes on what clients write.
-        return new Client(client, passed, client.peer && passed.stream().allMatch(Address::peer), false);
+        return new Client(client, passed, client.peer && passed.stream().allMatch(Address::peer), headerIgnored);
+    }
+
+    /** Returns the first machine that is no proxy, and adds those before it to {@code passed}. */
+    private Address follow(Address connection, ForwardedChain chain, List<Address> passed) {
+        Address client = connection;
+        while (client.proxy && chain.hasNext() && passed.size() < MAX_HOPS) {
+            passed.add(client);
+            client = of(chain.next());
+        }
+        return client;
+    }
+
+    /**
+     * Returns the client that the server has found, and adds the machines on the way there to {@code passed}. The server
+     * does not say which entry it stopped at, so the farthest that fits is taken: no machine can hide behind a repeat.
+     */
+    private Address followTo(Address vouched, Address connection, ForwardedChain chain, List<Address> passed) {
+        List<Address> hops = new ArrayList<>(List.of(connection));
+        while (chain.hasNext() && hops.size() <= MAX_HOPS) {
+            hops.add(of(chain.next()));
+        }
+        int last = hops.stream().map(Address::parsed).toList().lastIndexOf(vouched.parsed);
+        passed.addAll(last < 0 || chain.hasNext() ? hops : hops.subList(0, last));
+        return vouched;
     }
 }

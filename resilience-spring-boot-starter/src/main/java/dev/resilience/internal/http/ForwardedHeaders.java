@@ -18,11 +18,13 @@ public record ForwardedHeaders(String name, boolean byServer, boolean bySpring) 
     /** Since Boot 4.2. */
     private static final String PREFIX = "server.request.header.forwarded.";
 
+    /** The name of the strategy's setting that is in force. */
+    static String strategyKey(Environment environment) {
+        return environment.getProperty(PREFIX + "strategy", "").isBlank() ? OLD_STRATEGY : PREFIX + "strategy";
+    }
+
     public static ForwardedHeaders of(Environment environment) {
-        String strategy = environment.getProperty(PREFIX + "strategy", "");
-        if (strategy.isBlank()) {
-            strategy = environment.getProperty(OLD_STRATEGY, "");
-        }
+        String strategy = environment.getProperty(strategyKey(environment), "");
         CloudPlatform platform = CloudPlatform.getActive(environment);
         return new ForwardedHeaders(
                 Names.same(environment.getProperty(PREFIX + "naming", ""), "rfc-7239")

@@ -75,6 +75,12 @@ final class HttpRuleDefinitions {
                 if (!next.allow().toString().equals(settings().allow().toString())) {
                     next.allow().checkOneNameEach("http.allow");
                 }
+                String unsafe = next.allow().namesAddressesBeyond(settings().allow())
+                        ? environment.whyAddressesGrantNothing(next)
+                        : null;
+                if (unsafe != null) {
+                    throw new IllegalArgumentException("http.allow would exempt an address, but " + unsafe);
+                }
                 lockoutCheck.checkNotLockedOut(next.deny());
             }
         };

@@ -58,6 +58,7 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
     private final Supplier<RuleMatcher> matcher;
     private final Supplier<KnownRoutes> routes;
     private final OverloadControl overload;
+    private volatile boolean guardsRoutes;
 
     public HttpRuleEngine(
             SettingsTree tree,
@@ -110,8 +111,11 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
         boolean ambiguous = false;
         if (mayLeaveSpring(request) && !(match.actuator() && environment.servesActuator(request, path))) {
             List<PathContainer> paths = List.of(path, request.routedPath());
-            ambiguous = !definitions.rules.isEmpty() && paths.stream().anyMatch(PathReadings::climbs);
+            ambiguous = (guardsRoutes || !definitions.rules.isEmpty())
+                    && paths.stream().anyMatch(PathReadings::climbs);
             match = matcher.get().findForAnyReading(method, paths, null);
+        } else {
+            match = withinSpring(request, method, path, match, null);
         }
         request.match = match;
         if (match.actuator()) {
@@ -130,6 +134,25 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
     /** Whether the path may be read by a gateway's back end or by another servlet. */
     private boolean mayLeaveSpring(RequestState request) {
         return environment.isGateway() || request.isForOtherServlet();
+    }
+
+    /** Spring's handlers for static files clean a path up, so its other readings count unless a controller takes it. */
+    private RuleMatcher.Match withinSpring(
+            RequestState request,
+            String method,
+            PathContainer path,
+            RuleMatcher.Match exact,
+            RuleMatcher.@Nullable Match first) {
+        if (exact.actuator() || PathReadings.isPlain(path.value())) {
+            return exact;
+        }
+        RuleMatcher.Match any = matcher.get().findForAnyReading(method, List.of(path), first);
+        return any.matches().equals(exact.matches()) || environment.routesExactly(request, path) ? exact : any;
+    }
+
+    /** Says that a gateway's route has guards of its own, which a {@code ..} segment could lead around. */
+    public void guardRoutes() {
+        guardsRoutes = true;
     }
 
     /** An invalid value is ignored, as it would be in a request from an untrusted peer. */
@@ -157,7 +180,7 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
 
     private boolean admits(RequestState request) {
         HttpSettings settings = definitions.http.settings();
-        request.exempt = settings.allow().contains(request);
+        request.exempt = settings.allow().exempts(request);
         request.denied = settings.deny().bars(request);
         return !request.denied;
     }
@@ -182,7 +205,7 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
     public void rewritten(RequestState request, String method, PathContainer path) {
         request.match = mayLeaveSpring(request)
                 ? matcher.get().findForAnyReading(method, List.of(path), request.match)
-                : matcher.get().find(method, path, request.match);
+                : withinSpring(request, method, path, matcher.get().find(method, path, request.match), request.match);
     }
 
     public boolean isForActuator(RequestState request) {

@@ -8,26 +8,28 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.http.server.PathContainer;
+import org.springframework.util.StringUtils;
 import org.springframework.web.util.UriUtils;
 
 /**
- * The paths that a request may stand for once it has left Spring. Filters and servers differ in whether they merge
- * slashes, drop {@code .} segments and a last slash, and decode {@code %2F} or take a backslash for a slash.
+ * The paths that a request may stand for outside a controller. Handlers and servers differ in whether they merge
+ * slashes, resolve dot segments, drop a last slash, and decode {@code %2F} or take a backslash for a slash.
  */
-final class PathReadings {
+public final class PathReadings {
     private static final Pattern SEPARATOR = Pattern.compile("[/\\\\]");
 
     private PathReadings() {}
 
-    /** The path itself, and at most eight others. None of them resolves {@code ..}: see {@link #climbs}. */
-    static List<PathContainer> of(PathContainer path) {
+    /** The path itself, and at most eight others. Behind a gateway, {@code ..} has more: see {@link #climbs}. */
+    public static List<PathContainer> of(PathContainer path) {
         if (isPlain(path.value())) {
             return List.of(path);
         }
         Set<String> readings = new LinkedHashSet<>();
         for (List<String> segments : List.of(segments(path), decodedSegments(path))) {
+            String merged = join(segments);
             for (String reading :
-                    List.of(join(segments.stream()), join(segments.stream().filter(segment -> !segment.equals("."))))) {
+                    List.of(merged, StringUtils.trimTrailingCharacter(StringUtils.cleanPath(merged), '/'))) {
                 readings.add(reading);
                 readings.add(reading + "/");
             }
@@ -45,7 +47,7 @@ final class PathReadings {
         return !isPlain(path.value()) && decodedSegments(path).contains("..");
     }
 
-    private static boolean isPlain(String path) {
+    static boolean isPlain(String path) {
         return path.indexOf('%') < 0
                 && path.indexOf(';') < 0
                 && path.indexOf('\\') < 0
@@ -70,8 +72,9 @@ final class PathReadings {
                 .toList();
     }
 
-    private static String join(Stream<String> segments) {
-        return segments.filter(segment -> !segment.isEmpty())
+    private static String join(List<String> segments) {
+        return segments.stream()
+                .filter(segment -> !segment.isEmpty())
                 .map(segment -> "/" + UriUtils.encode(segment, StandardCharsets.UTF_8))
                 .collect(Collectors.joining());
     }

@@ -129,7 +129,7 @@ final class RuleMatcher {
         return matchOf(method, index.matches(path), first);
     }
 
-    /** As {@link #find}, for a request that leaves Spring. It meets the rules of all that it may be taken for. */
+    /** As {@link #find}, for a request that no controller takes. It meets the rules of all that it may be taken for. */
     Match findForAnyReading(String method, List<PathContainer> paths, @Nullable Match first) {
         BitSet matches = new BitSet();
         for (PathContainer path : paths) {

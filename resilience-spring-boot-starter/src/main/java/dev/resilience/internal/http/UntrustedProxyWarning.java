@@ -17,7 +17,8 @@ final class UntrustedProxyWarning {
     void headerIgnored(RequestState request) {
         if (!logged.get() && definitions.judgesByAddress() && logged.compareAndSet(false, true)) {
             LogFactory.getLog(UntrustedProxyWarning.class)
-                    .warn("A request from " + request.client() + " has " + header + ", but that address is not a"
+                    .warn("A request from " + request.client() + " names a client in " + header
+                            + " or the PROXY protocol, but that address is not a"
                             + " trusted proxy. So all clients behind it share one allowance in limits by address, and"
                             + " the lists cannot tell them apart. If it is your proxy, add it to"
                             + " resilience.http.trusted-proxies. This is logged once.");

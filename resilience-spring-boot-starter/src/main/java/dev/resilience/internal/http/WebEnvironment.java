@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.ApplicationArguments;
 import org.springframework.boot.actuate.autoconfigure.web.server.ManagementPortType;
 import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
@@ -32,6 +33,9 @@ public final class WebEnvironment {
     private static final String MATCHING = "spring.mvc.pathmatch.matching-strategy";
     private static final String UNDERTOW =
             "org.springframework.boot.web.embedded.undertow.ConfigurableUndertowWebServerFactory";
+    private static final String HIDDEN_PEER =
+            "Tomcat's RemoteIpValve takes every private address for a proxy, so a client"
+                    + " that has one can claim any other. List your proxies in the valve's internalProxies.";
     private static final List<String> GATEWAYS = List.of(
             "org.springframework.cloud.gateway.handler.RoutePredicateHandlerMapping",
             "org.springframework.cloud.gateway.server.mvc.handler.ProxyExchange");
@@ -48,10 +52,18 @@ public final class WebEnvironment {
         Stream<PathPattern> patterns(RequestState request);
     }
 
+    /** The servlet container, which a WAR does not configure. */
+    @FunctionalInterface
+    public interface Container {
+        /** Whether it replaces the peer's address with one that any private client can write, before we see it. */
+        boolean hidesPeer();
+    }
+
     private final SettingsTree tree;
     private final ApplicationContext context;
     private final Environment environment;
     private final Supplier<Boolean> gateway;
+    private final Supplier<Handlers> handlers;
     final boolean reactive;
     final boolean web;
 
@@ -62,6 +74,8 @@ public final class WebEnvironment {
         // Boot 3.5 and 4 keep the reactive context's type in different packages.
         reactive = context.containsBean("resilienceRequestWebFilter");
         web = reactive || context.containsBean("resilienceRequestFilter");
+        handlers = SingletonSupplier.of(
+                () -> context.getBeanProvider(Handlers.class).getIfAvailable(() -> request -> Stream.empty()))::obtain;
         gateway = SingletonSupplier.of(() -> GATEWAYS.stream().anyMatch(this::hasBean))::obtain;
     }
 
@@ -83,7 +97,37 @@ public final class WebEnvironment {
         if (request.isForOtherServlet()) {
             return !context.containsBean("dispatcherServlet");
         }
-        return context.getBean(Handlers.class).patterns(request).anyMatch(pattern -> pattern.matches(path));
+        return patternsFor(request, path).findAny().isPresent();
+    }
+
+    /** Whether a controller takes the path as it is. One that takes all the rest of a path reads that by itself. */
+    boolean routesExactly(RequestState request, PathContainer path) {
+        return patternsFor(request, path)
+                .map(PathPattern::getPatternString)
+                .anyMatch(pattern -> !pattern.contains("**") && !pattern.contains("{*"));
+    }
+
+    private Stream<PathPattern> patternsFor(RequestState request, PathContainer path) {
+        return handlers.get().patterns(request).filter(pattern -> pattern.matches(path));
+    }
+
+    private boolean hidesPeer() {
+        return context.getBeanProvider(Container.class).stream().anyMatch(Container::hidesPeer);
+    }
+
+    /** Why an address must not grant anything under these settings, and what to set. Null if it may. */
+    @Nullable
+    String whyAddressesGrantNothing(HttpSettings settings) {
+        if (hidesPeer()) {
+            return HIDDEN_PEER;
+        }
+        return web
+                        && settings.trustedProxies().isEmpty()
+                        && ForwardedHeaders.of(environment).byServer()
+                ? "every private address is taken for a proxy, so a client that has one can claim any other. List"
+                        + " your proxies in resilience.http.trusted-proxies. If there are none, set "
+                        + ForwardedHeaders.strategyKey(environment) + " to none."
+                : null;
     }
 
     /**
@@ -103,6 +147,15 @@ public final class WebEnvironment {
                     + " writes, and limits or lists here depend on addresses. Set " + ForwardedHeaders.OLD_STRATEGY
                     + " to " + (reactive ? "none" : "framework") + ", and list your proxies in"
                     + " resilience.http.trusted-proxies."));
+        }
+        HttpSettings settings = definitions.http.settings();
+        String unsafe = settings.allow().namesAddresses() ? whyAddressesGrantNothing(settings) : null;
+        if (unsafe != null) {
+            tree.report(List.of("http.allow exempts an address, but " + unsafe));
+        }
+        // Elsewhere a peer is known by its socket, which no header changes.
+        if (!settings.trustedPeers().isEmpty() && hidesPeer()) {
+            tree.report(List.of("http.trusted-peers trusts an address, but " + HIDDEN_PEER));
         }
         if (!reactive
                 && !definitions.rules.isEmpty()

@@ -121,12 +121,14 @@ abstract class WebEnvironmentContract {
                 "/items%3Ba/1",
                 "/livez/probe"
             })
-    void aRequestIsChargedExactlyIfSpringRoutesItToThePath(String path) {
+    void aRequestIsChargedIfSpringRoutesItToThePathOrAFileHandlerWouldTakeItForThat(String path) {
         HttpResponse<String> reply = server.get(BASE + path);
 
         assertThat(reply.headers().firstValue("RateLimit").isPresent())
                 .as("charged, with status %d", reply.statusCode())
-                .isEqualTo(reply.body().equals("routed"));
+                .isEqualTo(reply.body().equals("routed")
+                        || List.of("/items/1/", "//items/1", "/items//1", "/x/../items/1", "/items%3Ba/1")
+                                .contains(path));
     }
 
     @Test

@@ -109,6 +109,25 @@ class PathsGatewayTest {
     }
 
     @Test
+    void aBroaderRouteToTheSameBackEndIsNoWayAroundARoutesGuards() {
+        assertThat(outcome(request(gateway + "/shop//cart/1"))).isEqualTo("204 all");
+
+        assertThat(Stream.of(
+                                "/shop/cart/1",
+                                "/shop//cart/1",
+                                "//shop/cart/1",
+                                "/shop/./cart/1",
+                                "/shop/cart%2F1",
+                                "/shop/CART/1",
+                                "/shop/cart/1//")
+                        .map(path -> outcome(request(gateway + path))))
+                .containsOnly("429 cart");
+        assertThat(outcome(request(gateway + "/shop//cart/1/more"))).isEqualTo("204 all");
+        assertThat(outcome(request(gateway + "/shop//cart/1").POST(HttpRequest.BodyPublishers.ofString("a"))))
+                .isEqualTo("204 all");
+    }
+
+    @Test
     void aPrefixFromAHeaderCountsAsItDoesForTheRoutes() {
         assertThat(outcome(request(gateway + "/orders/1").header("X-Forwarded-Prefix", "/shop")))
                 .isEqualTo("204 orders");

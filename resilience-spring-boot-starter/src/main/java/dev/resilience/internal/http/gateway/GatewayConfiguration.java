@@ -2,6 +2,7 @@ package dev.resilience.internal.http.gateway;
 
 import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.GuardKind;
+import dev.resilience.internal.http.HttpRuleEngine;
 import dev.resilience.internal.http.HttpSettings;
 import dev.resilience.internal.httpclient.PeerThrottle;
 import dev.resilience.internal.methods.GuardCompiler;
@@ -15,8 +16,10 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.cloud.gateway.config.GatewayProperties;
+import org.springframework.cloud.gateway.route.RouteLocator;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.reactive.DispatcherHandler;
 
 /** The beans for a Spring Cloud Gateway on WebFlux. */
@@ -26,8 +29,13 @@ import org.springframework.web.reactive.DispatcherHandler;
 public final class GatewayConfiguration {
     @Bean
     ResilienceGatewayFilterFactory resilienceGatewayFilterFactory(
-            Engine engine, ObjectProvider<DispatcherHandler> dispatcher) {
-        return new ResilienceGatewayFilterFactory(engine, dispatcher::getObject);
+            Engine engine, HttpRuleEngine rules, ObjectProvider<DispatcherHandler> dispatcher) {
+        return new ResilienceGatewayFilterFactory(engine, rules, dispatcher::getObject);
+    }
+
+    @Bean
+    OverlappedRoutesFilter resilienceOverlappedRoutesFilter(ObjectProvider<RouteLocator> routes) {
+        return new OverlappedRoutesFilter(SingletonSupplier.of(routes::getObject)::obtain);
     }
 
     @Bean

@@ -12,6 +12,7 @@ import dev.resilience.core.spi.Plan;
 import dev.resilience.core.spi.ReactiveDriver;
 import dev.resilience.core.spi.Work;
 import dev.resilience.core.spi.settings.Names;
+import dev.resilience.internal.http.HttpRuleEngine;
 import dev.resilience.internal.http.RequestSite;
 import dev.resilience.internal.http.RequestState;
 import dev.resilience.internal.support.HeaderNames;
@@ -65,11 +66,13 @@ public final class ResilienceGatewayFilterFactory
     }
 
     private final Engine engine;
+    private final HttpRuleEngine rules;
     private final Supplier<DispatcherHandler> dispatcher;
 
-    ResilienceGatewayFilterFactory(Engine engine, Supplier<DispatcherHandler> dispatcher) {
+    ResilienceGatewayFilterFactory(Engine engine, HttpRuleEngine rules, Supplier<DispatcherHandler> dispatcher) {
         super(Config.class);
         this.engine = engine;
+        this.rules = rules;
         this.dispatcher = dispatcher;
     }
 
@@ -81,7 +84,26 @@ public final class ResilienceGatewayFilterFactory
     @Override
     public GatewayFilter apply(Config config) {
         Plan plan = plan(config.name, config.fallback);
-        return (exchange, chain) -> {
+        rules.guardRoutes();
+        return new RouteGuard(Names.squash(config.name), plan);
+    }
+
+    /** The filter of one route. */
+    static final class RouteGuard implements GatewayFilter {
+        private final String name;
+        private final Plan plan;
+
+        RouteGuard(String name, Plan plan) {
+            this.name = name;
+            this.plan = plan;
+        }
+
+        String name() {
+            return name;
+        }
+
+        @Override
+        public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
             BackendRequest backend = new BackendRequest(exchange);
             return Mono.defer(() -> ReactiveDriver.INSTANCE.mono(
                             () -> plan.newCall(backend),
@@ -90,7 +112,7 @@ public final class ResilienceGatewayFilterFactory
                     .then()
                     // With no fallback, the client gets the back end's own reply.
                     .onErrorComplete(error -> error.equals(backend.replyError));
-        };
+        }
     }
 
     private Plan plan(String name, String fallback) {

@@ -5,7 +5,11 @@ import dev.resilience.internal.support.HeaderNames;
 import dev.resilience.internal.support.PrivateField;
 import jakarta.servlet.ServletException;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.Collections;
+import java.util.Deque;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.catalina.Container;
 import org.apache.catalina.Lifecycle;
 import org.apache.catalina.Pipeline;
@@ -60,6 +64,18 @@ final class OriginValve extends ValveBase {
                 firstValve.write(pipeline, this);
             }
         }
+    }
+
+    /** Whether a RemoteIpValve that takes every private address for a proxy gets a request before this valve does. */
+    static boolean isMissedBy(Container context) {
+        Deque<Container> outermostFirst = new ArrayDeque<>();
+        Stream.iterate(context, Objects::nonNull, Container::getParent).forEach(outermostFirst::push);
+        String anyPrivate = new RemoteIpValve().getInternalProxies();
+        return outermostFirst.stream()
+                .flatMap(container -> Stream.of(container.getPipeline().getValves()))
+                .takeWhile(valve -> !(valve instanceof OriginValve))
+                .anyMatch(valve ->
+                        valve instanceof RemoteIpValve remote && anyPrivate.equals(remote.getInternalProxies()));
     }
 
     @Override

@@ -2,6 +2,8 @@ package dev.resilience.internal.http.server;
 
 import dev.resilience.internal.http.Origin;
 import dev.resilience.internal.support.Libraries;
+import io.netty.channel.Channel;
+import io.netty.util.AttributeKey;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletRequestWrapper;
 import jakarta.servlet.http.HttpServletRequest;
@@ -9,11 +11,14 @@ import java.lang.reflect.Method;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.Collections;
+import java.util.Objects;
 import java.util.Optional;
+import org.eclipse.jetty.io.EndPoint;
 import org.eclipse.jetty.server.Request;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
+import reactor.netty.Connection;
 import reactor.netty.http.server.HttpServerRequest;
 
 /**
@@ -72,13 +77,26 @@ public final class Origins {
     }
 
     private static final class Netty {
+        /** Reactor Netty keeps it on the socket's channel, and shows it only mixed with the forwarded headers. */
+        private static final AttributeKey<SocketAddress> STATED =
+                AttributeKey.valueOf("remoteAddressFromProxyProtocol");
+
         static @Nullable Origin originOf(@Nullable Object request, String header) {
             return request instanceof HttpServerRequest netty
                     ? new Origin(
                             textOf(netty.connectionRemoteAddress()),
                             String.join(",", netty.requestHeaders().getAll(header)),
-                            null)
+                            null,
+                            netty instanceof Connection connection ? statedOn(connection.channel()) : null)
                     : null;
+        }
+
+        /** An HTTP/2 stream is a child of the socket's channel. */
+        private static @Nullable String statedOn(@Nullable Channel channel) {
+            if (channel == null) {
+                return null;
+            }
+            return channel.hasAttr(STATED) ? textOf(channel.attr(STATED).get()) : statedOn(channel.parent());
         }
     }
 
@@ -101,15 +119,22 @@ public final class Origins {
         }
 
         static @Nullable Origin originOf(@Nullable Object request, String header) {
-            return request instanceof Request jetty
-                    ? new Origin(
-                            textOf(jetty.getConnectionMetaData()
-                                    .getConnection()
-                                    .getEndPoint()
-                                    .getRemoteSocketAddress()),
-                            String.join(",", jetty.getHeaders().getValuesList(header)),
-                            null)
-                    : null;
+            if (!(request instanceof Request jetty)) {
+                return null;
+            }
+            EndPoint shown = jetty.getConnectionMetaData().getConnection().getEndPoint();
+            EndPoint socket = shown;
+            while (socket instanceof EndPoint.Wrapper wrapper) {
+                socket = wrapper.unwrap();
+            }
+            // Only the PROXY protocol makes the two differ.
+            SocketAddress peer = socket.getRemoteSocketAddress();
+            SocketAddress stated = shown.getRemoteSocketAddress();
+            return new Origin(
+                    textOf(peer),
+                    String.join(",", jetty.getHeaders().getValuesList(header)),
+                    null,
+                    Objects.equals(peer, stated) ? null : textOf(stated));
         }
     }
 }

@@ -1,17 +1,23 @@
 package dev.resilience.internal.http.server;
 
 import dev.resilience.internal.http.ForwardedHeaders;
+import dev.resilience.internal.http.WebEnvironment;
+import jakarta.servlet.ServletContext;
 import java.util.Collection;
 import java.util.Objects;
+import org.apache.catalina.Globals;
 import org.apache.catalina.Valve;
+import org.apache.catalina.WebResourceRoot;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
+import org.springframework.web.context.WebApplicationContext;
 
 /** Adds the {@link OriginValve} to an embedded Tomcat. */
 @Configuration(proxyBeanMethods = false)
@@ -22,6 +28,18 @@ public final class TomcatConfiguration {
     @Bean
     static Installer resilienceOriginValveInstaller(Environment environment) {
         return new Installer(ForwardedHeaders.of(environment).name());
+    }
+
+    /** Tomcat shows a web application its context only through its resources. */
+    @Bean
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    static WebEnvironment.Container resilienceContainer(ApplicationContext context) {
+        return () -> {
+            ServletContext application = context instanceof WebApplicationContext web ? web.getServletContext() : null;
+            return application != null
+                    && application.getAttribute(Globals.RESOURCES_ATTR) instanceof WebResourceRoot resources
+                    && OriginValve.isMissedBy(resources.getContext());
+        };
     }
 
     /** Boot 3.5 and 4 keep the server's factory in different packages, so it is known by name. */
