@@ -115,11 +115,21 @@ public final class WebEnvironment {
         return context.getBeanProvider(Container.class).stream().anyMatch(Container::hidesPeer);
     }
 
+    private @Nullable String whyUndertowIsUnsafe() {
+        ForwardedHeaders forwarded = ForwardedHeaders.of(environment);
+        return (forwarded.byServer() || (reactive && forwarded.bySpring())) && hasBean(UNDERTOW)
+                ? "on Undertow, forwarded headers replace the peer's address with one that the client writes. Set "
+                        + ForwardedHeaders.OLD_STRATEGY + " to " + (reactive ? "none" : "framework")
+                        + ", and list your proxies in resilience.http.trusted-proxies."
+                : null;
+    }
+
     /** Why an address must not grant anything under these settings, and what to set. Null if it may. */
     @Nullable
     String whyAddressesGrantNothing(HttpSettings settings) {
-        if (hidesPeer()) {
-            return HIDDEN_PEER;
+        String ofServer = hidesPeer() ? HIDDEN_PEER : whyUndertowIsUnsafe();
+        if (ofServer != null) {
+            return ofServer;
         }
         return web
                         && settings.trustedProxies().isEmpty()
@@ -139,18 +149,12 @@ public final class WebEnvironment {
     }
 
     void check(HttpRuleDefinitions definitions) {
-        ForwardedHeaders forwarded = ForwardedHeaders.of(environment);
-        if ((forwarded.byServer() || (reactive && forwarded.bySpring()))
-                && hasBean(UNDERTOW)
-                && definitions.dependsOnAddresses()) {
-            tree.report(List.of("On Undertow, forwarded headers replace the peer's address with one that the client"
-                    + " writes, and limits or lists here depend on addresses. Set " + ForwardedHeaders.OLD_STRATEGY
-                    + " to " + (reactive ? "none" : "framework") + ", and list your proxies in"
-                    + " resilience.http.trusted-proxies."));
-        }
         HttpSettings settings = definitions.http.settings();
+        String undertow = whyUndertowIsUnsafe();
         String unsafe = settings.allow().namesAddresses() ? whyAddressesGrantNothing(settings) : null;
-        if (unsafe != null) {
+        if (undertow != null && definitions.dependsOnAddresses()) {
+            tree.report(List.of("Limits or lists here depend on addresses, but " + undertow));
+        } else if (unsafe != null) {
             tree.report(List.of("http.allow exempts an address, but " + unsafe));
         }
         // Elsewhere a peer is known by its socket, which no header changes.
