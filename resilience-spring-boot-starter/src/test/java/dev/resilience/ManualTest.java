@@ -59,7 +59,7 @@ class ManualTest {
                 interface Hit {} interface Address {} interface Message {} interface Quote {} interface Report {} interface Query {}
                 interface Index { List<Hit> find(String query); }
                 interface Orders { Order place(long userId, Cart cart); }
-                record Key(String owner, String tenant) {}
+                record Key(String owner, String tenant) {} record Result<T>(int code, T data) {} interface Stock {}
                 interface ApiKeys { Optional<Key> find(String key); }
                 Resilience resilience; Index index; Orders orders; String query; long userId; Cart cart;
             }

@@ -74,6 +74,9 @@ public interface Resilience extends AutoCloseable {
     /** Adds a listener for all later events. It cannot be removed. */
     void addListener(Listener listener);
 
+    /** Adds a classifier for all later calls, after those that exist. It cannot be removed. */
+    void addClassifier(OutcomeClassifier classifier);
+
     /** Stops the threads of the guards and the time source, and frees the stale values. Running calls still finish. */
     @Override
     void close();

@@ -75,4 +75,18 @@ public @interface CircuitBreaker {
      * {@code Error}s and exceptions that signal cancellation.
      */
     Class<? extends Throwable>[] failOn() default {};
+
+    /**
+     * A SpEL expression that is true for a result that is a failure, such as {@code #result.code >= 500}. It holds for all
+     * guards of this method. {@code #result} is the returned value, or the value of a future or a {@code Mono}. With no
+     * fallback, the caller gets the last result as it is. By default there is no such test.
+     */
+    String failWhen() default "";
+
+    /**
+     * The method's fallback, written as for {@link Degradable#fallback}. It serves for any failure or refusal of the
+     * method, whichever guard causes it, and adds no priority and no switch. A method has at most one. By default there
+     * is none.
+     */
+    String fallback() default "";
 }

@@ -80,4 +80,11 @@ public @interface Degradable {
      * {@code Error}s and exceptions that signal cancellation.
      */
     Class<? extends Throwable>[] failOn() default {};
+
+    /**
+     * A SpEL expression that is true for a result that is a failure, such as {@code #result.code >= 500}. It holds for all
+     * guards of this method. {@code #result} is the returned value, or the value of a future or a {@code Mono}. With no
+     * fallback, the caller gets the last result as it is. By default there is no such test.
+     */
+    String failWhen() default "";
 }

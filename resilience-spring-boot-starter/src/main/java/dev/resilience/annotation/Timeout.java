@@ -40,4 +40,11 @@ public @interface Timeout {
      * run at once.
      */
     boolean detach() default false;
+
+    /**
+     * The method's fallback, written as for {@link Degradable#fallback}. It serves for any failure or refusal of the
+     * method, whichever guard causes it, and adds no priority and no switch. A method has at most one. By default there
+     * is none.
+     */
+    String fallback() default "";
 }

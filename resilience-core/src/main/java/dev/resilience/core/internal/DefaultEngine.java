@@ -4,14 +4,15 @@ import dev.resilience.core.Event;
 import dev.resilience.core.Guard;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Listener;
+import dev.resilience.core.OutcomeClassifier;
 import dev.resilience.core.Resilience;
 import dev.resilience.core.TimeSource;
 import dev.resilience.core.internal.deadline.AttemptDeadline;
 import dev.resilience.core.internal.degradation.DegradationSwitches;
-import dev.resilience.core.internal.degradation.FeatureGuard;
+import dev.resilience.core.internal.degradation.FallbackPolicy;
 import dev.resilience.core.internal.engine.CompiledPlan;
-import dev.resilience.core.internal.engine.ExceptionRules;
 import dev.resilience.core.internal.engine.LambdaGuard;
+import dev.resilience.core.internal.engine.OutcomeRules;
 import dev.resilience.core.internal.overload.OverloadController;
 import dev.resilience.core.internal.traffic.TrafficCounter;
 import dev.resilience.core.spi.CallSite;
@@ -50,6 +51,7 @@ final class DefaultEngine implements Engine {
     private final List<Runnable> closers = new CopyOnWriteArrayList<>();
     private final List<Consumer<NamedGuard<?>>> watchers = new ArrayList<>();
     private final Observers observers = new Observers("A listener failed");
+    private final Classifiers classifiers = new Classifiers();
     private final DegradationSwitches switches;
     private final OverloadController shedding;
     private final DefaultResilience resilience;
@@ -153,12 +155,17 @@ final class DefaultEngine implements Engine {
 
     @Override
     public List<String> mistakesIn(GuardSettings settings) {
-        return ExceptionRules.mistakesIn(settings);
+        return OutcomeRules.mistakesIn(settings);
     }
 
     @Override
     public Plan plan(List<NamedGuard.Binding> guards, List<Policy.Placed> others) {
-        return new CompiledPlan(this, guards, others);
+        Stream<Policy.Placed> fallback = guards.stream()
+                .flatMap(each ->
+                        Stream.ofNullable(each.fallback()).map(choice -> FallbackPolicy.of(this, each.guard(), choice)))
+                .limit(1);
+        return new CompiledPlan(
+                this, guards, Stream.concat(others.stream(), fallback).toList());
     }
 
     @Override
@@ -170,7 +177,9 @@ final class DefaultEngine implements Engine {
         boolean hasFeature = guards.stream().anyMatch(guard -> guard.kind().is(Kind.FEATURE));
         return plan(
                 guards.stream().map(guard -> guard.bind(site)).toList(),
-                hasFeature ? List.of() : List.of(FeatureGuard.plainFallback(this, site)));
+                hasFeature || guards.isEmpty()
+                        ? List.of()
+                        : List.of(FallbackPolicy.of(this, guards.get(0), site.fallback(null))));
     }
 
     @Override
@@ -186,6 +195,16 @@ final class DefaultEngine implements Engine {
     @Override
     public void addListener(Listener listener) {
         listeners.add(listener);
+    }
+
+    @Override
+    public void addClassifier(OutcomeClassifier classifier) {
+        classifiers.add(classifier);
+    }
+
+    @Override
+    public OutcomeClassifier classifier() {
+        return classifiers;
     }
 
     @Override

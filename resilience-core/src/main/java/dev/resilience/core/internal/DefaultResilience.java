@@ -5,6 +5,7 @@ import dev.resilience.core.Guard;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Limiter;
 import dev.resilience.core.Listener;
+import dev.resilience.core.OutcomeClassifier;
 import dev.resilience.core.Resilience;
 import dev.resilience.core.internal.engine.LambdaSite;
 import dev.resilience.core.spi.Engine;
@@ -51,7 +52,7 @@ final class DefaultResilience implements Resilience {
     /** Holds the engine's lock, so that a cached plan cannot miss a guard that is being defined at the same time. */
     private Guard compile(List<String> names) {
         synchronized (engine) {
-            Guard guard = engine.asGuard(engine.plan(new LambdaSite(), names));
+            Guard guard = engine.asGuard(engine.plan(new LambdaSite(engine.host()), names));
             if (guards.size() < MAX_CACHED_GUARDS) {
                 guards.put(names, guard);
             }
@@ -92,6 +93,11 @@ final class DefaultResilience implements Resilience {
     @Override
     public void addListener(Listener listener) {
         engine.addListener(listener);
+    }
+
+    @Override
+    public void addClassifier(OutcomeClassifier classifier) {
+        engine.addClassifier(classifier);
     }
 
     @Override

@@ -50,18 +50,18 @@ public interface Call {
     /** Overrides {@link #started}, for a policy that starts a new attempt or answers in place of the guarded code. */
     void setStarted(boolean started);
 
-    /** How the latest attempt ended. It is {@link Outcome#SUCCESS} until an error is set. */
+    /** How the latest attempt ended. It is {@link Outcome#SUCCESS} until an error or a failed result is set. */
     Outcome outcome();
 
     /** The result, or null if there is an error. */
     @Nullable
     Object value();
 
-    /** The exception that the caller gets, or null after a success. */
+    /** The exception that the caller gets. It is null if the caller gets a result, even one that is a failure. */
     @Nullable
     Throwable error();
 
-    /** The {@link #error} without the wrappers that futures add. Guards classify this exception. */
+    /** The {@link #error} without the wrappers that futures add, or the exception that stands for a failed result. Null after a success. */
     @Nullable
     Throwable cause();
 

@@ -2,6 +2,7 @@ package dev.resilience.core.spi;
 
 import java.lang.ref.WeakReference;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -85,6 +86,11 @@ public interface CallSite {
      * @param name the fallback's name, {@link #EMPTY_FALLBACK}, or null if the settings name none
      */
     Function<Call, @Nullable Work> fallback(@Nullable String name);
+
+    /** Compiles an expression over {@code #result} into a test for a failed result. By default no result fails it. */
+    default Predicate<@Nullable Object> failWhen(String expression) {
+        return result -> false;
+    }
 
     /** The wrapper types that this site's results may have. By default there are none. */
     default ResultWrappers resultWrappers() {

@@ -3,6 +3,7 @@ package dev.resilience.core.spi;
 import dev.resilience.core.Event;
 import dev.resilience.core.Guard;
 import dev.resilience.core.Listener;
+import dev.resilience.core.OutcomeClassifier;
 import dev.resilience.core.Resilience;
 import dev.resilience.core.TimeSource;
 import dev.resilience.core.spi.settings.GuardSettings;
@@ -97,7 +98,7 @@ public interface Engine extends AutoCloseable {
     /** A message for each exception type that these settings list although that has no effect. */
     List<String> mistakesIn(GuardSettings settings);
 
-    /** Puts the policies of these guards and the others in order, under the guards' rules for exceptions. */
+    /** Puts the policies of these guards and the others in order, with the guards' fallback and rules for outcomes. */
     Plan plan(List<NamedGuard.Binding> guards, List<Policy.Placed> others);
 
     /**
@@ -116,6 +117,12 @@ public interface Engine extends AutoCloseable {
 
     /** Adds a listener for all later events. */
     void addListener(Listener listener);
+
+    /** Adds a classifier for all later calls, after those that exist. */
+    void addClassifier(OutcomeClassifier classifier);
+
+    /** All the classifiers as one, which never throws. */
+    OutcomeClassifier classifier();
 
     /** Passes the event to each listener, on this thread. What a listener throws is only logged. */
     void publish(Event event);

@@ -1,6 +1,7 @@
 package dev.resilience.core.spi;
 
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +36,26 @@ public interface Host {
     /** Classifies an exception that the core does not know, as BUSINESS, REFUSED, CANCELLED or FAILURE. */
     default Outcome classify(Throwable error) {
         return Outcome.FAILURE;
+    }
+
+    /** Whether a result is a failure by its nature, as a reply with a 5xx status is. */
+    default boolean isFailedResult(Object result) {
+        return false;
+    }
+
+    /** The exception that a result carries in place of a value, or null. The result is then judged by that exception. */
+    default @Nullable Throwable exceptionIn(Object result) {
+        return null;
+    }
+
+    /**
+     * Compiles a lambda's {@code fail-when} expression.
+     *
+     * @throws IllegalArgumentException if it is invalid, or the host has no expression language
+     */
+    default Predicate<@Nullable Object> failWhen(String expression) {
+        throw new IllegalArgumentException(
+                "fail-when needs the Spring Boot starter. Add an OutcomeClassifier instead.");
     }
 
     /** Whether a failure looks like the application's own answer to a request, such as "out of stock". */

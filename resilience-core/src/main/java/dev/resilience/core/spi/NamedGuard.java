@@ -1,5 +1,6 @@
 package dev.resilience.core.spi;
 
+import dev.resilience.core.Kind;
 import dev.resilience.core.RefusedException;
 import dev.resilience.core.spi.settings.GuardSettings;
 import dev.resilience.core.spi.settings.LiveSettings;
@@ -12,6 +13,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One guard, such as the rate limit "search": its settings, its counts, and the state that all its call sites share.
@@ -20,8 +24,19 @@ import java.util.concurrent.atomic.LongAdder;
  * skipped, and in {@code shadow} mode {@link #refuse} only counts. Calls use a guard from many threads at once.
  */
 public abstract class NamedGuard<S extends GuardSettings> extends LiveSettings<S> {
-    /** A guard as it applies to one call site, with the settings as that site sees them. */
-    public record Binding(NamedGuard<?> guard, GuardSettings settings, List<Policy.Placed> policies) {}
+    /**
+     * A guard as it applies to one call site.
+     *
+     * @param settings the settings as that site sees them
+     * @param fallback the choice of a fallback, if the settings name one that the policies do not serve themselves
+     * @param failWhen the test for a failed result, if the settings have one
+     */
+    public record Binding(
+            NamedGuard<?> guard,
+            GuardSettings settings,
+            List<Policy.Placed> policies,
+            @Nullable Function<Call, @Nullable Work> fallback,
+            @Nullable Predicate<@Nullable Object> failWhen) {}
 
     /** The engine that this guard belongs to. */
     protected final Engine engine;
@@ -91,7 +106,14 @@ public abstract class NamedGuard<S extends GuardSettings> extends LiveSettings<S
         List<Policy.Placed> policies = policies(own, site).stream()
                 .map(each -> actsWhenOff() ? each : new Policy.Placed(each.order(), each.policy(), this))
                 .toList();
-        return new Binding(this, own, policies);
+        String fallback = kind.is(Kind.FEATURE) ? null : own.fallback();
+        String failWhen = own.failWhen();
+        return new Binding(
+                this,
+                own,
+                policies,
+                fallback == null ? null : site.fallback(fallback),
+                failWhen == null ? null : site.failWhen(failWhen));
     }
 
     /** Adds a policy, such as a fault drill, to each plan that is assembled with this guard from now on. */

@@ -23,11 +23,16 @@ public final class Observers {
         try {
             observer.run();
         } catch (Throwable thrown) {
-            if (thrown instanceof InterruptedException) { // Kotlin and Lombok code can throw checked exceptions.
-                Thread.currentThread().interrupt();
-            }
-            // Events can be very frequent, so only the first failure is a warning.
-            LOG.log(failed.getAndSet(true) ? Level.DEBUG : Level.WARNING, message, thrown);
+            report(thrown);
         }
+    }
+
+    /** Logs what such code threw. */
+    public void report(Throwable thrown) {
+        if (thrown instanceof InterruptedException) { // Kotlin and Lombok code can throw checked exceptions.
+            Thread.currentThread().interrupt();
+        }
+        // Events can be very frequent, so only the first failure is a warning.
+        LOG.log(failed.getAndSet(true) ? Level.DEBUG : Level.WARNING, message, thrown);
     }
 }

@@ -5,6 +5,7 @@ import dev.resilience.core.Guard;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Limiter;
 import dev.resilience.core.Listener;
+import dev.resilience.core.OutcomeClassifier;
 import dev.resilience.core.Resilience;
 import dev.resilience.core.TimeSource;
 import dev.resilience.core.spi.Engine;
@@ -95,6 +96,9 @@ public final class DisabledResilienceAutoConfiguration {
 
         @Override
         public void addListener(Listener listener) {}
+
+        @Override
+        public void addClassifier(OutcomeClassifier classifier) {}
 
         @Override
         public void close() {}

@@ -2,6 +2,7 @@ package dev.resilience.internal.bootstrap;
 
 import dev.resilience.aop.GuardAdvisor;
 import dev.resilience.core.Listener;
+import dev.resilience.core.OutcomeClassifier;
 import dev.resilience.core.Resilience;
 import dev.resilience.core.TimeSource;
 import dev.resilience.core.spi.Engine;
@@ -154,9 +155,14 @@ public final class EngineConfiguration {
 
     @Bean
     SmartInitializingSingleton resilienceStartUpCheck(
-            GuardCompiler compiler, GuardAdvisor advisor, ChangeService changes, ObjectProvider<Listener> listeners) {
+            GuardCompiler compiler,
+            GuardAdvisor advisor,
+            ChangeService changes,
+            ObjectProvider<Listener> listeners,
+            ObjectProvider<OutcomeClassifier> classifiers) {
         return () -> {
             listeners.orderedStream().forEach(compiler.engine()::addListener);
+            classifiers.orderedStream().forEach(compiler.engine()::addClassifier);
             compiler.finish();
             changes.start();
             ((GuardInterceptor) advisor.getAdvice()).started();

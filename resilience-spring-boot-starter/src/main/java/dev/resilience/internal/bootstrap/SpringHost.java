@@ -11,6 +11,7 @@ import dev.resilience.internal.failures.DataErrors;
 import dev.resilience.internal.failures.ExceptionClassifier;
 import dev.resilience.internal.failures.HttpErrors;
 import dev.resilience.internal.failures.Withdrawals;
+import dev.resilience.internal.methods.ResultExpression;
 import dev.resilience.internal.overload.EventLoops;
 import dev.resilience.internal.redis.RedisSupport;
 import dev.resilience.internal.retry.RepeatChecks;
@@ -18,8 +19,10 @@ import dev.resilience.internal.security.SecurityUsers;
 import dev.resilience.internal.support.Libraries;
 import dev.resilience.internal.transaction.Transactions;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
 
 /** Implements {@link Host} with whichever of Spring's libraries the application has. */
 final class SpringHost implements Host {
@@ -74,6 +77,16 @@ final class SpringHost implements Host {
     @Override
     public Outcome classify(Throwable error) {
         return failures.classify(error);
+    }
+
+    @Override
+    public boolean isFailedResult(Object result) {
+        return Libraries.HAS_WEB && HttpErrors.isFailedResult(result);
+    }
+
+    @Override
+    public Predicate<@Nullable Object> failWhen(String expression) {
+        return ResultExpression.compile(expression, ResolvableType.NONE);
     }
 
     @Override

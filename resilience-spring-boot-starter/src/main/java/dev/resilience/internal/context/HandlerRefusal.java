@@ -25,7 +25,7 @@ public final class HandlerRefusal implements Permit {
     };
 
     /** For the plan of a handler. It is outermost, because a request that a fallback answers has been served. */
-    public static final Policy.Placed REPORTER = new Policy.Placed(Kind.FEATURE, -1, call -> REPORT);
+    public static final Policy.Placed REPORTER = new Policy.Placed(Kind.FEATURE, -2, call -> REPORT);
 
     /** For the plan of rules, just inside their limits. */
     public static final Policy.Placed LISTENER = new Policy.Placed(Kind.BULKHEAD, -1, HandlerRefusal::listen);

@@ -1,5 +1,6 @@
 package dev.resilience.internal.failures;
 
+import dev.resilience.core.FailedResultException;
 import dev.resilience.internal.support.HeaderNames;
 import java.lang.reflect.Method;
 import java.time.DateTimeException;
@@ -14,12 +15,14 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
+import org.springframework.http.ProblemDetail;
+import org.springframework.http.ResponseEntity;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.web.ErrorResponse;
 import org.springframework.web.bind.annotation.ResponseStatus;
 
-/** Classifies an exception by the HTTP status that it carries. */
+/** Classifies an exception or a result by the HTTP status that it carries. */
 public final class HttpErrors {
     /**
      * From a dependency, these mean that we are misconfigured or that it is overloaded, not that our caller made a
@@ -54,6 +57,9 @@ public final class HttpErrors {
     private HttpErrors() {}
 
     private static Optional<String> header(Throwable error, String name) {
+        if (error instanceof FailedResultException failed && failed.result() instanceof ResponseEntity<?> reply) {
+            return Optional.ofNullable(reply.getHeaders().getFirst(name)).map(String::strip);
+        }
         return HEADERS.get(error.getClass())
                 .map(method -> (HttpHeaders) ReflectionUtils.invokeMethod(method, error))
                 .map(headers -> headers.getFirst(name))
@@ -109,6 +115,13 @@ public final class HttpErrors {
     public static boolean isFailedReply(HttpStatusCode status, HttpHeaders headers) {
         return (status.is5xxServerError() || FAILURE_4XX.contains(status.value()))
                 && !isShedPriority(headers.getFirst(HeaderNames.SHED));
+    }
+
+    /** Whether a result is a reply with a 5xx status. */
+    public static boolean isFailedResult(Object result) {
+        return result instanceof ResponseEntity<?> reply
+                ? reply.getStatusCode().is5xxServerError() && isFailedReply(reply.getStatusCode(), reply.getHeaders())
+                : result instanceof ProblemDetail problem && problem.getStatus() / 100 == 5;
     }
 
     /** Whether a dependency answered 401 or 403. */

@@ -145,8 +145,7 @@ final class Declarations {
 
     private boolean isFallback(Method method) {
         return onType.stream()
-                .anyMatch(annotation -> annotation.getType().equals(Degradable.class)
-                        && annotation.getString("fallback").equals(method.getName()));
+                .anyMatch(annotation -> annotation.getString("fallback").equals(method.getName()));
     }
 
     /** An interface's annotation covers its own methods. A class's covers all but the final ones that it inherits. */

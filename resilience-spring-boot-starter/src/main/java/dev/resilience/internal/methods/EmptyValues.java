@@ -1,5 +1,6 @@
 package dev.resilience.internal.methods;
 
+import dev.resilience.annotation.Degradable;
 import dev.resilience.core.spi.Work;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
@@ -36,10 +37,7 @@ final class EmptyValues {
         if (method.shape.isPublisher()) {
             return call -> null;
         }
-        Class<?> type = (method.shape == ReturnShape.FUTURE
-                        ? method.returnType().getGeneric(0)
-                        : method.returnType())
-                .toClass();
+        Class<?> type = method.resultType().toClass();
         Work simple = SIMPLE.get(type);
         if (simple != null) {
             return simple;

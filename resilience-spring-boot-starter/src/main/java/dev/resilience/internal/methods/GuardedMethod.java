@@ -76,6 +76,13 @@ final class GuardedMethod {
         return ResolvableType.forMethodReturnType(method, type);
     }
 
+    /** The type of the value that the method gives, now or through its future or {@code Mono}. */
+    ResolvableType resultType() {
+        return shape == ReturnShape.FUTURE || shape == ReturnShape.MONO
+                ? returnType().getGeneric(0)
+                : returnType();
+    }
+
     ResolvableType parameterType(int index) {
         return ResolvableType.forMethodParameter(method, index, type);
     }

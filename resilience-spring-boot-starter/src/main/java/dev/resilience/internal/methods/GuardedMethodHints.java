@@ -69,12 +69,17 @@ final class GuardedMethodHints implements BeanFactoryInitializationAotProcessor 
         texts(settings, "per", "cost", "stale-key")
                 .filter(text -> text.contains("#"))
                 .forEach(expression -> {
-                    List<String> words =
-                            List.of(expression.toLowerCase(Locale.ROOT).split("[^\\p{javaJavaIdentifierPart}]+"));
                     for (int i = 0; i < guarded.method.getParameterCount(); i++) {
-                        registerReachable(guarded.parameterType(i), words, new HashSet<>(), hints);
+                        registerReachable(guarded.parameterType(i), wordsOf(expression), new HashSet<>(), hints);
                     }
                 });
+        texts(settings, "fail-when")
+                .forEach(expression ->
+                        registerReachable(guarded.resultType(), wordsOf(expression), new HashSet<>(), hints));
+    }
+
+    private static List<String> wordsOf(String expression) {
+        return List.of(expression.toLowerCase(Locale.ROOT).split("[^\\p{javaJavaIdentifierPart}]+"));
     }
 
     private static void registerExceptions(Map<String, SettingValue> settings, ReflectionHints hints) {

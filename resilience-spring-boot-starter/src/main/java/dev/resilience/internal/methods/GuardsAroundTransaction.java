@@ -33,7 +33,7 @@ import org.springframework.core.ReactiveAdapterRegistry;
  * advisor stays there: each attempt, stale value and fallback passes through it.
  */
 final class GuardsAroundTransaction implements MethodInterceptor {
-    /** The other guards only refuse or count, which is as safe inside a transaction. */
+    /** With no fallback, the other guards only refuse or count, which is as safe inside a transaction. */
     private static final List<GuardKind> AFFECTED =
             Stream.of(Kind.RETRY, Kind.FEATURE, Kind.TIMEOUT).map(GuardKind::of).toList();
 
@@ -77,7 +77,10 @@ final class GuardsAroundTransaction implements MethodInterceptor {
         int guardsAt = advice.indexOf(guards.getAdvice());
         List<Object> between = advice.subList(0, guardsAt);
         return between.stream().anyMatch(AdvisorOrder::beginsTransactions)
-                        && guarded.declarations.stream().anyMatch(each -> AFFECTED.contains(each.kind()))
+                        && guarded.guards().stream()
+                                .anyMatch(each ->
+                                        AFFECTED.contains(each.declaration().kind())
+                                                || each.settings().fallback() != null)
                 ? Optional.of(new Chain(advice, guardsAt, between.stream().anyMatch(AdvisorOrder::belongsToSecurity)))
                 : Optional.empty();
     }

@@ -1,25 +1,38 @@
 package dev.resilience.internal.methods;
 
+import dev.resilience.core.Kind;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.NamedGuard;
 import dev.resilience.core.spi.settings.SettingValue;
 import dev.resilience.core.spi.settings.SettingsException;
 import dev.resilience.internal.settings.SettingsTree;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /** Compiles a method's declarations into its guards. Mistakes go to the report, and checking continues. */
 record MethodPlanner(SettingsTree tree, Engine engine, ConfigurableListableBeanFactory beans, Consumer<String> report) {
+    private static final String FALLBACK = "fallback";
+
     List<BoundGuard> bind(GuardedMethod method, Function<Declaration, Map<String, SettingValue>> settings) {
         List<BoundGuard> guards = new ArrayList<>();
+        SettingValue fallback = fallbackOf(method, settings);
         for (Declaration declaration : method.declarations) {
-            Map<String, SettingValue> stated = settings.apply(declaration);
+            Map<String, SettingValue> stated = new LinkedHashMap<>(settings.apply(declaration));
+            // A feature serves the fallback whichever guard names it, so that it is counted and overload control knows
+            // of it.
+            if (fallback != null && (declaration.kind().is(Kind.FEATURE) || stated.containsKey(FALLBACK))) {
+                stated.put(FALLBACK, fallback);
+            }
             MethodSite site =
                     new MethodSite(method, declaration, beans, mistake -> report.accept(method + ": " + mistake));
             Optional<NamedGuard<?>> named = engine.find(declaration.kind(), declaration.name());
@@ -38,6 +51,31 @@ record MethodPlanner(SettingsTree tree, Engine engine, ConfigurableListableBeanF
                     .forEach(mistake -> report.accept(method + ": " + mistake));
         }
         return guards;
+    }
+
+    /** The method's one fallback, if any. One from {@code resilience.defaults} counts only where no other is named. */
+    private @Nullable SettingValue fallbackOf(
+            GuardedMethod method, Function<Declaration, Map<String, SettingValue>> settings) {
+        Map<String, SettingValue> own = new LinkedHashMap<>();
+        Map<String, SettingValue> defaults = new LinkedHashMap<>();
+        for (Declaration declaration : method.declarations) {
+            SettingValue stated = settings.apply(declaration).get(FALLBACK);
+            if (stated != null && !stated.text().isBlank()) {
+                boolean isDefault =
+                        stated.equals(tree.defaults(declaration.kind()).get(FALLBACK));
+                (isDefault ? defaults : own).putIfAbsent(stated.text().replaceAll("\\s|^#|\\(\\)$", ""), stated);
+            }
+        }
+        Collection<SettingValue> named = (own.isEmpty() ? defaults : own).values();
+        if (named.size() > 1) {
+            report.accept(method + ": it has different fallbacks: "
+                    + named.stream()
+                            .map(each -> "\"" + each.text() + "\" (" + each.origin() + ")")
+                            .collect(Collectors.joining(" and "))
+                    + ". A method has one fallback, which serves for all of its guards. To tell causes apart, overload it"
+                    + " by the type of exception.");
+        }
+        return named.stream().findFirst().orElse(null);
     }
 
     /** Runs the step and reports its mistakes. Returns true if it had none. */

@@ -56,6 +56,8 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
         stated.forEach((setting, value) -> {
             if (setting.equals("fallback")) {
                 fallback(value.text());
+            } else if (setting.equals("fail-when")) {
+                failWhen(value.text());
             } else if (setting.equals("cost")) {
                 cost(value.text());
             } else if (setting.equals("per") && value.text().contains("#")) {
@@ -77,13 +79,14 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
     private Function<Call, @Nullable Object> expression(
             String setting, String text, Predicate<Class<?>> fits, String otherwise) {
         return checked(() -> {
-            ArgumentExpression expression = new ArgumentExpression(setting, text, method, declaration.source());
+            TypedExpression expression =
+                    new TypedExpression(setting, text, new Parameters(method, declaration.source()));
             Class<?> type = expression.type();
             if (type != Object.class && !fits.test(type)) {
                 throw new IllegalArgumentException(
                         setting + " \"" + text + "\" gives a " + type.getSimpleName() + ", " + otherwise);
             }
-            return expression;
+            return call -> expression.evaluate(call.arguments());
         });
     }
 
@@ -124,6 +127,25 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
                         StaleChecks::canMatch,
                         "which is different in every call, or which has no equals. Name a part of it, such as its id.");
         return call -> new @Nullable Object[] {site, bean.apply(call), key.apply(call)};
+    }
+
+    @Override
+    public Predicate<@Nullable Object> failWhen(String expression) {
+        try {
+            Class<?> result = method.resultType().toClass();
+            if (method.shape == ReturnShape.FLUX
+                    || method.shape == ReturnShape.OPAQUE
+                    || result == void.class
+                    || result == Void.class) {
+                throw new IllegalArgumentException(
+                        "fail-when judges one result, which this method does not give. Return a value, or a"
+                                + " CompletableFuture or Mono of one, or signal the failure with an exception.");
+            }
+            return ResultExpression.compile(expression, method.resultType());
+        } catch (IllegalArgumentException e) {
+            mistakes.accept(String.valueOf(e.getMessage()));
+            return result -> false;
+        }
     }
 
     @Override

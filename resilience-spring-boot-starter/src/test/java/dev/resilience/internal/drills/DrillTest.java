@@ -17,6 +17,7 @@ import dev.resilience.core.Resilience;
 import dev.resilience.core.internal.engine.LambdaSite;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.Host;
 import dev.resilience.core.spi.NamedGuard;
 import dev.resilience.drills.InjectedFaultException;
 import dev.resilience.internal.changes.ChangeRequest;
@@ -167,7 +168,8 @@ class DrillTest {
         Apps.with(Shop.class).run(context -> {
             NamedGuard<?> timeout = context.getBean(Engine.class).get(GuardKind.of(Kind.TIMEOUT), "tips");
             assertThat(timeout.companions()).isEmpty();
-            assertThat(timeout.bind(new LambdaSite()).policies()).noneMatch(placed -> placed.policy() instanceof Drill);
+            assertThat(timeout.bind(new LambdaSite(Host.NONE)).policies())
+                    .noneMatch(placed -> placed.policy() instanceof Drill);
             assertThatThrownBy(() -> context.getBean(Resilience.class).change("faults-allowed", true))
                     .isInstanceOf(IllegalArgumentException.class);
         });

@@ -16,6 +16,7 @@ import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.Decision;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.Host;
 import dev.resilience.core.spi.Permit;
 import dev.resilience.core.spi.Policy;
 import java.time.Duration;
@@ -217,7 +218,7 @@ class RedisModelTest {
             Map<String, String> all = new HashMap<>(settings);
             all.putAll(Map.of("per", "#key", "shared", "" + shared));
             RateLimitGuard limit = (RateLimitGuard) define(all);
-            policy = limit.bind(new LambdaSite()).policies().get(0).policy();
+            policy = limit.bind(new LambdaSite(Host.NONE)).policies().get(0).policy();
         }
 
         private Object define(Map<String, String> settings) {

@@ -86,6 +86,12 @@ class AdvisorOrderTest {
             return CompletableFuture.completedFuture(insert(1, fails));
         }
 
+        @RateLimited(rate = "1/h", fallback = "later")
+        @Transactional
+        public String limited() {
+            return insert(1, true);
+        }
+
         String later() {
             return "later";
         }
@@ -149,6 +155,7 @@ class AdvisorOrderTest {
             Orders orders = context.getBean(Orders.class);
             logInAs("BUYER");
             assertThat(orders.open()).isEqualTo("later");
+            assertThat(orders.limited()).isEqualTo("later");
             assertThat(orders.secured(true)).isEqualTo("later");
             assertThat(orders.all()).isEmpty();
         });

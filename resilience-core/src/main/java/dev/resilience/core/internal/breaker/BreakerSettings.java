@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  * @param per ip, user, tenant, route, header:name or an expression: what gets a circuit of its own
  * @param ignore exceptions that are business errors
  * @param failOn exceptions that are failures, whatever else would make them business errors
+ * @param failWhen an expression over #result that is true for a failed result
+ * @param fallback a method of the same bean, or bean#method, that serves for any failure or refusal
  * @param mode enforce, shadow (only count), off, or open (refuse every call)
  * @param pointcut an AspectJ expression for more methods to guard
  * @param standalone whether only code uses this guard
@@ -37,6 +39,8 @@ public record BreakerSettings(
         @Setting(fixed = true) @Nullable Per per,
         @Setting(perMethod = true) List<Class<? extends Throwable>> ignore,
         @Setting(perMethod = true) List<Class<? extends Throwable>> failOn,
+        @Setting(perMethod = true) @Nullable String failWhen,
+        @Setting(perMethod = true) @Nullable String fallback,
         @Setting("enforce") Mode mode,
         @Setting(fixed = true) @Nullable String pointcut,
         @Setting(value = "false", fixed = true) boolean standalone)

@@ -1,25 +1,19 @@
 package dev.resilience.core.internal.degradation;
 
 import dev.resilience.core.CircuitOpenException;
-import dev.resilience.core.Event;
 import dev.resilience.core.FeatureOffException;
 import dev.resilience.core.Kind;
-import dev.resilience.core.OutcomeUnknownException;
 import dev.resilience.core.OverloadedException;
 import dev.resilience.core.Priority;
-import dev.resilience.core.internal.engine.CallState;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CallSite;
-import dev.resilience.core.spi.Causes;
 import dev.resilience.core.spi.Decision;
-import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.GuardKind;
 import dev.resilience.core.spi.NamedGuard;
 import dev.resilience.core.spi.Outcome;
 import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.core.spi.Permit;
 import dev.resilience.core.spi.Policy;
-import dev.resilience.core.spi.Request;
 import dev.resilience.core.spi.Traffic;
 import dev.resilience.core.spi.Work;
 import dev.resilience.core.spi.settings.Mode;
@@ -59,20 +53,6 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> implements O
         engine.onClose(staleValues::close);
     }
 
-    /** A fallback for a lambda whose guards include no feature. */
-    public static Policy.Placed plainFallback(Engine engine, CallSite site) {
-        Function<Call, @Nullable Work> fallback = site.fallback(null);
-        Permit permit = call -> {
-            Work work = mayDegrade(engine, call, Priority.P2) ? fallback.apply(call) : null;
-            if (work == null) {
-                return Decision.DONE;
-            }
-            engine.host().onDegraded(call);
-            return new Decision.Instead(work);
-        };
-        return new Policy.Placed(Kind.FEATURE, 0, call -> permit);
-    }
-
     @Override
     protected List<Policy.Placed> policies(FeatureSettings own, CallSite site) {
         if (own.writes()) {
@@ -81,7 +61,7 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> implements O
         Function<Call, @Nullable Work> fallback = site.fallback(own.fallback());
         Duration maxAge = own.stale();
         StalePolicy stalePolicy =
-                maxAge == null ? null : new StalePolicy(key(), staleValues, engine.host(), own, maxAge, site);
+                maxAge == null ? null : new StalePolicy(key(), staleValues, engine, own, maxAge, site);
         Stream<Policy.Placed> always = Stream.of(
                 new Policy.Placed(Kind.FEATURE, 0, substitute(stalePolicy, fallback)),
                 new Policy.Placed(Kind.FEATURE, 1, engine.traffic().counter()),
@@ -125,7 +105,7 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> implements O
     @Override
     public void onRefusedEarly(Call call) {
         failed.increment();
-        markRequest(call);
+        FallbackPolicy.markRequest(this, call);
         Objects.requireNonNull(call.request()).noteFeature(priority(), Traffic.Result.REFUSED);
     }
 
@@ -171,21 +151,21 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> implements O
             served.increment();
             return Decision.DONE;
         }
-        if (mayDegrade(engine, call, settings().priority())) {
+        if (mayDegrade(call)) {
             Work staleValue = lookup == null ? null : lookup.substitute();
             if (staleValue != null) {
-                recordDegraded(call, stale, "stale value");
+                stale.increment();
+                FallbackPolicy.announce(engine, this, call, "stale value");
                 return new Decision.Instead(staleValue);
             }
             Work work = fallback.apply(call);
             if (work != null) {
-                recordDegraded(call, fellBack, "fallback");
-                CallState.of(call).beginFallback();
-                return new Decision.Instead(work);
+                fellBack.increment();
+                return FallbackPolicy.serve(engine, this, call, work);
             }
         }
         if (call.error() instanceof FeatureOffException || call.error() instanceof OverloadedException) {
-            markRequest(call);
+            FallbackPolicy.markRequest(this, call);
         }
         if (call.outcome() == Outcome.REFUSED) {
             // The caller may catch the refusal, and continue without this feature.
@@ -197,28 +177,11 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> implements O
         return Decision.DONE;
     }
 
-    private static boolean mayDegrade(Engine engine, Call call, Priority priority) {
-        boolean wanted = call.outcome() == Outcome.FAILURE
-                || (call.outcome() == Outcome.REFUSED
-                        && (priority != Priority.P0 || call.cause() instanceof CircuitOpenException));
-        // A substitute would let the caller go on to a commit that cannot succeed, or hide that one may have.
-        return wanted
-                && !engine.host().transactionDoomed()
-                && Causes.find(call.error(), OutcomeUnknownException.class) == null;
-    }
-
-    private void recordDegraded(Call call, LongAdder counter, String how) {
-        counter.increment();
-        markRequest(call);
-        engine.host().onDegraded(call);
-        engine.publish(Event.Type.DEGRADED, key(), how, call.cause());
-    }
-
-    private void markRequest(Call call) {
-        Request request = call.request();
-        if (request != null) {
-            request.degrade(name());
-        }
+    private boolean mayDegrade(Call call) {
+        return FallbackPolicy.maySubstitute(engine, call)
+                && (call.outcome() == Outcome.FAILURE
+                        || priority() != Priority.P0
+                        || call.cause() instanceof CircuitOpenException);
     }
 
     @Override

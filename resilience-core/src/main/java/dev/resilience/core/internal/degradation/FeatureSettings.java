@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param writes whether the method changes data, and so stops in read-only mode
  * @param ignore exceptions that are business errors
  * @param failOn exceptions that are failures, whatever else would make them business errors
+ * @param failWhen an expression over #result that is true for a failed result
  * @param mode enforce, shadow (only count what the switches would stop) or off (ignore the switches)
  * @param pointcut an AspectJ expression for more methods to guard
  * @param standalone whether only code uses this guard
@@ -36,6 +37,7 @@ public record FeatureSettings(
         @Setting(value = "false", perMethod = true) boolean writes,
         @Setting(perMethod = true) List<Class<? extends Throwable>> ignore,
         @Setting(perMethod = true) List<Class<? extends Throwable>> failOn,
+        @Setting(perMethod = true) @Nullable String failWhen,
         @Setting("enforce") Mode mode,
         @Setting(fixed = true) @Nullable String pointcut,
         @Setting(value = "false", fixed = true) boolean standalone)

@@ -1,10 +1,14 @@
 package dev.resilience.core.internal.degradation;
 
+import dev.resilience.core.FailedResultException;
+import dev.resilience.core.OutcomeClassifier;
+import dev.resilience.core.internal.engine.CallState;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CallSite;
 import dev.resilience.core.spi.CallSite.ResultWrappers;
 import dev.resilience.core.spi.Causes;
 import dev.resilience.core.spi.Decision;
+import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.Host;
 import dev.resilience.core.spi.Outcome;
 import dev.resilience.core.spi.Permit;
@@ -40,6 +44,7 @@ final class StalePolicy {
     private final String feature;
     private final StaleValues values;
     private final Host host;
+    private final OutcomeClassifier classifier;
     private final long maxAge;
     private final List<Class<? extends Throwable>> failOn;
     private final Function<Call, @Nullable Object> scopeKey;
@@ -48,10 +53,12 @@ final class StalePolicy {
     private final ContainerCopier copier;
     private final AtomicBoolean warned = new AtomicBoolean();
 
-    StalePolicy(String feature, StaleValues values, Host host, FeatureSettings own, Duration maxAge, CallSite site) {
+    StalePolicy(
+            String feature, StaleValues values, Engine engine, FeatureSettings own, Duration maxAge, CallSite site) {
         this.feature = feature;
         this.values = values;
-        this.host = host;
+        this.host = engine.host();
+        this.classifier = engine.classifier();
         this.maxAge = maxAge.toNanos();
         this.failOn = own.failOn();
         // This comes first: that the method can keep no value at all is the more useful error.
@@ -136,16 +143,17 @@ final class StalePolicy {
 
     private boolean showsValueIsGone(Call call) {
         Throwable error = call.cause();
-        if (error == null) {
-            return isEmpty(call.value()) || isRejection(call);
+        if (error == null || error instanceof FailedResultException) {
+            return (error == null && isEmpty(call.value())) || isRejection(call);
         }
         List<Throwable> chain = Causes.chain(error);
         // An application often wraps "not found" in an exception of its own, which is then a failure.
         return isRejection(call)
                 || chain.stream().anyMatch(host::deniesAccess)
                 || (!Causes.includeAny(error, failOn)
+                        && classifier.classify(null, error) != OutcomeClassifier.Verdict.FAILURE
                         && (chain.stream().anyMatch(host::showsWithdrawal)
-                                || chain.stream().skip(1).anyMatch(cause -> host.classify(cause) == Outcome.BUSINESS)));
+                                || chain.stream().skip(1).anyMatch(CallState.of(call)::isBusinessError)));
     }
 
     private boolean isRejection(Call call) {

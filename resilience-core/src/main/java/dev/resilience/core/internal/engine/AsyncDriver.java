@@ -175,7 +175,7 @@ public abstract class AsyncDriver {
             } else if (decision instanceof Decision.Wait wait) {
                 step = () -> await(supervision == null ? wait : supervision.onWait(wait));
             } else if (decision instanceof Decision.Instead instead) {
-                step = () -> deliversTimeout ? moveToOwnGroup(instead) : run(work.replaceWith(instead.work()));
+                step = () -> deliversTimeout ? moveToOwnGroup(instead) : run(work.replaceWith(instead.work()), false);
             } else {
                 step = this::releaseNext;
             }
@@ -190,11 +190,12 @@ public abstract class AsyncDriver {
             return call.plan.acquire(depth, call);
         }
         call.setStarted(true);
-        return run(work);
+        return run(work, !isStream());
     }
 
     private @Nullable Decision releaseNext() {
         if (cancelled && call.outcome() != Outcome.CANCELLED) {
+            call.discardResult();
             call.end(new CancellationException(), Outcome.CANCELLED);
         }
         if (depth == 0) {
@@ -234,7 +235,9 @@ public abstract class AsyncDriver {
         return null;
     }
 
-    private @Nullable Decision run(Work code) {
+    /** A result is {@code judged} if it is the guarded code's own, and no stream. */
+    private @Nullable Decision run(Work code, boolean judged) {
+        call.discardResult();
         unfinishedWork = null;
         if (contextFailure != null) { // The code must not run as another user, or as none.
             call.abort(contextFailure);
@@ -291,19 +294,21 @@ public abstract class AsyncDriver {
                 });
         if (!next.isDone()) {
             try {
-                attempt.start((value, error) -> next.complete(() -> setResult(value, error)));
+                attempt.start((value, error) -> next.complete(() -> setResult(value, error, judged)));
             } catch (Throwable thrown) {
-                next.complete(() -> setResult(null, thrown));
+                next.complete(() -> setResult(null, thrown, judged));
             }
         }
         return null;
     }
 
-    private Decision setResult(@Nullable Object value, @Nullable Throwable error) {
-        if (error == null) {
-            call.succeed(value);
-        } else {
+    private Decision setResult(@Nullable Object value, @Nullable Throwable error, boolean judged) {
+        if (error != null) {
             call.fail(error);
+        } else if (judged) {
+            call.returned(value);
+        } else {
+            call.succeed(value);
         }
         return Decision.DONE;
     }

@@ -43,7 +43,7 @@ final class BlockingDriver {
         }
         if (depth == policies.length) {
             call.setStarted(true);
-            attempt(call, work);
+            attempt(call, work, true);
             return;
         }
         try {
@@ -53,7 +53,7 @@ final class BlockingDriver {
                     call.end(refusal.exception(), Outcome.REFUSED);
                     decision = supervision == null ? Decision.DONE : supervision.onRefusal(policies[depth]);
                 } else if (decision instanceof Decision.Instead instead) {
-                    attempt(call, work.replaceWith(instead.work()));
+                    attempt(call, work.replaceWith(instead.work()), false);
                     return;
                 } else if (decision instanceof Decision.Wait wait) {
                     decision = await(call, supervision == null ? wait : supervision.onWait(wait));
@@ -71,19 +71,25 @@ final class BlockingDriver {
         }
     }
 
-    private static void attempt(CallState call, Work work) {
+    /** Only the result of the {@code guarded} code is judged, and not that of a substitute. */
+    private static void attempt(CallState call, Work work, boolean guarded) {
+        call.discardResult();
         try {
             DetachedExecutor detachedExecutor = call.detachedExecutor();
             AttemptDeadline deadline = call.enforcedDeadline();
-            call.succeed(
-                    detachedExecutor == null || deadline == null
-                            ? call.runInterruptibly(work)
-                            : detachedExecutor.run(call, deadline, work));
+            Object value = detachedExecutor == null || deadline == null
+                    ? call.runInterruptibly(work)
+                    : detachedExecutor.run(call, deadline, work);
+            if (guarded) {
+                call.returned(value);
+            } else {
+                call.succeed(value);
+            }
         } catch (Throwable thrown) {
             call.fail(thrown);
             if (thrown instanceof InterruptedException) {
-                DeadlineInterrupter
-                        .interruptAgain(); // A fallback may hide the exception from the call whose deadline passed.
+                // A fallback may hide the exception from the call whose deadline passed.
+                DeadlineInterrupter.interruptAgain();
             }
         }
     }

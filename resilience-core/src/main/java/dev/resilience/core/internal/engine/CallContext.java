@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * What a call inherits and passes on to nested calls: who is calling, the priority and the deadline. This is a
  * superclass and not a field, so that a call needs only one allocation.
  */
-public abstract sealed class CallContext implements Call permits CallState {
+public abstract sealed class CallContext implements Call permits CallResult {
     /** The user and the request, captured for a call that may continue on another thread. */
     public record CallerSnapshot(
             @Nullable String user, @Nullable Request request) {}
@@ -187,7 +187,7 @@ public abstract sealed class CallContext implements Call permits CallState {
     }
 
     /** Tells overload control that what follows is the call's fallback. */
-    public void beginFallback() {
+    void moveTicketToFallback() {
         ticket = ticket == null ? null : ticket.beginFallback();
     }
 

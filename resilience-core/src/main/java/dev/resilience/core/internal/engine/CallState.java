@@ -1,38 +1,32 @@
 package dev.resilience.core.internal.engine;
 
 import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.OutcomeClassifier.Verdict;
 import dev.resilience.core.OutcomeUnknownException;
-import dev.resilience.core.OverloadedException;
 import dev.resilience.core.internal.deadline.AttemptDeadline;
 import dev.resilience.core.internal.deadline.DeadlineInterrupter;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.Causes;
 import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.Decision;
-import dev.resilience.core.spi.Host;
 import dev.resilience.core.spi.Interrupter;
 import dev.resilience.core.spi.Outcome;
 import dev.resilience.core.spi.Permit;
 import dev.resilience.core.spi.Work;
 import dev.resilience.core.spi.WriteLog;
 import java.lang.ref.WeakReference;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /** The only implementation of {@link Call}. Its extra methods are for the drivers and the built-in policies. */
-public final class CallState extends CallContext {
+public final class CallState extends CallResult {
     private final @Nullable Object target;
     private final @Nullable Object[] arguments;
 
-    private Outcome outcome = Outcome.SUCCESS;
-    private @Nullable Object value;
-    private @Nullable Throwable error;
     private boolean started;
     private boolean enforced;
+    private boolean fellBack;
     private boolean stopwatchStarted;
     private long attemptStart;
 
@@ -204,18 +198,21 @@ public final class CallState extends CallContext {
     }
 
     /**
-     * Ends the attempt's deadline, and returns whether the attempt met it. A late result becomes a timeout, unless it
-     * is a business error, an {@link Error}, or a success that has committed a write. A write whose outcome is unknown
+     * Ends the attempt's deadline, and returns whether the attempt met it. A late end becomes a timeout, unless it is a
+     * business error, an {@link Error}, or a result from work that has committed a write. A write whose outcome is unknown
      * is reported as that.
      */
     public boolean endsInTime(AttemptDeadline own) {
+        Outcome outcome = outcome();
+        Throwable error = error();
         if (own.equals(own.inForce())
                 && own.isExpired()
                 && outcome != Outcome.BUSINESS
                 && outcome != Outcome.FATAL
-                && !(outcome == Outcome.SUCCESS && own.hasCommitted())) {
+                && !(error == null && own.hasCommitted())) {
             own.markReported();
-            Throwable unknown = Causes.find(error, OutcomeUnknownException.class);
+            discardResult();
+            Throwable unknown = Causes.find(cause(), OutcomeUnknownException.class);
             fail(unknown != null ? unknown : error instanceof DeadlineExceededException ? error : own.exceeded(error));
             return false;
         }
@@ -304,11 +301,6 @@ public final class CallState extends CallContext {
         }
     }
 
-    @Override
-    public Outcome outcome() {
-        return outcome;
-    }
-
     /**
      * The outcome as a breaker counts it. An exception with which the application itself rejects a request is no
      * failure, as long as no dependency has failed.
@@ -317,89 +309,26 @@ public final class CallState extends CallContext {
         if (!started) {
             return Outcome.REFUSED;
         }
-        Throwable failure = outcome == Outcome.FAILURE ? cause() : null;
-        return failure != null
+        Throwable cause = cause();
+        if (cause == null || verdict() == Verdict.SUCCESS) {
+            return Outcome.SUCCESS;
+        }
+        return outcome() == Outcome.FAILURE
+                        && verdict() == Verdict.NO_OPINION
                         && !remoteFailed
-                        && plan.engine.host().isApplicationAnswer(failure)
-                        && !plan.rules.namesAsFailure(failure)
+                        && plan.engine.host().isApplicationAnswer(cause)
                 ? Outcome.BUSINESS
-                : outcome;
+                : outcome();
     }
 
-    @Override
-    public @Nullable Object value() {
-        return value;
+    /** Notes that what follows is the call's fallback. */
+    public void beginFallback() {
+        fellBack = true;
+        moveTicketToFallback();
     }
 
-    @Override
-    public @Nullable Throwable error() {
-        return error;
-    }
-
-    @Override
-    public @Nullable Throwable cause() {
-        return error == null ? null : unwrap(error);
-    }
-
-    @Override
-    public void succeed(@Nullable Object value) {
-        this.value = value;
-        this.error = null;
-        this.outcome = Outcome.SUCCESS;
-    }
-
-    @Override
-    public void fail(Throwable error) {
-        Throwable cause = unwrap(error);
-        OverloadedException shed = shedInside(cause, plan.engine.host());
-        if (shed != null) {
-            end(shed, Outcome.REFUSED);
-            return;
-        }
-        Outcome classified = plan.rules.classify(cause, plan.engine.host());
-        AttemptDeadline limit = deadline();
-        // An interrupt from a deadline is a failure, not a cancellation: a breaker inside an outer timeout must learn
-        // that its dependency hangs.
-        if (classified == Outcome.CANCELLED
-                && !(cause instanceof CancellationException)
-                && limit != null
-                && limit.isExpired()) {
-            classified = Outcome.FAILURE;
-        }
-        // Work that was stopped by a remote caller's deadline may throw anything. That is not the dependency's fault.
-        end(
-                error,
-                classified == Outcome.FAILURE && limit != null && limit.endedRemotely() ? Outcome.REFUSED : classified);
-    }
-
-    @Override
-    public void end(Throwable error, Outcome outcome) {
-        this.value = null;
-        this.error = error;
-        this.outcome = outcome;
-    }
-
-    /**
-     * Ends the call because a policy threw, for example on a negative cost. No breaker counts that, and no fallback may
-     * hide it.
-     */
-    void abort(Throwable error) {
-        end(error, error instanceof Error ? Outcome.FATAL : Outcome.BUSINESS);
-    }
-
-    /** A refusal at a pool's gate comes through the data access library, which may wrap it. */
-    private static @Nullable OverloadedException shedInside(Throwable error, Host host) {
-        Throwable cause = error.getCause();
-        if (cause == null || !host.isWrapper(error)) {
-            return null;
-        }
-        return cause instanceof OverloadedException shed ? shed : shedInside(cause, host);
-    }
-
-    private static Throwable unwrap(Throwable error) {
-        Throwable cause = error.getCause();
-        return cause != null && (error instanceof CompletionException || error instanceof ExecutionException)
-                ? unwrap(cause)
-                : error;
+    /** Whether its fallback has run. What that throws gets no second fallback. */
+    public boolean hasFallenBack() {
+        return fellBack;
     }
 }

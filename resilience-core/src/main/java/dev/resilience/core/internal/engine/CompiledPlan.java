@@ -33,7 +33,7 @@ public final class CompiledPlan implements Plan {
     final boolean startsImmediately;
 
     final boolean hasBreaker;
-    final ExceptionRules rules;
+    final OutcomeRules rules;
 
     public CompiledPlan(Engine engine, List<NamedGuard.Binding> guards, List<Policy.Placed> others) {
         List<Policy.Placed> all = inOrder(Stream.concat(
@@ -49,8 +49,7 @@ public final class CompiledPlan implements Plan {
                 .count();
         this.startsImmediately = all.stream().noneMatch(each -> each.order() == Policy.Placed.INNERMOST);
         this.hasBreaker = guards.stream().anyMatch(each -> each.guard().kind().is(Kind.CIRCUIT_BREAKER));
-        this.rules = ExceptionRules.of(
-                guards.stream().map(NamedGuard.Binding::settings).toList());
+        this.rules = new OutcomeRules(engine, guards);
     }
 
     /**

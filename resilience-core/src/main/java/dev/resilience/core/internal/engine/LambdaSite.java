@@ -3,14 +3,22 @@ package dev.resilience.core.internal.engine;
 import dev.resilience.core.Guard;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CallSite;
+import dev.resilience.core.spi.Host;
 import dev.resilience.core.spi.Work;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The call site of a lambda. Its key and cost come from its {@link Guard}, since it has no arguments. */
 public final class LambdaSite implements CallSite {
+
+    private final Host host;
+
+    public LambdaSite(Host host) {
+        this.host = host;
+    }
 
     private static LambdaGuard guardOf(Call call) {
         return (LambdaGuard) Objects.requireNonNull(call.target());
@@ -43,5 +51,10 @@ public final class LambdaSite implements CallSite {
             var fallback = (Function<Throwable, ?>) call.arguments()[1];
             return fallback == null ? null : failed -> fallback.apply(Objects.requireNonNull(failed.cause()));
         };
+    }
+
+    @Override
+    public Predicate<@Nullable Object> failWhen(String expression) {
+        return host.failWhen(expression);
     }
 }

@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param maxKeys how many keys get state of their own; the use of more is kept in a summary of bounded size
  * @param shared whether the limit holds across all instances, through Redis
  * @param onOutage what a shared limit does without Redis: local (this instance's share of the rate), allow or deny
+ * @param fallback a method of the same bean, or bean#method, that serves for any failure or refusal
  * @param mode enforce, shadow (only count) or off
  * @param pointcut an AspectJ expression for more methods to guard
  * @param standalone whether only code uses this guard
@@ -41,6 +42,7 @@ public record RateLimitSettings(
         @Setting("100000") int maxKeys,
         @Setting(value = "false", fixed = true) boolean shared,
         @Setting("local") OnOutage onOutage,
+        @Setting(perMethod = true) @Nullable String fallback,
         @Setting("enforce") Mode mode,
         @Setting(fixed = true) @Nullable String pointcut,
         @Setting(value = "false", fixed = true) boolean standalone)

@@ -1,8 +1,10 @@
 package dev.resilience.core.internal.retry;
 
 import dev.resilience.core.Event;
+import dev.resilience.core.FailedResultException;
 import dev.resilience.core.Kind;
 import dev.resilience.core.OutcomeUnknownException;
+import dev.resilience.core.internal.engine.CallResult;
 import dev.resilience.core.internal.engine.CallState;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CallSite;
@@ -49,7 +51,7 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
         private final BooleanSupplier repeatable;
         private final WriteLog writes;
         private int attemptsMade = 1;
-        private @Nullable Throwable lastFailure;
+        private CallResult.@Nullable Ending lastFailure;
         private @Nullable OutcomeUnknownException unknown;
 
         Attempts(Call call, RetrySettings own, BooleanSupplier repeatable) {
@@ -75,7 +77,8 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
 
         private Decision decide(Call call) {
             if (lastFailure != null && call.outcome() == Outcome.REFUSED && !call.started()) {
-                call.fail(lastFailure); // The last failure is more useful to the caller than the refusal of its retry.
+                // The last failure is more useful to the caller than the refusal of its retry.
+                CallState.of(call).end(lastFailure);
                 return DONE;
             }
             RetrySettings settings = settings();
@@ -83,7 +86,7 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
             if (cause == null
                     || call.outcome() != Outcome.FAILURE
                     || attemptsMade >= settings.attempts()
-                    || !(own.retryOn().isEmpty() || Causes.includeAny(cause, own.retryOn()))) {
+                    || !isChosen(cause)) {
                 return DONE;
             }
             if (!isSafeToRepeat(call.holdsThread() && CallState.of(call).unfinishedWork() == null)) {
@@ -104,6 +107,13 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
                 return DONE;
             }
             return new Wait(pause, () -> startNextAttempt(call, cause), () -> finish(call));
+        }
+
+        /** A retry that has its own {@code fail-when} wants failed results repeated, whatever exceptions it lists. */
+        private boolean isChosen(Throwable cause) {
+            return own.retryOn().isEmpty()
+                    || Causes.includeAny(cause, own.retryOn())
+                    || (own.failWhen() != null && cause instanceof FailedResultException);
         }
 
         /**
@@ -130,7 +140,7 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
                 return finish(call);
             }
             attemptsMade++;
-            lastFailure = call.error();
+            lastFailure = CallState.of(call).ending();
             unknown = unknown != null ? unknown : Causes.find(cause, OutcomeUnknownException.class);
             call.setStarted(false);
             retried.increment();

@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  * @param retryOn the only failures to retry; by default all are
  * @param ignore exceptions that are business errors
  * @param failOn exceptions that are failures, whatever else would make them business errors
+ * @param failWhen an expression over #result that is true for a failed result
+ * @param fallback a method of the same bean, or bean#method, that serves for any failure or refusal
  * @param pointcut an AspectJ expression for more methods to guard
  * @param standalone whether only code uses this guard
  */
@@ -32,6 +34,8 @@ public record RetrySettings(
         @Setting(perMethod = true) List<Class<? extends Throwable>> retryOn,
         @Setting(perMethod = true) List<Class<? extends Throwable>> ignore,
         @Setting(perMethod = true) List<Class<? extends Throwable>> failOn,
+        @Setting(perMethod = true) @Nullable String failWhen,
+        @Setting(perMethod = true) @Nullable String fallback,
         @Setting(fixed = true) @Nullable String pointcut,
         @Setting(value = "false", fixed = true) boolean standalone)
         implements GuardSettings {

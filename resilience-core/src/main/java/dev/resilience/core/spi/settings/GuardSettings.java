@@ -22,6 +22,11 @@ public interface GuardSettings {
         return List.of();
     }
 
+    /** An expression over {@code #result} that is true for a result that is a failure, or null. */
+    default @Nullable String failWhen() {
+        return null;
+    }
+
     /** The only failures to retry, or none for all. */
     default List<Class<? extends Throwable>> retryOn() {
         return List.of();

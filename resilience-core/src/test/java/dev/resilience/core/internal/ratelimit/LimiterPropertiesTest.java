@@ -149,7 +149,7 @@ class LimiterPropertiesTest {
             keyed.put("per", "#key");
             engine.resilience().define(Kind.RATE_LIMIT, "it", keyed);
             RateLimitGuard limit = (RateLimitGuard) engine.get(GuardKind.of(Kind.RATE_LIMIT), "it");
-            policy = limit.bind(new LambdaSite()).policies().get(0).policy();
+            policy = limit.bind(new LambdaSite(Host.NONE)).policies().get(0).policy();
             guard = engine.resilience().guard("it");
         }
 

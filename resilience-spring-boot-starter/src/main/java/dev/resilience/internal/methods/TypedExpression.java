@@ -1,27 +1,23 @@
 package dev.resilience.internal.methods;
 
-import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.settings.Names;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.ResolvableType;
 import org.springframework.expression.Expression;
 import org.springframework.expression.ParseException;
 import org.springframework.expression.spel.SpelEvaluationException;
 import org.springframework.expression.spel.SpelMessage;
 import org.springframework.expression.spel.SpelNode;
+import org.springframework.expression.spel.ast.Assign;
 import org.springframework.expression.spel.ast.CompoundExpression;
 import org.springframework.expression.spel.ast.InlineMap;
 import org.springframework.expression.spel.ast.MethodReference;
@@ -35,11 +31,11 @@ import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
 
 /**
- * A SpEL expression over a method's arguments, checked against their declared types. Each {@code #name} is rewritten to
- * an index into the arguments, so that a call needs no evaluation context of its own. If any step of a property path is
+ * A SpEL expression over a method's arguments or its result, checked against their declared types. Each {@code #name} is rewritten to
+ * an index into an array of values, so that a call needs no evaluation context of its own. If any step of a property path is
  * null, the result is null.
  */
-final class ArgumentExpression implements Function<Call, @Nullable Object> {
+final class TypedExpression {
     private static final SpelExpressionParser PARSER = new SpelExpressionParser();
     private static final Set<SpelMessage> NULL_DEREFERENCES = Set.of(
             SpelMessage.PROPERTY_OR_FIELD_NOT_READABLE_ON_NULL,
@@ -48,29 +44,36 @@ final class ArgumentExpression implements Function<Call, @Nullable Object> {
 
     private final StandardEvaluationContext context = new StandardEvaluationContext();
     private final String description;
-    private final GuardedMethod guarded;
-    private final Map<String, Integer> names = new LinkedHashMap<>();
+    private final Variables scope;
     private final SortedMap<Integer, SpelNode> variables = new TreeMap<>(Comparator.reverseOrder());
     private final List<Method> getters = new ArrayList<>();
     private final Class<?> type;
     private final Expression expression;
 
     /**
-     * The argument's index if the expression is only an argument and a chain of getters, which needs no SpEL. Otherwise
+     * The variable's index if the expression is only a variable and a chain of getters, which needs no SpEL. Otherwise
      * -1.
      */
     private final int directIndex;
 
-    ArgumentExpression(String setting, String text, GuardedMethod guarded, @Nullable Object source) {
+    /** The variables that an expression may name. */
+    interface Variables {
+        /**
+         * The index of this variable's value.
+         *
+         * @throws IllegalArgumentException if there is no such variable
+         */
+        int indexOf(String name);
+
+        ResolvableType typeAt(int index);
+
+        /** How to correct a name that lacks its {@code #}. */
+        String adviceOn(String bareName);
+    }
+
+    TypedExpression(String setting, String text, Variables scope) {
         this.description = setting + " \"" + text + "\"";
-        this.guarded = guarded;
-        // An interface and its implementation may name a parameter differently. The annotated one comes first.
-        for (Method method : List.of(source instanceof Method annotated ? annotated : guarded.method, guarded.method)) {
-            var found = new DefaultParameterNameDiscoverer().getParameterNames(method);
-            for (int i = 0; found != null && i < found.length; i++) {
-                names.putIfAbsent(String.valueOf(found[i]), i);
-            }
-        }
+        this.scope = scope;
         SpelNode root = parse(text);
         if (root instanceof StringLiteral && text.contains("#")) {
             throw new IllegalArgumentException(
@@ -102,27 +105,24 @@ final class ArgumentExpression implements Function<Call, @Nullable Object> {
     }
 
     private int index(SpelNode variable) {
-        String name = variable.toStringAST().substring(1);
-        int index = names.getOrDefault(
-                name, name.matches("[pa]\\d{1,3}") ? Integer.parseInt(name.substring(1)) : Integer.MAX_VALUE);
-        if (index >= guarded.method.getParameterCount()) {
-            throw new IllegalArgumentException(description + ": there is no parameter \"" + name + "\"."
-                    + (names.isEmpty() && guarded.method.getParameterCount() > 0
-                            ? " The class has no parameter names: compile it with -parameters, or write #p0 for the first."
-                            : Names.suggest(name, names.keySet())));
+        try {
+            return scope.indexOf(variable.toStringAST().substring(1));
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(description + ": " + e.getMessage(), e);
         }
-        return index;
     }
 
     /** {@code atRoot} is false inside a selection or projection, where a bare name is a property of the element. */
     private ResolvableType check(SpelNode node, boolean atRoot) {
         if (node instanceof VariableReference && (atRoot || !node.toStringAST().equals("#this"))) {
             variables.put(node.getStartPosition(), node);
-            return guarded.parameterType(index(node));
+            return scope.typeAt(index(node));
         }
         if (node instanceof PropertyOrFieldReference bare && atRoot) {
-            throw new IllegalArgumentException(
-                    description + ": a parameter is written with a #, as #" + bare.getName() + ".");
+            throw new IllegalArgumentException(description + ": " + scope.adviceOn(bare.getName()));
+        }
+        if (node instanceof Assign) {
+            throw new IllegalArgumentException(description + ": = would change the value. To compare, write ==.");
         }
         ResolvableType type = ResolvableType.NONE;
         for (int i = 0; i < node.getChildCount(); i++) {
@@ -177,17 +177,17 @@ final class ArgumentExpression implements Function<Call, @Nullable Object> {
                                         .toList())));
     }
 
-    @Override
-    public @Nullable Object apply(Call call) {
+    @Nullable
+    Object evaluate(@Nullable Object[] values) {
         if (directIndex >= 0) {
-            Object value = call.arguments()[directIndex];
+            Object value = values[directIndex];
             for (int i = 0; i < getters.size() && value != null; i++) {
                 value = ReflectionUtils.invokeMethod(getters.get(i), value);
             }
             return value;
         }
         try {
-            return expression.getValue(context, call.arguments());
+            return expression.getValue(context, values);
         } catch (SpelEvaluationException e) {
             if (NULL_DEREFERENCES.contains(e.getMessageCode())) {
                 return null;

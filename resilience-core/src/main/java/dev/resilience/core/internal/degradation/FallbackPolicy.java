@@ -1,0 +1,76 @@
+package dev.resilience.core.internal.degradation;
+
+import dev.resilience.core.Event;
+import dev.resilience.core.Kind;
+import dev.resilience.core.OutcomeUnknownException;
+import dev.resilience.core.internal.engine.CallState;
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.Causes;
+import dev.resilience.core.spi.Decision;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.NamedGuard;
+import dev.resilience.core.spi.Outcome;
+import dev.resilience.core.spi.Permit;
+import dev.resilience.core.spi.Policy;
+import dev.resilience.core.spi.Request;
+import dev.resilience.core.spi.Work;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A fallback with no priority and no switch. It is outside all of a plan's guards, and serves for any failure or refusal. */
+public final class FallbackPolicy implements Policy, Permit {
+    private final Engine engine;
+    private final NamedGuard<?> guard;
+    private final Function<Call, @Nullable Work> choice;
+
+    private FallbackPolicy(Engine engine, NamedGuard<?> guard, Function<Call, @Nullable Work> choice) {
+        this.engine = engine;
+        this.guard = guard;
+        this.choice = choice;
+    }
+
+    /** The policy in its place. Events and the reply's header name the guard. */
+    public static Policy.Placed of(Engine engine, NamedGuard<?> guard, Function<Call, @Nullable Work> choice) {
+        return new Policy.Placed(Kind.FEATURE, -1, new FallbackPolicy(engine, guard, choice));
+    }
+
+    @Override
+    public Decision acquire(Call call) {
+        return this;
+    }
+
+    @Override
+    public Decision release(Call call) {
+        Work work = maySubstitute(engine, call) ? choice.apply(call) : null;
+        return work == null ? DONE : serve(engine, guard, call, work);
+    }
+
+    /** Whether a fallback or a stale value may stand in for the call's result. */
+    static boolean maySubstitute(Engine engine, Call call) {
+        // A substitute would let the caller go on to a commit that cannot succeed, or hide that one may have.
+        return (call.outcome() == Outcome.FAILURE || call.outcome() == Outcome.REFUSED)
+                && !CallState.of(call).hasFallenBack()
+                && !engine.host().transactionDoomed()
+                && Causes.find(call.cause(), OutcomeUnknownException.class) == null;
+    }
+
+    static Decision serve(Engine engine, NamedGuard<?> guard, Call call, Work fallback) {
+        announce(engine, guard, call, "fallback");
+        CallState.of(call).beginFallback();
+        return new Decision.Instead(fallback);
+    }
+
+    /** Tells the reply, the caches and the listeners that a substitute serves. */
+    static void announce(Engine engine, NamedGuard<?> guard, Call call, String substitute) {
+        markRequest(guard, call);
+        engine.host().onDegraded(call);
+        engine.publish(Event.Type.DEGRADED, guard.key(), substitute, call.cause());
+    }
+
+    static void markRequest(NamedGuard<?> guard, Call call) {
+        Request request = call.request();
+        if (request != null) {
+            request.degrade(guard.name());
+        }
+    }
+}
