@@ -301,7 +301,7 @@ final class ConnectionWatch {
                 return;
             }
         }
-        if (Drivers.abort(own)) {
+        if (Drivers.disconnect(own)) {
             abortedBy = passed.exceeded(null);
         }
     }

@@ -121,17 +121,36 @@ final class Drivers {
                 : statement;
     }
 
-    /** Closes the connection under a thread that is blocked on it. Returns false if the driver cannot, as H2's cannot. */
+    /**
+     * Closes the connection under a thread that is blocked on it, and returns false if it cannot. Where the socket can be
+     * closed, this takes none of the driver's locks: Connector/J's {@code abort} can deadlock with that thread.
+     */
+    static boolean disconnect(Connection connection) {
+        return closeSocket(connection) || abortByDriver(connection);
+    }
+
+    /** For the connection's own thread. Returns false if the driver cannot abort, as H2's cannot. */
     static boolean abort(Connection connection) {
-        try {
-            if (DriverSockets.close(connection)
-                    && invoke(connection, MARIADB_CLIENT) instanceof AutoCloseable session) {
+        return (closeSocket(connection) && has(connection, MARIADB_CLIENT)) || abortByDriver(connection);
+    }
+
+    private static boolean closeSocket(Connection connection) {
+        boolean closed = DriverSockets.close(connection);
+        if (closed && invoke(connection, MARIADB_CLIENT) instanceof AutoCloseable session) {
+            try {
                 session.close();
-            } else {
-                connection.abort(Runnable::run);
+            } catch (Exception e) {
+                LOG.debug("Could not close a session after its socket", e);
             }
+        }
+        return closed;
+    }
+
+    private static boolean abortByDriver(Connection connection) {
+        try {
+            connection.abort(Runnable::run);
             return connection.isClosed();
-        } catch (Exception e) {
+        } catch (SQLException | RuntimeException e) {
             LOG.debug("Could not abort a connection after its deadline", e);
             return false;
         }

@@ -103,7 +103,7 @@ final class OverdueCall {
         time.execute(cancels.aborts(), () -> {
             Connection own = driver.get();
             if (own != null) {
-                Drivers.abort(own);
+                Drivers.disconnect(own);
             }
         });
         if (stuck != null) {
@@ -132,7 +132,7 @@ final class OverdueCall {
             stopAbortTimer.run();
         }
         Connection own = driver.get();
-        if (own != null && aborts && Drivers.abort(own)) { // The other thread may not have come to it yet.
+        if (own != null && aborts && Drivers.abort(own)) { // The other thread has at most closed its socket.
             return Result.ABORTED;
         }
         if (own != null && cancel != null) {
