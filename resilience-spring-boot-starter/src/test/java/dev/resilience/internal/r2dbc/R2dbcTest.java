@@ -411,6 +411,24 @@ class R2dbcTest {
         });
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"insert", "COMMIT"})
+    void aBlockingMethodThatLeavesAWriteUnansweredEndsAsUnknown(String silentAt) {
+        run(context -> {
+            backend().block();
+            AtomicBoolean silent = fallSilentAt(silentAt);
+            CompletableFuture<Long> call = CompletableFuture.supplyAsync(
+                    () -> guarded.onceBlocking(() -> silentAt.equals("COMMIT") ? inTransaction(insert()) : insert()),
+                    task -> new Thread(task).start());
+            until(silent::get);
+            clock.advance(Duration.ofMillis(100));
+
+            assertThatThrownBy(call::get).hasCauseInstanceOf(OutcomeUnknownException.class);
+            clock.advance(Duration.ofSeconds(5));
+            untilBorrowed(0);
+        });
+    }
+
     @Test
     void aWriteInAutocommitThatTheServerCancelsIsAPlainTimeout() {
         run(context -> {

@@ -96,6 +96,11 @@ public final class WriteRecord implements WriteLog {
         return openTransactions > 0;
     }
 
+    /** Whether a write has begun and not ended. */
+    public boolean isWriting() {
+        return inProgress > 0;
+    }
+
     /** Whether a write is being sent now, or ended less than that many nanoseconds ago. */
     boolean wroteWithin(long nanos, long now) {
         boolean busy = inProgress > 0; // Read first: end() sets the time before it lowers the count.

@@ -213,6 +213,9 @@ public final class CallState extends CallResult {
             own.markReported();
             discardResult();
             Throwable unknown = Causes.find(cause(), OutcomeUnknownException.class);
+            if (unknown == null && own.writes.isWriting()) { // The attempt stopped waiting for it, as block() does.
+                unknown = new OutcomeUnknownException(own.exceeded(error));
+            }
             fail(unknown != null ? unknown : error instanceof DeadlineExceededException ? error : own.exceeded(error));
             return false;
         }
