@@ -3,6 +3,7 @@ package dev.resilience.internal.http;
 import dev.resilience.core.Priority;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
+import dev.resilience.core.spi.Host;
 import dev.resilience.core.spi.Outcome;
 import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.core.spi.Traffic;
@@ -208,10 +209,6 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
                 : withinSpring(request, method, path, matcher.get().find(method, path, request.match), request.match);
     }
 
-    public boolean isForActuator(RequestState request) {
-        return Objects.requireNonNull(request.match).actuator();
-    }
-
     /**
      * Whether to call the resolver. For the actuator it is called only if the answer matters, and for a probe never.
      */
@@ -240,7 +237,7 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
             user = user != null ? user : textOrNull(resolved.user());
             tenant = tenant != null ? tenant : textOrNull(resolved.tenant());
         }
-        if (user != null && !isForActuator(request)) {
+        if (user != null && !request.isForActuator()) {
             loginCheck.sawUser();
         }
         request.identity = user == null && tenant == null
@@ -291,11 +288,19 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
         overload.countThread(change);
     }
 
-    /** Counts a refusal, by a rule or by any guard further in, against the caller. */
-    public void refused(RequestState request) {
-        request.refused = true;
-        RequestState.Identity known = request.identity;
-        loudest.count(true, request.ip(), known.user(), known.tenant());
+    /** Records what ended a request, whoever answers it. A refusal counts against the caller, once. */
+    public void noteProblem(RequestState request, ProblemResponses.Problem problem) {
+        if (problem.refusal() && !request.wasRefused()) {
+            RequestState.Identity known = request.identity;
+            loudest.count(true, request.ip(), known.user(), known.tenant());
+        }
+        request.problem = problem;
+    }
+
+    /** Whether this error is a failure, and is not the application's own answer to a request. */
+    public boolean isFailure(Throwable error) {
+        Host host = definitions.engine.host();
+        return host.classify(error) == Outcome.FAILURE && !host.isApplicationAnswer(error);
     }
 
     /** To be called once, when the request has ended. */
@@ -318,10 +323,11 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
      */
     public void count(RequestState request, @Nullable Throwable error, boolean unanswered) {
         long now = definitions.engine.time().nanos();
-        boolean failed = (unanswered || request.status() >= 500) && (error == null || !isCancel(error));
+        boolean failed = (unanswered || request.hasFailed()) && (error == null || !isCancel(error));
         if (request.match != null && !request.match.actuator()) {
-            Traffic.Result reply =
-                    request.refused ? Traffic.Result.REFUSED : failed ? Traffic.Result.FAILED : Traffic.Result.SERVED;
+            Traffic.Result reply = request.wasRefused()
+                    ? Traffic.Result.REFUSED
+                    : failed ? Traffic.Result.FAILED : Traffic.Result.SERVED;
             request.countIn(definitions.engine.traffic(), request.rank(), reply, now - request.arrivedAt);
         }
         if (request.identified && request.deferredRefusal() == null) {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
@@ -66,12 +67,13 @@ public abstract class RequestState extends Request implements Quota.Observer {
     long identifiedAt;
     boolean identified;
 
-    volatile boolean refused;
+    /** What ended the request, whoever wrote the reply. */
+    volatile ProblemResponses.@Nullable Problem problem;
 
     /** An interceptor may hand work to another thread before the last answer is in, so it is replaced as a whole. */
     volatile Identity identity = Identity.UNKNOWN;
 
-    private @Nullable Quota quota;
+    private volatile @Nullable Quota quota;
     private @Nullable Quota described;
     private @Nullable Throwable deferredRefusal;
 
@@ -227,7 +229,8 @@ public abstract class RequestState extends Request implements Quota.Observer {
 
     @Override
     public final long fewestLeft() {
-        return quota == null ? Long.MAX_VALUE : quota.left();
+        Quota tightest = quota;
+        return tightest == null ? Long.MAX_VALUE : tightest.left();
     }
 
     @Override
@@ -235,19 +238,48 @@ public abstract class RequestState extends Request implements Quota.Observer {
         quota = tightest;
     }
 
-    /** Sets the RateLimit fields, unless they have been set and still hold. */
+    /** Sets the RateLimit fields of the limit that is nearest to refusing, unless they have been set and still hold. */
     @SuppressWarnings("ReferenceEquality")
-    public final void describeNewQuota(BiConsumer<String, String> headers) {
-        if (quota != described) {
-            described = quota;
-            describeQuota(headers);
+    public final void describeQuota(Function<String, @Nullable String> present, BiConsumer<String, String> headers) {
+        Quota tightest = quota;
+        if (tightest != null && tightest != described) {
+            described = tightest;
+            // The application, or a gateway's back end, may have reported a tighter limit.
+            if (tightest.left() <= RateLimitFields.left(present.apply(RateLimitFields.STATE))) {
+                RateLimitFields.describe(tightest, headers);
+            }
         }
     }
 
-    /** Sets the RateLimit fields, for the limit that is nearest to refusing. */
-    public final void describeQuota(BiConsumer<String, String> headers) {
-        if (quota != null) {
-            RateLimitFields.describe(quota, headers);
+    /** Sets all of the starter's headers. Call it just before the headers may be sent. */
+    public final void describeReply(Function<String, @Nullable String> present, BiConsumer<String, String> headers) {
+        describeQuota(present, headers);
+        ProblemResponses.Problem ended = problem;
+        // The application's own answer to a refusal gets the headers that it lacks. Retry-After would delay a redirect.
+        if (ended != null && status() / 100 != 3) {
+            ended.headers().forEach((name, value) -> {
+                if (present.apply(name) == null) {
+                    headers.accept(name, value);
+                }
+            });
         }
+        if (!degraded().isEmpty()) {
+            describeDegraded(headers);
+        }
+    }
+
+    final boolean wasRefused() {
+        ProblemResponses.Problem ended = problem;
+        return ended != null && ended.refusal();
+    }
+
+    /** Whether it timed out or has a 5xx status. A refusal has its own status here, even if the reply has 200. */
+    final boolean hasFailed() {
+        ProblemResponses.Problem ended = problem;
+        return ended == null ? status() >= 500 : !ended.refusal() || ended.status() >= 500;
+    }
+
+    public final boolean isForActuator() {
+        return match != null && match.actuator();
     }
 }

@@ -74,7 +74,7 @@ final class RuleAdmission {
     private static Decision release(Permit permit, Call call, RequestState request) {
         int status = request.status();
         boolean stray = request.unexpectedRoute() != null;
-        if (!stray && (call.error() != null || (status < 400 && !request.denied))) {
+        if (!stray && (call.error() != null || (status < 400 && request.problem == null && !request.denied))) {
             return permit.release(call);
         }
         Object value = call.value();
@@ -92,9 +92,9 @@ final class RuleAdmission {
 
     /** A 429 of the application's own is a reply that an early refusal would replace. */
     private static Outcome outcomeOf(RequestState request, int status) {
-        return request.refused || request.denied
+        return request.wasRefused() || request.denied
                 ? Outcome.REFUSED
-                : status == 429 || status >= 500 ? Outcome.FAILURE : Outcome.BUSINESS;
+                : status == 429 || request.hasFailed() ? Outcome.FAILURE : Outcome.BUSINESS;
     }
 
     void bindTo(MeterRegistry meters) {

@@ -34,7 +34,7 @@ import org.springframework.http.HttpMethod;
  */
 public final class PeerThrottle implements MeterBinder {
     /** What a refusal names as its guard. */
-    static final String NAME = "peer-throttle";
+    public static final String NAME = "peer-throttle";
 
     /** The bound on memory, at about 3 KB a route. Further routes are not throttled until there is room. */
     static final int MAX_ROUTES = 1024;

@@ -16,6 +16,8 @@ import org.springframework.http.MediaType;
  */
 public record ShedReply(
         int status, String priority, @Nullable String retryAfter) {
+    public static final String DETAIL = "The request was not sent, because the service is shedding such requests";
+
     private static final Pattern BELOW_P0 = Pattern.compile("P[1-3]");
     private static final Pattern SECONDS = Pattern.compile("[0-9]{1,9}");
 
@@ -46,7 +48,7 @@ public record ShedReply(
 
     public byte[] body() {
         return ("{\"title\":\"" + statusText() + "\",\"status\":" + status
-                        + ",\"detail\":\"The request was not sent, because the service is shedding such requests\""
+                        + ",\"detail\":\"" + DETAIL + "\""
                         + ",\"reason\":\"overloaded\",\"guard\":\"" + PeerThrottle.NAME + "\"}")
                 .getBytes(StandardCharsets.UTF_8);
     }

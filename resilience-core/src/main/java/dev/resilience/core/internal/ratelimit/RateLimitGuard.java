@@ -182,7 +182,8 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
     }
 
     private Decision decide(Call call, Grant grant, long maxWait) {
-        if (call.target() instanceof Quota.Observer observer && enforcer.isEnforcing()) {
+        Object requester = call.target() instanceof Quota.Observer ? call.target() : call.request();
+        if (requester instanceof Quota.Observer observer && enforcer.isEnforcing()) {
             report(grant, observer);
         }
         if (grant.at() < 0) {

@@ -1,10 +1,15 @@
 package dev.resilience.internal.http.gateway;
 
 import dev.resilience.core.spi.Call;
+import dev.resilience.internal.http.ProblemResponses;
+import dev.resilience.internal.http.webflux.ExchangeProblemWriter;
 import dev.resilience.internal.httpclient.PeerThrottle;
 import dev.resilience.internal.httpclient.ShedReply;
 import java.net.URI;
+import java.time.Duration;
 import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.GlobalFilter;
@@ -79,6 +84,26 @@ final class BackendThrottleFilter implements GlobalFilter, Ordered {
 
     /** Writes the body of a refusal that nothing has replaced, where the gateway would write a back end's. */
     static final class BodyWriter implements GlobalFilter, Ordered {
+        private final ExchangeProblemWriter problems;
+
+        BodyWriter(ExchangeProblemWriter problems) {
+            this.problems = problems;
+        }
+
+        /** It has no headers, since the route's filters have had their say on those. */
+        private static ProblemResponses.Problem problemOf(ShedReply refusal) {
+            return new ProblemResponses.Problem(
+                    true,
+                    refusal.status(),
+                    Map.of(),
+                    "overloaded",
+                    PeerThrottle.NAME,
+                    ShedReply.DETAIL,
+                    Optional.ofNullable(refusal.retryAfter())
+                            .map(Long::parseLong)
+                            .map(Duration::ofSeconds));
+        }
+
         @Override
         public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
             return chain.filter(exchange).then(Mono.defer(() -> {
@@ -88,7 +113,7 @@ final class BackendThrottleFilter implements GlobalFilter, Ordered {
                                 && !response.isCommitted()
                                 && status != null
                                 && status.value() == refusal.status()
-                        ? response.writeWith(Mono.just(response.bufferFactory().wrap(refusal.body())))
+                        ? problems.write(exchange, problemOf(refusal))
                         : Mono.empty();
             }));
         }

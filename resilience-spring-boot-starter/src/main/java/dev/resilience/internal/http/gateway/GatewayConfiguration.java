@@ -4,6 +4,7 @@ import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.GuardKind;
 import dev.resilience.internal.http.HttpRuleEngine;
 import dev.resilience.internal.http.HttpSettings;
+import dev.resilience.internal.http.webflux.ExchangeProblemWriter;
 import dev.resilience.internal.httpclient.PeerThrottle;
 import dev.resilience.internal.methods.GuardCompiler;
 import dev.resilience.internal.settings.SettingsTree;
@@ -59,8 +60,8 @@ public final class GatewayConfiguration {
     }
 
     @Bean
-    BackendThrottleFilter.BodyWriter resilienceBackendRefusalWriter() {
-        return new BackendThrottleFilter.BodyWriter();
+    BackendThrottleFilter.BodyWriter resilienceBackendRefusalWriter(ExchangeProblemWriter problems) {
+        return new BackendThrottleFilter.BodyWriter(problems);
     }
 
     /** Declares the names that the routes in the settings use, and checks them with all other settings. */

@@ -47,7 +47,7 @@ final class CallerFilter extends HttpFilter {
         }
         CallerStep.Continuation rest = () -> chain.doFilter(request, response);
         try {
-            if (!rules.isForActuator(view) && interceptors.get().appliesTo(request)) {
+            if (!view.isForActuator() && interceptors.get().appliesTo(request)) {
                 new InterceptedRequest(step, interceptorsChangeAnswers, view, request).run(response, rest);
             } else {
                 step.setCaller(view, step.ask(view, request));

@@ -45,7 +45,7 @@ final class CallerStep {
         }
         Principal authenticated = authenticated();
         Principal principal = authenticated != null ? authenticated : view.principal(request);
-        return rules.isForActuator(view)
+        return view.isForActuator()
                 ? lookup.askAsync(view, principal).join().orElse(null)
                 : lookup.ask(view, principal);
     }
@@ -75,7 +75,7 @@ final class CallerStep {
         }
         Call call = calls.get();
         call.run(admitted -> {
-            view.describeNewQuota(response::setHeader);
+            view.describeQuota(response::getHeader, response::setHeader);
             rest.run();
             return null;
         });

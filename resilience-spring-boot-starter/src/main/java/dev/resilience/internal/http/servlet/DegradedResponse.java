@@ -9,10 +9,7 @@ import java.io.PrintWriter;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
-/**
- * Adds the header that lists degraded features before the body begins, and keeps a controller from making such a reply
- * cacheable.
- */
+/** Adds the starter's headers before the reply begins, and keeps a controller from making a degraded reply cacheable. */
 final class DegradedResponse extends HttpServletResponseWrapper {
 
     private final ServletRequestView request;
@@ -24,9 +21,26 @@ final class DegradedResponse extends HttpServletResponseWrapper {
     }
 
     void mark() {
-        if (!request.degraded().isEmpty()) {
-            request.describeDegraded(super::setHeader);
-        }
+        request.describeReply(super::getHeader, super::setHeader);
+    }
+
+    @Override
+    public void sendError(int status) throws IOException {
+        mark();
+        super.sendError(status);
+    }
+
+    @Override
+    public void sendError(int status, String message) throws IOException {
+        mark();
+        super.sendError(status, message);
+    }
+
+    @Override
+    public void sendRedirect(String location) throws IOException {
+        setStatus(SC_FOUND);
+        mark();
+        super.sendRedirect(location);
     }
 
     private boolean allows(String header) {

@@ -59,10 +59,10 @@ final class RequestFilter extends HttpFilter {
         boolean thrown = true;
         Throwable error = null;
         try {
-            error = first ? admit(view, request, marked, chain) : proceed(request, marked, chain);
-            if (error != null
-                    && !problems.answer(
-                            request, marked, error instanceof ServletException ? error.getCause() : error)) {
+            error = first
+                    ? admit(view, request, marked, chain)
+                    : proceed(request, marked, problems.aroundErrorPage(view, chain));
+            if (error != null && !problems.answer(request, marked, error)) {
                 rethrow(error);
             }
             thrown = false;
@@ -131,7 +131,7 @@ final class RequestFilter extends HttpFilter {
             HttpServletResponse response,
             FilterChain chain) {
         call.run(admitted -> {
-            view.describeNewQuota(response::setHeader);
+            view.describeQuota(response::getHeader, response::setHeader);
             DeadlineScope deadline = view.deadline();
             if (deadline != null) {
                 AsyncDeadline.hold(deadline, deadline.time(), request, response);

@@ -2,6 +2,7 @@ package dev.resilience.internal.http.servlet;
 
 import dev.resilience.internal.http.CallerLookup;
 import dev.resilience.internal.http.HttpRuleEngine;
+import dev.resilience.internal.http.ProblemRenderer;
 import dev.resilience.internal.http.ProblemResponses;
 import dev.resilience.internal.http.WebEnvironment;
 import dev.resilience.internal.methods.GuardCompiler;
@@ -19,7 +20,6 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.core.Ordered;
 import org.springframework.web.servlet.HandlerAdapter;
 import org.springframework.web.servlet.HandlerExceptionResolver;
-import org.springframework.web.servlet.ModelAndView;
 import org.springframework.web.servlet.mvc.method.RequestMappingInfoHandlerMapping;
 import org.springframework.web.util.pattern.PathPatternParser;
 
@@ -29,9 +29,14 @@ import org.springframework.web.util.pattern.PathPatternParser;
 public final class ServletConfiguration {
 
     @Bean
+    ProblemRenderer resilienceProblemRenderer(ApplicationContext context) {
+        return new ProblemRenderer(context, false);
+    }
+
+    @Bean
     ServletProblemWriter resilienceProblemWriter(
-            ProblemResponses problems, HttpRuleEngine rules, ApplicationContext context) {
-        return new ServletProblemWriter(problems, rules, context);
+            ProblemResponses problems, HttpRuleEngine rules, ProblemRenderer renderer, ApplicationContext context) {
+        return new ServletProblemWriter(problems, rules, renderer, context);
     }
 
     /** It comes after every other filter, since any of them may authenticate, rewrite or forward. */
@@ -62,11 +67,13 @@ public final class ServletConfiguration {
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(HandlerExceptionResolver.class)
     static final class Mvc {
-        /** It has no order, so it comes after the application's own exception handlers. */
         @Bean
-        HandlerExceptionResolver resilienceProblemResolver(ServletProblemWriter resolver) {
-            return (request, response, handler, error) ->
-                    resolver.answer(request, response, error) ? new ModelAndView() : null;
+        ProblemResolver resilienceProblemResolver(
+                ProblemResponses problems,
+                ServletProblemWriter writer,
+                HttpRuleEngine rules,
+                ApplicationContext context) {
+            return new ProblemResolver(problems, writer, rules, context);
         }
 
         /** As the only bean of its type, it would keep a DispatcherServlet from loading the default adapters. */

@@ -2,14 +2,18 @@ package dev.resilience.internal.http.servlet;
 
 import dev.resilience.core.RefusedException;
 import dev.resilience.internal.http.HttpRuleEngine;
+import dev.resilience.internal.http.ProblemRenderer;
 import dev.resilience.internal.http.ProblemResponses;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.FilterChain;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
+import jakarta.servlet.http.HttpSession;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.http.HttpHeaders;
 import org.springframework.util.LinkedCaseInsensitiveMap;
@@ -29,9 +33,14 @@ final class ServletProblemWriter {
     private final ProblemResponses problems;
 
     private final HttpRuleEngine rules;
+    private final ProblemRenderer renderer;
+    private final ProblemRenderer.Serializer serializer;
     private final Supplier<Cors> cors;
 
-    ServletProblemWriter(ProblemResponses problems, HttpRuleEngine rules, ApplicationContext context) {
+    ServletProblemWriter(
+            ProblemResponses problems, HttpRuleEngine rules, ProblemRenderer renderer, ApplicationContext context) {
+        this.renderer = renderer;
+        serializer = new ConverterSerializer(context);
         this.problems = problems;
         this.rules = rules;
         cors = SingletonSupplier.of(() -> new Cors(context))::obtain;
@@ -45,7 +54,7 @@ final class ServletProblemWriter {
      * Writes the reply for a refusal or a timeout. Returns false for another exception, or if the response is
      * committed.
      */
-    boolean answer(HttpServletRequest request, HttpServletResponse response, @Nullable Throwable error) {
+    boolean answer(HttpServletRequest request, HttpServletResponse response, Throwable error) {
         ProblemResponses.Problem problem = problems.of(error);
         if (problem == null || response.isCommitted()) {
             return false;
@@ -57,10 +66,8 @@ final class ServletProblemWriter {
     void write(HttpServletRequest request, HttpServletResponse response, ProblemResponses.Problem problem) {
         ServletRequestView view = ServletRequestView.of(request);
         if (view != null) {
-            view.describeQuota(response::setHeader);
-            if (problem.refusal()) {
-                rules.refused(view);
-            }
+            view.describeQuota(response::getHeader, response::setHeader);
+            rules.noteProblem(view, problem);
         }
         if (request.getHeader(HttpHeaders.ORIGIN) != null && cors.get().allow(request, response)) {
             // A browser hides a refused preflight from the page. So it succeeds, and the real request gets the refusal.
@@ -73,24 +80,66 @@ final class ServletProblemWriter {
         if (response.isCommitted()) {
             return;
         }
-        byte[] body = problem.body();
-        if (view != null && view.bodyOpened) {
-            startOver(response);
-        } else {
-            response.resetBuffer();
-        }
-        response.setStatus(problem.status());
-        problem.headers().forEach(response::setHeader);
-        response.setContentLength(body.length);
         try {
-            try {
-                response.getOutputStream().write(body);
-            } catch (IllegalStateException writerInUse) {
-                response.getWriter().write(problem.json());
+            if (view != null
+                    && request.getDispatcherType() != DispatcherType.ERROR
+                    && renderer.showsPage(view, problem)) {
+                startOver(response);
+                problem.headers().forEach(response::setHeader);
+                view.forErrorPage = problem;
+                view.bodyOpened = false;
+                response.sendError(problem.status(), problem.detail());
+            } else {
+                send(response, renderer.render(view, problem, serializer), view != null && view.bodyOpened);
             }
         } catch (IOException clientGone) {
             // The client has disconnected, so there is nobody to reply to.
         }
+    }
+
+    private static void send(HttpServletResponse response, ProblemRenderer.Reply reply, boolean bodyOpened)
+            throws IOException {
+        if (bodyOpened) {
+            startOver(response);
+        } else {
+            response.resetBuffer();
+        }
+        response.setStatus(reply.status());
+        reply.headers().forEach((name, values) -> {
+            values.stream().limit(1).forEach(value -> response.setHeader(name, value));
+            values.stream().skip(1).forEach(value -> response.addHeader(name, value));
+        });
+        response.setContentLength(reply.body().length);
+        try {
+            response.getOutputStream().write(reply.body());
+        } catch (IllegalStateException writerInUse) {
+            response.getWriter().write(new String(reply.body(), StandardCharsets.UTF_8));
+        }
+    }
+
+    /**
+     * Spring Security or a login interceptor may keep an anonymous caller from the error page. The refusal then gets its
+     * plain reply, and not a redirect to a login page that may be refused in turn.
+     */
+    FilterChain aroundErrorPage(ServletRequestView view, FilterChain chain) {
+        ProblemResponses.Problem problem = view.forErrorPage;
+        if (problem == null) {
+            return chain;
+        }
+        return (dispatched, reply) -> {
+            HttpServletRequest request = (HttpServletRequest) dispatched;
+            HttpServletResponse response = (HttpServletResponse) reply;
+            boolean hadSession = request.getSession(false) != null;
+            chain.doFilter(request, new ErrorPageResponse(response, problem.status()));
+            if (!view.bodyOpened && !response.isCommitted()) {
+                HttpSession session = hadSession ? null : request.getSession(false);
+                if (session
+                        != null) { // It was made to remember this request for after the login. A flood must leave none.
+                    session.invalidate();
+                }
+                send(response, renderer.render(view, problem, serializer), false);
+            }
+        };
     }
 
     /** Drops a body that was begun, with the writer's charset and the headers that describe it. */

@@ -3,6 +3,7 @@ package dev.resilience.internal.http.servlet;
 import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.Interrupter;
 import dev.resilience.internal.http.Origin;
+import dev.resilience.internal.http.ProblemResponses;
 import dev.resilience.internal.http.RequestState;
 import dev.resilience.internal.http.server.Origins;
 import jakarta.servlet.ServletRequest;
@@ -48,6 +49,9 @@ final class ServletRequestView extends RequestState {
 
     /** Whether anyone has asked for the response's stream or writer. The container orders a request's threads. */
     boolean bodyOpened;
+
+    /** The problem that the container has been asked to show on the application's error page. */
+    ProblemResponses.@Nullable Problem forErrorPage;
 
     /** Set while the first dispatch is in a DispatcherServlet that has the application's interceptors. */
     @Nullable

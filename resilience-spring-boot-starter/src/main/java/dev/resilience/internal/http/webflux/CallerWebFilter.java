@@ -51,7 +51,7 @@ final class CallerWebFilter implements WebFilter, Ordered {
                 .flatMap(resolved -> {
                     rules.setCaller(view, authenticated.orElse(null), resolved.orElse(null));
                     return rules.identify(view)
-                            ? admit(exchange, view, chain)
+                            ? admit(exchange, view, chain).doOnError(error -> problems.note(exchange, error))
                             : problems.write(exchange, ProblemResponses.DENIED);
                 }));
     }

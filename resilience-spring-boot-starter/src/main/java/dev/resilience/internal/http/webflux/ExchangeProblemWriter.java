@@ -1,33 +1,57 @@
 package dev.resilience.internal.http.webflux;
 
 import dev.resilience.core.RefusedException;
+import dev.resilience.internal.failures.Refusals;
 import dev.resilience.internal.http.HttpRuleEngine;
+import dev.resilience.internal.http.ProblemRenderer;
 import dev.resilience.internal.http.ProblemResponses;
 import dev.resilience.internal.http.RequestState;
 import dev.resilience.internal.security.SecurityCors;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.codec.Encoder;
+import org.springframework.core.io.buffer.DefaultDataBufferFactory;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.MediaType;
+import org.springframework.http.codec.EncoderHttpMessageWriter;
+import org.springframework.http.codec.HttpMessageWriter;
+import org.springframework.http.codec.ServerCodecConfigurer;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.cors.reactive.CorsConfigurationSource;
 import org.springframework.web.cors.reactive.CorsUtils;
 import org.springframework.web.cors.reactive.CorsWebFilter;
 import org.springframework.web.reactive.HandlerMapping;
+import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
+import org.springframework.web.server.adapter.WebHttpHandlerBuilder;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Writes problem replies to an exchange. */
-final class ExchangeProblemWriter {
+public final class ExchangeProblemWriter {
+    private static final String CODECS = WebHttpHandlerBuilder.SERVER_CODEC_CONFIGURER_BEAN_NAME;
+
     private final ProblemResponses problems;
     private final HttpRuleEngine rules;
+    private final ProblemRenderer renderer;
+    private final Supplier<List<HttpMessageWriter<?>>> codecs;
     private final Supplier<List<WebFilter>> cors;
 
-    ExchangeProblemWriter(ProblemResponses problems, HttpRuleEngine rules, ApplicationContext context) {
+    ExchangeProblemWriter(
+            ProblemResponses problems, HttpRuleEngine rules, ProblemRenderer renderer, ApplicationContext context) {
+        this.renderer = renderer;
+        codecs = SingletonSupplier.of(() -> context.containsBean(CODECS)
+                ? context.getBean(CODECS, ServerCodecConfigurer.class).getWriters()
+                : ServerCodecConfigurer.create().getWriters())::obtain;
         this.problems = problems;
         this.rules = rules;
         cors = SingletonSupplier.of(() -> corsOf(context))::obtain;
@@ -60,15 +84,26 @@ final class ExchangeProblemWriter {
      */
     Mono<Void> answer(ServerWebExchange exchange, Throwable error) {
         ProblemResponses.Problem problem = problems.of(error);
-        return problem == null || exchange.getResponse().isCommitted() ? Mono.error(error) : write(exchange, problem);
+        return problem == null || exchange.getResponse().isCommitted() || Refusals.hasStatedStatus(error)
+                ? Mono.error(error)
+                : write(exchange, problem);
     }
 
-    Mono<Void> write(ServerWebExchange exchange, ProblemResponses.Problem problem) {
-        if (problem.refusal()) {
-            rules.refused(exchange.getRequiredAttribute(RequestState.ATTRIBUTE));
+    /** Records a refusal or a timeout that the application may answer itself. */
+    void note(ServerWebExchange exchange, Throwable error) {
+        ProblemResponses.Problem problem = problems.of(error);
+        if (problem != null
+                && !exchange.getResponse().isCommitted()
+                && exchange.getAttribute(RequestState.ATTRIBUTE) instanceof RequestState state) {
+            rules.noteProblem(state, problem);
         }
+    }
+
+    /** Writes the reply, or ends with the error that makes Boot render the application's error page. */
+    public Mono<Void> write(ServerWebExchange exchange, ProblemResponses.Problem problem) {
+        rules.noteProblem(exchange.getRequiredAttribute(RequestState.ATTRIBUTE), problem);
         if (exchange.getRequest().getHeaders().getOrigin() == null) {
-            return send(exchange.getResponse(), problem);
+            return send(exchange, problem);
         }
         ServerHttpResponse response = exchange.getResponse();
         HttpHeaders headers = response.getHeaders();
@@ -90,15 +125,51 @@ final class ExchangeProblemWriter {
                         }
                         headers.add(HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, ProblemResponses.EXPOSED);
                     }
-                    return send(response, problem);
+                    return send(exchange, problem);
                 }));
     }
 
-    private static Mono<Void> send(ServerHttpResponse response, ProblemResponses.Problem problem) {
-        byte[] body = problem.body();
-        response.setRawStatusCode(problem.status());
-        problem.headers().forEach(response.getHeaders()::set);
-        response.getHeaders().setContentLength(body.length);
-        return response.writeWith(Mono.just(response.bufferFactory().wrap(body)));
+    private Mono<Void> send(ServerWebExchange exchange, ProblemResponses.Problem problem) {
+        RequestState state = exchange.getRequiredAttribute(RequestState.ATTRIBUTE);
+        ServerHttpResponse response = exchange.getResponse();
+        if (renderer.showsPage(state, problem)) {
+            response.getHeaders().clearContentHeaders();
+            problem.headers().forEach(response.getHeaders()::set);
+            return Mono.error(new ErrorPageException(problem));
+        }
+        ProblemRenderer.Reply reply = renderer.render(state, problem, this::encode);
+        response.setRawStatusCode(reply.status());
+        reply.headers().forEach((name, values) -> {
+            values.stream().limit(1).forEach(value -> response.getHeaders().set(name, value));
+            values.stream().skip(1).forEach(value -> response.getHeaders().add(name, value));
+        });
+        response.getHeaders().setContentLength(reply.body().length);
+        return response.writeWith(Mono.just(response.bufferFactory().wrap(reply.body())));
+    }
+
+    @SuppressWarnings("unchecked") // The codec has said that it can write this class.
+    private byte @Nullable [] encode(Object body, MediaType type) throws IOException {
+        ResolvableType bodyType = ResolvableType.forInstance(body);
+        for (HttpMessageWriter<?> writer : codecs.get()) {
+            if (writer instanceof EncoderHttpMessageWriter<?> codec && codec.canWrite(bodyType, type)) {
+                return ((Encoder<Object>) codec.getEncoder())
+                        .encodeValue(body, DefaultDataBufferFactory.sharedInstance, bodyType, type, Map.of())
+                        .asInputStream()
+                        .readAllBytes();
+            }
+        }
+        return null;
+    }
+
+    /** Asks Boot for the error page of a status. It has no stack trace. */
+    static final class ErrorPageException extends ResponseStatusException {
+        ErrorPageException(ProblemResponses.Problem problem) {
+            super(HttpStatusCode.valueOf(problem.status()), problem.detail());
+        }
+
+        @Override
+        public synchronized Throwable fillInStackTrace() {
+            return this;
+        }
     }
 }

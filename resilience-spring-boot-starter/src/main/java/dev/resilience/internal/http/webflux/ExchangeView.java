@@ -1,7 +1,6 @@
 package dev.resilience.internal.http.webflux;
 
 import dev.resilience.internal.http.Origin;
-import dev.resilience.internal.http.RateLimitFields;
 import dev.resilience.internal.http.RequestState;
 import dev.resilience.internal.http.server.Origins;
 import dev.resilience.internal.support.Libraries;
@@ -130,13 +129,7 @@ final class ExchangeView extends RequestState {
 
     private void mark() {
         HttpHeaders headers = exchange.getResponse().getHeaders();
-        // An annotation that refused, or a gateway's back end, may have reported a tighter limit.
-        if (fewestLeft() <= RateLimitFields.left(headers.getFirst(RateLimitFields.STATE))) {
-            describeQuota(headers::set);
-        }
-        if (!degraded().isEmpty()) {
-            describeDegraded(headers::set);
-        }
+        describeReply(headers::getFirst, headers::set);
     }
 
     private static final class Netty {

@@ -3,6 +3,7 @@ package dev.resilience.internal.http.webflux;
 import dev.resilience.internal.context.Publishers;
 import dev.resilience.internal.http.CallerLookup;
 import dev.resilience.internal.http.HttpRuleEngine;
+import dev.resilience.internal.http.ProblemRenderer;
 import dev.resilience.internal.http.ProblemResponses;
 import dev.resilience.internal.http.WebEnvironment;
 import dev.resilience.internal.methods.GuardCompiler;
@@ -35,9 +36,19 @@ public final class WebFluxConfiguration {
     }
 
     @Bean
+    ProblemRenderer resilienceProblemRenderer(ApplicationContext context) {
+        return new ProblemRenderer(context, true);
+    }
+
+    @Bean
     ExchangeProblemWriter resilienceProblemWriter(
-            ProblemResponses problems, HttpRuleEngine rules, ApplicationContext context) {
-        return new ExchangeProblemWriter(problems, rules, context);
+            ProblemResponses problems, HttpRuleEngine rules, ProblemRenderer renderer, ApplicationContext context) {
+        return new ExchangeProblemWriter(problems, rules, renderer, context);
+    }
+
+    @Bean
+    SmartInitializingSingleton resilienceCatchAllBypass(ExchangeProblemWriter problems, ApplicationContext context) {
+        return () -> new CatchAllBypass(problems).install(context);
     }
 
     @Bean

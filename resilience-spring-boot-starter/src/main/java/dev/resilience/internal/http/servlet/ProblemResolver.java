@@ -1,0 +1,100 @@
+package dev.resilience.internal.http.servlet;
+
+import dev.resilience.core.spi.DeadlineScope;
+import dev.resilience.internal.failures.Refusals;
+import dev.resilience.internal.http.HttpRuleEngine;
+import dev.resilience.internal.http.ProblemResponses;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.context.ApplicationContext;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.AnnotationAwareOrderComparator;
+import org.springframework.web.servlet.HandlerExceptionResolver;
+import org.springframework.web.servlet.ModelAndView;
+import org.springframework.web.servlet.handler.HandlerExceptionResolverComposite;
+import org.springframework.web.servlet.mvc.method.annotation.ExceptionHandlerExceptionResolver;
+import org.springframework.web.servlet.support.RequestContextUtils;
+
+/** Answers the starter's exceptions before a catch-all can, unless the application has a handler that names them. */
+final class ProblemResolver implements HandlerExceptionResolver, Ordered {
+    private final ProblemResponses problems;
+    private final ServletProblemWriter writer;
+    private final HttpRuleEngine rules;
+    private final ApplicationContext root;
+
+    /** It has one entry for a servlet. */
+    private final Map<ApplicationContext, List<DedicatedHandlerResolver>> dedicated = new ConcurrentHashMap<>();
+
+    ProblemResolver(
+            ProblemResponses problems, ServletProblemWriter writer, HttpRuleEngine rules, ApplicationContext root) {
+        this.problems = problems;
+        this.writer = writer;
+        this.rules = rules;
+        this.root = root;
+    }
+
+    @Override
+    public @Nullable ModelAndView resolveException(
+            HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception thrown) {
+        ServletRequestView view = ServletRequestView.of(request);
+        Exception error = view == null || request.getDispatcherType() == DispatcherType.ERROR
+                ? thrown
+                : asTimeoutIfLate(view, thrown);
+        ProblemResponses.Problem problem = problems.of(error);
+        if (problem == null || response.isCommitted()) {
+            return null;
+        }
+        if (view != null) {
+            rules.noteProblem(view, problem);
+        }
+        if (Refusals.hasStatedStatus(error)) {
+            return null;
+        }
+        ApplicationContext context =
+                Objects.requireNonNullElse(RequestContextUtils.findWebApplicationContext(request), root);
+        for (DedicatedHandlerResolver resolver : dedicated.computeIfAbsent(context, ProblemResolver::resolversOf)) {
+            ModelAndView answer = resolver.resolveException(request, response, handler, error);
+            if (answer != null) {
+                return answer;
+            }
+        }
+        writer.write(request, response, problem);
+        return new ModelAndView();
+    }
+
+    /** A handler that a rule's timeout has stopped throws whatever the interrupt or the cancelled query gave it. */
+    private Exception asTimeoutIfLate(ServletRequestView view, Exception error) {
+        DeadlineScope own = view.deadline();
+        DeadlineScope deadline = own == null ? null : own.inForce();
+        return deadline != null && deadline.isExpired() && Refusals.find(error) == null && rules.isFailure(error)
+                ? deadline.exceeded(error)
+                : error;
+    }
+
+    private static List<DedicatedHandlerResolver> resolversOf(ApplicationContext context) {
+        return BeanFactoryUtils.beansOfTypeIncludingAncestors(context, HandlerExceptionResolver.class, true, false)
+                .values()
+                .stream()
+                .sorted(AnnotationAwareOrderComparator.INSTANCE)
+                .flatMap(resolver -> resolver instanceof HandlerExceptionResolverComposite composite
+                        ? composite.getExceptionResolvers().stream()
+                        : Stream.of(resolver))
+                .filter(ExceptionHandlerExceptionResolver.class::isInstance)
+                .map(resolver -> new DedicatedHandlerResolver((ExceptionHandlerExceptionResolver) resolver))
+                .toList();
+    }
+
+    /** After Boot's resolver, which only keeps the exception for error pages and meters. */
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE + 1;
+    }
+}
