@@ -43,12 +43,12 @@ final class ProblemResolver implements HandlerExceptionResolver, Ordered {
 
     @Override
     public @Nullable ModelAndView resolveException(
-            HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception thrown) {
+            HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception error) {
         ServletRequestView view = ServletRequestView.of(request);
-        Exception error = view == null || request.getDispatcherType() == DispatcherType.ERROR
-                ? thrown
-                : asTimeoutIfLate(view, thrown);
         ProblemResponses.Problem problem = problems.of(error);
+        if (problem == null && view != null && request.getDispatcherType() != DispatcherType.ERROR) {
+            throwIfStopped(view, error);
+        }
         if (problem == null || response.isCommitted()) {
             return null;
         }
@@ -70,13 +70,16 @@ final class ProblemResolver implements HandlerExceptionResolver, Ordered {
         return new ModelAndView();
     }
 
-    /** A handler that a rule's timeout has stopped throws whatever the interrupt or the cancelled query gave it. */
-    private Exception asTimeoutIfLate(ServletRequestView view, Exception error) {
+    /**
+     * A handler that a rule's timeout has stopped throws whatever the interrupt or the cancelled query gave it. The
+     * timeout takes its place, and leaves Spring MVC for the rule's filter.
+     */
+    private void throwIfStopped(ServletRequestView view, Exception error) {
         DeadlineScope own = view.deadline();
         DeadlineScope deadline = own == null ? null : own.inForce();
-        return deadline != null && deadline.isExpired() && Refusals.find(error) == null && rules.isFailure(error)
-                ? deadline.exceeded(error)
-                : error;
+        if (deadline != null && deadline.isExpired() && rules.isFailure(error)) {
+            throw deadline.exceeded(error);
+        }
     }
 
     private static List<DedicatedHandlerResolver> resolversOf(ApplicationContext context) {
