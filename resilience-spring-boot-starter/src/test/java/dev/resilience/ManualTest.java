@@ -47,6 +47,7 @@ class ManualTest {
             import dev.resilience.annotation.*;
             import dev.resilience.core.*;
             import dev.resilience.web.*;
+            import jakarta.servlet.http.*;
             import java.net.URI;
             import java.time.Duration;
             import java.util.*;
@@ -54,12 +55,15 @@ class ManualTest {
             import org.springframework.context.event.EventListener;
             import org.springframework.kafka.annotation.KafkaListener;
             import org.springframework.transaction.annotation.Transactional;
+            import org.springframework.web.servlet.HandlerInterceptor;
+            import org.springframework.web.servlet.config.annotation.*;
             class Around {
                 interface Product {} interface Receipt {} interface Payment {} interface Order {} interface Cart {}
                 interface Hit {} interface Address {} interface Message {} interface Quote {} interface Report {} interface Query {}
                 interface Index { List<Hit> find(String query); }
                 interface Orders { Order place(long userId, Cart cart); }
                 record Key(String owner, String tenant) {} record Result<T>(int code, T data) {} interface Stock {}
+                interface Tokens { String userOf(String token); } ThreadLocal<String> USER;
                 interface ApiKeys { Optional<Key> find(String key); }
                 Resilience resilience; Index index; Orders orders; String query; long userId; Cart cart;
             }

@@ -110,7 +110,7 @@ class PathsGatewayTest {
 
     @Test
     void aBroaderRouteToTheSameBackEndIsNoWayAroundARoutesGuards() {
-        assertThat(outcome(request(gateway + "/shop//cart/1"))).isEqualTo("204 all");
+        assertThat(outcome(request(gateway + "/shop//cart/1"))).isEqualTo("204 cart");
 
         assertThat(Stream.of(
                                 "/shop/cart/1",

@@ -5,20 +5,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.resilience.core.ManualTime;
 import dev.resilience.core.OverloadedException;
 import dev.resilience.core.Priority;
+import dev.resilience.web.RefusalWriter;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.bind.annotation.RestControllerAdvice;
 
 /** A real gateway, on a manual clock, in front of a real back end that sheds. */
 class SheddingGatewayTest {
@@ -42,11 +47,24 @@ class SheddingGatewayTest {
 
     @EnableAutoConfiguration
     @RestController
-    @Import(ManualTime.class)
+    @Import({ManualTime.class, CatchAll.class})
     static class Gateway {
         @GetMapping("/fallback")
         String fallback() {
             return "fallback";
+        }
+
+        @Bean
+        static RefusalWriter refusals() {
+            return refusal -> Map.of("gateway", Map.of("reason", refusal.reason()));
+        }
+    }
+
+    @RestControllerAdvice
+    static class CatchAll {
+        @ExceptionHandler
+        String any(Exception error) {
+            return "swallowed";
         }
     }
 
@@ -79,7 +97,11 @@ class SheddingGatewayTest {
                         "resilience.http.rules.search.priority=P3",
                         "resilience.http.rules.orders.path=/orders/**",
                         "resilience.http.rules.orders.priority=P0")) {
-            assertThat(hundred(gateway, "/search")).allSatisfy(reply -> {
+            List<HttpResponse<String>> shed = hundred(gateway, "/search");
+            assertThat(shed)
+                    .filteredOn(reply -> reply.body().startsWith("{\"gateway\":"))
+                    .hasSize(100 - arrived.get());
+            assertThat(shed).allSatisfy(reply -> {
                 assertThat(reply.statusCode()).isEqualTo(503); // The back end's own choice of status.
                 assertThat(reply.headers().allValues("Resilience-Shed")).containsExactly("P3");
                 assertThat(reply.body()).contains("\"reason\":\"overloaded\"");
@@ -101,6 +123,27 @@ class SheddingGatewayTest {
             assertThat(hundred(gateway, "/search"))
                     .extracting(HttpResponse::body)
                     .containsOnly("ok");
+        }
+    }
+
+    @Test
+    void aRoutesRefusalPassesACatchAllAndGetsTheEnvelope() {
+        String route = "spring.cloud.gateway.server.webflux.routes[0]";
+        try (var gateway = GatewayTest.start(
+                Gateway.class,
+                route + ".id=limited",
+                route + ".uri=no://op",
+                route + ".predicates[0]=Path=/limited/**",
+                route + ".filters[0]=Resilience=limited",
+                "resilience.rate-limits.limited.rate=1/h")) {
+            List<HttpResponse<String>> replies = hundred(gateway, "/limited");
+            assertThat(replies.get(0).statusCode()).isEqualTo(200);
+            assertThat(replies.get(0).headers().allValues("RateLimit-Policy"))
+                    .containsExactly("\"limited\";q=1;w=3600");
+            assertThat(replies.subList(1, 100)).allSatisfy(reply -> {
+                assertThat(reply.statusCode()).isEqualTo(429);
+                assertThat(reply.body()).isEqualTo("{\"gateway\":{\"reason\":\"rate-limited\"}}");
+            });
         }
     }
 }

@@ -22,6 +22,21 @@ public abstract class WebContract extends AppContract {
     }
 
     @Test
+    void aRefusalPassesACatchAllAndGetsTheEnvelopeOrItsOwnHandler() throws Exception {
+        assertThat(get("/busy").body()).isEqualTo("{\"code\":429,\"msg\":\"bulkhead-full\"}");
+        HttpResponse<String> handled = get("/closed");
+        assertThat(handled.body()).contains("closed today");
+        assertThat(handled.headers().allValues("Retry-After")).containsExactly("5");
+    }
+
+    @Test
+    void aBrowserGetsTheThymeleafErrorPage() throws Exception {
+        HttpResponse<String> page = newClient().send(request("/busy").header("Accept", "text/html").build(), BodyHandlers.ofString());
+        assertThat(page.statusCode()).isEqualTo(429);
+        assertThat(page.body()).contains("Sorry: 429 Too Many Requests");
+    }
+
+    @Test
     void aRuleLimitsAnAddressUntilAnOperatorChangesIt() throws Exception {
         assertThat(get("/ruled").statusCode()).isEqualTo(200);
         assertThat(get("/ruled").statusCode()).isEqualTo(429);
