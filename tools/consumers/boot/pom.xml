@@ -18,6 +18,7 @@
     <boot.version>4.2.0</boot.version>
     <boot.other>Boot3</boot.other>
     <gateway.version>5.1.0</gateway.version>
+    <feign.version>13.17</feign.version>
     <!-- Boot 4 split these out. On 3.5 they are part of what each stack has anyway. -->
     <starter.restclient>spring-boot-starter-restclient</starter.restclient>
     <starter.webclient>spring-boot-starter-webclient</starter.webclient>
@@ -326,6 +327,16 @@
           <version>${gateway.version}</version>
         </dependency>
         <dependency>
+          <groupId>org.springframework.cloud</groupId>
+          <artifactId>spring-cloud-starter-openfeign</artifactId>
+          <version>${gateway.version}</version>
+        </dependency>
+        <dependency>
+          <groupId>io.github.openfeign</groupId>
+          <artifactId>feign-hc5</artifactId>
+          <version>${feign.version}</version>
+        </dependency>
+        <dependency>
           <groupId>org.springframework.kafka</groupId>
           <artifactId>spring-kafka</artifactId>
         </dependency>
@@ -385,6 +396,7 @@
         <boot.version>3.5.16</boot.version>
         <boot.other>Boot4</boot.other>
         <gateway.version>4.3.0</gateway.version>
+        <feign.version>13.6</feign.version>
         <starter.restclient>spring-boot-starter</starter.restclient>
         <starter.webclient>spring-boot-starter</starter.webclient>
         <test.webmvc>spring-boot-starter-test</test.webmvc>

@@ -106,7 +106,7 @@ class ArchitectureTest {
             java.sql.. | jdbc sql failures
             org.springframework.jdbc.. | jdbc
             org.apache.catalina.. | http.server
-            org.apache.hc.. | httpclient
+            org.apache.hc.. | httpclient feign
             org.eclipse.jetty.. | http.server httpclient
             jakarta.servlet.. | http.server http.servlet security actuator console
             org.springframework.data.. | redis
@@ -114,9 +114,10 @@ class ArchitectureTest {
             io.micrometer.tracing.. | observe
             org.springframework.web.servlet.. | http.servlet
             org.springframework.web.server.. | http.gateway http.webflux security actuator console
-            org.springframework.web.. | http.. httpclient failures security actuator console
-            org.springframework.cloud.. | http.gateway
-            reactor.. | http.gateway http.server http.webflux httpclient context security overload r2dbc cache actuator console
+            org.springframework.web.. | http.. httpclient failures security actuator console feign cloud
+            org.springframework.cloud.. | http.gateway cloud
+            reactor.. | http.gateway http.server http.webflux httpclient context security overload r2dbc cache actuator console cloud
+            feign.. | feign cloud
             io.r2dbc.. | r2dbc failures
             com.baomidou.. | jdbc
             com.zaxxer.. | jdbc

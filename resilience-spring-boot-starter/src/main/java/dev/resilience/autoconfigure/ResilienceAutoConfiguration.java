@@ -6,6 +6,7 @@ import dev.resilience.internal.cache.CacheConfiguration;
 import dev.resilience.internal.changes.ChangesConfiguration;
 import dev.resilience.internal.console.ConsoleConfiguration;
 import dev.resilience.internal.context.ContextConfiguration;
+import dev.resilience.internal.feign.FeignConfiguration;
 import dev.resilience.internal.http.HttpConfiguration;
 import dev.resilience.internal.http.gateway.GatewayConfiguration;
 import dev.resilience.internal.http.server.TomcatConfiguration;
@@ -42,6 +43,7 @@ import org.springframework.context.annotation.Import;
     GatewayConfiguration.class,
     ContextConfiguration.class,
     HttpClientConfiguration.class,
+    FeignConfiguration.class,
     ObserveConfiguration.class,
     TomcatConfiguration.class,
     ServletConfiguration.class,

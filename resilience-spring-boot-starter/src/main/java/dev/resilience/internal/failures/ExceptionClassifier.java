@@ -1,6 +1,7 @@
 package dev.resilience.internal.failures;
 
 import dev.resilience.annotation.BusinessError;
+import dev.resilience.core.RefusedException;
 import dev.resilience.core.spi.Outcome;
 import dev.resilience.internal.security.SecurityUsers;
 import dev.resilience.internal.support.Libraries;
@@ -15,6 +16,9 @@ import org.springframework.core.annotation.AnnotationUtils;
 
 /** Distinguishes failures from business errors and from client disconnects. */
 public final class ExceptionClassifier {
+    /** Spring Cloud's breakers wrap every exception in this one if they have no fallback. */
+    static final String NO_FALLBACK = "org.springframework.cloud.client.circuitbreaker.NoFallbackAvailableException";
+
     private static final ExceptionTypes INVALID_REQUEST = new ExceptionTypes(
             "jakarta.validation.ConstraintViolationException",
             "org.springframework.validation.BindException",
@@ -49,6 +53,10 @@ public final class ExceptionClassifier {
     }
 
     public Outcome classify(Throwable error) {
+        Throwable cause = error.getCause();
+        if (cause != null && error.getClass().getName().equals(NO_FALLBACK)) {
+            return cause instanceof RefusedException ? Outcome.REFUSED : classify(cause);
+        }
         if (Libraries.HAS_WEB && HttpErrors.wasShed(error)) {
             return Outcome.REFUSED;
         }

@@ -7,6 +7,8 @@ import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
+import java.util.Collection;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -30,6 +32,14 @@ public final class HttpErrors {
      */
     private static final Set<Integer> FAILURE_4XX = Set.of(401, 403, 408, 429);
 
+    private static final ExceptionTypes CARRIES_REPLY_IN_CAUSE =
+            new ExceptionTypes("feign.RetryableException", ExceptionClassifier.NO_FALLBACK);
+
+    /** A gateway's CircuitBreaker filter throws these for the statuses that its route lists as failures. */
+    private static final ExceptionTypes LISTED_STATUS = new ExceptionTypes(
+            "org.springframework.cloud.gateway.filter.factory.SpringCloudCircuitBreakerFilterFactory$CircuitBreakerStatusCodeException",
+            "org.springframework.cloud.gateway.server.mvc.filter.CircuitBreakerFilterFunctions$CircuitBreakerStatusCodeException");
+
     /** The clients share no exception type: Spring's have getStatusCode(), and Feign's has status(). */
     private static final ClassValue<Optional<Method>> STATUS = new ClassValue<>() {
         @Override
@@ -43,13 +53,16 @@ public final class HttpErrors {
         }
     };
 
-    /** RestClient's exceptions have getResponseHeaders(), and WebClient's have getHeaders(). */
+    /** RestClient's exceptions have getResponseHeaders(), WebClient's getHeaders(), and Feign's responseHeaders(). */
     private static final ClassValue<Optional<Method>> HEADERS = new ClassValue<>() {
         @Override
         protected Optional<Method> computeValue(Class<?> type) {
-            return Stream.of("getResponseHeaders", "getHeaders")
+            return Stream.of("getResponseHeaders", "getHeaders", "responseHeaders")
                     .flatMap(name -> Stream.ofNullable(ClassUtils.getMethodIfAvailable(type, name, new Class<?>[0])))
-                    .filter(method -> method.getReturnType() == HttpHeaders.class && method.trySetAccessible())
+                    .filter(method -> method.getReturnType() == HttpHeaders.class
+                            || (method.getReturnType() == Map.class
+                                    && method.getName().equals("responseHeaders")))
+                    .filter(Method::trySetAccessible)
                     .findFirst();
         }
     };
@@ -60,10 +73,24 @@ public final class HttpErrors {
         if (error instanceof FailedResultException failed && failed.result() instanceof ResponseEntity<?> reply) {
             return Optional.ofNullable(reply.getHeaders().getFirst(name)).map(String::strip);
         }
+        Throwable cause = error.getCause();
         return HEADERS.get(error.getClass())
-                .map(method -> (HttpHeaders) ReflectionUtils.invokeMethod(method, error))
-                .map(headers -> headers.getFirst(name))
-                .map(String::strip);
+                .map(method -> ReflectionUtils.invokeMethod(method, error))
+                .flatMap(headers -> headers instanceof HttpHeaders springs
+                        ? Optional.ofNullable(springs.getFirst(name))
+                        : first((Map<?, ?>) headers, name))
+                .map(String::strip)
+                .or(() -> cause != null && CARRIES_REPLY_IN_CAUSE.include(error)
+                        ? header(cause, name)
+                        : Optional.empty());
+    }
+
+    private static Optional<String> first(Map<?, ?> headers, String name) {
+        return headers.entrySet().stream()
+                .filter(header -> name.equalsIgnoreCase(String.valueOf(header.getKey())))
+                .flatMap(header -> header.getValue() instanceof Collection<?> values ? values.stream() : Stream.empty())
+                .map(String::valueOf)
+                .findFirst();
     }
 
     /** Whether a dependency shed this call to make room for more important ones, which is no sign that it is broken. */
@@ -71,7 +98,8 @@ public final class HttpErrors {
         return isShedPriority(header(error, HeaderNames.SHED).orElse(null));
     }
 
-    private static boolean isShedPriority(@Nullable String value) {
+    /** Whether this value of a reply's {@code Resilience-Shed} header says that the call was shed. */
+    public static boolean isShedPriority(@Nullable String value) {
         return value != null && value.strip().matches("(?i)P[123]");
     }
 
@@ -90,6 +118,9 @@ public final class HttpErrors {
     }
 
     public static boolean isBusinessError(Throwable error) {
+        if (LISTED_STATUS.include(error)) {
+            return false;
+        }
         Optional<HttpStatusCode> own = ownStatus(error);
         if (own.isPresent()) {
             return own.get().is4xxClientError();

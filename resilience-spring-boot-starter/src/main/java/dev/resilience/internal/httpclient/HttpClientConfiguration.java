@@ -34,6 +34,11 @@ public final class HttpClientConfiguration {
         return new RestClientPostProcessor(propagation(settings), lazily(throttle), watchesPlainClients(beans));
     }
 
+    @Bean
+    BlockingRequests resilienceBlockingRequests(RestClientPostProcessor clients) {
+        return clients.requests();
+    }
+
     /**
      * A client bean that was not made from a builder bean is changed only if an application exception could hide its
      * failures.

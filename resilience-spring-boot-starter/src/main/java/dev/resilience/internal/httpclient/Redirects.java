@@ -38,8 +38,7 @@ final class Redirects {
     static final boolean HAS_JDK = Libraries.isPresent("java.net.http.HttpClient");
 
     /** The library follows no redirect, or does so without our headers. */
-    @SuppressWarnings("UnnecessaryLambda") // It is compared by identity.
-    private static final Predicate<URI> NONE = location -> false;
+    private static final Predicate<URI> NONE = AdaptedRequest.NO_REDIRECTS;
 
     /** What is done for one library. */
     private interface Library {
@@ -53,7 +52,9 @@ final class Redirects {
 
     Redirects(ClientFields fields) {
         this.fields = fields;
-        libraries.add((request, headers, ours) -> takeOver(fields.connectionOf(request)));
+        libraries.add((request, headers, ours) -> request instanceof AdaptedRequest adapted
+                ? adapted.takeOverRedirects()
+                : takeOver(fields.connectionOf(request)));
         if (HAS_JDK) {
             libraries.add(new Jdk());
         }
@@ -86,10 +87,14 @@ final class Redirects {
                 return followed.equals(NONE) ? null : followed;
             }
         }
-        ours.withhold(
-                request.getHeaders(),
-                innermost,
-                "Use one of Spring's request factories, and let a wrapper of its requests extend HttpRequestWrapper.");
+        if (innermost instanceof AdaptedRequest adapted) {
+            ours.withhold(request.getHeaders(), adapted.client(), "Use the default client, Apache's or the JDK's.");
+        } else {
+            ours.withhold(
+                    request.getHeaders(),
+                    innermost,
+                    "Use one of Spring's request factories, and let a wrapper of its requests extend HttpRequestWrapper.");
+        }
         return null;
     }
 

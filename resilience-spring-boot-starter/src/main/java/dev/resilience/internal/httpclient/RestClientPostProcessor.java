@@ -1,16 +1,11 @@
 package dev.resilience.internal.httpclient;
 
-import dev.resilience.core.spi.Call;
-import dev.resilience.core.spi.CurrentCall;
-import dev.resilience.core.spi.DeadlineScope;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.net.URI;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -35,9 +30,7 @@ import org.springframework.web.client.RestTemplate;
 final class RestClientPostProcessor implements BeanPostProcessor {
 
     private final ClientFields fields = new ClientFields();
-    private final Redirects redirects = new Redirects(fields);
-    private final Supplier<OutgoingHeaders> propagation;
-    private final Supplier<PeerThrottle> throttle;
+    private final BlockingRequests requests;
     private final BooleanSupplier watchesPlainClients;
 
     RestClientPostProcessor(
@@ -45,8 +38,11 @@ final class RestClientPostProcessor implements BeanPostProcessor {
             Supplier<PeerThrottle> throttle,
             BooleanSupplier watchesPlainClients) {
         this.watchesPlainClients = watchesPlainClients;
-        this.propagation = propagation;
-        this.throttle = throttle;
+        this.requests = new BlockingRequests(fields, propagation, throttle);
+    }
+
+    BlockingRequests requests() {
+        return requests;
     }
 
     @Override
@@ -128,7 +124,7 @@ final class RestClientPostProcessor implements BeanPostProcessor {
                     wrap(((BufferingClientHttpRequestFactory) factory).getDelegate(), false, deadlines));
         }
         UnaryOperator<ClientHttpRequest> decorate =
-                request -> ReportingRequest.around(deadlines ? throttled(withDeadline(request, factory, 0)) : request);
+                request -> deadlines ? requests.decorate(request, factory, null) : ReportingRequest.around(request);
         ClientHttpRequestFactory plain = (uri, method) -> decorate.apply(factory.createRequest(uri, method));
         if (!keepType
                 || NativeDetector.inNativeImage()
@@ -146,32 +142,6 @@ final class RestClientPostProcessor implements BeanPostProcessor {
             return result instanceof ClientHttpRequest request ? decorate.apply(request) : result;
         });
         return (ClientHttpRequestFactory) proxy.getProxy();
-    }
-
-    private ClientHttpRequest throttled(ClientHttpRequest request) {
-        Call call = CurrentCall.get();
-        return call != null && PeerThrottle.appliesTo(call)
-                ? new ThrottledRequest(request, call, throttle.get())
-                : request;
-    }
-
-    private ClientHttpRequest withDeadline(
-            ClientHttpRequest request, ClientHttpRequestFactory factory, int redirected) {
-        Call call = CurrentCall.get();
-        if (call == null) {
-            return request;
-        }
-        DeadlineScope deadline = call.deadline();
-        OutgoingHeaders ours = propagation.get();
-        boolean propagated = (deadline != null || call.priority() != null) && ours.covers(request.getURI());
-        if (propagated) {
-            ours.write(call, request.getHeaders());
-        }
-        ClientHttpRequest timed = deadline == null ? request : new TimedRequest(request, deadline, fields);
-        Predicate<URI> followed = propagated ? redirects.confine(request, ours) : null;
-        ClientHttpRequestFactory next =
-                (uri, method) -> withDeadline(factory.createRequest(uri, method), factory, redirected + 1);
-        return followed == null ? timed : new RedirectedRequest(timed, followed, next, redirected);
     }
 
     /** Marks a factory that needs no more wrapping. It is public for subclasses that are made in other packages. */

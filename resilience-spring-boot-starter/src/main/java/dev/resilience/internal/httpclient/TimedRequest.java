@@ -42,11 +42,13 @@ final class TimedRequest extends RequestDecorator {
     public ClientHttpResponse execute() throws IOException {
         deadline.check(null);
         HttpURLConnection connection = fields.connectionOf(request);
-        if (connection != null) {
+        int left = (int) Math.min(Integer.MAX_VALUE, deadline.remaining().toMillis() + 1);
+        if (request instanceof AdaptedRequest adapted) {
+            adapted.limitWaits(left);
+        } else if (connection != null) {
             // No other thread can stop it while it connects or reads a body.
-            int left = (int) Math.min(Integer.MAX_VALUE, deadline.remaining().toMillis() + 1);
-            connection.setConnectTimeout(shorter(connection.getConnectTimeout(), left));
-            connection.setReadTimeout(shorter(connection.getReadTimeout(), left));
+            connection.setConnectTimeout(AdaptedRequest.shorter(connection.getConnectTimeout(), left));
+            connection.setReadTimeout(AdaptedRequest.shorter(connection.getReadTimeout(), left));
         }
         Response response = new Response(beforeDeadline(request::execute));
         if (OutgoingHeaders.ranOut(deadline, timeSent, response.getHeaders())) {
@@ -54,10 +56,6 @@ final class TimedRequest extends RequestDecorator {
             throw deadline.exceeded(null);
         }
         return response;
-    }
-
-    private static int shorter(int timeout, int left) {
-        return timeout == 0 ? left : Math.min(timeout, left);
     }
 
     private <T> T beforeDeadline(Step<T> step) throws IOException {
@@ -74,6 +72,9 @@ final class TimedRequest extends RequestDecorator {
 
     private void stop() {
         try {
+            if (request instanceof AdaptedRequest adapted && adapted.stop()) {
+                return;
+            }
             Object apache = fields.apacheRequestOf(request);
             HttpURLConnection connection = fields.connectionOf(request);
             InputStream body = received;

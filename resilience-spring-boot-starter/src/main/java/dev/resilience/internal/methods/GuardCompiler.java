@@ -23,6 +23,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /**
@@ -78,6 +79,30 @@ public final class GuardCompiler {
         usages.addClient(id, user, stated);
         if (entry != null || !stated.isEmpty()) {
             usages.require(kind, entry != null ? entry.name() : name);
+        }
+    }
+
+    /**
+     * Records that a client uses the guards of every kind that have this name. It may be called at any time: after
+     * start-up, the guards are defined at once.
+     *
+     * @param required a kind whose guard is defined even if it has no entry
+     */
+    public void useAll(String name, String user, @Nullable GuardKind required) {
+        lock.lock();
+        try {
+            for (GuardKind kind : GuardKind.all()) {
+                SettingsTree.Id id = SettingsTree.Id.of(kind, name);
+                if (kind.equals(required) || tree.entries().containsKey(id)) {
+                    usages.require(kind, name);
+                    if (finished && engine.find(kind, name).isEmpty()) {
+                        engine.define(kind, name, stated(latest, id, usages.get(id)));
+                    }
+                }
+                usages.addClient(id, user, Map.of());
+            }
+        } finally {
+            lock.unlock();
         }
     }
 
