@@ -3,6 +3,10 @@ package dev.resilience.internal.http;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.resilience.Server;
+import dev.resilience.core.BulkheadFullException;
+import dev.resilience.web.RefusalWriter;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpSessionEvent;
 import jakarta.servlet.http.HttpSessionListener;
 import java.net.http.HttpResponse;
@@ -15,15 +19,21 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.boot.webmvc.error.ErrorController;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
 import org.springframework.security.web.SecurityFilterChain;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.servlet.HandlerExceptionResolver;
+import org.springframework.web.servlet.ModelAndView;
 
-/** What a browser gets from an application that has no error page, or keeps it behind a login. */
+/** What a browser gets from an application that has no error page, renders its own, or keeps it behind a login. */
 @ExtendWith(OutputCaptureExtension.class)
 class ErrorPagesTest {
-    private static HttpResponse<String> denied(Server server) {
+    private static HttpResponse<String> browse(Server server) {
         return server.send(server.request("/shop").header("Accept", "text/html"));
     }
 
@@ -41,10 +51,50 @@ class ErrorPagesTest {
                 List.of(),
                 "resilience.http.deny=ip:127.0.0.1",
                 "spring.web.error.whitelabel.enabled=" + whitelabel)) {
-            HttpResponse<String> reply = denied(server);
+            HttpResponse<String> reply = browse(server);
             assertThat(reply.statusCode()).isEqualTo(403);
             assertThat(reply.body()).contains(expected);
             assertThat(log.getAll()).doesNotContain(" ERROR ");
+        }
+    }
+
+    @RestController
+    static class OwnErrors implements ErrorController, HandlerExceptionResolver, Ordered {
+        @GetMapping("/shop")
+        void shop() {
+            throw new BulkheadFullException("shop");
+        }
+
+        @GetMapping("/error")
+        String page() {
+            return "our page";
+        }
+
+        @Override
+        public ModelAndView resolveException(
+                HttpServletRequest request, HttpServletResponse response, Object handler, Exception error) {
+            response.setStatus(500);
+            return new ModelAndView();
+        }
+
+        @Override
+        public int getOrder() {
+            return -1;
+        }
+
+        @Bean
+        static RefusalWriter refusals() {
+            return RefusalWriter.Refusal::reason;
+        }
+    }
+
+    @Test
+    void anErrorControllerComesBeforeTheWriterAndACatchAllResolverSeesNothing() {
+        try (Server server = new Server(WebApplicationType.SERVLET, List.of(OwnErrors.class))) {
+            HttpResponse<String> page = browse(server);
+            assertThat(page.statusCode()).isEqualTo(429);
+            assertThat(page.body()).isEqualTo("our page");
+            assertThat(server.get("/shop").body()).isEqualTo("bulkhead-full");
         }
     }
 
@@ -75,7 +125,7 @@ class ErrorPagesTest {
     void aPageBehindALoginCausesNoRedirectAndLeavesNoSession() {
         try (Server server = new Server(
                 WebApplicationType.SERVLET, List.of(LoginFirst.class), "resilience.http.deny=ip:127.0.0.1")) {
-            HttpResponse<String> reply = denied(server);
+            HttpResponse<String> reply = browse(server);
             assertThat(reply.statusCode()).isEqualTo(403);
             assertThat(reply.body()).contains("\"reason\":\"denied\"");
             assertThat(server.bean(LoginFirst.class).sessions).hasValue(0);

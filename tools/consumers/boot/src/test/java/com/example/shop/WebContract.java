@@ -31,7 +31,7 @@ public abstract class WebContract extends AppContract {
 
     @Test
     void aBrowserGetsTheThymeleafErrorPage() throws Exception {
-        HttpResponse<String> page = newClient().send(request("/busy").header("Accept", "text/html").build(), BodyHandlers.ofString());
+        HttpResponse<String> page = browse("/busy");
         assertThat(page.statusCode()).isEqualTo(429);
         assertThat(page.body()).contains("Sorry: 429 Too Many Requests");
     }
@@ -51,6 +51,9 @@ public abstract class WebContract extends AppContract {
     @Test
     void aRuleEndsASlowRequest() throws Exception {
         assertThat(get("/slow").statusCode()).isEqualTo(504);
+        HttpResponse<String> page = browse("/slow");
+        assertThat(page.statusCode()).isEqualTo(504);
+        assertThat(page.body()).contains("Sorry: 504");
     }
 
     @Test
@@ -83,6 +86,10 @@ public abstract class WebContract extends AppContract {
 
     protected HttpResponse<String> get(String path) throws Exception {
         return newClient().send(request(path).build(), BodyHandlers.ofString());
+    }
+
+    private HttpResponse<String> browse(String path) throws Exception {
+        return newClient().send(request(path).header("Accept", "text/html").build(), BodyHandlers.ofString());
     }
 
     protected String post(String path, String json, int status) throws Exception {

@@ -48,6 +48,10 @@ class JettyTest {
             HttpResponse<String> reply = app.get("/export/stuck");
             assertThat(reply.statusCode()).isEqualTo(504);
             assertThat(reply.body()).startsWith("{").endsWith("}");
+
+            HttpResponse<String> page = app.get("/export/stuck", "Accept", "text/html");
+            assertThat(page.statusCode()).isEqualTo(504);
+            assertThat(page.body()).startsWith("<html>").contains("Whitelabel");
         }
     }
 
