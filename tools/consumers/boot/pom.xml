@@ -66,7 +66,7 @@
   </dependencies>
 
   <build>
-    <directory>../target/builds/${stack}-${boot.version}-aot-${aot}</directory>
+    <directory>../target/builds/${stack}-${boot.version}-aot-${aot}-lazy-${lazy}-virtual-${virtual}</directory>
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
