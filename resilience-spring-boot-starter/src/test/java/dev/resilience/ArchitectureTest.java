@@ -57,7 +57,7 @@ class ArchitectureTest {
                 .noneMatch(name -> name.contains(".internal."));
     }
 
-    /** {@link ArgumentValues} is exempt because it reads the application's own objects, and looks for no field by name. */
+    /** {@link ArgumentValues} reads the application's own objects, by no name. {@code DefaultMethods} reads no field. */
     @Test
     void onlyPrivateFieldReadsOrWritesAFieldByReflection() {
         String fieldAccess = String.join(
@@ -70,6 +70,8 @@ class ArchitectureTest {
         noClasses()
                 .that()
                 .doNotBelongToAnyOf(PrivateField.class, ArgumentValues.class)
+                .and()
+                .doNotHaveSimpleName("DefaultMethods")
                 .should()
                 .accessTargetWhere(DescribedPredicate.describe(
                         "a field is accessed by reflection",

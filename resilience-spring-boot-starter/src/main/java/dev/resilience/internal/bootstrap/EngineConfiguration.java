@@ -26,6 +26,7 @@ import dev.resilience.internal.redis.RedisSettings;
 import dev.resilience.internal.redis.RedisSupport;
 import dev.resilience.internal.settings.SettingsTree;
 import dev.resilience.internal.support.Libraries;
+import dev.resilience.internal.support.TestContexts;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -98,7 +99,9 @@ public final class EngineConfiguration {
             DegradationTracker degradations,
             TaskExecutors executors,
             EventLog log) {
-        boolean hasResolver = HttpProperties.hasResolver(beans);
+        // A test of a part of the application may have left the resolver out.
+        boolean hasResolver = HttpProperties.hasResolver(beans)
+                || (TestContexts.isTest(beans) && TestContexts.isPartOfApplication(beans));
         Engine engine = Engine.create(
                 time,
                 new SpringHost(

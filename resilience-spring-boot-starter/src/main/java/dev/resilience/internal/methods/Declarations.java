@@ -62,18 +62,38 @@ final class Declarations {
             "Autowired",
             "Bean");
 
+    private static final String FEIGN_CLIENT = "org.springframework.cloud.openfeign.FeignClient";
+
     private final Class<?> type;
     private final Environment environment;
     private final Consumer<String> mistakes;
     private final List<MergedAnnotation<Annotation>> onType;
     private final boolean handlersOnly;
 
+    /** The interfaces whose guards this class does not inherit, because it is what answers when they fail. */
+    private final Set<Class<?>> withheld;
+
     Declarations(Class<?> type, Environment environment, Consumer<String> mistakes) {
         this.type = type;
         this.environment = environment;
         this.mistakes = mistakes;
-        this.onType = guardAnnotations(MergedAnnotations.from(type, SearchStrategy.TYPE_HIERARCHY));
+        this.withheld = Types.hierarchy(type)
+                .filter(this::namesAsFallback)
+                .flatMap(Types::hierarchy)
+                .collect(Collectors.toSet());
+        // A mock carries copies of its interface's annotations.
+        this.onType = guardAnnotations(MergedAnnotations.from(type, SearchStrategy.TYPE_HIERARCHY)).stream()
+                .filter(annotation -> !(Types.standsForInterfaces(type) && type.equals(annotation.getSource())))
+                .toList();
         this.handlersOnly = !onType.isEmpty() && Controllers.hasHandlers(type);
+    }
+
+    private boolean namesAsFallback(Class<?> client) {
+        return MergedAnnotations.from(client)
+                .get(FEIGN_CLIENT)
+                .getValue("fallback", Class.class)
+                .filter(fallback -> fallback != void.class && ClassUtils.isAssignable(fallback, type))
+                .isPresent();
     }
 
     private static List<MergedAnnotation<Annotation>> guardAnnotations(MergedAnnotations annotations) {
@@ -96,11 +116,13 @@ final class Declarations {
     List<Declaration> of(Method method) {
         List<MergedAnnotation<Annotation>> candidates =
                 new ArrayList<>(guardAnnotations(MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY)));
+        otherDeclarations(method).forEach(other -> candidates.addAll(guardAnnotations(MergedAnnotations.from(other))));
         if (!onType.isEmpty() && isCovered(method) && !isFallback(method)) {
             onType.stream().filter(annotation -> reaches(annotation, method)).forEach(candidates::add);
         }
         Map<Class<?>, MergedAnnotation<Annotation>> nearest = new HashMap<>();
         return candidates.stream()
+                .filter(annotation -> !withheld.contains(declaringClass(annotation)))
                 .filter(annotation -> {
                     MergedAnnotation<Annotation> first =
                             nearest.computeIfAbsent(annotation.getType(), absent -> annotation);
@@ -109,6 +131,18 @@ final class Declarations {
                 })
                 .map(annotation -> declaration(annotation, method))
                 .toList();
+    }
+
+    /** The same method in interfaces that the bean has, but that the method's own class or interface does not extend. */
+    private Stream<Method> otherDeclarations(Method method) {
+        return Types.hierarchy(type)
+                .distinct()
+                .filter(each -> each.isInterface() && !each.isAssignableFrom(method.getDeclaringClass()))
+                .flatMap(each -> Stream.of(ReflectionUtils.getDeclaredMethods(each))
+                        .filter(other -> other.getDeclaringClass() == each))
+                .filter(other -> other.getName().equals(method.getName())
+                        && !other.isBridge()
+                        && GuardedMethods.specific(other, type).equals(method));
     }
 
     private boolean isCovered(Method method) {
@@ -148,20 +182,25 @@ final class Declarations {
                 .anyMatch(annotation -> annotation.getString("fallback").equals(method.getName()));
     }
 
-    /** An interface's annotation covers its own methods. A class's covers all but the final ones that it inherits. */
+    /**
+     * An interface's annotation covers its own methods and, where a framework implements it, those of the interfaces
+     * that extend it. A class's covers all but the final ones that it inherits.
+     */
     private boolean reaches(MergedAnnotation<Annotation> annotation, Method method) {
-        Class<?> source = (Class<?>) Objects.requireNonNull(annotation.getSource());
+        Class<?> source = declaringClass(annotation);
         if (source.isInterface()) {
-            return Stream.of(source.getMethods())
-                    .anyMatch(
-                            declared -> GuardedMethods.specific(declared, type).equals(method));
+            Class<?> owner = Types.ownerOf(method, type);
+            return (owner.isInterface() && source.isAssignableFrom(owner))
+                    || Stream.of(source.getMethods())
+                            .anyMatch(declared -> declared.getName().equals(method.getName())
+                                    && GuardedMethods.specific(declared, type).equals(method));
         }
         return !Modifier.isFinal(method.getModifiers()) || source.isAssignableFrom(method.getDeclaringClass());
     }
 
     private Declaration declaration(MergedAnnotation<Annotation> annotation, Method method) {
         String origin = "@" + annotation.getType().getSimpleName() + " on "
-                + GuardedMethod.describe(displayClass(annotation), method);
+                + GuardedMethod.describe(displayClass(annotation, method), method);
         Map<String, SettingValue> attributes = new LinkedHashMap<>();
         annotation.asMap().forEach((attribute, value) -> {
             // An omitted priority cannot be distinguished from P2, so it always counts as set.
@@ -178,7 +217,7 @@ final class Declarations {
             }
         });
         SettingValue name = attributes.remove("name");
-        String defaultName = Names.kebab(displayClass(annotation).getSimpleName() + "-" + method.getName()
+        String defaultName = Names.kebab(displayClass(annotation, method).getSimpleName() + "-" + method.getName()
                         + overloadSuffix(annotation, method))
                 .replaceAll("[^a-z0-9]+", "-")
                 .replaceAll("^-|-$", "");
@@ -205,11 +244,13 @@ final class Declarations {
                 : "";
     }
 
-    /** The class to use in names and messages: the bean's own, unless that is generated or anonymous. */
-    private Class<?> displayClass(MergedAnnotation<Annotation> annotation) {
-        if (Types.hasSourceName(type)) {
-            return type;
-        }
+    /** The type to use in names and messages: the bean's class or interface, unless that is a lambda or anonymous. */
+    private Class<?> displayClass(MergedAnnotation<Annotation> annotation, Method method) {
+        Class<?> owner = Types.ownerOf(method, type);
+        return Types.hasSourceName(owner) ? owner : declaringClass(annotation);
+    }
+
+    private static Class<?> declaringClass(MergedAnnotation<Annotation> annotation) {
         Object source = Objects.requireNonNull(annotation.getSource());
         return source instanceof Method method ? method.getDeclaringClass() : (Class<?>) source;
     }

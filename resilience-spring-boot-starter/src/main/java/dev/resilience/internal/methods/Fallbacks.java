@@ -193,6 +193,9 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
         }
         Object bean = beanName == null ? call.target() : beans.getBean(beanName);
         Method method = candidate.method;
+        if (beanName == null && bean != null && DefaultMethods.isOwnedByInterface(bean, method)) {
+            return DefaultMethods.invoke(bean, method, arguments);
+        }
         if (AopUtils.isJdkDynamicProxy(bean)) {
             method = ClassUtils.getInterfaceMethodIfPossible(method, beanClass);
         }

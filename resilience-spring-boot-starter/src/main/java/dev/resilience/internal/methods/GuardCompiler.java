@@ -24,6 +24,7 @@ import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /**
@@ -131,10 +132,31 @@ public final class GuardCompiler {
 
     /** The last check of start-up. Every singleton exists now, so what is still unused is a mistake. */
     public void finish() {
+        createGuardedProducts();
         beans.getBeanProvider(ProxyCheck.class).ifAvailable(check -> tree.report(check.checkSingletons(methods)));
         compile(true);
         tree.unknown(true).forEach(LOG::warn);
-        usages.unusedIn(tree).forEach(LOG::warn);
+        usages.unusedIn(tree).descriptions().forEach(LOG::warn);
+    }
+
+    /**
+     * Spring asks a factory bean for its repository, mapper or client only when something needs it. Until then its
+     * guards would be unchecked, and their entries unused.
+     */
+    private void createGuardedProducts() {
+        for (String name : beans.getBeanDefinitionNames()) {
+            if (beans.containsSingleton(name)
+                    && !beans.getMergedBeanDefinition(name).isLazyInit()
+                    && beans.getSingleton(name) instanceof FactoryBean<?> factory
+                    && factory.isSingleton()) {
+                Class<?> type = beans.getType(name, false);
+                if (type != null
+                        && type.isInterface()
+                        && methods.guardsOf(type).findAny().isPresent()) {
+                    beans.getBean(name);
+                }
+            }
+        }
     }
 
     private void compile(boolean finalCheck) {
@@ -158,8 +180,7 @@ public final class GuardCompiler {
             Set<String> mistakes = new LinkedHashSet<>(tree.mistakes());
             if (finalCheck || !mistakes.isEmpty()) {
                 mistakes.addAll(tree.unknown(false));
-                List<String> unused = usages.unusedIn(tree);
-                mistakes.addAll(unused.isEmpty() || UnusedEntries.areTolerated(tree, beans) ? List.of() : unused);
+                mistakes.addAll(usages.unusedIn(tree).mistakes(methods, beans));
             }
             if (!mistakes.isEmpty()) {
                 throw new SettingsException(mistakes);

@@ -4,7 +4,6 @@ import dev.resilience.core.spi.GuardKind;
 import dev.resilience.core.spi.settings.Schema;
 import dev.resilience.core.spi.settings.SettingValue;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -64,7 +63,8 @@ final class GuardUsage {
             } else if (use.declaration.namedByDefault()
                     && first.declaration.namedByDefault()
                     && !isSameMethod(use.method, first.method)) {
-                found.add(first.method.type.getName() + ": " + first.method + " and " + use.method.type.getName() + ": "
+                found.add(first.method.owner().getName() + ": " + first.method + " and "
+                        + use.method.owner().getName() + ": "
                         + use.method
                         + " both get the default name \"" + name + "\" among the " + kind.key()
                         + ". Give each a name: the same one to share state, or different ones to keep them separate.");
@@ -84,12 +84,9 @@ final class GuardUsage {
         return found;
     }
 
-    /** Two interfaces of one proxy may each declare the method. */
+    /** One interface can have several generated classes. */
     private static boolean isSameMethod(GuardedMethod one, GuardedMethod other) {
-        return (one.method.equals(other.method) && one.toString().equals(other.toString()))
-                || (one.type.equals(other.type)
-                        && one.method.getName().equals(other.method.getName())
-                        && Arrays.equals(one.method.getParameterTypes(), other.method.getParameterTypes()));
+        return one.method.equals(other.method) && one.owner().equals(other.owner());
     }
 
     private boolean differ(String key, SettingValue one, SettingValue other) {

@@ -74,8 +74,8 @@ final class GuardUsages {
         byId.entrySet().removeIf(each -> each.getValue().uses.isEmpty() && !earlier.contains(each.getKey()));
     }
 
-    List<String> unusedIn(SettingsTree tree) {
-        return UnusedEntries.in(tree, byId);
+    UnusedEntries unusedIn(SettingsTree tree) {
+        return new UnusedEntries(tree, byId);
     }
 
     Set<GuardedMethod> methods() {

@@ -201,8 +201,14 @@ final class GuardedMethod {
                 .collect(Collectors.joining(", ", displayClass.getSimpleName() + "." + method.getName() + "(", ")"));
     }
 
+    /** The class or interface that messages name. */
+    Class<?> owner() {
+        Class<?> owner = Types.ownerOf(method, type);
+        return Types.hasSourceName(owner) ? owner : method.getDeclaringClass();
+    }
+
     @Override
     public String toString() {
-        return describe(Types.hasSourceName(type) ? type : method.getDeclaringClass(), method);
+        return describe(owner(), method);
     }
 }

@@ -3,7 +3,6 @@ package dev.resilience.internal.methods;
 import dev.resilience.internal.settings.SettingsTree;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -17,7 +16,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
 import org.springframework.aop.support.AopUtils;
-import org.springframework.core.BridgeMethodResolver;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
@@ -44,16 +42,32 @@ public final class GuardedMethods {
     }
 
     /**
-     * The most specific form of a method. For a JDK proxy that is the interface's method, because the proxy's own
+     * The most specific form of a method. For a JDK proxy that is an interface's method, because the proxy's own
      * methods are final and have no annotations.
      */
     static Method specific(Method method, Class<?> type) {
-        return Proxy.isProxyClass(type)
-                ? BridgeMethodResolver.findBridgedMethod(method)
-                : AopUtils.getMostSpecificMethod(method, ClassUtils.getUserClass(type));
+        Class<?> owner = Types.ownerOf(method, type);
+        // AopUtils leaves a method as it is unless the owner inherits it, and a mock or a second interface has its own.
+        Method known = Types.standsForInterfaces(type) ? ClassUtils.getMostSpecificMethod(method, owner) : method;
+        return AopUtils.getMostSpecificMethod(known, owner);
+    }
+
+    /** The guards that a bean of this class or interface would use. Unlike {@link #of}, this has none of them defined. */
+    Stream<SettingsTree.Id> guardsOf(Class<?> type) {
+        return read(type).declared.stream()
+                .flatMap(method -> method.declarations.stream())
+                .map(Declaration::id);
     }
 
     private GuardedClass scan(Class<?> type) {
+        GuardedClass found = read(type);
+        if (!found.equals(GuardedClass.UNGUARDED)) {
+            uncompiled.add(found);
+        }
+        return found;
+    }
+
+    private GuardedClass read(Class<?> type) {
         List<PointcutEntry> matching =
                 pointcuts.stream().filter(pointcut -> pointcut.matches(type)).toList();
         if (matching.isEmpty() && !Declarations.anyIn(type)) {
@@ -84,9 +98,7 @@ public final class GuardedMethods {
             mistakes.addAll(obstacles);
             return !obstacles.isEmpty();
         });
-        GuardedClass scanned = new GuardedClass(declared, found, mistakes);
-        uncompiled.add(scanned);
-        return scanned;
+        return new GuardedClass(declared, found, mistakes);
     }
 
     /** False for a package-private method of a superclass in another package, which no subclass proxy can override. */
@@ -98,7 +110,7 @@ public final class GuardedMethods {
 
     static List<Method> methods(Class<?> type) {
         Set<Class<?>> sources = new LinkedHashSet<>(ClassUtils.getAllInterfacesForClassAsSet(type));
-        if (!Proxy.isProxyClass(type)) {
+        if (!Types.standsForInterfaces(type)) {
             sources.add(type);
         }
         return sources.stream()

@@ -5,17 +5,31 @@ import dev.resilience.core.spi.settings.SettingValue;
 import dev.resilience.core.spi.settings.Values;
 import dev.resilience.internal.settings.SettingsTree;
 import dev.resilience.internal.settings.StarterSettings;
+import dev.resilience.internal.support.TestContexts;
 import java.lang.reflect.Modifier;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
+import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
 
 /** Finds entries that nothing uses. Most often their names are misspelled. */
 final class UnusedEntries {
-    private UnusedEntries() {}
+    private final SettingsTree tree;
+    private final Map<SettingsTree.Id, GuardUsage> usages;
+    private final Map<SettingsTree.Id, SettingsTree.Entry> unused;
+
+    UnusedEntries(SettingsTree tree, Map<SettingsTree.Id, GuardUsage> usages) {
+        this.tree = tree;
+        this.usages = usages;
+        this.unused = new LinkedHashMap<>(tree.entries());
+        unused.entrySet().removeIf(each -> usages.containsKey(each.getKey()) || isStandalone(each.getValue()));
+    }
 
     static boolean isStandalone(SettingsTree.Entry entry) {
         SettingValue standalone = entry.settings().get("standalone");
@@ -23,14 +37,37 @@ final class UnusedEntries {
                 && Values.parse(boolean.class, standalone.text()).equals(true);
     }
 
-    static List<String> in(SettingsTree tree, Map<SettingsTree.Id, GuardUsage> usages) {
-        return tree.entries().entrySet().stream()
-                .filter(each -> !usages.containsKey(each.getKey()) && !isStandalone(each.getValue()))
-                .map(each -> describe(each.getValue(), usages))
+    List<String> descriptions() {
+        return unused.values().stream().map(this::describe).toList();
+    }
+
+    /** Describes those that stop start-up. In a test, that is none whose class the test's profile has left out. */
+    List<String> mistakes(GuardedMethods methods, ConfigurableListableBeanFactory beans) {
+        if (unused.isEmpty() || areTolerated(beans)) {
+            return List.of();
+        }
+        Set<SettingsTree.Id> leftOut = TestContexts.isTest(beans) ? guardsOnClassPath(methods, beans) : Set.of();
+        return unused.entrySet().stream()
+                .filter(each -> !leftOut.contains(each.getKey()))
+                .map(each -> describe(each.getValue()))
                 .toList();
     }
 
-    private static String describe(SettingsTree.Entry entry, Map<SettingsTree.Id, GuardUsage> usages) {
+    private static Set<SettingsTree.Id> guardsOnClassPath(
+            GuardedMethods methods, ConfigurableListableBeanFactory beans) {
+        Set<SettingsTree.Id> ids = new HashSet<>();
+        for (String name : TestContexts.applicationClassNames(beans)) {
+            try {
+                methods.guardsOf(ClassUtils.forName(name, beans.getBeanClassLoader()))
+                        .forEach(ids::add);
+            } catch (ClassNotFoundException | LinkageError | IllegalStateException e) {
+                LogFactory.getLog(UnusedEntries.class).debug("Cannot read the guards of " + name, e);
+            }
+        }
+        return ids;
+    }
+
+    private String describe(SettingsTree.Entry entry) {
         List<String> used = usages.values().stream()
                 .filter(usage -> usage.kind.equals(entry.kind()))
                 .map(usage -> usage.name)
@@ -43,14 +80,10 @@ final class UnusedEntries {
                 + " If only code uses it, add standalone: true. If a profile leaves its bean out, set resilience.unused: warn.";
     }
 
-    /**
-     * Whether unused entries only cause a warning: on request, or because their users may not be visible. That is so in
-     * a test slice, which is recognized by its disabled auto-configuration.
-     */
-    static boolean areTolerated(SettingsTree tree, ConfigurableListableBeanFactory beans) {
+    /** Whether unused entries only cause a warning: on request, or because their users may not be visible. */
+    private boolean areTolerated(ConfigurableListableBeanFactory beans) {
         return tree.starter().unused() == StarterSettings.Unused.WARN
-                || !beans.getBean(Environment.class)
-                        .getProperty("spring.boot.enableautoconfiguration", Boolean.class, true)
+                || TestContexts.isPartOfApplication(beans)
                 || Stream.of(beans.getBeanDefinitionNames()).anyMatch(name -> hidesItsClass(name, beans));
     }
 
@@ -64,7 +97,7 @@ final class UnusedEntries {
         boolean createdLater = (definition.isLazyInit() || !definition.isSingleton()) && !beans.containsSingleton(name);
         // Spring's own types are excluded, because Boot defines such beans itself, such as the builders of HTTP
         // clients.
-        return type.getName().contains("$MockitoMock$")
+        return Types.isMock(type)
                 || (createdLater
                         && Modifier.isAbstract(type.getModifiers())
                         && !type.getName().startsWith("org.springframework."));

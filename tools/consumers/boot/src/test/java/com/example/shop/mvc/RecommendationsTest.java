@@ -23,7 +23,7 @@ import org.springframework.test.annotation.DirtiesContext;
 import org.springframework.test.annotation.DirtiesContext.ClassMode;
 import org.springframework.test.context.bean.override.mockito.MockitoBean;
 
-@SpringBootTest(classes = {Recommendations.class, ManualTime.class}, properties = "resilience.unused=warn")
+@SpringBootTest(classes = {Recommendations.class, ManualTime.class})
 @ImportAutoConfiguration(ResilienceAutoConfiguration.class)
 @DirtiesContext(classMode = ClassMode.AFTER_EACH_TEST_METHOD)
 class RecommendationsTest {
