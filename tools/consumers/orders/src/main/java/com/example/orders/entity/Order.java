@@ -1,0 +1,3 @@
+package com.example.orders.entity;
+
+public record Order(String id, String userId, String sku, int quantity) {}
