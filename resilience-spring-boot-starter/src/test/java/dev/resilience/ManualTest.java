@@ -78,7 +78,7 @@ class ManualTest {
         }
     }
 
-    private static List<String> find(String pattern, Path page) throws IOException {
+    static List<String> find(String pattern, Path page) throws IOException {
         return Pattern.compile(pattern)
                 .matcher(Files.readString(page))
                 .results()
@@ -86,14 +86,15 @@ class ManualTest {
                 .toList();
     }
 
-    /** The snippets of testing.md are whole tests, which the consumer builds run. */
+    /** The consumer builds run the snippets of testing.md, and {@link MigrationTest} has those of migrating.md. */
     @Test
     void everyJavaSnippetCompiles(@TempDir Path folder) throws IOException {
         StringBuilder source = new StringBuilder(PREAMBLE);
         int count = 0;
         for (Path page : pages()) {
-            for (String snippet :
-                    page.endsWith("testing.md") ? List.<String>of() : find("(?s)```java\n(.*?)```", page)) {
+            for (String snippet : page.endsWith("testing.md") || page.endsWith("migrating.md")
+                    ? List.<String>of()
+                    : find("(?s)```java\n(.*?)```", page)) {
                 String code = snippet.replace("{ ... }", "{ throw null; }");
                 source.append("class Snippet%d extends Around {\n%s}\n"
                         .formatted(count++, code.startsWith("@") ? code : "void run() {\n" + code + "}\n"));
