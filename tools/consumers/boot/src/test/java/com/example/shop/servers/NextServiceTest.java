@@ -88,6 +88,24 @@ class NextServiceTest {
     }
 
     @Test
+    void theGatewaysCircuitBreakerFilterWorksWithoutResilience4j() {
+        String gateway = "spring.cloud.gateway.server.webflux.";
+        try (App app = new App(
+                "NettyReactive",
+                gateway + "enabled=true",
+                gateway + "routes[0].id=shop",
+                gateway + "routes[0].uri=" + url,
+                gateway + "routes[0].predicates[0]=Path=/shop/**",
+                gateway + "routes[0].filters[0].name=CircuitBreaker",
+                gateway + "routes[0].filters[0].args.fallbackUri=forward:/open",
+                "resilience.circuit-breakers.shop.window=10")) {
+            assertThat(app.get("/shop/items").statusCode()).isEqualTo(204);
+            app.context.getBean(Resilience.class).change("circuit-breakers.shop.mode", "open");
+            assertThat(app.get("/shop/items").body()).isEqualTo("ok");
+        }
+    }
+
+    @Test
     void noClientTakesTheDeadlineToAHostThatIsNotListed() throws Exception {
         try (App app = new App(
                 "NettyReactive",
