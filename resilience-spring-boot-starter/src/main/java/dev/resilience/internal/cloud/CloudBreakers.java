@@ -29,7 +29,7 @@ import org.springframework.util.function.SingletonSupplier;
 
 /** Maps Spring Cloud's ids to plans: a breaker for each id, with the other guards of its name. Thread-safe. */
 final class CloudBreakers {
-    /** Code can make up ids without end, such as one for each URL. Clients and routes are not counted. */
+    /** Code can make up ids without end, such as one for each URL. Declared ids are not counted. */
     static final int MAX_IDS_FROM_CODE = 1000;
 
     private static final int MAX_NAME_LENGTH = 120;

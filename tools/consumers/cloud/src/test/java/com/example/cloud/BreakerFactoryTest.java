@@ -22,6 +22,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.mockito.Mockito;
+import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
@@ -235,7 +236,8 @@ class BreakerFactoryTest {
         resilience.change("circuit-breakers.route.mode", "open");
         try {
             assertThat(page("/bare").statusCode()).isEqualTo(503);
-            assertThat(page("/do/echo").statusCode()).isEqualTo(503);
+            // The older gateway states 500 itself, whichever library's breaker is open.
+            assertThat(page("/do/echo").statusCode()).isEqualTo(SpringBootVersion.getVersion().startsWith("3") ? 500 : 503);
         } finally {
             resilience.reset("circuit-breakers.bare.mode");
         }

@@ -21,7 +21,7 @@ class LinkageTest {
     private static final Set<Integer> MEMBERS = Set.of(9, 10, 11);
 
     /** Spring 7 alone has HTTP service groups, and a condition keeps their beans away from Spring 6. */
-    private static final String ONLY_ON_BOOT_4 = ".*ClientConfiguration\\$\\w+Groups[ $].*";
+    private static final String ONLY_ON_BOOT_4 = ".*(ClientConfiguration\\$\\w+Groups|ServiceClientConfiguration)[ $].*";
 
     private final Set<String> missing = new TreeSet<>();
 
