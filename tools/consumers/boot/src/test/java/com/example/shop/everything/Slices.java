@@ -27,5 +27,12 @@ abstract class Slices {
             assertThat(notes.countByIdLessThan(1)).isEqualTo(1);
             assertThatThrownBy(() -> notes.countByIdLessThan(1)).isInstanceOf(RateLimitedException.class);
         }
+
+        @Test
+        void repositoriesWithOneBaseHaveTheirOwnGuards(@Autowired Drafts drafts, @Autowired Archive archive) {
+            assertThat(drafts.findAll()).isEmpty();
+            assertThat(archive.findAll()).isEmpty();
+            assertThatThrownBy(drafts::findAll).hasMessageContaining("\"drafts-find-all\"");
+        }
     }
 }

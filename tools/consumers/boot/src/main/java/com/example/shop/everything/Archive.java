@@ -1,0 +1,3 @@
+package com.example.shop.everything;
+
+interface Archive extends BaseRepository<Note> {}
