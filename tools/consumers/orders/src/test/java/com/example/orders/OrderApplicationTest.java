@@ -104,7 +104,7 @@ class OrderApplicationTest {
     /** The stock service would take 30 s, and a request here waits for 15 s. */
     @Test
     void aSlowStockServiceIsToldTheDeadlineAndThenGetsTheFallbackClass() throws Exception {
-        assertThat(get("/products/teapot/delivery-days", "").<Integer>read("data")).isNotNull();
+        assertThat(place(logIn("heidi"), "teapot").code()).as("a first call, which loads the classes").isEqualTo(200);
 
         assertThat(get("/products/slow/stock", "").<Integer>read("data")).isZero();
         assertThat(received("slow")).singleElement().satisfies(request ->
@@ -116,7 +116,7 @@ class OrderApplicationTest {
         for (int call = 0; call < 10; call++) {
             assertThat(get("/products/broken/delivery-days", "").<Integer>read("data")).isEqualTo(7);
         }
-        assertThat(received("broken")).hasSizeBetween(2, 4);
+        assertThat(received("broken")).hasSize(4);
     }
 
     @Test
