@@ -100,8 +100,7 @@ public final class EngineConfiguration {
             TaskExecutors executors,
             EventLog log) {
         // A test of a part of the application may have left the resolver out.
-        boolean hasResolver = HttpProperties.hasResolver(beans)
-                || (TestContexts.isTest(beans) && TestContexts.isPartOfApplication(beans));
+        boolean hasResolver = HttpProperties.hasResolver(beans) || TestContexts.isPartialTest(beans);
         Engine engine = Engine.create(
                 time,
                 new SpringHost(

@@ -2,6 +2,7 @@ package dev.resilience.internal.http;
 
 import dev.resilience.core.spi.settings.Names;
 import dev.resilience.internal.settings.SettingsTree;
+import dev.resilience.internal.support.TestContexts;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -9,6 +10,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.ApplicationArguments;
 import org.springframework.boot.actuate.autoconfigure.web.server.ManagementPortType;
 import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
@@ -173,7 +175,9 @@ public final class WebEnvironment {
         if (!web) {
             return;
         }
-        if (!HttpProperties.hasResolver(context)) {
+        if (!HttpProperties.hasResolver(context)
+                && !(context.getAutowireCapableBeanFactory() instanceof ConfigurableListableBeanFactory beans
+                        && TestContexts.isPartialTest(beans))) {
             tree.report(logins.mistakesWithoutResolver(context.getClassLoader()));
         }
         logins.watchRefusals();

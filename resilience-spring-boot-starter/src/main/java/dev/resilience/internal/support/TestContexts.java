@@ -37,6 +37,11 @@ public final class TestContexts {
                                 .noneMatch(TestContexts::isMainClass));
     }
 
+    /** Whether a test has left out beans, so that the lack of one says nothing about the application. */
+    public static boolean isPartialTest(ConfigurableListableBeanFactory beans) {
+        return isTest(beans) && isPartOfApplication(beans);
+    }
+
     /** Kotlin puts a file's {@code main} function in a class of its own. */
     private static boolean isMainClass(Class<?> type) {
         return AnnotatedElementUtils.hasAnnotation(type, SpringBootConfiguration.class)
