@@ -61,6 +61,16 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>org.jetbrains.kotlin</groupId>
+      <artifactId>kotlin-reflect</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.jetbrains.kotlinx</groupId>
+      <artifactId>kotlinx-coroutines-reactor</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>io.projectreactor.netty</groupId>
       <artifactId>reactor-netty-http</artifactId>
       <optional>true</optional>
@@ -509,6 +519,9 @@
             <!-- These would add their beans to every test application. tools/consumers/cloud covers them. -->
             <exclude>org.springframework.cloud:spring-cloud-commons</exclude>
             <exclude>org.springframework.cloud:spring-cloud-openfeign-core</exclude>
+            <!-- The Kotlin consumer covers these. Most applications do not have them. -->
+            <exclude>org.jetbrains.kotlin:*</exclude>
+            <exclude>org.jetbrains.kotlinx:*</exclude>
           </classpathDependencyExcludes>
         </configuration>
       </plugin>

@@ -357,6 +357,14 @@
           <artifactId>httpclient5</artifactId>
         </dependency>
         <dependency>
+          <groupId>org.jetbrains.kotlin</groupId>
+          <artifactId>kotlin-reflect</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.jetbrains.kotlinx</groupId>
+          <artifactId>kotlinx-coroutines-reactor</artifactId>
+        </dependency>
+        <dependency>
           <groupId>javax.cache</groupId>
           <artifactId>cache-api</artifactId>
         </dependency>

@@ -118,8 +118,10 @@ class ArchitectureTest {
             org.springframework.web.server.. | http.gateway http.webflux security actuator console
             org.springframework.web.. | http.. httpclient failures security actuator console feign cloud
             org.springframework.cloud.. | http.gateway cloud
-            reactor.. | http.gateway http.server http.webflux httpclient context security overload r2dbc cache actuator console cloud
+            reactor.. | http.gateway http.server http.webflux httpclient context security overload r2dbc cache actuator console cloud kotlin
             feign.. | feign cloud
+            kotlin.. | kotlin
+            kotlinx.. | kotlin
             io.r2dbc.. | r2dbc failures
             com.baomidou.. | jdbc
             com.zaxxer.. | jdbc

@@ -3,6 +3,7 @@ package dev.resilience.core.spi;
 import java.util.function.Supplier;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
 
 /**
  * Runs a plan for each subscription to a {@code Mono} or {@code Flux}. It needs Reactor, which nothing else here does.
@@ -21,4 +22,12 @@ public interface ReactiveDriver {
 
     /** As {@link #mono}, for a {@code Flux}. Timeouts, retries and fallbacks apply only until the first element. */
     Flux<Object> flux(Supplier<Call> calls, Work work, Mono<String> user);
+
+    /**
+     * Reports work that a cancel does not end at once, and that runs outside Reactor's schedulers. A permit that counts
+     * running work is held until the returned task has run.
+     *
+     * @param context that of the subscriber to the guarded work
+     */
+    Runnable beginWork(ContextView context);
 }

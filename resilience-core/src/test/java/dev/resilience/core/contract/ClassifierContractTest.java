@@ -35,7 +35,7 @@ class ClassifierContractTest extends Contract {
 
     /** A stream has no one result, so it shows in each scenario what happens with no verdict. */
     private <T> T judged(T forOneResult, T forAStream) {
-        return shape == Shape.FLUX ? forAStream : forOneResult;
+        return shape.isStream() ? forAStream : forOneResult;
     }
 
     @Test

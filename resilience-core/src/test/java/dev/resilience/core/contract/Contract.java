@@ -10,8 +10,11 @@ import dev.resilience.core.spi.Request;
 import dev.resilience.core.spi.settings.Durations;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.ServiceLoader;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
@@ -24,7 +27,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import reactor.core.publisher.Mono;
 
 /**
@@ -33,14 +36,27 @@ import reactor.core.publisher.Mono;
  * every shape is deterministic, and a call that is not done is really waiting.
  */
 @ParameterizedClass
-@EnumSource(Contract.Shape.class)
+@MethodSource("shapes")
 @Timeout(60)
 abstract class Contract extends Fixture {
     enum Shape {
         BLOCKING,
         STAGE,
         MONO,
-        FLUX
+        FLUX,
+        SUSPEND,
+        FLOW;
+
+        boolean isStream() {
+            return this == FLUX || this == FLOW;
+        }
+    }
+
+    private static final KotlinShapes KOTLIN =
+            ServiceLoader.load(KotlinShapes.class).findFirst().orElse(null);
+
+    static Set<Shape> shapes() {
+        return KOTLIN == null ? EnumSet.range(Shape.BLOCKING, Shape.FLUX) : EnumSet.of(Shape.SUSPEND, Shape.FLOW);
     }
 
     /** One call, as its caller sees it. */
@@ -106,6 +122,8 @@ abstract class Contract extends Fixture {
             case STAGE -> of(guard.callAsync(noted, other == null ? null : other.andThen(Mono::toFuture)));
             case MONO -> of(ReactorGuard.mono(guard, mono, other).toFuture());
             case FLUX -> of(ReactorGuard.flux(guard, mono, other).single().toFuture());
+            case SUSPEND -> of(KOTLIN.suspending(guard, noted, fallback));
+            case FLOW -> of(KOTLIN.flow(guard, noted, fallback));
         };
         settle();
         return pending;

@@ -21,7 +21,7 @@ class DegradationContractTest extends Contract {
 
     /** A stream keeps no stale value, and goes straight to its fallback. */
     private String stale() {
-        return shape == Shape.FLUX ? "fallback" : "ok";
+        return shape.isStream() ? "fallback" : "ok";
     }
 
     /** The priorities whose features still run. */

@@ -23,7 +23,7 @@ class StaleContractTest extends Contract {
 
     private void assertOutageGives(String value) {
         // A stream keeps no stale value.
-        assertThat(call(guard, failing, fallback).value()).isEqualTo(shape == Shape.FLUX ? "fallback" : value);
+        assertThat(call(guard, failing, fallback).value()).isEqualTo(shape.isStream() ? "fallback" : value);
     }
 
     private static Supplier<CompletableFuture<String>> giving(String value) {
@@ -125,6 +125,6 @@ class StaleContractTest extends Contract {
         call(guard, ok);
         Pending late = call(guard, hanging, fallback);
         advance("1s");
-        assertThat(late.value()).isEqualTo(shape == Shape.FLUX ? "fallback" : "ok");
+        assertThat(late.value()).isEqualTo(shape.isStream() ? "fallback" : "ok");
     }
 }

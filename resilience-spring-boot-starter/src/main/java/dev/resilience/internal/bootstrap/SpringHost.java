@@ -11,6 +11,7 @@ import dev.resilience.internal.failures.DataErrors;
 import dev.resilience.internal.failures.ExceptionClassifier;
 import dev.resilience.internal.failures.HttpErrors;
 import dev.resilience.internal.failures.Withdrawals;
+import dev.resilience.internal.kotlin.KotlinResults;
 import dev.resilience.internal.methods.ResultExpression;
 import dev.resilience.internal.overload.EventLoops;
 import dev.resilience.internal.redis.RedisSupport;
@@ -82,6 +83,11 @@ final class SpringHost implements Host {
     @Override
     public boolean isFailedResult(Object result) {
         return Libraries.HAS_WEB && HttpErrors.isFailedResult(result);
+    }
+
+    @Override
+    public @Nullable Throwable exceptionIn(Object result) {
+        return Libraries.HAS_KOTLIN ? KotlinResults.exceptionIn(result) : null;
     }
 
     @Override

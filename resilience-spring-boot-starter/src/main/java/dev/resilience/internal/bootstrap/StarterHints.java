@@ -40,7 +40,7 @@ final class StarterHints implements RuntimeHintsRegistrar {
             ~web.client.RestTemplate ~web.client.RestClient$Builder ~web.client.RestClientResponseException
             ~web.reactive.function.client.WebClientResponseException feign.FeignException
             dev.resilience.internal.feign.FeignCapability
-            io.grpc.StatusRuntimeException io.grpc.StatusException io.grpc.Status
+            io.grpc.StatusRuntimeException io.grpc.StatusException io.grpc.Status kotlin.Result
             ~security.oauth2.jwt.Jwt ~security.oauth2.core.OAuth2AuthenticatedPrincipal
             ~security.oauth2.core.ClaimAccessor ~security.web.csrf.CsrfToken ~security.web.server.csrf.CsrfToken
             """;

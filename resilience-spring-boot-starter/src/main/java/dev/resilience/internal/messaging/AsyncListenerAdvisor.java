@@ -5,6 +5,9 @@ import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.Work;
 import dev.resilience.internal.context.Publishers;
+import dev.resilience.internal.kotlin.Coroutines;
+import dev.resilience.internal.kotlin.SuspendFunction;
+import dev.resilience.internal.support.Libraries;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Set;
@@ -17,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
+import org.springframework.core.KotlinDetector;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
@@ -43,10 +47,17 @@ final class AsyncListenerAdvisor extends StaticMethodMatcherPointcutAdvisor {
 
     @Override
     public boolean matches(Method method, Class<?> type) {
-        Class<?> returned = method.getReturnType();
-        return (returned == CompletableFuture.class || returned.getName().equals(MONO) || isAsyncVoid(method, type))
+        return (method.getReturnType() == CompletableFuture.class || givesMono(method) || isAsyncVoid(method, type))
                 && isListener(method)
                 && canProxy(ClassUtils.getUserClass(type));
+    }
+
+    /** Spring passes the result of a suspending function to advice as a {@code Mono}. */
+    private static boolean givesMono(Method method) {
+        return method.getReturnType().getName().equals(MONO)
+                || (Libraries.HAS_COROUTINES
+                        && KotlinDetector.isSuspendingFunction(method)
+                        && !SuspendFunction.of(method).returnsFlow());
     }
 
     private static boolean isAsyncVoid(Method method, Class<?> type) {
@@ -83,9 +94,10 @@ final class AsyncListenerAdvisor extends StaticMethodMatcherPointcutAdvisor {
         }
         Work listener = call ->
                 ExposeInvocationInterceptor.INSTANCE.invoke(((ProxyMethodInvocation) invocation).invocableClone());
-        return invocation.getMethod().getReturnType() == CompletableFuture.class
+        Object result = invocation.getMethod().getReturnType() == CompletableFuture.class
                 ? deliveries.get().listenerCall().runAsync(listener)
                 : Publishers.mono(deliveries.get()::listenerCall, listener);
+        return KotlinDetector.isSuspendingFunction(invocation.getMethod()) ? Coroutines.inThisCall(result) : result;
     }
 
     private static boolean isOnConsumerThread(Call call) {

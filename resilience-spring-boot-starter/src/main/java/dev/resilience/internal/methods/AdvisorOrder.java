@@ -81,6 +81,12 @@ final class AdvisorOrder implements SmartInstantiationAwareBeanPostProcessor {
                 && positions(proxy, AsyncCallers.class::isInstance).findAny().isEmpty()) {
             proxy.addAdvisor(async, new AsyncCallers((AsyncAnnotationAdvisor) proxy.getAdvisors()[async], guards));
         }
+        if (SuspendedCallers.areNeededBy(proxy)
+                && positions(proxy, SuspendedCallers.class::isInstance)
+                        .findAny()
+                        .isEmpty()) {
+            proxy.addAdvisor(0, new SuspendedCallers(proxy, guards));
+        }
     }
 
     private static IntStream positions(Advised proxy, Predicate<Advisor> test) {

@@ -11,6 +11,7 @@ import dev.resilience.core.spi.GuardKind;
 import dev.resilience.core.spi.settings.Names;
 import dev.resilience.core.spi.settings.Schema;
 import dev.resilience.core.spi.settings.SettingValue;
+import dev.resilience.internal.kotlin.Signatures;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -179,7 +180,7 @@ final class Declarations {
 
     private boolean isFallback(Method method) {
         return onType.stream()
-                .anyMatch(annotation -> annotation.getString("fallback").equals(method.getName()));
+                .anyMatch(annotation -> annotation.getString("fallback").equals(Signatures.name(method)));
     }
 
     /**
@@ -217,8 +218,8 @@ final class Declarations {
             }
         });
         SettingValue name = attributes.remove("name");
-        String defaultName = Names.kebab(displayClass(annotation, method).getSimpleName() + "-" + method.getName()
-                        + overloadSuffix(annotation, method))
+        String defaultName = Names.kebab(displayClass(annotation, method).getSimpleName() + "-"
+                        + Signatures.name(method) + overloadSuffix(annotation, method))
                 .replaceAll("[^a-z0-9]+", "-")
                 .replaceAll("^-|-$", "");
         return new Declaration(
@@ -233,12 +234,12 @@ final class Declarations {
     private String overloadSuffix(MergedAnnotation<Annotation> annotation, Method method) {
         boolean overloaded = annotation.getSource() instanceof Class<?>
                 && GuardedMethods.methods(type).stream()
-                        .anyMatch(other -> other.getName().equals(method.getName())
+                        .anyMatch(other -> Signatures.name(other).equals(Signatures.name(method))
                                 && !other.equals(method)
                                 && isCovered(other)
                                 && reaches(annotation, other));
         return overloaded
-                ? Stream.of(method.getParameterTypes())
+                ? Signatures.parameterTypes(method)
                         .map(each -> "-" + each.getSimpleName().replace("[]", "Array"))
                         .collect(Collectors.joining())
                 : "";

@@ -2,6 +2,8 @@ package dev.resilience.internal.methods;
 
 import dev.resilience.annotation.Degradable;
 import dev.resilience.core.spi.Work;
+import dev.resilience.internal.kotlin.KotlinResults;
+import dev.resilience.internal.kotlin.Signatures;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -34,13 +36,16 @@ final class EmptyValues {
 
     /** The asynchronous drivers treat a plain value as a completed result, and null as an empty publisher. */
     static Work of(GuardedMethod method) {
-        if (method.shape.isPublisher()) {
+        if (method.shape.isPublisher() && method.shape != ReturnShape.SUSPEND) {
             return call -> null;
         }
         Class<?> type = method.resultType().toClass();
         Work simple = SIMPLE.get(type);
         if (simple != null) {
             return simple;
+        }
+        if (Signatures.isVoid(type)) {
+            return call -> KotlinResults.unit();
         }
         if (type.isArray()) {
             return call -> Array.newInstance(type.getComponentType(), 0);
@@ -51,6 +56,9 @@ final class EmptyValues {
         try {
             var unused = create.get();
         } catch (IllegalArgumentException e) {
+            if (Signatures.mayReturnNull(method.method)) {
+                return call -> null;
+            }
             throw new IllegalArgumentException(
                     "there is no empty " + type.getSimpleName()
                             + ". EMPTY supports collections, arrays, Optional, publishers and void. Name a fallback method instead.",

@@ -8,7 +8,6 @@ import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.framework.DefaultAdvisorChainFactory;
 import org.springframework.aop.framework.ReflectiveMethodInvocation;
-import org.springframework.aop.support.AopUtils;
 
 /**
  * A call to a fallback through all the advice of its bean's proxy. It tells our own advice which method failed. A
@@ -33,7 +32,7 @@ final class FallbackInvocation extends ReflectiveMethodInvocation {
     static @Nullable Object invoke(
             GuardedMethod failed, @Nullable Object bean, Method method, @Nullable Object[] arguments) throws Throwable {
         if (!(bean instanceof Advised proxy) || !mayReachGuards(proxy)) {
-            return AopUtils.invokeJoinpointUsingReflection(bean, method, arguments);
+            return CoroutineInvocation.invokeTarget(bean, method, arguments);
         }
         TargetSource source = proxy.getTargetSource();
         Object target = Objects.requireNonNull(source.getTarget());

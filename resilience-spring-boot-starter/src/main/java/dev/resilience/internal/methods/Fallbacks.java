@@ -4,11 +4,16 @@ import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.Causes;
 import dev.resilience.core.spi.Work;
 import dev.resilience.core.spi.settings.Names;
+import dev.resilience.internal.kotlin.Coroutines;
+import dev.resilience.internal.kotlin.Signatures;
+import dev.resilience.internal.kotlin.ValueClass;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -27,9 +32,12 @@ import org.springframework.util.ReflectionUtils;
  * The methods that a {@code fallback} names, most specific first. For a failed call it returns the first that matches.
  */
 final class Fallbacks implements Function<Call, @Nullable Work> {
-    /** {@code handles} is null for a method that takes no exception. */
+    /**
+     * @param handles is null for a method that takes no exception
+     * @param boxes the value classes that it takes boxed, though the guarded method does not, by position
+     */
     private record Candidate(
-            Method method, boolean takesArguments, @Nullable Class<?> handles) {
+            Method method, boolean takesArguments, @Nullable Class<?> handles, Map<Integer, ValueClass> boxes) {
         boolean isCatchAll() {
             return handles == null || Causes.isCatchAll(handles);
         }
@@ -59,8 +67,10 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
         List<Method> all = GuardedMethods.methods(beanClass).stream()
                 .filter(method -> !method.equals(guarded.method) || beanName != null)
                 .toList();
-        List<Method> named =
-                all.stream().filter(method -> method.getName().equals(name)).toList();
+        List<Method> named = all.stream()
+                .filter(method ->
+                        method.getName().equals(name) || Signatures.name(method).equals(name))
+                .toList();
         candidates = named.stream()
                 .flatMap(this::asCandidate)
                 .sorted(Comparator.comparingInt(Candidate::specificity).reversed())
@@ -72,15 +82,19 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
                                     + Names.suggest(
                                             name,
                                             all.stream()
-                                                    .map(Method::getName)
+                                                    .map(Signatures::name)
                                                     .distinct()
                                                     .toList())
                             : "does not fit: there is only "
                                     + named.stream().map(this::signature).collect(Collectors.joining(" and ")) + ".")
-                    + " It must return " + withoutPackages(guarded.returnType()) + " and take "
+                    + " It must return " + withoutPackages(Signatures.describeReturnType(guarded.method, guarded.type))
+                    + " and take "
                     + parameters(guarded.method)
-                    + (guarded.method.getParameterCount() == 0 ? "" : " or ()")
-                    + ", optionally followed by an exception.");
+                    + (guarded.parameterCount == 0 ? "" : " or ()")
+                    + ", optionally followed by an exception."
+                    + (!guarded.shape.isCoroutine() && named.stream().anyMatch(Signatures::isSuspending)
+                            ? " Only a suspend function or a Flow can have a suspend fallback."
+                            : ""));
         }
         candidates.forEach(candidate -> checkThrows(candidate.method));
     }
@@ -96,24 +110,66 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
     }
 
     private Stream<Candidate> asCandidate(Method method) {
-        int count = method.getParameterCount();
+        int count = Signatures.parameterCount(method);
         Class<?> last = count == 0 ? Object.class : method.getParameterTypes()[count - 1];
-        if (!accepts(guarded.returnType(), ResolvableType.forMethodReturnType(method, beanClass))) {
+        if (!givesTheResult(method)) {
             return Stream.empty();
         }
         if (count == 0 || takesArguments(method, count)) {
-            return Stream.of(new Candidate(method, count > 0, null));
+            return Stream.of(new Candidate(method, count > 0, null, boxes(method, count)));
         }
         return Throwable.class.isAssignableFrom(last) && (count == 1 || takesArguments(method, count - 1))
-                ? Stream.of(new Candidate(method, count > 1, last))
+                ? Stream.of(new Candidate(method, count > 1, last, boxes(method, count - 1)))
                 : Stream.empty();
     }
 
+    private boolean givesTheResult(Method method) {
+        ResolvableType wanted = Signatures.unboxedReturnType(guarded.method, guarded.type);
+        ResolvableType given = Signatures.unboxedReturnType(method, beanClass);
+        if (!agreesOnValueClass(method, Signatures.RESULT)) {
+            return false;
+        }
+        if (!guarded.shape.isCoroutine()) {
+            return !Signatures.isSuspending(method) && accepts(wanted, given);
+        }
+        // Kotlin writes the same type with wildcards for a suspending function, and without for a plain one.
+        if (guarded.shape.isStream()) {
+            return wanted.toClass().isAssignableFrom(given.toClass())
+                    && ClassUtils.isAssignable(
+                            wanted.getGeneric(0).toClass(),
+                            given.as(wanted.toClass()).getGeneric(0).toClass());
+        }
+        return accepts(wanted, given) || (Signatures.isVoid(wanted.toClass()) && Signatures.isVoid(given.toClass()));
+    }
+
+    /** Two value classes can look the same to the JVM. */
+    private boolean agreesOnValueClass(Method method, int index) {
+        ValueClass own = Signatures.valueClass(method, index);
+        ValueClass wanted = Signatures.valueClass(guarded.method, index);
+        return own == null || (wanted != null && own.type() == wanted.type());
+    }
+
     private boolean takesArguments(Method method, int count) {
-        return count == guarded.method.getParameterCount()
+        return count == guarded.parameterCount
                 && IntStream.range(0, count)
-                        .allMatch(i -> accepts(
-                                ResolvableType.forMethodParameter(method, i, beanClass), guarded.parameterType(i)));
+                        .allMatch(i -> agreesOnValueClass(method, i)
+                                && (boxes(method, count).containsKey(i)
+                                        || accepts(
+                                                ResolvableType.forMethodParameter(method, i, beanClass),
+                                                guarded.parameterType(i))));
+    }
+
+    private Map<Integer, ValueClass> boxes(Method method, int count) {
+        Map<Integer, ValueClass> boxes = new HashMap<>();
+        for (int i = 0; i < count; i++) {
+            ValueClass given = Signatures.unboxedValueClass(guarded.method, i);
+            if (given != null
+                    && Signatures.unboxedValueClass(method, i) == null
+                    && method.getParameterTypes()[i].isAssignableFrom(given.type())) {
+                boxes.put(i, given);
+            }
+        }
+        return boxes;
     }
 
     private static boolean accepts(ResolvableType wanted, ResolvableType given) {
@@ -188,9 +244,26 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
 
     private @Nullable Object invoke(Candidate candidate, Call call, Throwable error) throws Throwable {
         @Nullable Object[] arguments = Arrays.copyOf(call.arguments(), candidate.method.getParameterCount());
+        candidate.boxes.forEach((index, valueClass) -> arguments[index] = valueClass.box(arguments[index]));
+        int count = Signatures.parameterCount(candidate.method);
         if (candidate.handles != null) {
-            arguments[arguments.length - 1] = error;
+            arguments[count - 1] = error;
         }
+        if (count < arguments.length) {
+            return Coroutines.suspendingFallback(
+                    continuation -> {
+                        arguments[count] = continuation;
+                        return invokeOnBean(candidate, call, arguments);
+                    },
+                    guarded.shape.isStream());
+        }
+        return guarded.shape == ReturnShape.SUSPEND
+                ? Coroutines.plainFallback(failed -> invokeOnBean(candidate, failed, arguments), call)
+                : invokeOnBean(candidate, call, arguments);
+    }
+
+    private @Nullable Object invokeOnBean(Candidate candidate, Call call, @Nullable Object[] arguments)
+            throws Throwable {
         Object bean = beanName == null ? call.target() : beans.getBean(beanName);
         Method method = candidate.method;
         if (beanName == null && bean != null && DefaultMethods.isOwnedByInterface(bean, method)) {
@@ -211,13 +284,18 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
     }
 
     private String signature(Method method) {
-        return withoutPackages(ResolvableType.forMethodReturnType(method, beanClass)) + " " + method.getName()
+        return (Signatures.isSuspending(method) ? "suspend " : "")
+                + withoutPackages(Signatures.describeReturnType(method, beanClass)) + " " + Signatures.name(method)
                 + parameters(method);
     }
 
     private static String parameters(Method method) {
-        return Stream.of(method.getGenericParameterTypes())
-                .map(type -> withoutPackages(type.getTypeName()))
+        return IntStream.range(0, Signatures.parameterCount(method))
+                .mapToObj(i -> {
+                    ValueClass declared = Signatures.valueClass(method, i);
+                    return withoutPackages(
+                            (declared == null ? method.getGenericParameterTypes()[i] : declared.type()).getTypeName());
+                })
                 .collect(Collectors.joining(", ", "(", ")"));
     }
 

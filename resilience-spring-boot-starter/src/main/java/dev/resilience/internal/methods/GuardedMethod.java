@@ -8,10 +8,14 @@ import dev.resilience.core.spi.Policy;
 import dev.resilience.core.spi.Work;
 import dev.resilience.internal.context.HandlerRefusal;
 import dev.resilience.internal.context.Publishers;
+import dev.resilience.internal.kotlin.Flows;
+import dev.resilience.internal.kotlin.Signatures;
+import dev.resilience.internal.kotlin.SuspendFunction;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -24,6 +28,7 @@ import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.framework.Advised;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.MergedAnnotations;
@@ -38,6 +43,10 @@ final class GuardedMethod {
     final Class<?> type;
     final Method method;
     final ReturnShape shape;
+
+    /** The continuation of a suspending function does not count. */
+    final int parameterCount;
+
     final List<Declaration> declarations;
     private final boolean runsOnce;
     private volatile @Nullable Compiled compiled;
@@ -66,6 +75,7 @@ final class GuardedMethod {
         this.type = type;
         this.method = method;
         this.declarations = declarations;
+        this.parameterCount = Signatures.parameterCount(method);
         this.shape = ReturnShape.of(method, returnType().toClass());
         this.runsOnce = (shape == ReturnShape.BLOCKING || shape == ReturnShape.OPAQUE)
                 && declarations.stream()
@@ -73,14 +83,14 @@ final class GuardedMethod {
     }
 
     ResolvableType returnType() {
-        return ResolvableType.forMethodReturnType(method, type);
+        return Signatures.returnType(method, type);
     }
 
-    /** The type of the value that the method gives, now or through its future or {@code Mono}. */
+    /** The type of the value that the method gives, now or later. That of a value class is the type inside it. */
     ResolvableType resultType() {
         return shape == ReturnShape.FUTURE || shape == ReturnShape.MONO
                 ? returnType().getGeneric(0)
-                : returnType();
+                : Signatures.unboxedReturnType(method, type);
     }
 
     ResolvableType parameterType(int index) {
@@ -91,7 +101,12 @@ final class GuardedMethod {
     List<String> obstacles(boolean subclassProxies) {
         List<String> obstacles = new ArrayList<>();
         int forbidden = method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL);
-        if (forbidden != 0) {
+        if (forbidden == Modifier.FINAL && Signatures.isKotlin(method)) {
+            obstacles.add(
+                    "a final function cannot be guarded, because calls to it do not pass through the bean's proxy."
+                            + " Kotlin makes classes and functions final by default. Apply the kotlin-spring compiler plugin and"
+                            + " annotate the class with @Component, or mark the class and its functions open.");
+        } else if (forbidden != 0) {
             obstacles.add(
                     "a " + Modifier.toString(forbidden)
                             + " method cannot be guarded, because calls to it do not pass through"
@@ -115,9 +130,9 @@ final class GuardedMethod {
                 && declarations.stream()
                         .anyMatch(each ->
                                 !each.kind().is(Kind.RATE_LIMIT) && !each.kind().is(Kind.FEATURE))) {
-            obstacles.add(ReturnShape.OPAQUE_ADVICE);
+            obstacles.add(ReturnShape.adviceOn(method));
         } else if (declarations.stream().anyMatch(each -> each.kind().is(Kind.BULKHEAD))) {
-            ReturnShape.deferredWorkIn(returnType())
+            ReturnShape.deferredWorkIn(shape == ReturnShape.SUSPEND ? parameterType(parameterCount) : returnType())
                     .ifPresent(inner -> obstacles.add("the " + inner.getSimpleName() + " in its result does its work"
                             + " after the bulkhead's permit is released. Put @Bulkhead on a method of another bean"
                             + " that does that work, or that returns its Flux, Mono or CompletableFuture directly."));
@@ -162,7 +177,9 @@ final class GuardedMethod {
                 ? attempts
                 : each -> runsOnce && Thread.currentThread().equals(caller)
                         ? invocation.proceed()
-                        : proceedOnCopy(invocation);
+                        : shape.isCoroutine() && ((ProxyMethodInvocation) invocation).getProxy() instanceof Advised
+                                ? CoroutineInvocation.proceedAfterGuards(invocation)
+                                : proceedOnCopy(invocation);
         return switch (shape) {
             case BLOCKING, OPAQUE -> {
                 Call call = call(plan, invocation);
@@ -180,11 +197,17 @@ final class GuardedMethod {
             }
             case MONO -> Publishers.mono(() -> call(plan, invocation), work);
             case FLUX -> Publishers.flux(() -> call(plan, invocation), work);
+            case FLOW -> Flows.guard(() -> call(plan, invocation), work);
+            case SUSPEND, SUSPEND_FLOW ->
+                SuspendFunction.of(method)
+                        .guard(() -> call(plan, invocation), work, invocation.getArguments()[parameterCount]);
         };
     }
 
-    private static Call call(Plan plan, MethodInvocation invocation) {
-        return plan.newCall(invocation.getThis(), invocation.getArguments());
+    private Call call(Plan plan, MethodInvocation invocation) {
+        @Nullable Object[] all = invocation.getArguments();
+        return plan.newCall(
+                invocation.getThis(), all.length == parameterCount ? all : Arrays.copyOf(all, parameterCount));
     }
 
     /**
@@ -196,9 +219,10 @@ final class GuardedMethod {
     }
 
     static String describe(Class<?> displayClass, Method method) {
-        return Stream.of(method.getParameterTypes())
+        return Signatures.parameterTypes(method)
                 .map(Class::getSimpleName)
-                .collect(Collectors.joining(", ", displayClass.getSimpleName() + "." + method.getName() + "(", ")"));
+                .collect(Collectors.joining(
+                        ", ", displayClass.getSimpleName() + "." + Signatures.name(method) + "(", ")"));
     }
 
     /** The class or interface that messages name. */

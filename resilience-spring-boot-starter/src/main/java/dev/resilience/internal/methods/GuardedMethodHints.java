@@ -2,6 +2,7 @@ package dev.resilience.internal.methods;
 
 import dev.resilience.core.spi.settings.SettingValue;
 import dev.resilience.core.spi.settings.Values;
+import dev.resilience.internal.kotlin.Signatures;
 import dev.resilience.internal.settings.SettingsTree;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -44,6 +45,10 @@ final class GuardedMethodHints implements BeanFactoryInitializationAotProcessor 
                 .flatMap(type -> type.declared.stream())
                 .toList()) {
             registerMethods(guarded.type, hints);
+            for (int i = Signatures.RESULT; i < guarded.parameterCount; i++) {
+                Stream.ofNullable(Signatures.valueClass(guarded.method, i))
+                        .forEach(valueClass -> registerMethods(valueClass.type(), hints));
+            }
             for (Declaration declaration : guarded.declarations) {
                 registerSettings(guarded, declaration.attributes(), beans, hints);
                 registerSettings(guarded, tree.defaults(declaration.kind()), beans, hints);
@@ -69,7 +74,7 @@ final class GuardedMethodHints implements BeanFactoryInitializationAotProcessor 
         texts(settings, "per", "cost", "stale-key")
                 .filter(text -> text.contains("#"))
                 .forEach(expression -> {
-                    for (int i = 0; i < guarded.method.getParameterCount(); i++) {
+                    for (int i = 0; i < guarded.parameterCount; i++) {
                         registerReachable(guarded.parameterType(i), wordsOf(expression), new HashSet<>(), hints);
                     }
                 });
@@ -108,7 +113,7 @@ final class GuardedMethodHints implements BeanFactoryInitializationAotProcessor 
         registerReachable(from.getComponentType(), words, seen, hints);
         Stream.of(from.getGenerics()).forEach(element -> registerReachable(element, words, seen, hints));
         for (Method method : type.getMethods()) {
-            String name = method.getName().toLowerCase(Locale.ROOT);
+            String name = Signatures.name(method).toLowerCase(Locale.ROOT);
             if (words.contains(name) || words.contains(name.replaceFirst("^(get|is)", ""))) {
                 registerReachable(ResolvableType.forMethodReturnType(method, type), words, seen, hints);
             }

@@ -1,5 +1,6 @@
 package dev.resilience.internal.methods;
 
+import dev.resilience.internal.kotlin.Signatures;
 import dev.resilience.internal.settings.SettingsTree;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -86,7 +87,7 @@ public final class GuardedMethods {
                     .filter(matched ->
                             declarations.stream().noneMatch(each -> each.id().equals(matched.id())))
                     .forEachOrdered(declarations::add);
-            if (!declarations.isEmpty()) {
+            if (!declarations.isEmpty() && !Signatures.isGeneratedOverload(method)) {
                 found.put(method, new GuardedMethod(type, method, List.copyOf(declarations)));
             }
         }

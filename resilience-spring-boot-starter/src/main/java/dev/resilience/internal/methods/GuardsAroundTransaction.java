@@ -6,6 +6,8 @@ import dev.resilience.core.RefusedException;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.GuardKind;
 import dev.resilience.core.spi.Work;
+import dev.resilience.internal.kotlin.Coroutines;
+import dev.resilience.internal.kotlin.Flows;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,7 +24,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.DefaultAdvisorChainFactory;
-import org.springframework.aop.framework.ReflectiveMethodInvocation;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.core.ReactiveAdapter;
 import org.springframework.core.ReactiveAdapterRegistry;
@@ -125,13 +126,7 @@ final class GuardsAroundTransaction implements MethodInterceptor {
             List<Object> advice = new ArrayList<>(chain.advice);
             advice.set(chain.guardsAt, inPlaceOfGuards);
             return ExposeInvocationInterceptor.INSTANCE.invoke(
-                    new ReflectiveMethodInvocation(
-                            invocation.getProxy(),
-                            invocation.getThis(),
-                            invocation.getMethod(),
-                            invocation.getArguments().clone(),
-                            guarded.type,
-                            advice) {});
+                    new CoroutineInvocation(invocation, guarded.type, advice));
         }
 
         /**
@@ -141,6 +136,11 @@ final class GuardsAroundTransaction implements MethodInterceptor {
         private @Nullable Object asReturned(@Nullable Object value) {
             if (guarded.shape == ReturnShape.FUTURE) {
                 return value instanceof CompletionStage<?> ? value : CompletableFuture.completedFuture(value);
+            }
+            if (guarded.shape.isCoroutine()) {
+                return guarded.shape == ReturnShape.FLOW
+                        ? Flows.asReturned(value)
+                        : Coroutines.asReturned(value, guarded.shape.isStream());
             }
             Class<?> declared = guarded.returnType().toClass();
             if (!guarded.shape.isPublisher() || declared.isInstance(value)) {

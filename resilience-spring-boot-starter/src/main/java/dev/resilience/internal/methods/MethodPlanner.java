@@ -3,6 +3,7 @@ package dev.resilience.internal.methods;
 import dev.resilience.core.Kind;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.NamedGuard;
+import dev.resilience.core.spi.settings.Durations;
 import dev.resilience.core.spi.settings.SettingValue;
 import dev.resilience.core.spi.settings.SettingsException;
 import dev.resilience.internal.settings.SettingsTree;
@@ -33,6 +34,11 @@ record MethodPlanner(SettingsTree tree, Engine engine, ConfigurableListableBeanF
             if (fallback != null && (declaration.kind().is(Kind.FEATURE) || stated.containsKey(FALLBACK))) {
                 stated.put(FALLBACK, fallback);
             }
+            // Such a call is guarded on its caller's thread, so a wait would block a dispatcher.
+            if (ReturnShape.lacksLibrary(method.method) && waits(stated.get("max-wait"))) {
+                report.accept(method + ": max-wait would block the coroutine's thread: "
+                        + ReturnShape.adviceOn(method.method));
+            }
             MethodSite site =
                     new MethodSite(method, declaration, beans, mistake -> report.accept(method + ": " + mistake));
             Optional<NamedGuard<?>> named = engine.find(declaration.kind(), declaration.name());
@@ -51,6 +57,14 @@ record MethodPlanner(SettingsTree tree, Engine engine, ConfigurableListableBeanF
                     .forEach(mistake -> report.accept(method + ": " + mistake));
         }
         return guards;
+    }
+
+    private static boolean waits(@Nullable SettingValue maxWait) {
+        try {
+            return maxWait != null && !Durations.parse(maxWait.text()).isZero();
+        } catch (IllegalArgumentException e) {
+            return false; // Binding reports the bad value.
+        }
     }
 
     /** The method's one fallback, if any. One from {@code resilience.defaults} counts only where no other is named. */

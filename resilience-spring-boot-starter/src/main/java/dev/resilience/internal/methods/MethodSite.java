@@ -6,6 +6,7 @@ import dev.resilience.core.spi.CallSite;
 import dev.resilience.core.spi.Keys;
 import dev.resilience.core.spi.Work;
 import dev.resilience.core.spi.settings.SettingValue;
+import dev.resilience.internal.kotlin.Signatures;
 import dev.resilience.internal.support.Libraries;
 import dev.resilience.internal.transaction.Transactions;
 import java.lang.reflect.Modifier;
@@ -28,9 +29,6 @@ import org.springframework.util.ClassUtils;
  * that checking can continue.
  */
 final class MethodSite implements CallSite, CallSite.ResultWrappers {
-
-    /** What a Kotlin function returns to the JVM for a failed {@code Result}. */
-    private static final String KOTLIN_FAILURE = "kotlin.Result$Failure";
 
     private final GuardedMethod method;
     private final Declaration declaration;
@@ -86,7 +84,8 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
                 throw new IllegalArgumentException(
                         setting + " \"" + text + "\" gives a " + type.getSimpleName() + ", " + otherwise);
             }
-            return call -> expression.evaluate(call.arguments());
+            Function<Call, @Nullable Object> value = call -> expression.evaluate(call.arguments());
+            return value;
         });
     }
 
@@ -133,15 +132,16 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
     public Predicate<@Nullable Object> failWhen(String expression) {
         try {
             Class<?> result = method.resultType().toClass();
-            if (method.shape == ReturnShape.FLUX
-                    || method.shape == ReturnShape.OPAQUE
-                    || result == void.class
-                    || result == Void.class) {
+            if (ReturnShape.lacksLibrary(method.method)) {
+                throw new IllegalArgumentException(ReturnShape.adviceOn(method.method));
+            }
+            if (method.shape.isStream() || method.shape == ReturnShape.OPAQUE || Signatures.isVoid(result)) {
                 throw new IllegalArgumentException(
                         "fail-when judges one result, which this method does not give. Return a value, or a"
                                 + " CompletableFuture or Mono of one, or signal the failure with an exception.");
             }
-            return ResultExpression.compile(expression, method.resultType());
+            return ResultExpression.compile(
+                    expression, method.resultType(), Signatures.unboxedValueClass(method.method, Signatures.RESULT));
         } catch (IllegalArgumentException e) {
             mistakes.accept(String.valueOf(e.getMessage()));
             return result -> false;
@@ -176,8 +176,7 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
 
     @Override
     public boolean isUnfitToKeep(Object result) {
-        return result.getClass().getName().equals(KOTLIN_FAILURE)
-                || (Libraries.HAS_WEB && HttpEntities.isUnfitToKeep(result));
+        return Libraries.HAS_WEB && HttpEntities.isUnfitToKeep(result);
     }
 
     /** A scope such as request creates many instances of one bean. They all count as the same bean for stale values. */
@@ -202,7 +201,7 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
         }
         return checked(() -> {
             if (method.shape == ReturnShape.OPAQUE) {
-                throw new IllegalArgumentException(ReturnShape.OPAQUE_ADVICE);
+                throw new IllegalArgumentException(ReturnShape.adviceOn(method.method));
             }
             if (!name.equals(Degradable.EMPTY)) {
                 return new Fallbacks(method, name, beans);

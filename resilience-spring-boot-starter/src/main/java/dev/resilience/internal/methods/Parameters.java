@@ -1,6 +1,8 @@
 package dev.resilience.internal.methods;
 
 import dev.resilience.core.spi.settings.Names;
+import dev.resilience.internal.kotlin.Signatures;
+import dev.resilience.internal.kotlin.ValueClass;
 import java.lang.reflect.Method;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,7 +22,7 @@ final class Parameters implements TypedExpression.Variables {
         // An interface and its implementation may name a parameter differently. The annotated one comes first.
         for (Method method : List.of(source instanceof Method annotated ? annotated : guarded.method, guarded.method)) {
             var found = new DefaultParameterNameDiscoverer().getParameterNames(method);
-            for (int i = 0; found != null && i < found.length; i++) {
+            for (int i = 0; found != null && i < Math.min(found.length, guarded.parameterCount); i++) {
                 names.putIfAbsent(String.valueOf(found[i]), i);
             }
         }
@@ -30,9 +32,9 @@ final class Parameters implements TypedExpression.Variables {
     public int indexOf(String name) {
         int index = names.getOrDefault(
                 name, name.matches("[pa]\\d{1,3}") ? Integer.parseInt(name.substring(1)) : Integer.MAX_VALUE);
-        if (index >= guarded.method.getParameterCount()) {
+        if (index >= guarded.parameterCount) {
             throw new IllegalArgumentException("there is no parameter \"" + name + "\"."
-                    + (names.isEmpty() && guarded.method.getParameterCount() > 0
+                    + (names.isEmpty() && guarded.parameterCount > 0
                             ? " The class has no parameter names: compile it with -parameters, or write #p0 for the first."
                             : Names.suggest(name, names.keySet())));
         }
@@ -42,6 +44,11 @@ final class Parameters implements TypedExpression.Variables {
     @Override
     public ResolvableType typeAt(int index) {
         return guarded.parameterType(index);
+    }
+
+    @Override
+    public @Nullable ValueClass valueClassAt(int index) {
+        return Signatures.unboxedValueClass(guarded.method, index);
     }
 
     @Override

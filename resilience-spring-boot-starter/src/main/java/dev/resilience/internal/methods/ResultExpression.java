@@ -1,5 +1,6 @@
 package dev.resilience.internal.methods;
 
+import dev.resilience.internal.kotlin.ValueClass;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
@@ -8,9 +9,11 @@ import org.springframework.util.ClassUtils;
 /** A {@code fail-when} expression, whose one variable is {@code #result}. */
 public final class ResultExpression implements TypedExpression.Variables {
     private final ResolvableType type;
+    private final @Nullable ValueClass valueClass;
 
-    private ResultExpression(ResolvableType type) {
+    private ResultExpression(ResolvableType type, @Nullable ValueClass valueClass) {
         this.type = type;
+        this.valueClass = valueClass;
     }
 
     /**
@@ -19,7 +22,12 @@ public final class ResultExpression implements TypedExpression.Variables {
      * @throws IllegalArgumentException if it cannot work for them
      */
     public static Predicate<@Nullable Object> compile(String text, ResolvableType type) {
-        TypedExpression expression = new TypedExpression("fail-when", text, new ResultExpression(type));
+        return compile(text, type, null);
+    }
+
+    /** @param valueClass the Kotlin value class whose content the result is, if any */
+    static Predicate<@Nullable Object> compile(String text, ResolvableType type, @Nullable ValueClass valueClass) {
+        TypedExpression expression = new TypedExpression("fail-when", text, new ResultExpression(type, valueClass));
         Class<?> gives = ClassUtils.resolvePrimitiveIfNecessary(expression.type());
         if (gives != Object.class && gives != Boolean.class) {
             throw new IllegalArgumentException("fail-when \"" + text + "\" gives a " + gives.getSimpleName()
@@ -42,6 +50,11 @@ public final class ResultExpression implements TypedExpression.Variables {
     @Override
     public ResolvableType typeAt(int index) {
         return type;
+    }
+
+    @Override
+    public @Nullable ValueClass valueClassAt(int index) {
+        return valueClass;
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.resilience.internal.methods;
 
+import dev.resilience.internal.kotlin.Signatures;
+import dev.resilience.internal.support.Libraries;
 import java.lang.reflect.Method;
 import java.util.HashSet;
 import java.util.Optional;
@@ -15,10 +17,18 @@ enum ReturnShape {
     FUTURE,
     MONO,
     FLUX,
+    SUSPEND,
+    FLOW,
+    /** A suspending function that returns a flow. */
+    SUSPEND_FLOW,
     /** The work continues after the method returns, in a way that we cannot observe. Only its start can be guarded. */
     OPAQUE;
 
-    static final String OPAQUE_ADVICE =
+    private static final String KOTLIN_ADVICE =
+            "guards can follow a suspend function or a Flow only with the dependencies"
+                    + " org.jetbrains.kotlinx:kotlinx-coroutines-reactor and org.jetbrains.kotlin:kotlin-reflect. Add them.";
+
+    private static final String OPAQUE_ADVICE =
             "its work ends after it returns, where no guard can see the time or the failure."
                     + " Return a plain value, CompletableFuture, Mono or Flux, or keep only @RateLimited and a @Degradable with no fallback or stale.";
 
@@ -27,20 +37,44 @@ enum ReturnShape {
                     + "|org\\.reactivestreams\\.Publisher|io\\.reactivex\\..*|io\\.smallrye\\.mutiny\\..*|kotlinx\\.coroutines\\..*"
                     + "|org\\.springframework\\.web\\..*\\.(DeferredResult|WebAsyncTask|ResponseBodyEmitter|StreamingResponseBody)");
 
+    /** Whether the Reactor driver runs it. */
     boolean isPublisher() {
-        return this == MONO || this == FLUX;
+        return this == MONO || this == FLUX || isCoroutine();
+    }
+
+    boolean isCoroutine() {
+        return this == SUSPEND || this == FLOW || this == SUSPEND_FLOW;
+    }
+
+    boolean isStream() {
+        return this == FLUX || this == FLOW || this == SUSPEND_FLOW;
+    }
+
+    /** Whether the method is {@link #OPAQUE} only because a library is missing. */
+    static boolean lacksLibrary(Method method) {
+        return !Libraries.HAS_COROUTINES
+                && (Signatures.isSuspending(method)
+                        || method.getReturnType().getName().equals(Signatures.FLOW));
+    }
+
+    /** Why an {@link #OPAQUE} method cannot have a guard that needs its result, and what to do. */
+    static String adviceOn(Method opaque) {
+        return lacksLibrary(opaque) ? KOTLIN_ADVICE : OPAQUE_ADVICE;
     }
 
     static ReturnShape of(Method method, Class<?> returned) {
-        if (KotlinDetector.isSuspendingFunction(method)
-                || Stream.of(method.getParameterTypes())
-                        .anyMatch(type -> type.getName().equals("kotlin.coroutines.Continuation"))) {
+        if (lacksLibrary(method)) {
             return OPAQUE;
+        }
+        boolean flow = returned.getName().equals(Signatures.FLOW);
+        if (Signatures.isSuspending(method)) { // Spring 6 does not treat a Java method with a continuation as one.
+            return !KotlinDetector.isSuspendingFunction(method) ? OPAQUE : flow ? SUSPEND_FLOW : SUSPEND;
         }
         return switch (returned.getName()) {
             case "java.util.concurrent.CompletableFuture", "java.util.concurrent.CompletionStage" -> FUTURE;
             case "reactor.core.publisher.Mono" -> MONO;
             case "reactor.core.publisher.Flux", "org.reactivestreams.Publisher" -> FLUX;
+            case Signatures.FLOW -> FLOW;
             default -> isDeferred(returned) ? OPAQUE : BLOCKING;
         };
     }

@@ -1,5 +1,6 @@
 package dev.resilience.internal.methods;
 
+import dev.resilience.internal.kotlin.Signatures;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -25,7 +26,7 @@ final class StaleChecks {
     private static final Set<String> SINGLE_USE = names("""
             java.util.stream.BaseStream java.util.Iterator java.util.Enumeration java.io.InputStream java.io.Reader
             java.util.concurrent.Future java.util.concurrent.CompletionStage java.util.concurrent.Flow$Publisher
-            org.reactivestreams.Publisher ~core.io.InputStreamResource ~core.io.buffer.DataBuffer
+            kotlinx.coroutines.flow.Flow org.reactivestreams.Publisher ~core.io.InputStreamResource ~core.io.buffer.DataBuffer
             ~web.servlet.mvc.method.annotation.StreamingResponseBody
             ~web.servlet.mvc.method.annotation.ResponseBodyEmitter
             """);
@@ -62,17 +63,15 @@ final class StaleChecks {
 
     static List<String> ofResult(GuardedMethod method) {
         if (method.shape == ReturnShape.OPAQUE) {
-            return List.of(ReturnShape.OPAQUE_ADVICE);
+            return List.of(ReturnShape.adviceOn(method.method));
         }
-        ResolvableType kept = method.shape == ReturnShape.BLOCKING
-                ? method.returnType()
-                : method.returnType().getGeneric(0);
-        if (method.shape == ReturnShape.FLUX
+        ResolvableType kept = method.resultType();
+        if (method.shape.isStream()
                 || find(kept, type -> isOneOf(SINGLE_USE, type)).isPresent()) {
             return List.of(
                     "a stream can be read only once, so it cannot be kept as a stale value. Return a List or a Mono of one, or remove stale.");
         }
-        if (kept.toClass() == void.class || kept.toClass() == Void.class) {
+        if (Signatures.isVoid(kept.toClass())) {
             return List.of(
                     "it returns nothing, so there is no stale value to keep. Remove stale; fallback = Degradable.EMPTY skips the call.");
         }
@@ -92,7 +91,7 @@ final class StaleChecks {
     /** With {@code asKey}, the arguments identify the value. */
     static List<String> ofParameters(GuardedMethod method, boolean asKey) {
         List<String> mistakes = new ArrayList<>();
-        for (int i = 0; i < method.method.getParameterCount(); i++) {
+        for (int i = 0; i < method.parameterCount; i++) {
             ResolvableType parameter = method.parameterType(i);
             if (isOneOf(OUTPUT_PARAMETERS, parameter.toClass()) || isModelMap(method, i)) {
                 mistakes.add("it puts part of its result in the "

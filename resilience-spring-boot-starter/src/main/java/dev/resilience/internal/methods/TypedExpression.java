@@ -1,10 +1,14 @@
 package dev.resilience.internal.methods;
 
 import dev.resilience.core.spi.settings.Names;
+import dev.resilience.internal.kotlin.Signatures;
+import dev.resilience.internal.kotlin.ValueClass;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -45,7 +49,12 @@ final class TypedExpression {
     private final StandardEvaluationContext context = new StandardEvaluationContext();
     private final String description;
     private final Variables scope;
-    private final SortedMap<Integer, SpelNode> variables = new TreeMap<>(Comparator.reverseOrder());
+    /** The nodes to rewrite, last first: variables, and steps into a value class. */
+    private final SortedMap<Integer, SpelNode> rewritten = new TreeMap<>(Comparator.reverseOrder());
+
+    /** The nodes that give an unboxed value class. A step to its property is left out, since that is the value itself. */
+    private final Map<SpelNode, ValueClass> unboxed = new HashMap<>();
+
     private final List<Method> getters = new ArrayList<>();
     private final Class<?> type;
     private final Expression expression;
@@ -67,6 +76,11 @@ final class TypedExpression {
 
         ResolvableType typeAt(int index);
 
+        /** The Kotlin value class whose content this variable holds, if any. */
+        default @Nullable ValueClass valueClassAt(int index) {
+            return null;
+        }
+
         /** How to correct a name that lacks its {@code #}. */
         String adviceOn(String bareName);
     }
@@ -87,7 +101,14 @@ final class TypedExpression {
                 && getters.size() == Math.max(0, root.getChildCount() - 1);
         directIndex = chain ? index(first) : -1;
         StringBuilder indexed = new StringBuilder(text);
-        variables.forEach((start, node) -> indexed.replace(start, node.getEndPosition(), "#root[" + index(node) + "]"));
+        rewritten.forEach((start, node) -> {
+            if (node instanceof VariableReference) {
+                indexed.replace(start, node.getEndPosition(), "#root[" + index(node) + "]");
+            } else {
+                int dot = text.lastIndexOf('.', start);
+                indexed.delete(text.charAt(dot - 1) == '?' ? dot - 1 : dot, node.getEndPosition());
+            }
+        });
         expression = PARSER.parseExpression(indexed.toString());
     }
 
@@ -115,7 +136,8 @@ final class TypedExpression {
     /** {@code atRoot} is false inside a selection or projection, where a bare name is a property of the element. */
     private ResolvableType check(SpelNode node, boolean atRoot) {
         if (node instanceof VariableReference && (atRoot || !node.toStringAST().equals("#this"))) {
-            variables.put(node.getStartPosition(), node);
+            rewritten.put(node.getStartPosition(), node);
+            unboxed.compute(node, (key, none) -> scope.valueClassAt(index(node)));
             return scope.typeAt(index(node));
         }
         if (node instanceof PropertyOrFieldReference bare && atRoot) {
@@ -129,9 +151,23 @@ final class TypedExpression {
             boolean step = node instanceof CompoundExpression && i > 0;
             boolean mapKey = node instanceof InlineMap && i % 2 == 0;
             ResolvableType child = check(node.getChild(i), atRoot && !step && !mapKey);
-            type = step ? member(type, node.getChild(i)) : child;
+            if (!step) {
+                type = child;
+            } else if (node.getChild(i) instanceof PropertyOrFieldReference property
+                    && isContentOf(node.getChild(i - 1), property)) {
+                rewritten.put(property.getStartPosition(), property);
+            } else {
+                type = member(type, node.getChild(i));
+            }
         }
         return node instanceof CompoundExpression ? type : ResolvableType.NONE;
+    }
+
+    private boolean isContentOf(SpelNode receiver, PropertyOrFieldReference property) {
+        ValueClass valueClass = unboxed.get(receiver);
+        return valueClass != null
+                && !valueClass.isResult()
+                && valueClass.property().getName().equals(property.getName());
     }
 
     private ResolvableType member(ResolvableType of, SpelNode step) {
@@ -150,13 +186,17 @@ final class TypedExpression {
                 .distinct()
                 .toList();
         List<Method> found = methods.stream()
-                .filter(method -> spellings.contains(method.getName())
-                        && (method.isVarArgs() || method.getParameterCount() == step.getChildCount()))
+                .filter(method ->
+                        spellings.contains(step instanceof MethodReference ? method.getName() : Signatures.name(method))
+                                && (method.isVarArgs() || method.getParameterCount() == step.getChildCount()))
                 .toList();
         if (found.size() == 1
                 && found.get(0).getParameterCount() == 0
                 && found.get(0).trySetAccessible()) {
             getters.add(found.get(0));
+        }
+        if (found.size() == 1) {
+            unboxed.compute(step, (key, none) -> Signatures.unboxedValueClass(found.get(0), Signatures.RESULT));
         }
         if (!found.isEmpty()) {
             return found.size() == 1 ? ResolvableType.forMethodReturnType(found.get(0), receiver) : ResolvableType.NONE;
@@ -173,7 +213,7 @@ final class TypedExpression {
                                         .filter(method -> method.getParameterCount() == 0
                                                 && method.getDeclaringClass() != Object.class)
                                         .map(method -> StringUtils.uncapitalize(
-                                                method.getName().replaceFirst("^(get|is)(?=[A-Z])", "")))
+                                                Signatures.name(method).replaceFirst("^(get|is)(?=[A-Z])", "")))
                                         .toList())));
     }
 

@@ -28,13 +28,17 @@ final class SingleUseArguments {
             "java.util.Spliterator",
             "java.util.stream.BaseStream",
             "io.netty.buffer.ByteBuf",
+            "kotlinx.coroutines.channels.ReceiveChannel",
             "okio.Source",
             "org.springframework.core.io.InputStreamResource",
             "org.springframework.core.io.buffer.DataBuffer");
 
     /** These may stand for a body that can be read or written once. Only the method's author can tell. */
     private static final Set<String> MAYBE_USED_UP = Set.of(
-            "jakarta.servlet.ServletResponse", "java.util.concurrent.Flow$Publisher", "org.reactivestreams.Publisher");
+            "jakarta.servlet.ServletResponse",
+            "java.util.concurrent.Flow$Publisher",
+            "kotlinx.coroutines.flow.Flow",
+            "org.reactivestreams.Publisher");
 
     /** These may also stand for such a body, if the HTTP request has one. */
     private static final Set<String> REQUESTS = Set.of(

@@ -9,6 +9,9 @@ public final class Libraries {
     public static final boolean HAS_TRANSACTIONS = isPresent("org.springframework.transaction.TransactionManager");
     public static final boolean HAS_REACTOR = isPresent("reactor.core.scheduler.Schedulers");
     public static final boolean HAS_WEB = isPresent("org.springframework.web.ErrorResponse");
+    public static final boolean HAS_KOTLIN = isPresent("kotlin.Result");
+    public static final boolean HAS_COROUTINES =
+            isPresent("kotlinx.coroutines.reactor.MonoKt") && isPresent("kotlin.reflect.full.KClasses");
 
     private Libraries() {}
 

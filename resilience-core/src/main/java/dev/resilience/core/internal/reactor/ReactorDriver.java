@@ -201,6 +201,12 @@ public final class ReactorDriver extends AsyncDriver {
             return run(calls, CallState.of(calls.get()).captureCaller(), work, user, null);
         }
 
+        @Override
+        public Runnable beginWork(ContextView context) {
+            RunningTasks tasks = context.getOrDefault(RunningTasks.class, null);
+            return tasks == null ? () -> {} : tasks.begin(new Object());
+        }
+
         @SuppressWarnings("unchecked") // An attempt at a stream has a Flux as its value.
         @Override
         public Flux<Object> flux(Supplier<Call> calls, Work work, Mono<String> user) {

@@ -24,7 +24,9 @@ final class RunningTasks {
     /** The tasks of the guarded publisher around this one. Our threads also work for that publisher. */
     private final @Nullable RunningTasks outer;
 
-    private final List<Thread> threads = new ArrayList<>(2);
+    /** Threads, and a token for each other piece of work. */
+    private final List<Object> running = new ArrayList<>(2);
+
     private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
     private boolean cancelled;
 
@@ -35,17 +37,25 @@ final class RunningTasks {
     void run(Runnable task) {
         RunningTasks before = CURRENT.get();
         CURRENT.set(this);
-        for (RunningTasks each = this; each != null; each = each.outer) {
-            each.enter();
-        }
+        Runnable end = begin(Thread.currentThread());
         try {
             task.run();
         } finally {
             CURRENT.set(before);
-            for (RunningTasks each = this; each != null; each = each.outer) {
-                each.leave();
-            }
+            end.run();
         }
+    }
+
+    /** Counts the worker as running until the result is run. */
+    Runnable begin(Object worker) {
+        for (RunningTasks each = this; each != null; each = each.outer) {
+            each.enter(worker);
+        }
+        return () -> {
+            for (RunningTasks each = this; each != null; each = each.outer) {
+                each.leave(worker);
+            }
+        };
     }
 
     /**
@@ -56,18 +66,18 @@ final class RunningTasks {
     @Nullable
     synchronized CompletionStage<?> afterCancel() {
         cancelled = true;
-        threads.removeIf(Thread.currentThread()::equals);
-        return threads.isEmpty() ? null : ended;
+        running.removeIf(Thread.currentThread()::equals);
+        return running.isEmpty() ? null : ended;
     }
 
-    private synchronized void enter() {
-        threads.add(Thread.currentThread());
+    private synchronized void enter(Object worker) {
+        running.add(worker);
     }
 
-    private void leave() {
+    private void leave(Object worker) {
         synchronized (this) {
-            threads.remove(Thread.currentThread());
-            if (!cancelled || !threads.isEmpty()) {
+            running.remove(worker);
+            if (!cancelled || !running.isEmpty()) {
                 return;
             }
         }
