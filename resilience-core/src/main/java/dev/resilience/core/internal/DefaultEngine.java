@@ -15,6 +15,7 @@ import dev.resilience.core.internal.engine.LambdaGuard;
 import dev.resilience.core.internal.engine.OutcomeRules;
 import dev.resilience.core.internal.overload.OverloadController;
 import dev.resilience.core.internal.traffic.TrafficCounter;
+import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CallSite;
 import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.Engine;
@@ -26,6 +27,7 @@ import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.core.spi.Plan;
 import dev.resilience.core.spi.Policy;
 import dev.resilience.core.spi.Traffic;
+import dev.resilience.core.spi.Work;
 import dev.resilience.core.spi.settings.GuardSettings;
 import dev.resilience.core.spi.settings.LiveSettings;
 import dev.resilience.core.spi.settings.Names;
@@ -38,6 +40,7 @@ import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -160,12 +163,15 @@ final class DefaultEngine implements Engine {
 
     @Override
     public Plan plan(List<NamedGuard.Binding> guards, List<Policy.Placed> others) {
-        Stream<Policy.Placed> fallback = guards.stream()
-                .flatMap(each ->
-                        Stream.ofNullable(each.fallback()).map(choice -> FallbackPolicy.of(this, each.guard(), choice)))
-                .limit(1);
-        return new CompiledPlan(
-                this, guards, Stream.concat(others.stream(), fallback).toList());
+        List<Policy.Placed> all = new ArrayList<>(others);
+        for (NamedGuard.Binding each : guards) {
+            Function<Call, @Nullable Work> fallback = each.fallback();
+            if (fallback != null) { // A site has one fallback, however many of its guards name it.
+                all.add(FallbackPolicy.of(this, each.guard(), fallback));
+                break;
+            }
+        }
+        return new CompiledPlan(this, guards, all);
     }
 
     @Override

@@ -32,8 +32,8 @@ public final class TestContexts {
                 || (isTest(beans)
                         && Stream.of(beans.getBeanDefinitionNames())
                                 .filter(name -> !beans.getBeanDefinition(name).isAbstract())
-                                .flatMap(name -> Stream.ofNullable(beans.getType(name, false)))
-                                .map(ClassUtils::getUserClass)
+                                .<Class<?>>flatMap(name -> Stream.ofNullable(beans.getType(name, false)))
+                                .map(type -> ClassUtils.getUserClass(type))
                                 .noneMatch(TestContexts::isMainClass));
     }
 
