@@ -54,17 +54,22 @@ public final class FallbackPolicy implements Policy, Permit {
                 && Causes.find(call.cause(), OutcomeUnknownException.class) == null;
     }
 
+    /** Listeners hear of a fallback once it has returned, since it may only pass the exception on. */
     static Decision serve(Engine engine, NamedGuard<?> guard, Call call, Work fallback) {
-        announce(engine, guard, call, "fallback");
+        markDegraded(engine, guard, call);
         CallState.of(call).beginFallback();
-        return new Decision.Instead(fallback);
+        Throwable cause = call.cause();
+        return new Decision.Instead(failed -> {
+            Object result = fallback.run(failed);
+            engine.publish(Event.Type.DEGRADED, guard.key(), "fallback", cause);
+            return result;
+        });
     }
 
-    /** Tells the reply, the caches and the listeners that a substitute serves. */
-    static void announce(Engine engine, NamedGuard<?> guard, Call call, String substitute) {
+    /** Tells the reply and the caches that a substitute serves. */
+    static void markDegraded(Engine engine, NamedGuard<?> guard, Call call) {
         markRequest(guard, call);
         engine.host().onDegraded(call);
-        engine.publish(Event.Type.DEGRADED, guard.key(), substitute, call.cause());
     }
 
     static void markRequest(NamedGuard<?> guard, Call call) {

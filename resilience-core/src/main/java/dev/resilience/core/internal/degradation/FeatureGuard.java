@@ -1,6 +1,7 @@
 package dev.resilience.core.internal.degradation;
 
 import dev.resilience.core.CircuitOpenException;
+import dev.resilience.core.Event;
 import dev.resilience.core.FeatureOffException;
 import dev.resilience.core.Kind;
 import dev.resilience.core.OverloadedException;
@@ -155,7 +156,8 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> implements O
             Work staleValue = lookup == null ? null : lookup.substitute();
             if (staleValue != null) {
                 stale.increment();
-                FallbackPolicy.announce(engine, this, call, "stale value");
+                FallbackPolicy.markDegraded(engine, this, call);
+                engine.publish(Event.Type.DEGRADED, key(), "stale value", call.cause());
                 return new Decision.Instead(staleValue);
             }
             Work work = fallback.apply(call);
