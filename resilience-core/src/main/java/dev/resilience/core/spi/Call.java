@@ -65,6 +65,9 @@ public interface Call {
     @Nullable
     Throwable cause();
 
+    /** Whether this result would be a failure if the work returned it. */
+    boolean isFailure(@Nullable Object result);
+
     /** Sets the result, and clears any error. */
     void succeed(@Nullable Object value);
 

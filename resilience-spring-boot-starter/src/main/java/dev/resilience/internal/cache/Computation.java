@@ -4,6 +4,7 @@ import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.Plan;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -24,10 +25,18 @@ final class Computation {
     private final DegradationScope scope;
     private final long start;
 
-    Computation(Services services, Class<?> beanClass) {
+    /** The call of the cached method's own guards, if it has any. */
+    private final @Nullable Call guarded;
+
+    @SuppressWarnings("ReferenceEquality")
+    Computation(Services services, Object target, @Nullable Object[] arguments) {
+        Call around = CurrentCall.get();
+        this.guarded = around != null && around.target() == target && Arrays.equals(around.arguments(), arguments)
+                ? around
+                : null;
         this.services = services;
-        this.beanClass = beanClass;
-        this.scope = new DegradationScope(beanClass, CurrentCall.get());
+        this.beanClass = target.getClass();
+        this.scope = new DegradationScope(beanClass, around);
         this.start = services.tracker.position();
     }
 
@@ -55,6 +64,11 @@ final class Computation {
         if (scope.isDegraded()) {
             DegradationScope.markAround(consumer);
         }
+    }
+
+    /** A failed result is not stored either. Each retry and each probe would get it from the cache. */
+    boolean withholds(@Nullable Object result) {
+        return isDegraded() || (guarded != null && guarded.isFailure(result));
     }
 
     /**

@@ -4,12 +4,12 @@ import dev.resilience.core.spi.Causes;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
 
-/** One invocation's view of a cache. It stores nothing if a feature was degraded during that invocation. */
+/** One invocation's view of a cache. It stores nothing if a feature was degraded during that invocation, and no failed result. */
 final class DegradationAwareCache implements Cache {
     /** With {@code sync = true} the cache itself calls the method, and only an exception keeps it from storing. */
     private static final class DegradedResultException extends RuntimeException {
@@ -17,7 +17,7 @@ final class DegradationAwareCache implements Cache {
 
         DegradedResultException() {
             super(
-                    "The result is not cached, because a feature was degraded while it was computed.",
+                    "The result is not cached, because it is a failure, or a feature was degraded while it was computed.",
                     null,
                     false,
                     false);
@@ -28,21 +28,21 @@ final class DegradationAwareCache implements Cache {
     private record Withheld<T extends @Nullable Object>(T value) {}
 
     private final Cache cache;
-    private final BooleanSupplier degraded;
+    private final Predicate<@Nullable Object> withholds;
     private final boolean updates;
 
     /**
      * With {@code updates}, a put means that the data has changed, so the old entry is evicted if the put is skipped.
      */
-    DegradationAwareCache(Cache cache, BooleanSupplier degraded, boolean updates) {
+    DegradationAwareCache(Cache cache, Predicate<@Nullable Object> withholds, boolean updates) {
         this.cache = cache;
-        this.degraded = degraded;
+        this.withholds = withholds;
         this.updates = updates;
     }
 
     @Override
     public void put(Object key, @Nullable Object value) {
-        if (!degraded.getAsBoolean()) {
+        if (!withholds.test(value)) {
             cache.put(key, value);
         } else if (updates) {
             cache.evict(key);
@@ -51,7 +51,7 @@ final class DegradationAwareCache implements Cache {
 
     @Override
     public @Nullable ValueWrapper putIfAbsent(Object key, @Nullable Object value) {
-        return degraded.getAsBoolean() ? cache.get(key) : cache.putIfAbsent(key, value);
+        return withholds.test(value) ? cache.get(key) : cache.putIfAbsent(key, value);
     }
 
     @Override
@@ -91,7 +91,7 @@ final class DegradationAwareCache implements Cache {
     }
 
     private <T> T unlessDegraded(T value, AtomicReference<@Nullable Withheld<T>> withheld) {
-        if (degraded.getAsBoolean()) {
+        if (withholds.test(value)) {
             withheld.set(new Withheld<>(value));
             throw new DegradedResultException();
         }

@@ -3,6 +3,8 @@ package dev.resilience.internal.cache;
 import dev.resilience.internal.support.Libraries;
 import java.lang.reflect.Method;
 import java.util.Collection;
+import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -49,7 +51,7 @@ final class DegradationAwareCacheInterceptor extends CacheInterceptor {
         if (!started) { // Spring caches nothing yet, and the engine's creation may be waiting for the calling bean.
             return invoker.invoke();
         }
-        Computation computation = new Computation(services.get(), target.getClass());
+        Computation computation = new Computation(services.get(), target, args);
         CacheOperationInvoker watched = () -> {
             Object result = computation.run(invoker::invoke);
             return HAS_REACTOR ? ReactiveComputations.subscribeInside(computation, result) : result;
@@ -73,8 +75,11 @@ final class DegradationAwareCacheInterceptor extends CacheInterceptor {
             return caches;
         }
         boolean updates = context.getOperation() instanceof CachePutOperation;
+        boolean unwrapped = context.getMethod().getReturnType() == Optional.class; // Spring stores the content.
+        Predicate<@Nullable Object> withholds =
+                value -> computation.withholds(unwrapped ? Optional.ofNullable(value) : value);
         return caches.stream()
-                .map(cache -> new DegradationAwareCache(cache, computation::isDegraded, updates))
+                .map(cache -> new DegradationAwareCache(cache, withholds, updates))
                 .toList();
     }
 }

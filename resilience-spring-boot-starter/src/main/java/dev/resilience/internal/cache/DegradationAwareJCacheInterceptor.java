@@ -60,16 +60,16 @@ final class DegradationAwareJCacheInterceptor extends JCacheInterceptor implemen
             return invoker.invoke();
         }
         try {
-            return super.execute(() -> unlessDegraded(invoker, target), target, method, args);
+            return super.execute(() -> unlessDegraded(invoker, target, args), target, method, args);
         } catch (DegradedResultException withheld) {
             return withheld.result;
         }
     }
 
-    private @Nullable Object unlessDegraded(CacheOperationInvoker invoker, Object target) {
-        Computation computation = new Computation(services.get(), target.getClass());
+    private @Nullable Object unlessDegraded(CacheOperationInvoker invoker, Object target, @Nullable Object[] args) {
+        Computation computation = new Computation(services.get(), target, args);
         Object result = computation.run(invoker::invoke);
-        if (computation.isDegraded()) {
+        if (computation.withholds(result)) {
             throw new DegradedResultException(result);
         }
         return result;

@@ -19,11 +19,15 @@ import dev.resilience.core.spi.Engine;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.context.ApplicationContext;
 import org.springframework.http.ProblemDetail;
 import org.springframework.http.ResponseEntity;
@@ -98,6 +102,48 @@ class FailedResultsTest {
 
     private static <T> T withTime(ApplicationContext context, Supplier<T> work) {
         return Apps.whileTimePasses(context.getBean(ManualTime.class), 0, work);
+    }
+
+    @EnableCaching
+    static class Caching {}
+
+    static class Cached {
+        private final AtomicInteger calls = new AtomicInteger();
+
+        private Result<String> everyOtherFails() {
+            return new Result<>(calls.incrementAndGet() % 2 == 1 ? 503 : 200, "attempt " + calls);
+        }
+
+        @Retry(backoff = "0ms", failWhen = "#result.code == 503")
+        @Cacheable("plain")
+        public Result<String> plain(String key) {
+            return everyOtherFails();
+        }
+
+        @Retry(backoff = "0ms", failWhen = "#result.get().code == 503")
+        @Cacheable(cacheNames = "optional", sync = true)
+        public Optional<Result<String>> optional() {
+            return Optional.of(everyOtherFails());
+        }
+
+        @CircuitBreaker(failWhen = "#result.code == 503")
+        @Cacheable("mono")
+        public Mono<Result<String>> mono() {
+            return Mono.fromSupplier(this::everyOtherFails);
+        }
+    }
+
+    @Test
+    void aFailedResultIsNotCachedSoTheNextAttemptReachesTheMethod() {
+        Apps.with(Caching.class, ConcurrentMapCacheManager.class, Cached.class).run(context -> {
+            Cached cached = context.getBean(Cached.class);
+            for (int i = 0; i < 2; i++) {
+                assertThat(withTime(context, () -> cached.plain("key")).data()).isEqualTo("attempt 2");
+                assertThat(withTime(context, cached::optional)).contains(new Result<>(200, "attempt 4"));
+            }
+            assertThat(cached.mono().repeat(2).map(Result::data).collectList().block())
+                    .containsExactly("attempt 5", "attempt 6", "attempt 6");
+        });
     }
 
     @Test

@@ -69,6 +69,11 @@ public abstract sealed class CallResult extends CallContext permits CallState {
         return plan.rules.classify(error, plan.rules.verdictOn(error)) == Outcome.BUSINESS;
     }
 
+    @Override
+    public boolean isFailure(@Nullable Object result) {
+        return plan.rules.classifyResult(result) == Outcome.FAILURE;
+    }
+
     /** The latest end, to {@linkplain #end(Ending) restore} later. Null after a success. */
     public @Nullable Ending ending() {
         return ending;
