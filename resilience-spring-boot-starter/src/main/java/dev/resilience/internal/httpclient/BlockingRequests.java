@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.NativeDetector;
 import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpRequestFactory;
 
@@ -17,6 +18,10 @@ public final class BlockingRequests {
     private final Redirects redirects;
     private final Supplier<OutgoingHeaders> propagation;
     private final Supplier<PeerThrottle> throttle;
+
+    /** A native image cannot make the proxy. */
+    private final @Nullable ApacheContexts apache =
+            Redirects.HAS_APACHE && !NativeDetector.inNativeImage() ? new ApacheContexts() : null;
 
     BlockingRequests(ClientFields fields, Supplier<OutgoingHeaders> propagation, Supplier<PeerThrottle> throttle) {
         this.fields = fields;
@@ -39,6 +44,9 @@ public final class BlockingRequests {
      */
     public ClientHttpRequest decorate(
             ClientHttpRequest request, ClientHttpRequestFactory factory, @Nullable URI service) {
+        if (apache != null && areNeeded()) {
+            apache.keepFromRepeatingIfShed(fields.unwrap(request));
+        }
         return ReportingRequest.around(throttled(withDeadline(request, factory, service, 0)));
     }
 

@@ -11,14 +11,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
 import java.util.function.Predicate;
-import org.aopalliance.intercept.MethodInterceptor;
-import org.apache.hc.client5.http.protocol.HttpClientContext;
 import org.apache.hc.core5.http.HttpRequest;
 import org.apache.hc.core5.http.message.BasicHeader;
-import org.apache.hc.core5.http.protocol.HttpContext;
 import org.eclipse.jetty.client.Request;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.core.NativeDetector;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.client.ClientHttpRequest;
@@ -153,27 +149,19 @@ final class Redirects {
 
     /** Apache's client stores each hop's request in its context just before it sends it. */
     static final class Apache implements Library {
-        private final PrivateField<HttpContext> context =
-                field("HttpComponentsClientHttpRequest", "httpContext", HttpContext.class, "Apache HttpClient");
+        private final ApacheContexts contexts = new ApacheContexts();
 
         @Override
         public @Nullable Predicate<URI> confine(ClientHttpRequest request, HttpHeaders headers, OutgoingHeaders ours) {
-            HttpContext given = context.read(request);
-            if (given != null) {
-                ProxyFactory proxy = new ProxyFactory();
-                proxy.setTarget(HttpClientContext.castOrCreate(given));
-                proxy.setProxyTargetClass(true);
-                proxy.addAdvice((MethodInterceptor) invocation -> {
-                    for (Object argument : invocation.getArguments()) {
-                        if (argument instanceof HttpRequest hop && !covers(hop, ours)) {
-                            OutgoingHeaders.NAMES.forEach(hop::removeHeaders);
-                        }
+            boolean apaches = contexts.intercept(request, invocation -> {
+                for (Object argument : invocation.getArguments()) {
+                    if (argument instanceof HttpRequest hop && !covers(hop, ours)) {
+                        OutgoingHeaders.NAMES.forEach(hop::removeHeaders);
                     }
-                    return invocation.proceed();
-                });
-                context.write(request, (HttpContext) proxy.getProxy());
-            }
-            return given == null ? null : NONE;
+                }
+                return invocation.proceed();
+            });
+            return apaches ? NONE : null;
         }
 
         /**
