@@ -39,7 +39,7 @@ final class StarterHints implements RuntimeHintsRegistrar {
             ~http.client.support.HttpAccessor ~http.client.support.InterceptingHttpAccessor
             ~web.client.RestTemplate ~web.client.RestClient$Builder ~web.client.RestClientResponseException
             ~web.reactive.function.client.WebClientResponseException feign.FeignException
-            dev.resilience.internal.feign.FeignCapability
+            dev.resilience.internal.feign.FeignCapability dev.resilience.internal.cloud.FeignFallbacks
             io.grpc.StatusRuntimeException io.grpc.StatusException io.grpc.Status kotlin.Result
             ~security.oauth2.jwt.Jwt ~security.oauth2.core.OAuth2AuthenticatedPrincipal
             ~security.oauth2.core.ClaimAccessor ~security.web.csrf.CsrfToken ~security.web.server.csrf.CsrfToken
@@ -73,6 +73,7 @@ final class StarterHints implements RuntimeHintsRegistrar {
             Map.entry("feign.DefaultClient", "sslContextFactory hostnameVerifier disableRequestBuffering"),
             Map.entry("feign.Client$Default", "sslContextFactory hostnameVerifier disableRequestBuffering"),
             Map.entry("feign.hc5.ApacheHttp5Client", "client"),
+            Map.entry("~cloud.openfeign.FeignCircuitBreakerInvocationHandler", "nullableFallbackFactory"),
             Map.entry("~cloud.openfeign.loadbalancer.FeignBlockingLoadBalancerClient", "delegate"),
             Map.entry("~cloud.openfeign.loadbalancer.RetryableFeignBlockingLoadBalancerClient", "delegate"),
             Map.entry("~http.client.SimpleClientHttpRequest", "connection"),

@@ -75,11 +75,19 @@ final class BreakerConfigurations {
         @ConditionalOnBean({BlockingBreakerFactory.class, GuardCompiler.class})
         GuardCompiler.Client resilienceFeignBreakers(
                 CloudBreakers breakers,
+                ObjectProvider<GuardCompiler> compiler,
                 ObjectProvider<CircuitBreakerNameResolver> resolvers,
                 ConfigurableListableBeanFactory beans,
                 Environment environment) {
             CircuitBreakerNameResolver resolver = resolvers.getIfUnique();
-            return resolver == null ? () -> {} : new FeignBreakers(breakers, resolver, beans, environment);
+            return resolver == null ? () -> {} : new FeignBreakers(breakers, compiler, resolver, beans, environment);
+        }
+
+        @Bean
+        @ConditionalOnBean(BlockingBreakerFactory.class)
+        FeignFallbacks resilienceFeignFallbacks(
+                ObjectProvider<CircuitBreakerNameResolver> resolvers, Environment environment) {
+            return new FeignFallbacks(resolvers, environment);
         }
     }
 

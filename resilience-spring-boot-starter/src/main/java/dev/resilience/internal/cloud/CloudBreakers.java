@@ -19,6 +19,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.apache.commons.logging.LogFactory;
@@ -77,10 +78,15 @@ final class CloudBreakers {
      * guards are defined.
      */
     Runnable declare(String id, @Nullable String group, String name, String user) {
-        plans.putIfAbsent(new Key(id, group), use(name, group, user));
+        return declare(id, group, name, user, guard -> false);
+    }
+
+    /** @param passed the guards that each call has passed already, and must not pass twice */
+    Runnable declare(String id, @Nullable String group, String name, String user, Predicate<NamedGuard<?>> passed) {
+        plans.putIfAbsent(new Key(id, group), use(name, group, user, passed));
         return () -> {
             try {
-                plan(compilers.getObject().engine(), name, group);
+                plan(compilers.getObject().engine(), name, group, passed);
             } catch (IllegalArgumentException e) {
                 trees.getObject().report(user + ": " + e.getMessage());
             }
@@ -101,7 +107,8 @@ final class CloudBreakers {
         }
         String name = nameOf(id);
         if (idsFromCode.getAndUpdate(count -> Math.min(count + 1, MAX_IDS_FROM_CODE)) < MAX_IDS_FROM_CODE) {
-            return plans.merge(key, use(name, group, "CircuitBreakerFactory"), (earlier, later) -> earlier);
+            return plans.merge(
+                    key, use(name, group, "CircuitBreakerFactory", guard -> false), (earlier, later) -> earlier);
         }
         if (warned.compareAndSet(false, true)) {
             LogFactory.getLog(CloudBreakers.class)
@@ -109,10 +116,10 @@ final class CloudBreakers {
                             + " ids, so further ones, such as \"" + name
                             + "\", get no breaker unless they have an entry. Use one id for each dependency.");
         }
-        return SingletonSupplier.of(() -> plan(compiler.engine(), name, group))::obtain;
+        return SingletonSupplier.of(() -> plan(compiler.engine(), name, group, guard -> false))::obtain;
     }
 
-    private Supplier<Plan> use(String name, @Nullable String group, String user) {
+    private Supplier<Plan> use(String name, @Nullable String group, String user, Predicate<NamedGuard<?>> passed) {
         GuardCompiler compiler = compilers.getObject();
         boolean sharesBreaker =
                 group != null && trees.getObject().entries().containsKey(SettingsTree.Id.of(BREAKER, nameOf(group)));
@@ -126,7 +133,7 @@ final class CloudBreakers {
             Plan plan = built.get();
             if (plan == null) {
                 compiler.compile();
-                plan = plan(compiler.engine(), name, group);
+                plan = plan(compiler.engine(), name, group, passed);
                 built.set(plan);
             }
             return plan;
@@ -134,13 +141,14 @@ final class CloudBreakers {
     }
 
     /** Of each kind, the guard with the id's name applies, or else the one with the group's. */
-    private static Plan plan(Engine engine, String name, @Nullable String group) {
+    private static Plan plan(Engine engine, String name, @Nullable String group, Predicate<NamedGuard<?>> passed) {
         List<NamedGuard.Binding> guards = new ArrayList<>();
         for (GuardKind kind : GuardKind.all()) {
             engine.find(kind, name)
                     .or(() -> group == null ? Optional.empty() : engine.find(kind, nameOf(group)))
+                    .filter(passed.negate())
                     .ifPresent(guard -> guards.add(guard.bind(new CloudSite(engine.host()))));
         }
-        return engine.plan(CloudSite.withFallback(guards), List.of());
+        return engine.plan(CloudSite.withFallback(guards), List.of(CloudFallback.DEFERRAL));
     }
 }

@@ -1,7 +1,13 @@
 package dev.resilience.internal.cloud;
 
+import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.Kind;
 import dev.resilience.core.OutcomeUnknownException;
+import dev.resilience.core.RefusedException;
 import dev.resilience.core.spi.Causes;
+import dev.resilience.core.spi.Decision;
+import dev.resilience.core.spi.Permit;
+import dev.resilience.core.spi.Policy;
 import dev.resilience.core.spi.Work;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.util.Objects;
@@ -14,11 +20,37 @@ import org.springframework.cloud.client.circuitbreaker.NoFallbackAvailableExcept
  * Cloud's contract also gives it every other exception, such as a 404, and the breakers do that after the call.
  */
 final class CloudFallback<T> {
+    private static final String MVC_GATEWAY = "org.springframework.cloud.gateway.server.mvc.";
+
+    /** The result of a call that has left its exception or failed result to a fallback further out. */
+    record Unserved(Throwable cause) {}
+
+    private static final Permit DEFER = call -> call.cause() == null
+            ? Decision.DONE
+            : new Decision.Instead(failed -> new Unserved(Objects.requireNonNull(failed.cause())));
+
+    /** It ends such a call as a fallback would, so that a message listener does not wait for a refusal to pass. */
+    static final Policy.Placed DEFERRAL = new Policy.Placed(
+            Kind.FEATURE,
+            -2,
+            call -> call.target() instanceof CloudFallback<?> own && own.deferred ? DEFER : Decision.PASS);
+
     private final @Nullable Function<Throwable, T> function;
+    private final boolean deferred;
     private volatile boolean served;
 
     CloudFallback(@Nullable Function<Throwable, T> function) {
+        this(function, false);
+    }
+
+    private CloudFallback(@Nullable Function<Throwable, T> function, boolean deferred) {
         this.function = function;
+        this.deferred = deferred;
+    }
+
+    /** For a call whose fallback is {@linkplain DeferredFallback served further out}. */
+    static <T> CloudFallback<T> deferred() {
+        return new CloudFallback<>(null, true);
     }
 
     /** Null if the caller gave no fallback. */
@@ -27,9 +59,13 @@ final class CloudFallback<T> {
         return function == null ? null : failed -> serve(Objects.requireNonNull(failed.cause()));
     }
 
-    /** A substitute must not hide that a write may have taken effect. */
     boolean isDue(Throwable error) {
-        return !served && !(error instanceof Error) && Causes.find(error, OutcomeUnknownException.class) == null;
+        return !served && mayHide(error);
+    }
+
+    /** A substitute must not hide that a write may have taken effect. */
+    static boolean mayHide(Throwable error) {
+        return !(error instanceof Error) && Causes.find(error, OutcomeUnknownException.class) == null;
     }
 
     T serve(Throwable error) {
@@ -45,6 +81,12 @@ final class CloudFallback<T> {
                 throw unchecked(error);
             }
             throw missing;
+        } catch (RuntimeException thrown) {
+            // With no fallback, that gateway states 500 for every exception that it does not know, such as ours.
+            boolean restated = function.getClass().getName().startsWith(MVC_GATEWAY)
+                    && error.equals(thrown.getCause())
+                    && (error instanceof RefusedException || error instanceof DeadlineExceededException);
+            throw restated ? unchecked(error) : thrown;
         }
     }
 

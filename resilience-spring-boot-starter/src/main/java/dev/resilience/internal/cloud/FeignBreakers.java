@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.cloud.openfeign.CircuitBreakerNameResolver;
 import org.springframework.cloud.openfeign.FeignClient;
@@ -24,30 +25,44 @@ final class FeignBreakers implements GuardCompiler.Client {
 
     FeignBreakers(
             CloudBreakers breakers,
+            ObjectProvider<GuardCompiler> compiler,
             CircuitBreakerNameResolver resolver,
             ConfigurableListableBeanFactory beans,
             Environment environment) {
         boolean grouped =
                 environment.getProperty("spring.cloud.openfeign.circuitbreaker.group.enabled", Boolean.class, false);
         for (Class<?> type : clientTypes(beans)) {
-            FeignClient stated =
-                    Objects.requireNonNull(AnnotatedElementUtils.getMergedAnnotation(type, FeignClient.class));
-            String service = environment.resolvePlaceholders(stated.name());
-            String client =
-                    stated.contextId().isBlank() ? service : environment.resolvePlaceholders(stated.contextId());
-            Target<?> target = new Target.HardCodedTarget<>(type, service, "http://" + service);
+            String client = contextOf(type, environment);
             for (Method method : type.getMethods()) {
-                String id = Modifier.isStatic(method.getModifiers()) ? null : idOf(resolver, client, target, method);
+                String id = Modifier.isStatic(method.getModifiers()) ? null : idOf(resolver, environment, type, method);
                 if (id != null) {
                     // By default the id is StockClientgetLong, which has lost where its words begin.
                     String signature = Feign.configKey(type, method);
                     String readable = CloudBreakers.nameOf(signature);
                     String own = CloudBreakers.nameOf(id);
                     checks.add(breakers.declare(
-                            id, grouped ? client : null, Names.same(own, readable) ? readable : own, signature));
+                            id,
+                            grouped ? client : null,
+                            Names.same(own, readable) ? readable : own,
+                            signature,
+                            guard -> compiler.getObject().isOnMethod(guard, type, method)));
                 }
             }
         }
+    }
+
+    private static FeignClient annotationOf(Class<?> type) {
+        return Objects.requireNonNull(AnnotatedElementUtils.getMergedAnnotation(type, FeignClient.class));
+    }
+
+    private static String contextOf(Class<?> type, Environment environment) {
+        FeignClient stated = annotationOf(type);
+        return environment.resolvePlaceholders(stated.contextId().isBlank() ? stated.name() : stated.contextId());
+    }
+
+    static Stream<Class<?>> clientTypesOf(Class<?> type) {
+        return (type.isInterface() ? Stream.<Class<?>>of(type) : Stream.of(type.getInterfaces()))
+                .filter(each -> AnnotatedElementUtils.isAnnotated(each, FeignClient.class));
     }
 
     /** A client that exists already may report the type of its proxy. */
@@ -55,17 +70,18 @@ final class FeignBreakers implements GuardCompiler.Client {
         return Stream.of(beans.getBeanDefinitionNames())
                 .filter(name -> !beans.getBeanDefinition(name).isAbstract())
                 .flatMap(name -> Stream.<Class<?>>ofNullable(beans.getType(name, false)))
-                .flatMap(type -> type.isInterface() ? Stream.<Class<?>>of(type) : Stream.of(type.getInterfaces()))
-                .filter(type -> AnnotatedElementUtils.isAnnotated(type, FeignClient.class))
+                .flatMap(FeignBreakers::clientTypesOf)
                 .distinct()
                 .toList();
     }
 
     /** Null if the application's resolver works only within a request. The breaker is then defined at its first call. */
-    private static @Nullable String idOf(
-            CircuitBreakerNameResolver resolver, String client, Target<?> target, Method method) {
+    static @Nullable String idOf(
+            CircuitBreakerNameResolver resolver, Environment environment, Class<?> type, Method method) {
+        String service = environment.resolvePlaceholders(annotationOf(type).name());
+        Target<?> target = new Target.HardCodedTarget<>(type, service, "http://" + service);
         try {
-            return resolver.resolveCircuitBreakerName(client, target, method);
+            return resolver.resolveCircuitBreakerName(contextOf(type, environment), target, method);
         } catch (RuntimeException e) {
             LogFactory.getLog(FeignBreakers.class).debug("Cannot name the breaker of " + method + " at start-up", e);
             return null;

@@ -9,8 +9,10 @@ import dev.resilience.core.spi.settings.Layers.Layer;
 import dev.resilience.core.spi.settings.SettingValue;
 import dev.resilience.core.spi.settings.SettingsException;
 import dev.resilience.internal.settings.SettingsTree;
+import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -373,6 +375,21 @@ public final class GuardCompiler {
                             && !users.isEmpty()
                             && users.stream().allMatch(user -> user.startsWith(RULE));
                 });
+    }
+
+    /** Whether an annotation or a pointcut puts the guard on this method of a bean of this type. */
+    public boolean isOnMethod(NamedGuard<?> guard, Class<?> type, Method method) {
+        SettingsTree.Id id = SettingsTree.Id.of(guard.kind(), guard.name());
+        lock.lock();
+        try {
+            return usages.anyMethod(each -> type.isAssignableFrom(each.type)
+                    && each.method.getName().equals(method.getName())
+                    && Arrays.equals(each.method.getParameterTypes(), method.getParameterTypes())
+                    && each.declarations.stream()
+                            .anyMatch(declared -> declared.id().equals(id)));
+        } finally {
+            lock.unlock();
+        }
     }
 
     /** The methods, rules and routes that a guard applies to. */

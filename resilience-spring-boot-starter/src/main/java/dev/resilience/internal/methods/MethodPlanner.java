@@ -56,6 +56,11 @@ record MethodPlanner(SettingsTree tree, Engine engine, ConfigurableListableBeanF
                             IneffectiveSettings.in(guard, settings.apply(guard.declaration()), guards, tree).stream())
                     .forEach(mistake -> report.accept(method + ": " + mistake));
         }
+        TargetFallbacks.Fallback inTarget = MethodSite.fallbackInTarget(method, beans);
+        if (inTarget != null && !guards.isEmpty()) {
+            BoundGuard first = guards.get(0);
+            guards.set(0, new BoundGuard(first.declaration(), inTarget.moveOutside(first.binding(), fallback == null)));
+        }
         return guards;
     }
 

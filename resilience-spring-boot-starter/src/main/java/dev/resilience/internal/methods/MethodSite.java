@@ -10,6 +10,7 @@ import dev.resilience.internal.kotlin.Signatures;
 import dev.resilience.internal.support.Libraries;
 import dev.resilience.internal.transaction.Transactions;
 import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -179,6 +180,14 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
         return Libraries.HAS_WEB && HttpEntities.isUnfitToKeep(result);
     }
 
+    static TargetFallbacks.@Nullable Fallback fallbackInTarget(
+            GuardedMethod method, ConfigurableListableBeanFactory beans) {
+        TargetFallbacks known = method.shape == ReturnShape.BLOCKING && Proxy.isProxyClass(method.type)
+                ? beans.getBeanProvider(TargetFallbacks.class, false).getIfAvailable()
+                : null;
+        return known == null ? null : known.of(method.type, method.method);
+    }
+
     /** A scope such as request creates many instances of one bean. They all count as the same bean for stale values. */
     private boolean isOneScopedBean() {
         List<BeanDefinition> possible = Stream.of(beans.getBeanDefinitionNames())
@@ -197,7 +206,8 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
     @Override
     public Function<Call, @Nullable Work> fallback(@Nullable String name) {
         if (name == null) {
-            return call -> null;
+            TargetFallbacks.Fallback inTarget = fallbackInTarget(method, beans);
+            return call -> inTarget;
         }
         return checked(() -> {
             if (method.shape == ReturnShape.OPAQUE) {

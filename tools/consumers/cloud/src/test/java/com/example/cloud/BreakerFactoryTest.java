@@ -3,9 +3,13 @@ package com.example.cloud;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.resilience.annotation.Degradable;
+import dev.resilience.annotation.RateLimited;
+import dev.resilience.annotation.Retry;
 import dev.resilience.annotation.Timeout;
 import dev.resilience.core.CircuitOpenException;
 import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.Event;
 import dev.resilience.core.Kind;
 import dev.resilience.core.OutcomeUnknownException;
 import dev.resilience.core.Resilience;
@@ -16,17 +20,22 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.mockito.Mockito;
-import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.cloud.client.circuitbreaker.CircuitBreaker;
 import org.springframework.cloud.client.circuitbreaker.CircuitBreakerFactory;
 import org.springframework.cloud.client.circuitbreaker.NoFallbackAvailableException;
@@ -38,9 +47,12 @@ import org.springframework.cloud.openfeign.FeignClient;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.http.client.HttpComponentsClientHttpRequestFactory;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.client.HttpClientErrorException;
+import org.springframework.web.client.RestClient;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -98,9 +110,50 @@ class BreakerFactoryTest {
         String get(@PathVariable String behaviour);
     }
 
+    @FeignClient(name = "quotes", url = "${peer}", fallbackFactory = NoQuotes.class)
+    interface QuoteClient {
+        /** Its default name is also that of its breaker. */
+        @RateLimited(rate = "1/h")
+        @GetMapping("/do/echo")
+        String limited();
+
+        @Retry(attempts = 2, backoff = "1ms")
+        @GetMapping("/do/{behaviour}")
+        String retried(@PathVariable String behaviour);
+
+        @dev.resilience.annotation.CircuitBreaker(name = "quotes-own")
+        @GetMapping("/do/broken")
+        String broken();
+
+        @Degradable(stale = "1h", staleScope = "everyone", staleKey = "'all'")
+        @GetMapping("/do/{behaviour}")
+        String kept(@PathVariable String behaviour);
+
+        @Cacheable("quotes")
+        @Timeout("5s")
+        @GetMapping("/do/{behaviour}")
+        String cached(@PathVariable String behaviour);
+
+        @Timeout(value = "5s", fallback = "own")
+        @GetMapping("/do/broken")
+        String named();
+
+        default String own() {
+            return "own, then " + retried("missing");
+        }
+    }
+
+    static class NoQuotes implements FallbackFactory<QuoteClient> {
+        @Override
+        public QuoteClient create(Throwable cause) {
+            return Mockito.mock(QuoteClient.class, invocation -> nameOf(cause));
+        }
+    }
+
     @EnableAutoConfiguration
-    @EnableFeignClients(clients = {StockClient.class, PriceClient.class, BareClient.class})
-    @Import({NoStock.class, Causes.class, Pages.class})
+    @EnableCaching
+    @EnableFeignClients(clients = {StockClient.class, PriceClient.class, BareClient.class, QuoteClient.class})
+    @Import({NoStock.class, Causes.class, NoQuotes.class, Pages.class, ConcurrentMapCacheManager.class})
     static class Caller {}
 
     @RestController
@@ -140,6 +193,7 @@ class BreakerFactoryTest {
                 route + "filters[0]=CircuitBreaker=route",
                 "resilience.defaults.circuit-breakers.window=2",
                 "resilience.circuit-breakers.stock-client-get-string.window=3",
+                "resilience.circuit-breakers.quotes.window=100",
                 "resilience.circuit-breakers.made-early.window=1",
                 "resilience.circuit-breakers.bare.window=2",
                 "resilience.circuit-breakers.route.standalone=true",
@@ -200,6 +254,58 @@ class BreakerFactoryTest {
     @Test
     void aTimeoutAnnotationOnTheMethodLeadsToTheFallbackWhichMayBlock() {
         assertThat(app.getBean(StockClient.class).annotated()).isEqualTo("fallback");
+        assertThat(app.getBean(MeterRegistry.class)
+                        .get("resilience.calls")
+                        .tags("name", "annotated", "outcome", "in-time")
+                        .functionCounter()
+                        .count())
+                .isZero();
+    }
+
+    @Test
+    void aLimitWithTheBreakersNameIsPassedOnceAndItsRefusalReachesFeignsFallback() {
+        QuoteClient quotes = app.getBean(QuoteClient.class);
+        assertThat(quotes.limited()).isEqualTo("GET null");
+        assertThat(quotes.limited()).isEqualTo("RateLimitedException");
+    }
+
+    @Test
+    void feignsFallbackHidesNoFailureFromARetryOrABreakerOnTheMethod() {
+        QuoteClient quotes = app.getBean(QuoteClient.class);
+        assertThat(quotes.retried("flaky")).isEqualTo("InternalServerError");
+        assertThat(Peer.takeHits("flaky")).isEqualTo(2);
+        assertThat(quotes.retried("missing")).isEqualTo("NotFound");
+        assertThat(List.of(quotes.broken(), quotes.broken(), quotes.broken()))
+                .containsExactly("InternalServerError", "InternalServerError", "CircuitOpenException");
+    }
+
+    @Test
+    void feignsFallbackComesAfterAStaleValueAndIsNeitherKeptNorCached() {
+        QuoteClient quotes = app.getBean(QuoteClient.class);
+        assertThat(Stream.of("broken", "echo", "broken", "missing", "broken").map(quotes::kept))
+                .containsExactly("InternalServerError", "GET null", "GET null", "NotFound", "InternalServerError");
+        assertThat(Stream.of("down", "down").map(quotes::cached)).containsOnly("InternalServerError");
+        assertThat(Peer.takeHits("down")).isEqualTo(2);
+    }
+
+    @Test
+    void aFallbackThatTheMethodNamesReplacesFeignsForThatMethodOnly() {
+        assertThat(app.getBean(QuoteClient.class).named()).isEqualTo("own, then NotFound");
+    }
+
+    @Test
+    void restClientOnApacheDoesNotRepeatARequestThatWasShed() {
+        Resilience resilience = app.getBean(Resilience.class);
+        resilience.define(Kind.TIMEOUT, "apache", Map.of("duration", "5s"));
+        RestClient client = app.getBean(RestClient.Builder.class)
+                .requestFactory(new HttpComponentsClientHttpRequestFactory())
+                .build();
+        Peer.takeHits("shed");
+        assertThatThrownBy(() -> resilience
+                        .guard("apache")
+                        .call(() -> client.get().uri(Peer.URL + "/do/shed").retrieve().body(String.class)))
+                .isInstanceOf(HttpClientErrorException.TooManyRequests.class);
+        assertThat(Peer.takeHits("shed")).isEqualTo(1);
     }
 
     @Test
@@ -232,12 +338,18 @@ class BreakerFactoryTest {
     void withNoFallbackAnOpenBreakerAnswers503AlsoInTheGatewayForMvc() {
         Resilience resilience = app.getBean(Resilience.class);
         assertThat(page("/do/echo").statusCode()).isEqualTo(200);
+        List<Event> degraded = new CopyOnWriteArrayList<>();
+        resilience.addListener(event -> {
+            if (event.type() == Event.Type.DEGRADED) {
+                degraded.add(event);
+            }
+        });
         resilience.change("circuit-breakers.bare.mode", "open");
         resilience.change("circuit-breakers.route.mode", "open");
         try {
             assertThat(page("/bare").statusCode()).isEqualTo(503);
-            // The older gateway states 500 itself, whichever library's breaker is open.
-            assertThat(page("/do/echo").statusCode()).isEqualTo(SpringBootVersion.getVersion().startsWith("3") ? 500 : 503);
+            assertThat(page("/do/echo").statusCode()).isEqualTo(503);
+            assertThat(degraded).isEmpty();
         } finally {
             resilience.reset("circuit-breakers.bare.mode");
         }
