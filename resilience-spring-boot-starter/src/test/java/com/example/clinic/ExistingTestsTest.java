@@ -17,9 +17,12 @@ import org.springframework.boot.autoconfigure.AutoConfigurationPackage;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.ComponentScan;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Profile;
+import org.springframework.stereotype.Component;
 import org.springframework.test.annotation.DirtiesContext.HierarchyMode;
 import org.springframework.test.context.ActiveProfiles;
 import org.springframework.test.context.TestContext;
@@ -62,6 +65,16 @@ class ExistingTestsTest {
     @ImportAutoConfiguration(ResilienceAutoConfiguration.class)
     static class SmallConfiguration {}
 
+    /** Names its package only for the scan, which finds no bean. */
+    @SpringBootConfiguration
+    @ImportAutoConfiguration(ResilienceAutoConfiguration.class)
+    @ComponentScan(value = "com.example.clinic", useDefaultFilters = false)
+    static class Launcher {
+        public static void main(String[] args) {
+            SpringApplication.run(Launcher.class, args);
+        }
+    }
+
     @TestPropertySource(
             properties = {"resilience.timeouts.vets-list.duration=2s", "spring.main.web-application-type=none"})
     static class WithSetting {}
@@ -79,6 +92,9 @@ class ExistingTestsTest {
     @ActiveProfiles("offline")
     static class WithAProfile extends WithSetting {}
 
+    @SpringBootTest(classes = Launcher.class)
+    static class WithAScannedPackage extends WithSetting {}
+
     @SpringBootTest(classes = Clinic.class)
     static class WithMocks extends WithSetting {
         @MockitoBean
@@ -95,12 +111,75 @@ class ExistingTestsTest {
                 OwnConfiguration.class,
                 WithoutTheResolver.class,
                 WithAProfile.class,
+                WithAScannedPackage.class,
                 WithMocks.class
             })
     void aTestThatLeavesBeansOutStillStarts(Class<?> test) {
         TestContext loaded = new TestContextManager(test).getTestContext();
         assertThat(loaded.getApplicationContext().getBean(Resilience.class)).isNotNull();
         loaded.markApplicationContextDirty(HierarchyMode.CURRENT_LEVEL);
+    }
+
+    static class Bookings {
+        @Timeout(value = "10s", fallback = "${bookings.fallback}")
+        public String book() {
+            throw new IllegalStateException("down");
+        }
+    }
+
+    @Component("waitingList")
+    @Profile("!offline")
+    static class WaitingList {
+        String book() {
+            return "waiting";
+        }
+    }
+
+    @Configuration
+    @Profile("!offline")
+    static class Reception {
+        @Bean
+        WaitingList callBacks() {
+            return new WaitingList();
+        }
+    }
+
+    @SpringBootTest(
+            classes = {SmallApplication.class, Bookings.class},
+            properties = "bookings.fallback=other#book")
+    static class WithoutTheFallback extends WithSetting {}
+
+    @SpringBootTest(
+            classes = {Clinic.class, Bookings.class},
+            properties = "bookings.fallback=waitingList#book")
+    @ActiveProfiles("offline")
+    static class WithoutTheComponent extends WithSetting {}
+
+    @SpringBootTest(
+            classes = {Clinic.class, Bookings.class},
+            properties = "bookings.fallback=callBacks#book")
+    @ActiveProfiles("offline")
+    static class WithoutTheBeanMethod extends WithSetting {}
+
+    @ParameterizedTest
+    @ValueSource(classes = {WithoutTheFallback.class, WithoutTheComponent.class, WithoutTheBeanMethod.class})
+    void aTestThatLeavesAFallbacksBeanOutGetsTheMethodsOwnError(Class<?> test) {
+        TestContext loaded = new TestContextManager(test).getTestContext();
+        assertThatThrownBy(loaded.getApplicationContext().getBean(Bookings.class)::book)
+                .hasMessage("down");
+        loaded.markApplicationContextDirty(HierarchyMode.CURRENT_LEVEL);
+    }
+
+    @SpringBootTest(
+            classes = {Clinic.class, Bookings.class},
+            properties = "bookings.fallback=waitinglist#book")
+    static class MisspelledFallback extends WithSetting {}
+
+    @Test
+    void aTypoInAFallbacksBeanStopsATestOfTheWholeApplication() {
+        assertThatThrownBy(new TestContextManager(MisspelledFallback.class).getTestContext()::getApplicationContext)
+                .rootCause()
+                .hasMessageContaining("there is no bean \"waitinglist\"");
     }
 
     @SpringBootTest(classes = Clinic.class, properties = "resilience.timeouts.vet-list.duration=2s")

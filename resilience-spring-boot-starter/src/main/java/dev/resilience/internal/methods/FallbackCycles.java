@@ -50,7 +50,7 @@ final class FallbackCycles {
 
     private Stream<GuardedMethod> targets(GuardedMethod method, BoundGuard guard) {
         String reference = guard.fallback();
-        if (reference == null) {
+        if (reference == null || Fallbacks.isLeftOutOfTest(reference, beans)) {
             return Stream.empty();
         }
         Fallbacks fallbacks = new Fallbacks(method, reference, beans);

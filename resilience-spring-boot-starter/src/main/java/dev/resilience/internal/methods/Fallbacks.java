@@ -7,6 +7,7 @@ import dev.resilience.core.spi.settings.Names;
 import dev.resilience.internal.kotlin.Coroutines;
 import dev.resilience.internal.kotlin.Signatures;
 import dev.resilience.internal.kotlin.ValueClass;
+import dev.resilience.internal.support.TestContexts;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
@@ -62,7 +63,7 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
         this.beans = beans;
         int hash = reference.indexOf('#');
         String name = reference.substring(hash + 1).replaceFirst("\\(\\)$", "").strip();
-        beanName = hash <= 0 ? null : reference.substring(0, hash).strip();
+        beanName = beanIn(reference);
         beanClass = beanName == null ? guarded.type : typeOf(beanName, reference);
         List<Method> all = GuardedMethods.methods(beanClass).stream()
                 .filter(method -> !method.equals(guarded.method) || beanName != null)
@@ -97,6 +98,16 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
                             : ""));
         }
         candidates.forEach(candidate -> checkThrows(candidate.method));
+    }
+
+    private static @Nullable String beanIn(String reference) {
+        int hash = reference.indexOf('#');
+        return hash <= 0 ? null : reference.substring(0, hash).strip();
+    }
+
+    static boolean isLeftOutOfTest(String reference, ConfigurableListableBeanFactory beans) {
+        String bean = beanIn(reference);
+        return bean != null && TestContexts.leavesOut(bean, beans);
     }
 
     private Class<?> typeOf(String bean, String reference) {

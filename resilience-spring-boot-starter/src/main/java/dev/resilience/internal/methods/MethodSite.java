@@ -19,6 +19,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -212,6 +213,11 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
         return checked(() -> {
             if (method.shape == ReturnShape.OPAQUE) {
                 throw new IllegalArgumentException(ReturnShape.adviceOn(method.method));
+            }
+            if (Fallbacks.isLeftOutOfTest(name, beans)) {
+                LogFactory.getLog(MethodSite.class)
+                        .warn(method + " has no fallback in this test, which lacks the bean of \"" + name + "\".");
+                return call -> null;
             }
             if (!name.equals(Degradable.EMPTY)) {
                 return new Fallbacks(method, name, beans);

@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.type.AnnotationMetadata;
 import org.springframework.util.ClassUtils;
 
 /** Finds entries that nothing uses. Most often their names are misspelled. */
@@ -56,7 +57,8 @@ final class UnusedEntries {
     private static Set<SettingsTree.Id> guardsOnClassPath(
             GuardedMethods methods, ConfigurableListableBeanFactory beans) {
         Set<SettingsTree.Id> ids = new HashSet<>();
-        for (String name : TestContexts.applicationClassNames(beans)) {
+        for (AnnotationMetadata each : TestContexts.applicationClasses(beans)) {
+            String name = each.getClassName();
             try {
                 methods.guardsOf(ClassUtils.forName(name, beans.getBeanClassLoader()))
                         .forEach(ids::add);
