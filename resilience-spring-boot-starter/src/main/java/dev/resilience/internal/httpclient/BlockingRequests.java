@@ -30,10 +30,14 @@ public final class BlockingRequests {
         this.throttle = throttle;
     }
 
-    /** Whether {@link #decorate} would do anything on this thread. */
+    /** Whether {@link #decorate} would do anything on this thread. A call with no target only carries context. */
     public static boolean areNeeded() {
         Call call = CurrentCall.get();
-        return call != null && (call.deadline() != null || call.priority() != null || call.isUnderBreaker());
+        return call != null
+                && (call.target() != null
+                        || call.deadline() != null
+                        || call.priority() != null
+                        || call.isUnderBreaker());
     }
 
     /**

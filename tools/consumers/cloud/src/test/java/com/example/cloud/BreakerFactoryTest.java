@@ -296,7 +296,7 @@ class BreakerFactoryTest {
     @Test
     void restClientOnApacheDoesNotRepeatARequestThatWasShed() {
         Resilience resilience = app.getBean(Resilience.class);
-        resilience.define(Kind.TIMEOUT, "apache", Map.of("duration", "5s"));
+        resilience.define(Kind.RETRY, "apache", Map.of("attempts", 3));
         RestClient client = app.getBean(RestClient.Builder.class)
                 .requestFactory(new HttpComponentsClientHttpRequestFactory())
                 .build();
