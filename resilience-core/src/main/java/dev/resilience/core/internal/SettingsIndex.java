@@ -9,10 +9,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Every guard and section of one engine, by the key of its settings. */
 final class SettingsIndex {
+    /** A key is split before it is normalized, since it may end in exact text. */
+    private static final Pattern DOT = Pattern.compile("[.。．]");
+
     private final Map<String, LiveSettings<?>> byKey = new ConcurrentSkipListMap<>();
 
     /** Returns false if its key is taken. */
@@ -56,33 +60,37 @@ final class SettingsIndex {
     }
 
     Engine.Address address(String key) {
-        String[] parts = key.strip().replaceFirst("^resilience\\.", "").split("\\.", 2);
+        String[] parts = DOT.split(key.strip(), 2);
+        if (parts.length == 2 && Names.same(parts[0], "resilience")) {
+            parts = DOT.split(parts[1], 2);
+        }
+        String first = parts[0];
         String rest = parts.length == 2 ? parts[1] : "";
-        LiveSettings<?> section = byKey.get(Names.squash(parts[0]));
-        String[] deeper = rest.split("\\.", 3);
+        LiveSettings<?> section = byKey.get(Names.squash(first));
+        String[] deeper = DOT.split(rest, 3);
         LiveSettings<?> part = section == null || deeper.length < 3
                 ? null
-                : byKey.get(Names.squash(parts[0] + "." + deeper[0] + "." + deeper[1]));
+                : byKey.get(Names.squash(first + "." + deeper[0] + "." + deeper[1]));
         if (part != null) {
             return new Engine.Address(part, deeper[2]);
         }
         if (section != null) {
             return new Engine.Address(section, rest);
         }
-        if (Names.same(parts[0], "faults")) {
-            return drill(rest.split("\\.", 2));
+        if (Names.same(first, "faults")) {
+            return drill(DOT.split(rest, 2));
         }
-        GuardKind kind = GuardKind.find(parts[0])
+        GuardKind kind = GuardKind.find(first)
                 .orElseThrow(() -> new IllegalArgumentException("There is no setting \"" + key + "\"."
                         + Names.suggest(
-                                parts[0],
+                                first,
                                 Stream.concat(
                                                 GuardKind.all().stream().map(GuardKind::key),
                                                 sections()
                                                         .map(each -> each.key().replaceFirst("\\..*", "")))
                                         .distinct()
                                         .toList())));
-        String[] named = rest.split("\\.", 2);
+        String[] named = DOT.split(rest, 2);
         return new Engine.Address(get(kind, named[0]), named.length == 2 ? named[1] : "");
     }
 

@@ -33,6 +33,15 @@ public interface Host {
         return null;
     }
 
+    /**
+     * What {@link Request#ip} gives for a client with this address.
+     *
+     * @throws IllegalArgumentException if the text is no client's address
+     */
+    default String addressKey(String address) {
+        return address;
+    }
+
     /** Classifies an exception that the core does not know, as BUSINESS, REFUSED, CANCELLED or FAILURE. */
     default Outcome classify(Throwable error) {
         return Outcome.FAILURE;

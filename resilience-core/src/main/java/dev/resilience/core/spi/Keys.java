@@ -12,6 +12,12 @@ import org.jspecify.annotations.Nullable;
  * Finds the key that {@code per} asks for, as text of bounded length. All calls with a null key count as one caller.
  */
 public final class Keys {
+    /** Under {@code per: user}, the start of a known user's key. */
+    public static final String USER = "user:";
+
+    /** Under {@code per: user}, the start of an anonymous caller's key. */
+    public static final String IP = "ip:";
+
     private static final int MAX_LENGTH = 64;
 
     /** With the default {@code toString}, an object would be a new key in every call, and so would never be limited. */
@@ -78,10 +84,10 @@ public final class Keys {
     private static @Nullable String userOrAddress(Call call) {
         String user = call.user();
         if (user != null) {
-            return "user:" + user;
+            return USER + user;
         }
         Request request = call.request();
-        return request == null ? null : "ip:" + request.ip();
+        return request == null ? null : IP + request.ip();
     }
 
     /** Whether values of this type can be told apart by their text. */

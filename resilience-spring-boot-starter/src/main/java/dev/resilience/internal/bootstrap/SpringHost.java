@@ -11,6 +11,7 @@ import dev.resilience.internal.failures.DataErrors;
 import dev.resilience.internal.failures.ExceptionClassifier;
 import dev.resilience.internal.failures.HttpErrors;
 import dev.resilience.internal.failures.Withdrawals;
+import dev.resilience.internal.http.IpRanges;
 import dev.resilience.internal.kotlin.KotlinResults;
 import dev.resilience.internal.methods.ResultExpression;
 import dev.resilience.internal.overload.EventLoops;
@@ -73,6 +74,11 @@ final class SpringHost implements Host {
     @Override
     public @Nullable String user() {
         return Libraries.HAS_SECURITY ? SecurityUsers.current() : null;
+    }
+
+    @Override
+    public String addressKey(String address) {
+        return IpRanges.clientKey(address);
     }
 
     @Override

@@ -7,7 +7,6 @@ import dev.resilience.core.spi.settings.LiveSettings;
 import dev.resilience.core.spi.settings.Names;
 import dev.resilience.core.spi.settings.SettingValue;
 import dev.resilience.core.spi.settings.SettingsException;
-import dev.resilience.core.spi.settings.Text;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -42,7 +41,7 @@ final class ChangeApplier {
 
     /** Throws {@link IllegalArgumentException} unless the key names a setting that may change. */
     Engine.Address address(String key) {
-        Engine.Address typed = engine.address(Text.fold(key));
+        Engine.Address typed = engine.address(key);
         String setting = typed.owner().changeable(typed.setting());
         if (skipKeys.stream().anyMatch(each -> Names.same(each, typed.owner().key() + "." + setting))) {
             throw new IllegalArgumentException(key

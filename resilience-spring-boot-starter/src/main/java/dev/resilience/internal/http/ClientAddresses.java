@@ -71,7 +71,7 @@ final class ClientAddresses {
         if (parsed == null) {
             return UNKNOWN;
         }
-        String key = (parsed.isIPv6() ? parsed.toPrefixBlock(64) : parsed).toCanonicalString();
+        String key = IpRanges.clientKey(parsed);
         return new Address(text, parsed, key, proxies.contains(parsed), peers.contains(parsed));
     }
 

@@ -27,6 +27,8 @@ public final class IpRanges implements Iterable<IPAddress> {
             .getParentBuilder()
             .toParams();
 
+    private static final int IPV6_CLIENT_BITS = 64;
+
     private final List<IPAddress> ranges;
     private final Set<IPAddress> exact;
     private final DualIPv4v6Tries tries = new DualIPv4v6Tries();
@@ -67,6 +69,22 @@ public final class IpRanges implements Iterable<IPAddress> {
         return address.toIPv6().isIPv4Mapped()
                 ? address.toIPv4()
                 : address.toIPv6().removeZone();
+    }
+
+    /** The text by which limits tell clients apart. One IPv6 client commonly has a whole /64. */
+    static String clientKey(IPAddress address) {
+        return (address.isIPv6() ? address.toPrefixBlock(IPV6_CLIENT_BITS) : address.withoutPrefixLength())
+                .toCanonicalString();
+    }
+
+    /** Throws {@link IllegalArgumentException} unless the text names one client. */
+    public static String clientKey(String typed) {
+        IPAddress range = range(Text.fold(typed).strip());
+        if (range.isMultiple() && !(range.isIPv6() && range.getNetworkPrefixLength() >= IPV6_CLIENT_BITS)) {
+            throw new IllegalArgumentException(
+                    Text.quote(typed) + " is a range. A limit counts each address, so name one.");
+        }
+        return clientKey(range);
     }
 
     boolean contains(@Nullable IPAddress address) {

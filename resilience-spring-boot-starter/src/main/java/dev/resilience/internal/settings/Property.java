@@ -23,6 +23,11 @@ record Property(List<String> path, SettingValue value, boolean item, boolean fro
         return inTenants() && Names.same(key(2), "id");
     }
 
+    /** Whether its last element is exact text, which is kept in brackets. */
+    boolean hasExactName() {
+        return path.get(path.size() - 1).startsWith("[");
+    }
+
     Property with(String text) {
         return new Property(path, new SettingValue(text, value.origin()), item, fromVariable);
     }

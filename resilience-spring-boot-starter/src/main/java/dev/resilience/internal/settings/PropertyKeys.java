@@ -2,6 +2,8 @@ package dev.resilience.internal.settings;
 
 import dev.resilience.core.spi.GuardKind;
 import dev.resilience.core.spi.settings.Names;
+import dev.resilience.core.spi.settings.SettingValue;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
@@ -30,6 +32,16 @@ final class PropertyKeys {
         return Names.squash(kind.key() + "." + parts.name + "." + setting);
     }
 
+    /** Whether the last element of a key that begins with {@code resilience} is a map whose names are exact text. */
+    static boolean endsInExactMap(List<String> elements) {
+        Property head = new Property(elements.subList(1, elements.size()), new SettingValue("", ""), false, false);
+        int nameAt = kindLength(head, 0);
+        return nameAt > 0
+                && head.path().size() > nameAt + 1
+                && kindAt(head, 0, nameAt).orElseThrow().schema().keys().stream()
+                        .anyMatch(key -> key.exactNames() && Names.same(key.name(), elements.get(elements.size() - 1)));
+    }
+
     /** The rest of a key after its kind. */
     record NameAndSetting(String name, String setting) {
         static NameAndSetting of(Property property, GuardKind kind, int nameAt) {
@@ -38,7 +50,9 @@ final class PropertyKeys {
             return new NameAndSetting(
                     property.key(nameAt, settingAt).replace('.', '-'),
                     // In TIERS_GOLD_PLUS only the first separator is a dot.
-                    property.fromVariable() ? setting.replace('.', '-').replaceFirst("-", ".") : setting);
+                    property.fromVariable() && !property.hasExactName()
+                            ? setting.replace('.', '-').replaceFirst("-", ".")
+                            : setting);
         }
     }
 
@@ -58,6 +72,7 @@ final class PropertyKeys {
     private static int settingAt(Property property, GuardKind kind, int nameAt) {
         return IntStream.range(nameAt + 1, property.path().size())
                 .filter(at -> kind.schema().keys().stream()
+                        .filter(key -> !key.exactNames() || property.hasExactName())
                         .anyMatch(key -> Names.same(
                                 key.name(),
                                 key.map()

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -92,7 +93,11 @@ final class PropertyReader {
                 continue;
             }
             SettingValue value = value(source, name);
-            List<String> path = elements(name);
+            List<String> path = elements(name, rest -> true);
+            int last = path.size() - 1;
+            if (name.endsWith("]") && last > 0 && path.get(last).startsWith("[")) {
+                scalars.keyAsTyped(source, name).ifPresent(typed -> path.set(last, typed));
+            }
             try {
                 TypingMistakes.checkKey(name, value);
                 if (path.size() > 1) {
@@ -119,7 +124,8 @@ final class PropertyReader {
         return first.replaceAll("[^A-Za-z0-9]", "").equalsIgnoreCase(ROOT);
     }
 
-    private static List<String> elements(String name) {
+    /** What follows a map with exact names is one element, in brackets, if {@code isExact} accepts it. */
+    private static List<String> elements(String name, Predicate<String> isExact) {
         List<String> elements = new ArrayList<>();
         for (Matcher element = ELEMENT.matcher(name); element.find(); ) {
             elements.addAll(
@@ -127,8 +133,13 @@ final class PropertyReader {
                             ? List.of(element.group(1))
                             : List.of(
                                     Text.fold(element.group()).replace(" ", "").split("\\.")));
+            elements.removeIf(String::isEmpty);
+            String rest = name.substring(element.end()).replaceFirst("^\\.", "");
+            if (!rest.isEmpty() && !elements.isEmpty() && isExact.test(rest) && PropertyKeys.endsInExactMap(elements)) {
+                elements.add(rest.startsWith("[") && rest.endsWith("]") ? rest : "[" + rest + "]");
+                break;
+            }
         }
-        elements.removeIf(String::isEmpty);
         return elements;
     }
 
@@ -138,7 +149,10 @@ final class PropertyReader {
             // In a container, a variable's name can also have dots, like a property's.
             String dotted =
                     name.contains(".") ? name : name.toLowerCase(Locale.ROOT).replace('_', '.');
-            List<String> path = dotted.startsWith(prefix) ? elements(dotted.substring(prefix.length())) : List.of();
+            // Only digits survive in a name of capitals and underscores.
+            Predicate<String> isExact = rest -> name.contains(".") || rest.matches("\\d+");
+            List<String> path =
+                    dotted.startsWith(prefix) ? elements(dotted.substring(prefix.length()), isExact) : List.of();
             if (path.size() > 1 && isOurs(path.get(0))) {
                 found.add(property(path, path.get(path.size() - 1).matches("\\d+"), value(source, name), true));
             }
@@ -170,7 +184,8 @@ final class PropertyReader {
                 PropertySourceOrigin.get(source, name).toString());
     }
 
-    private static Property property(List<String> path, boolean item, SettingValue value, boolean fromVariable) {
+    private static Property property(List<String> path, boolean indexed, SettingValue value, boolean fromVariable) {
+        boolean item = indexed && !path.get(path.size() - 1).startsWith("[");
         int end = Math.max(2, path.size() - (item ? 1 : 0));
         return new Property(List.copyOf(path.subList(1, end)), value, item, fromVariable);
     }

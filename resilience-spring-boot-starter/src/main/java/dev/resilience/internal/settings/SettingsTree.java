@@ -89,6 +89,7 @@ public final class SettingsTree {
     public static boolean hasDefault(Schema.Key key) {
         return key.type() != boolean.class
                 && key.type() != Priority.class
+                && !key.exactNames()
                 && !key.name().equals("pointcut");
     }
 
@@ -112,6 +113,13 @@ public final class SettingsTree {
         Entry entry = entries.computeIfAbsent(
                 id, absent -> new Entry(kind, name, property.value().origin(), new LinkedHashMap<>()));
         try {
+            if (property.fromVariable()
+                    && !property.hasExactName()
+                    && kind.schema().key(parts.setting()).exactNames()) {
+                throw new IllegalArgumentException(
+                        "this name is exact text, whose case and dashes an environment variable"
+                                + " loses. Set it in application.yml, or in SPRING_APPLICATION_JSON.");
+            }
             put(kind, parts.setting(), property.value(), entry.settings);
         } catch (IllegalArgumentException e) {
             faulty.add(id);

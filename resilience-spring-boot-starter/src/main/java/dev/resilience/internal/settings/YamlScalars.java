@@ -16,36 +16,56 @@ import org.springframework.core.io.Resource;
 import org.yaml.snakeyaml.Yaml;
 
 /**
- * Recovers the original text of a value that YAML parsed as a number or a boolean. Boot reads 007 as 7, 1.10 as 1.1 and
+ * Recovers the original text of a value or key that YAML parsed as a number or a boolean. Boot reads 007 as 7, 1.10 as 1.1 and
  * NO as false.
  */
 final class YamlScalars {
     private static final Pattern BARE = Pattern.compile("[\\w.+-]+(:[\\w.]+)*");
+
+    private static final Pattern BARE_KEY = Pattern.compile("(?:^|[\\s{,])(" + BARE + ")\\s*:\\s*$");
+
+    /** A line of a file, split where a value begins. */
+    private record Line(String beforeValue, String fromValue) {}
 
     private final Map<Resource, List<String>> files = new HashMap<>();
 
     /** Empty if the value is already text, or if its original text cannot be found in its file. */
     Optional<String> asTyped(PropertySource<?> source, String name) {
         Object value = source.getProperty(name);
-        if (!(value instanceof Number || value instanceof Boolean)
-                || !(OriginLookup.getOrigin(source, name) instanceof TextResourceOrigin origin)) {
+        if (!(value instanceof Number || value instanceof Boolean)) {
+            return Optional.empty();
+        }
+        return lineOf(source, name)
+                .map(line -> BARE.matcher(line.fromValue))
+                .filter(Matcher::lookingAt)
+                .map(Matcher::group)
+                // The file may have changed since Boot read it, so the text must still give the same value.
+                .filter(typed -> value.equals(new Yaml().load(typed)));
+    }
+
+    /** The last key of a property's name, which Boot has put in brackets if it was no text. It is in brackets too. */
+    Optional<String> keyAsTyped(PropertySource<?> source, String name) {
+        return lineOf(source, name)
+                .map(line -> BARE_KEY.matcher(line.beforeValue))
+                .filter(Matcher::find)
+                .map(key -> key.group(1))
+                .filter(typed -> name.endsWith("[" + new Yaml().load(typed) + "]"))
+                .map(typed -> "[" + typed + "]");
+    }
+
+    private Optional<Line> lineOf(PropertySource<?> source, String name) {
+        if (!(OriginLookup.getOrigin(source, name) instanceof TextResourceOrigin origin)) {
             return Optional.empty();
         }
         Resource file = origin.getResource();
         TextResourceOrigin.Location at = origin.getLocation();
-        if (file == null || at == null) {
+        List<String> lines = file == null ? List.of() : files.computeIfAbsent(file, YamlScalars::lines);
+        if (at == null || at.getLine() >= lines.size()) {
             return Optional.empty();
         }
-        List<String> lines = files.computeIfAbsent(file, YamlScalars::lines);
-        if (at.getLine() >= lines.size()) {
-            return Optional.empty();
-        }
-        int[] rest = lines.get(at.getLine()).codePoints().skip(at.getColumn()).toArray();
-        Matcher bare = BARE.matcher(new String(rest, 0, rest.length));
-        // The file may have changed since Boot read it, so the text must still give the same value.
-        return bare.lookingAt() && value.equals(new Yaml().load(bare.group()))
-                ? Optional.of(bare.group())
-                : Optional.empty();
+        String line = lines.get(at.getLine());
+        int split = line.offsetByCodePoints(0, Math.min(at.getColumn(), line.codePointCount(0, line.length())));
+        return Optional.of(new Line(line.substring(0, split), line.substring(split)));
     }
 
     private static List<String> lines(Resource file) {

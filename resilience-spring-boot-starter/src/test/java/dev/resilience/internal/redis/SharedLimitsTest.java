@@ -58,6 +58,17 @@ class SharedLimitsTest {
     }
 
     @Test
+    void anOverrideHoldsAcrossInstancesAndKeepsItsKeysUse() {
+        Limiter[] limiters = {one.limit("hot", "rate=10/d per=#key"), two.limit("hot", "rate=10/d per=#key")};
+        assertThat(admitted(2, "A-1", limiters)).isEqualTo(2);
+        List.of(one, two).forEach(each -> each.resilience().change("rate-limits.hot.overrides.A-1", "5/d"));
+        assertThat(admitted(20, "A-1", limiters)).isEqualTo(3);
+        assertThat(admitted(20, "a1", limiters)).isEqualTo(10);
+        List.of(one, two).forEach(each -> each.resilience().reset("rate-limits.hot.overrides.A-1"));
+        assertThat(admitted(20, "A-1", limiters)).isEqualTo(5);
+    }
+
+    @Test
     void aDecisionIsOneCommandAndAFloodStopsAtTheInstance() {
         Limiter limiter = one.limit("flood", "rate=10/d");
         long before = redis.decisions();

@@ -53,6 +53,14 @@ final class Buckets {
         return new Grant(params, bucket, cost, at);
     }
 
+    /** Takes the permits that are needed for the key to have this many in use, up to the capacity. */
+    void raiseUse(String key, double used) {
+        int missing = (int) (Math.ceil(Math.min(used, (double) params.capacity)) - Math.ceil(used(key)));
+        if (missing > 0) {
+            take(key, missing, params.capacity * params.interval);
+        }
+    }
+
     /** Completes the removal that another thread began. */
     void removeRetired(@Nullable String key, Bucket retired) {
         table.remove(Objects.requireNonNull(key), retired);
@@ -99,7 +107,7 @@ final class Buckets {
         bucket.retire(params, step -> evicted.add(key, step, now));
     }
 
-    private double used(String key) {
+    double used(String key) {
         Bucket own = table.peek(key);
         double used = own == null ? 0 : own.used(params);
         return used > 0 ? used : restore(key).used(params);

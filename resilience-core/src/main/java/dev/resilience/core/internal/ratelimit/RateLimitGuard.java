@@ -11,12 +11,9 @@ import dev.resilience.core.spi.Keys;
 import dev.resilience.core.spi.NamedGuard;
 import dev.resilience.core.spi.Policy;
 import dev.resilience.core.spi.Quota;
-import dev.resilience.core.spi.Request;
 import dev.resilience.core.spi.SharedState;
 import dev.resilience.core.spi.settings.Mode;
 import dev.resilience.core.spi.settings.SettingsException;
-import java.util.Arrays;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,12 +26,10 @@ import org.jspecify.annotations.Nullable;
 /** A rate limit. Several on one call are asked in turn. Each gives its permits back if a later guard refuses. */
 public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implements Limiter {
 
-    private record Tables(Buckets base, Map<String, Buckets> tiers) {}
-
     private final LongAdder admitted = counter("admitted");
     private final LongAdder refused = counter("refused");
     private final long origin;
-    private volatile Tables tables;
+    private volatile LimitTables tables;
 
     private RateLimitGuard(GuardKind.Definition definition) {
         super(definition);
@@ -42,27 +37,29 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
         tables = tables(settings(), null);
     }
 
-    private Tables tables(RateLimitSettings settings, @Nullable Tables old) {
-        Map<String, Buckets> tiers = new HashMap<>();
-        settings.tiers()
-                .forEach((tier, rate) ->
-                        tiers.put(tier, buckets(settings, tier, rate, old == null ? null : old.tiers.get(tier))));
-        return new Tables(buckets(settings, "", settings.rate(), old == null ? null : old.base), tiers);
+    private LimitTables tables(RateLimitSettings settings, @Nullable LimitTables old) {
+        return new LimitTables(
+                settings,
+                overrides(settings),
+                (tier, rate, maxKeys, before) -> buckets(settings, tier, rate, maxKeys, before),
+                old);
     }
 
-    private Buckets buckets(RateLimitSettings settings, String tier, Rate rate, @Nullable Buckets old) {
+    private Map<String, Rate> overrides(RateLimitSettings settings) {
+        try {
+            return Overrides.byKey(settings, engine.host());
+        } catch (IllegalArgumentException e) {
+            throw new SettingsException(List.of(key() + ".overrides: " + e.getMessage()));
+        }
+    }
+
+    private Buckets buckets(RateLimitSettings settings, String tier, Rate rate, int maxKeys, @Nullable Buckets old) {
         RateParameters params = new RateParameters(settings, rate, engine.time(), origin);
         SharedBuckets shared = settings.shared()
                 ? new SharedBuckets(
-                        sharedState(),
-                        name(),
-                        tier,
-                        params,
-                        engine.time(),
-                        settings.maxKeys(),
-                        old == null ? null : old.shared)
+                        sharedState(), name(), tier, params, engine.time(), maxKeys, old == null ? null : old.shared)
                 : null;
-        return new Buckets(params, settings.maxKeys(), old, shared);
+        return new Buckets(params, maxKeys, old, shared);
     }
 
     private SharedState sharedState() {
@@ -75,6 +72,7 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
 
     @Override
     protected void check(RateLimitSettings next) {
+        overrides(next);
         if (next.shared()) {
             sharedState();
         }
@@ -82,24 +80,9 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
 
     @Override
     protected void apply(RateLimitSettings next) {
-        if (!bucketSettings(next).equals(bucketSettings(settings()))) {
-            Tables changed = tables(next, tables);
-            tables = changed;
-            changed.base.carryOver();
-            changed.tiers.values().forEach(Buckets::carryOver);
-        }
-    }
-
-    private static List<@Nullable Object> bucketSettings(RateLimitSettings of) {
-        return Arrays.asList(
-                of.rate(),
-                of.algorithm(),
-                of.burst(),
-                of.maxWait(),
-                of.warmUp(),
-                of.tiers(),
-                of.maxKeys(),
-                of.shared());
+        LimitTables changed = tables(next, tables);
+        tables = changed;
+        changed.carryOver();
     }
 
     /**
@@ -125,7 +108,7 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
     }
 
     private Decision cachedRefusal(Call call, @Nullable String key, int cost) {
-        Buckets buckets = bucketsFor(call);
+        Buckets buckets = tables.of(key, call);
         long maxWait = call.limitWait(settings().maxWait().toNanos());
         Grant refusal = buckets.shared == null || cost > buckets.params.capacity
                 ? null
@@ -138,7 +121,7 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
             return Decision.PASS;
         }
         RateLimitSettings settings = settings();
-        Buckets buckets = bucketsFor(call);
+        Buckets buckets = tables.of(key, call);
         RateParameters params = buckets.params;
         if (cost > params.capacity) {
             return deny(0);
@@ -201,12 +184,6 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
         });
     }
 
-    private Buckets bucketsFor(Call call) {
-        Tables now = tables;
-        Request request = now.tiers.isEmpty() ? null : call.request();
-        return request == null ? now.base : now.tiers.getOrDefault(request.tier(), now.base);
-    }
-
     private boolean isFree(int cost) {
         if (cost < 0) {
             throw new IllegalArgumentException(
@@ -229,8 +206,8 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
         if (mode() == Mode.OFF || isFree(cost)) {
             return true;
         }
-        Buckets buckets = tables.base;
         String text = Keys.text(key);
+        Buckets buckets = tables.of(text, null);
         long at = -1;
         if (cost <= buckets.params.capacity && buckets.shared != null) {
             at = buckets.shared
@@ -254,16 +231,13 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
     /** {@code used} is for calls with no key, and a shared limit has none. */
     @Override
     public Map<String, Object> state() {
-        Tables now = tables;
+        LimitTables now = tables;
         Map<String, Object> state = new LinkedHashMap<>();
         state.put("capacity", now.base.params.capacity);
         if (now.base.shared == null) {
             state.put("used", (long) Math.ceil(now.base.get(null).used(now.base.params)));
         }
-        state.put(
-                "keys",
-                now.base.keys()
-                        + now.tiers.values().stream().mapToInt(Buckets::keys).sum());
+        state.put("keys", now.keys());
         return state;
     }
 

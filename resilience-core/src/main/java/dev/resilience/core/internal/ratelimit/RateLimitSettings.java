@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param maxWait how long a call may wait for a permit; a leaky bucket must state it
  * @param warmUp how long a cold bucket takes to go from a third of its rate to all of it
  * @param tiers other rates, for the tenants of these tiers
+ * @param overrides other rates, for single keys
  * @param maxKeys how many keys get state of their own; the use of more is kept in a summary of bounded size
  * @param shared whether the limit holds across all instances, through Redis
  * @param onOutage what a shared limit does without Redis: local (this instance's share of the rate), allow or deny
@@ -39,6 +40,7 @@ public record RateLimitSettings(
         @Setting("0") Duration maxWait,
         @Setting("0") Duration warmUp,
         Map<String, Rate> tiers,
+        @Setting(exactNames = true) Map<String, Rate> overrides,
         @Setting("100000") int maxKeys,
         @Setting(value = "false", fixed = true) boolean shared,
         @Setting("local") OnOutage onOutage,
@@ -49,6 +51,8 @@ public record RateLimitSettings(
         implements GuardSettings {
     /** Fifty years, which keeps all arithmetic on nanoseconds far from overflow. */
     static final double MAX_REFILL_NANOS = 1.6e18;
+
+    private static final int MAX_OVERRIDES = 1000;
 
     public enum OnOutage {
         LOCAL,
@@ -62,6 +66,9 @@ public record RateLimitSettings(
         new Checks()
                 .atLeastOne("burst", burst)
                 .atLeastOne("max-keys", maxKeys)
+                .that(
+                        overrides.size() <= MAX_OVERRIDES,
+                        "a limit has at most " + MAX_OVERRIDES + " overrides. Remove some, or use tiers.")
                 .that(
                         bucket || (burst == null && warmUp.isZero()),
                         "a " + Values.format(algorithm)

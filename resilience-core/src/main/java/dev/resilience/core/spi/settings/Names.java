@@ -19,22 +19,29 @@ public final class Names {
 
     /**
      * The form in which names are compared: lower case, with no dashes, underscores, spaces or full-width forms. This
-     * lets an environment variable match a name.
+     * lets an environment variable match a name. Text in brackets at the end is exact, and stays as it is.
      */
     public static String squash(String name) {
-        return relax(Text.fold(name));
+        int end = exactFrom(name);
+        return relax(Text.fold(name.substring(0, end))) + name.substring(end);
     }
 
     /** As {@link #squash}, but a full-width letter stays different from its plain form. */
     public static String relax(String name) {
         StringBuilder squashed = new StringBuilder(name.length());
-        for (int i = 0; i < name.length(); i++) {
+        int end = exactFrom(name);
+        for (int i = 0; i < end; i++) {
             char each = name.charAt(i);
             if (each != '-' && each != '_' && !Character.isWhitespace(each)) {
                 squashed.append(Character.toLowerCase(each));
             }
         }
-        return squashed.toString();
+        return squashed.append(name, end, name.length()).toString();
+    }
+
+    private static int exactFrom(String name) {
+        int bracket = name.endsWith("]") ? name.indexOf('[') : -1;
+        return bracket < 0 ? name.length() : bracket;
     }
 
     /** Whether two names have the same {@linkplain #squash squashed} form. */

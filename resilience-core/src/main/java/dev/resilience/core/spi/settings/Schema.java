@@ -11,8 +11,11 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +37,8 @@ public final class Schema<S> {
             String byDefault,
             String required,
             boolean perMethod,
-            boolean fixed) {
+            boolean fixed,
+            boolean exactNames) {
         static Key of(RecordComponent component) {
             boolean map = component.getType() == Map.class;
             Class<?> type = map
@@ -43,7 +47,7 @@ public final class Schema<S> {
             String name = Names.kebab(component.getName());
             Setting setting = component.getAnnotation(Setting.class);
             return setting == null
-                    ? new Key(name, type, map, "", "", false, false)
+                    ? new Key(name, type, map, "", "", false, false, false)
                     : new Key(
                             name,
                             type,
@@ -51,9 +55,13 @@ public final class Schema<S> {
                             setting.value(),
                             setting.required(),
                             setting.perMethod(),
-                            setting.perMethod() || setting.fixed());
+                            setting.perMethod() || setting.fixed(),
+                            setting.exactNames());
         }
     }
+
+    /** A setting, and then a name after a dot, in brackets, or both. */
+    private static final Pattern NAMED_ENTRY = Pattern.compile("(?s)([^.。．\\[]+)(?:[.。．]?\\[(.*)]|[.。．](.*))");
 
     private static final int MAX_CACHED_VALUES = 1000;
 
@@ -98,6 +106,10 @@ public final class Schema<S> {
 
     /** The setting with this key, in any spelling. Throws {@link IllegalArgumentException} if there is none. */
     public Key key(String spelling) {
+        Map.Entry<Key, String> exact = exactEntry(spelling);
+        if (exact != null) {
+            return exact.getKey();
+        }
         String typed = Text.fold(spelling);
         // An environment variable such as READ_ONLY arrives as read.only.
         Key joined = keys.get(Names.squash(typed.replace(".", "")));
@@ -113,16 +125,38 @@ public final class Schema<S> {
                                     typed, keys().stream().map(Key::name).toList()));
         }
         if (key.map && (dot < 0 || typed.substring(dot + 1).isBlank())) {
-            throw new IllegalArgumentException("this holds named entries. Set each as " + key.name + ".<name>.");
+            throw needsName(key);
         }
         return key;
     }
 
     /** The canonical spelling of a key. Throws {@link IllegalArgumentException} if there is no such setting. */
     public String canonical(String spelling) {
+        Map.Entry<Key, String> exact = exactEntry(spelling);
+        if (exact != null) {
+            return exact.getKey().name + "[" + exact.getValue() + "]";
+        }
         String typed = Text.fold(spelling);
         Key key = key(typed);
         return key.map ? key.name + Names.squash(typed.substring(typed.indexOf('.'))) : key.name;
+    }
+
+    /** The map and the name, if this is the key of an entry whose name is exact text. */
+    private Map.@Nullable Entry<Key, String> exactEntry(String spelling) {
+        Matcher parts = NAMED_ENTRY.matcher(spelling);
+        Key key = parts.matches() ? keys.get(Names.squash(parts.group(1))) : null;
+        if (key == null || !key.exactNames) {
+            return null;
+        }
+        String name = Objects.requireNonNullElse(parts.group(2), parts.group(3));
+        if (name.isBlank()) {
+            throw needsName(key);
+        }
+        return Map.entry(key, name);
+    }
+
+    private static IllegalArgumentException needsName(Key map) {
+        return new IllegalArgumentException("this holds named entries. Set each as " + map.name + ".<name>.");
     }
 
     /** The normalized text of a value, by which values are compared. It throws if the key or the value is invalid. */
@@ -186,9 +220,13 @@ public final class Schema<S> {
         if (!key.map) {
             return values.get(key.name);
         }
+        String prefix = key.name + (key.exactNames ? "[" : ".");
+        int suffixLength = key.exactNames ? 1 : 0;
         return values.entrySet().stream()
-                .filter(entry -> entry.getKey().startsWith(key.name + "."))
+                .filter(entry -> entry.getKey().startsWith(prefix))
                 .collect(Collectors.toUnmodifiableMap(
-                        entry -> entry.getKey().substring(key.name.length() + 1), Map.Entry::getValue));
+                        entry -> entry.getKey()
+                                .substring(prefix.length(), entry.getKey().length() - suffixLength),
+                        Map.Entry::getValue));
     }
 }

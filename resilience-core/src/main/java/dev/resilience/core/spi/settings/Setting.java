@@ -20,4 +20,10 @@ public @interface Setting {
 
     /** Whether the setting cannot be changed at run time. */
     boolean fixed() default false;
+
+    /**
+     * Whether the names in a map are exact text, in which case, dashes and dots count. The canonical key of such an entry
+     * has its name in brackets, as in {@code overrides[SKU-1]}.
+     */
+    boolean exactNames() default false;
 }
