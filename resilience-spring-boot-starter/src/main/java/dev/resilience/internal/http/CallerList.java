@@ -59,6 +59,21 @@ public final class CallerList implements Iterable<String> {
         return new CallerList(new StringList(CallerEntries.split(text)));
     }
 
+    /** The entries in one spelling each, so that {@code 192.0.2.7} and {@code IP: 192.0.2.7/32} are the same. */
+    public List<String> canonicalEntries() {
+        return entries.all().stream().map(CallerList::canonical).toList();
+    }
+
+    private static String canonical(String entry) {
+        Matcher parts = ENTRY.matcher(IpRanges.parse(entry) != null ? "ip:" + entry : entry);
+        String kind = parts.matches() ? parts.group(1).toLowerCase(Locale.ROOT) : "";
+        if (!kind.equals("ip")) {
+            return kind + ":" + parts.group(2);
+        }
+        IPAddress range = IpRanges.range(parts.group(2));
+        return "ip:" + (range.isMultiple() ? range : range.withoutPrefixLength()).toCanonicalString();
+    }
+
     private static Predicate<RequestState> pair(
             String entry, String text, BiFunction<RequestState, String, @Nullable String> read) {
         Matcher pair = PAIR.matcher(text);
