@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param at when it was created
  * @param by the operator's name, or {@code anonymous}, {@code code} or {@code system}
  * @param reason the reason that the operator gave, or null
- * @param action change, reset, rollback, expiry, refresh, or superseded (a stored change replaced a local one)
+ * @param action change, reset, add, remove, undo, rollback, expiry, refresh, or superseded (a stored change replaced a
+ *     local one)
  * @param local whether it applies to this instance only, and is lost when the instance stops
  * @param expires when the first of its edits expires, or null if none does
  * @param edits the settings that it changed
@@ -30,7 +31,8 @@ public record Version(
     /**
      * The change to one setting.
      *
-     * @param key the key without {@code resilience.}, such as {@code rate-limits.api.rate}
+     * @param key the key without {@code resilience.}, such as {@code rate-limits.api.rate}. One entry of a list has a
+     *     key such as {@code http.deny.entries[user:ann]}, and the values {@code listed} and {@code not listed}
      * @param oldValue the value before, or null if it was not set
      * @param newValue the value after, or null if it is not set
      */

@@ -42,6 +42,8 @@ public class DegradationEndpoint {
         Map<String, Object> all = new LinkedHashMap<>();
         all.put("level", engine.switches().text("level"));
         all.put("readOnly", engine.switches().text("read-only"));
+        all.put("version", changes.version(false));
+        all.put("localVersion", changes.version(true));
         all.put("overload", overload());
         all.put("features", features);
         return all;
@@ -87,6 +89,7 @@ public class DegradationEndpoint {
             @Nullable String reason,
             @Nullable String expiresIn,
             @Nullable String local,
+            @Nullable String ifVersion,
             @Nullable Principal who) {
         return EndpointResponses.orError(WebEndpointResponse.STATUS_BAD_REQUEST, () -> {
             Map<String, String> values = new LinkedHashMap<>();
@@ -99,7 +102,7 @@ public class DegradationEndpoint {
             return reply(
                     changes.change(
                             new LinkedHashMap<>(values),
-                            EndpointResponses.changeRequest(who, reason, expiresIn, local)),
+                            EndpointResponses.changeRequest(who, reason, expiresIn, local, ifVersion)),
                     all());
         });
     }
@@ -111,6 +114,7 @@ public class DegradationEndpoint {
             @Nullable String reason,
             @Nullable String expiresIn,
             @Nullable String local,
+            @Nullable String ifVersion,
             @Nullable Principal who) {
         return EndpointResponses.orError(WebEndpointResponse.STATUS_BAD_REQUEST, () -> {
             NamedGuard<?> guard = engine.get(GuardKind.of(Kind.FEATURE), feature);
@@ -118,7 +122,7 @@ public class DegradationEndpoint {
                 throw new IllegalArgumentException(
                         "The body holds no action. Send {\"state\":\"off\"}, or on, or auto.");
             }
-            ChangeRequest request = EndpointResponses.changeRequest(who, reason, expiresIn, local);
+            ChangeRequest request = EndpointResponses.changeRequest(who, reason, expiresIn, local, ifVersion);
             return reply(
                     changes.change(Map.of(guard.key() + ".state", state), request),
                     EndpointResponses.stateAndCounts(guard));

@@ -2,10 +2,12 @@ package dev.resilience.internal.actuator;
 
 import dev.resilience.changes.ChangeStore;
 import dev.resilience.core.spi.NamedGuard;
+import dev.resilience.core.spi.settings.Names;
 import dev.resilience.core.spi.settings.Text;
 import dev.resilience.core.spi.settings.Values;
 import dev.resilience.internal.changes.ChangeRequest;
 import dev.resilience.internal.changes.UnconfirmedWrite;
+import dev.resilience.internal.changes.VersionConflict;
 import java.security.Principal;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -22,6 +24,8 @@ final class EndpointResponses {
     /** It is not 503, after which a change is known not to be in force. */
     private static final int STATUS_OUTCOME_UNKNOWN = 504;
 
+    private static final int STATUS_CONFLICT = 409;
+
     private EndpointResponses() {}
 
     /** Boot's own error body hides the reason, so a mistake is answered with a body that gives it. */
@@ -30,6 +34,8 @@ final class EndpointResponses {
             return new WebEndpointResponse<>(reply.get());
         } catch (IllegalArgumentException e) {
             return error(status, e.getMessage());
+        } catch (VersionConflict e) {
+            return new WebEndpointResponse<>(e.reply(), STATUS_CONFLICT);
         } catch (ChangeStore.Unavailable e) {
             return error(
                     UnconfirmedWrite.caused(e)
@@ -45,12 +51,27 @@ final class EndpointResponses {
 
     /** Reads the parameters that every write accepts in addition to its action. */
     static ChangeRequest changeRequest(
-            @Nullable Principal who, @Nullable String reason, @Nullable String expiresIn, @Nullable String local) {
+            @Nullable Principal who,
+            @Nullable String reason,
+            @Nullable String expiresIn,
+            @Nullable String local,
+            @Nullable String ifVersion) {
         return new ChangeRequest(
                 who == null ? "anonymous" : who.getName(),
                 reason,
-                expiresIn == null ? null : (Duration) parse("expiresIn", Duration.class, expiresIn),
-                flag("local", local));
+                expiresIn == null || Names.same(expiresIn, "never")
+                        ? null
+                        : (Duration) parse("expiresIn", Duration.class, expiresIn),
+                flag("local", local),
+                ifVersion == null ? null : version("ifVersion", ifVersion));
+    }
+
+    static long version(String name, String text) {
+        int number = (Integer) parse(name, Integer.class, text);
+        if (number < 0) {
+            throw new IllegalArgumentException(name + " is " + number + ". A version is 0 or more.");
+        }
+        return number;
     }
 
     static boolean flag(String name, @Nullable String text) {

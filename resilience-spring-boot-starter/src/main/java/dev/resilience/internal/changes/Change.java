@@ -2,13 +2,14 @@ package dev.resilience.internal.changes;
 
 import java.time.Instant;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run-time override of one setting.
+ * A run-time override of one setting. Timed changes form a stack, in which each outlasts the one above it.
  *
  * @param value null if an earlier change is temporarily reset
- * @param beneath the permanent change that applies again when this one expires
+ * @param beneath the change that applies again when this one expires, or null if the configured value does
  */
 record Change(
         @Nullable String value,
@@ -18,12 +19,38 @@ record Change(
     /** No change: the setting has its configured value. */
     static final Change NONE = new Change(null, "", null, null);
 
-    /** The change that applies at that time. */
-    Change at(Instant now) {
-        return expires == null || expires.isAfter(now) ? this : permanent();
+    Change {
+        if (expires == null || (beneath != null && beneath.isNone())) {
+            beneath = null;
+        }
     }
 
-    Change permanent() {
-        return expires == null ? this : Objects.requireNonNullElse(beneath, NONE);
+    boolean isNone() {
+        return value == null && expires == null;
+    }
+
+    /** The change that applies at that time. */
+    Change at(Instant now) {
+        return expires == null || expires.isAfter(now) ? this : next().at(now);
+    }
+
+    private Change next() {
+        return Objects.requireNonNullElse(beneath, NONE);
+    }
+
+    /** This change until that time, and from then on whatever is left of the other. */
+    Change until(Instant end, Change after) {
+        return expires != null && expires.isBefore(end)
+                ? new Change(value, origin, expires, next().until(end, after))
+                : new Change(value, origin, end, after.at(end));
+    }
+
+    /** This change and those beneath it. */
+    Stream<Change> stack() {
+        return Stream.iterate(this, each -> !each.isNone(), Change::next);
+    }
+
+    Stream<Instant> expiries() {
+        return stack().map(Change::expires).filter(Objects::nonNull);
     }
 }

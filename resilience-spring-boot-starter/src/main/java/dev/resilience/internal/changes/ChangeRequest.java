@@ -9,9 +9,14 @@ import org.springframework.util.StringUtils;
  *
  * @param lifetime null for a permanent change
  * @param local whether it is for this instance only, and so is never stored
+ * @param ifVersion the version that must be the latest, or null for any
  */
 public record ChangeRequest(
-        String by, @Nullable String reason, @Nullable Duration lifetime, boolean local) {
+        String by,
+        @Nullable String reason,
+        @Nullable Duration lifetime,
+        boolean local,
+        @Nullable Long ifVersion) {
     private static final int MAX_NOTE_LENGTH = 200;
 
     public ChangeRequest {
@@ -20,6 +25,10 @@ public record ChangeRequest(
         if (lifetime != null && lifetime.isZero()) {
             throw new IllegalArgumentException("expiresIn is 0. It must be longer than that.");
         }
+    }
+
+    public ChangeRequest(String by, @Nullable String reason, @Nullable Duration lifetime, boolean local) {
+        this(by, reason, lifetime, local, null);
     }
 
     /**

@@ -19,6 +19,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -70,7 +71,7 @@ public final class ChangeService implements AutoCloseable {
                 throw new SettingsException(List.of("resilience.store (" + store + ") cannot be used: " + e.getMessage()
                         + "\nIt was left as it is. Fix it, or rename it to start with no changes."));
             }
-            applier.checkStored(stored.journal(), clock.now(), String.valueOf(store));
+            applier.checkStored(folded(stored.journal()).get(0), clock.now(), String.valueOf(store));
             applyJournals();
         });
     }
@@ -95,11 +96,40 @@ public final class ChangeService implements AutoCloseable {
      * Changes settings, all or none. A null value drops the change to that key.
      *
      * @throws IllegalArgumentException if the change is invalid
+     * @throws VersionConflict if the request names a version that is not the latest
      * @throws ChangeStore.Unavailable if it could not be stored, or the store did not confirm it
      */
     public Version change(Map<String, @Nullable String> values, ChangeRequest request) {
         String action = values.values().stream().allMatch(Objects::isNull) ? "reset" : "change";
         return write(action, request, editor -> editor.edits(values, request));
+    }
+
+    /** Adds entries to a list, and leaves its other entries as they are. It throws as {@link #change} does. */
+    public Version add(String key, String entries, ChangeRequest request) {
+        return write("add", request, editor -> editor.entryEdits(key, entries, true, request));
+    }
+
+    /** Removes entries from a list, also ones that were configured. It throws as {@link #change} does. */
+    public Version remove(String key, String entries, ChangeRequest request) {
+        return write("remove", request, editor -> editor.entryEdits(key, entries, false, request));
+    }
+
+    /**
+     * The result of an undo.
+     *
+     * @param later the later versions that changed the same settings, which stay
+     */
+    public record Undone(Version version, List<Map<String, Object>> later) {}
+
+    /** Undoes one version alone, as a new version. It throws as {@link #change} does. */
+    public Undone undo(long version, ChangeRequest request) {
+        List<Map<String, Object>> later = new ArrayList<>();
+        Version written = write(request, editor -> {
+            later.clear();
+            later.addAll(new UndoHistory(editor.base(), editor.now()).later(version));
+            return editor.undo(version, request);
+        });
+        return new Undone(written, later);
     }
 
     /** Returns to a kept version, as a new version. It throws as {@link #change} does. */
@@ -110,7 +140,7 @@ public final class ChangeService implements AutoCloseable {
     /** Replaces the stated settings beneath the changes, for all of these owners or none. */
     void restate(Map<LiveSettings<?>, Map<String, SettingValue>> stated) {
         runLocked(() -> {
-            applier.validate(stated, List.of(stored.journal(), local), clock.now());
+            applier.validate(stated, folded(stored.journal(), local), clock.now());
             List<Version.Edit> edits = applier.restate(stated);
             if (!edits.isEmpty()) {
                 commit(editor(true).refresh(edits));
@@ -120,6 +150,11 @@ public final class ChangeService implements AutoCloseable {
     }
 
     private Version write(String action, ChangeRequest request, Function<JournalEditor, Map<String, Change>> editsOf) {
+        return write(request, editor -> editor.record(action, request.by(), request.reason(), editsOf.apply(editor)));
+    }
+
+    private Version write(ChangeRequest request, Function<JournalEditor, Journal> edit) {
+        Long expected = request.ifVersion();
         boolean localOnly = store == null || request.local();
         return locked(() -> {
             try {
@@ -128,9 +163,13 @@ public final class ChangeService implements AutoCloseable {
                         pullOrRefuse();
                     }
                     JournalEditor editor = editor(localOnly);
-                    Map<String, Change> edits = editsOf.apply(editor);
-                    Journal next = editor.record(action, request.by(), request.reason(), edits);
-                    checkRequest(edits.keySet(), next, localOnly);
+                    if (expected != null) {
+                        editor.base().checkLatest(expected, editor.now());
+                    }
+                    // Only a change that someone asked for migrates the document.
+                    Journal next = edit.apply(editor).inFormat(Journal.LATEST_FORMAT);
+                    JournalLimits.check(editor.base(), next, next.latestKeys());
+                    checkRequest(next, localOnly);
                     if (commitOrRefuse(next)) {
                         return next.latest();
                     }
@@ -146,21 +185,27 @@ public final class ChangeService implements AutoCloseable {
      * Validates a request. Changes that this instance skips are left out. Otherwise two invalid changes to one guard
      * would each prevent the other from being reset.
      */
-    private void checkRequest(Set<String> keys, Journal next, boolean localOnly) {
+    private void checkRequest(Journal next, boolean localOnly) {
+        Set<String> keys = next.latestKeys().stream().map(EntryKey::setting).collect(Collectors.toSet());
         Set<String> ignored = new HashSet<>(skipped.keySet());
         ignored.removeAll(keys);
-        Journal shared = (localOnly ? stored.journal() : next).without(ignored);
+        Set<String> superseded = Set.copyOf(EntryKey.overlapping(local.active().keySet(), next.latestKeys()));
+        List<Journal> journals = (localOnly ? folded(stored.journal(), next) : folded(next, local.without(superseded)))
+                .stream().map(journal -> journal.without(ignored)).toList();
         if (!localOnly) {
             // Other instances, and this one after a restart, have none of the local changes.
-            applier.checkRequest(keys, List.of(shared), clock.now());
+            applier.checkRequest(keys, journals.subList(0, 1), clock.now());
         }
-        applier.checkRequest(
-                keys, List.of(shared, (localOnly ? next : local.without(keys)).without(ignored)), clock.now());
+        applier.checkRequest(keys, journals, clock.now());
+    }
+
+    private List<Journal> folded(Journal... journals) {
+        return ListEntries.fold(applier, List.of(journals), clock.now());
     }
 
     private JournalEditor editor(boolean localOnly) {
         return localOnly
-                ? new JournalEditor(applier, local, stored.journal(), clock.now())
+                ? new JournalEditor(applier, local, folded(stored.journal()).get(0), clock.now())
                 : new JournalEditor(applier, stored.journal(), null, clock.now());
     }
 
@@ -243,7 +288,7 @@ public final class ChangeService implements AutoCloseable {
     private void applyJournals() {
         Instant now = clock.now();
         Map<String, String> before = skipped;
-        skipped = applier.apply(List.of(stored.journal(), local), now);
+        skipped = applier.apply(folded(stored.journal(), local), clock.now());
         skipped.forEach((key, why) -> {
             if (started && !before.containsKey(key)) {
                 report(key, why);
@@ -288,6 +333,11 @@ public final class ChangeService implements AutoCloseable {
         return localOnly || store == null ? LOCAL_SCOPE : store.scope();
     }
 
+    /** The latest version of the history that a write goes to, with or without {@code local}. */
+    public long version(boolean localOnly) {
+        return (localOnly || store == null ? local : stored.journal()).version();
+    }
+
     /** How many settings are changed, those that are skipped included. */
     public int count() {
         return stored.journal().active().size() + local.active().size();
@@ -303,15 +353,17 @@ public final class ChangeService implements AutoCloseable {
         Journal shared = stored.journal();
         Journal own = local;
         Version unconfirmed = stored.unconfirmed();
+        Instant now = clock.now();
         return JournalFormat.map(
                 "version", (store == null ? own : shared).version(),
+                "localVersion", own.version(),
                 "scope", scope(false),
                 "changes",
                         Stream.concat(shared.describe(false), own.describe(true))
                                 .toList(),
                 "skipped", skipped,
                 "unconfirmed", unconfirmed == null ? null : unconfirmed.toMap(),
-                "history", shared.history(own));
+                "history", shared.history(own, now));
     }
 
     @Override

@@ -6,7 +6,7 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.stream.Stream;
 
-/** The clock by which changes expire, and the timer for the next expiry. It is not thread-safe. */
+/** The clock by which changes expire, and the timer for the next expiry. Only {@link #now} is thread-safe. */
 final class ExpiryClock {
     private static final Duration RETRY = Duration.ofSeconds(1);
 
@@ -25,7 +25,7 @@ final class ExpiryClock {
      * Wall-clock time, which is comparable across restarts and instances. It is adjusted so that it never falls behind
      * the monotonic clock of the timer.
      */
-    Instant now() {
+    synchronized Instant now() {
         long nanos = time.nanos();
         Instant byWall = Instant.now().minusNanos(nanos);
         origin = byWall.isAfter(origin) ? byWall : origin;

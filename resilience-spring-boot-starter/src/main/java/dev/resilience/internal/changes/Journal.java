@@ -4,37 +4,93 @@ import dev.resilience.changes.Version;
 import dev.resilience.core.spi.settings.Names;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The active changes, and the latest versions that led to them, oldest first. It is immutable. */
-record Journal(Map<String, Change> active, List<Step> steps) {
+/**
+ * The active changes, and the latest versions that led to them, oldest first. It is immutable.
+ *
+ * @param format that of the stored document. Expiries and write-backs keep it, so that instances of an earlier release
+ *     can read the document until someone makes a change
+ */
+record Journal(Map<String, Change> active, List<Step> steps, EditTimes edited, int format) {
     static final int MAX_VERSIONS = 100;
+    static final int LATEST_FORMAT = 2;
+
+    /** Keys match however their names are spelled, as they do in settings. */
+    static final Comparator<String> KEY_ORDER = Comparator.comparing(Names::relax);
+
     static final Journal EMPTY = new Journal(Map.of(), List.of());
 
-    /** A version, and the changes that it replaced. */
-    record Step(Version version, Map<String, Change> undo) {
+    /**
+     * A version, and the changes that it replaced.
+     *
+     * @param undoes the version that it has undone with no expiry
+     */
+    record Step(
+            Version version,
+            Map<String, Change> undo,
+            @Nullable Long undoes) {
+        Step {
+            undo = byKey(undo);
+        }
+
+        long number() {
+            return version.version();
+        }
+
         boolean isExpiry() {
             return version.action().equals("expiry");
+        }
+
+        Change before(String key) {
+            return undo.getOrDefault(key, Change.NONE);
         }
     }
 
     Journal {
         active = byKey(active);
-        active.values().removeIf(change -> change.value() == null && change.expires() == null);
+        active.values().removeIf(Change::isNone);
         steps = List.copyOf(steps.subList(Math.max(0, steps.size() - MAX_VERSIONS), steps.size()));
     }
 
-    /** A copy in which keys match however their names are spelled, as they do in settings. */
-    static Map<String, Change> byKey(Map<String, Change> changes) {
-        Map<String, Change> copy = new TreeMap<>(Comparator.comparing(Names::relax));
-        copy.putAll(changes);
+    /** A journal in format 1. */
+    Journal(Map<String, Change> active, List<Step> steps) {
+        this(active, steps, EditTimes.from(steps), 1);
+    }
+
+    /** A copy in {@link #KEY_ORDER}. */
+    static <V> Map<String, V> byKey(Map<String, V> values) {
+        Map<String, V> copy = new TreeMap<>(KEY_ORDER);
+        copy.putAll(values);
         return copy;
+    }
+
+    Journal inFormat(int next) {
+        return new Journal(active, steps, edited, next);
+    }
+
+    Journal withActive(Map<String, Change> next) {
+        return new Journal(next, steps, edited, format);
+    }
+
+    Journal withEditTimes(Map<String, Instant> times) {
+        return new Journal(active, steps, edited.with(times, active.keySet()), format);
+    }
+
+    /** Drops the oldest quarter of the versions, so that the next writes have room too. */
+    Journal withShorterHistory() {
+        return new Journal(active, steps.subList(Math.max(1, steps.size() / 4), steps.size()), edited, format);
+    }
+
+    /** The oldest version that a rollback can reach. */
+    long oldest() {
+        return version() - steps.size();
     }
 
     long version() {
@@ -43,6 +99,11 @@ record Journal(Map<String, Change> active, List<Step> steps) {
 
     Version latest() {
         return steps.get(steps.size() - 1).version;
+    }
+
+    /** The keys that the latest version edited. */
+    Set<String> latestKeys() {
+        return steps.get(steps.size() - 1).undo.keySet();
     }
 
     /** Whether the history shows that this journal is the other, or a successor of it. */
@@ -58,32 +119,16 @@ record Journal(Map<String, Change> active, List<Step> steps) {
 
     @Nullable
     Version numbered(long number) {
+        Step step = step(number);
+        return step == null ? null : step.version;
+    }
+
+    @Nullable
+    Step step(long number) {
         return steps.stream()
-                .map(Step::version)
-                .filter(version -> version.version() == number)
+                .filter(step -> step.number() == number)
                 .findFirst()
                 .orElse(null);
-    }
-
-    /** The latest version in the history in which someone edited this key, or null. An expiry is nobody's edit. */
-    @Nullable
-    Version lastEdit(String key) {
-        return steps.stream()
-                .filter(step -> !step.isExpiry() && byKey(step.undo).containsKey(key))
-                .map(Step::version)
-                .reduce((earlier, later) -> later)
-                .orElse(null);
-    }
-
-    /** The time of the last edit of this key. If the history has none, this is the latest time that is possible. */
-    Instant editedAt(String key) {
-        Version last = lastEdit(key);
-        if (last != null) {
-            return last.at();
-        }
-        return steps.isEmpty() || steps.get(0).version.version() <= 1
-                ? Instant.MIN
-                : steps.get(0).version.at();
     }
 
     /** The keys whose changes differ between the two journals at that time. */
@@ -98,27 +143,47 @@ record Journal(Map<String, Change> active, List<Step> steps) {
     Journal without(Set<String> keys) {
         Map<String, Change> rest = byKey(active);
         keys.forEach(rest::remove);
-        return new Journal(rest, List.of());
+        return withActive(rest);
     }
 
     /** The active changes, as the endpoint shows them. */
     Stream<Map<String, Object>> describe(boolean local) {
         return active.entrySet().stream().map(each -> {
             Map<String, Object> entry = JournalFormat.map("key", each.getKey(), "local", local);
+            EntryKey.parse(each.getKey())
+                    .ifPresent(key -> entry.putAll(JournalFormat.map("list", key.list(), "entry", key.entry())));
             entry.putAll(JournalFormat.toMap(each.getValue()));
             return entry;
         });
     }
 
     /** The versions of both journals, newest first, as the endpoint shows them. */
-    List<Map<String, Object>> history(Journal other) {
-        return Stream.concat(steps.stream(), other.steps.stream())
-                .map(Step::version)
-                .sorted(Comparator.comparing(Version::at)
+    List<Map<String, Object>> history(Journal other, Instant now) {
+        return Stream.of(this, other)
+                .flatMap(journal -> {
+                    UndoHistory undo = new UndoHistory(journal, now);
+                    return journal.steps.stream().map(step -> Map.entry(step.version, undo.describe(step)));
+                })
+                .sorted(Map.Entry.comparingByKey(Comparator.comparing(Version::at)
                         .thenComparing(Version::version)
-                        .reversed())
-                .map(Version::toMap)
+                        .reversed()))
+                .map(Map.Entry::getValue)
                 .toList();
+    }
+
+    /** Throws unless that version is the latest. */
+    void checkLatest(long expected, Instant now) {
+        if (expected != version()) {
+            UndoHistory undo = new UndoHistory(this, now);
+            throw new VersionConflict(
+                    expected,
+                    version(),
+                    steps.stream()
+                            .filter(step -> step.number() > expected)
+                            .sorted(Comparator.comparing(Step::number).reversed())
+                            .map(undo::describe)
+                            .toList());
+        }
     }
 
     /**
@@ -127,10 +192,11 @@ record Journal(Map<String, Change> active, List<Step> steps) {
      */
     Map<String, Change> supersededBy(Journal before, Journal after) {
         Map<String, Change> ended = byKey(Map.of());
-        for (String key : active.keySet()) {
-            Version stored = after.lastEdit(key);
-            if (stored != null && !before.contains(stored) && !stored.at().isBefore(editedAt(key))) {
-                ended.put(key, Change.NONE);
+        for (Step step : after.steps) {
+            if (!active.isEmpty() && !step.isExpiry() && !before.contains(step.version)) {
+                EntryKey.overlapping(active.keySet(), step.undo.keySet()).stream()
+                        .filter(key -> !step.version.at().isBefore(edited.of(key)))
+                        .forEach(key -> ended.put(key, Change.NONE));
             }
         }
         return ended;
@@ -141,19 +207,26 @@ record Journal(Map<String, Change> active, List<Step> steps) {
     }
 
     Journal with(Version version, Map<String, Change> edits) {
+        return with(version, edits, null);
+    }
+
+    Journal with(Version version, Map<String, Change> edits, @Nullable Long undoes) {
         Map<String, Change> next = byKey(active);
         next.putAll(edits);
-        Map<String, Change> undo = new TreeMap<>();
-        edits.keySet().forEach(key -> undo.put(key, get(key)));
-        return new Journal(
-                next,
-                Stream.concat(steps.stream(), Stream.of(new Step(version, undo)))
-                        .toList());
+        Map<String, Change> undo = byKey(edits);
+        undo.replaceAll((key, change) -> get(key));
+        Step step = new Step(version, undo, undoes);
+        Map<String, Instant> times = new HashMap<>();
+        if (!step.isExpiry()) { // An expiry is nobody's edit.
+            edits.keySet().forEach(key -> times.put(key, edited.next(key, version.at())));
+        }
+        return new Journal(next, Stream.concat(steps.stream(), Stream.of(step)).toList(), edited, format)
+                .withEditTimes(times);
     }
 
     /** The edits that lead back to a version. What has expired since stays expired. */
     Map<String, Change> editsBackTo(long target, Instant now) {
-        long oldest = version() - steps.size();
+        long oldest = oldest();
         if (target < oldest || target > version()) {
             throw new IllegalArgumentException("There is no version " + target + " to return to. Versions " + oldest
                     + " to " + version() + " are kept.");
@@ -169,11 +242,11 @@ record Journal(Map<String, Change> active, List<Step> steps) {
     Map<String, Change> expired(Instant now) {
         Map<String, Change> edits = byKey(active);
         edits.values().removeIf(change -> change.at(now).equals(change));
-        edits.replaceAll((key, change) -> change.permanent());
+        edits.replaceAll((key, change) -> change.at(now));
         return edits;
     }
 
     Stream<Instant> expiries() {
-        return active.values().stream().map(Change::expires).filter(Objects::nonNull);
+        return active.values().stream().flatMap(Change::expiries);
     }
 }

@@ -13,15 +13,21 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Writes the next version of a journal.
  *
- * @param beneath the stored journal, if the base is the local one
+ * @param beneath the stored journal with its lists {@linkplain ListEntries#fold folded}, if the base is the local one
  */
 record JournalEditor(
         ChangeApplier applier, Journal base, @Nullable Journal beneath, Instant now) {
@@ -34,39 +40,94 @@ record JournalEditor(
     Map<String, Change> edits(Map<String, @Nullable String> values, ChangeRequest request) {
         Map<String, Change> edits = Journal.byKey(Map.of());
         values.forEach((typed, value) -> {
-            String bare = typed.strip().replaceFirst("^resilience\\.", "");
-            if (value == null && bare.length() <= Values.MAX_LENGTH && isOrphaned(bare)) {
-                edits.put(bare, Change.NONE);
-                return;
-            }
-            if (bare.length() > MAX_KEY_LENGTH
-                    && !(bare.length() <= Values.MAX_LENGTH && base.active().containsKey(bare))) {
-                throw new IllegalArgumentException("The key " + Text.quote(bare) + " is too long. A key has at most "
-                        + MAX_KEY_LENGTH + " characters.");
-            }
-            Engine.Address address = applier.address(bare);
-            String key = ChangeApplier.key(address);
-            if (value != null && value.length() > Values.MAX_LENGTH) {
-                throw new IllegalArgumentException(key + ": a value has at most " + Values.MAX_LENGTH + " characters.");
-            }
-            if (value != null && !UTF_8.newEncoder().canEncode(key + " " + value)) {
-                throw new IllegalArgumentException(Text.excerpt(key + " = " + value)
-                        + " holds half of a character (a lone surrogate), which cannot be stored.");
-            }
-            Duration maxLifetime = address.owner().longestChange();
-            Change change = new Change(value, origin(request), null, null);
-            if (maxLifetime == null || value == null) {
-                edits.put(key, withLifetime(key, change, request));
-            } else {
-                edits.putAll(withCommonExpiry(address.owner(), key, change, maxLifetime, request.lifetime()));
+            String key = canonical(bare(typed), value);
+            Change other = edits.put(key, new Change(value, origin(request), null, null));
+            if (other != null && !Objects.equals(other.value(), value)) {
+                throw new IllegalArgumentException(
+                        Text.excerpt(key) + " is set twice, in different spellings. Keep one of them.");
             }
         });
-        return edits;
+        // A list's new value is the whole list, so it replaces the changes to single entries.
+        EntryKey.overlapping(base.active().keySet(), edits.keySet()).stream()
+                .filter(key -> EntryKey.parse(key).isPresent())
+                .forEach(key -> edits.putIfAbsent(key, new Change(null, origin(request), null, null)));
+        return withCommonExpiries(withLifetime(edits, request), request.lifetime());
+    }
+
+    private static String bare(String typed) {
+        return typed.strip().replaceFirst("^resilience\\.", "");
+    }
+
+    private String canonical(String bare, @Nullable String value) {
+        if (value == null && bare.length() <= Values.MAX_LENGTH && isOrphaned(bare)) {
+            return bare;
+        }
+        if (!(bare.length() <= Values.MAX_LENGTH && base.active().containsKey(bare))) {
+            checkLength(bare);
+        }
+        if (EntryKey.parse(bare).isPresent()) {
+            throw new IllegalArgumentException(Text.excerpt(bare) + (value == null ? " has no change to reset." : "")
+                    + " To change one entry, send the list's key with \"add\" or \"remove\".");
+        }
+        String key = ChangeApplier.key(applier.address(bare));
+        if (value != null) {
+            checkStorable(key, value);
+        }
+        return key;
+    }
+
+    private static void checkLength(String key) {
+        if (key.length() > MAX_KEY_LENGTH) {
+            throw new IllegalArgumentException("The key " + Text.quote(key) + " is too long. A key has at most "
+                    + MAX_KEY_LENGTH + " characters.");
+        }
+    }
+
+    private static void checkStorable(String key, String value) {
+        if (value.length() > Values.MAX_LENGTH) {
+            throw new IllegalArgumentException(key + ": a value has at most " + Values.MAX_LENGTH + " characters.");
+        }
+        if (!UTF_8.newEncoder().canEncode(key + " " + value)) {
+            throw new IllegalArgumentException(Text.excerpt(key + " = " + value)
+                    + " holds half of a character (a lone surrogate), which cannot be stored.");
+        }
+    }
+
+    /** The edits that add these entries to a list, or remove them. */
+    Map<String, Change> entryEdits(String typedKey, String text, boolean add, ChangeRequest request) {
+        checkLength(bare(typedKey));
+        ListEntries list = ListEntries.of(applier, bare(typedKey));
+        checkStorable(list.list(), text);
+        Map<String, String> entries = list.split(text);
+        if (entries.isEmpty()) {
+            throw new IllegalArgumentException((add ? "add" : "remove") + " is empty. Name an entry of " + list.list()
+                    + ", as you would in its value.");
+        }
+        // Whatever the list holds without changes to its entries, now or after an expiry.
+        Map<String, String> held = new HashMap<>(list.under(lower(list.list(), Change.NONE)));
+        base.get(list.list()).stack().forEach(whole -> held.putAll(list.under(lower(list.list(), whole))));
+        Map<String, String> changed = new HashMap<>();
+        EntryKey.entriesOf(list.list(), base.active()).keySet().stream()
+                .flatMap(key -> EntryKey.parse(key).stream())
+                .forEach(key -> changed.put(list.identity(key.entry()), key.entry()));
+        Map<String, Change> edits = Journal.byKey(Map.of());
+        entries.forEach((identity, entry) -> {
+            if (!add && !held.containsKey(identity) && !changed.containsKey(identity)) {
+                throw new IllegalArgumentException(list.list() + " has no entry " + Text.quote(entry)
+                        + ". A range or a pattern is removed as a whole, and a local entry with \"local\":true.");
+            }
+            String key = new EntryKey(list.list(), changed.getOrDefault(identity, entry)).key();
+            checkLength(key);
+            String value = add ? EntryKey.LISTED : held.containsKey(identity) ? EntryKey.NOT_LISTED : null;
+            edits.put(key, new Change(value, origin(request), null, null));
+        });
+        return withLifetime(edits, request);
     }
 
     /** Whether a change is stored under this key, although its setting no longer exists or now has another key. */
     private boolean isOrphaned(String key) {
-        return base.active().containsKey(key)
+        return (base.active().containsKey(key)
+                        || !EntryKey.entriesOf(key, base.active()).isEmpty())
                 && applier.find(key)
                         .filter(address ->
                                 Names.relax(ChangeApplier.key(address)).equals(Names.relax(key)))
@@ -74,53 +135,82 @@ record JournalEditor(
     }
 
     /**
-     * Gives all changes of one owner the same expiry. If a drill's {@code share} expired before its {@code fail}, for
-     * example, every call would fail.
+     * Gives all changes of a drill the same expiry, with nothing beneath. If its {@code share} expired before its
+     * {@code fail}, for example, every call would fail.
      */
-    private Map<String, Change> withCommonExpiry(
-            LiveSettings<?> owner, String key, Change change, Duration maxLifetime, @Nullable Duration requested) {
-        if (requested != null && requested.compareTo(maxLifetime) > 0) {
-            throw new IllegalArgumentException(
-                    key + ": expiresIn can be at most " + Durations.format(maxLifetime) + ".");
-        }
-        Map<String, Change> all = Journal.byKey(base.active());
-        all.entrySet()
-                .removeIf(each -> each.getValue().at(now).value() == null
-                        || applier.find(each.getKey())
-                                .filter(at -> at.owner().equals(owner))
-                                .isEmpty());
+    private Map<String, Change> withCommonExpiries(Map<String, Change> edits, @Nullable Duration requested) {
+        Map<String, Change> aligned = Journal.byKey(edits);
+        Set<LiveSettings<?>> done = new HashSet<>();
+        edits.forEach((key, change) -> {
+            LiveSettings<?> owner = owner(key);
+            Duration max = owner == null || change.value() == null ? null : owner.longestChange();
+            if (owner != null && max != null && done.add(owner)) {
+                if (requested != null && requested.compareTo(max) > 0) {
+                    throw new IllegalArgumentException(
+                            key + ": expiresIn can be at most " + Durations.format(max) + ".");
+                }
+                align(owner, aligned, requested);
+            }
+        });
+        return aligned;
+    }
+
+    private void align(LiveSettings<?> owner, Map<String, Change> edits, @Nullable Duration requested) {
+        Map<String, Change> before = changesOf(owner, base.active());
+        Map<String, Change> all = Journal.byKey(before);
+        all.putAll(changesOf(owner, edits));
         Instant end = requested != null
                 ? now.plus(requested)
-                : all.values().stream()
-                        .map(Change::expires)
-                        .filter(Objects::nonNull)
-                        .findFirst()
-                        .orElse(now.plus(DEFAULT_LIFETIME));
-        all.values().removeIf(each -> end.equals(each.expires()));
-        all.put(key, change);
-        all.replaceAll((name, each) -> new Change(each.value(), each.origin(), end, null));
-        return all;
+                : earliest(all).or(() -> earliest(before)).orElse(now.plus(DEFAULT_LIFETIME));
+        all.forEach((key, each) -> {
+            Change next = each.value() == null ? Change.NONE : new Change(each.value(), each.origin(), end, null);
+            if (!next.equals(each)) {
+                edits.put(key, next);
+            }
+        });
+    }
+
+    private Map<String, Change> changesOf(LiveSettings<?> owner, Map<String, Change> changes) {
+        Map<String, Change> own = Journal.byKey(changes);
+        own.keySet().removeIf(key -> !owner.equals(owner(key)));
+        own.replaceAll((key, change) -> change.at(now));
+        return own;
+    }
+
+    private @Nullable LiveSettings<?> owner(String key) {
+        return EntryKey.parse(key).isPresent()
+                ? null
+                : applier.find(key).map(Engine.Address::owner).orElse(null);
+    }
+
+    private static Optional<Instant> earliest(Map<String, Change> changes) {
+        return changes.values().stream()
+                .map(Change::expires)
+                .filter(Objects::nonNull)
+                .min(Comparator.naturalOrder());
     }
 
     Map<String, Change> editsBackTo(long version, ChangeRequest request) {
-        Map<String, Change> edits = base.editsBackTo(version, now);
-        edits.replaceAll((key, change) -> withLifetime(key, change, request));
-        return edits;
+        return withLifetime(base.editsBackTo(version, now), request);
     }
 
-    /** Applies the requested lifetime. When the change expires, the last permanent change applies again. */
-    private Change withLifetime(String key, Change change, ChangeRequest request) {
+    /** The next version, which undoes that one alone. */
+    Journal undo(long version, ChangeRequest request) {
+        Map<String, Change> edits =
+                withCommonExpiries(withLifetime(new UndoHistory(base, now).edits(version), request), null);
+        return base.with(
+                version("undo", request.by(), request.reason(), edits),
+                edits,
+                request.lifetime() == null ? Long.valueOf(version) : null);
+    }
+
+    /** Applies the requested lifetime. When it ends, the earlier changes that have not expired apply again. */
+    private Map<String, Change> withLifetime(Map<String, Change> edits, ChangeRequest request) {
         Duration lifetime = request.lifetime();
-        if (lifetime == null) {
-            return change;
+        if (lifetime != null) {
+            edits.replaceAll((key, change) -> change.until(now.plus(lifetime), base.get(key)));
         }
-        Instant end = now.plus(lifetime);
-        Instant own = change.expires();
-        return new Change(
-                change.value(),
-                change.origin(),
-                own != null && own.isBefore(end) ? own : end,
-                base.get(key).permanent());
+        return edits;
     }
 
     private String origin(ChangeRequest request) {
@@ -129,22 +219,50 @@ record JournalEditor(
     }
 
     Journal record(String action, String by, @Nullable String reason, Map<String, Change> edits) {
-        List<Version.Edit> shown = new ArrayList<>();
-        edits.forEach((key, change) -> shown.add(new Version.Edit(key, shown(key, base.get(key)), shown(key, change))));
-        Instant expires = edits.values().stream()
-                .map(Change::expires)
-                .filter(Objects::nonNull)
-                .min(Comparator.naturalOrder())
-                .orElse(null);
-        return base.with(
-                new Version(base.version() + 1, now, by, reason, action, beneath != null, expires, List.copyOf(shown)),
-                edits);
+        return base.with(version(action, by, reason, edits), edits);
     }
 
-    private @Nullable String shown(String key, Change change) {
-        return applier.value(
+    private Version version(String action, String by, @Nullable String reason, Map<String, Change> edits) {
+        Map<List<Object>, Predicate<String>> lists = new HashMap<>();
+        List<Version.Edit> shown = new ArrayList<>();
+        edits.forEach((key, change) -> shown.add(new Version.Edit(
                 key,
-                change.value() == null && beneath != null ? beneath.get(key).at(now) : change);
+                shown(key, base::get, lists),
+                shown(key, each -> edits.getOrDefault(each, base.get(each)), lists))));
+        Instant expires = earliest(edits).orElse(null);
+        return new Version(base.version() + 1, now, by, reason, action, beneath != null, expires, List.copyOf(shown));
+    }
+
+    /** The value of a key under these changes. {@code lists} saves parsing a list again for each of its entries. */
+    private @Nullable String shown(
+            String key, Function<String, Change> changes, Map<List<Object>, Predicate<String>> lists) {
+        Change change = changes.apply(key);
+        EntryKey entry = EntryKey.parse(key).orElse(null);
+        if (entry == null) {
+            return applier.value(key, lower(key, change));
+        }
+        if (change.value() != null) {
+            return change.value();
+        }
+        Change whole = changes.apply(entry.list());
+        Predicate<String> holds =
+                lists.computeIfAbsent(List.of(entry.list(), whole), absent -> holder(entry.list(), whole));
+        return holds.test(entry.entry()) ? EntryKey.LISTED : EntryKey.NOT_LISTED;
+    }
+
+    private Predicate<String> holder(String key, Change whole) {
+        try {
+            ListEntries list = ListEntries.of(applier, key);
+            Set<String> held = list.under(lower(key, whole)).keySet();
+            return entry -> held.contains(list.identity(entry));
+        } catch (IllegalArgumentException unknownOrInvalid) {
+            return entry -> false;
+        }
+    }
+
+    /** Where a local journal has no value, the stored one applies. */
+    private Change lower(String key, Change change) {
+        return change.value() == null && beneath != null ? beneath.get(key).at(now) : change;
     }
 
     /** Records that a refresh changed the stated settings. This version overrides nothing, so a rollback skips it. */

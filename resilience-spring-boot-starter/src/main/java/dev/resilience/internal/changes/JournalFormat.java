@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Date;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,8 +24,6 @@ import org.yaml.snakeyaml.representer.Representer;
 
 /** The stored document, which docs/changes.md describes. It is YAML, as every Boot application has that library. */
 final class JournalFormat {
-    private static final String FORMAT = "1";
-
     /** Room for the parser's message with its line, its column and two excerpts. */
     private static final int MAX_CAUSE_LENGTH = 600;
 
@@ -42,19 +41,19 @@ final class JournalFormat {
             // All empty immutable lists are one object. SnakeYAML would write them as aliases, and then refuse to read
             // so many aliases.
             version.computeIfPresent("edits", (key, edits) -> new ArrayList<>((List<?>) edits));
-            version.put("undo", toMaps(step.undo()));
+            version.putAll(map("undoes", step.undoes(), "undo", toMaps(step.undo())));
             history.add(version);
         }
-        return new Yaml(new ExactText(options), options)
-                .dump(map(
-                        "format",
-                        Integer.valueOf(FORMAT),
-                        "changes",
-                        toMaps(journal.active()),
-                        "history",
-                        history,
-                        "end",
-                        true));
+        Map<String, Object> document =
+                map("format", journal.format(), "changes", toMaps(journal.active()), "history", history);
+        if (journal.format() > 1) {
+            Map<String, Object> times = new LinkedHashMap<>();
+            journal.edited().byKey().forEach((key, time) -> times.put(key, time.toString()));
+            Instant horizon = journal.edited().horizon();
+            document.putAll(map("edited", times, "horizon", horizon.equals(Instant.MIN) ? null : horizon));
+        }
+        document.put("end", true);
+        return new Yaml(new ExactText(options), options).dump(document);
     }
 
     private static Map<String, Object> toMaps(Map<String, Change> changes) {
@@ -73,7 +72,7 @@ final class JournalFormat {
                 "expires",
                 change.expires(),
                 "beneath",
-                beneath == null || beneath.value() == null ? null : toMap(beneath));
+                beneath == null ? null : toMap(beneath));
     }
 
     /** Builds a map from alternating keys and values. Nulls are left out, and instants become text. */
@@ -94,16 +93,21 @@ final class JournalFormat {
             return Journal.EMPTY;
         }
         Node root = new Node("", load(text));
-        if (!FORMAT.equals(root.text("format"))) {
+        String format = root.text("format");
+        if (!format.equals("1") && !format.equals("2")) {
             throw new IllegalStateException(
-                    "it has format " + Text.excerpt(root.text("format")) + ", and only format " + FORMAT + " is known");
+                    "it has format " + Text.excerpt(format) + ", and only formats 1 and 2 are known");
         }
         if (!"true".equals(root.optional("end"))) {
             throw new IllegalStateException("it is cut short");
         }
-        return new Journal(
-                root.changes("changes"),
-                root.list("history").map(JournalFormat::step).toList());
+        Map<String, Change> changes = root.changes("changes");
+        List<Journal.Step> steps = root.list("history").map(JournalFormat::step).toList();
+        if (format.equals("1")) {
+            return new Journal(changes, steps);
+        }
+        Instant horizon = root.has("horizon") ? root.time("horizon") : Instant.MIN;
+        return new Journal(changes, steps, new EditTimes(root.times("edited"), horizon), 2);
     }
 
     private static @Nullable Object load(String text) {
@@ -134,7 +138,8 @@ final class JournalFormat {
                         false,
                         node.expires(),
                         edits),
-                node.changes("undo"));
+                node.changes("undo"),
+                node.has("undoes") ? node.number("undoes") : null);
     }
 
     /** YAML reads a raw U+0085 as a line feed, so text that holds one is written in double quotes, which escape it. */
@@ -222,6 +227,16 @@ final class JournalFormat {
                     text("origin"),
                     expires(),
                     has("beneath") ? new Node(child("beneath"), get("beneath", Map.class)).change() : null);
+        }
+
+        Map<String, Instant> times(String key) {
+            Map<?, ?> typed = get(key, Map.class);
+            Map<String, Instant> times = new TreeMap<>();
+            typed.forEach((name, time) -> {
+                String text = String.valueOf(name);
+                times.put(text, new Node(child(key), Collections.singletonMap(text, time)).time(text));
+            });
+            return times;
         }
 
         Map<String, Change> changes(String key) {

@@ -2,7 +2,9 @@ package dev.resilience.internal.changes;
 
 import dev.resilience.changes.Version;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * Joins two journals that have diverged, because the store lost versions and someone may have written to it since.
@@ -36,15 +38,21 @@ record JournalMerge(Journal trunk, Journal branch) {
         return edits;
     }
 
+    /** The trunk with one more version. Its keys keep the times of their edits, for a merge with a third journal. */
+    Journal join(Journal recorded, Set<String> keys) {
+        Map<String, Instant> times = new HashMap<>();
+        keys.forEach(key -> times.put(key, branch.edited().of(key)));
+        return recorded.withEditTimes(times).inFormat(Math.max(trunk.format(), branch.format()));
+    }
+
     private boolean isLaterOnBranch(String key) {
-        Version edit = branch.lastEdit(key);
-        if (edit != null) {
-            return !trunk.contains(edit) && edit.at().isAfter(trunk.editedAt(key));
+        if (branch.edited().byKey().containsKey(key)) {
+            return branch.edited().of(key).isAfter(trunk.edited().of(key));
         }
-        // The branch has grown so long that it has forgotten edits of its own. Such a change is kept where the trunk
-        // knows nothing of its key.
-        return branch.editedAt(key).isAfter(trunk.latest().at())
-                && trunk.lastEdit(key) == null
+        // In format 1, a long history forgets edits of its own. Such a change is kept where the trunk knows nothing
+        // of its key.
+        return branch.edited().horizon().isAfter(trunk.latest().at())
+                && !trunk.edited().byKey().containsKey(key)
                 && !trunk.active().containsKey(key);
     }
 }

@@ -112,8 +112,8 @@ final class StoredJournal {
             return merge.trunk();
         }
         Version latest = merge.branch().latest();
-        return new JournalEditor(applier, merge.trunk(), null, now)
-                .record("change", latest.by(), latest.reason(), edits);
+        JournalEditor editor = new JournalEditor(applier, merge.trunk(), null, now);
+        return merge.join(editor.record("change", latest.by(), latest.reason(), edits), edits.keySet());
     }
 
     /** Returns false if someone else has written since the last pull. */
@@ -129,8 +129,15 @@ final class StoredJournal {
 
     private boolean replace(String expected, Journal next) {
         String text = JournalFormat.write(next);
+        if (JournalLimits.needsShorterHistory(next, text)) {
+            return replace(expected, next.withShorterHistory());
+        }
         boolean written = Objects.requireNonNull(store).replace(expected, text);
         if (written) {
+            if (next.format() > journal.format() && journal.version() > 0) {
+                LOG.warn("The store of changes now has format " + next.format() + ". An instance of an earlier release"
+                        + " keeps the changes that it has, but takes no more and cannot start on this store.");
+            }
             adopt(next, text);
         }
         return written;

@@ -2,6 +2,7 @@ package dev.resilience.internal.changes;
 
 import dev.resilience.changes.ChangeStore;
 import dev.resilience.changes.Version;
+import java.util.Set;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
@@ -47,7 +48,7 @@ public final class UnconfirmedWrite {
     /** Logs the outcome, and returns whether the version was stored. */
     boolean settle(Journal found) {
         boolean stored = found.contains(version()) || hasLeftAChangeIn(found);
-        boolean forgotten = found.version() - version().version() >= Journal.MAX_VERSIONS;
+        boolean forgotten = version().version() <= found.oldest();
         log("The outcome of " + this + " is settled: "
                 + (stored
                         ? "it was stored."
@@ -59,7 +60,7 @@ public final class UnconfirmedWrite {
 
     /** A version can leave the history while its change stays, whose origin names the version and its author. */
     private boolean hasLeftAChangeIn(Journal found) {
-        return version().action().equals("change")
+        return Set.of("change", "add", "remove").contains(version().action())
                 && version().edits().stream()
                         .map(Version.Edit::key)
                         .anyMatch(key ->

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.resilience.Server;
+import dev.resilience.annotation.Degradable;
 import dev.resilience.annotation.RateLimited;
 import dev.resilience.changes.Version;
 import dev.resilience.core.RateLimitedException;
@@ -30,6 +31,9 @@ class ChangesEndpointTest {
     static class Shop {
         @RateLimited(name = "search", rate = "1/h")
         void search() {}
+
+        @Degradable(name = "tips")
+        void tips() {}
     }
 
     private static JsonNode json(HttpResponse<String> reply) {
@@ -57,6 +61,64 @@ class ChangesEndpointTest {
                     server.bean(ChangeService.class).rollback(0, new ChangeRequest("ann", null, null, false));
             assertThat(rollback.edits()).contains(new Version.Edit("http.canaries.new-search.share", "50%", "5%"));
             assertThat(server.get("/search").statusCode()).isEqualTo(404);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"SERVLET", "REACTIVE"})
+    void anOperatorSendsSettingsBlocksCallersAndUndoesOneVersionUnlessSomeoneWroteFirst(WebApplicationType stack) {
+        try (Server server =
+                new Server(stack, List.of(Shop.class), "management.endpoints.access.default=unrestricted")) {
+            JsonNode first = json(
+                    server.post(
+                            PATH,
+                            "{'settings':'degradation.level=P3\\nrate-limits.search.rate: 9/s','ifVersion':0,'expiresIn':'never'}"));
+            assertThat(first.get("edits")).hasSize(2);
+            assertThat(first.has("expires")).isFalse();
+            json(server.post("/actuator/degradation", "{'level':'P2','ifVersion':1}"));
+            JsonNode undo = json(server.post(PATH, "{'undo':1}"));
+            assertThat(Stream.of("/edits/0/new", "/later/0/version", "/later/0/keys/0")
+                            .map(at -> undo.at(at).asString()))
+                    .containsExactly("1/h", "2", "degradation.level");
+            assertThat(undo.get("note").asString()).contains("version 2");
+            json(server.post(PATH, "{'key':'http.deny','add':'user:张三','expiresIn':'1h'}"));
+
+            JsonNode before = json(server.get(PATH));
+            assertThat(before.at("/changes/1/entry").asString()).isEqualTo("user:张三");
+            assertThat(before.at("/history/3/undoneBy").asInt()).isEqualTo(3);
+            Map.of(
+                            "{'rollbackTo':0,'ifVersion':2}",
+                            PATH,
+                            "{'key':'http.deny','remove':'user:b','ifVersion':2}",
+                            PATH,
+                            "{'readOnly':'P1','ifVersion':2}",
+                            "/actuator/degradation",
+                            "{'state':'off','ifVersion':2}",
+                            "/actuator/degradation/tips")
+                    .forEach((body, path) -> {
+                        HttpResponse<String> conflict = server.post(path, body);
+                        assertThat(conflict.statusCode()).as(body).isEqualTo(409);
+                        JsonNode reply = new JsonMapper().readTree(conflict.body());
+                        assertThat(reply.get("version").asInt()).isEqualTo(4);
+                        assertThat(reply.get("newer"))
+                                .containsExactly(before.at("/history/0"), before.at("/history/1"));
+                    });
+            Map.of(
+                            "{'key':'http.deny','add':'127.0.0.0/8'}", "lock you out",
+                            "{'key':'http.deny','add':'user:operator','local':true}", "lock you out",
+                            "{'key':'http.deny','add':'user:a','remove':'user:b'}", "one action",
+                            "{'key':'http.deny','undo':2}", "one action",
+                            "{'add':'user:a'}", "one action",
+                            "{'undo':2,'ifVersion':-1}", "0 or more",
+                            "{'undo':2,'ifVersion':''}", "empty",
+                            "{'settings':'degradation.level=P1\\nrate-limits.search.rate=fast'}", "fast",
+                            "{'settings':'degradation.read-only=P1\\nresilience.degradation.readOnly=P2'}", "twice")
+                    .forEach((body, why) -> {
+                        HttpResponse<String> refusal = server.post(PATH, body);
+                        assertThat(refusal.statusCode()).as(body).isEqualTo(400);
+                        assertThat(refusal.body()).contains(why);
+                    });
+            assertThat(json(server.get(PATH))).isEqualTo(before);
         }
     }
 

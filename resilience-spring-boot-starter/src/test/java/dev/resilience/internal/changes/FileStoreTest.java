@@ -143,7 +143,7 @@ class FileStoreTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            format: 1 | format: 2 | format 2
+            format: 2 | format: 3 | format 3
             end: true | '' | cut short
             history: | '{{{' | cannot be used
             origin: | other: | "origin" is missing

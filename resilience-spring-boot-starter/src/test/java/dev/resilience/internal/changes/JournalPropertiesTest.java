@@ -95,11 +95,13 @@ class JournalPropertiesTest {
     }
 
     @Property(seed = "14", tries = 1500)
-    void anyTextComesBackAsItWasStored(@ForAll("texts") String key, @ForAll("texts") String text) {
+    void anyTextComesBackAsItWasStored(
+            @ForAll("texts") String key, @ForAll("texts") String text, @ForAll @IntRange(min = 1, max = 2) int format) {
         Version version =
                 new Version(1, START, text, text, "change", false, START, List.of(new Version.Edit(key, text, text)));
-        Journal journal = Journal.EMPTY.with(
-                version, Map.of(key, new Change(text, text, START, new Change(text, text, null, null))));
+        Journal journal = Journal.EMPTY
+                .with(version, Map.of(key, new Change(text, text, START, new Change(text, text, null, null))))
+                .inFormat(format);
         String stored = new String(JournalFormat.write(journal).getBytes(UTF_8), UTF_8);
         assertThat(JournalFormat.read(stored)).isEqualTo(journal);
     }
@@ -107,7 +109,7 @@ class JournalPropertiesTest {
     @Property(seed = "14", tries = 1000, shrinking = ShrinkingMode.OFF)
     void aDamagedDocumentIsReadOrRefusedWithItsCause(@ForAll Random random, @ForAll("texts") String inserted)
             throws IOException {
-        List<String> lines = new ArrayList<>(new ClassPathResource("changes-format-1.yml")
+        List<String> lines = new ArrayList<>(new ClassPathResource("changes-format-" + (1 + random.nextInt(2)) + ".yml")
                 .getContentAsString(UTF_8)
                 .lines()
                 .toList());
@@ -130,7 +132,7 @@ class JournalPropertiesTest {
             assertThat(JournalFormat.write(JournalFormat.read(clean))).isEqualTo(clean);
         } else {
             assertThat(refusal).isExactlyInstanceOf(IllegalStateException.class);
-            assertThat(refusal.getMessage()).matches("(?s)(it is|it has|\"\\w+\") .{5,1000}");
+            assertThat(refusal.getMessage()).matches("(?s)(it is|it has|\".+\") .{5,1000}");
         }
     }
 
@@ -184,9 +186,9 @@ class JournalPropertiesTest {
             @ForAll Random random,
             @ForAll @IntRange(max = 250) int inSnapshot,
             @ForAll @IntRange(min = 1, max = 250) int lost,
-            @ForAll @IntRange(max = Journal.MAX_VERSIONS - 1) int writtenAfterRestore) {
+            @ForAll @IntRange(max = 250) int writtenAfterRestore) {
         Operators operators = new Operators(random);
-        Journal snapshot = operators.write(Journal.EMPTY, inSnapshot);
+        Journal snapshot = operators.write(Journal.EMPTY.inFormat(2), inSnapshot);
         Journal running = operators.write(snapshot, lost);
         Journal newcomer = operators.write(snapshot, writtenAfterRestore);
         operators.now = operators.now.plusSeconds(1);
@@ -194,12 +196,46 @@ class JournalPropertiesTest {
         assertThat(newcomer.follows(running)).isFalse();
         JournalMerge merge = JournalMerge.of(running, newcomer);
         assertThat(JournalMerge.of(newcomer, running)).isEqualTo(merge);
-        Journal merged = operators.append(merge.trunk(), merge.missingEdits(operators.now));
+        Map<String, Change> missing = merge.missingEdits(operators.now);
+        Journal merged = merge.join(operators.append(merge.trunk(), missing), missing.keySet());
         operators.lastWritten.forEach(
                 (key, change) -> assertThat(merged.get(key)).as(key).isEqualTo(change));
 
         JournalMerge again = JournalMerge.of(newcomer, merged);
         assertThat(again.trunk()).isEqualTo(merged);
         assertThat(again.missingEdits(operators.now)).isEmpty();
+    }
+
+    @Example
+    void aMergeKeepsTheTimeOfEachEditSoThatAThirdInstanceWithALaterOneWins() {
+        Operators operators = new Operators(new Random(1));
+        Journal first = operators.write(Journal.EMPTY.inFormat(2), 3);
+        List<Journal> branches = new ArrayList<>();
+        for (String value : List.of("earlier", "later")) {
+            operators.now = operators.now.plusSeconds(1);
+            branches.add(operators.append(Journal.EMPTY, Map.of("shared", new Change(value, "ann", null, null))));
+        }
+        Journal merged = first;
+        for (Journal branch : branches) {
+            operators.now = operators.now.plusSeconds(1);
+            JournalMerge merge = JournalMerge.of(branch, merged);
+            Map<String, Change> missing = merge.missingEdits(operators.now);
+            merged = merge.join(operators.append(merge.trunk(), missing), missing.keySet());
+        }
+        assertThat(merged.get("shared").value()).isEqualTo("later");
+    }
+
+    @Example
+    void tombstonesAreBoundedAndAKeyThatWasResetNeverComesBackFromAnInstanceThatIsFarBehind() {
+        Operators operators = new Operators(new Random(1));
+        Journal behind = operators.append(Journal.EMPTY, Map.of("old", new Change("1", "ann", null, null)));
+        Journal current = behind;
+        for (int i = 0; i < EditTimes.MAX_TOMBSTONES + 10; i++) {
+            operators.now = operators.now.plusSeconds(1);
+            current = operators.append(current, Map.of(i == 0 ? "old" : "key" + i, Change.NONE));
+        }
+        assertThat(current.edited().byKey()).hasSize(EditTimes.MAX_TOMBSTONES).doesNotContainKey("old");
+        JournalMerge merge = JournalMerge.of(behind, JournalFormat.read(JournalFormat.write(current.inFormat(2))));
+        assertThat(merge.missingEdits(operators.now)).isEmpty();
     }
 }

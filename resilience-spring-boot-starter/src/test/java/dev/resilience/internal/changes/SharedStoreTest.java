@@ -14,11 +14,13 @@ import dev.resilience.Apps;
 import dev.resilience.changes.ChangeStore;
 import dev.resilience.changes.Version;
 import dev.resilience.core.ManualTime;
+import dev.resilience.core.Resilience;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -220,17 +222,20 @@ class SharedStoreTest {
         });
     }
 
-    /** Here a change that the store lost cannot be told from one that was reset while this instance was cut off. */
     @Test
-    void anInstanceThatIsAWholeHistoryBehindNamesEachChangeThatItGivesUp(CapturedOutput log) {
+    void anInstanceThatIsAWholeHistoryBehindWritesBackWhatWasLostAndNotWhatWasReset() {
         app.run(one -> {
-            one.getBean(ChangeService.class).change(Map.of(LEVEL, "P3"), ANN);
+            one.getBean(ChangeService.class).change(Map.of(LEVEL, "P3", "features.comments.state", "off"), ANN);
             store.document = "";
             app.run(other -> {
+                other.getBean(Resilience.class).reset("features.comments.state");
                 writeMany(other.getBean(ChangeService.class));
                 store.tell();
-                assertThat(setting(one, RATE)).isEqualTo("105/s");
-                assertThat(log).contains("Replaced here by what the store holds: [" + LEVEL + ", " + RATE + "]");
+                store.tell();
+                assertThat(List.of(one, other))
+                        .allSatisfy(each -> assertThat(Stream.of(RATE, LEVEL, "features.comments.state")
+                                        .map(key -> setting(each, key)))
+                                .containsExactly("105/s", "P3", "auto"));
             });
         });
     }
@@ -252,6 +257,54 @@ class SharedStoreTest {
             assertThat(changes.describe()).doesNotContainKey("unconfirmed");
             assertThat(List.of(setting(context, LEVEL), setting(context, RATE))).containsExactly("P1", "7/s");
             assertThat(log).containsOnlyOnce("is settled: it was stored");
+        });
+    }
+
+    @Test
+    void ifVersionIsComparedWithTheStoreAndWithTheLocalHistoryForALocalWrite() {
+        app.run(one -> app.run(other -> {
+            ChangeService unaware = other.getBean(ChangeService.class);
+            one.getBean(ChangeService.class).change(Map.of(LEVEL, "P3"), ANN);
+            assertThatThrownBy(() -> unaware.rollback(0, new ChangeRequest("bob", null, null, false, 0L)))
+                    .isInstanceOf(VersionConflict.class);
+            assertThat(setting(other, LEVEL)).isEqualTo("P3");
+            unaware.change(Map.of(RATE, "7/s"), new ChangeRequest("bob", null, null, true, 0L));
+            unaware.change(Map.of(LEVEL, "P2"), new ChangeRequest("bob", null, null, false, 1L));
+            assertThat(unaware.describe()).containsEntry("version", 2L).containsEntry("localVersion", 1L);
+        }));
+    }
+
+    /** Until someone makes a change, instances of the release that knows only format 1 can share the store. */
+    @Test
+    void onlyAChangeMigratesTheDocumentAndNotAStartAnExpiryOrAWriteBack() {
+        app.run(context -> {
+            context.getBean(ChangeService.class).change(Map.of(LEVEL, "P3"), ANN);
+            context.getBean(ChangeService.class).change(Map.of(LEVEL, "P1"), forMinutes(5));
+        });
+        String released = JournalFormat.write(JournalFormat.read(store.document).inFormat(1));
+        store.document = released;
+        app.run(context -> {
+            ChangeService changes = context.getBean(ChangeService.class);
+            store.tell();
+            changes.change(Map.of(RATE, "7/s"), ANN_HERE);
+            assertThatThrownBy(() -> changes.change(Map.of(LEVEL, "P9"), ANN)).hasMessageContaining("P9");
+            assertThat(store.document).isEqualTo(released);
+
+            context.getBean(ManualTime.class).advance(Duration.ofMinutes(5));
+            String expired = store.document;
+            assertThat(expired).startsWith("format: 1").contains("action: expiry");
+            store.document = "";
+            store.tell();
+            assertThat(store.document).isEqualTo(expired);
+
+            changes.undo(1, ANN);
+            String migrated = store.document;
+            assertThat(migrated).startsWith("format: 2");
+            // After a loss, an old instance may be the first to write back what it knew.
+            store.document = released;
+            store.tell();
+            assertThat(store.document).isEqualTo(migrated);
+            assertThat(setting(context, LEVEL)).isEqualTo("none");
         });
     }
 

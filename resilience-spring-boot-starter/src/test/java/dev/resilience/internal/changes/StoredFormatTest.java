@@ -73,6 +73,19 @@ class StoredFormatTest {
         }
     }
 
+    /** It is the first release's document after a stacked change, entries and an undo. */
+    @Test
+    void aMigratedDocumentIsReadWholeAndKeepsAllThatTheOlderOneHeld() throws IOException {
+        String text = new ClassPathResource("changes-format-2.yml").getContentAsString(StandardCharsets.UTF_8);
+        Journal migrated = JournalFormat.read(text);
+        Journal older = JournalFormat.read(document());
+        assertThat(JournalFormat.write(migrated)).isEqualTo(text);
+        assertThat(migrated.steps()).startsWith(older.steps().toArray(Journal.Step[]::new));
+        assertThat(migrated.get(Shop.LEVEL).stack().map(Change::value)).containsExactly("P2", "P1", "p3");
+        assertThat(migrated.get("http.deny.entries[user:张三]").value()).isEqualTo("not listed");
+        assertThat(migrated.steps().get(migrated.steps().size() - 1).undoes()).isEqualTo(3);
+    }
+
     @Test
     void aTimeMayLoseItsQuotesInAnEditor() throws IOException {
         String edited = document().replace("'2036-12-30T05:58:24.267688267Z'", "2036-12-30 13:58:24+08:00");

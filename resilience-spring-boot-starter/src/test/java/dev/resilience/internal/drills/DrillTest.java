@@ -81,6 +81,26 @@ class DrillTest {
     }
 
     @Test
+    void severalSettingsOfADrillChangeAtOnceAndStillEndTogetherAfterAnUndo() {
+        app.run(context -> {
+            ChangeService changes = context.getBean(ChangeService.class);
+            changes.change(Map.of("faults.tips.share", "100%", "faults.tips.fail", "false"), lasting(30));
+            assertThat(changes.change(Map.of("faults.tips.share", "0%", "faults.tips.fail", "true"), lasting(20))
+                            .edits())
+                    .extracting("newValue")
+                    .containsExactly("true", "0%");
+            changes.change(Map.of("faults.tips.delay", "0"), lasting(5));
+            changes.undo(2, new ChangeRequest("ann", null, null, false));
+            context.getBean(ManualTime.class).advance(Duration.ofMinutes(5));
+            assertThat(changes.count()).isZero();
+        });
+    }
+
+    private static ChangeRequest lasting(int minutes) {
+        return new ChangeRequest("ann", null, Duration.ofMinutes(minutes), false);
+    }
+
+    @Test
     void aShareNeverEndsBeforeItsFailures() {
         app.run(context -> {
             ChangeService changes = context.getBean(ChangeService.class);

@@ -109,7 +109,7 @@ class LostRepliesTest {
 
     @Test
     void aChangeThatNeverReachesRedisIsUnknownAndThenKnownNotToBeStored(CapturedOutput log) {
-        relay.dropRequests(packet -> packet.contains("format: 1"));
+        relay.dropRequests(packet -> packet.contains("format: 2"));
         setLevelWithUnknownOutcome();
         assertSettled(log, "it was not stored", "none");
         assertThat(server.bean(Audit.class).versions).isEmpty();

@@ -1,0 +1,149 @@
+package dev.resilience.internal.changes;
+
+import dev.resilience.internal.changes.Journal.Step;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Selective undo. A key's history is replayed without the versions that are undone, so later versions stay, and nothing
+ * that was undone returns when a later version expires or is undone too.
+ */
+final class UndoHistory {
+    private final Journal journal;
+    private final Instant now;
+    private final Map<Long, Long> undoneBy;
+
+    UndoHistory(Journal journal, Instant now) {
+        this.journal = journal;
+        this.now = now;
+        this.undoneBy = undoneBy(new HashMap<>());
+    }
+
+    /** Adds each undone version, with the version that undid it. An undo that is itself undone does not count. */
+    private Map<Long, Long> undoneBy(Map<Long, Long> undone) {
+        for (int i = journal.steps().size() - 1; i >= 0; i--) {
+            Step step = journal.steps().get(i);
+            Long target = step.undoes();
+            if (target != null && !undone.containsKey(step.number())) {
+                undone.putIfAbsent(target, step.number());
+            }
+        }
+        return undone;
+    }
+
+    private Set<Long> undoneWith(long number) {
+        return undoneBy(new HashMap<>(Map.of(number, journal.version() + 1))).keySet();
+    }
+
+    /** A version as the endpoint shows it. */
+    Map<String, Object> describe(Step step) {
+        Map<String, Object> row = step.version().toMap();
+        row.putAll(JournalFormat.map(
+                "undoable", whyNot(step) == null,
+                "undoes", step.undoes(),
+                "undoneBy", undoneBy.get(step.number())));
+        return row;
+    }
+
+    private @Nullable String whyNot(Step step) {
+        String action = step.version().action();
+        Instant expires = step.version().expires();
+        if (step.isExpiry()) {
+            return "it is an expiry. Make the change again, with a new expiresIn.";
+        }
+        if (action.equals("refresh")) {
+            return "it is a refresh. Refresh with the old values.";
+        }
+        if (undoneBy.containsKey(step.number())) {
+            return "version " + undoneBy.get(step.number()) + " has undone it already.";
+        }
+        // A rollback or an undo may restore permanent changes beside timed ones.
+        if (expires != null && !expires.isAfter(now) && !action.equals("rollback") && !action.equals("undo")) {
+            return "it has expired.";
+        }
+        return keys(step).isEmpty() ? "it changed nothing." : null;
+    }
+
+    /** An undo that later versions hid has no edits, so it also stands for the keys of what it undid. */
+    private Set<String> keys(Step step) {
+        Set<String> keys = new TreeSet<>(Journal.KEY_ORDER);
+        for (Step each = step; each != null; each = undoneIn(each)) {
+            keys.addAll(each.undo().keySet());
+        }
+        return keys;
+    }
+
+    private @Nullable Step undoneIn(Step step) {
+        Long target = step.undoes();
+        return target == null || target >= step.number() ? null : journal.step(target);
+    }
+
+    /** The edits that undo a version. Throws {@link IllegalArgumentException} if it cannot be undone. */
+    Map<String, Change> edits(long number) {
+        Step step = journal.step(number);
+        if (step == null) {
+            throw new IllegalArgumentException("There is no version " + number + " to undo. "
+                    + (journal.steps().isEmpty()
+                            ? "The history is empty."
+                            : "Versions " + (journal.oldest() + 1) + " to " + journal.version() + " are kept."));
+        }
+        Set<Long> undone = undoneWith(number);
+        Map<String, Change> edits = Journal.byKey(Map.of());
+        keys(step).forEach(key -> edits.put(key, replay(key, undone)));
+        edits.entrySet()
+                .removeIf(edit ->
+                        edit.getValue().equals(journal.get(edit.getKey()).at(now)));
+        String whyNot = whyNot(step);
+        if (whyNot == null && edits.isEmpty() && later(number).isEmpty()) {
+            whyNot = "nothing of it is in force.";
+        }
+        if (whyNot != null) {
+            throw new IllegalArgumentException("Version " + number + " cannot be undone: " + whyNot);
+        }
+        return edits;
+    }
+
+    private Change replay(String key, Set<Long> undone) {
+        List<Step> steps = journal.steps().stream()
+                .filter(step -> step.undo().containsKey(key))
+                .toList();
+        Change state = steps.get(0).before(key);
+        for (int i = 0; i < steps.size(); i++) {
+            if (counts(steps.get(i), undone)) {
+                Change after = i + 1 < steps.size() ? steps.get(i + 1).before(key) : journal.get(key);
+                Instant end = after.expires();
+                boolean wasStacked = end != null
+                        && after.equals(after.until(end, steps.get(i).before(key)));
+                state = end != null && wasStacked ? after.until(end, state) : after;
+            }
+        }
+        return state.at(now);
+    }
+
+    /** Expiries and undos follow from the other versions, except for an undo of what has left the history. */
+    private boolean counts(Step step, Set<Long> undone) {
+        return !step.isExpiry() && !undone.contains(step.number()) && undoneIn(step) == null;
+    }
+
+    /** The later versions that changed what this one did, as the endpoint shows them. */
+    List<Map<String, Object>> later(long number) {
+        Step target = journal.step(number);
+        Set<String> keys = target == null ? Set.of() : keys(target);
+        Set<Long> undone = undoneWith(number);
+        return journal.steps().stream()
+                .filter(step -> step.number() > number && counts(step, undone))
+                .<Map<String, Object>>mapMulti((step, later) -> {
+                    List<String> shared = EntryKey.overlapping(step.undo().keySet(), keys);
+                    if (!shared.isEmpty()) {
+                        later.accept(JournalFormat.map(
+                                "version", step.number(), "by", step.version().by(), "keys", shared));
+                    }
+                })
+                .toList();
+    }
+}
