@@ -2,6 +2,7 @@ package dev.resilience.autoconfigure;
 
 import dev.resilience.internal.actuator.ActuatorConfiguration;
 import dev.resilience.internal.bootstrap.EngineConfiguration;
+import dev.resilience.internal.bootstrap.FleetConfiguration;
 import dev.resilience.internal.cache.CacheConfiguration;
 import dev.resilience.internal.changes.ChangesConfiguration;
 import dev.resilience.internal.console.ConsoleConfiguration;
@@ -35,6 +36,7 @@ import org.springframework.context.annotation.Import;
     ChangesConfiguration.class,
     ActuatorConfiguration.class,
     ConsoleConfiguration.class,
+    FleetConfiguration.class,
     JdbcConfiguration.class,
     R2dbcConfiguration.class,
     CacheConfiguration.class,

@@ -1,7 +1,7 @@
 package dev.resilience.web;
 
 import dev.resilience.core.TimeSource;
-import dev.resilience.core.spi.Keys;
+import dev.resilience.internal.support.CallerNames;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -76,9 +76,9 @@ public final class LoudestCallers {
     public void count(boolean refusal, @Nullable String ip, @Nullable String user, @Nullable String tenant) {
         HalfWindow half = window().current;
         List<Counters> counters = refusal ? half.refusals : half.requests;
-        counters.get(0).add(Keys.text(ip));
-        counters.get(1).add(Keys.text(user));
-        counters.get(2).add(Keys.text(tenant));
+        counters.get(0).add(CallerNames.bounded(ip));
+        counters.get(1).add(CallerNames.bounded(user));
+        counters.get(2).add(CallerNames.bounded(tenant));
     }
 
     /**

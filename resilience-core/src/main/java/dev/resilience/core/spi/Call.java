@@ -34,6 +34,10 @@ public interface Call {
     @Nullable
     Object target();
 
+    /** The name that was given to {@link Plan#forMethod}. It is null for a lambda or a request. */
+    @Nullable
+    String method();
+
     /** The arguments that were given to {@link Plan#newCall}. The array is not a copy. */
     @Nullable
     Object[] arguments();

@@ -1,5 +1,6 @@
 package dev.resilience.core.spi;
 
+import dev.resilience.core.RefusedException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
@@ -108,6 +109,12 @@ public interface Host {
 
     /** Called when a feature is degraded in this call: by a stale value, a fallback or a refusal. */
     default void onDegraded(Call call) {}
+
+    /**
+     * Called when a guard refuses this call, before any fallback, and not for the calls around it. It may run on any
+     * thread, and must neither block nor throw.
+     */
+    default void onRefused(Call call, RefusedException refusal) {}
 
     /**
      * The store in which shared limits keep their state.

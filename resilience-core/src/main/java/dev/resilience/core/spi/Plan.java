@@ -15,4 +15,7 @@ public interface Plan {
 
     /** A call with no arguments. */
     Call newCall(@Nullable Object target);
+
+    /** The same plan, whose calls give this as their {@link Call#method}. */
+    Plan forMethod(String name);
 }

@@ -2,6 +2,7 @@ package dev.resilience.internal.actuator;
 
 import dev.resilience.core.spi.Engine;
 import dev.resilience.internal.changes.ChangeService;
+import dev.resilience.internal.fleet.InstanceName;
 import dev.resilience.internal.methods.GuardCompiler;
 import dev.resilience.internal.observe.EventLog;
 import org.springframework.beans.factory.ObjectProvider;
@@ -17,14 +18,14 @@ import org.springframework.context.annotation.Configuration;
 public final class ActuatorConfiguration {
     @Bean
     @ConditionalOnAvailableEndpoint
-    ResilienceEndpoint resilienceEndpoint(GuardCompiler compiler, EventLog events) {
-        return new ResilienceEndpoint(compiler, events);
+    ResilienceEndpoint resilienceEndpoint(GuardCompiler compiler, EventLog events, InstanceName instance) {
+        return new ResilienceEndpoint(compiler, events, instance);
     }
 
     @Bean
     @ConditionalOnAvailableEndpoint
-    DegradationEndpoint degradationEndpoint(Engine engine, ChangeService changes) {
-        return new DegradationEndpoint(engine, changes);
+    DegradationEndpoint degradationEndpoint(Engine engine, ChangeService changes, InstanceName instance) {
+        return new DegradationEndpoint(engine, changes, instance);
     }
 
     @Bean

@@ -9,6 +9,7 @@ import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.core.spi.settings.Values;
 import dev.resilience.internal.changes.ChangeRequest;
 import dev.resilience.internal.changes.ChangeService;
+import dev.resilience.internal.fleet.InstanceName;
 import java.security.Principal;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -25,10 +26,12 @@ import org.springframework.lang.Nullable;
 @Endpoint(id = "degradation", defaultAccess = Access.READ_ONLY)
 @SuppressWarnings("deprecation") // Only Spring's own @Nullable marks an optional parameter on Boot 3.5 and 4 alike.
 public class DegradationEndpoint {
+    private final InstanceName instance;
     private final Engine engine;
     private final ChangeService changes;
 
-    public DegradationEndpoint(Engine engine, ChangeService changes) {
+    public DegradationEndpoint(Engine engine, ChangeService changes, InstanceName instance) {
+        this.instance = instance;
         this.engine = engine;
         this.changes = changes;
     }
@@ -46,6 +49,7 @@ public class DegradationEndpoint {
         all.put("localVersion", changes.version(true));
         all.put("overload", overload());
         all.put("features", features);
+        all.put("instance", instance.toMap());
         return all;
     }
 

@@ -4,6 +4,7 @@ import dev.resilience.core.spi.GuardKind;
 import dev.resilience.core.spi.NamedGuard;
 import dev.resilience.core.spi.settings.LiveSettings;
 import dev.resilience.core.spi.settings.Names;
+import dev.resilience.internal.fleet.InstanceName;
 import dev.resilience.internal.methods.GuardCompiler;
 import dev.resilience.internal.observe.EventLog;
 import java.util.LinkedHashMap;
@@ -21,8 +22,10 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 public class ResilienceEndpoint {
     private final GuardCompiler compiler;
     private final EventLog events;
+    private final InstanceName instance;
 
-    public ResilienceEndpoint(GuardCompiler compiler, EventLog events) {
+    public ResilienceEndpoint(GuardCompiler compiler, EventLog events, InstanceName instance) {
+        this.instance = instance;
         this.events = events;
         this.compiler = compiler;
     }
@@ -32,6 +35,7 @@ public class ResilienceEndpoint {
         Map<String, Object> all = new LinkedHashMap<>();
         GuardKind.all().forEach(kind -> all.put(kind.key(), guards(kind)));
         compiler.engine().sections().forEach(section -> all.put(section.key(), Map.of("settings", settings(section))));
+        all.put("instance", instance.toMap());
         return all;
     }
 

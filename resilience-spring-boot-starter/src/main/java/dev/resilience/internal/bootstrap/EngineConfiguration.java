@@ -24,6 +24,7 @@ import dev.resilience.internal.overload.AcceptThread;
 import dev.resilience.internal.overload.ServerQueue;
 import dev.resilience.internal.redis.RedisSettings;
 import dev.resilience.internal.redis.RedisSupport;
+import dev.resilience.internal.refusals.RefusalLog;
 import dev.resilience.internal.settings.SettingsTree;
 import dev.resilience.internal.support.Libraries;
 import dev.resilience.internal.support.TestContexts;
@@ -98,6 +99,7 @@ public final class EngineConfiguration {
             RedisSupport redis,
             DegradationTracker degradations,
             TaskExecutors executors,
+            RefusalLog refusals,
             EventLog log) {
         // A test of a part of the application may have left the resolver out.
         boolean hasResolver = HttpProperties.hasResolver(beans) || TestContexts.isPartialTest(beans);
@@ -109,7 +111,8 @@ public final class EngineConfiguration {
                         hasResolver || HttpProperties.flat(tree).containsKey("tenant"),
                         redis,
                         degradations,
-                        executors));
+                        executors,
+                        refusals));
         engine.addListener(log::on);
         return engine;
     }

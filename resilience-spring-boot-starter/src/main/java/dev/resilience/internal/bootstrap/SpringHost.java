@@ -1,5 +1,6 @@
 package dev.resilience.internal.bootstrap;
 
+import dev.resilience.core.RefusedException;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.Host;
 import dev.resilience.core.spi.Outcome;
@@ -16,6 +17,7 @@ import dev.resilience.internal.kotlin.KotlinResults;
 import dev.resilience.internal.methods.ResultExpression;
 import dev.resilience.internal.overload.EventLoops;
 import dev.resilience.internal.redis.RedisSupport;
+import dev.resilience.internal.refusals.RefusalLog;
 import dev.resilience.internal.retry.RepeatChecks;
 import dev.resilience.internal.security.SecurityUsers;
 import dev.resilience.internal.support.Libraries;
@@ -33,6 +35,7 @@ final class SpringHost implements Host {
     private final RedisSupport redis;
     private final DegradationTracker degradations;
     private final TaskExecutors executors;
+    private final RefusalLog refusals;
     private final boolean knowsUsers;
     private final boolean knowsTenants;
 
@@ -42,7 +45,9 @@ final class SpringHost implements Host {
             boolean knowsTenants,
             RedisSupport redis,
             DegradationTracker degradations,
-            TaskExecutors executors) {
+            TaskExecutors executors,
+            RefusalLog refusals) {
+        this.refusals = refusals;
         this.executors = executors;
         this.redis = redis;
         this.degradations = degradations;
@@ -144,6 +149,11 @@ final class SpringHost implements Host {
     @Override
     public void onDegraded(Call call) {
         degradations.record(call);
+    }
+
+    @Override
+    public void onRefused(Call call, RefusedException refusal) {
+        refusals.record(call, refusal);
     }
 
     @Override

@@ -279,8 +279,7 @@ public final class ChangeService implements AutoCloseable {
     }
 
     /** Why the store could not be used when it was last tried, or null. */
-    @Nullable
-    String storeFailure() {
+    public @Nullable String storeFailure() {
         return stored.failure();
     }
 
@@ -341,6 +340,16 @@ public final class ChangeService implements AutoCloseable {
     /** How many settings are changed, those that are skipped included. */
     public int count() {
         return stored.journal().active().size() + local.active().size();
+    }
+
+    /** The latest stored version that this instance has read. */
+    public long sharedVersion() {
+        return stored.journal().version();
+    }
+
+    /** How many settings are changed on this instance alone. */
+    public int localCount() {
+        return local.active().size();
     }
 
     /** The stored changes that this instance skips, each with its cause. */

@@ -2,6 +2,7 @@ package dev.resilience.internal.console;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.resilience.internal.fleet.FleetView;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.security.Principal;
@@ -30,6 +31,9 @@ import org.springframework.util.StringUtils;
 public abstract class Console {
     public static final String ID = "resilienceconsole";
 
+    /** The one part that may wait for Redis. */
+    static final String FLEET = "fleet";
+
     private static final Map<String, MimeType> TYPES = Map.of(
             "js",
             new MimeType("text", "javascript", UTF_8),
@@ -50,9 +54,11 @@ public abstract class Console {
                     "dialogs.js")
             .collect(Collectors.toMap(name -> name, Console::read));
     private final Timeline timeline;
+    private final FleetView fleet;
     private final ApplicationContext context;
 
-    protected Console(Timeline timeline, ApplicationContext context) {
+    protected Console(Timeline timeline, FleetView fleet, ApplicationContext context) {
+        this.fleet = fleet;
         this.timeline = timeline;
         this.context = context;
     }
@@ -75,10 +81,14 @@ public abstract class Console {
 
     protected final WebEndpointResponse<Object> part(
             String name, @Nullable Integer seconds, @Nullable Principal who, @Nullable Object csrfToken) {
-        if (name.equals("traffic") || name.equals("setup")) {
-            return new WebEndpointResponse<>(
-                    name.equals("setup") ? config(who, csrfToken) : timeline.last(seconds),
-                    MimeTypeUtils.APPLICATION_JSON);
+        Object data = switch (name) {
+            case "setup" -> config(who, csrfToken);
+            case "traffic" -> timeline.last(seconds);
+            case FLEET -> fleet.describe(seconds);
+            default -> null;
+        };
+        if (data != null) {
+            return new WebEndpointResponse<>(data, MimeTypeUtils.APPLICATION_JSON);
         }
         String file = files.get(name);
         MimeType type = file == null ? null : TYPES.get(StringUtils.getFilenameExtension(name));
@@ -104,6 +114,10 @@ public abstract class Console {
                 context.getEnvironment().getProperty("spring.application.name", ""),
                 "user",
                 who == null ? "" : who.getName(),
+                "instance",
+                fleet.instance(),
+                "fleet",
+                fleet.isShared(),
                 "endpoints",
                 endpoints));
         if (csrfToken != null) {

@@ -1,6 +1,8 @@
 package dev.resilience.internal.console;
 
 import dev.resilience.core.spi.Engine;
+import dev.resilience.internal.fleet.FleetView;
+import dev.resilience.internal.fleet.InstanceName;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
@@ -14,14 +16,14 @@ import org.springframework.context.annotation.Configuration;
 @ConditionalOnAvailableEndpoint(endpoint = ServletConsole.class, exposure = EndpointExposure.WEB)
 public final class ConsoleConfiguration {
     @Bean
-    Timeline resilienceTimeline(Engine engine) {
-        return new Timeline(engine);
+    Timeline resilienceTimeline(Engine engine, InstanceName instance) {
+        return new Timeline(engine, instance::name);
     }
 
     @Bean
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
-    ServletConsole resilienceServletConsole(Timeline timeline, ApplicationContext context) {
-        return new ServletConsole(timeline, context);
+    ServletConsole resilienceServletConsole(Timeline timeline, FleetView fleet, ApplicationContext context) {
+        return new ServletConsole(timeline, fleet, context);
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -29,8 +31,8 @@ public final class ConsoleConfiguration {
     @ConditionalOnAvailableEndpoint(endpoint = ServletConsole.class, exposure = EndpointExposure.WEB)
     static final class Reactive {
         @Bean
-        ReactiveConsole resilienceReactiveConsole(Timeline timeline, ApplicationContext context) {
-            return new ReactiveConsole(timeline, context);
+        ReactiveConsole resilienceReactiveConsole(Timeline timeline, FleetView fleet, ApplicationContext context) {
+            return new ReactiveConsole(timeline, fleet, context);
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.resilience.internal.console;
 
+import dev.resilience.internal.fleet.FleetView;
 import java.security.Principal;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
@@ -10,6 +11,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.lang.Nullable;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /** The console on WebFlux. */
 @WebEndpoint(id = Console.ID, defaultAccess = Access.READ_ONLY)
@@ -17,8 +19,8 @@ import reactor.core.publisher.Mono;
 public class ReactiveConsole extends Console {
     private static final String TOKEN = "org.springframework.security.web.server.csrf.CsrfToken";
 
-    public ReactiveConsole(Timeline timeline, ApplicationContext context) {
-        super(timeline, context);
+    public ReactiveConsole(Timeline timeline, FleetView fleet, ApplicationContext context) {
+        super(timeline, fleet, context);
     }
 
     /**
@@ -28,6 +30,9 @@ public class ReactiveConsole extends Console {
     @ReadOperation
     public Mono<WebEndpointResponse<Object>> read(
             @Selector String name, @Nullable Integer seconds, @Nullable Principal who) {
+        if (name.equals(FLEET)) {
+            return Mono.fromSupplier(() -> part(name, seconds, who, null)).subscribeOn(Schedulers.boundedElastic());
+        }
         return Mono.deferContextual(
                         context -> Mono.justOrEmpty(context.<ServerWebExchange>getOrEmpty(ServerWebExchange.class)))
                 .filter(exchange -> name.equals("setup"))

@@ -1,5 +1,6 @@
 package dev.resilience.internal.console;
 
+import dev.resilience.internal.fleet.FleetView;
 import java.security.Principal;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
@@ -15,8 +16,8 @@ import org.springframework.web.context.request.RequestContextHolder;
 @WebEndpoint(id = Console.ID, defaultAccess = Access.READ_ONLY)
 @SuppressWarnings("deprecation") // Only Spring's own @Nullable marks an optional parameter on Boot 3.5 and 4 alike.
 public class ServletConsole extends Console {
-    public ServletConsole(Timeline timeline, ApplicationContext context) {
-        super(timeline, context);
+    public ServletConsole(Timeline timeline, FleetView fleet, ApplicationContext context) {
+        super(timeline, fleet, context);
     }
 
     @ReadOperation

@@ -10,6 +10,7 @@ import java.util.Objects;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
@@ -24,16 +25,18 @@ public final class Timeline implements AutoCloseable {
      *
      * @param lanes for each priority: served, refused and failed per second, then p50, p95 and p99 in milliseconds
      */
-    public record Sample(long at, int shedding, List<List<@Nullable Float>> lanes) {}
+    public record Sample(long at, String instance, int shedding, List<List<@Nullable Float>> lanes) {}
 
     private record Reading(long nanos, List<long[]> counts, List<long[]> latencies) {}
 
     private final Engine engine;
+    private final Supplier<String> instance;
     private final Deque<Reading> readings = new ArrayDeque<>();
     private final Deque<Sample> samples = new ArrayDeque<>();
     private final ScheduledExecutorService timer;
 
-    Timeline(Engine engine) {
+    Timeline(Engine engine, Supplier<String> instance) {
+        this.instance = instance;
         this.engine = engine;
         readings.add(read());
         // It has its own thread, because an endless timer would disturb a test that controls the guards' clock.
@@ -78,7 +81,10 @@ public final class Timeline implements AutoCloseable {
         keep(
                 samples,
                 new Sample(
-                        System.currentTimeMillis(), engine.overload().status().level(), lanes),
+                        System.currentTimeMillis(),
+                        instance.get(),
+                        engine.overload().status().level(),
+                        lanes),
                 MAX_SAMPLES);
     }
 

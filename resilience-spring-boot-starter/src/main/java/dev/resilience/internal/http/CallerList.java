@@ -15,6 +15,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.LinkedMultiValueMap;
+import org.springframework.util.MultiValueMap;
 
 /** Entries such as {@code ip:10.0.0.0/8}, {@code user:ann}, {@code tenant:acme}, {@code header:A=b}, {@code cookie:a=b}. */
 public final class CallerList implements Iterable<String> {
@@ -34,9 +36,13 @@ public final class CallerList implements Iterable<String> {
     private final Set<String> tenants = new HashSet<>();
     private final List<Predicate<RequestState>> headersAndCookies = new ArrayList<>();
 
+    /** The entries as they were written, by the range or by the caller that they name. */
+    private final MultiValueMap<IPAddress, String> entriesByRange = new LinkedMultiValueMap<>();
+
+    private final MultiValueMap<String, String> entriesByName = new LinkedMultiValueMap<>();
+
     private CallerList(StringList entries) {
         this.entries = entries;
-        List<IPAddress> addresses = new ArrayList<>();
         for (String entry : entries) {
             Matcher parts = ENTRY.matcher(IpRanges.parse(entry) != null ? "ip:" + entry : entry);
             if (!parts.matches()) {
@@ -44,15 +50,17 @@ public final class CallerList implements Iterable<String> {
                         + " \"ip:203.0.113.0/24\", \"user:ann\" or \"tenant:acme\".");
             }
             String value = parts.group(2);
-            switch (parts.group(1).toLowerCase(Locale.ROOT)) {
-                case "ip" -> addresses.add(IpRanges.range(value));
+            String kind = parts.group(1).toLowerCase(Locale.ROOT);
+            entriesByName.add(kind + ":" + value, entry);
+            switch (kind) {
+                case "ip" -> entriesByRange.add(IpRanges.range(value), entry);
                 case "user" -> users.add(value);
                 case "tenant" -> tenants.add(value);
                 case "header" -> headersAndCookies.add(pair(entry, value, RequestState::header));
                 default -> headersAndCookies.add(pair(entry, value, RequestState::cookie));
             }
         }
-        ranges = new IpRanges(addresses);
+        ranges = new IpRanges(List.copyOf(entriesByRange.keySet()));
     }
 
     public static CallerList valueOf(String text) {
@@ -113,14 +121,43 @@ public final class CallerList implements Iterable<String> {
      * and must not escape by naming another. The nearest is usually the ingress, so a mere range does not bar that one.
      */
     boolean bars(RequestState request) {
+        return barredProxy(request) != null || contains(request);
+    }
+
+    /** The presumed proxy for which the deny list bars this request, or null. */
+    @Nullable
+    IPAddress barredProxy(RequestState request) {
         List<ClientAddresses.Address> presumed = request.sender.presumedProxies();
         for (int i = 0; i < presumed.size(); i++) {
             IPAddress machine = presumed.get(i).parsed();
             if (i == 0 ? ranges.names(machine) : ranges.contains(machine)) {
-                return true;
+                return machine;
             }
         }
-        return contains(request);
+        return null;
+    }
+
+    /** The entries that match a caller such as {@code user:ann}. An IPv6 caller is a /64, so it may hold an entry. */
+    List<String> entriesFor(String caller) {
+        IPAddress address = caller.startsWith("ip:") ? IpRanges.parse(caller.substring("ip:".length())) : null;
+        if (address == null) {
+            return entriesByName.getOrDefault(caller, List.of());
+        }
+        return entriesByRange.entrySet().stream()
+                .filter(each -> each.getKey().contains(address) || address.contains(each.getKey()))
+                .flatMap(each -> each.getValue().stream())
+                .toList();
+    }
+
+    /** Whether a list would take this text as one entry for exactly this caller, which {@code user:a,user:b} is not. */
+    static boolean canHold(String caller) {
+        try {
+            CallerList list = valueOf(caller);
+            list.checkOneNameEach("");
+            return list.entries.all().size() == 1 && list.entriesByName.containsKey(caller);
+        } catch (IllegalArgumentException e) {
+            return false;
+        }
     }
 
     /**

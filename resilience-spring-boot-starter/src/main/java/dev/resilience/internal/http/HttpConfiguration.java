@@ -2,7 +2,9 @@ package dev.resilience.internal.http;
 
 import dev.resilience.core.TimeSource;
 import dev.resilience.core.spi.Engine;
+import dev.resilience.internal.fleet.RefusalSearch;
 import dev.resilience.internal.methods.GuardCompiler;
+import dev.resilience.internal.refusals.RefusalLog;
 import dev.resilience.internal.settings.SettingsTree;
 import dev.resilience.web.CallerResolver;
 import dev.resilience.web.LoudestCallers;
@@ -32,14 +34,17 @@ public final class HttpConfiguration {
             SettingsTree tree,
             GuardCompiler compiler,
             LoudestCallers loudest,
+            RefusalLog refusals,
             CallerLookup lookup,
             ApplicationContext context) {
-        return new HttpRuleEngine(tree, compiler, loudest, lookup, context);
+        return new HttpRuleEngine(tree, compiler, loudest, refusals, lookup, context);
     }
 
     @Bean
     @ConditionalOnAvailableEndpoint
-    CallersEndpoint resilienceCallersEndpoint(LoudestCallers loudest) {
-        return new CallersEndpoint(loudest);
+    CallersEndpoint resilienceCallersEndpoint(
+            LoudestCallers loudest, RefusalLog log, RefusalSearch search, Engine engine, HttpRuleEngine rules) {
+        log.enable();
+        return new CallersEndpoint(loudest, search, engine, rules);
     }
 }

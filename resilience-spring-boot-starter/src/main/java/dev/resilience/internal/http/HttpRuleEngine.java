@@ -9,12 +9,14 @@ import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.core.spi.Traffic;
 import dev.resilience.core.spi.settings.Names;
 import dev.resilience.internal.methods.GuardCompiler;
+import dev.resilience.internal.refusals.RefusalLog;
 import dev.resilience.internal.security.SecurityUsers;
 import dev.resilience.internal.settings.SettingsTree;
 import dev.resilience.internal.support.HeaderNames;
 import dev.resilience.web.CallerResolver;
 import dev.resilience.web.Canaries;
 import dev.resilience.web.LoudestCallers;
+import inet.ipaddr.IPAddress;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.security.Principal;
@@ -53,6 +55,7 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
     private final ClientAddresses addresses;
     private final UntrustedProxyWarning untrustedProxy;
     private final LoudestCallers loudest;
+    private final RefusalLog refusals;
     private final @Nullable TenantSource tenantSource;
     private final CallerLookup lookup;
     private final LoginCheck loginCheck;
@@ -65,10 +68,12 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
             SettingsTree tree,
             GuardCompiler compiler,
             LoudestCallers loudest,
+            RefusalLog refusals,
             CallerLookup lookup,
             ApplicationContext context) {
         this.compiler = compiler;
         this.loudest = loudest;
+        this.refusals = refusals;
         this.lookup = lookup;
         loginCheck = new LoginCheck(compiler.engine());
         environment = new WebEnvironment(tree, context);
@@ -119,10 +124,10 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
             match = withinSpring(request, method, path, match, null);
         }
         request.match = match;
+        request.method = method;
         if (match.actuator()) {
             lockoutCheck.arrive(request, method, path);
         } else if (overload.inUse()) {
-            request.method = method;
             request.expectedRoute = routes.get().find(method, path);
         }
         if (request.sender.fromPeer()) {
@@ -293,8 +298,22 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
         if (problem.refusal() && !request.wasRefused()) {
             RequestState.Identity known = request.identity;
             loudest.count(true, request.ip(), known.user(), known.tenant());
+            if (problem.equals(ProblemResponses.DENIED)) {
+                IPAddress proxy = denyList().barredProxy(request);
+                refusals.record(
+                        request,
+                        proxy == null ? null : "ip:" + proxy.toCanonicalString(),
+                        "http.deny",
+                        problem.reason());
+            } else if (!request.recorded) {
+                refusals.record(request, null, Objects.requireNonNullElse(problem.guard(), "http"), problem.reason());
+            }
         }
         request.problem = problem;
+    }
+
+    CallerList denyList() {
+        return definitions.http.settings().deny();
     }
 
     /** Whether this error is a failure, and is not the application's own answer to a request. */

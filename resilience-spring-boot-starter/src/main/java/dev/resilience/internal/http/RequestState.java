@@ -7,6 +7,7 @@ import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.core.spi.Quota;
 import dev.resilience.core.spi.Request;
 import dev.resilience.core.spi.settings.Names;
+import dev.resilience.internal.refusals.RefusedRequest;
 import dev.resilience.internal.support.HeaderNames;
 import inet.ipaddr.IPAddress;
 import java.util.List;
@@ -21,7 +22,7 @@ import org.springframework.http.HttpRequest;
 import org.springframework.http.server.PathContainer;
 
 /** One request, from its first dispatch to its end. Each web stack supplies the parts that only it can read. */
-public abstract class RequestState extends Request implements Quota.Observer {
+public abstract class RequestState extends Request implements Quota.Observer, RefusedRequest {
     /** The request attribute that holds it. */
     public static final String ATTRIBUTE = RequestState.class.getName();
 
@@ -72,6 +73,9 @@ public abstract class RequestState extends Request implements Quota.Observer {
 
     /** An interceptor may hand work to another thread before the last answer is in, so it is replaced as a whole. */
     volatile Identity identity = Identity.UNKNOWN;
+
+    /** Whether a refusal in this request is in the record of refusals. */
+    volatile boolean recorded;
 
     private volatile @Nullable Quota quota;
     private @Nullable Quota described;
@@ -156,6 +160,27 @@ public abstract class RequestState extends Request implements Quota.Observer {
     public final String knownCaller() {
         Identity known = identity;
         return known.user() != null ? known.user() : known.tenant() != null ? known.tenant() : ip();
+    }
+
+    @Override
+    public final @Nullable String knownUser() {
+        return identity.user();
+    }
+
+    @Override
+    public final @Nullable String knownTenant() {
+        return identity.tenant();
+    }
+
+    @Override
+    public final String describeRoute() {
+        String pattern = handlerPattern() == null && expectedRoute != null ? expectedRoute.pattern() : route();
+        return pattern == null ? method : method + " " + pattern;
+    }
+
+    @Override
+    public final void markRecorded() {
+        recorded = true;
     }
 
     /** The wall clock is all that instances share. */

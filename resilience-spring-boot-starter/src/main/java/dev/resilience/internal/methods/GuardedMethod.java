@@ -66,7 +66,7 @@ final class GuardedMethod {
                 List<BoundGuard> own = guards.stream()
                         .filter(guard -> failed.declarations.stream().noneMatch(guard.declaration()::isSameGuard))
                         .toList();
-                return own.isEmpty() ? Optional.empty() : Optional.of(planOf(engine, own, others));
+                return own.isEmpty() ? Optional.empty() : Optional.of(failed.planOf(engine, own, others));
             });
         }
     }
@@ -150,8 +150,9 @@ final class GuardedMethod {
         compiled = new Compiled(engine, guards, others, planOf(engine, guards, others), new ConcurrentHashMap<>());
     }
 
-    private static Plan planOf(Engine engine, List<BoundGuard> guards, List<Policy.Placed> others) {
-        return engine.plan(guards.stream().map(BoundGuard::binding).toList(), others);
+    private Plan planOf(Engine engine, List<BoundGuard> guards, List<Policy.Placed> others) {
+        return engine.plan(guards.stream().map(BoundGuard::binding).toList(), others)
+                .forMethod(toString());
     }
 
     /** Its guards, or an empty list until they are compiled. */

@@ -4,7 +4,10 @@ import dev.resilience.core.TimeSource;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.internal.changes.ChangeService;
 import dev.resilience.internal.redis.RedisSupport;
+import dev.resilience.internal.refusals.RefusalLog;
+import io.micrometer.tracing.Span;
 import io.micrometer.tracing.Tracer;
+import io.micrometer.tracing.handler.TracingObservationHandler.TracingContext;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -38,6 +41,15 @@ public final class ObserveConfiguration {
         SmartInitializingSingleton resilienceSpanEvents(
                 Engine engine, TimeSource time, ObjectProvider<Tracer> tracers) {
             return () -> tracers.ifUnique(tracer -> engine.addListener(new SpanEvents(tracer, time)));
+        }
+
+        @Bean
+        SmartInitializingSingleton resilienceTraceIds(RefusalLog refusals, ObjectProvider<Tracer> tracers) {
+            return () -> tracers.ifUnique(tracer -> refusals.traceWith(observation -> {
+                TracingContext traced = observation == null ? null : observation.get(TracingContext.class);
+                Span span = traced == null ? tracer.currentSpan() : traced.getSpan();
+                return span == null ? null : span.context().traceId();
+            }));
         }
     }
 }

@@ -53,6 +53,11 @@ public final class RedisSupport
         return store;
     }
 
+    /** Returns null unless changes are kept in Redis, so ask only after {@link #store} would have been called. */
+    public synchronized @Nullable FleetKey fleet() {
+        return store == null ? null : new FleetKey(session());
+    }
+
     /** Only the store's user knows whether its document can be read. The supplier gives null while all is well. */
     public void reportStoreFailure(Supplier<@Nullable String> cause) {
         storeFailure = cause;

@@ -146,7 +146,7 @@ class TrafficTest {
 
     @Test
     void theTimelineGivesRecentPercentilesAndKeepsFiveMinutes() {
-        Timeline timeline = new Timeline(engine);
+        Timeline timeline = new Timeline(engine, () -> "one");
         timeline.close();
         for (int millis = 1; millis <= 100; millis++) {
             traffic.record(Priority.P0, Traffic.Result.SERVED, millis * 1_000_000L);

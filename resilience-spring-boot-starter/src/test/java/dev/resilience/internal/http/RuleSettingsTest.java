@@ -127,7 +127,7 @@ class RuleSettingsTest {
         List<LoudestCallers.Count> all = loudest.top(10_000).byRequests();
         assertThat(all).hasSizeLessThanOrEqualTo(512);
         assertThat(all.get(0).count()).isBetween(7_000L, 10_000L);
-        assertThat(all.get(0).caller()).hasSizeLessThan(80);
+        assertThat(all.get(0).caller()).hasSizeLessThan(280);
         time.advance(Duration.ofSeconds(60));
         assertThat(loudest.top(5).byRequests()).isEmpty();
     }

@@ -22,6 +22,8 @@ import dev.resilience.core.ManualTime;
 import dev.resilience.core.OverloadedException;
 import dev.resilience.core.Priority;
 import dev.resilience.core.spi.Engine;
+import dev.resilience.internal.refusals.RefusalLog;
+import dev.resilience.internal.refusals.RefusalQuery;
 import jakarta.persistence.EntityManagerFactory;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -283,6 +285,8 @@ class PoolGateTest {
         myBatis.setDataSource(jdbc.getDataSource());
         myBatis.getObject().getConfiguration().addMapper(Mapper.class);
         Mapper mapper = new SqlSessionTemplate(myBatis.getObject()).getMapper(Mapper.class);
+        RefusalLog refusals = context.getBean(RefusalLog.class);
+        refusals.enable();
         take(2);
         List<CompletableFuture<Object>> calls = List.of(
                 waiting(1, () -> features.reviews(this::query)),
@@ -293,6 +297,9 @@ class PoolGateTest {
 
         assertThat(calls).allSatisfy(call -> assertThat(call.join()).isInstanceOf(OverloadedException.class));
         assertThat(Apps.count(engine, Kind.FEATURE, "reviews", "shed")).isEqualTo(4);
+        assertThat(refusals.search(new RefusalQuery("overloaded Features.reviews"))
+                        .matches())
+                .isEqualTo(4);
         assertThat(Apps.count(engine, Kind.CIRCUIT_BREAKER, "reviews", "failure"))
                 .isZero();
     }

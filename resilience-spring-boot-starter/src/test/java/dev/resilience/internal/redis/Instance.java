@@ -8,6 +8,7 @@ import dev.resilience.core.Limiter;
 import dev.resilience.core.Resilience;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.internal.changes.ChangeService;
+import dev.resilience.internal.fleet.FleetView;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
 import java.util.HashMap;
@@ -20,6 +21,8 @@ import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfigurat
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 
 /** One instance of an application named shop, on real time. Its budget is long, so that a busy machine is no outage. */
 final class Instance implements AutoCloseable {
@@ -82,6 +85,10 @@ final class Instance implements AutoCloseable {
                     assertThat(meters.get("resilience.redis.up").gauge().value())
                             .isEqualTo(pattern.equals("sharing") ? 1 : 0);
                 });
+    }
+
+    JsonNode fleet() {
+        return JsonMapper.shared().valueToTree(context.getBean(FleetView.class).describe(null));
     }
 
     ChangeService changes() {

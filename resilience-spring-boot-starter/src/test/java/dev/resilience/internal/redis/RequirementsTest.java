@@ -15,7 +15,8 @@ import org.junit.jupiter.api.Test;
 
 /** What the manual says that Redis must allow. {@link TopologiesTest} runs a cluster under the same ACL. */
 class RequirementsTest {
-    private static final List<String> SCRIPTS = Stream.of("limit", "changes", "instances", "probe")
+    private static final List<String> SCRIPTS = Stream.of(
+                    "limit", "changes", "instances", "probe", "fleet-report", "fleet-read")
             .map(name -> LuaScript.named(name).text())
             .toList();
 

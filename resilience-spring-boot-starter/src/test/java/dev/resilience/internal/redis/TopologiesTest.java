@@ -46,6 +46,8 @@ class TopologiesTest {
                 one.awaitSharing(2);
                 two.awaitSharing(2);
 
+                eventually(() -> one.fleet().path("instances").size() == 2);
+
                 // Only the store uses this node, so only the store can notice that its connection has ended.
                 one.resilience().change("degradation.level", "P3");
                 RedisServer holder = nodes.stream()

@@ -170,7 +170,7 @@ public abstract class AsyncDriver {
                 held[depth++] = permit;
                 step = this::acquireNext;
             } else if (decision instanceof Decision.Refusal refusal) {
-                call.end(refusal.exception(), Outcome.REFUSED);
+                call.refuse(refusal.exception());
                 step = supervision == null ? this::releaseNext : () -> supervision.onRefusal(call.plan.policies[depth]);
             } else if (decision instanceof Decision.Wait wait) {
                 step = () -> await(supervision == null ? wait : supervision.onWait(wait));

@@ -6,7 +6,6 @@ import dev.resilience.core.internal.deadline.DeadlineInterrupter;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.Decision;
-import dev.resilience.core.spi.Outcome;
 import dev.resilience.core.spi.Permit;
 import dev.resilience.core.spi.Policy;
 import dev.resilience.core.spi.Supervisor;
@@ -50,7 +49,7 @@ final class BlockingDriver {
             Decision decision = supervision != null && depth == OUTSIDE ? supervision : call.plan.acquire(depth, call);
             while (decision != Decision.DONE) {
                 if (decision instanceof Decision.Refusal refusal) {
-                    call.end(refusal.exception(), Outcome.REFUSED);
+                    call.refuse(refusal.exception());
                     decision = supervision == null ? Decision.DONE : supervision.onRefusal(policies[depth]);
                 } else if (decision instanceof Decision.Instead instead) {
                     attempt(call, work.replaceWith(instead.work()), false);

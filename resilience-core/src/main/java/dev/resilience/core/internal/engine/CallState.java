@@ -3,6 +3,7 @@ package dev.resilience.core.internal.engine;
 import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.OutcomeClassifier.Verdict;
 import dev.resilience.core.OutcomeUnknownException;
+import dev.resilience.core.RefusedException;
 import dev.resilience.core.internal.deadline.AttemptDeadline;
 import dev.resilience.core.internal.deadline.DeadlineInterrupter;
 import dev.resilience.core.spi.Call;
@@ -134,6 +135,22 @@ public final class CallState extends CallResult {
     @Override
     public @Nullable Object[] arguments() {
         return arguments;
+    }
+
+    @Override
+    public @Nullable String method() {
+        return plan.method;
+    }
+
+    /** Ends the attempt with the refusal of one of its own policies. */
+    void refuse(RefusedException refusal) {
+        end(refusal, Outcome.REFUSED);
+        reportRefusal(refusal);
+    }
+
+    /** Tells the host that a policy or a gate has refused this call. */
+    public void reportRefusal(RefusedException refusal) {
+        plan.engine.host().onRefused(this, refusal);
     }
 
     CallState fork(@Nullable AttemptDeadline deadline, boolean enforced) {

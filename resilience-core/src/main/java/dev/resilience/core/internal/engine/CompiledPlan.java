@@ -34,6 +34,7 @@ public final class CompiledPlan implements Plan {
 
     final boolean hasBreaker;
     final OutcomeRules rules;
+    final @Nullable String method;
 
     public CompiledPlan(Engine engine, List<NamedGuard.Binding> guards, List<Policy.Placed> others) {
         List<Policy.Placed> all = inOrder(Stream.concat(
@@ -50,6 +51,23 @@ public final class CompiledPlan implements Plan {
         this.startsImmediately = all.stream().noneMatch(each -> each.order() == Policy.Placed.INNERMOST);
         this.hasBreaker = guards.stream().anyMatch(each -> each.guard().kind().is(Kind.CIRCUIT_BREAKER));
         this.rules = new OutcomeRules(engine, guards);
+        this.method = null;
+    }
+
+    private CompiledPlan(CompiledPlan plan, String method) {
+        this.engine = plan.engine;
+        this.policies = plan.policies;
+        this.guardSettings = plan.guardSettings;
+        this.fallbackDepth = plan.fallbackDepth;
+        this.startsImmediately = plan.startsImmediately;
+        this.hasBreaker = plan.hasBreaker;
+        this.rules = plan.rules;
+        this.method = method;
+    }
+
+    @Override
+    public Plan forMethod(String name) {
+        return new CompiledPlan(this, name);
     }
 
     /**

@@ -1,6 +1,7 @@
 package dev.resilience.core.internal.overload;
 
 import dev.resilience.core.OverloadedException;
+import dev.resilience.core.internal.engine.CallState;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.PoolGate;
@@ -161,6 +162,9 @@ final class ConnectionGate extends SheddingGate implements PoolGate {
         /** A wait ends on the timer's thread or another call's, so listeners hear of a refusal when its borrower closes. */
         private volatile @Nullable OverloadedException unpublished;
 
+        /** The borrower, for as long as it may be refused. */
+        private volatile @Nullable Call waiting;
+
         private volatile @Nullable Held outer;
 
         private Held(@Nullable Ticket ticket, @Nullable Ticket holder, @Nullable Held around) {
@@ -187,6 +191,7 @@ final class ConnectionGate extends SheddingGate implements PoolGate {
         }
 
         private void begin() {
+            waiting = null;
             since = controller.now();
             if (holder != null) {
                 holder.countConnection(1);
@@ -198,6 +203,7 @@ final class ConnectionGate extends SheddingGate implements PoolGate {
         }
 
         private void await(@Nullable Call call, boolean blocks, int reserve, long timeoutNanos) {
+            waiting = call;
             long now = controller.now();
             Ticket.Refusal refusal =
                     ticket != null && call != null ? ticket.refusal(call, blocks) : Ticket.Refusal.NEVER;
@@ -277,6 +283,10 @@ final class ConnectionGate extends SheddingGate implements PoolGate {
             if (refusal != null && ticket != null) {
                 unpublished = null;
                 ticket.flow.publish(refusal);
+                Call refused = waiting;
+                if (refused != null) {
+                    CallState.of(refused).reportRefusal(refusal);
+                }
             }
         }
 

@@ -4,6 +4,7 @@ import dev.resilience.internal.http.Origin;
 import dev.resilience.internal.http.RequestState;
 import dev.resilience.internal.http.server.Origins;
 import dev.resilience.internal.support.Libraries;
+import io.micrometer.observation.Observation;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Executor;
@@ -16,6 +17,7 @@ import org.springframework.http.HttpStatusCode;
 import org.springframework.http.server.PathContainer;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
+import org.springframework.http.server.reactive.observation.ServerRequestObservationContext;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
@@ -62,6 +64,12 @@ final class ExchangeView extends RequestState {
     /** Whether the client is known to be gone. A write then fails with any of several exceptions. */
     boolean isDisconnected() {
         return HAS_NETTY && Netty.isClosed(exchange.getRequest());
+    }
+
+    @Override
+    public Observation.@Nullable Context observation() {
+        return ServerRequestObservationContext.findCurrent(exchange.getAttributes())
+                .orElse(null);
     }
 
     @Override

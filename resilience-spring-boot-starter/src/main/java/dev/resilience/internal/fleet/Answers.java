@@ -1,0 +1,73 @@
+package dev.resilience.internal.fleet;
+
+import dev.resilience.internal.refusals.Refusal;
+import dev.resilience.internal.refusals.RefusalLog;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One instance's answer to a search, as it is stored in Redis. */
+final class Answers {
+    private static final String KEEPS_NO_RECORD = "-";
+
+    private Answers() {}
+
+    /**
+     * Keeps as many records as fit in {@code maxLength} characters, and at least one.
+     *
+     * @param clockOffset how far Redis's clock is ahead of this instance's
+     */
+    static String encode(RefusalLog.@Nullable Found found, int maxLength, long clockOffset) {
+        if (found == null) {
+            return KEEPS_NO_RECORD;
+        }
+        List<String> records = new ArrayList<>();
+        int length = 0;
+        for (Refusal each : found.first()) {
+            String record = Fields.join(
+                    each.at() + clockOffset,
+                    each.route(),
+                    each.method(),
+                    each.guard(),
+                    each.reason(),
+                    each.callers(),
+                    each.traceId(),
+                    each.count());
+            length += record.length();
+            if (length > maxLength && !records.isEmpty()) {
+                break;
+            }
+            records.add(record);
+        }
+        return Fields.join(found.matches(), found.lostUntil() == 0 ? 0 : found.lostUntil() + clockOffset, records);
+    }
+
+    /** Returns null if there is no answer yet, it cannot be read, or its instance keeps no record. */
+    static RefusalLog.@Nullable Found decode(String text) {
+        if (text.isEmpty() || text.equals(KEEPS_NO_RECORD)) {
+            return null;
+        }
+        try {
+            Fields in = new Fields(text);
+            return new RefusalLog.Found(
+                    (int) in.number(),
+                    in.number(),
+                    in.list().stream().map(Answers::record).toList());
+        } catch (RuntimeException e) {
+            return null;
+        }
+    }
+
+    private static Refusal record(String text) {
+        Fields in = new Fields(text);
+        return new Refusal(
+                in.number(),
+                in.textOrNull(),
+                in.textOrNull(),
+                in.text(),
+                in.text(),
+                in.list(),
+                in.textOrNull(),
+                in.number());
+    }
+}

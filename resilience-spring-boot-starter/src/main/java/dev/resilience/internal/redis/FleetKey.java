@@ -1,0 +1,47 @@
+package dev.resilience.internal.redis;
+
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+
+/** The one key through which instances show each other their state. Its two scripts describe their arguments. */
+public final class FleetKey {
+    private static final LuaScript REPORT = LuaScript.named("fleet-report");
+    private static final LuaScript READ = LuaScript.named("fleet-read");
+
+    private final RedisSession session;
+
+    FleetKey(RedisSession session) {
+        this.session = session;
+    }
+
+    /** Blocks until Redis replies, and throws {@link IllegalStateException} with the cause if it does not. */
+    public List<Object> report(List<String> arguments) {
+        return run(REPORT, arguments);
+    }
+
+    /** Blocks and throws as {@link #report} does. */
+    public List<Object> read(List<String> searches) {
+        return run(READ, searches);
+    }
+
+    /** How many instances use Redis, whether or not they report. */
+    public int instances() {
+        return session.instances();
+    }
+
+    public boolean isInOutage() {
+        return session.outage() != null;
+    }
+
+    private List<Object> run(LuaScript script, List<String> arguments) {
+        try {
+            return session.await(script, session.key("fleet"), arguments.toArray(String[]::new));
+        } catch (InterruptedException | ExecutionException | TimeoutException e) {
+            if (e instanceof InterruptedException) {
+                Thread.currentThread().interrupt();
+            }
+            throw new IllegalStateException("Redis cannot be used (" + session.describe(e) + ")", e);
+        }
+    }
+}
