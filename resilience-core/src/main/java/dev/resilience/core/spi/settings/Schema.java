@@ -65,10 +65,14 @@ public final class Schema<S> {
 
     private static final int MAX_CACHED_VALUES = 1000;
 
+    /** Of longer values only each setting's last is cached, since a list that grows is a new value each time. */
+    private static final int MAX_CACHED_LENGTH = 200;
+
     /** Longer than any of our own messages. A parser's message may repeat its input, which can be of any length. */
     private static final int MAX_CAUSE_LENGTH = 600;
 
     private final Map<List<String>, Object> parsed = new ConcurrentHashMap<>();
+    private final Map<String, Map.Entry<String, Object>> lastLong = new ConcurrentHashMap<>();
     private final Map<String, Key> keys = new LinkedHashMap<>();
     private final Map<String, Object> defaults = new HashMap<>();
     private final Map<String, SettingValue> statedDefaults = new LinkedHashMap<>();
@@ -166,6 +170,14 @@ public final class Schema<S> {
 
     /** Caches values, since many guards use the same few. Classes are not cached: they depend on the class loader. */
     private Object parse(Key key, String text) {
+        if (key.type != List.class && text.length() > MAX_CACHED_LENGTH) {
+            Map.Entry<String, Object> last = lastLong.get(key.name);
+            if (last == null || !last.getKey().equals(text)) {
+                last = Map.entry(text, Values.parse(key.type, text));
+                lastLong.put(key.name, last);
+            }
+            return last.getValue();
+        }
         return key.type == List.class || parsed.size() >= MAX_CACHED_VALUES
                 ? Values.parse(key.type, text)
                 : parsed.computeIfAbsent(List.of(key.name, text), absent -> Values.parse(key.type, text));
