@@ -37,6 +37,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -53,6 +55,9 @@ final class DefaultEngine implements Engine {
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
     private final List<Runnable> closers = new CopyOnWriteArrayList<>();
     private final List<Consumer<NamedGuard<?>>> watchers = new ArrayList<>();
+    private final List<Consumer<NamedGuard<?>>> removalWatchers = new CopyOnWriteArrayList<>();
+    private final List<Runnable> afterDefine = new CopyOnWriteArrayList<>();
+    private final Set<NamedGuard<?>> provisional = ConcurrentHashMap.newKeySet();
     private final Observers observers = new Observers("A listener failed");
     private final Classifiers classifiers = new Classifiers();
     private final DegradationSwitches switches;
@@ -100,7 +105,7 @@ final class DefaultEngine implements Engine {
     }
 
     @Override
-    public synchronized NamedGuard<?> define(GuardKind kind, String name, Map<String, SettingValue> stated) {
+    public NamedGuard<?> define(GuardKind kind, String name, Map<String, SettingValue> stated) {
         Names.check(name);
         NamedGuard<?> guard = kind.create(this, name, stated);
         List<String> mistakes = mistakesIn(guard.settings());
@@ -108,11 +113,57 @@ final class DefaultEngine implements Engine {
             throw new SettingsException(
                     mistakes.stream().map(each -> guard.key() + ": " + each).toList());
         }
-        if (!index.add(guard)) {
+        NamedGuard<?> defined = register(guard);
+        afterDefine.forEach(Runnable::run);
+        return defined;
+    }
+
+    private synchronized NamedGuard<?> register(NamedGuard<?> guard) {
+        if (index.add(guard)) {
+            watchers.forEach(watcher -> watcher.accept(guard));
+            return guard;
+        }
+        NamedGuard<?> earlier = index.get(guard.kind(), guard.name());
+        if (!provisional.remove(earlier)) {
             throw new IllegalArgumentException(guard.key() + " is already defined. Use change() to alter it.");
         }
-        watchers.forEach(watcher -> watcher.accept(guard));
-        return guard;
+        earlier.replace(guard.stated(), Map.of());
+        resilience.forgetPlans();
+        return earlier;
+    }
+
+    @Override
+    public synchronized boolean addProvisional(NamedGuard<?> guard) {
+        if (index.find(guard.kind(), guard.name()).isPresent()) {
+            return false;
+        }
+        provisional.add(guard);
+        register(guard);
+        return true;
+    }
+
+    @Override
+    public boolean isProvisional(NamedGuard<?> guard) {
+        return provisional.contains(guard);
+    }
+
+    @Override
+    public synchronized void remove(LiveSettings<?> owner) {
+        if (index.remove(owner) && owner instanceof NamedGuard<?> guard) {
+            provisional.remove(guard);
+            resilience.forgetPlans();
+            removalWatchers.forEach(watcher -> watcher.accept(guard));
+        }
+    }
+
+    @Override
+    public void watchRemovals(Consumer<NamedGuard<?>> watcher) {
+        removalWatchers.add(watcher);
+    }
+
+    @Override
+    public void afterDefine(Runnable task) {
+        afterDefine.add(task);
     }
 
     @Override
@@ -177,7 +228,13 @@ final class DefaultEngine implements Engine {
     @Override
     public Plan plan(CallSite site, List<String> names) {
         List<NamedGuard<?>> guards = names.stream()
-                .flatMap(name -> index.named(name).stream())
+                .flatMap(name ->
+                        index
+                                .named(
+                                        name,
+                                        guard -> !isProvisional(guard)
+                                                || guard.settings().standalone())
+                                .stream())
                 .distinct()
                 .toList();
         boolean hasFeature = guards.stream().anyMatch(guard -> guard.kind().is(Kind.FEATURE));

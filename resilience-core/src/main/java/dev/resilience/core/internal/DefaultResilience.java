@@ -29,7 +29,11 @@ final class DefaultResilience implements Resilience {
 
     DefaultResilience(Engine engine) {
         this.engine = engine;
-        engine.watch(added -> guards.clear());
+        engine.watch(added -> forgetPlans());
+    }
+
+    void forgetPlans() {
+        guards.clear();
     }
 
     void routeChangesTo(BiConsumer<String, @Nullable String> history) {

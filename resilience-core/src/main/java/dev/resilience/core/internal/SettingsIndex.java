@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -22,6 +23,10 @@ final class SettingsIndex {
     /** Returns false if its key is taken. */
     boolean add(LiveSettings<?> owner) {
         return byKey.putIfAbsent(Names.squash(owner.key()), owner) == null;
+    }
+
+    boolean remove(LiveSettings<?> owner) {
+        return byKey.remove(Names.squash(owner.key()), owner);
     }
 
     Stream<LiveSettings<?>> sections() {
@@ -46,15 +51,20 @@ final class SettingsIndex {
         });
     }
 
-    /** The guards of every kind with this name, of which there must be at least one. */
-    List<NamedGuard<?>> named(String name) {
+    /** The eligible guards of every kind with this name, of which there must be at least one. */
+    List<NamedGuard<?>> named(String name, Predicate<NamedGuard<?>> eligible) {
         List<NamedGuard<?>> named = GuardKind.all().stream()
                 .flatMap(kind -> find(kind, name).stream())
+                .filter(eligible)
                 .toList();
         if (named.isEmpty()) {
             throw new IllegalArgumentException("No guard is named \"" + name + "\"."
                     + Names.suggest(
-                            name, guards().map(NamedGuard::name).distinct().toList()));
+                            name,
+                            guards().filter(eligible)
+                                    .map(NamedGuard::name)
+                                    .distinct()
+                                    .toList()));
         }
         return named;
     }
@@ -99,7 +109,7 @@ final class SettingsIndex {
         if (drill != null) {
             return new Engine.Address(drill, named.length == 2 ? named[1] : "");
         }
-        named(named[0]);
+        named(named[0], guard -> true);
         throw new IllegalArgumentException(
                 "Drills are unavailable. They need resilience.faults-allowed=true at start-up.");
     }

@@ -64,6 +64,26 @@ public interface Engine extends AutoCloseable {
      */
     NamedGuard<?> define(GuardKind kind, String name, Map<String, SettingValue> stated);
 
+    /**
+     * Adds a guard from {@link GuardKind#create} that only settings have asked for. A later {@link #define} of its name
+     * takes it over. Until then it is in the {@linkplain #plan(CallSite, List) plans by name} only if it is standalone.
+     *
+     * @return false if the name is taken
+     */
+    boolean addProvisional(NamedGuard<?> guard);
+
+    /** Whether this guard came from {@link #addProvisional}, and has been neither defined nor removed since. */
+    boolean isProvisional(NamedGuard<?> guard);
+
+    /** Removes a guard or a section. Plans that were assembled with it keep it. */
+    void remove(LiveSettings<?> owner);
+
+    /** Passes each guard that is removed from now on to the watcher. */
+    void watchRemovals(Consumer<NamedGuard<?>> watcher);
+
+    /** Runs the task after each later {@link #define}. Unlike a watcher, it runs outside the engine's lock. */
+    void afterDefine(Runnable task);
+
     /** All guards, sorted by kind and then by name. */
     Stream<NamedGuard<?>> guards();
 

@@ -45,6 +45,9 @@ public interface OverloadControl {
          * learns that from requests that end as {@link Outcome#REFUSED}: end one so only if its reply was the usual refusal.
          */
         Decision refuseEarly(Call call);
+
+        /** Lets go of all that is kept for this gate. Calls that are in it, or that still come to it, end as usual. */
+        void close();
     }
 
     /** {@linkplain Call#attach Attached} to work that nobody waits for, although a request may have started it. */
@@ -92,7 +95,7 @@ public interface OverloadControl {
     }
 
     /**
-     * Creates a gate. It is kept for good, so ask once for each feature or route, never for each URL.
+     * Creates a gate. It is kept until it is closed, so ask once for each feature or route, never for each URL.
      *
      * @param name what its refusals name as their guard
      * @param label what reports call it
@@ -119,6 +122,9 @@ public interface OverloadControl {
 
     /** Notes that some work has a priority. Until then no gate acts. */
     void expectPriorities();
+
+    /** Takes back one call of {@link #expectPriorities}, because that work no longer has a priority. */
+    void withdrawPriorities();
 
     /** Whether the mode is not {@code off}, and some work has a priority. */
     boolean inUse();

@@ -143,7 +143,18 @@ final class ConnectionGate extends SheddingGate implements PoolGate {
             return others;
         }
         Share known = shares.get(ticket.flow);
-        return known != null ? known : shares.computeIfAbsent(ticket.flow, flow -> new Share(flow.label));
+        return known != null ? known : addShare(ticket.flow);
+    }
+
+    /** Each new share clears those of closed flows away, so that flows which come and go do not add up. */
+    private Share addShare(Flow added) {
+        shares.forEach((flow, share) -> {
+            if (flow.closed && flow.inside() == 0 && share.held() == 0) {
+                shares.remove(flow);
+                nesting.remove(share);
+            }
+        });
+        return shares.computeIfAbsent(added, flow -> new Share(flow.label));
     }
 
     /** One borrower's wait and permit. */

@@ -27,6 +27,9 @@ final class Flow extends SheddingGate {
     /** Its calls that are waiting at other gates. */
     final AtomicInteger waitingElsewhere = new AtomicInteger();
 
+    /** Whether its route's rule has been removed. */
+    volatile boolean closed;
+
     private final String guard;
     private final Enforcer enforcer;
     private final LongAdder shed;

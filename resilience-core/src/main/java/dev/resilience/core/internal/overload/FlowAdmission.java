@@ -32,6 +32,12 @@ final class FlowAdmission implements OverloadControl.Admission {
         return new Policy.Placed(Policy.Placed.METER, call -> admitFeature(call, feature, hasFallback.test(call)));
     }
 
+    @Override
+    public void close() {
+        flow.closed = true;
+        controller.flows.remove(flow);
+    }
+
     private Decision admitFeature(Call call, OverloadControl.Feature feature, boolean hasFallback) {
         Priority priority = Objects.requireNonNull(call.priority());
         Ticket parent = Ticket.of(call.parent());

@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +40,7 @@ public final class OverloadController extends LiveSettings<SheddingSettings> imp
     final Report report;
     private final Engine engine;
     private volatile @Nullable QueueProbe probe;
-    private volatile boolean prioritized;
+    private final AtomicInteger prioritized = new AtomicInteger();
 
     public OverloadController(Engine engine) {
         super(engine::publish, KEY, new Schema<>(SheddingSettings.class), Map.of());
@@ -122,12 +123,17 @@ public final class OverloadController extends LiveSettings<SheddingSettings> imp
 
     @Override
     public void expectPriorities() {
-        prioritized = true;
+        prioritized.incrementAndGet();
+    }
+
+    @Override
+    public void withdrawPriorities() {
+        prioritized.decrementAndGet();
     }
 
     @Override
     public boolean inUse() {
-        return prioritized && mode() != Mode.OFF;
+        return prioritized.get() > 0 && mode() != Mode.OFF;
     }
 
     @Override

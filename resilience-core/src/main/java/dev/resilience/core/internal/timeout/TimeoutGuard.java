@@ -24,6 +24,7 @@ public final class TimeoutGuard extends NamedGuard<TimeoutSettings> {
     private static final System.Logger LOG = System.getLogger(TimeoutGuard.class.getName());
 
     private final AtomicBoolean warned = new AtomicBoolean();
+    private final AtomicBoolean closesWithEngine = new AtomicBoolean();
     private final LongAdder inTime = counter("in-time");
     private final LongAdder timedOut = counter("timed-out");
     private final LongAdder refused = counter("refused");
@@ -32,7 +33,6 @@ public final class TimeoutGuard extends NamedGuard<TimeoutSettings> {
     private TimeoutGuard(GuardKind.Definition definition) {
         super(definition);
         detachedExecutor = new DetachedExecutor(name());
-        engine.onClose(detachedExecutor::close);
     }
 
     @Override
@@ -40,6 +40,10 @@ public final class TimeoutGuard extends NamedGuard<TimeoutSettings> {
         if (settings().detach() && site.isAsynchronous()) {
             throw new IllegalArgumentException(
                     "detach is for methods that block. A future's or a publisher's work is on another thread already, so remove detach.");
+        }
+        // The engine keeps its tasks for good, so a timeout that needs none leaves nothing behind when it is removed.
+        if (settings().detach() && !closesWithEngine.getAndSet(true)) {
+            engine.onClose(detachedExecutor::close);
         }
         return List.of(new Policy.Placed(Kind.TIMEOUT, 0, this::acquire));
     }

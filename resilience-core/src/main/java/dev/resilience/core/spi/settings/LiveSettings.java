@@ -42,6 +42,19 @@ public abstract class LiveSettings<S> {
         this.mode = modeIn(layers);
     }
 
+    /**
+     * For settings that may be incomplete, because their owner does not exist yet. They can be addressed and
+     * validated, but {@link #settings()} must not be read.
+     */
+    @SuppressWarnings("NullAway.Init")
+    protected LiveSettings(String key, Schema<S> schema, Map<String, SettingValue> stated) {
+        this.events = event -> {};
+        this.key = key;
+        this.schema = schema;
+        this.layers = Layers.EMPTY.with(Layer.ENTRY, canonical(stated));
+        this.mode = Mode.OFF;
+    }
+
     private Map<String, SettingValue> canonical(Map<String, SettingValue> typed) {
         Map<String, SettingValue> canonical = new LinkedHashMap<>();
         typed.forEach((name, value) -> canonical.put(schema.canonical(name), value));
@@ -122,8 +135,18 @@ public abstract class LiveSettings<S> {
             Map<String, SettingValue> next = new LinkedHashMap<>(changes());
             reset.forEach(name -> next.remove(changeable(name)));
             set.forEach((name, value) -> next.put(changeable(name), value));
+            replace(stated(), next);
+        } finally {
+            changeLock.unlock();
+        }
+    }
+
+    /** Replaces the stated values and all run-time changes, atomically. It throws as {@link #change} does. */
+    public final void replace(Map<String, SettingValue> nextStated, Map<String, SettingValue> nextChanges) {
+        changeLock.lock();
+        try {
             Map<String, SettingValue> before = effective();
-            swap(stated(), next);
+            swap(nextStated, nextChanges);
             effective().forEach((name, value) -> {
                 SettingValue old = before.remove(name);
                 if (old == null || !old.text().equals(value.text())) {
