@@ -1,14 +1,18 @@
 package dev.resilience.internal.bootstrap;
 
 import dev.resilience.aop.GuardAdvisor;
+import dev.resilience.changes.ChangeStore;
 import dev.resilience.core.Listener;
 import dev.resilience.core.OutcomeClassifier;
 import dev.resilience.core.Resilience;
 import dev.resilience.core.TimeSource;
 import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.OverloadControl;
+import dev.resilience.core.spi.settings.Mode;
 import dev.resilience.core.spi.settings.Schema;
 import dev.resilience.internal.cache.DegradationTracker;
 import dev.resilience.internal.changes.ChangeService;
+import dev.resilience.internal.changes.StoreSettings;
 import dev.resilience.internal.context.TaskExecutors;
 import dev.resilience.internal.drills.Drill;
 import dev.resilience.internal.failures.ExceptionClassifier;
@@ -191,8 +195,26 @@ public final class EngineConfiguration {
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
     static final class Netty {
         @Bean
-        static AcceptThread resilienceAcceptThread(ObjectProvider<Engine> engine) {
-            return new AcceptThread(() -> engine.getObject().overload().inUse());
+        static AcceptThread resilienceAcceptThread(ObjectProvider<Engine> engine, ApplicationContext context) {
+            return new AcceptThread(() -> {
+                OverloadControl overload = engine.getObject().overload();
+                return overload.inUse() || (overload.mode() != Mode.OFF && mayGainPriorities(context));
+            });
+        }
+
+        /** The port is bound only once, so the thread must already be there when a change or a refresh brings a priority. */
+        private static boolean mayGainPriorities(ApplicationContext context) {
+            Environment settings = context.getEnvironment();
+            String access = settings.getProperty(
+                    "management.endpoint.resiliencechanges.access",
+                    settings.getProperty("management.endpoints.access.default", ""));
+            return access.equalsIgnoreCase("unrestricted")
+                    || context.getBean(StoreSettings.class).type() == StoreSettings.Type.REDIS
+                    || context.getBeanNamesForType(ChangeStore.class, false, false).length > 0
+                    || (context.containsBean("configDataContextRefresher")
+                            && (settings.containsProperty("spring.config.import")
+                                    || settings.containsProperty("spring.config.import[0]")))
+                    || context.containsBean("legacyContextRefresher");
         }
     }
 

@@ -5,8 +5,10 @@ import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.settings.Layers;
 import dev.resilience.core.spi.settings.LiveSettings;
 import dev.resilience.core.spi.settings.Names;
+import dev.resilience.core.spi.settings.Schema;
 import dev.resilience.core.spi.settings.SettingValue;
 import dev.resilience.core.spi.settings.SettingsException;
+import dev.resilience.internal.settings.SettingsTree;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -20,6 +22,8 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,25 +33,37 @@ import org.jspecify.annotations.Nullable;
  * finds for it, such as a guard. Its stated settings are those from annotations and configuration.
  */
 final class ChangeApplier {
+
     private final Engine engine;
     private final Set<LiveSettings<?>> changed = new LinkedHashSet<>();
     private final List<String> skipKeys;
+    private final RuleApplier rules;
 
     /** The {@code skipKeys}, from {@code resilience.store.skip}, are treated as if their settings did not exist. */
-    ChangeApplier(Engine engine, List<String> skipKeys) {
-        this.engine = engine;
+    ChangeApplier(RuleCatalog catalog, List<String> skipKeys) {
+        this.engine = catalog.engine;
+        this.rules = new RuleApplier(catalog);
         this.skipKeys = skipKeys;
     }
 
     /** Throws {@link IllegalArgumentException} unless the key names a setting that may change. */
     Engine.Address address(String key) {
-        Engine.Address typed = engine.address(key);
-        String setting = typed.owner().changeable(typed.setting());
-        if (skipKeys.stream().anyMatch(each -> Names.same(each, typed.owner().key() + "." + setting))) {
+        RuleCatalog catalog = rules.catalog();
+        Engine.Address address = catalog.managed(key).map(catalog::address).orElseGet(() -> {
+            Engine.Address typed = engine.address(key);
+            return new Engine.Address(typed.owner(), typed.owner().changeable(typed.setting()));
+        });
+        if (skipKeys.stream()
+                .anyMatch(each -> Names.same(each, key(address))
+                        || Names.same(each, address.owner().key()))) {
             throw new IllegalArgumentException(key
                     + " is listed in resilience.store.skip. Until it is removed from that list, it can only be reset.");
         }
-        return new Engine.Address(typed.owner(), setting);
+        return address;
+    }
+
+    RuleCatalog catalog() {
+        return rules.catalog();
     }
 
     static String key(Engine.Address address) {
@@ -99,7 +115,7 @@ final class ChangeApplier {
             Change change = stored.at(time);
             String value = change.value();
             try {
-                if (value != null) {
+                if (value != null && catalog().managed(key).isEmpty() && !isMetByRelease(key, change)) {
                     Engine.Address address = address(key);
                     Map<String, SettingValue> values =
                             byOwner.computeIfAbsent(address.owner(), absent -> new LinkedHashMap<>());
@@ -115,21 +131,72 @@ final class ChangeApplier {
         return byOwner;
     }
 
+    /** Whether this is a fixed setting of a created limit, and a release has since defined the limit with no other value. */
+    private boolean isMetByRelease(String key, Change change) {
+        if (!RuleCatalog.creates(change.origin())) {
+            return false;
+        }
+        Engine.Address address = engine.address(key);
+        Schema<?> schema = address.owner().schema();
+        Schema.Key setting = schema.key(address.setting());
+        return setting.name().equals("standalone")
+                || (setting.fixed()
+                        && schema.clean(setting.name(), String.valueOf(change.value()))
+                                .equals(address.owner().text(setting.name())));
+    }
+
+    /** The changes that {@link #changesAt} leaves out: those of the things that the {@link RuleCatalog} manages. */
+    private Map<String, SettingValue> managedAt(List<Journal> journals, Instant time, BiConsumer<String, String> skip) {
+        Map<String, SettingValue> values = new LinkedHashMap<>();
+        journals.forEach(journal -> journal.active().forEach((key, stored) -> {
+            Change change = stored.at(time);
+            String value = change.value();
+            try {
+                if (value != null && catalog().managed(key).isPresent()) {
+                    var unused = address(key);
+                    values.remove(key);
+                    values.put(key, new SettingValue(value, change.origin()));
+                }
+            } catch (IllegalArgumentException unknown) {
+                skip.accept(key, String.valueOf(unknown.getMessage()));
+            }
+        }));
+        return values;
+    }
+
     /**
      * Throws unless these owners, with these stated settings, accept the journals now and after each future expiry.
      * Expiries are checked in advance, because there is nobody to report an error to when one happens.
      */
-    void validate(Map<LiveSettings<?>, Map<String, SettingValue>> owners, List<Journal> journals, Instant now) {
-        for (Instant time : nowAndExpiries(journals, now)) {
+    private void validate(Map<LiveSettings<?>, Map<String, SettingValue>> owners, List<Journal> journals, Instant now) {
+        atEach(nowAndExpiries(journals, now), now, time -> {
             Map<LiveSettings<?>, Map<String, SettingValue>> byOwner = changesAt(journals, time, (key, why) -> {});
-            String when = time.equals(now) ? "" : "Once a change expires at " + time + ": ";
             List<String> mistakes = new ArrayList<>();
-            owners.forEach((owner, stated) -> mistakes(owner, stated, byOwner.getOrDefault(owner, Map.of()))
-                    .forEach(mistake -> mistakes.add(when + mistake)));
+            owners.forEach((owner, stated) ->
+                    mistakes.addAll(mistakes(() -> owner.validate(stated, byOwner.getOrDefault(owner, Map.of())))));
+            return mistakes;
+        });
+    }
+
+    private static void atEach(Set<Instant> times, Instant now, Function<Instant, List<String>> mistakesAt) {
+        for (Instant time : times) {
+            String when = time.equals(now) ? "" : "Once a change expires at " + time + ": ";
+            List<String> mistakes = mistakesAt.apply(time);
             if (!mistakes.isEmpty()) {
-                throw new SettingsException(mistakes);
+                throw new SettingsException(mistakes.stream().map(when::concat).toList());
             }
         }
+    }
+
+    /** Now, and the expiries that can change what rules do. */
+    private static Set<Instant> timesForRules(List<Journal> journals, Instant now) {
+        Set<Instant> times = new TreeSet<>(Set.of(now));
+        journals.forEach(journal -> journal.active().forEach((key, change) -> {
+            if (RuleKey.parse(key).isPresent()) {
+                change.expiries().filter(now::isBefore).forEach(times::add);
+            }
+        }));
+        return times;
     }
 
     private static Set<Instant> nowAndExpiries(List<Journal> journals, Instant now) {
@@ -144,6 +211,16 @@ final class ChangeApplier {
         validate(owners, journals, now);
         Map<LiveSettings<?>, Map<String, SettingValue>> byOwner = changesAt(journals, now, (key, why) -> {});
         owners.keySet().forEach(owner -> owner.validateRequest(byOwner.getOrDefault(owner, Map.of())));
+        if (keys.stream()
+                .anyMatch(key -> RuleKey.parse(key).flatMap(RuleKey::parent).isPresent())) {
+            atEach(timesForRules(journals, now), now, time -> {
+                Map<LiveSettings<?>, Map<String, SettingValue>> others = changesAt(journals, time, (key, why) -> {});
+                return rules.mistakesOfRequest(
+                        keys,
+                        managedAt(journals, time, (key, why) -> {}),
+                        guard -> others.getOrDefault(guard, Map.of()));
+            });
+        }
     }
 
     /**
@@ -155,6 +232,10 @@ final class ChangeApplier {
         nowAndExpiries(List.of(stored), now)
                 .forEach(time -> changesAt(List.of(stored), time, (key, why) -> {})
                         .forEach((owner, changes) -> acceptedChanges(owner, changes, invalid::putIfAbsent)));
+        for (Instant time : timesForRules(List.of(stored), now)) {
+            RuleLayout layout = new RuleLayout(catalog(), managedAt(List.of(stored), time, (key, why) -> {}));
+            layout.unfit.forEach(key -> invalid.putIfAbsent(key, layout.invalid.getOrDefault(key, "")));
+        }
         String skip =
                 Stream.concat(skipKeys.stream(), invalid.keySet().stream()).collect(Collectors.joining(","));
         if (!invalid.isEmpty()) {
@@ -168,7 +249,18 @@ final class ChangeApplier {
     /** As many of the changes as the owner accepts together. */
     private static Map<String, SettingValue> acceptedChanges(
             LiveSettings<?> owner, Map<String, SettingValue> changes, BiConsumer<String, String> skip) {
-        List<String> mistakes = mistakes(owner, owner.stated(), changes);
+        return accepted(
+                changes,
+                tried -> owner.validate(owner.stated(), tried),
+                (setting, why) -> skip.accept(owner.key() + "." + setting, why));
+    }
+
+    /** As many of the changes as pass the check together. {@code skip} is given the name of each other one. */
+    static Map<String, SettingValue> accepted(
+            Map<String, SettingValue> changes,
+            Consumer<Map<String, SettingValue>> check,
+            BiConsumer<String, String> skip) {
+        List<String> mistakes = changes.isEmpty() ? List.of() : mistakes(() -> check.accept(changes));
         if (mistakes.isEmpty()) {
             return changes;
         }
@@ -178,39 +270,54 @@ final class ChangeApplier {
             before = kept.size();
             changes.forEach((setting, value) -> {
                 if (kept.put(setting, value) == null
-                        && !mistakes(owner, owner.stated(), kept).isEmpty()) {
+                        && !mistakes(() -> check.accept(kept)).isEmpty()) {
                     kept.remove(setting);
                 }
             });
         }
         changes.keySet().stream()
                 .filter(setting -> !kept.containsKey(setting))
-                .forEach(setting -> skip.accept(owner.key() + "." + setting, String.join("\n", mistakes)));
+                .forEach(setting -> skip.accept(setting, String.join("\n", mistakes)));
         return kept;
     }
 
-    private static List<String> mistakes(
-            LiveSettings<?> owner, Map<String, SettingValue> stated, Map<String, SettingValue> changes) {
+    private static List<String> mistakes(Runnable check) {
         try {
-            owner.validate(stated, changes);
+            check.run();
             return List.of();
         } catch (IllegalArgumentException e) {
             return SettingsException.mistakesOf(e);
         }
     }
 
-    /** The owners of these keys, with their stated settings. */
+    /** The owners of these keys that are not managed, with their stated settings. */
     private Map<LiveSettings<?>, Map<String, SettingValue>> ownersOf(Collection<String> keys) {
         Map<LiveSettings<?>, Map<String, SettingValue>> owners = new LinkedHashMap<>();
-        keys.forEach(key -> find(key)
-                .ifPresent(
-                        address -> owners.put(address.owner(), address.owner().stated())));
+        keys.stream()
+                .filter(key -> catalog().managed(key).isEmpty())
+                .forEach(key -> find(key)
+                        .ifPresent(address ->
+                                owners.put(address.owner(), address.owner().stated())));
         return owners;
     }
 
-    /** Applies stated settings that were already validated, and returns how they differ from the old ones. */
-    List<Version.Edit> restate(Map<LiveSettings<?>, Map<String, SettingValue>> owners) {
-        List<Version.Edit> edits = new ArrayList<>();
+    /**
+     * Replaces the configuration beneath the journals, for all of these owners and all rules or for none, and returns how
+     * it differs from the old one.
+     */
+    List<Version.Edit> restate(
+            Map<LiveSettings<?>, Map<String, SettingValue>> owners,
+            SettingsTree tree,
+            List<Journal> journals,
+            Instant now) {
+        RuleCatalog fresh = catalog().under(tree);
+        atEach(Set.of(now), now, time -> tree.mistakes().isEmpty() ? RuleApplier.mistakesOf(fresh) : tree.mistakes());
+        validate(owners, journals, now);
+        atEach(
+                timesForRules(journals, now),
+                now,
+                time -> rules.mistakesUnder(fresh, managedAt(journals, time, (key, why) -> {})));
+        List<Version.Edit> edits = new ArrayList<>(rules.restate(fresh));
         owners.forEach((owner, stated) -> {
             Map<String, SettingValue> before = owner.effective(Map.of());
             owner.restate(stated);
@@ -232,6 +339,7 @@ final class ChangeApplier {
     /** Applies the journals, and returns the keys that had to be skipped, each with its cause. */
     Map<String, String> apply(List<Journal> journals, Instant now) {
         Map<String, String> skipped = new TreeMap<>();
+        changed.addAll(rules.apply(managedAt(journals, now, skipped::put), skipped::put));
         Map<LiveSettings<?>, Map<String, SettingValue>> byOwner = changesAt(journals, now, skipped::put);
         changed.addAll(byOwner.keySet());
         for (LiveSettings<?> owner : List.copyOf(changed)) {
@@ -249,6 +357,7 @@ final class ChangeApplier {
                 skipped.put(owner.key(), String.valueOf(e.getMessage()));
             }
         }
+        changed.removeIf(owner -> owner.changes().isEmpty());
         return skipped;
     }
 }

@@ -7,6 +7,7 @@ import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.settings.LiveSettings;
 import dev.resilience.core.spi.settings.SettingValue;
 import dev.resilience.core.spi.settings.SettingsException;
+import dev.resilience.internal.settings.SettingsTree;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -49,8 +50,13 @@ public final class ChangeService implements AutoCloseable {
     private boolean closed;
 
     ChangeService(Engine engine, @Nullable ChangeStore store, List<String> skipKeys, Consumer<Version> publisher) {
-        this.engine = engine;
-        this.applier = new ChangeApplier(engine, skipKeys);
+        this(RuleCatalog.empty(engine), store, skipKeys, publisher);
+    }
+
+    ChangeService(
+            RuleCatalog catalog, @Nullable ChangeStore store, List<String> skipKeys, Consumer<Version> publisher) {
+        this.engine = catalog.engine;
+        this.applier = new ChangeApplier(catalog, skipKeys);
         this.clock = new ExpiryClock(engine.time());
         this.store = store;
         this.stored = new StoredJournal(store, applier, this::supersedeLocalChanges, unpublished::add);
@@ -82,8 +88,8 @@ public final class ChangeService implements AutoCloseable {
         runLocked(() -> started = true);
         skipped.forEach(this::report);
         // Code and lazy beans can add a guard at any time.
-        engine.watch(added -> {
-            if (!skipped.isEmpty()) {
+        engine.afterDefine(() -> {
+            if (count() > 0) {
                 runLocked(this::applyJournals);
             }
         });
@@ -137,11 +143,14 @@ public final class ChangeService implements AutoCloseable {
         return write("rollback", request, editor -> editor.editsBackTo(version, request));
     }
 
+    RuleCatalog catalog() {
+        return applier.catalog();
+    }
+
     /** Replaces the stated settings beneath the changes, for all of these owners or none. */
-    void restate(Map<LiveSettings<?>, Map<String, SettingValue>> stated) {
+    void restate(Map<LiveSettings<?>, Map<String, SettingValue>> stated, SettingsTree tree) {
         runLocked(() -> {
-            applier.validate(stated, folded(stored.journal(), local), clock.now());
-            List<Version.Edit> edits = applier.restate(stated);
+            List<Version.Edit> edits = applier.restate(stated, tree, folded(stored.journal(), local), clock.now());
             if (!edits.isEmpty()) {
                 commit(editor(true).refresh(edits));
             }

@@ -2,6 +2,7 @@ package dev.resilience.internal.changes;
 
 import dev.resilience.changes.ChangeStore;
 import dev.resilience.changes.Version;
+import dev.resilience.internal.http.HttpRules;
 import dev.resilience.internal.methods.GuardCompiler;
 import dev.resilience.internal.redis.RedisSupport;
 import dev.resilience.internal.settings.SettingsTree;
@@ -35,6 +36,7 @@ public final class ChangesConfiguration {
             StoreSettings settings,
             ObjectProvider<ChangeStore> stores,
             RedisSupport redis,
+            ObjectProvider<HttpRules> rules,
             ApplicationEventPublisher events) {
         ChangeStore store = stores.getIfAvailable();
         boolean inRedis = store == null && settings.type() == StoreSettings.Type.REDIS;
@@ -50,8 +52,9 @@ public final class ChangesConfiguration {
             LOG.warn(
                     "resilience.store.path has no effect, and changes end with this instance, until resilience.store.type is file.");
         }
+        RuleCatalog catalog = new RuleCatalog(compiler.engine(), compiler.ruleUsages(), rules.getIfAvailable(), tree);
         ChangeService changes =
-                new ChangeService(compiler.engine(), store, settings.skipped(), version -> publish(version, events));
+                new ChangeService(catalog, store, settings.skipped(), version -> publish(version, events));
         if (inRedis) {
             redis.reportStoreFailure(changes::storeFailure);
         }

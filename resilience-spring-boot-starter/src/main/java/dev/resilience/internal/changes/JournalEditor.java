@@ -39,7 +39,7 @@ record JournalEditor(
     /** The edits that set these values, by canonical key. A null value resets the key. */
     Map<String, Change> edits(Map<String, @Nullable String> values, ChangeRequest request) {
         Map<String, Change> edits = Journal.byKey(Map.of());
-        values.forEach((typed, value) -> {
+        rules().expand(values).forEach((typed, value) -> {
             String key = canonical(bare(typed), value);
             Change other = edits.put(key, new Change(value, origin(request), null, null));
             if (other != null && !Objects.equals(other.value(), value)) {
@@ -51,7 +51,11 @@ record JournalEditor(
         EntryKey.overlapping(base.active().keySet(), edits.keySet()).stream()
                 .filter(key -> EntryKey.parse(key).isPresent())
                 .forEach(key -> edits.putIfAbsent(key, new Change(null, origin(request), null, null)));
-        return withCommonExpiries(withLifetime(edits, request), request.lifetime());
+        return withCommonExpiries(rules().complete(withLifetime(edits, request)), request.lifetime());
+    }
+
+    private RuleEdits rules() {
+        return new RuleEdits(applier.catalog(), base, Objects.requireNonNullElse(beneath, Journal.EMPTY), now);
     }
 
     private static String bare(String typed) {
@@ -121,7 +125,7 @@ record JournalEditor(
             String value = add ? EntryKey.LISTED : held.containsKey(identity) ? EntryKey.NOT_LISTED : null;
             edits.put(key, new Change(value, origin(request), null, null));
         });
-        return withLifetime(edits, request);
+        return rules().complete(withLifetime(edits, request));
     }
 
     /** Whether a change is stored under this key, although its setting no longer exists or now has another key. */

@@ -4,6 +4,7 @@ import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.settings.Names;
 import dev.resilience.core.spi.settings.Values;
 import dev.resilience.internal.http.CallerList;
+import dev.resilience.internal.http.ExcludedPaths;
 import dev.resilience.internal.http.PathPatterns;
 import dev.resilience.internal.http.StringList;
 import java.time.Instant;
@@ -25,7 +26,10 @@ record ListEntries(ChangeApplier applier, String list, Class<?> type) {
     static ListEntries of(ChangeApplier applier, String key) {
         Engine.Address address = applier.address(key);
         Class<?> type = address.owner().schema().key(address.setting()).type();
-        if (type != CallerList.class && type != PathPatterns.class && type != StringList.class) {
+        if (type != CallerList.class
+                && type != PathPatterns.class
+                && type != ExcludedPaths.class
+                && type != StringList.class) {
             throw new IllegalArgumentException(
                     ChangeApplier.key(address) + " is not a list. Send \"value\" in place of \"add\" or \"remove\".");
         }
@@ -39,7 +43,9 @@ record ListEntries(ChangeApplier applier, String list, Class<?> type) {
             Object parsed = Values.parse(type, text);
             List<String> all = parsed instanceof CallerList callers
                     ? callers.canonicalEntries()
-                    : parsed instanceof PathPatterns paths ? paths.all() : ((StringList) parsed).all();
+                    : parsed instanceof PathPatterns paths
+                            ? paths.all()
+                            : parsed instanceof ExcludedPaths excluded ? excluded.all() : ((StringList) parsed).all();
             all.forEach(entry -> entries.put(identity(entry), entry));
         }
         return entries;
@@ -123,7 +129,10 @@ record ListEntries(ChangeApplier applier, String list, Class<?> type) {
         if (origins.isEmpty()) {
             return whole;
         }
-        String origin = origins.size() == 1 ? origins.get(0) : "run-time changes to " + origins.size() + " entries";
+        String origin = origins.size() == 1
+                ? origins.get(0)
+                : (RuleCatalog.creates(origins.get(0)) ? RuleCatalog.CREATED : "") + "run-time changes to "
+                        + origins.size() + " entries";
         return new Change(String.join(",", listed.values()), origin, null, null);
     }
 }

@@ -25,7 +25,7 @@ final class RefreshListener implements SmartApplicationListener {
     private final GuardCompiler compiler;
     private final ChangeService changes;
     private final ConfigurableEnvironment environment;
-    private final ChangeApplier applier;
+
     private SettingsTree applied;
 
     RefreshListener(
@@ -33,7 +33,7 @@ final class RefreshListener implements SmartApplicationListener {
         this.compiler = compiler;
         this.changes = changes;
         this.environment = environment;
-        this.applier = new ChangeApplier(compiler.engine(), List.of());
+
         this.applied = tree;
     }
 
@@ -50,14 +50,19 @@ final class RefreshListener implements SmartApplicationListener {
             if (!fresh.mistakes().isEmpty()) {
                 throw new SettingsException(fresh.mistakes());
             }
+            RuleCatalog catalog = changes.catalog();
+            ChangeApplier applier = new ChangeApplier(catalog, List.of());
             Map<LiveSettings<?>, Map<String, SettingValue>> stated = new LinkedHashMap<>();
             List<String> notApplied = new ArrayList<>();
             Map<String, SettingValue> after = flattened(fresh);
             Map<String, SettingValue> before = flattened(applied);
-            Stream.concat(before.keySet().stream(), after.keySet().stream())
+            List<String> changed = Stream.concat(before.keySet().stream(), after.keySet().stream())
                     .distinct()
                     .filter(key ->
                             !Objects.equals(ChangeApplier.text(before.get(key)), ChangeApplier.text(after.get(key))))
+                    .toList();
+            changed.stream()
+                    .filter(key -> catalog.managed(key).isEmpty())
                     .forEach(key -> applier.find(key)
                             .filter(address -> address.owner().longestChange() == null)
                             .ifPresentOrElse(
@@ -65,7 +70,15 @@ final class RefreshListener implements SmartApplicationListener {
                                                     address.owner(), owner -> new LinkedHashMap<>(owner.stated()))
                                             .compute(address.setting(), (setting, old) -> after.get(key)),
                                     () -> notApplied.add(key)));
-            changes.restate(stated);
+            changes.restate(stated, fresh);
+            // An entry that nothing uses creates nothing.
+            changed.stream()
+                    .filter(key ->
+                            fresh.entries().values().stream().anyMatch(entry -> key.startsWith(entry.key() + ".")))
+                    .filter(key -> catalog.managed(key)
+                            .filter(each -> catalog.live(each) == null)
+                            .isPresent())
+                    .forEach(notApplied::add);
             applied = fresh;
             compiler.refreshed(fresh);
             if (!notApplied.isEmpty()) {

@@ -21,7 +21,9 @@ public final class Publishers {
 
     /** Makes Reactor restore the subscriber's context on whichever thread runs an operator. */
     public static void carryContextToThreads() {
-        Hooks.enableAutomaticContextPropagation();
+        if (!carriesContextToThreads()) {
+            Hooks.enableAutomaticContextPropagation();
+        }
     }
 
     public static boolean carriesContextToThreads() {

@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BooleanSupplier;
@@ -41,6 +42,11 @@ public final class Drill extends LiveSettings<DrillSettings> implements Policy {
                     engine.addSection(drill);
                     return drill;
                 }))));
+        engine.watchRemovals(removed -> {
+            if (engine.guards().noneMatch(guard -> Names.same(guard.name(), removed.name()))) {
+                Optional.ofNullable(drills.remove(Names.squash(removed.name()))).ifPresent(engine::remove);
+            }
+        });
     }
 
     @Override

@@ -41,6 +41,11 @@ public final class HttpConfiguration {
     }
 
     @Bean
+    HttpRules resilienceHttpRules(HttpRuleEngine engine) {
+        return engine.rules();
+    }
+
+    @Bean
     @ConditionalOnAvailableEndpoint
     CallersEndpoint resilienceCallersEndpoint(
             LoudestCallers loudest, RefusalLog log, RefusalSearch search, Engine engine, HttpRuleEngine rules) {

@@ -45,7 +45,7 @@ public final class HttpProperties {
         return flat;
     }
 
-    static Map<String, Map<String, SettingValue>> named(SettingsTree tree, String group) {
+    public static Map<String, Map<String, SettingValue>> named(SettingsTree tree, String group) {
         Map<String, SettingValue> own = new LinkedHashMap<>();
         http(tree).forEach((key, value) -> {
             Matcher named = NAMED.matcher(key);

@@ -1,12 +1,9 @@
 package dev.resilience.internal.http;
 
 import dev.resilience.core.Kind;
-import dev.resilience.core.spi.Decision;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.GuardKind;
 import dev.resilience.core.spi.NamedGuard;
-import dev.resilience.core.spi.Policy;
-import dev.resilience.core.spi.settings.GuardSettings;
 import dev.resilience.core.spi.settings.LiveSettings;
 import dev.resilience.core.spi.settings.Names;
 import dev.resilience.core.spi.settings.Per;
@@ -30,21 +27,17 @@ import java.util.stream.Stream;
  * the start-up report.
  */
 final class HttpRuleDefinitions {
-    /** A rate limit as rules apply it. */
-    record Limit(List<Policy.Placed> policies, boolean needsLogin) {}
-
     final Engine engine;
     final LiveSettings<HttpSettings> http;
-    final List<HttpRule> rules = new ArrayList<>();
+    final HttpRules rules;
     final Map<String, Canary> canaries = new LinkedHashMap<>();
     final Map<String, TenantSettings> tenants = new HashMap<>();
     final RuleAdmission admissionWithoutRule;
 
     private final SettingsTree tree;
-    private final Map<String, Limit> limits = new HashMap<>();
+    private final List<HttpRule> statedRules = new ArrayList<>();
     private final Map<String, String> wantedLimits = new LinkedHashMap<>();
-    private final boolean tenantNeedsLogin;
-    private volatile boolean limitsByTenant;
+
     private volatile boolean guardsByAddress;
     private final WebEnvironment environment;
     private final CallerChecks checks;
@@ -96,7 +89,8 @@ final class HttpRuleDefinitions {
             tree.report(List.of(e.getMessage() + " (" + origins(flat) + ")"));
         }
         TenantSource source = http.settings().tenant();
-        tenantNeedsLogin = hasResolver || source == null || !source.header();
+        rules = new HttpRules(
+                compiler, environment, checks, lockoutCheck, hasResolver || source == null || !source.header());
         if (checks.apply() && source != null && !source.header() && !Libraries.HAS_SECURITY) {
             report("http.tenant", flat, "a claim comes from Spring Security, which this application does not have.");
         }
@@ -112,9 +106,7 @@ final class HttpRuleDefinitions {
         }
         attempt("http.rules." + name, stated, () -> {
             Names.check(name);
-            HttpRule rule = new HttpRule(engine, name, stated);
-            engine.addSection(rule);
-            rules.add(rule);
+            statedRules.add(new HttpRule(engine, name, stated));
             HttpProperties.useTimeout(compiler, name, stated);
         });
     }
@@ -155,7 +147,8 @@ final class HttpRuleDefinitions {
                 NamedGuard<?> limit =
                         engine.find(GuardKind.of(Kind.RATE_LIMIT), name).orElse(null);
                 if (limit != null) {
-                    limits.put(Names.squash(name), bind(limit));
+                    rules.checkUse(GuardValues.of(limit));
+                    var unused = rules.bindLimit(limit);
                 } else if (!tree.entries().containsKey(SettingsTree.Id.of(GuardKind.of(Kind.RATE_LIMIT), name))) {
                     // An entry that is not defined has a mistake of its own, which is reported.
                     throw new IllegalArgumentException(
@@ -165,6 +158,11 @@ final class HttpRuleDefinitions {
                 tree.report(List.of(where + e.getMessage()));
             }
         });
+        if (tree.mistakes().isEmpty()) {
+            rules.install(statedRules);
+        }
+        environment.check(this, !statedRules.isEmpty());
+        statedRules.clear();
     }
 
     /** Includes the entries in the settings, because the engine has no guard for one whose only use is misspelled. */
@@ -180,47 +178,10 @@ final class HttpRuleDefinitions {
                 .toList();
     }
 
-    private Limit bind(NamedGuard<?> limit) {
-        GuardSettings settings = limit.settings();
-        Per.Source per =
-                settings.per() == null ? Per.Source.ROUTE : settings.per().source();
-        if (per == Per.Source.EXPRESSION || limit.text("cost") != null) {
-            throw new IllegalArgumentException(
-                    limit.key() + " has an expression as its per or cost, and a request has no"
-                            + " arguments. Use ip, user, tenant, route or header:<name>, and no cost.");
-        }
-        boolean byTenant = per == Per.Source.TENANT
-                || limit.effective().keySet().stream().anyMatch(key -> key.startsWith("tiers."));
-        if (!checks.apply()) {
-            return new Limit(List.of(), false);
-        }
-        if (byTenant) {
-            checks.tenants();
-            limitsByTenant = true;
-        }
-        return new Limit(
-                limit.bind(new RequestSite()).policies().stream()
-                        .map(placed -> placed.wrap(
-                                policy -> call -> RequestState.of(call).exempt ? Decision.PASS : policy.acquire(call)))
-                        .toList(),
-                per == Per.Source.USER || (byTenant && tenantNeedsLogin));
-    }
-
-    Limit limit(String name) {
-        return Objects.requireNonNull(limits.get(Names.squash(name)));
-    }
-
-    Policy.Placed timeout(String name) {
-        return engine.get(GuardKind.of(Kind.TIMEOUT), name)
-                .bind(new RequestSite())
-                .policies()
-                .get(0);
-    }
-
     /** Whether any rule, list or canary depends on the tenant. */
     boolean needsTenants() {
         HttpSettings settings = http.settings();
-        return limitsByTenant
+        return rules.current().needsTenants()
                 || !tenants.isEmpty()
                 || settings.deny().namesTenants()
                 || settings.allow().namesTenants()
@@ -231,6 +192,7 @@ final class HttpRuleDefinitions {
     boolean judgesByAddress() {
         HttpSettings settings = http.settings();
         return guardsByAddress
+                || rules.current().countsAddresses()
                 || settings.deny().namesAddresses()
                 || settings.allow().namesAddresses();
     }

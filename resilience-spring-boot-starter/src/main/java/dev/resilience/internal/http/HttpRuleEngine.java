@@ -59,9 +59,11 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
     private final @Nullable TenantSource tenantSource;
     private final CallerLookup lookup;
     private final LoginCheck loginCheck;
-    private final Supplier<RuleMatcher> matcher;
+
     private final Supplier<KnownRoutes> routes;
     private final OverloadControl overload;
+    private volatile Supplier<RuleMatcher> matcher;
+    private volatile boolean started;
     private volatile boolean guardsRoutes;
 
     public HttpRuleEngine(
@@ -87,16 +89,33 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
         addresses = new ClientAddresses(settings.trustedProxies(), settings.trustedPeers(), forwarded.byServer());
         untrustedProxy = new UntrustedProxyWarning(definitions, forwardedHeader);
         // Filters are made before the application's beans, so those are looked up later.
-        matcher = SingletonSupplier.of(() -> new RuleMatcher(definitions, environment))::obtain;
+        matcher = lazyMatcher();
         routes = SingletonSupplier.of(() -> new KnownRoutes(environment.parser()))::obtain;
         overload = compiler.engine().overload();
+        definitions.rules.onInstall(this::replaceMatcher);
+    }
+
+    private Supplier<RuleMatcher> lazyMatcher() {
+        return SingletonSupplier.of(() -> new RuleMatcher(definitions, environment))::obtain;
+    }
+
+    /** Once the application runs, the thread that changes the rules compiles them, so that no request waits for that. */
+    private void replaceMatcher() {
+        Supplier<RuleMatcher> next = lazyMatcher();
+        if (started) {
+            var unused = next.get();
+        }
+        matcher = next;
+    }
+
+    HttpRules rules() {
+        return definitions.rules;
     }
 
     @Override
     public void bind() {
         definitions.bindLimits();
-        environment.check(definitions);
-        environment.check(loginCheck);
+        environment.check(loginCheck, compiler.ruleUsages());
     }
 
     @Override
@@ -104,6 +123,7 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
         compiler.compile(); // With lazy initialization, nothing may have asked for the guards yet.
         var unused = lookup.hasResolver();
         var unusedMatcher = matcher.get();
+        started = true;
     }
 
     /** Determines everything that needs no authentication. Returns the reply if the request must not go on. */
@@ -113,13 +133,13 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
         if (request.sender.headerIgnored()) {
             untrustedProxy.headerIgnored(request);
         }
-        RuleMatcher.Match match = matcher.get().find(method, path, null);
+        RuleMatcher rules = matcher.get();
+        RuleMatcher.Match match = rules.find(method, path, null);
         boolean ambiguous = false;
         if (mayLeaveSpring(request) && !(match.actuator() && environment.servesActuator(request, path))) {
             List<PathContainer> paths = List.of(path, request.routedPath());
-            ambiguous = (guardsRoutes || !definitions.rules.isEmpty())
-                    && paths.stream().anyMatch(PathReadings::climbs);
-            match = matcher.get().findForAnyReading(method, paths, null);
+            ambiguous = (guardsRoutes || rules.hasRules()) && paths.stream().anyMatch(PathReadings::climbs);
+            match = rules.findForAnyReading(method, paths, null);
         } else {
             match = withinSpring(request, method, path, match, null);
         }
@@ -134,7 +154,9 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
             readTrustedHeaders(request, match);
         }
         countRequest(request, request.ip(), request.statedTenant);
-        return !admits(request) ? ProblemResponses.DENIED : ambiguous ? ProblemResponses.AMBIGUOUS_PATH : null;
+        boolean admitted = admits(request);
+        request.exemptOnArrival = request.exempt;
+        return !admitted ? ProblemResponses.DENIED : ambiguous ? ProblemResponses.AMBIGUOUS_PATH : null;
     }
 
     /** Whether the path may be read by a gateway's back end or by another servlet. */
@@ -152,7 +174,7 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
         if (exact.actuator() || PathReadings.isPlain(path.value())) {
             return exact;
         }
-        RuleMatcher.Match any = matcher.get().findForAnyReading(method, List.of(path), first);
+        RuleMatcher.Match any = exact.matcher().findForAnyReading(method, List.of(path), first);
         return any.matches().equals(exact.matches()) || environment.routesExactly(request, path) ? exact : any;
     }
 
@@ -209,9 +231,10 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
 
     /** A filter has changed the method or the path, so the rules for those apply too, from {@link #callAfterLogin} on. */
     public void rewritten(RequestState request, String method, PathContainer path) {
+        RuleMatcher.Match first = Objects.requireNonNull(request.match);
         request.match = mayLeaveSpring(request)
-                ? matcher.get().findForAnyReading(method, List.of(path), request.match)
-                : withinSpring(request, method, path, matcher.get().find(method, path, request.match), request.match);
+                ? first.matcher().findForAnyReading(method, List.of(path), first)
+                : withinSpring(request, method, path, first.matcher().find(method, path, first), first);
     }
 
     /**
@@ -393,7 +416,7 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
     @Override
     public void bindTo(MeterRegistry meters) {
         definitions.admissionWithoutRule.bindTo(meters);
-        definitions.rules.forEach(rule -> rule.admission.bindTo(meters));
+        definitions.rules.bindTo(meters);
         definitions.canaries.values().forEach(canary -> canary.bindTo(meters));
     }
 }

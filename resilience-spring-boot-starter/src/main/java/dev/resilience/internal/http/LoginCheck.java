@@ -5,11 +5,11 @@ import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.Host;
 import dev.resilience.core.spi.NamedGuard;
 import dev.resilience.core.spi.settings.Per;
+import dev.resilience.internal.methods.RuleUsages;
 import dev.resilience.internal.support.Libraries;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -30,34 +30,31 @@ final class LoginCheck {
     /** Set once a user has been seen, or the warning has been given. */
     private final AtomicBoolean done = new AtomicBoolean();
 
+    private volatile Set<String> watched = Set.of();
+
     LoginCheck(Engine engine) {
         this.engine = engine;
         host = engine.host();
     }
 
-    /** The mistakes of an application with no resolver, which may have Security's core only to hash passwords. */
-    List<String> mistakesWithoutResolver(@Nullable ClassLoader classes) {
-        if (!ClassUtils.isPresent(Libraries.SECURITY_TYPE, classes)
-                || ClassUtils.isPresent(SECURITY_FILTERS, classes)) {
-            return List.of();
-        }
-        return guardsPerUser().stream()
-                .sorted()
-                .map(guard -> guard + ": per is user, but this application has no way to know its users: it has"
-                        + " spring-security-core without spring-security-web. " + host.adviceOnCallers())
-                .toList();
+    /** The mistake of a guard per user with no resolver, in an application that has Security's core only to hash passwords. */
+    @Nullable
+    String mistakeWithoutResolver(@Nullable ClassLoader classes) {
+        return !ClassUtils.isPresent(Libraries.SECURITY_TYPE, classes)
+                        || ClassUtils.isPresent(SECURITY_FILTERS, classes)
+                ? null
+                : "per is user, but this application has no way to know its users: it has"
+                        + " spring-security-core without spring-security-web. " + host.adviceOnCallers();
     }
 
-    /** To be called once the guards are defined. */
-    void watchRefusals() {
-        Set<String> guards = guardsPerUser();
-        if (!guards.isEmpty()) {
-            engine.addListener(event -> {
-                if (!done.get() && event.type() == Event.Type.REFUSED && guards.contains(event.source())) {
-                    warn(event.source());
-                }
-            });
-        }
+    /** To be called once the guards are defined. A change of the rules can bring more of them. */
+    void watchRefusals(RuleUsages rules) {
+        rules.nowAndOnChange(() -> watched = Set.copyOf(guardsPerUser()));
+        engine.addListener(event -> {
+            if (!done.get() && event.type() == Event.Type.REFUSED && watched.contains(event.source())) {
+                warn(event.source());
+            }
+        });
     }
 
     void sawUser() {
@@ -74,11 +71,12 @@ final class LoginCheck {
         }
     }
 
-    private Set<String> guardsPerUser() {
+    List<String> guardsPerUser() {
         return engine.guards()
                 .filter(LoginCheck::isPerUser)
                 .map(NamedGuard::key)
-                .collect(Collectors.toSet());
+                .sorted()
+                .toList();
     }
 
     private static boolean isPerUser(NamedGuard<?> guard) {

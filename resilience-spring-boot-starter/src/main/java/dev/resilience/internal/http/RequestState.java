@@ -43,6 +43,7 @@ public abstract class RequestState extends Request implements Quota.Observer, Re
     OverloadControl.@Nullable Admission gate;
     String method = "";
     boolean exempt;
+    boolean exemptOnArrival;
     boolean denied;
     boolean changesSettings;
 

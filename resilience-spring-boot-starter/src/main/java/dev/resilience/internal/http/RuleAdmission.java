@@ -10,9 +10,12 @@ import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.core.spi.Permit;
 import dev.resilience.core.spi.settings.Mode;
 import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +34,8 @@ final class RuleAdmission {
     private final Map<Key, OverloadControl.Admission> gates = new ConcurrentHashMap<>();
     private final LongAdder shed = new LongAdder();
     private final Enforcer enforcer;
+    private final Map<MeterRegistry, List<Meter>> meters = new ConcurrentHashMap<>();
+    private boolean closed;
 
     RuleAdmission(Engine engine, String name) {
         this.engine = engine;
@@ -51,7 +56,7 @@ final class RuleAdmission {
         KnownRoutes.Route route = request.expectedRoute;
         Key key = route == null ? new Key(null, null, rank) : new Key(route.method(), route.pattern(), rank);
         OverloadControl.Admission gate = gates.get(key);
-        gate = gate != null ? gate : gates.computeIfAbsent(key, this::newGate);
+        gate = gate != null ? gate : addGate(key);
         request.gate = gate;
         return Permits.wrap(gate.admitRequest(call, rank), permit -> ended -> release(permit, ended, request));
     }
@@ -63,6 +68,17 @@ final class RuleAdmission {
             return admit(call);
         }
         return request.gate == null ? Decision.PASS : request.gate.refuseEarly(call);
+    }
+
+    /** A request that matched the rule just before its removal may come here just after. */
+    private OverloadControl.Admission addGate(Key key) {
+        synchronized (gates) {
+            OverloadControl.Admission gate = gates.computeIfAbsent(key, this::newGate);
+            if (closed) {
+                gate.close();
+            }
+            return gate;
+        }
     }
 
     private OverloadControl.Admission newGate(Key key) {
@@ -97,11 +113,22 @@ final class RuleAdmission {
                 : status == 429 || request.hasFailed() ? Outcome.FAILURE : Outcome.BUSINESS;
     }
 
-    void bindTo(MeterRegistry meters) {
+    void bindTo(MeterRegistry registry) {
+        List<Meter> registered = meters.computeIfAbsent(registry, absent -> new CopyOnWriteArrayList<>());
         Map.of("shed", shed, "shadowed", enforcer.shadowed())
-                .forEach((outcome, count) -> FunctionCounter.builder("resilience.calls", count, LongAdder::doubleValue)
-                        .tags("kind", "rules", "name", name, "outcome", outcome)
-                        .register(meters));
+                .forEach((outcome, count) ->
+                        registered.add(FunctionCounter.builder("resilience.calls", count, LongAdder::doubleValue)
+                                .tags("kind", "rules", "name", name, "outcome", outcome)
+                                .register(registry)));
+    }
+
+    /** Removes its gates and its meters. */
+    void close() {
+        synchronized (gates) {
+            closed = true;
+            gates.values().forEach(OverloadControl.Admission::close);
+        }
+        meters.forEach((registry, registered) -> registered.forEach(registry::remove));
     }
 
     /** Marks a reply that says no work was done. Its latency shows nothing about how long the work takes. */

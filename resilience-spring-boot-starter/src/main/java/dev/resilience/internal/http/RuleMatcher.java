@@ -19,7 +19,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
@@ -33,6 +32,7 @@ final class RuleMatcher {
     /**
      * What applies to a request.
      *
+     * @param matcher the one that found it, which alone knows what its numbers mean
      * @param pattern that of the most specific rule, or null if none matches
      * @param probe whether it asks for the application's health
      * @param timed whether a timeout applies
@@ -41,6 +41,7 @@ final class RuleMatcher {
      * @param charged the limits in {@code before}
      */
     record Match(
+            RuleMatcher matcher,
             @Nullable String pattern,
             @Nullable Priority priority,
             boolean actuator,
@@ -51,7 +52,7 @@ final class RuleMatcher {
             boolean limitsAfter,
             List<Canary> canaries,
             BitSet matches,
-            List<HttpRuleDefinitions.Limit> charged) {}
+            List<RuleSet.Limit> charged) {}
 
     private enum ActuatorPath {
         PROBE,
@@ -59,12 +60,20 @@ final class RuleMatcher {
     }
 
     /** The source is a rule, a canary, or a kind of actuator endpoint. */
-    private record Entry(PathPattern pattern, Object source) {}
+    private record Entry(PathPattern pattern, List<PathPattern> excluded, Object source) {
+        Entry(PathPattern pattern, Object source) {
+            this(pattern, List.of(), source);
+        }
+    }
+
+    private static final PathContainer ROOT = PathContainer.parsePath("/");
 
     private final HttpRuleDefinitions definitions;
+    private final RuleSet ruleSet;
     private final List<Entry> entries = new ArrayList<>();
     private final PathIndex index;
     private final BitSet ofActuator = new BitSet();
+    private final BitSet withExclusions = new BitSet();
     private final BitSet forAllMethods;
     private final Map<String, BitSet> forMethod = new HashMap<>();
     private final Map<BitSet, Match> compiled = new ConcurrentHashMap<>();
@@ -74,19 +83,25 @@ final class RuleMatcher {
         this.definitions = definitions;
         actuatorPaths = environment.actuatorPaths();
         PathPatternParser parser = environment.parser();
-        // Many back ends ignore case.
-        PathPatternParser forRules = environment.isGateway() ? ignoringCase() : parser;
-        BiConsumer<PathPatterns, Object> add =
-                (paths, source) -> paths.all().forEach(path -> entries.add(new Entry(forRules.parse(path), source)));
+        PathPatternParser forRules = environment.parserForRules();
+        ruleSet = definitions.rules.current();
         // Of two rules with the same path, the one that names its methods is more specific.
-        definitions.rules.stream()
+        ruleSet.rules().stream()
                 .sorted(Comparator.comparing(
                         rule -> rule.settings().methods().all().isEmpty()))
-                .forEach(rule -> add.accept(rule.settings().path(), rule));
-        definitions
-                .canaries
-                .values()
-                .forEach(canary -> add.accept(canary.settings().path(), canary));
+                .forEach(rule -> {
+                    // Case counts in an exclusion even on a gateway, since another spelling may be another resource.
+                    List<PathPattern> excluded = rule.settings().exclude().all().stream()
+                            .map(parser::parse)
+                            .toList();
+                    rule.settings()
+                            .path()
+                            .all()
+                            .forEach(path -> entries.add(new Entry(forRules.parse(path), excluded, rule)));
+                });
+        for (Canary canary : definitions.canaries.values()) {
+            canary.settings().path().all().forEach(path -> entries.add(new Entry(forRules.parse(path), canary)));
+        }
         List<String> probes = environment.probePaths();
         actuatorPaths.forEach(path -> entries.add(
                 probes.contains(path)
@@ -100,15 +115,29 @@ final class RuleMatcher {
         index = new PathIndex(entries.stream().map(Entry::pattern).toList(), forRules.isCaseSensitive());
         for (int i = 0; i < entries.size(); i++) {
             ofActuator.set(i, entries.get(i).source instanceof ActuatorPath);
+            withExclusions.set(i, !entries.get(i).excluded.isEmpty());
         }
         forAllMethods = covering("");
         RuleSettings.METHODS.forEach(method -> forMethod.put(method, covering(method)));
     }
 
-    private static PathPatternParser ignoringCase() {
-        PathPatternParser parser = new PathPatternParser();
-        parser.setCaseSensitive(false);
-        return parser;
+    boolean hasRules() {
+        return !ruleSet.rules().isEmpty();
+    }
+
+    /** Each reading of a path is excluded by itself, so that an excluded prefix is no way around a rule. */
+    private BitSet matches(PathContainer path) {
+        BitSet found = index.matches(path);
+        if (found.intersects(withExclusions)) {
+            for (int i = found.nextSetBit(0); i >= 0; i = found.nextSetBit(i + 1)) {
+                for (PathPattern excluded : entries.get(i).excluded) {
+                    if (excluded.matches(path.value().isEmpty() ? ROOT : path)) {
+                        found.clear(i);
+                    }
+                }
+            }
+        }
+        return found;
     }
 
     private BitSet covering(String method) {
@@ -116,7 +145,7 @@ final class RuleMatcher {
         for (int i = 0; i < entries.size(); i++) {
             numbers.set(
                     i,
-                    !(entries.get(i).source instanceof HttpRule rule)
+                    !(entries.get(i).source instanceof RuleSet.Rule rule)
                             || rule.settings().covers(method));
         }
         return numbers;
@@ -126,14 +155,14 @@ final class RuleMatcher {
      * If {@code first} is given, the request was admitted with that match and then rewritten. The rules of both apply.
      */
     Match find(String method, PathContainer path, @Nullable Match first) {
-        return matchOf(method, index.matches(path), first);
+        return matchOf(method, matches(path), first);
     }
 
     /** As {@link #find}, for a request that no controller takes. It meets the rules of all that it may be taken for. */
     Match findForAnyReading(String method, List<PathContainer> paths, @Nullable Match first) {
         BitSet matches = new BitSet();
         for (PathContainer path : paths) {
-            PathReadings.of(path).forEach(reading -> matches.or(index.matches(reading)));
+            PathReadings.of(path).forEach(reading -> matches.or(matches(reading)));
         }
         matches.andNot(ofActuator);
         return matchOf(method.toUpperCase(Locale.ROOT), matches, first);
@@ -174,7 +203,7 @@ final class RuleMatcher {
                 : matches.stream().anyMatch(entry -> entry.source() instanceof ActuatorPath);
         boolean probe = actuator && matches.stream().anyMatch(entry -> entry.source() == ActuatorPath.PROBE);
         String pattern = null;
-        Set<HttpRule> rules = new LinkedHashSet<>();
+        Set<RuleSet.Rule> rules = new LinkedHashSet<>();
         Set<Canary> canaries = new LinkedHashSet<>();
         for (Entry entry : matches) {
             String path = entry.pattern().getPatternString();
@@ -182,31 +211,28 @@ final class RuleMatcher {
             if (actuator && actuatorPaths.stream().noneMatch(path::startsWith)) {
                 continue;
             }
-            if (entry.source() instanceof HttpRule rule) {
+            if (entry.source() instanceof RuleSet.Rule rule) {
                 pattern = rules.isEmpty() ? path : pattern;
                 rules.add(rule);
             } else if (entry.source() instanceof Canary canary) {
                 canaries.add(canary);
             }
         }
-        Optional<HttpRule> ranking = rules.stream()
+        Optional<RuleSet.Rule> ranking = rules.stream()
                 .filter(rule -> rule.settings().priority() != null)
                 .findFirst();
-        Optional<String> timeout = rules.stream()
-                .filter(rule -> rule.settings().timeout() != null)
-                .findFirst()
-                .map(rule -> HttpRule.guardName(rule.name));
+        Optional<Policy.Placed> timeout = rules.stream()
+                .flatMap(rule -> Stream.ofNullable(rule.timeout()))
+                .findFirst();
         RuleAdmission admission =
-                rules.stream().findFirst().map(rule -> rule.admission).orElse(definitions.admissionWithoutRule);
-
+                rules.stream().findFirst().map(RuleSet.Rule::admission).orElse(definitions.admissionWithoutRule);
         List<Policy.Placed> before = new ArrayList<>();
         List<Policy.Placed> after = new ArrayList<>();
-        List<HttpRuleDefinitions.Limit> limits = rules.stream()
-                .flatMap(rule -> rule.settings().limits().all().stream())
-                .map(definitions::limit)
+        List<RuleSet.Limit> limits = rules.stream()
+                .flatMap(rule -> rule.limits().stream())
                 .distinct()
                 .toList();
-        List<HttpRuleDefinitions.Limit> charged = first != null
+        List<RuleSet.Limit> charged = first != null
                 ? first.charged
                 : limits.stream().filter(limit -> !limit.needsLogin()).toList();
         limits.forEach(limit -> (charged.contains(limit) ? before : after).addAll(limit.policies()));
@@ -216,15 +242,14 @@ final class RuleMatcher {
                 .forEach(policies -> policies.add(HandlerRefusal.LISTENER));
         // Timeouts go outside the limits here, because a wait for a permit is part of the request's time.
         before.add(new Policy.Placed(-2, Permits.untilTheEnd(RuleMatcher::callersDeadline)));
-        timeout.map(definitions::timeout)
-                .ifPresent(
-                        policy -> before.add(policy.wrap(Permits::untilTheEnd).at(-1)));
+        timeout.ifPresent(policy -> before.add(policy.wrap(Permits::untilTheEnd).at(-1)));
         if (!actuator) {
             before.add(new Policy.Placed(Policy.Placed.METER, Permits.untilTheEnd(admission::admit)));
             after.add(new Policy.Placed(Policy.Placed.METER, Permits.untilTheEnd(admission::readmit)));
         }
         before.add(new Policy.Placed(Policy.Placed.INNERMOST, RuleMatcher::joinPlans));
         return new Match(
+                this,
                 pattern,
                 ranking.map(rule -> rule.settings().priority()).orElse(null),
                 actuator,

@@ -13,17 +13,19 @@ import org.jspecify.annotations.Nullable;
  * The settings of {@code resilience.http.rules.<name>}.
  *
  * @param path the patterns that it applies to, as a controller would state them
+ * @param exclude the patterns that it leaves out
  * @param methods the HTTP methods that it applies to; by default all. GET includes HEAD
  * @param limits the names of its rate limits
  * @param priority its rank under overload
  * @param timeout the time until its reply must begin
  */
 public record RuleSettings(
-        @Setting(required = "/api/**", fixed = true) PathPatterns path,
-        @Setting(fixed = true) StringList methods,
-        @Setting(fixed = true) StringList limits,
-        @Setting(fixed = true) @Nullable Priority priority,
-        @Setting(fixed = true) @Nullable Duration timeout) {
+        @Setting(required = "/api/**") PathPatterns path,
+        ExcludedPaths exclude,
+        StringList methods,
+        StringList limits,
+        @Nullable Priority priority,
+        @Nullable Duration timeout) {
     static final List<String> METHODS =
             List.of("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE", "QUERY");
 
@@ -31,6 +33,7 @@ public record RuleSettings(
         methods = StringList.valueOf(methods.toString().toUpperCase(Locale.ROOT));
         Checks checks = new Checks()
                 .positive("timeout", timeout)
+                .that(!exclude.all().containsAll(path.all()), "this rule excludes all of its paths. Narrow exclude.")
                 .that(
                         !limits.all().isEmpty() || priority != null || timeout != null,
                         "this rule does nothing. Give it limits, a priority or a timeout.");

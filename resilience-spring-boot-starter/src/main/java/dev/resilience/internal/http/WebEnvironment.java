@@ -1,6 +1,7 @@
 package dev.resilience.internal.http;
 
 import dev.resilience.core.spi.settings.Names;
+import dev.resilience.internal.methods.RuleUsages;
 import dev.resilience.internal.settings.SettingsTree;
 import dev.resilience.internal.support.TestContexts;
 import java.util.ArrayList;
@@ -117,7 +118,8 @@ public final class WebEnvironment {
         return context.getBeanProvider(Container.class).stream().anyMatch(Container::hidesPeer);
     }
 
-    private @Nullable String whyUndertowIsUnsafe() {
+    @Nullable
+    String whyUndertowIsUnsafe() {
         ForwardedHeaders forwarded = ForwardedHeaders.of(environment);
         return (forwarded.byServer() || (reactive && forwarded.bySpring())) && hasBean(UNDERTOW)
                 ? "on Undertow, forwarded headers replace the peer's address with one that the client writes. Set "
@@ -150,7 +152,7 @@ public final class WebEnvironment {
         return !web && context.getBeanNamesForType(ApplicationArguments.class, false, false).length > 0;
     }
 
-    void check(HttpRuleDefinitions definitions) {
+    void check(HttpRuleDefinitions definitions, boolean hasRules) {
         HttpSettings settings = definitions.http.settings();
         String undertow = whyUndertowIsUnsafe();
         String unsafe = settings.allow().namesAddresses() ? whyAddressesGrantNothing(settings) : null;
@@ -163,30 +165,56 @@ public final class WebEnvironment {
         if (!settings.trustedPeers().isEmpty() && hidesPeer()) {
             tree.report(List.of("http.trusted-peers trusts an address, but " + HIDDEN_PEER));
         }
-        if (!reactive
-                && !definitions.rules.isEmpty()
-                && Names.same(environment.getProperty(MATCHING, ""), "ant-path-matcher")) {
-            tree.report(List.of(MATCHING + " is ant-path-matcher, which routes some paths that an HTTP rule would not"
-                    + " match. Remove that setting."));
+        String mismatch = hasRules ? whyRulesMissPaths() : null;
+        if (mismatch != null) {
+            tree.report(mismatch);
         }
     }
 
-    void check(LoginCheck logins) {
+    @Nullable
+    String whyRulesMissPaths() {
+        return !reactive && Names.same(environment.getProperty(MATCHING, ""), "ant-path-matcher")
+                ? MATCHING + " is ant-path-matcher, which routes some paths that an HTTP rule would not"
+                        + " match. Remove that setting."
+                : null;
+    }
+
+    void check(LoginCheck logins, RuleUsages rules) {
         if (!web) {
             return;
         }
-        if (!HttpProperties.hasResolver(context)
-                && !(context.getAutowireCapableBeanFactory() instanceof ConfigurableListableBeanFactory beans
-                        && TestContexts.isPartialTest(beans))) {
-            tree.report(logins.mistakesWithoutResolver(context.getClassLoader()));
+        String noUsers = whyUsersAreUnknown(logins);
+        if (noUsers != null) {
+            logins.guardsPerUser().forEach(guard -> tree.report(guard + ": " + noUsers));
         }
-        logins.watchRefusals();
+        logins.watchRefusals(rules);
+    }
+
+    /** Why no guard can count per user although Spring Security is there. Null if one can. */
+    @Nullable
+    String whyUsersAreUnknown(LoginCheck logins) {
+        return web
+                        && !HttpProperties.hasResolver(context)
+                        && !(context.getAutowireCapableBeanFactory() instanceof ConfigurableListableBeanFactory beans
+                                && TestContexts.isPartialTest(beans))
+                ? logins.mistakeWithoutResolver(context.getClassLoader())
+                : null;
     }
 
     PathPatternParser parser() {
         return context.getBeanProvider(Patterns.class)
                 .getIfAvailable(() -> () -> PathPatternParser.defaultInstance)
                 .parser();
+    }
+
+    /** Many of a gateway's back ends ignore case. */
+    PathPatternParser parserForRules() {
+        if (!isGateway()) {
+            return parser();
+        }
+        PathPatternParser ignoringCase = new PathPatternParser();
+        ignoringCase.setCaseSensitive(false);
+        return ignoringCase;
     }
 
     /** The last part of the path of the endpoint that changes settings. */
@@ -203,6 +231,11 @@ public final class WebEnvironment {
     private String basePath() {
         return StringUtils.trimTrailingCharacter(
                 environment.getProperty("management.endpoints.web.base-path", "/actuator"), '/');
+    }
+
+    /** The whole path of the endpoint that changes settings. */
+    String fullChangesPath() {
+        return basePath() + changesPath();
     }
 
     /** Among the actuator's paths, that of the health endpoint. */

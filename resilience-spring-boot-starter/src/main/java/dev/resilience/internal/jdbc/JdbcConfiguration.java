@@ -56,10 +56,12 @@ public final class JdbcConfiguration {
     SmartInitializingSingleton resilienceJdbcUnderReactor(
             DataSourcePostProcessor dataSources, GuardCompiler compiler, ApplicationContext context) {
         return () -> {
-            if (dataSources.wrapsAllConnections()
-                    && (compiler.watchesJdbcInPublishers()
-                            || context.containsBean("resilienceWebFluxContextPropagation"))) {
-                Publishers.carryContextToThreads();
+            if (compiler.watchesJdbcInPublishers() || context.containsBean("resilienceWebFluxContextPropagation")) {
+                compiler.ruleUsages().nowAndOnChange(() -> {
+                    if (dataSources.wrapsAllConnections()) {
+                        Publishers.carryContextToThreads();
+                    }
+                });
             }
         };
     }

@@ -19,10 +19,12 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +48,7 @@ public final class GuardCompiler {
     private final ConfigurableListableBeanFactory beans;
     private final MethodPlanner planner;
     private final GuardUsages usages = new GuardUsages();
+    private final RuleUsages ruleUsages;
     private final ReentrantLock lock = new ReentrantLock();
     private final Set<GuardedClass> compiling = new HashSet<>();
     private volatile SettingsTree latest;
@@ -65,8 +68,13 @@ public final class GuardCompiler {
         this.methods = methods;
         this.engine = engine;
         this.beans = beans;
+        this.ruleUsages = new RuleUsages(engine);
         this.planner = new MethodPlanner(tree, engine, beans, tree::report);
         engine.sections().forEach(section -> planner.attempt(() -> section.restate(tree.claim(section.key())), ""));
+    }
+
+    public RuleUsages ruleUsages() {
+        return ruleUsages;
     }
 
     public Engine engine() {
@@ -98,9 +106,10 @@ public final class GuardCompiler {
                 SettingsTree.Id id = SettingsTree.Id.of(kind, name);
                 if (kind.equals(required) || tree.entries().containsKey(id)) {
                     usages.require(kind, name);
-                    if (finished && engine.find(kind, name).isEmpty()) {
+                    if (finished && defined(kind, name).isEmpty()) {
                         engine.define(kind, name, stated(latest, id, usages.get(id)));
                     }
+                    defined(kind, name).ifPresent(guard -> ruleUsages.setOnlyForRules(guard, false));
                 }
                 usages.addClient(id, user, Map.of());
             }
@@ -217,7 +226,7 @@ public final class GuardCompiler {
             ids.addAll(addUses(type));
         }
         usages.forEach((id, usage) -> {
-            if (usage.uses.isEmpty() && engine.find(usage.kind, usage.name).isEmpty()) {
+            if (usage.uses.isEmpty() && defined(usage.kind, usage.name).isEmpty()) {
                 ids.add(id);
             }
         });
@@ -308,12 +317,21 @@ public final class GuardCompiler {
         if (!tree.isFaulty(id)) {
             Map<String, SettingValue> stated = stated(latest, id, usage);
             with.attempt(
-                    () -> engine.find(usage.kind, usage.name)
+                    () -> defined(usage.kind, usage.name)
                             .ifPresentOrElse(
                                     known -> ifDefined.accept(known, stated),
                                     () -> engine.define(usage.kind, usage.name, stated)),
                     usage.uses.isEmpty() ? "" : usage.uses.get(0).method() + ": ");
+            defined(usage.kind, usage.name)
+                    .ifPresent(guard -> ruleUsages.setOnlyForRules(
+                            guard,
+                            usages.isOnlyForRules(id) && !guard.settings().standalone()));
         }
+    }
+
+    /** A guard that a change has created is not defined yet: its first method or client takes it over. */
+    private Optional<NamedGuard<?>> defined(GuardKind kind, String name) {
+        return engine.find(kind, name).filter(guard -> !engine.isProvisional(guard));
     }
 
     /** All layers of settings for a name, except the annotations. */
@@ -396,11 +414,13 @@ public final class GuardCompiler {
     public List<String> methodsOf(NamedGuard<?> guard) {
         lock.lock();
         try {
-            return usages.describe(
-                    SettingsTree.Id.of(guard.kind(), guard.name()),
+            SettingsTree.Id id = SettingsTree.Id.of(guard.kind(), guard.name());
+            Stream<String> others = usages.describe(
+                    id,
                     own -> layers(latest, own.id())
                             .with(Layer.METHOD, own.attributes())
                             .merge());
+            return Stream.concat(others, ruleUsages.describe(id)).toList();
         } finally {
             lock.unlock();
         }

@@ -89,13 +89,23 @@ final class GuardUsages {
         return methods().stream().anyMatch(test);
     }
 
-    /** Describes the users of a name. Each method is followed by its per-method settings. */
-    List<String> describe(SettingsTree.Id id, Function<Declaration, Map<String, SettingValue>> settings) {
+    boolean isOnlyForRules(SettingsTree.Id id) {
+        return get(id).uses.isEmpty()
+                && clients.containsKey(id)
+                && clients.get(id).stream().allMatch(GuardUsages::isRule);
+    }
+
+    private static boolean isRule(String client) {
+        return client.startsWith(GuardCompiler.RULE);
+    }
+
+    /** Describes the users of a name other than rules. Each method is followed by its per-method settings. */
+    Stream<String> describe(SettingsTree.Id id, Function<Declaration, Map<String, SettingValue>> settings) {
         Stream<String> methods = Optional.ofNullable(byId.get(id)).stream()
                 .flatMap(usage -> usage.uses.stream())
                 .map(use -> use.method() + perMethodSettings(id.kind(), settings.apply(use.declaration())));
-        return Stream.concat(methods, clients.getOrDefault(id, List.of()).stream())
-                .toList();
+        return Stream.concat(
+                methods, clients.getOrDefault(id, List.of()).stream().filter(client -> !isRule(client)));
     }
 
     private static String perMethodSettings(GuardKind kind, Map<String, SettingValue> settings) {

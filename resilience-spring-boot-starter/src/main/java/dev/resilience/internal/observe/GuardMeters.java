@@ -8,10 +8,15 @@ import dev.resilience.internal.changes.ChangeService;
 import dev.resilience.internal.drills.Drill;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +35,11 @@ public final class GuardMeters implements MeterBinder {
         new TrafficMeters(engine.traffic()).bindTo(meters);
         // A guard may be defined during a call, and a registry runs the application's filters and listeners.
         Observers observers = new Observers("Could not register a guard's meters");
-        engine.watch(guard -> observers.run(() -> bind(guard, meters)));
+        Map<NamedGuard<?>, List<Meter>> byGuard = new ConcurrentHashMap<>();
+        engine.watchRemovals(guard -> Objects.requireNonNullElse(byGuard.remove(guard), List.<Meter>of())
+                .forEach(meter -> observers.run(() -> meters.remove(meter))));
+        engine.watch(guard ->
+                observers.run(() -> bind(guard, meters, byGuard.computeIfAbsent(guard, absent -> new ArrayList<>()))));
         Gauge.builder("resilience.degradation.level", () -> priorityCount("level"))
                 .description("How many priorities the level switches off")
                 .register(meters);
@@ -71,19 +80,22 @@ public final class GuardMeters implements MeterBinder {
                 .indexOf(engine.switches().text(setting));
     }
 
-    private static void bind(NamedGuard<?> guard, MeterRegistry meters) {
+    private static void bind(NamedGuard<?> guard, MeterRegistry meters, List<Meter> registered) {
         Tags tags = Tags.of("kind", guard.kind().key(), "name", guard.name());
         guard.counts()
-                .forEach((outcome, count) -> FunctionCounter.builder("resilience.calls", count, LongAdder::doubleValue)
-                        .description("Calls through a guard, by what it did with them")
-                        .tags(tags.and("outcome", outcome))
-                        .register(meters));
+                .forEach((outcome, count) ->
+                        registered.add(FunctionCounter.builder("resilience.calls", count, LongAdder::doubleValue)
+                                .description("Calls through a guard, by what it did with them")
+                                .tags(tags.and("outcome", outcome))
+                                .register(meters)));
         guard.state().forEach((key, value) -> {
             if (value instanceof Number || value instanceof Boolean) {
                 String name = "resilience." + guard.kind().key() + "." + Names.kebab(key);
-                Gauge.builder(name.replace('-', '.'), () -> number(guard.state().get(key)))
+                registered.add(Gauge.builder(
+                                name.replace('-', '.'),
+                                () -> number(guard.state().get(key)))
                         .tags(tags)
-                        .register(meters);
+                        .register(meters));
             }
         });
     }

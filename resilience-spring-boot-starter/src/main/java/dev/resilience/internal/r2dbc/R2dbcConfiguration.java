@@ -4,6 +4,7 @@ import dev.resilience.core.Kind;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.internal.context.Publishers;
 import dev.resilience.internal.methods.GuardCompiler;
+import dev.resilience.internal.methods.RuleUsages;
 import dev.resilience.internal.sql.DatabaseSettings;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -40,9 +41,13 @@ public final class R2dbcConfiguration {
     SmartInitializingSingleton resilienceR2dbcUnderPlainCalls(
             ConnectionFactoryPostProcessor factories, GuardCompiler compiler) {
         return () -> {
-            if (factories.areWatched() && compiler.guardsPlainCalls()) {
-                Publishers.carryContextToThreads();
-            }
+            boolean plain = compiler.guardsPlainCalls();
+            RuleUsages rules = compiler.ruleUsages();
+            rules.nowAndOnChange(() -> {
+                if (factories.areWatched() && (plain || rules.hasCreatedStandalone())) {
+                    Publishers.carryContextToThreads();
+                }
+            });
         };
     }
 

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.resilience.Server;
 import dev.resilience.core.Resilience;
 import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.NamedGuard;
 import dev.resilience.internal.observe.EventLog;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -18,7 +19,9 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.WebApplicationType;
@@ -39,11 +42,7 @@ class RefreshTest {
             Engine engine = server.bean(Engine.class);
             ChangeService changes = server.bean(ChangeService.class);
             Consumer<String> refresh = text -> {
-                try {
-                    Files.writeString(file, text.replaceAll("(?m)^", "resilience."));
-                } catch (IOException e) {
-                    throw new UncheckedIOException(e);
-                }
+                write(file, text);
                 server.bean(ContextRefresher.class).refresh();
             };
             Supplier<String> lastEvent =
@@ -74,6 +73,58 @@ class RefreshTest {
             assertThat(List.of(setting(engine, RATE), setting(engine, LEVEL))).containsExactly("9/s", "none");
             server.bean(Resilience.class).reset(RATE);
             assertThat(setting(engine, RATE)).isEqualTo("1/h");
+        }
+    }
+
+    @Test
+    void aRefreshCreatesChangesAndRemovesRulesAndTheirLimits() throws IOException {
+        Path file = folder.resolve("rules.properties");
+        String old =
+                "rate-limits.old.rate=1/h\nhttp.rules.old.path=/other\nhttp.rules.old.limits=old\nhttp.rules.old.timeout=20s";
+        String hot = "rate-limits.hot.rate=1/h\nhttp.rules.hot.path=/api/**\nhttp.rules.hot.limits[0]=hot";
+        write(file, old);
+        try (Server server = new Server(
+                WebApplicationType.SERVLET,
+                List.of(CreatedRulesContract.Api.class),
+                "spring.config.import=file:" + file)) {
+            Engine engine = server.bean(Engine.class);
+            ChangeService changes = server.bean(ChangeService.class);
+            Function<String, String> refresh = text -> {
+                write(file, text);
+                server.bean(ContextRefresher.class).refresh();
+                return server.bean(EventLog.class).recent().get(0).toString();
+            };
+            Supplier<List<Integer>> statuses = () -> Stream.of("/api/a", "/api/a", "/other", "/other")
+                    .map(path -> server.get(path).statusCode())
+                    .toList();
+
+            assertThat(refresh.apply(old + "\n" + hot + "\nrate-limits.unused.rate=1/s"))
+                    .contains("[rate-limits.unused.rate]");
+            assertThat(statuses.get()).containsExactly(200, 429, 200, 429);
+            assertThat(history(changes).get(0).toString()).contains("action=refresh", "key=http.rules.hot.path");
+
+            assertThat(refresh.apply(hot.replace("]=hot", "]=hott"))).contains("refused", "Did you mean \"hot\"?");
+            assertThat(refresh.apply(hot + "\nrate-limits.hot.per=tenant")).contains("refused", "tenants");
+            changes.change(Map.of("http.rules.mine.path", "/mine", "http.rules.mine.limits", "old"), ANN);
+            assertThat(refresh.apply(hot)).contains("refused", "http.rules.mine");
+            assertThat(statuses.get()).containsOnly(429);
+
+            server.bean(Resilience.class).reset("http.rules.mine");
+            assertThat(refresh.apply(hot + "\nhttp.rules.hot.exclude=/api/a")).doesNotContain("refused", "restart");
+            assertThat(statuses.get()).containsOnly(200);
+            assertThat(engine.guards().map(NamedGuard::key)).containsExactly("rate-limits.hot");
+
+            assertThat(refresh.apply("shedding.mode=enforce")).doesNotContain("refused", "restart");
+            assertThat(engine.guards()).isEmpty();
+            assertThat(server.get("/actuator/resilience").body()).doesNotContain("http.rules");
+        }
+    }
+
+    private static void write(Path file, String text) {
+        try {
+            Files.writeString(file, text.replaceAll("(?m)^", "resilience."));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 }

@@ -15,6 +15,7 @@ import dev.resilience.changes.ChangeStore;
 import dev.resilience.changes.Version;
 import dev.resilience.core.ManualTime;
 import dev.resilience.core.Resilience;
+import dev.resilience.core.spi.Engine;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -84,6 +85,29 @@ class SharedStoreTest {
             store.tell();
             assertThat(List.of(setting(other, LEVEL), setting(other, RATE), setting(one, RATE)))
                     .containsExactly("P3", "7/s", "1/h");
+        }));
+    }
+
+    @Test
+    void aRuleThatOneInstanceCreatesComesAndGoesOnAll() {
+        app.run(one -> app.run(other -> {
+            ChangeService changes = one.getBean(ChangeService.class);
+            changes.change(
+                    Map.of("rate-limits.hot.rate", "1/s", "http.rules.hot.path", "/a", "http.rules.hot.limits", "hot"),
+                    ANN);
+            // The other instance has not heard of the rule when it is asked to edit it.
+            other.getBean(ChangeService.class).change(Map.of("rate-limits.hot.rate", "2/s"), ANN);
+            other.getBean(ChangeService.class).change(Map.of("rate-limits.hot.rate", "3/s"), ANN_HERE);
+            store.tell();
+            assertThat(List.of(setting(one, "rate-limits.hot.rate"), setting(other, "rate-limits.hot.rate")))
+                    .containsExactly("2/s", "3/s");
+            assertThat(setting(other, "http.rules.hot.path")).isEqualTo("/a");
+
+            changes.rollback(0, ANN);
+            store.tell();
+            Engine engine = other.getBean(Engine.class);
+            assertThat(Stream.concat(engine.guards(), engine.sections()).map(each -> each.key()))
+                    .noneMatch(key -> key.endsWith("hot"));
         }));
     }
 

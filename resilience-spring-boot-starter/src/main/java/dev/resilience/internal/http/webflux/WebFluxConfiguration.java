@@ -7,6 +7,7 @@ import dev.resilience.internal.http.ProblemRenderer;
 import dev.resilience.internal.http.ProblemResponses;
 import dev.resilience.internal.http.WebEnvironment;
 import dev.resilience.internal.methods.GuardCompiler;
+import dev.resilience.internal.methods.RuleUsages;
 import java.util.Objects;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
@@ -29,9 +30,13 @@ public final class WebFluxConfiguration {
     @Bean
     SmartInitializingSingleton resilienceWebFluxContextPropagation(GuardCompiler compiler) {
         return () -> {
-            if (compiler.guardsPlainCalls()) {
-                Publishers.carryContextToThreads();
-            }
+            boolean plain = compiler.guardsPlainCalls();
+            RuleUsages rules = compiler.ruleUsages();
+            rules.nowAndOnChange(() -> {
+                if (plain || rules.hasCreatedStandalone()) {
+                    Publishers.carryContextToThreads();
+                }
+            });
         };
     }
 

@@ -1,0 +1,163 @@
+package dev.resilience.internal.changes;
+
+import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.settings.Names;
+import dev.resilience.core.spi.settings.Values;
+import dev.resilience.internal.http.StringList;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Completes the edits of a request that concern HTTP rules and their guards.
+ *
+ * @param base the journal that the request is written to
+ * @param beneath the stored journal if that is the local one, and otherwise an empty one
+ */
+record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now) {
+    /** Turns the reset of a whole rule or limit into resets of all its changes. A rule's timeout goes with it. */
+    Map<String, @Nullable String> expand(Map<String, @Nullable String> values) {
+        Map<String, @Nullable String> expanded = new LinkedHashMap<>();
+        values.forEach((typed, value) -> {
+            RuleKey whole = RuleKey.parse(typed)
+                    .filter(key -> value == null && key.setting().isEmpty() && key.type() != RuleKey.Type.TIMEOUT)
+                    .orElse(null);
+            if (whole == null) {
+                expanded.put(typed, value);
+                return;
+            }
+            List<String> keys = keysOf(whole, base.active());
+            if (keys.isEmpty()) {
+                throw new IllegalArgumentException(nothingToReset(whole));
+            }
+            keys.forEach(key -> expanded.put(key, null));
+        });
+        return expanded;
+    }
+
+    private List<String> keysOf(RuleKey whole, Map<String, Change> changes) {
+        return changes.keySet().stream()
+                .filter(stored -> RuleKey.parse(stored)
+                        .filter(key -> key.type() != RuleKey.Type.TIMEOUT || catalog.manages(key))
+                        .flatMap(RuleKey::parent)
+                        .filter(key -> key.id().equals(whole.id()))
+                        .isPresent())
+                .toList();
+    }
+
+    private String nothingToReset(RuleKey whole) {
+        if (catalog.live(whole) == null) {
+            return catalog.absence(whole);
+        }
+        if (!catalog.manages(whole) || catalog.isConfigured(whole)) {
+            return whole.owner()
+                    + " has no change to reset. It is part of the application, so no change can remove it.";
+        }
+        return keysOf(whole, beneath.active()).isEmpty()
+                ? whole.owner() + " was created on this instance only. Send \"local\":true to remove it."
+                : whole.owner() + " was created for all instances. Remove it without \"local\".";
+    }
+
+    /** Marks the edits that create something, and refuses those that cannot be meant. */
+    Map<String, Change> complete(Map<String, Change> edits) {
+        Map<String, Change> completed = Journal.byKey(edits);
+        edits.forEach((stored, change) -> catalog.managed(stored).ifPresent(key -> {
+            if (change.value() == null) {
+                checkReset(key, stored, edits);
+            } else {
+                completed.put(stored, complete(key, change, edits));
+            }
+        }));
+        return completed;
+    }
+
+    private Change complete(RuleKey key, Change change, Map<String, Change> edits) {
+        RuleKey parent = key.parent().orElseThrow();
+        if (catalog.isConfigured(parent)
+                && (key.type() != RuleKey.Type.LIMIT || catalog.live(key) != null || isNamed(key, edits))) {
+            if (key.type() == RuleKey.Type.LIMIT) {
+                Engine.Address address = catalog.address(key);
+                var unused = address.owner().changeable(address.setting());
+            }
+            return change;
+        }
+        boolean exists = exists(parent, now);
+        if (!exists && key.type() != RuleKey.Type.TIMEOUT) {
+            checkCreation(key, edits);
+        }
+        Change marked =
+                new Change(change.value(), RuleCatalog.CREATED + change.origin(), change.expires(), change.beneath());
+        if (!exists || (edits.size() > 1 && sets(parent.requiredKey(), edits))) {
+            return marked;
+        }
+        // An edit that outlived what it edits would be left over, and would lie over the next one of that name.
+        return Stream.concat(base.expiries(), beneath.expiries())
+                .filter(time -> time.isAfter(now) && !exists(parent, time))
+                .min(Comparator.naturalOrder())
+                .map(end -> marked.until(end, Change.NONE))
+                .orElse(marked);
+    }
+
+    private boolean exists(RuleKey key, Instant time) {
+        return Stream.of(base, beneath)
+                .map(journal -> journal.get(key.requiredKey()).at(time))
+                .anyMatch(change -> change.value() != null && RuleCatalog.creates(change.origin()));
+    }
+
+    private static boolean sets(String key, Map<String, Change> edits) {
+        return edits.getOrDefault(key, Change.NONE).value() != null;
+    }
+
+    /** A name that nothing uses is most often misspelled. */
+    private void checkCreation(RuleKey key, Map<String, Change> edits) {
+        if (!sets(key.requiredKey(), edits) && !(key.type() == RuleKey.Type.LIMIT && isNamed(key, edits))) {
+            throw new IllegalArgumentException(catalog.absence(key) + " To create it, send " + key.requiredKey()
+                    + " and its other settings together, in \"settings\".");
+        }
+        if (!sets(key.requiredKey(), edits)) {
+            throw new IllegalArgumentException(key.owner() + ": rate is missing. Set it, for example to 100/s.");
+        }
+        if (key.type() == RuleKey.Type.LIMIT && !isNamed(key, edits) && !isStandalone(key, edits)) {
+            throw new IllegalArgumentException(
+                    catalog.absence(key) + " It is not created, because nothing uses this name."
+                            + " Name it in the limits of an HTTP rule, in the same \"settings\".");
+        }
+    }
+
+    private static boolean isStandalone(RuleKey limit, Map<String, Change> edits) {
+        String value =
+                edits.getOrDefault(limit.owner() + ".standalone", Change.NONE).value();
+        return value != null && Values.parse(boolean.class, value).equals(true);
+    }
+
+    private static boolean isNamed(RuleKey limit, Map<String, Change> edits) {
+        return edits.entrySet().stream()
+                .filter(edit -> RuleKey.parse(edit.getKey())
+                        .filter(key ->
+                                key.type() == RuleKey.Type.RULE && key.setting().equals("limits"))
+                        .isPresent())
+                .flatMap(edit -> Stream.ofNullable(edit.getValue().value()))
+                .flatMap(names -> StringList.valueOf(names).all().stream())
+                .anyMatch(name -> Names.same(name, limit.name()));
+    }
+
+    private void checkReset(RuleKey key, String stored, Map<String, Change> edits) {
+        if (catalog.live(key) == null && !base.active().containsKey(stored)) {
+            throw new IllegalArgumentException(catalog.absence(key));
+        }
+        if (key.type() != RuleKey.Type.TIMEOUT
+                && Names.same(stored, key.requiredKey())
+                && !catalog.isConfigured(key)
+                && catalog.live(key) != null
+                && base.active().containsKey(stored)
+                && beneath.get(stored).at(now).value() == null
+                && !keysOf(key, base.active()).stream().allMatch(edits::containsKey)) {
+            throw new IllegalArgumentException(key.owner() + " cannot do without its " + key.type().required
+                    + ". To remove all of it, reset " + key.owner() + ".");
+        }
+    }
+}
