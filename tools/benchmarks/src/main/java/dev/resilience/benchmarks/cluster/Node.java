@@ -30,7 +30,7 @@ interface Node extends AutoCloseable {
 
     /** The starter with its default settings. Calls go through a guard, as those of an annotated method do. */
     final class Ours implements Node {
-        private final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
+        final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
 
         Ours(Redis redis, String store) {
             context.getEnvironment()

@@ -38,7 +38,7 @@ final class Redis implements AutoCloseable {
         process = launch();
     }
 
-    private String cli(String command) throws IOException {
+    String cli(String command) throws IOException {
         Process cli = new ProcessBuilder(("redis-cli -p " + port + " " + command).split(" "))
                 .redirectErrorStream(true)
                 .start();
@@ -59,7 +59,7 @@ final class Redis implements AutoCloseable {
                 number(info, "used_memory:"));
     }
 
-    private static double number(String info, String label) {
+    static double number(String info, String label) {
         Matcher found = Pattern.compile(label + "([\\d.]+)").matcher(info);
         return found.find() ? Double.parseDouble(found.group(1)) : 0;
     }
