@@ -35,10 +35,7 @@ public final class FleetConfiguration {
                 instance,
                 engine,
                 () -> new SettingsState(
-                        changes.sharedVersion(),
-                        changes.skipped().size(),
-                        changes.localCount(),
-                        changes.storeFailure()),
+                        changes.version(false), changes.skipped().size(), changes.localCount(), changes.storeFailure()),
                 refusals);
     }
 

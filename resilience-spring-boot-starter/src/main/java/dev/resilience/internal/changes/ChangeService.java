@@ -351,11 +351,6 @@ public final class ChangeService implements AutoCloseable {
         return stored.journal().active().size() + local.active().size();
     }
 
-    /** The latest stored version that this instance has read. */
-    public long sharedVersion() {
-        return stored.journal().version();
-    }
-
     /** How many settings are changed on this instance alone. */
     public int localCount() {
         return local.active().size();

@@ -4,7 +4,6 @@ import dev.resilience.core.spi.settings.Text;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.Map;
-import java.util.Objects;
 import java.util.UUID;
 import java.util.function.Supplier;
 import org.springframework.core.env.PropertyResolver;
@@ -21,8 +20,14 @@ public final class InstanceName {
     /** Finding it may ask a name server, so that is done once, and not at start-up. */
     private final Supplier<String> host = SingletonSupplier.of(InstanceName::findHost)::obtain;
 
+    /** It is read once, because a placeholder such as {@code random.value} is new at each reading. */
+    private final Supplier<String> stated;
+
     public InstanceName(PropertyResolver properties) {
         this.properties = properties;
+        stated = SingletonSupplier.of(() -> properties
+                .resolvePlaceholders("${spring.application.instance-id:}")
+                .strip())::obtain;
     }
 
     private static String findHost() {
@@ -42,16 +47,15 @@ public final class InstanceName {
 
     /** {@code spring.application.instance-id}, or else the host with the port, or with no server the process id. */
     public String name() {
-        String stated = properties.getProperty("spring.application.instance-id");
-        String port = properties.getProperty("local.server.port");
-        return Text.shorten(
-                Objects.requireNonNullElseGet(
-                        stated,
-                        () -> host.get()
-                                + (port != null
-                                        ? ":" + port
-                                        : " pid " + ProcessHandle.current().pid())),
-                MAX_LENGTH);
+        String name = stated.get();
+        if (name.isEmpty()) {
+            String port = properties.getProperty("local.server.port");
+            name = host.get()
+                    + (port != null
+                            ? ":" + port
+                            : " pid " + ProcessHandle.current().pid());
+        }
+        return Text.shorten(name, MAX_LENGTH);
     }
 
     /** Counters of two replies may be subtracted only if this is the same in both. */

@@ -144,10 +144,11 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
             match = withinSpring(request, method, path, match, null);
         }
         request.match = match;
-        request.method = method;
+        request.arrivalMethod = method;
         if (match.actuator()) {
             lockoutCheck.arrive(request, method, path);
         } else if (overload.inUse()) {
+            request.method = method;
             request.expectedRoute = routes.get().find(method, path);
         }
         if (request.sender.fromPeer()) {

@@ -41,7 +41,11 @@ public abstract class RequestState extends Request implements Quota.Observer, Re
     RuleMatcher.@Nullable Match match;
     KnownRoutes.@Nullable Route expectedRoute;
     OverloadControl.@Nullable Admission gate;
+    String arrivalMethod = "";
+
+    /** Set only if overload control is to learn the request's route. */
     String method = "";
+
     boolean exempt;
     boolean exemptOnArrival;
     boolean denied;
@@ -176,7 +180,7 @@ public abstract class RequestState extends Request implements Quota.Observer, Re
     @Override
     public final String describeRoute() {
         String pattern = handlerPattern() == null && expectedRoute != null ? expectedRoute.pattern() : route();
-        return pattern == null ? method : method + " " + pattern;
+        return pattern == null ? arrivalMethod : arrivalMethod + " " + pattern;
     }
 
     @Override

@@ -7,6 +7,7 @@ import brave.Tracing;
 import brave.handler.MutableSpan;
 import brave.handler.SpanHandler;
 import brave.propagation.TraceContext;
+import dev.resilience.Apps;
 import dev.resilience.Server;
 import dev.resilience.annotation.RateLimited;
 import dev.resilience.core.Guard;
@@ -202,6 +203,17 @@ class RefusalsTest {
         }
 
         @Test
+        void aCallerOfExactlyThatNameComesBeforeNewerOnesThatBeginWithIt() {
+            for (String user : List.of("u42", "u42", "u420", "u420", "u421", "u421")) {
+                status(as(user, "/api/1"));
+            }
+
+            JsonNode found = search("u42").get("refusals");
+            assertThat(found).hasSize(3);
+            assertThat(found.get(0).get("callers").get(0).asString()).isEqualTo("user:u42");
+        }
+
+        @Test
         void aLambdaOutsideARequestIsRecordedWithNoCaller() {
             Guard guard = server.bean(Resilience.class).guard("job");
             assertThat(List.of(guard.call(() -> 1, refusal -> 0), guard.call(() -> 1, refusal -> 0)))
@@ -262,6 +274,13 @@ class RefusalsTest {
             assertThat(server.get("/actuator/resiliencecallers/other").statusCode())
                     .isEqualTo(404);
         }
+    }
+
+    @Test
+    void nothingIsRecordedWhileTheEndpointIsNotExposed() {
+        Apps.with(Users.class)
+                .run(context -> assertThat(context.getBean(RefusalLog.class).search(new RefusalQuery("")))
+                        .isNull());
     }
 
     @Nested

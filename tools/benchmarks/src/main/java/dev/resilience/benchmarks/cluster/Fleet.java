@@ -67,7 +67,6 @@ public final class Fleet {
             reporter = new FleetReporter(key, name, engine, () -> new SettingsState(0, 0, 0, null), log);
             view = new FleetView(reader, name);
             search = new RefusalSearch(log, reader, name);
-            log.enable();
             engine.resilience().define(Kind.CIRCUIT_BREAKER, "payments", Map.of("mode", "open"));
             refusing = engine.resilience().guard("payments");
         }
@@ -110,6 +109,8 @@ public final class Fleet {
 
     private void run(FleetKey key, int count) throws IOException, InterruptedException {
         IntStream.range(0, count).forEach(number -> instances.add(new Simulated(key, number)));
+        timeRefusals(key);
+        instances.forEach(each -> each.log.enable());
         instances.forEach(each -> IntStream.range(0, CALLERS).forEach(caller -> each.refuse("bot" + caller)));
         instances.get(count - 1).refuse("alice");
         fillTimeline(count);
@@ -161,6 +162,35 @@ public final class Fleet {
                 + redis.cli("memory usage shop:resilience:v1:fleet samples 0").strip());
         instances.forEach(each -> each.reporter.stop());
         instances.forEach(each -> each.engine.close());
+    }
+
+    /** The best of several rounds on one thread, for a whole refused call with its fallback. */
+    private static void timeRefusals(FleetKey key) {
+        List<String> callers =
+                IntStream.range(0, 500_000).mapToObj(caller -> "bot" + caller).toList();
+        Simulated instance = new Simulated(key, 0);
+        double without = nanosPerRefusal(instance, callers.subList(0, CALLERS));
+        instance.log.enable();
+        System.out.printf(
+                "A refusal takes %.0f ns with no record, %.0f ns among %d loud callers, and %.0f ns if each caller is new%n",
+                without,
+                nanosPerRefusal(instance, callers.subList(0, CALLERS)),
+                CALLERS,
+                nanosPerRefusal(instance, callers));
+        instance.engine.close();
+    }
+
+    private static double nanosPerRefusal(Simulated instance, List<String> callers) {
+        int calls = 500_000;
+        long best = Long.MAX_VALUE;
+        for (int round = 0; round < 8; round++) {
+            long start = System.nanoTime();
+            for (int i = 0; i < calls; i++) {
+                instance.refuse(callers.get(i % callers.size()));
+            }
+            best = Math.min(best, System.nanoTime() - start);
+        }
+        return (double) best / calls;
     }
 
     /** A reply has its full size only after five minutes, so the earlier seconds are written here. */
