@@ -40,6 +40,8 @@ class OperatorPageTest extends RunningShop {
         browser.enter(null);
         browser.click("#recommender[aria-pressed=true]");
         browser.counts("#recommender[aria-pressed=false]", 1);
+        browser.screen(360, 640, "light");
+        browser.finds("document.querySelector('nav').offsetHeight < innerHeight * 0.13", "true");
         assertThat(browser.errors()).isEmpty();
     }
 }

@@ -50,8 +50,19 @@ public abstract class Console {
                     "api.js",
                     "view.js",
                     "traffic.js",
-                    "panels.js",
-                    "dialogs.js")
+                    "polling.js",
+                    "table.js",
+                    "dialog.js",
+                    "version.js",
+                    "overload.js",
+                    "switches.js",
+                    "fleet.js",
+                    "guards.js",
+                    "settings.js",
+                    "limits.js",
+                    "callers.js",
+                    "changes.js",
+                    "history.js")
             .collect(Collectors.toMap(name -> name, Console::read));
     private final Timeline timeline;
     private final FleetView fleet;

@@ -3,7 +3,7 @@
 const TIMEOUT_MS = 10_000;
 const DENIED = [0, 401, 403]; // 0 is a redirect, as to a login page.
 
-/** The application's name, the user, and each exposed endpoint's path. */
+/** The application's name, the user, the instance that answered last, whether it has a fleet, and each exposed endpoint's path. */
 export const setup = { endpoints: {} };
 
 /** The endpoints whose writes the application's security has refused to this user. */
@@ -32,7 +32,7 @@ async function send(url, options = {}) {
 /** Rejects with an error that has the status, if there was a reply. */
 export async function read(url) {
   const { status, body } = await send(url);
-  if (status !== 200 || !body) throw Object.assign(new Error(), { status, denied: DENIED.includes(status) });
+  if (status !== 200 || !body) throw Object.assign(new Error(), { status, denied: DENIED.includes(status), reason: status === 400 ? body?.error : null });
   return body;
 }
 
@@ -72,10 +72,11 @@ export function whyReadOnly(id) {
   return forbidden.has(id) ? 'your login is not allowed to write' : '';
 }
 
-/** Resolves to the reply's body, or rejects with a message for the operator. */
+/** Resolves to the reply's body, or rejects with a message for the operator, and after a 409 with its body as `conflict`. */
 export async function write(id, rest, body) {
   const reply = await post(address(id, rest), body).catch(failure => failure);
   if (reply.status === 200 && reply.body) return reply.body;
+  if (reply.status === 409 && reply.body?.newer) throw Object.assign(new Error(reply.body.error), { conflict: reply.body });
   if (reply.status === 403) throw new Error('Nothing was changed: you are not allowed to do this.');
   if (DENIED.includes(reply.status)) throw new Error('Nothing was changed: you are not logged in.');
   throw new Error(reply.body?.error ?? 'The server gave no clear answer. The change may have been made: see the history.');

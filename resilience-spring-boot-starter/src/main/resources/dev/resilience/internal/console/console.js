@@ -1,87 +1,29 @@
-// Polls the endpoints, says when their data is stale, and redraws the page.
+// Starts the page, says when its data is stale, and redraws it.
 
-import { address, connect, own, probe, read, setup, whyReadOnly } from './api.js';
-import { askSetting, switchesLocked } from './dialogs.js';
-import * as panels from './panels.js';
-import { traffic } from './traffic.js';
-import { $, draw, option, time } from './view.js';
+import { connect, probe, setup, whyReadOnly } from './api.js';
+import { callers, refusals } from './callers.js';
+import { changes } from './changes.js';
+import { fleet, instances } from './fleet.js';
+import { breakers, events, features, limits, others } from './guards.js';
+import { history } from './history.js';
+import { askRouteLimit } from './limits.js';
+import { overload, resources } from './overload.js';
+import { balanced, data, fail, pause, poll, query, refresh, search, sources } from './polling.js';
+import { askSetting, askSettings } from './settings.js';
+import { switches, switchesLocked } from './switches.js';
+import { traffic, trafficScope } from './traffic.js';
+import { $, draw, option, redraw, time } from './view.js';
 
-const LATE_MS = 4000;
-const RATE_MS = 5000;
+/** Each is drawn into the element with its name as the id. */
+const panels = {
+  overload, switches, traffic, 'traffic-scope': trafficScope, instances, features, breakers, limits, others, resources, events,
+  callers, refusals, changes, history,
+};
 
-/** The latest reply of each source, and in `missing`, why a source has none. */
-const data = { missing: {} };
-let seconds = 60;
-
-const sources = [
-  { name: 'traffic', every: 1000, url: () => own(`traffic?seconds=${seconds}`) },
-  { name: 'degradation', every: 1000, id: 'degradation', kinds: ['features'] },
-  { name: 'guards', every: 2000, id: 'resilience', kinds: ['circuit-breakers', 'rate-limits', 'bulkheads', 'timeouts', 'retries'] },
-  { name: 'events', every: 2000, id: 'resilience', rest: '/events' },
-  { name: 'callers', every: 3000, id: 'resiliencecallers' },
-  { name: 'changes', every: 3000, id: 'resiliencechanges' },
-];
-
-const pause = (millis, source = {}) => new Promise(resume => {
-  source.wake = resume;
-  setTimeout(resume, millis);
-});
-
-/** A source has one request in flight at most, so a slow server is asked less often. */
-async function poll(source) {
-  const url = source.url ?? (() => address(source.id, source.rest));
-  data.missing[source.name] = url() ? 'Loading…' : `The endpoint ${source.id} is not exposed.`;
-  while (url()) {
-    source.again = false;
-    if (!document.hidden) {
-      const late = setTimeout(() => fail(source, {}), LATE_MS);
-      await read(url()).then(reply => accept(source, reply), failure => fail(source, failure));
-      clearTimeout(late);
-    }
-    if (!source.again) await pause(source.failure?.denied ? 30_000 : source.every, source);
-  }
-}
-
-function accept(source, reply) {
-  Object.assign(source, { failure: null, answeredAt: Date.now() });
-  if (source.kinds) addRates(source, reply);
-  data[source.name] = reply;
-  delete data.missing[source.name];
-  redraw();
-}
-
-function fail(source, failure) {
-  source.failure = failure;
-  if (!data[source.name]) {
-    data.missing[source.name] = failure.denied ? `You are not allowed to read ${source.id}.` : 'No answer yet.';
-  }
-  redraw();
-}
-
-/** Turns each guard's running counts into rates over the last few seconds. */
-function addRates(source, reply) {
-  const now = performance.now();
-  const kept = source.kept ?? [];
-  source.kept = [...kept.filter((each, i) => now - each.at <= RATE_MS || i === kept.length - 1), { at: now, reply }];
-  const [first] = source.kept;
-  for (const kind of source.kinds) {
-    for (const [name, guard] of Object.entries(reply[kind])) {
-      const before = first.reply[kind][name]?.counts ?? guard.counts;
-      guard.rates = Object.fromEntries(Object.entries(guard.counts).map(([outcome, count]) =>
-        [outcome, Math.max(0, count - before[outcome]) * 1000 / (now - first.at || 1)]));
-    }
-  }
-}
-
-function refresh() {
-  for (const source of sources) {
-    source.again = true;
-    source.wake?.();
-  }
-}
+const SHORTCUTS = { '/': '#filter', r: '#search input', c: '#changes', h: '#history' };
 
 function drawConnection() {
-  const failing = sources.filter(source => source.failure && (source.answeredAt || source === sources[0]));
+  const failing = sources.filter(source => source.failure && !source.slow && (source.answeredAt || source === sources[0]));
   const since = Math.min(...failing.map(source => source.answeredAt ?? Infinity));
   const { denied, status } = failing[0]?.failure ?? {};
   const cause = denied ? 'Your session has ended: reload the page.'
@@ -96,35 +38,46 @@ function drawAccess() {
   const why = whyReadOnly('resiliencechanges');
   const causes = [...new Set([switchesLocked(), why])].filter(Boolean).join(', and ');
   draw($('#access'), why && `${switchesLocked() ? 'Read-only' : 'Only the switches can be changed'}: ${causes}.`);
-  $('#edit').disabled = Boolean(why);
+  draw($('#balanced'), balanced() && !setup.fleet
+    && 'Replies come from several instances, and a change reaches only one of them. Use the Redis store, or open one instance\'s own address.');
+  document.querySelectorAll('.actions button').forEach(button => { button.disabled = Boolean(why); });
+  $('[href="#instances"]').hidden = !fleet();
 }
 
 let frame;
 
-function redraw() {
+addEventListener('redraw', () => {
   frame ??= requestAnimationFrame(() => {
     frame = null;
     drawConnection();
     if (!setup.endpoints.resilienceconsole) return;
     drawAccess();
-    draw($('#span'), [1, 5].map(minutes => option(`${minutes} min`, seconds === minutes * 60, false, () => {
-      seconds = minutes * 60;
+    draw($('#span'), [1, 5].map(minutes => option(`${minutes} min`, query.seconds === minutes * 60, false, () => {
+      query.seconds = minutes * 60;
       refresh();
     })));
-    draw($('#traffic'), traffic(data.traffic ?? [], seconds));
-    Object.entries(panels).forEach(([id, panel]) => draw($(`#${id}`), panel(data)));
+    const section = document.activeElement.closest('section');
+    Object.entries(panels).forEach(([id, panel]) => draw($(`#${id}`), panel()));
+    // When the row with the focus goes, the keyboard goes on from its panel.
+    if (document.activeElement === document.body) section?.focus({ preventScroll: true });
   });
-}
+});
 
 $('#filter').oninput = redraw;
-$('#edit').onclick = () => askSetting(data);
-addEventListener('redraw', redraw);
-addEventListener('written', refresh);
+$('#edit').onclick = () => askSetting();
+$('#edit-many').onclick = () => askSettings();
+$('#limit-route').onclick = () => askRouteLimit();
+$('#search').onsubmit = event => {
+  event.preventDefault();
+  search($('#search input').value.trim());
+};
+$('#search input').oninput = event => event.target.value || search('');
 document.addEventListener('visibilitychange', refresh);
 addEventListener('keydown', event => {
-  if (event.key === '/' && !event.target.closest('input, dialog')) {
+  const target = SHORTCUTS[event.key];
+  if (target && !event.ctrlKey && !event.metaKey && !event.altKey && !$('dialog').open && !event.target.closest('input')) {
     event.preventDefault();
-    $('#filter').focus();
+    $(target).focus();
   }
 });
 

@@ -1,32 +1,54 @@
 // A card for each priority, with its traffic and latency drawn as SVG.
 
-import { duration, h, number, percent, sum } from './view.js';
+import { fleet } from './fleet.js';
+import { data, query } from './polling.js';
+import { onInstance } from './table.js';
+import { duration, h, muted, number, percent, plural, sum } from './view.js';
 
-const LANES = [['P0', 'Core path'], ['P1', 'Important'], ['P2', 'Helpful'], ['P3', 'Extra'], ['–', 'No priority']];
+const LANES = [['P0', 'Core path'], ['P1', 'Important'], ['P2', 'Helpful'], ['P3', 'Extra'], ['none', 'No priority']];
 const [SERVED, REFUSED, FAILED, P50, P95, P99] = [0, 1, 2, 3, 4, 5];
 const AVERAGED = 5;
 
-export function traffic(samples, seconds) {
-  const end = samples.at(-1)?.at;
-  const shown = samples.map(sample => ({ ...sample, x: 100 + (sample.at - end) / (seconds - 1) / 10 }));
-  return LANES.map((_, lane) => card(lane, shown.map(({ x, shedding, lanes }) =>
-    ({ x, shed: lane < 4 && shedding >= 4 - lane, figures: lanes[lane] }))));
+/** Percentiles cannot be summed, so latency is always one instance's. */
+export function traffic() {
+  if (!data.traffic?.length) return muted(data.missing.traffic ?? 'The first second is being measured.');
+  return LANES.map((_, lane) => card(lane, pointsOf(summed() ?? data.traffic, lane), pointsOf(data.traffic, lane)));
 }
+
+const summed = () => fleet()?.traffic.length ? fleet().traffic : null;
+
+export function trafficScope() {
+  const one = onInstance(data.traffic?.at(-1)?.instance);
+  return summed() ? `sum of ${plural(summed().at(-1).instances, 'instance')}; latency ${one}` : one;
+}
+
+const pointsOf = (samples, lane) => samples.map(({ at: time, shedding, lanes }) => ({
+  x: 100 + (time - samples.at(-1).at) / (query.seconds - 1) / 10,
+  shed: lane < 4 && shedding >= 4 - lane,
+  figures: lanes[lane],
+}));
 
 const total = (point, upTo = FAILED) => sum(point.figures.slice(0, upTo + 1));
 
-function card(lane, points) {
+function latencies(points) {
+  const { figures } = points.at(-1);
+  if (figures[P50] == null) {
+    const cause = points.slice(-AVERAGED).some(point => point.figures[REFUSED]) ? 'all calls were refused' : 'no call in the last 5 s';
+    return h('span', {}, `No latency${summed() ? ' on this instance' : ''}: ${cause}`);
+  }
+  return Object.entries({ p50: P50, p95: P95, p99: P99 }).map(([name, figure]) => h(`span.${name}`, {}, `${name} `, h('b', {}, duration(figures[figure]))));
+}
+
+function card(lane, points, ownPoints) {
   const [priority, meaning] = LANES[lane];
   const recent = points.slice(-AVERAGED);
-  const rate = figure => sum(recent.map(point => point.figures[figure])) / (recent.length || 1);
+  const rate = figure => sum(recent.map(point => point.figures[figure])) / recent.length;
   const all = rate(SERVED) + rate(REFUSED) + rate(FAILED);
-  const latency = (name, figure) => h(`span.${name}`, {}, `${name} `, h('b', {}, duration(points.at(-1)?.figures[figure])));
-  const latencies = [latency('p50', P50), latency('p95', P95), latency('p99', P99)];
   const share = (name, figure) => rate(figure) > 0 && h(`b.${name}`, {}, `${percent(rate(figure) / all)} ${name}`);
   if (lane === 4) {
     return h('p.unranked', { id: 'lane-none' },
       h('span', {}, 'Requests with no priority: ', h('b', {}, `${number(all)}/s`)),
-      share('refused', REFUSED), share('failed', FAILED), all > 0 && latencies);
+      share('refused', REFUSED), share('failed', FAILED), all > 0 && latencies(ownPoints));
   }
   return h('article.card.lane', { id: `lane-${priority}` },
     h('h3', {}, h('span.priority', {}, priority), meaning, h('span.rate', {}, `${number(all)}/s`)),
@@ -34,8 +56,8 @@ function card(lane, points) {
       all ? h('span', {}, h('strong', {}, percent(rate(SERVED) / all)), ' served') : h('span', {}, h('strong.muted', {}, 'Idle')),
       h('span.lost', {}, share('refused', REFUSED), share('failed', FAILED))),
     rateChart(priority, points),
-    latencyChart(priority, points),
-    h('p.latencies', {}, latencies));
+    latencyChart(priority, ownPoints),
+    h('p.latencies', {}, latencies(ownPoints)));
 }
 
 /** The next round number, so that the scale does not jump with every sample. */

@@ -2,6 +2,9 @@
 
 export const $ = selector => document.querySelector(selector);
 
+/** Asks for the page to be drawn again, once before the next frame. */
+export const redraw = () => dispatchEvent(new Event('redraw'));
+
 /** Describes an element. The tag may carry classes, as in "span.badge.bad". */
 export function h(selector, attributes, ...children) {
   const [tag, ...classes] = selector.split('.');
@@ -68,7 +71,6 @@ export function percent(share) {
 }
 
 export function duration(millis) {
-  if (millis == null) return '–';
   if (millis < 0.1) return '<0.1 ms';
   return millis < 1000 ? `${number(millis)} ms` : `${number(millis / 1000)} s`;
 }
@@ -80,5 +82,13 @@ export function time(at) {
 }
 
 export const plural = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+export const andBelow = priority => priority === 'P3' ? priority : `${priority} and below`;
+
+/** The first few names, and how many more there are of `count`. */
+export const some = (names, count = names.length) => names.slice(0, 3).join(', ') + (count > 3 ? ` and ${count - 3} more` : '');
+
+/** The cause of an overload, and then its long list of who held the resource and who waited. */
+export const splitReason = reason => reason.split(/\. (?=Held by: )/);
 
 export const sum = values => values.reduce((total, value) => total + value, 0);

@@ -94,7 +94,7 @@ class ConsoleAccessTest {
             REACTIVE | /shop/ops/resilienceconsole | spring.webflux.base-path=/shop management.endpoints.web.base-path=/ops
             REACTIVE | /actuator/resilienceconsole | csrf=cookie management.server.port=0 management.server.address=127.0.0.1
             """)
-    void anOperatorSwitchesAFeatureOff(WebApplicationType stack, String path, String properties) {
+    void anOperatorSwitchesAFeatureOffAndUndoesIt(WebApplicationType stack, String path, String properties) {
         logIn(stack, path, WRITABLE + " " + properties);
 
         browser.click("[aria-label='comments off']");
@@ -102,6 +102,12 @@ class ConsoleAccessTest {
 
         browser.sees("#history", "change by ada");
         assertThat(catchThrowable(context.getBean(Shop.class)::comment)).isInstanceOf(FeatureOffException.class);
+
+        browser.click("[aria-label='Undo version 1']");
+        browser.click("#apply");
+
+        browser.sees("#history", "undo of v1 by ada");
+        assertThat(catchThrowable(context.getBean(Shop.class)::comment)).isNull();
     }
 
     @Test
@@ -114,8 +120,9 @@ class ConsoleAccessTest {
         browser.sees("#access", "Read-only: management.endpoint.degradation.access is not unrestricted");
         browser.sees("#history", "The endpoint resiliencechanges is not exposed.");
         browser.sees("#callers", "The endpoint resiliencecallers is not exposed.");
+        browser.sees("#refusals", "The endpoint resiliencecallers is not exposed.");
         browser.counts("#level button:disabled", 4);
-        browser.counts("#features .choice button:enabled, #edit:enabled", 0);
+        browser.counts("#features .choice button:enabled, .actions :enabled", 0);
 
         browser.click("#limits .name");
         browser.sees("dialog", "10/d");

@@ -61,6 +61,8 @@ class ConsoleTest {
         browser.finds(hasArea("#lane-P0 path.failed"), "false");
         browser.finds(hasArea("#lane-P1 path.failed"), "true");
         browser.sees("#lane-P2", "Idle");
+        browser.sees("#lane-P2", "No latency: no call in the last 5 s");
+        assertThat(browser.value("document.querySelector('main').innerText")).doesNotContain("–", "undefined", "NaN");
         browser.sees("#breakers [data-key='circuit-breakers.carrier']", "open");
         browser.sees("#overload", "1 breaker open");
         browser.sees("#limits", "10 of 10");
@@ -74,6 +76,14 @@ class ConsoleTest {
         browser.sees("#live", "Stale");
         browser.sees("#limits", "10 of 10");
         browser.saveScreenshot("console-stale.png");
+
+        for (int[] phone : new int[][] {{360, 640}, {640, 360}}) {
+            browser.screen(phone[0], phone[1], "light");
+            browser.value("scrollTo(0, 600)");
+            browser.finds("document.querySelector('header').getBoundingClientRect().bottom < 0", "true");
+            browser.finds("document.querySelector('#stale').getBoundingClientRect().top", "0");
+            browser.finds("document.querySelector('#stale').offsetHeight < innerHeight * 0.1", "true");
+        }
     }
 
     @Test
@@ -108,6 +118,7 @@ class ConsoleTest {
 
         browser.sees("#features [data-key='features.comments'] .badge", "off");
         browser.sees("#history", "The sale begins");
+        browser.sees("#overload .warn h2", "Level P2");
         assertThat(catchThrowable(shop::comment)).hasMessageContaining("level");
 
         browser.click("[aria-label='Roll back to before version 2']");
@@ -117,9 +128,12 @@ class ConsoleTest {
         browser.sees("#history", "rollback by");
         assertThat(catchThrowable(shop::comment)).isNull();
 
-        browser.value("scrollTo(0, 0)");
-        browser.click("#read-only [value=P1]");
+        browser.click("#read-only [value=all]");
         browser.finds("document.querySelector('#goes-off ul').textContent", "P2comments");
+        browser.type("[name=expiresIn]", "Never\n");
+
+        browser.sees("#overload .bad h2", "Read-only for all");
+        browser.counts("#changes .badge.warn", 0);
     }
 
     @Test
@@ -127,7 +141,7 @@ class ConsoleTest {
         browser.press("/", "orders");
         browser.counts("#features tbody tr", 0);
         for (int tabs = 0;
-                tabs < 30
+                tabs < 40
                         && !browser.value("document.activeElement.textContent").equals("orders");
                 tabs++) {
             browser.press(Keys.TAB);
@@ -141,15 +155,27 @@ class ConsoleTest {
         browser.sees("#problem", "rate-limits.orders.rate");
         browser.saveScreenshot("console-setting.png");
 
+        for (int[] screen : new int[][] {{1366, 657}, {360, 640}, {640, 360}, {1440, 900}}) {
+            browser.screen(screen[0], screen[1], "light");
+            browser.hasInFocusAndInView("#problem");
+        }
+
+        browser.type("[name=value]", Keys.END.toString());
         browser.press(Keys.BACK_SPACE.toString().repeat(4), "50/d", Keys.TAB, Keys.TAB, "1h", Keys.ENTER);
 
         browser.sees("#limits", "50/d");
         browser.sees("#changes", "until");
         browser.finds("document.activeElement.textContent", "orders");
 
-        browser.click("[aria-label='Reset rate-limits.orders.rate']");
-        browser.press(Keys.ENTER);
+        browser.press("c", Keys.TAB);
+        browser.hasInFocusAndInView("[aria-label='Reset rate-limits.orders.rate']");
+        open();
+        browser.sees("#changes", "until");
+        browser.press(Keys.TAB, Keys.ENTER, Keys.TAB);
+        browser.hasInFocusAndInView("[aria-label='Reset rate-limits.orders.rate']");
+        browser.press(Keys.ENTER, Keys.ENTER);
         browser.sees("#limits", "10/d");
+        browser.hasInFocusAndInView("#changes");
     }
 
     @Test

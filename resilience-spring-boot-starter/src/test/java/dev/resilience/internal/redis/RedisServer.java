@@ -23,18 +23,18 @@ import java.util.stream.Stream;
 import org.springframework.util.FileSystemUtils;
 
 /** A real server on loopback, which can be killed, paused and started again. -Dredis.server names another program. */
-final class RedisServer implements AutoCloseable {
+public final class RedisServer implements AutoCloseable {
     private static final String PROGRAM = System.getProperty("redis.server", "redis-server");
     private static final int BUS_OFFSET = 10_000;
     private static final int MAX_PORT = 65_535;
 
-    final int port = freePort();
+    public final int port = freePort();
     final Path directory;
     private final List<String> options;
     private Process process;
 
     /** Each option is a line of redis.conf. */
-    RedisServer(String... options) {
+    public RedisServer(String... options) {
         require();
         this.options = List.of(options);
         try {
@@ -147,7 +147,7 @@ final class RedisServer implements AutoCloseable {
         return "127.0.0.1:" + port;
     }
 
-    String setting() {
+    public String setting() {
         return "spring.data.redis.url=redis://" + address();
     }
 

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 import org.openqa.selenium.By;
 import org.openqa.selenium.OutputType;
 import org.openqa.selenium.WebDriverException;
+import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
@@ -90,6 +91,17 @@ public final class Browser implements BeforeAllCallback, AfterAllCallback {
         eventually(() -> assertThat(value(expression)).as(expression).isEqualTo(value));
     }
 
+    /** Waits until the element has the focus, and all of it is on the screen with nothing over it. */
+    public void hasInFocusAndInView(String selector) {
+        eventually(() ->
+                assertThat(driver.executeScript("""
+                        const element = document.querySelector(arguments[0]);
+                        const { left, right, top, bottom } = element.getBoundingClientRect();
+                        return element === document.activeElement && [top + 1, bottom - 1]
+                            .every(y => element.contains(document.elementFromPoint((left + right) / 2, y)));
+                        """, selector)).as(selector).isEqualTo(true));
+    }
+
     /** Goes on inside a frame, or with null, in the page again. */
     public void enter(String frame) {
         driver.switchTo().defaultContent();
@@ -118,7 +130,13 @@ public final class Browser implements BeforeAllCallback, AfterAllCallback {
     }
 
     public void click(String selector) {
-        eventually(() -> driver.findElement(By.cssSelector(selector)).click());
+        eventually(() -> {
+            WebElement element = driver.findElement(By.cssSelector(selector));
+            // The driver itself would take an element under a sticky header to be in view.
+            driver.executeScript("arguments[0].scrollIntoView({block: 'center'})", element);
+            assertThat(element.isEnabled()).as(selector + " is enabled").isTrue();
+            element.click();
+        });
     }
 
     public void type(String selector, String text) {
