@@ -24,6 +24,7 @@ import java.util.TreeSet;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -169,7 +170,9 @@ final class ChangeApplier {
      * Expiries are checked in advance, because there is nobody to report an error to when one happens.
      */
     private void validate(Map<LiveSettings<?>, Map<String, SettingValue>> owners, List<Journal> journals, Instant now) {
-        atEach(nowAndExpiries(journals, now), now, time -> {
+        Predicate<String> owned =
+                key -> find(key).filter(at -> owners.containsKey(at.owner())).isPresent();
+        atEach(nowAndExpiries(journals, now, owned), now, time -> {
             Map<LiveSettings<?>, Map<String, SettingValue>> byOwner = changesAt(journals, time, (key, why) -> {});
             List<String> mistakes = new ArrayList<>();
             owners.forEach((owner, stated) ->
@@ -190,18 +193,16 @@ final class ChangeApplier {
 
     /** Now, and the expiries that can change what rules do. */
     private static Set<Instant> timesForRules(List<Journal> journals, Instant now) {
+        return nowAndExpiries(journals, now, key -> RuleKey.parse(key).isPresent());
+    }
+
+    private static Set<Instant> nowAndExpiries(List<Journal> journals, Instant now, Predicate<String> keys) {
         Set<Instant> times = new TreeSet<>(Set.of(now));
         journals.forEach(journal -> journal.active().forEach((key, change) -> {
-            if (RuleKey.parse(key).isPresent()) {
+            if (change.expires() != null && keys.test(key)) {
                 change.expiries().filter(now::isBefore).forEach(times::add);
             }
         }));
-        return times;
-    }
-
-    private static Set<Instant> nowAndExpiries(List<Journal> journals, Instant now) {
-        Set<Instant> times = new TreeSet<>(Set.of(now));
-        journals.stream().flatMap(Journal::expiries).filter(now::isBefore).forEach(times::add);
         return times;
     }
 
@@ -229,7 +230,7 @@ final class ChangeApplier {
      */
     void checkStored(Journal stored, Instant now, Object store) {
         Map<String, String> invalid = new TreeMap<>();
-        nowAndExpiries(List.of(stored), now)
+        nowAndExpiries(List.of(stored), now, key -> true)
                 .forEach(time -> changesAt(List.of(stored), time, (key, why) -> {})
                         .forEach((owner, changes) -> acceptedChanges(owner, changes, invalid::putIfAbsent)));
         for (Instant time : timesForRules(List.of(stored), now)) {
