@@ -200,8 +200,8 @@ record JournalEditor(
 
     /** The next version, which undoes that one alone. */
     Journal undo(long version, ChangeRequest request) {
-        Map<String, Change> edits =
-                withCommonExpiries(withLifetime(new UndoHistory(base, now).edits(version), request), null);
+        Map<String, Change> undone = rules().withLeftovers(new UndoHistory(base, now).edits(version));
+        Map<String, Change> edits = withCommonExpiries(withLifetime(undone, request), null);
         return base.with(
                 version("undo", request.by(), request.reason(), edits),
                 edits,

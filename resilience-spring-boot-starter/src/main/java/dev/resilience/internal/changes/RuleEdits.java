@@ -39,6 +39,17 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now
         return expanded;
     }
 
+    /** An undo that removes a created rule or limit also drops its later edits, which would lie over the next one. */
+    Map<String, Change> withLeftovers(Map<String, Change> edits) {
+        Map<String, Change> all = Journal.byKey(edits);
+        edits.forEach((stored, change) -> catalog.managed(stored)
+                .filter(key -> key.type() != RuleKey.Type.TIMEOUT && Names.same(stored, key.requiredKey()))
+                .filter(key -> change.isNone() && beneath.get(stored).at(now).value() == null)
+                .filter(key -> !catalog.isConfigured(key))
+                .ifPresent(key -> keysOf(key, base.active()).forEach(left -> all.put(left, Change.NONE))));
+        return all;
+    }
+
     private List<String> keysOf(RuleKey whole, Map<String, Change> changes) {
         return changes.keySet().stream()
                 .filter(stored -> RuleKey.parse(stored)

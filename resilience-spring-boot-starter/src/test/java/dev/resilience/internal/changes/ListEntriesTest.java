@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.WebApplicationType;
@@ -80,6 +81,39 @@ class ListEntriesTest {
             changes.change(Map.of(DENY, "user:only"), ANN);
             assertThat(denied(server)).containsExactly("user:only");
         }
+    }
+
+    @Test
+    void theListsOfACreatedRuleTakeEntriesAndItsCreationCanBeUndone() {
+        String exclude = "http.rules.hot.exclude";
+        try (Server server = start("user:a", "")) {
+            ChangeService changes = server.bean(ChangeService.class);
+            changes.change(SettingsText.parse("""
+                    http.rules.hot.path=/p/{id:\\d{1,3}}
+                    http.rules.hot.limits=hot
+                    rate-limits.hot.rate=1/h
+                    """), ANN);
+            changes.add(exclude, "/p/1", forMinutes(1));
+            changes.add(exclude, "/p/2", ANN);
+            assertThatThrownBy(() -> changes.remove("http.rules.hot.limits", "HOT", forMinutes(1)))
+                    .hasMessageContaining("does nothing");
+        }
+        try (Server server = start("user:a", "")) {
+            ChangeService changes = server.bean(ChangeService.class);
+            assertThat(statuses(server, "/p/3", "/p/3", "/p/1", "/p/2")).containsExactly(404, 429, 404, 404);
+            pass(server, 1);
+            assertThat(statuses(server, "/p/1", "/p/2")).containsExactly(429, 404);
+            changes.change(Map.of("rate-limits.hot.burst", "1"), ANN);
+            long undo = changes.undo(1, ANN).version().version();
+            assertThat(changes.count()).isZero();
+            assertThat(statuses(server, "/p/3")).containsExactly(404);
+            changes.undo(undo, ANN);
+            assertThat(statuses(server, "/p/3", "/p/3", "/p/2")).containsExactly(404, 429, 404);
+        }
+    }
+
+    private static List<Integer> statuses(Server server, String... paths) {
+        return Stream.of(paths).map(path -> server.get(path).statusCode()).toList();
     }
 
     @Test
