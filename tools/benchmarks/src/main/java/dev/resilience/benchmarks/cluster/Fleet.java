@@ -131,6 +131,7 @@ public final class Fleet {
                         .filter(number -> number % TICKS_A_SECOND == tick % TICKS_A_SECOND)
                         .forEach(number -> instances.get(number).view.describe(null)));
 
+        JsonMapper.shared().writeValueAsBytes(first.view.describe(null)); // Loads the JSON library.
         List<Double> millis = new ArrayList<>();
         int bytes = 0;
         for (Simulated each : instances.subList(0, Math.min(count, 50))) {
