@@ -199,7 +199,9 @@ final class ChangeApplier {
     private static Set<Instant> nowAndExpiries(List<Journal> journals, Instant now, Predicate<String> keys) {
         Set<Instant> times = new TreeSet<>(Set.of(now));
         journals.forEach(journal -> journal.active().forEach((key, change) -> {
-            if (change.expires() != null && keys.test(key)) {
+            // A limit may have many timed overrides, and is as valid without one as with it.
+            boolean harmless = key.contains(".overrides[") && change.beneath() == null;
+            if (change.expires() != null && !harmless && keys.test(key)) {
                 change.expiries().filter(now::isBefore).forEach(times::add);
             }
         }));
