@@ -191,7 +191,6 @@ final class ChangeApplier {
         }
     }
 
-    /** Now, and the expiries that can change what rules do. */
     private static Set<Instant> timesForRules(List<Journal> journals, Instant now) {
         return nowAndExpiries(journals, now, key -> RuleKey.parse(key).isPresent());
     }
@@ -214,9 +213,11 @@ final class ChangeApplier {
         validate(owners, journals, now);
         Map<LiveSettings<?>, Map<String, SettingValue>> byOwner = changesAt(journals, now, (key, why) -> {});
         owners.keySet().forEach(owner -> owner.validateRequest(byOwner.getOrDefault(owner, Map.of())));
-        if (keys.stream()
-                .anyMatch(key -> RuleKey.parse(key).flatMap(RuleKey::parent).isPresent())) {
-            atEach(timesForRules(journals, now), now, time -> {
+        Set<String> related = rules.relatedTo(keys, journals);
+        if (!related.isEmpty()) {
+            Predicate<String> isRelated =
+                    key -> RuleKey.parentId(key).filter(related::contains).isPresent();
+            atEach(nowAndExpiries(journals, now, isRelated), now, time -> {
                 Map<LiveSettings<?>, Map<String, SettingValue>> others = changesAt(journals, time, (key, why) -> {});
                 return rules.mistakesOfRequest(
                         keys,

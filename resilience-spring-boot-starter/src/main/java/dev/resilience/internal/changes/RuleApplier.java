@@ -10,7 +10,9 @@ import dev.resilience.core.spi.settings.SettingValue;
 import dev.resilience.internal.http.GuardValues;
 import dev.resilience.internal.http.HttpRule;
 import dev.resilience.internal.http.HttpRules;
+import dev.resilience.internal.http.StringList;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -38,6 +40,39 @@ final class RuleApplier {
         return catalog;
     }
 
+    private static Set<String> idsOf(Set<String> keys) {
+        return keys.stream().flatMap(key -> RuleKey.parentId(key).stream()).collect(Collectors.toSet());
+    }
+
+    /** The rules and limits of these keys, the rules that ever use those limits, and all the limits of those rules. */
+    Set<String> relatedTo(Set<String> keys, List<Journal> journals) {
+        Set<String> touched = idsOf(keys);
+        Set<String> related = new HashSet<>(touched);
+        Set<RuleKey> owners = new HashSet<>(catalog.configured());
+        journals.forEach(journal -> journal.active()
+                .keySet()
+                .forEach(key ->
+                        RuleKey.parse(key).ifPresent(each -> owners.add(RuleKey.of(each.type(), each.name())))));
+        owners.removeIf(key -> touched.isEmpty() || key.type() != RuleKey.Type.RULE);
+        for (RuleKey rule : owners) {
+            List<String> group = Stream.concat(
+                            Stream.ofNullable(catalog.stated(rule).get("limits"))
+                                    .map(SettingValue::text),
+                            journals.stream()
+                                    .flatMap(journal -> journal.get(rule.owner() + ".limits")
+                                            .stack())
+                                    .flatMap(change -> Stream.ofNullable(change.value())))
+                    .flatMap(names -> StringList.valueOf(names).all().stream())
+                    .map(name -> RuleKey.of(RuleKey.Type.LIMIT, name).id())
+                    .toList();
+            if (touched.contains(rule.id()) || group.stream().anyMatch(touched::contains)) {
+                related.add(rule.id());
+                related.addAll(group);
+            }
+        }
+        return related;
+    }
+
     /**
      * The mistakes that a request for these keys would bring.
      *
@@ -55,10 +90,7 @@ final class RuleApplier {
                 mistakes.add(key + ": " + why);
             }
         });
-        Set<String> touched = keys.stream()
-                .flatMap(key -> RuleKey.parse(key).flatMap(RuleKey::parent).stream())
-                .map(RuleKey::id)
-                .collect(Collectors.toSet());
+        Set<String> touched = idsOf(keys);
         for (RuleKey.Type type : List.of(RuleKey.Type.RULE, RuleKey.Type.LIMIT)) {
             List<RuleKey> created = layout.parts.values().stream()
                     .filter(part -> part.created() && part.key().type() == type)
@@ -166,6 +198,11 @@ final class RuleApplier {
                 .toList();
         List<HttpRule> rules = new ArrayList<>();
         boolean differs = !takenOver.isEmpty() || !gone.isEmpty();
+        List<String> created = layout.parts.values().stream()
+                .filter(part -> catalog.live(part.key()) == null)
+                .map(part -> part.owner().key())
+                .toList();
+        List<String> removed = new ArrayList<>();
         for (RuleLayout.Part part : layout.parts.values()) {
             differs |= update(part);
             if (part.owner() instanceof HttpRule rule) {
@@ -174,18 +211,20 @@ final class RuleApplier {
         }
         HttpRules http = catalog.rules;
         if (http != null) {
-            List<String> removed = http.names().stream()
+            http.names().stream()
                     .map(name -> RuleKey.of(RuleKey.Type.RULE, name))
                     .filter(key -> !layout.parts.containsKey(key.id()))
-                    .map(RuleKey::owner)
-                    .toList();
+                    .forEach(key -> removed.add(key.owner()));
             if (differs || !removed.isEmpty()) {
                 http.install(rules);
             }
-            removed.forEach(key -> announce(key, "removed"));
         }
         gone.forEach(this::remove);
         applied = layout.parts;
+        // Last, because a listener may make a change of its own.
+        gone.forEach(guard -> removed.add(guard.key()));
+        created.forEach(key -> announce(key, "created"));
+        removed.forEach(key -> announce(key, "removed"));
         return takenOver;
     }
 
@@ -198,8 +237,9 @@ final class RuleApplier {
         if (differs && catalog.manages(part.key())) {
             owner.replace(part.stated(), part.changes());
         }
-        if (isNew && (!(owner instanceof NamedGuard<?> guard) || catalog.engine.addProvisional(guard))) {
-            announce(owner.key(), "created");
+        if (isNew && owner instanceof NamedGuard<?> guard) {
+            // If code has just defined the name, the rules use that guard, and the changes are applied again.
+            var unused = catalog.engine.addProvisional(guard);
         }
         return isNew || differs;
     }
@@ -209,7 +249,6 @@ final class RuleApplier {
         if (guard.settings().standalone()) { // Code may still hold it.
             guard.replace(guard.stated(), Map.of("mode", new SettingValue("off", "its removal")));
         }
-        announce(guard.key(), "removed");
     }
 
     private void announce(String key, String detail) {

@@ -50,6 +50,11 @@ record RuleKey(Type type, String name, String setting) {
         return Optional.empty();
     }
 
+    /** The {@link #id} of the rule or limit that a key belongs to, if any. */
+    static Optional<String> parentId(String key) {
+        return parse(key).flatMap(RuleKey::parent).map(RuleKey::id);
+    }
+
     static RuleKey of(Type type, String name) {
         return new RuleKey(type, name, "");
     }

@@ -13,18 +13,22 @@ import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.GuardKind;
 import dev.resilience.internal.methods.GuardCompiler;
 import java.nio.file.Path;
+import java.sql.Connection;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 /** What changes create follows from the store and the time. */
 class CreationTest {
@@ -229,6 +233,22 @@ class CreationTest {
             context.getBean(Resilience.class).reset("rate-limits.search");
             assertThat(changes(context).skipped()).isEmpty();
         });
+    }
+
+    @Test
+    void aNewTimeoutStartsTheWatchOnConnections() {
+        app("").withBean(DataSource.class, () -> new DriverManagerDataSource("jdbc:h2:mem:"))
+                .run(context -> {
+                    Callable<Boolean> watched = () -> {
+                        try (Connection connection =
+                                context.getBean(DataSource.class).getConnection()) {
+                            return connection.getClass().getName().startsWith("dev.resilience.");
+                        }
+                    };
+                    assertThat(watched.call()).isFalse();
+                    set(context, "http.rules.hot.path=/a; http.rules.hot.timeout=1s", ANN);
+                    assertThat(watched.call()).isTrue();
+                });
     }
 
     @Test

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.resilience.Server;
 import java.net.http.HttpResponse;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -42,6 +43,38 @@ class SharedRulesTest {
         HttpResponse<String> reply = server.send(server.request("/api").header("X-Tenant", tenant));
         return reply.statusCode() + " "
                 + reply.headers().firstValue("RateLimit").orElseThrow();
+    }
+
+    @Test
+    void aSharedLimitThatOneInstanceCreatesHoldsAcrossAllUntilItIsUndone() {
+        try (RedisServer redis = new RedisServer();
+                Server tomcat = withoutRules(WebApplicationType.SERVLET, redis);
+                Server netty = withoutRules(WebApplicationType.REACTIVE, redis)) {
+            String endpoint = "/actuator/resiliencechanges";
+            tomcat.post(
+                    endpoint,
+                    "{'settings':'rate-limits.hot.rate=2/h\\nrate-limits.hot.shared=true\\nhttp.rules.hot.path=/api\\nhttp.rules.hot.limits=hot'}");
+            RedisServer.eventually(() ->
+                    netty.get("/actuator/resilience/rate-limits/hot").body().contains("HTTP rule hot"));
+            assertThat(Stream.of(tomcat, netty, tomcat, netty)
+                            .map(each -> each.get("/api").statusCode()))
+                    .containsExactly(200, 200, 429, 429);
+
+            netty.post(endpoint, "{'undo':1}");
+            assertThat(netty.get("/api").statusCode()).isEqualTo(200);
+            RedisServer.eventually(() -> tomcat.get("/api").statusCode() == 200);
+        }
+    }
+
+    private static Server withoutRules(WebApplicationType stack, RedisServer redis) {
+        return new Server(
+                stack,
+                List.of(Api.class),
+                redis.setting(),
+                "spring.application.name=shop",
+                "resilience.redis.budget=10s",
+                "resilience.store.type=redis",
+                "management.endpoint.resiliencechanges.access=unrestricted");
     }
 
     @Test

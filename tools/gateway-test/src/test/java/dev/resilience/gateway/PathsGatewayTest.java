@@ -3,6 +3,8 @@ package dev.resilience.gateway;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.resilience.internal.changes.ChangeRequest;
+import dev.resilience.internal.changes.ChangeService;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -13,6 +15,7 @@ import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -106,6 +109,26 @@ class PathsGatewayTest {
     @ValueSource(strings = {"/shop/items/1", "/shop//items/a..b", "/shop/ordersx/", "/shop/.well-known/..."})
     void otherPathsAreNot(String path) {
         assertThat(outcome(request(gateway + path))).isEqualTo("204 all");
+    }
+
+    @Test
+    void aRuleThatAChangeCreatesCoversEveryReadingAndExcludesOnlyWhatItNames() {
+        ConfigurableApplicationContext own = gateways.get(0);
+        Map<String, String> hot = Map.of(
+                "rate-limits.hot.rate", "50/h",
+                "http.rules.hot.path", "/shop/hot/**",
+                "http.rules.hot.exclude", "/shop/hot/free",
+                "http.rules.hot.limits", "hot");
+        ChangeRequest request = new ChangeRequest("ann", null, null, false);
+        own.getBean(ChangeService.class).change(hot, request);
+
+        assertThat(Stream.of("/shop/hot/1", "/shop//hot/1", "/shop/HOT/1", "/shop/hot/FREE")
+                        .map(path -> outcome(request(gateway + path))))
+                .containsOnly("204 hot");
+        assertThat(outcome(request(gateway + "/shop/hot/free"))).isEqualTo("204 all");
+
+        own.getBean(ChangeService.class).rollback(0, request);
+        assertThat(outcome(request(gateway + "/shop/hot/1"))).isEqualTo("204 all");
     }
 
     @Test
