@@ -81,9 +81,29 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now
                 checkReset(key, stored, edits);
             } else {
                 completed.put(stored, complete(key, change, edits));
+                if (Names.same(stored, key.requiredKey())) {
+                    leftovers(key).forEach(old -> completed.putIfAbsent(old, Change.NONE));
+                }
             }
         }));
         return completed;
+    }
+
+    /** The skipped changes to an earlier rule or limit of this name, which would come into force with a new one. */
+    private List<String> leftovers(RuleKey key) {
+        if (key.type() == RuleKey.Type.TIMEOUT
+                || catalog.isConfigured(key)
+                || catalog.live(key) != null
+                || exists(key, now)) {
+            return List.of();
+        }
+        return keysOf(key, base.active()).stream()
+                .filter(stored -> {
+                    Change old = base.get(stored).at(now);
+                    return old.value() != null
+                            && (key.type() == RuleKey.Type.RULE || RuleCatalog.creates(old.origin()));
+                })
+                .toList();
     }
 
     private Change complete(RuleKey key, Change change, Map<String, Change> edits) {

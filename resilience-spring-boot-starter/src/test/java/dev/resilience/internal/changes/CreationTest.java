@@ -11,6 +11,7 @@ import dev.resilience.core.ManualTime;
 import dev.resilience.core.Resilience;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.GuardKind;
+import dev.resilience.internal.http.HttpRules;
 import dev.resilience.internal.methods.GuardCompiler;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -231,6 +232,20 @@ class CreationTest {
             set(context, HOT, ANN);
             context.getBean(Resilience.class).reset("http.rules.b");
             context.getBean(Resilience.class).reset("rate-limits.search");
+            assertThat(changes(context).skipped()).isEmpty();
+        });
+    }
+
+    @Test
+    void aNewRuleInheritsNothingFromOneThatAReleaseDropped() {
+        app("http.rules.hot.path=/old; http.rules.hot.priority=P1")
+                .run(context -> set(context, "http.rules.hot.methods=POST", ANN));
+        app("").run(context -> {
+            assertThat(changes(context).skipped()).containsOnlyKeys("http.rules.hot.methods");
+
+            set(context, HOT, ANN);
+            assertThat(context.getBean(HttpRules.class).find("hot").text("methods"))
+                    .isNull();
             assertThat(changes(context).skipped()).isEmpty();
         });
     }
