@@ -74,12 +74,13 @@ function returning(row) {
   return next.length > 0 && h('small', {}, next.join(', '), layers(row).at(-1).expires && ', then as configured');
 }
 
-function describe(row, expiryShown) {
+/** In a `group`, the name and the expiry are not repeated. */
+function describe(row, group) {
   const skipped = data.changes.skipped[row.key];
   return h('div', { key: row.key },
     row.list ? [h('code', {}, row.list), ' ', h('b', {}, h('bdi', {}, row.entry)), ` ${valueOf(row)}`]
-      : [h('code', {}, row.key), ' ', h('b', {}, valueOf(row))],
-    row.expires !== expiryShown && until(row.expires),
+      : [h('code', {}, group ? row.key.slice(group.owners.find(owner => row.key.startsWith(owner)).length + 1) : row.key), ' ', h('b', {}, valueOf(row))],
+    row.expires !== group?.rows[0].expires && until(row.expires),
     returning(row),
     skipped && h('small.failed', {}, `Skipped: ${skipped}`));
 }
@@ -91,7 +92,7 @@ export function changes() {
   const where = ({ local }) => local && badge('plain', 'this instance');
   const groupCells = group => [
     h('td.text', {}, h('b', {}, group.name), badge('plain', 'created'), until(group.rows[0].expires), where(group),
-      h('div.members', {}, group.rows.map(row => describe(row, group.rows[0].expires)))),
+      h('div.members', {}, group.rows.map(row => describe(row, group)))),
     h('td', {}, h('span.buttons', {}, group.rows.map(enforce), action('Remove', `Remove ${group.name}`, () => askRemove(group)))),
   ];
   const rowCells = row => [

@@ -1,9 +1,9 @@
 // The instances that share a Redis store. Each reply describes all of them, whichever instance gives it.
 
 import { setup } from './api.js';
-import { balanced, data } from './polling.js';
+import { balanced, data, query } from './polling.js';
 import { filter, panel, perSecond, squash } from './table.js';
-import { andBelow, badge, h, plural, some } from './view.js';
+import { andBelow, badge, h, plural, redraw, some } from './view.js';
 
 /** The latest report of all instances, if there is one. */
 export const fleet = () => data.fleet?.instances && data.fleet;
@@ -19,10 +19,18 @@ const lags = ({ state, behind, version }) => state === 'live' ? behind : state =
 const severity = each => each.state === 'stopped' ? -1
   : 8 * (each.state === 'silent') + 4 * Boolean(each.behind || each.problem) + 2 * Boolean(each.shedding || each.stalled) + Math.sign(each.openBreakerCount);
 
-function overloadOf({ state, shedding, stalled, reason }) {
-  const tone = state === 'live' ? 'warn' : 'plain';
-  return shedding ? badge(tone, `shedding ${andBelow(shedding)}`, reason)
-    : stalled ? badge(tone, `${stalled} stalled`) : badge('quiet', 'no overload');
+const overloadOf = ({ shedding, stalled }) => shedding ? `shedding ${andBelow(shedding)}` : stalled ? `${stalled} stalled` : 'no overload';
+
+function nameOf({ name, state }) {
+  const chosen = query.instance === name;
+  const onclick = () => {
+    query.instance = chosen ? null : name;
+    redraw();
+  };
+  return !balanced() || state !== 'live' ? h('bdi', {}, name) : [
+    h('button.link', { onclick, 'aria-pressed': String(chosen), title: 'Follow it in the panels below, whenever it answers' }, name),
+    chosen && badge('plain', 'followed'),
+  ];
 }
 
 function breakersOf({ openBreakers: names, openBreakerCount: count }) {
@@ -43,17 +51,17 @@ export function instances() {
     note: notReporting > 0 && `${plural(notReporting, 'more instance')} on this Redis without a report: starting, or of an older release`,
     columns: ['Name', 'Overload', 'Breakers', 'Served', 'Refused', 'Failed', 'Settings'],
     cells: each => [
-      h('th', { scope: 'row' }, h('bdi', {}, each.name),
+      h('th', { scope: 'row' }, nameOf(each),
         each.state === 'silent' && badge('bad', `silent for ${ago(now - each.seenAt)}`),
         each.state === 'stopped' && badge('plain', 'stopped'),
         each.problem && h('small.failed', {}, each.problem)),
       each.state === 'live'
         ? [
-          h('td', {}, overloadOf(each)),
+          each.shedding || each.stalled ? h('td', {}, badge('warn', overloadOf(each), each.reason)) : h('td.muted', {}, overloadOf(each)),
           breakersOf(each),
           ['served', 'refused', 'failed'].map(name => perSecond(each[name], name, name)),
         ]
-        : h('td.muted', { colspan: 5 }, 'last report: ', overloadOf(each), each.openBreakerCount > 0 && ` ${plural(each.openBreakerCount, 'breaker')} open`),
+        : h('td.muted', { colspan: 5 }, `last report: ${overloadOf(each)}`, each.openBreakerCount > 0 && `, ${plural(each.openBreakerCount, 'breaker')} open`),
       h('td', {}, lags(each) ? badge('warn', `v${each.version}, behind v${version}`) : `v${each.version}`,
         each.localChanges > 0 && h('small', {}, plural(each.localChanges, 'local change')),
         each.skippedChanges > 0 && h('small.failed', {}, `${each.skippedChanges} skipped`)),

@@ -25,7 +25,7 @@ function nameCell(guard, detail, prefix) {
   const mode = described && setting(described, 'mode');
   return h('th', { scope: 'row' }, prefix,
     h('button.link.name', { disabled: !described, onclick: () => askSetting(guard.key, described.methods) }, guard.name),
-    ['shadow', 'off'].includes(mode) && badge('plain', `mode ${mode}`),
+    ['shadow', 'off'].includes(mode) && badge('plain', mode === 'off' ? 'mode off' : mode),
     detail && h('small', {}, detail));
 }
 
@@ -77,7 +77,7 @@ export function limits() {
   const use = each => each.kind === 'bulkheads' ? [each.running, Number(setting(each, 'limit'))] : [each.used, each.capacity];
   // A limit with many keys, or one that is kept in Redis, has no single usage figure to show.
   const fullness = each => setting(each, 'per') || use(each)[0] == null ? null : Math.min(1, use(each)[0] / use(each)[1] || 0);
-  const severity = each => (rate(each, 'refused', 'shadowed') ? 10 : 0) + Math.floor(fullness(each) * 4);
+  const severity = each => (rate(each, 'refused', 'shadowed') ? 10 : 0) + (setting(each, 'mode') === 'shadow' ? 5 : 0) + Math.floor(fullness(each) * 4);
   const rule = each => (each.kind === 'bulkheads' ? `${setting(each, 'limit')} at once` : setting(each, 'rate') ?? 'by tier')
     + (setting(each, 'per') ? ` per ${setting(each, 'per')}` : '') + (each.waiting ? `, ${each.waiting} waiting` : '');
   return guardPanel('limits', 'Limits', ['rate-limits', 'bulkheads'], severity, {

@@ -15,8 +15,8 @@ const MAX_REFRESH_WAIT_MS = 2000;
 /** The latest reply of each source, and in `missing`, why a source has none. */
 export const data = { missing: {} };
 
-/** What the operator asks for: the seconds of traffic, and the words that refusals must hold. */
-export const query = { seconds: 60, words: '' };
+/** What the operator asks for: the seconds of traffic, the words that refusals must hold, and the instance to follow. */
+export const query = { seconds: 60, words: '', instance: null };
 
 const changes = { name: 'changes', every: 3000, id: 'resiliencechanges' };
 
@@ -69,6 +69,13 @@ export async function poll(source) {
   }
 }
 
+/** All panels follow one instance as far as its replies come: the chosen one, else one in trouble, else the present one. */
+function preferredInstance() {
+  const live = data.fleet?.instances?.filter(each => each.state === 'live') ?? [];
+  const preferred = live.find(each => each.name === query.instance) ?? live.find(each => each.shedding) ?? live.find(each => each.openBreakerCount);
+  return preferred?.name ?? sources[0].shown;
+}
+
 function accept(source, reply) {
   const instance = source.instance?.(reply);
   if (instance && instance !== setup.instance) {
@@ -79,7 +86,7 @@ function accept(source, reply) {
   if (source.name === 'degradation' && reply.version > data.changes?.version) changes.wake?.();
   Object.assign(source, { failure: null, answeredAt: Date.now() });
   if (source.kinds) addRates(source, reply);
-  if (instance === source.shown || !(Date.now() - source.shownAt < HOLD_MS)) {
+  if (instance === source.shown || instance === preferredInstance() || !(Date.now() - source.shownAt < HOLD_MS)) {
     Object.assign(source, { shown: instance, shownAt: Date.now() });
     data[source.name] = reply;
   }

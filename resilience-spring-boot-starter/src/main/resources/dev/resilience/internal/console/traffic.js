@@ -19,7 +19,7 @@ const summed = () => fleet()?.traffic.length ? fleet().traffic : null;
 
 export function trafficScope() {
   const one = onInstance(data.traffic?.at(-1)?.instance);
-  return summed() ? `sum of ${plural(summed().at(-1).instances, 'instance')}; latency ${one}` : one;
+  return summed() ? `of ${plural(summed().at(-1).instances, 'instance')}; latency ${one}` : one;
 }
 
 const pointsOf = (samples, lane) => samples.map(({ at: time, shedding, lanes }) => ({

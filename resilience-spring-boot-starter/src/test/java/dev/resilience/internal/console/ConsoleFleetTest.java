@@ -80,10 +80,13 @@ class ConsoleFleetTest {
             browser.screen(1366, 657, "dark");
             browser.open("http://127.0.0.1:" + balancer.getAddress().getPort() + "/actuator/resilienceconsole");
 
-            browser.sees("#traffic-scope", "sum of 2 instances");
+            browser.sees("#traffic-scope", "of 2 instances");
             browser.counts("#instances tbody tr", 2);
             browser.sees("#instances", "carrier open");
             browser.sees("#overload", "1 breaker open");
+            browser.sees("#breakers .badge", "open");
+            browser.click("#instances tbody tr:last-child button");
+            browser.sees("#breakers .badge", "closed");
             // The instances' counts differ by 50, and neither count moves.
             browser.sees("[data-key='features.tracking'] .figure", "/s");
             browser.value("""
@@ -106,6 +109,11 @@ class ConsoleFleetTest {
             browser.sees("#instances tbody tr", "v1, behind v2");
             browser.sees("#overload", "1 instance silent");
             browser.saveScreenshot("console-fleet.png");
+
+            balanced.add(second);
+            balanced.remove(first);
+            browser.sees("#instances", "The page shows one instance until Redis is back.");
+            browser.sees("#overload", "Other instances unknown");
             assertThat(browser.errors()).isEmpty();
             browser.leave();
             relay.resume();

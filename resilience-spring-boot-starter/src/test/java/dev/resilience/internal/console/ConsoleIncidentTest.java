@@ -107,6 +107,8 @@ class ConsoleIncidentTest {
         browser.sees("#preview", "http.rules.hot-2.path");
         browser.click("#cancel");
 
+        server.post(CHANGES, "{'key':'rate-limits.hot.rate','value':'3/d'}");
+        browser.sees("#changes", "rate 3/d");
         confirm("[aria-label='Remove hot']");
         browser.sees("#changes", "All settings are as configured.");
         assertThat(statuses("b", 1)).containsOnly(404);
