@@ -66,7 +66,7 @@ export function breakers() {
     columns: ['Name', 'Failing', 'Refused', 'State'],
     cells: each => [
       nameCell(each),
-      h(`td.figure.${each.windowFailures ? 'failed' : 'muted'}`, {}, each.windowCalls ? `${each.windowFailures} of ${each.windowCalls}` : each.keys ? 'per key' : 'no calls'),
+      h(`td.figure.${each.windowFailures ? 'failed' : 'muted'}`, {}, each.windowCalls ? `${each.windowFailures} of ${each.windowCalls}` : each.keys ? 'per key' : each.open ? 'not tried' : 'no calls'),
       perSecond(rate(each, 'refused'), 'refused'),
       h('td', {}, badge(tone(each), each.openKeys ? `${each.openKeys} of ${each.keys} open` : each.state)),
     ],

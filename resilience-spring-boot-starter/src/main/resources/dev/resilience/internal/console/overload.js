@@ -26,12 +26,15 @@ function load() {
     reason: `${splitReason(overloaded[0]?.reason ?? '')[0]} on ${overloaded[0]?.name}`,
     stalled: stalled > 0 && `On ${plural(stalled, 'instance')}, work that has stopped answering is held back.`,
     open: [...new Set(live.flatMap(each => each.openBreakers))],
+    // An instance names only its first few.
+    mostOpen: Math.max(...live.map(each => each.openBreakerCount)),
   };
 }
 
 /** All that an operator must know at a glance, the most urgent first, each as a tone, a title and a detail. */
 function findings() {
-  const { shedding, where, reason, stalled, open } = load();
+  const { shedding, where, reason, stalled, open, mostOpen = 0 } = load();
+  const openCount = Math.max(open.length, mostOpen);
   const { level = 'none', readOnly = 'none', features = {}, overload: { mode } = {} } = data.degradation ?? {};
   const off = Object.keys(features).filter(name => !features[name].available);
   const instances = test => fleet()?.instances.filter(test).map(each => each.name) ?? [];
@@ -44,7 +47,7 @@ function findings() {
       `Read-only for ${readOnly === 'all' ? 'all' : andBelow(readOnly)}`, 'Methods marked as writes are refused. Reads continue.'],
     stalled && ['warn', 'Some work has stalled', stalled],
     level !== 'none' && ['warn', `Level ${level}`, `Features of ${andBelow(level)} are switched off.`],
-    open.length > 0 && ['bad', `${plural(open.length, 'breaker')} open`, `Calls are refused by ${some(open)}.`],
+    open.length > 0 && ['bad', `${plural(openCount, 'breaker')} open`, `Calls are refused by ${some(open, openCount)}.`],
     silent.length > 0 && ['bad', `${plural(silent.length, 'instance')} silent`, `No recent report from ${some(silent)}.`],
     behind.length > 0 && ['warn', `${plural(behind.length, 'instance')} behind`, `The latest settings have not reached ${some(behind)}.`],
     data.fleet?.error && ['warn', 'Other instances unknown', data.fleet.error],
@@ -65,7 +68,7 @@ export function overload() {
 export function resources() {
   const total = byName => sum(Object.values(byName));
   const list = (label, byName) => total(byName) > 0 && h('small', {}, h('b', {}, `${label} `),
-    some(Object.entries(byName).sort((a, b) => b[1] - a[1]).map(([name, count]) => `${name} ${number(count)}`)));
+    some(Object.entries(byName).sort((a, b) => b[1] - a[1]).map(([name, count]) => `${name} (${number(count)})`)));
   return panel('resources', 'Full resources', {
     items: (data.degradation?.overload.resources ?? []).map(each => ({ ...each, key: each.name }))
       .sort((a, b) => total(b.refused) - total(a.refused)),
