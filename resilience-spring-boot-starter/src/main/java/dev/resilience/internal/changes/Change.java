@@ -45,6 +45,16 @@ record Change(
                 : new Change(value, origin, end, after.at(end));
     }
 
+    /** This stack, with the change that ends at one time ending at another, or never if that is null. */
+    Change extended(Instant from, @Nullable Instant to) {
+        if (expires == null) {
+            return this;
+        }
+        return expires.equals(from)
+                ? new Change(value, origin, to, null)
+                : new Change(value, origin, expires, next().extended(from, to));
+    }
+
     /** This change and those beneath it. */
     Stream<Change> stack() {
         return Stream.iterate(this, each -> !each.isNone(), Change::next);

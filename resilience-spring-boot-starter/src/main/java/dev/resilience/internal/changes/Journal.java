@@ -51,6 +51,11 @@ record Journal(Map<String, Change> active, List<Step> steps, EditTimes edited, i
         Change before(String key) {
             return undo.getOrDefault(key, Change.NONE);
         }
+
+        /** Whether this version edited the key while it had no change. */
+        boolean foundUnset(String key) {
+            return undo.containsKey(key) && before(key).at(version.at()).isNone();
+        }
     }
 
     Journal {

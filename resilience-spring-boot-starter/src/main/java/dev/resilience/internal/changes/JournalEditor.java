@@ -200,7 +200,8 @@ record JournalEditor(
 
     /** The next version, which undoes that one alone. */
     Journal undo(long version, ChangeRequest request) {
-        Map<String, Change> undone = rules().withLeftovers(new UndoHistory(base, now).edits(version));
+        UndoHistory history = new UndoHistory(base, now);
+        Map<String, Change> undone = rules().withLeftovers(history.edits(version), history.introduced(version));
         Map<String, Change> edits = withCommonExpiries(withLifetime(undone, request), null);
         return base.with(
                 version("undo", request.by(), request.reason(), edits),

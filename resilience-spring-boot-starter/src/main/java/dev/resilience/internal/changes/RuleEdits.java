@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -39,10 +40,18 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now
         return expanded;
     }
 
-    /** An undo that removes a created rule or limit also drops its later edits, which would lie over the next one. */
-    Map<String, Change> withLeftovers(Map<String, Change> edits) {
+    /**
+     * The undo of a creation also drops the later edits, which would be half of a rule or limit, or lie over the next one.
+     *
+     * @param introduced the keys that the undone version gave their first value
+     */
+    Map<String, Change> withLeftovers(Map<String, Change> edits, List<String> introduced) {
         Map<String, Change> all = Journal.byKey(edits);
-        edits.forEach((stored, change) -> catalog.managed(stored)
+        Map<String, Change> ending = Journal.byKey(edits);
+        if (!edits.isEmpty()) { // Otherwise later versions have set all of it again.
+            introduced.forEach(key -> ending.put(key, Change.NONE));
+        }
+        ending.forEach((stored, change) -> catalog.managed(stored)
                 .filter(key -> key.type() != RuleKey.Type.TIMEOUT && Names.same(stored, key.requiredKey()))
                 .filter(key -> change.isNone() && beneath.get(stored).at(now).value() == null)
                 .filter(key -> !catalog.isConfigured(key))
@@ -83,6 +92,9 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now
                 completed.put(stored, complete(key, change, edits));
                 if (Names.same(stored, key.requiredKey())) {
                     leftovers(key).forEach(old -> completed.putIfAbsent(old, Change.NONE));
+                    if (defines(key, edits)) {
+                        extended(key, change.expires()).forEach(completed::putIfAbsent);
+                    }
                 }
             }
         }));
@@ -122,15 +134,46 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now
         }
         Change marked =
                 new Change(change.value(), RuleCatalog.CREATED + change.origin(), change.expires(), change.beneath());
-        if (!exists || (edits.size() > 1 && sets(parent.requiredKey(), edits))) {
+        if (!exists || defines(parent, edits)) {
             return marked;
         }
         // An edit that outlived what it edits would be left over, and would lie over the next one of that name.
-        return Stream.concat(base.expiries(), beneath.expiries())
-                .filter(time -> time.isAfter(now) && !exists(parent, time))
-                .min(Comparator.naturalOrder())
-                .map(end -> marked.until(end, Change.NONE))
-                .orElse(marked);
+        return end(parent).map(end -> marked.until(end, Change.NONE)).orElse(marked);
+    }
+
+    /** Whether these edits would create the rule or limit if it did not exist. */
+    private static boolean defines(RuleKey key, Map<String, Change> edits) {
+        return sets(key.requiredKey(), edits)
+                && switch (key.type()) {
+                    case LIMIT -> isNamed(key, edits) || isStandalone(key, edits);
+                    case RULE ->
+                        Stream.of("limits", "priority", "timeout")
+                                .anyMatch(setting -> sets(key.owner() + "." + setting, edits));
+                    case TIMEOUT -> false;
+                };
+    }
+
+    /** What lasts longer keeps all of its settings. A limit that lost its {@code per} would be one for all callers. */
+    private Map<String, Change> extended(RuleKey key, @Nullable Instant to) {
+        Map<String, Change> extended = Journal.byKey(Map.of());
+        Instant from = exists(key, now) && !catalog.isConfigured(key) ? end(key).orElse(null) : null;
+        if (from != null && (to == null || to.isAfter(from))) {
+            for (Journal journal : List.of(beneath, base)) {
+                keysOf(key, journal.active()).stream()
+                        .filter(stored -> journal.get(stored).expiries().anyMatch(from::equals))
+                        .forEach(stored ->
+                                extended.put(stored, journal.get(stored).at(now).extended(from, to)));
+            }
+        }
+        return extended;
+    }
+
+    /** When a created rule or limit expires, if it does. */
+    private Optional<Instant> end(RuleKey key) {
+        return Stream.of(base, beneath)
+                .flatMap(journal -> journal.get(key.requiredKey()).expiries())
+                .filter(time -> time.isAfter(now) && !exists(key, time))
+                .min(Comparator.naturalOrder());
     }
 
     private boolean exists(RuleKey key, Instant time) {

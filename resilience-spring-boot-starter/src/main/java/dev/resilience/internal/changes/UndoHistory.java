@@ -5,6 +5,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -106,6 +107,18 @@ final class UndoHistory {
             throw new IllegalArgumentException("Version " + number + " cannot be undone: " + whyNot);
         }
         return edits;
+    }
+
+    /** The keys that had no value before this version, and that no later version has set anew after a reset. */
+    List<String> introduced(long number) {
+        Step step = Objects.requireNonNull(journal.step(number));
+        Set<Long> undone = undoneWith(number);
+        return step.undo().keySet().stream()
+                .filter(key -> step.foundUnset(key)
+                        && journal.steps().stream()
+                                .filter(later -> later.number() > number && counts(later, undone))
+                                .noneMatch(later -> later.foundUnset(key)))
+                .toList();
     }
 
     private Change replay(String key, Set<Long> undone) {

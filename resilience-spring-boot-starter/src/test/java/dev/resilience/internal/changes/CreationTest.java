@@ -165,6 +165,54 @@ class CreationTest {
     }
 
     @Test
+    void severalEditsAtOnceDoNotExtendWhatWasCreatedForATime() {
+        app("").run(context -> {
+            set(context, HOT, forMinutes(10));
+            set(context, "rate-limits.hot.rate=5/h; rate-limits.hot.burst=2; http.rules.hot.path=/b", ANN);
+            context.getBean(ManualTime.class).advance(Duration.ofMinutes(11));
+            assertThat(limits(context)).isEmpty();
+            assertThat(changes(context).count()).isZero();
+        });
+    }
+
+    @Test
+    void whatIsExtendedKeepsTheSettingsThatWereNotSentAgain() {
+        app("").run(context -> {
+            set(context, HOT, forMinutes(10));
+            changes(context).add("http.rules.hot.exclude", "/free", ANN);
+            set(context, "rate-limits.hot.mode=shadow", forMinutes(5));
+            set(context, "rate-limits.hot.rate=5/h; " + RULE, forMinutes(20));
+
+            context.getBean(ManualTime.class).advance(Duration.ofMinutes(11));
+            assertThat(limits(context)).containsExactly("hot 5/h ip [HTTP rule hot]");
+            assertThat(Shop.setting(context, "http.rules.hot.exclude")).isEqualTo("/free");
+            assertThat(Shop.setting(context, "rate-limits.hot.mode")).isEqualTo("enforce");
+            context.getBean(ManualTime.class).advance(Duration.ofMinutes(10));
+            assertThat(changes(context).count()).isZero();
+        });
+    }
+
+    @Test
+    void undoingACreationDropsLaterEditsOfItsRateAndPathButNotALaterCreation() {
+        app("").run(context -> {
+            set(context, HOT, ANN);
+            set(context, "rate-limits.hot.rate=5/h", ANN);
+            set(context, "http.rules.hot.path=/b", ANN);
+            changes(context).undo(1, ANN);
+            assertThat(changes(context).count()).isZero();
+
+            changes(context).undo(4, ANN);
+            assertThat(limits(context)).containsExactly("hot 5/h ip [HTTP rule hot]");
+            assertThat(Shop.setting(context, "http.rules.hot.path")).isEqualTo("/b");
+
+            changes(context).rollback(0, ANN);
+            set(context, HOT, ANN);
+            changes(context).undo(1, ANN);
+            assertThat(limits(context)).containsExactly("hot 1/h ip [HTTP rule hot]");
+        });
+    }
+
+    @Test
     void deployedAndCreatedRulesAndLimitsMix() {
         app("rate-limits.api.rate=1/s; http.rules.api.path=/api; http.rules.api.limits=api", Shop.class)
                 .run(context -> {
