@@ -40,9 +40,12 @@ record Change(
 
     /** This change until that time, and from then on whatever is left of the other. */
     Change until(Instant end, Change after) {
-        return expires != null && expires.isBefore(end)
-                ? new Change(value, origin, expires, next().until(end, after))
-                : new Change(value, origin, end, after.at(end));
+        if (expires == null || !expires.isBefore(end)) {
+            return new Change(value, origin, end, after.at(end));
+        }
+        return beneath == null && after.at(end).isNone()
+                ? this
+                : new Change(value, origin, expires, next().until(end, after));
     }
 
     /** This stack, with the change that ends at one time ending at another, or never if that is null. */

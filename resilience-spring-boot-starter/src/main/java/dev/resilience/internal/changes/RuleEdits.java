@@ -188,6 +188,10 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now
 
     /** A name that nothing uses is most often misspelled. */
     private void checkCreation(RuleKey key, Map<String, Change> edits) {
+        if (catalog.live(key) != null && !catalog.hasEntry(key) && !defines(key, edits)) {
+            throw new IllegalArgumentException(key.owner() + " was created on this instance only. Send \"local\":true"
+                    + " to change it, or all of its \"settings\" to create it for all instances.");
+        }
         if (!sets(key.requiredKey(), edits) && !(key.type() == RuleKey.Type.LIMIT && isNamed(key, edits))) {
             throw new IllegalArgumentException(catalog.absence(key) + " To create it, send " + key.requiredKey()
                     + " and its other settings together, in \"settings\".");

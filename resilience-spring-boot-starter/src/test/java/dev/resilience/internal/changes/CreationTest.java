@@ -176,6 +176,27 @@ class CreationTest {
     }
 
     @Test
+    void anEditThatEndsSoonerLeavesNothingBehind() {
+        app("").run(context -> {
+            set(context, HOT, forMinutes(10));
+            set(context, "rate-limits.hot.mode=shadow", forMinutes(1));
+            context.getBean(ManualTime.class).advance(Duration.ofMinutes(2));
+            assertThat(changes(context).count()).isEqualTo(values(HOT).size());
+        });
+    }
+
+    @Test
+    void aStoredEditOfALocalLimitSaysThatItIsLocal() {
+        app("").run(context -> {
+            set(context, HOT, new ChangeRequest("ann", null, null, true));
+            assertThatThrownBy(() -> set(context, "rate-limits.hot.rate=5/h", ANN))
+                    .hasMessageContaining("was created on this instance only");
+            set(context, HOT, ANN);
+            assertThat(changes(context).localCount()).isZero();
+        });
+    }
+
+    @Test
     void whatIsExtendedKeepsTheSettingsThatWereNotSentAgain() {
         app("").run(context -> {
             set(context, HOT, forMinutes(10));
