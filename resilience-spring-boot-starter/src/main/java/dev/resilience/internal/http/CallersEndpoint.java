@@ -5,6 +5,7 @@ import dev.resilience.core.spi.settings.Text;
 import dev.resilience.internal.fleet.RefusalSearch;
 import dev.resilience.internal.refusals.RefusalQuery;
 import dev.resilience.web.LoudestCallers;
+import inet.ipaddr.IPAddress;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -68,11 +69,19 @@ public class CallersEndpoint {
         }
         RefusalQuery query;
         try {
-            query = new RefusalQuery(q);
+            query = new RefusalQuery(q).map(CallersEndpoint::asRecorded);
         } catch (IllegalArgumentException e) {
             return error(WebEndpointResponse.STATUS_BAD_REQUEST, String.valueOf(e.getMessage()));
         }
         return new WebEndpointResponse<>(refusals.search(query, actions::of));
+    }
+
+    /** A customer states its whole address, in any spelling, while a record holds an IPv6 caller's /64. */
+    private static String asRecorded(String word) {
+        String folded = Text.fold(word);
+        String kind = folded.startsWith("ip:") ? "ip:" : "";
+        IPAddress address = IpRanges.parse(folded.substring(kind.length()));
+        return address == null || address.isMultiple() ? word : kind + IpRanges.clientKey(address);
     }
 
     private static WebEndpointResponse<Map<String, ?>> error(int status, String why) {

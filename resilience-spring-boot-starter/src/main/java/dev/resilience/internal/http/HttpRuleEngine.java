@@ -326,7 +326,7 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
                 IPAddress proxy = denyList().barredProxy(request);
                 refusals.record(
                         request,
-                        proxy == null ? null : "ip:" + proxy.toCanonicalString(),
+                        proxy == null ? null : "ip:" + IpRanges.clientKey(proxy),
                         "http.deny",
                         problem.reason());
             } else if (!request.recorded) {

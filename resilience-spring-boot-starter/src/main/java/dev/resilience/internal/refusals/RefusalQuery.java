@@ -4,6 +4,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,11 @@ public final class RefusalQuery {
                 .filter(word -> !word.isEmpty())
                 .toList();
         text = String.join(" ", words);
+    }
+
+    /** This query with each word respelt. */
+    public RefusalQuery map(UnaryOperator<String> spelling) {
+        return new RefusalQuery(words.stream().map(spelling).collect(Collectors.joining(" ")));
     }
 
     /** The same text for all ways to type this query. */

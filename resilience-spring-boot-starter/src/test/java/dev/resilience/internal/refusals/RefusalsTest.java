@@ -234,6 +234,20 @@ class RefusalsTest {
         }
 
         @Test
+        void aCustomerIsFoundByItsWholeAddressInAnySpelling() {
+            for (String address : List.of("2001:db8:1:2:a::7", "198.51.100.9")) {
+                HttpRequest.Builder request = server.request("/api/1").header("X-Forwarded-For", address);
+                assertThat(List.of(status(request), status(request))).containsExactly(200, 429);
+            }
+
+            assertThat(List.of("2001:db8:1:2:a::7", "IP:2001:0DB8:1:2:A:0:0:7 api", "2001:db8:1:2::/64", "2001:db8:1"))
+                    .allSatisfy(
+                            words -> assertThat(onlyRecord(words).toString()).contains("ip:2001:db8:1:2::/64"));
+            assertThat(onlyRecord("::ffff:198.51.100.9").toString()).contains("ip:198.51.100.9");
+            assertThat(search("2001:db8:1:3:a::7").get("refusals")).isEmpty();
+        }
+
+        @Test
         void aLoudCallerLeadsToTheSettingThatLimitsIt() {
             String user = "c".repeat(100) + "@example.com";
             assertThat(List.of(status(as(user, "/api/1")), status(as(user, "/api/1"))))
