@@ -16,6 +16,13 @@ const askBlock = entry => ask(() => ({
   send: change({ key: 'http.deny', add: entry }),
 }));
 
+const explainNoBlock = caller => ask(() => ({
+  title: `Cannot block ${caller}`,
+  body: muted('A list cannot hold a name that has a separator such as a comma, has quotes or spaces around it, or is very long. '
+    + 'Limit this caller to a low rate, or block its address.'),
+  readOnly: 'http.deny would not match this caller',
+}));
+
 const askUnblock = (caller, entry) => ask(() => ({
   title: `Unblock ${entry}`,
   body: muted(`It is removed from http.deny. ${entry === caller ? 'The other entries stay.' : `This lets in all that it covers, not only ${caller}.`}`),
@@ -28,7 +35,7 @@ function buttons(caller, actions) {
   return h('span.buttons', {}, blockedBy.length
     ? blockedBy.map(entry => action(entry === caller ? 'Unblock' : `Unblock ${entry}`, `Unblock ${entry}`, () => askUnblock(caller, entry)))
     : [
-      block && action('Block', `Block ${caller}`, () => askBlock(block)),
+      action('Block', `Block ${caller}`, () => block ? askBlock(block) : explainNoBlock(caller)),
       (per || limits.length > 0) && action('Limit', `Limit ${caller}`, () => askCallerLimit(caller, { ...actions, limits })),
     ]);
 }

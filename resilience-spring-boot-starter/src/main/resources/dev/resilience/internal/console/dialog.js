@@ -1,7 +1,7 @@
 // Every write goes through one dialog, which says what will happen first. Polling never touches it.
 
 import { setup, write } from './api.js';
-import { balanced, data, refresh } from './polling.js';
+import { balanced, data, refresh, refreshAfterWrite } from './polling.js';
 import { describeVersion } from './version.js';
 import { $, draw, h } from './view.js';
 
@@ -64,7 +64,7 @@ export function ask(describe, shown = data.changes ?? data.degradation) {
     const notes = { reason: typed('reason') || undefined, expiresIn: typed('expiresIn') || undefined, local, ifVersion: seen[history] };
     const outcome = await content.send(notes).catch(failure => failure);
     // The next dialog must start from the version that this one wrote.
-    await refresh();
+    await (outcome instanceof Error && !outcome.conflict ? refresh() : refreshAfterWrite());
     if (stillOpen()) form.ariaBusy = 'false';
     if (!(outcome instanceof Error)) {
       if (stillOpen()) dialog.close();

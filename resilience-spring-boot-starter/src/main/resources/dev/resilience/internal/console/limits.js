@@ -4,7 +4,7 @@ import { setup } from './api.js';
 import { ask, change, check, choose, field, typed } from './dialog.js';
 import { data } from './polling.js';
 import { squash } from './table.js';
-import { h, muted } from './view.js';
+import { h, muted, time } from './view.js';
 
 /** A limit needs a rate for all callers. This one is for a limit that is meant to hold back only its overrides. */
 const OUT_OF_REACH = '1000000/s';
@@ -77,11 +77,18 @@ export const askKeyLimit = (name, per) => ask(() => writing(`Cap one key of ${na
   h('div.fields', {}, field('Key', 'one', { required: true }), rateField(), wholeLimitInShadow(name)),
 ], typed('one') && under(`rate-limits.${name}`, { [`overrides[${typed('one')}]`]: typed('rate'), mode: mode() })));
 
+/** Why a cap in this limit would not hold as the operator expects, or ''. */
+function caveat(name) {
+  const limitMode = data.guards?.['rate-limits'][name]?.settings.mode?.value ?? 'enforce';
+  const rate = data.changes?.changes.find(each => each.key === `rate-limits.${name}.rate` && each.origin?.startsWith('created in '));
+  return limitMode !== 'enforce' ? ` (${limitMode}: refuses nobody)` : rate?.expires ? ` (ends at ${time(rate.expires)})` : '';
+}
+
 /** Caps a caller in a new limit on all paths, or in one that already counts by that caller. */
 export function askCallerLimit(caller, { per, key, limits }) {
   const wish = `one-${per}`;
-  const [earlier, others] = [true, false].map(own => limits.filter(each => each.name.startsWith(wish) === own));
-  const existing = ({ name }) => [name, `The limit ${name}`];
+  const [earlier, others] = [true, false].map(own => limits.filter(each => (each.name.startsWith(wish) && !caveat(each.name)) === own));
+  const existing = ({ name }) => [name, `The limit ${name}${caveat(name)}`];
   const places = [...earlier.map(existing), ...per ? [['', 'A new limit on all paths']] : [], ...others.map(existing)];
   ask(() => {
     const place = document.querySelector('dialog [name=place]')?.value ?? places[0][0];

@@ -11,6 +11,8 @@ const HOLD_MS = 5000;
 const BALANCED_MS = 60_000;
 const MAX_INSTANCES = 200;
 const MAX_REFRESH_WAIT_MS = 2000;
+/** A change reaches all instances within this time. */
+const SPREAD_MS = 1000;
 
 /** The latest reply of each source, and in `missing`, why a source has none. */
 export const data = { missing: {} };
@@ -86,7 +88,8 @@ function accept(source, reply) {
   if (source.name === 'degradation' && reply.version > data.changes?.version) changes.wake?.();
   Object.assign(source, { failure: null, answeredAt: Date.now() });
   if (source.kinds) addRates(source, reply);
-  if (instance === source.shown || instance === preferredInstance() || !(Date.now() - source.shownAt < HOLD_MS)) {
+  const newer = reply.version > data[source.name]?.version;
+  if (newer || instance === source.shown || instance === preferredInstance() || !(Date.now() - source.shownAt < HOLD_MS)) {
     Object.assign(source, { shown: instance, shownAt: Date.now() });
     data[source.name] = reply;
   }
@@ -129,6 +132,12 @@ export function refresh() {
     source.wake?.();
   }));
   return Promise.race([Promise.all(answers), pause(MAX_REFRESH_WAIT_MS)]);
+}
+
+/** As `refresh`, once any instance that may answer has the change that was just written. */
+export async function refreshAfterWrite() {
+  if (setup.fleet && balanced()) await pause(SPREAD_MS);
+  await refresh();
 }
 
 export function search(words) {

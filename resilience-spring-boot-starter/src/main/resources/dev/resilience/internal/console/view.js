@@ -20,7 +20,7 @@ export function draw(parent, ...descriptions) {
     old.delete(id);
     node.drawnAs = id;
     if (each.tag) update(node, each);
-    else if (node.data !== String(each)) node.data = each;
+    else if (node.data !== legible(each)) node.data = legible(each);
     return node;
   });
   const wanted = new Set(nodes);
@@ -35,6 +35,9 @@ export function draw(parent, ...descriptions) {
     if (place !== nodes[i]) parent.insertBefore(nodes[i], place);
   }
 }
+
+/** An override of the text's direction would make one caller's name read as another's, so it is spelt out. */
+const legible = text => String(text).replace(/[\u202d\u202e]/g, each => `\\u${each.charCodeAt(0).toString(16)}`);
 
 function create(parent, tag) {
   if (!tag) return document.createTextNode('');

@@ -62,6 +62,19 @@ class ConsoleFleetTest {
         exchange.close();
     }
 
+    /** The page's next request goes to the instance that did not take the write. */
+    private static void theNextDialogStartsFromTheOperatorsOwnChange() {
+        for (String mode : List.of("all", "none")) {
+            browser.finds("document.querySelector('dialog').open", "false");
+            browser.click("#read-only [value=" + mode + "]");
+            browser.click("#apply");
+            browser.finds(
+                    "document.querySelector('dialog').open ? document.querySelector('#problem').innerText : 'done'",
+                    "done");
+        }
+        browser.finds("document.querySelector('#instances').innerText.match(/v3/g)?.length", "2");
+    }
+
     @Test
     void itShowsAllInstancesWhicheverAnswersAndMarksOneThatIsCutOff() throws IOException {
         ExecutorService threads = Executors.newCachedThreadPool();
@@ -101,12 +114,14 @@ class ConsoleFleetTest {
             assertThat(browser.value("[...rates].filter(rate => !['0/s', 'measuring'].includes(rate))"))
                     .isEqualTo("[]");
 
+            theNextDialogStartsFromTheOperatorsOwnChange();
+
             balanced.remove(second);
             relay.swallow();
             first.post("/actuator/degradation", "{'level':'P2'}");
 
             browser.sees("#instances tbody tr", "silent for");
-            browser.sees("#instances tbody tr", "v1, behind v2");
+            browser.sees("#instances tbody tr", "v3, behind v4");
             browser.sees("#overload", "1 instance silent");
             browser.saveScreenshot("console-fleet.png");
 

@@ -150,6 +150,27 @@ class ConsoleIncidentTest {
     }
 
     @Test
+    void aCallerIsNotPutIntoAnEarlierLimitThatIsInShadowAndANameThatCannotBeBlockedSaysWhy() throws IOException {
+        openWithFile(WebApplicationType.SERVLET);
+        statuses("tried", 3);
+        statuses("Doe, John", 3);
+        browser.click("#callers [aria-label='Limit tenant:tried']");
+        browser.press("1/d");
+        confirm("[name=shadow]");
+
+        browser.click("#callers [aria-label='Block tenant:Doe, John']");
+        browser.sees("#dialog-body", "such as a comma");
+        browser.click("#cancel");
+        browser.click("#callers [aria-label='Limit tenant:Doe, John']");
+        browser.sees("[name=place]", "one-tenant (shadow: refuses nobody)");
+        browser.press("1/d");
+        confirm();
+
+        assertThat(statuses("Doe, John", 2)).containsExactly(404, 429);
+        assertThat(statuses("tried", 2)).containsOnly(404);
+    }
+
+    @Test
     void anotherOperatorsChangeIsShownFirstAndOneVersionIsUndoneAlone() throws IOException {
         openWithFile(WebApplicationType.SERVLET);
         browser.click("#edit-many");
