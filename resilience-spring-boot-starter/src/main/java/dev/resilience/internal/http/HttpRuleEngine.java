@@ -343,7 +343,11 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
     /** Whether this error is a failure, and is not the application's own answer to a request. */
     public boolean isFailure(Throwable error) {
         Host host = definitions.engine.host();
-        return host.classify(error) == Outcome.FAILURE && !host.isApplicationAnswer(error);
+        return switch (definitions.engine.classifier().classify(null, error)) {
+            case SUCCESS, BUSINESS_ERROR -> false;
+            case FAILURE -> host.classify(error) != Outcome.REFUSED;
+            case NO_OPINION -> host.classify(error) == Outcome.FAILURE && !host.isApplicationAnswer(error);
+        };
     }
 
     /** To be called once, when the request has ended. */

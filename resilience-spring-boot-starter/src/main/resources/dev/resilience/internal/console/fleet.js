@@ -19,7 +19,9 @@ const lags = ({ state, behind, version }) => state === 'live' ? behind : state =
 const severity = each => each.state === 'stopped' ? -1
   : 8 * (each.state === 'silent') + 4 * Boolean(each.behind || each.problem) + 2 * Boolean(each.shedding || each.stalled) + Math.sign(each.openBreakerCount);
 
-const overloadOf = ({ shedding, stalled }) => shedding ? `shedding ${andBelow(shedding)}` : stalled ? `${stalled} stalled` : 'no overload';
+export const sheds = () => data.degradation?.overload?.mode === 'shadow' ? 'would shed' : 'shedding';
+
+const overloadOf = ({ shedding, stalled }) => shedding ? `${sheds()} ${andBelow(shedding)}` : stalled ? `${stalled} stalled` : 'no overload';
 
 function nameOf({ name, state }) {
   const chosen = query.instance === name;

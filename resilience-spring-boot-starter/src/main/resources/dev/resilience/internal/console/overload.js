@@ -1,6 +1,6 @@
 // The headline, which is green only while nothing is amiss or switched off, and the resources that are full.
 
-import { fleet } from './fleet.js';
+import { fleet, sheds } from './fleet.js';
 import { data } from './polling.js';
 import { onInstance, panel } from './table.js';
 import { andBelow, badge, h, muted, number, plural, some, splitReason, sum } from './view.js';
@@ -42,7 +42,7 @@ function findings() {
   const drills = [...new Set(data.changes?.changes.map(each => each.key.match(/^faults\.(.+)\./)?.[1]).filter(Boolean))];
   return [
     shedding && [shedding === 'P0' ? 'bad' : 'warn',
-      `Overloaded${where}: ${mode === 'shadow' ? 'would shed' : 'shedding'} ${andBelow(shedding)}`, `It began because ${reason}.`],
+      `Overloaded${where}: ${sheds()} ${andBelow(shedding)}`, `It began because ${reason}.`],
     readOnly !== 'none' && [readOnly === 'all' ? 'bad' : 'warn',
       `Read-only for ${readOnly === 'all' ? 'all' : andBelow(readOnly)}`, 'Methods marked as writes are refused. Reads continue.'],
     stalled && ['warn', 'Some work has stalled', stalled],

@@ -2,12 +2,15 @@ package dev.resilience.internal.http;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.resilience.Server;
 import dev.resilience.annotation.RateLimited;
 import dev.resilience.core.BulkheadFullException;
 import dev.resilience.core.CircuitOpenException;
+import dev.resilience.core.Deadline;
 import dev.resilience.core.DeadlineExceededException;
+import dev.resilience.core.OutcomeClassifier;
 import dev.resilience.core.OutcomeUnknownException;
 import dev.resilience.core.OverloadedException;
 import dev.resilience.core.Priority;
@@ -22,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -98,7 +102,7 @@ class ApplicationRepliesTest {
                 "resilience.http.rules.ruled.limits=ruled",
                 "resilience.http.rules.wide.path=/limited/**",
                 "resilience.http.rules.wide.limits=wide",
-                "resilience.http.rules.timed.path=/timed",
+                "resilience.http.rules.timed.path=/timed/**",
                 "resilience.http.rules.timed.timeout=100ms",
                 "resilience.http.trusted-proxies=127.0.0.1",
                 "resilience.http.deny=ip:203.0.113.9");
@@ -167,6 +171,14 @@ class ApplicationRepliesTest {
                 Thread.sleep(10_000);
             }
             return Mono.never();
+        }
+
+        @GetMapping("/timed/{kind}")
+        String late(@PathVariable String kind) {
+            while (!Deadline.current().orElseThrow().isExpired()) {
+                LockSupport.parkNanos(1_000_000);
+            }
+            throw kind.equals("business") ? new UnsupportedOperationException() : new IllegalStateException();
         }
     }
 
@@ -261,6 +273,13 @@ class ApplicationRepliesTest {
     }
 
     static class Envelope {
+        @Bean
+        OutcomeClassifier answers() {
+            return (result, error) -> error instanceof UnsupportedOperationException
+                    ? OutcomeClassifier.Verdict.BUSINESS_ERROR
+                    : OutcomeClassifier.Verdict.NO_OPINION;
+        }
+
         @Bean
         RefusalWriter refusals() {
             return refusal -> {
@@ -359,6 +378,13 @@ class ApplicationRepliesTest {
         assertThat(server.get("/ruled").body()).isEqualTo(envelope(429, "rate-limited"));
         assertThat(get("/ruled", "X-Forwarded-For", "203.0.113.9").body()).isEqualTo(envelope(403, "denied"));
         assertThat(server.get("/timed").body()).isEqualTo(envelope(504, "deadline-exceeded"));
+    }
+
+    @Test
+    void aLateErrorThatAClassifierCallsAnAnswerReachesTheApplicationsHandler() {
+        assumeTrue(stack == WebApplicationType.SERVLET, "WebFlux cancels a late handler");
+        assertThat(server.get("/timed/failure").statusCode()).isEqualTo(504);
+        assertThat(server.get("/timed/business").body()).contains("swallowed");
     }
 
     @Test
