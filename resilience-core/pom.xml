@@ -81,6 +81,8 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <!-- The overload simulations each use one core. -->
+          <forkCount>2</forkCount>
           <!-- Lincheck reads the fields of every object that a race can reach, the JDK's comparators included. -->
           <argLine>${argLine} --add-opens java.base/java.util=ALL-UNNAMED</argLine>
         </configuration>

@@ -513,6 +513,8 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <!-- Many tests wait for a server or a timeout, so two run side by side. -->
+          <forkCount>2</forkCount>
           <!-- It would turn every test application into a gateway. The module gateway-test covers it. -->
           <classpathDependencyExcludes>
             <exclude>org.springframework.cloud:spring-cloud-gateway-server-webflux</exclude>
