@@ -8,6 +8,7 @@ import dev.resilience.load.Request;
 import dev.resilience.load.Results;
 import dev.resilience.load.Schedule;
 import dev.resilience.load.ServerProcess;
+import dev.resilience.web.CallerResolver;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -27,6 +28,7 @@ import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.context.annotation.Bean;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -48,6 +50,12 @@ public final class Rules {
     public static class Server {
         public static void main(String[] args) {
             SpringApplication.run(Server.class, args);
+        }
+
+        /** Limits per user need a way to know users. These callers are all anonymous. */
+        @Bean
+        CallerResolver callers() {
+            return (request, principal) -> null;
         }
 
         @GetMapping({"/api/shop/orders/{id}", "/tenants"})
