@@ -217,7 +217,8 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
             if (Fallbacks.isLeftOutOfTest(name, beans)) {
                 LogFactory.getLog(MethodSite.class)
                         .warn(method + " has no fallback in this test, which lacks the bean of \"" + name + "\".");
-                return call -> null;
+                Function<Call, @Nullable Work> none = call -> null;
+                return none;
             }
             if (!name.equals(Degradable.EMPTY)) {
                 return new Fallbacks(method, name, beans);

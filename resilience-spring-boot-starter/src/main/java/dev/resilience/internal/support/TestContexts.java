@@ -44,8 +44,8 @@ public final class TestContexts {
     private static Stream<Class<?>> mainClasses(ConfigurableListableBeanFactory beans) {
         return Stream.of(beans.getBeanDefinitionNames())
                 .filter(name -> !beans.getBeanDefinition(name).isAbstract())
-                .flatMap(name -> Stream.ofNullable(beans.getType(name, false)))
-                .<Class<?>>map(ClassUtils::getUserClass)
+                .<Class<?>>flatMap(name -> Stream.ofNullable(beans.getType(name, false)))
+                .<Class<?>>map(type -> ClassUtils.getUserClass(type))
                 .filter(TestContexts::isMainClass);
     }
 
