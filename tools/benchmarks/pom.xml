@@ -168,6 +168,13 @@
       <version>1.8.9</version>
       <scope>provided</scope>
     </dependency>
+
+    <!-- For calls.StartUp alone. -->
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -205,7 +212,18 @@
               <goal>build-classpath</goal>
             </goals>
             <configuration>
+              <excludeArtifactIds>micrometer-registry-prometheus</excludeArtifactIds>
               <outputFile>${project.build.directory}/surge-classpath</outputFile>
+            </configuration>
+          </execution>
+          <execution>
+            <id>start-up</id>
+            <phase>compile</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <outputFile>${project.build.directory}/start-up-classpath</outputFile>
             </configuration>
           </execution>
         </executions>

@@ -1,123 +1,117 @@
 package dev.resilience.benchmarks.calls;
 
-import dev.resilience.annotation.RateLimited;
-import io.micrometer.core.instrument.MeterRegistry;
-import java.io.File;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
+import java.io.InputStream;
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import javax.tools.ToolProvider;
-import org.aopalliance.intercept.MethodInterceptor;
-import org.aopalliance.intercept.MethodInvocation;
-import org.springframework.aop.Advisor;
-import org.springframework.aop.support.AopUtils;
-import org.springframework.aop.support.DefaultPointcutAdvisor;
-import org.springframework.aop.support.annotation.AnnotationMatchingPointcut;
-import org.springframework.boot.SpringApplication;
-import org.springframework.boot.WebApplicationType;
-import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
-import org.springframework.context.support.GenericApplicationContext;
-import org.springframework.util.ClassUtils;
+import java.util.function.ToLongFunction;
 
 /**
- * Starts generated beans in fresh JVMs, guarded and under an advisor that does nothing, in turn. Each bean has ten
- * methods, and each method a limit and a breaker of its own. Arguments: the number of methods, and of rounds.
+ * Starts generated applications in fresh JVMs, with the starter and without it, in turn. Without it, an application
+ * that has guarded methods gets an advisor that does nothing, so that it pays for the same proxies.
+ *
+ * <p>With no argument it runs every case. {@code short} runs the first. Otherwise give the number of rounds, and then
+ * the names of cases.
  */
 public final class StartUp {
-    private static final Path FOLDER = Path.of("tools/benchmarks/target/start-up");
+    private record Case(String title, GeneratedApplication application) {}
+
+    /** Milliseconds from the launch of the JVM. */
+    private record Times(long started, long served, long scraped) {}
+
+    private static final List<Case> CASES = List.of(
+            new Case("1,000 guarded methods", new GeneratedApplication("methods", 100, 0, 0, 0)),
+            new Case("no guarded method", new GeneratedApplication("none", 0, 1, 0, 0)),
+            new Case("20 guarded methods among 2,000 beans", new GeneratedApplication("beans", 2, 2000, 0, 0)),
+            new Case("1,000 guarded methods, 500 entries", new GeneratedApplication("entries", 100, 0, 500, 0)),
+            new Case("500 HTTP rules", new GeneratedApplication("rules", 0, 1, 0, 500)),
+            new Case("10,000 guarded methods", new GeneratedApplication("many", 1000, 0, 0, 0)));
+
+    private static final String NO_STARTER = "--spring.autoconfigure.exclude="
+            + "dev.resilience.autoconfigure.ResilienceAutoConfiguration,"
+            + "dev.resilience.internal.bootstrap.DisabledResilienceAutoConfiguration";
 
     private StartUp() {}
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
-        int beans = (arguments.length > 0 ? Integer.parseInt(arguments[0]) : 1000) / 10;
-        int rounds = arguments.length > 1 ? Integer.parseInt(arguments[1]) : 5;
-        generate(beans);
-        List<Long> bare = new ArrayList<>();
-        List<Long> guarded = new ArrayList<>();
-        for (int round = 0; round < rounds; round++) {
-            bare.add(start(beans, false));
-            guarded.add(start(beans, true));
-        }
-        bare.sort(null);
-        guarded.sort(null);
-        System.out.printf(
-                "%d methods: do-nothing advisor %s ms, guarded %s ms, medians %+.0f%%%n",
-                beans * 10, bare, guarded, 100.0 * guarded.get(rounds / 2) / bare.get(rounds / 2) - 100);
-    }
-
-    private static void generate(int beans) throws IOException {
-        List<String> options = new ArrayList<>(List.of("-proc:none", "-cp", System.getProperty("java.class.path")));
-        Files.createDirectories(FOLDER);
-        for (int bean = 0; bean < beans; bean++) {
-            String source = IntStream.range(0, 10)
-                    .mapToObj(method ->
-                            "@RateLimited(\"100/s\") @CircuitBreaker public int call" + method + "() { return 1; }\n")
-                    .collect(Collectors.joining(
-                            "", "import dev.resilience.annotation.*;\npublic class Bean" + bean + " {\n", "}\n"));
-            options.add(Files.writeString(FOLDER.resolve("Bean" + bean + ".java"), source)
-                    .toString());
-        }
-        Calls.expect(ToolProvider.getSystemJavaCompiler().run(null, null, null, options.toArray(String[]::new)) == 0);
-    }
-
-    private static long start(int beans, boolean guarded) throws IOException, InterruptedException {
-        Process child = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-cp",
-                        FOLDER + File.pathSeparator + System.getProperty("java.class.path"),
-                        Application.class.getName(),
-                        Integer.toString(beans),
-                        Boolean.toString(guarded))
-                .redirectError(ProcessBuilder.Redirect.INHERIT)
-                .start();
-        String output = new String(child.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
-        Calls.expect(child.waitFor() == 0);
-        return Long.parseLong(output.strip());
-    }
-
-    /** Spring MVC on Tomcat, with the actuator. It prints how many milliseconds it took to start. */
-    @EnableAutoConfiguration
-    public static class Application {
-        public static void main(String[] arguments) {
-            int beans = Integer.parseInt(arguments[0]);
-            boolean guarded = Boolean.parseBoolean(arguments[1]);
-            long start = System.nanoTime();
-            SpringApplication application = new SpringApplication(Application.class);
-            application.setWebApplicationType(WebApplicationType.SERVLET);
-            application.addInitializers((GenericApplicationContext context) -> {
-                IntStream.range(0, beans)
-                        .forEach(bean -> context.registerBean(ClassUtils.resolveClassName("Bean" + bean, null)));
-                if (!guarded) {
-                    context.registerBean(
-                            Advisor.class,
-                            () -> new DefaultPointcutAdvisor(
-                                    new AnnotationMatchingPointcut(null, RateLimited.class, true),
-                                    (MethodInterceptor) MethodInvocation::proceed));
-                }
-            });
-            try (var context = application.run(
-                    "--resilience.enabled=" + guarded,
-                    "--server.port=0",
-                    "--server.address=127.0.0.1",
-                    "--server.shutdown=immediate",
-                    "--logging.level.root=off",
-                    "--spring.main.banner-mode=off")) {
-                long millis = (System.nanoTime() - start) / 1_000_000;
-                Calls.expect(AopUtils.isAopProxy(context.getBean("Bean0")));
-                // Each limit and each breaker has one meter of this outcome.
-                Calls.expect(context.getBean(MeterRegistry.class)
-                                .find("resilience.calls")
-                                .tag("outcome", "refused")
-                                .meters()
-                                .size()
-                        == (guarded ? beans * 20 : 0));
-                System.out.println(millis);
+        List<String> words = List.of(arguments);
+        words = words.equals(List.of("short")) ? List.of("7", "methods") : words.isEmpty() ? List.of("3") : words;
+        GeneratedApplication.packLibraries();
+        System.out.println("| Path | Ours | Without the starter | Ratio |\n|---|---|---|---|");
+        for (Case each : CASES) {
+            if (words.size() == 1 || words.contains(each.application.name())) {
+                compare(each, Integer.parseInt(words.get(0)));
             }
         }
+    }
+
+    private static void compare(Case each, int rounds) throws IOException, InterruptedException {
+        each.application.build();
+        List<Times> ours = new ArrayList<>();
+        List<Times> bare = new ArrayList<>();
+        for (int start = 0; start < 2 * rounds; start++) {
+            boolean guarded = start % 4 == 1 || start % 4 == 2; // The sides take turns at going first.
+            (guarded ? ours : bare).add(start(each.application, guarded));
+        }
+        print("Start-up, " + each.title, ours, bare, Times::started);
+        print("The same, to the first reply", ours, bare, Times::served);
+        print("The same, to the first scrape", ours, bare, Times::scraped);
+    }
+
+    private static void print(String path, List<Times> ours, List<Times> bare, ToLongFunction<Times> time) {
+        double own = median(ours, time);
+        double other = median(bare, time);
+        System.out.printf("| %s | %.2f s | %.2f s | %.2f |%n", path, own / 1000, other / 1000, own / other);
+    }
+
+    private static double median(List<Times> all, ToLongFunction<Times> time) {
+        long[] sorted = all.stream().mapToLong(time).sorted().toArray();
+        return (sorted[sorted.length / 2] + sorted[(sorted.length - 1) / 2]) / 2.0;
+    }
+
+    private static Times start(GeneratedApplication application, boolean guarded)
+            throws IOException, InterruptedException {
+        boolean proxied = application.guardedBeans() > 0;
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-cp",
+                application.classPath(guarded || proxied),
+                "app.Main"));
+        command.addAll(proxied && !guarded ? List.of("advisor", NO_STARTER) : List.of("plain"));
+        long launch = System.nanoTime();
+        Process child = new ProcessBuilder(command)
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        try {
+            String port = child.inputReader(UTF_8).readLine();
+            long started = millisSince(launch);
+            Calls.expect(port != null && get(port, "/api/r0/call").equals("1 " + proxied));
+            long served = millisSince(launch);
+            String scrape = get(port, "/actuator/prometheus");
+            long scraped = millisSince(launch);
+            // Each limit and each breaker has one meter of this outcome.
+            Calls.expect(scrape.lines()
+                            .filter(line -> line.startsWith("resilience_calls") && line.contains("\"refused\""))
+                            .count()
+                    == (guarded ? application.guards() : 0));
+            return new Times(started, served, scraped);
+        } finally {
+            child.destroyForcibly().waitFor();
+        }
+    }
+
+    private static String get(String port, String path) throws IOException {
+        try (InputStream body =
+                URI.create("http://127.0.0.1:" + port + path).toURL().openStream()) {
+            return new String(body.readAllBytes(), UTF_8);
+        }
+    }
+
+    private static long millisSince(long start) {
+        return (System.nanoTime() - start) / 1_000_000;
     }
 }
