@@ -48,6 +48,11 @@ public abstract class NamedGuard<S extends GuardSettings> extends LiveSettings<S
     private final Map<String, LongAdder> counts = new LinkedHashMap<>();
     private final List<Policy.Placed> companions = new CopyOnWriteArrayList<>();
 
+    /** Most sites state just what the guard was defined with, and share this record. */
+    private final S settingsAtFirst;
+
+    private final Map<String, SettingValue> statedAtFirst;
+
     /** Creates the guard, and throws {@link SettingsException} if its settings are invalid. */
     @SuppressWarnings({"unchecked", "this-escape"}) // GuardKind's constructor ties the schema's type to this one.
     protected NamedGuard(GuardKind.Definition definition) {
@@ -59,6 +64,8 @@ public abstract class NamedGuard<S extends GuardSettings> extends LiveSettings<S
         engine = definition.engine();
         kind = definition.kind();
         name = definition.name();
+        settingsAtFirst = settings();
+        statedAtFirst = stated();
         enforcer = new Enforcer(engine, key(), this::mode);
         if (hasMode()) {
             counts.put("shadowed", enforcer.shadowed());
@@ -99,7 +106,7 @@ public abstract class NamedGuard<S extends GuardSettings> extends LiveSettings<S
      * @throws IllegalArgumentException if they cannot work there
      */
     public final Binding bind(Map<String, SettingValue> stated, CallSite site) {
-        return bind(schema().bind(key(), stated), site);
+        return bind(stated.equals(statedAtFirst) ? settingsAtFirst : schema().bind(key(), stated), site);
     }
 
     private Binding bind(S own, CallSite site) {

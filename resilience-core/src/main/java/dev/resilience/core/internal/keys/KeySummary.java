@@ -36,12 +36,14 @@ public final class KeySummary {
     /** The fingerprint of a step that applies to every key of its set. */
     private static final int EVERY_KEY = 0;
 
+    private static final SecureRandom SEEDS = new SecureRandom();
+
     private final int setCount;
     private final long seed;
     private volatile @Nullable AtomicReferenceArray<@Nullable StepSet> sets;
 
     public KeySummary() {
-        this(SETS, new SecureRandom().nextLong());
+        this(SETS, SEEDS.nextLong());
     }
 
     KeySummary(int setCount, long seed) {

@@ -24,6 +24,8 @@ public record Rate(int count, Duration period) {
             .map(form -> Pattern.compile(form, Pattern.CASE_INSENSITIVE))
             .toList();
 
+    private static final Pattern WORD = Pattern.compile("\\p{L}+");
+
     public Rate {
         if (count < 1 || period.toNanos() < count) {
             throw new IllegalArgumentException("a rate must be above zero, and at most 1000000000/s.");
@@ -40,7 +42,7 @@ public record Rate(int count, Duration period) {
                 .orElseThrow(() ->
                         new IllegalArgumentException("a rate is a count and a period, such as 100/s, 60/m or 5/10s."));
         String unit = form.group("period");
-        Duration period = Durations.parse(unit.matches("\\p{L}+") ? "1" + unit : unit);
+        Duration period = Durations.parse(WORD.matcher(unit).matches() ? "1" + unit : unit);
         String count = form.group("count");
         if (!count.contains(".")) {
             return new Rate(Values.count(count), period);
@@ -57,6 +59,8 @@ public record Rate(int count, Duration period) {
 
     @Override
     public String toString() {
-        return count + "/" + Durations.format(period).replaceFirst("^1(?=\\D)", "");
+        String time = Durations.format(period);
+        boolean isOneUnit = time.charAt(0) == '1' && Character.isLetter(time.charAt(1));
+        return count + "/" + (isOneUnit ? time.substring(1) : time);
     }
 }

@@ -12,6 +12,8 @@ import java.util.stream.Stream;
 public final class Durations {
     private static final Duration MAX_DURATION = Duration.ofDays(3650);
     private static final Pattern PART = Pattern.compile("\\G\\s*(\\d+(?:\\.\\d+)?|\\.\\d+)\\s*(\\p{L}+)");
+    private static final Pattern ZERO = Pattern.compile("0+");
+    private static final Pattern NUMBER = Pattern.compile("\\d++(\\.\\d+)?|\\.\\d+");
 
     private enum Unit {
         D(86_400_000_000_000L, "d|days?|天|日"),
@@ -43,10 +45,10 @@ public final class Durations {
         if (text.contains("-")) {
             throw new IllegalArgumentException("a time cannot be negative.");
         }
-        if (text.matches("0+")) {
+        if (ZERO.matcher(text).matches()) {
             return Duration.ZERO;
         }
-        if (text.matches("\\d++(\\.\\d+)?|\\.\\d+")) {
+        if (NUMBER.matcher(text).matches()) {
             String number = Text.excerpt(text);
             throw new IllegalArgumentException("the unit is missing. Write " + number + "ms or " + number + "s.");
         }
@@ -88,10 +90,13 @@ public final class Durations {
     /** Writes a duration in the largest unit that needs no fraction. */
     public static String format(Duration duration) {
         long nanos = duration.toNanos();
-        Unit unit = Stream.of(Unit.values())
-                .filter(each -> nanos % each.nanos == 0)
-                .findFirst()
-                .orElseThrow();
+        Unit unit = Unit.NS;
+        for (Unit each : Unit.values()) {
+            if (nanos % each.nanos == 0) {
+                unit = each;
+                break;
+            }
+        }
         return nanos == 0 ? "0" : nanos / unit.nanos + unit.name().toLowerCase(Locale.ROOT);
     }
 }

@@ -41,6 +41,9 @@ public final class Layers {
 
     /** A copy in which the layer holds these values, by canonical key, and no others. */
     public Layers with(Layer layer, Map<String, SettingValue> values) {
+        if (values.isEmpty() && !layers.containsKey(layer)) {
+            return this;
+        }
         EnumMap<Layer, Map<String, SettingValue>> next = new EnumMap<>(layers);
         next.put(layer, Collections.unmodifiableMap(new LinkedHashMap<>(values)));
         return new Layers(next);

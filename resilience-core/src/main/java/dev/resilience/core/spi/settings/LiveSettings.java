@@ -85,8 +85,7 @@ public abstract class LiveSettings<S> {
     }
 
     private Mode modeIn(Layers all) {
-        SettingValue stated =
-                all.with(Layer.BUILT_IN, schema.defaults()).merge().get(MODE);
+        SettingValue stated = all.merge().getOrDefault(MODE, schema.defaults().get(MODE));
         return switch (stated == null ? "" : schema.clean(MODE, stated.text())) {
             case "shadow" -> Mode.SHADOW;
             case "off" -> Mode.OFF;

@@ -13,8 +13,6 @@ import java.util.stream.IntStream;
 public final class Names {
     private static final Pattern VALID = Pattern.compile("[\\p{L}\\p{Nd}][\\p{L}\\p{M}\\p{Nd}_-]*");
 
-    private static final Pattern WORD_BREAK = Pattern.compile("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[_$]+");
-
     private Names() {}
 
     /**
@@ -49,9 +47,36 @@ public final class Names {
         return squash(one).equals(squash(other));
     }
 
-    /** Converts a Java name to kebab case: {@code maxWait} becomes {@code max-wait}. */
+    /** Converts a Java name to kebab case: {@code maxWait} and {@code MAX_WAIT} become {@code max-wait}. */
     public static String kebab(String name) {
-        return WORD_BREAK.matcher(name).replaceAll("-").toLowerCase(Locale.ROOT);
+        StringBuilder words = new StringBuilder();
+        char previous = ' ';
+        for (int i = 0; i < name.length(); i++) {
+            char each = name.charAt(i);
+            if (!isSeparator(each)) {
+                // A word begins at a capital after a small letter or a digit, and at the last capital of an acronym.
+                boolean endsAcronym = isUpper(previous) && i + 1 < name.length() && isLower(name.charAt(i + 1));
+                boolean afterWord = isLower(previous) || (previous >= '0' && previous <= '9');
+                words.append(isUpper(each) && (afterWord || endsAcronym) ? "-" : "")
+                        .append(each);
+            } else if (!isSeparator(previous)) {
+                words.append('-');
+            }
+            previous = each;
+        }
+        return words.toString().toLowerCase(Locale.ROOT);
+    }
+
+    private static boolean isSeparator(char each) {
+        return each == '_' || each == '$';
+    }
+
+    private static boolean isUpper(char each) {
+        return each >= 'A' && each <= 'Z';
+    }
+
+    private static boolean isLower(char each) {
+        return each >= 'a' && each <= 'z';
     }
 
     /**

@@ -10,6 +10,9 @@ import java.util.regex.Pattern;
  * @param detail the header's name or the expression, and otherwise empty
  */
 public record Per(Source source, String detail) {
+    private static final Pattern HEADER = Pattern.compile("(?i)header\\s*:\\s*([\\w.-]+)");
+    private static final Pattern WORD = Pattern.compile("(?i)ip|user|tenant|route");
+
     /** Where the key comes from. */
     public enum Source {
         /** The client's address. */
@@ -34,11 +37,11 @@ public record Per(Source source, String detail) {
      */
     public static Per valueOf(String typed) {
         String text = Text.fold(typed).strip();
-        Matcher header = Pattern.compile("(?i)header\\s*:\\s*([\\w.-]+)").matcher(text);
+        Matcher header = HEADER.matcher(text);
         if (header.matches()) {
             return new Per(Source.HEADER, header.group(1).toLowerCase(Locale.ROOT));
         }
-        if (text.matches("(?i)ip|user|tenant|route")) {
+        if (WORD.matcher(text).matches()) {
             return new Per(Source.valueOf(text.toUpperCase(Locale.ROOT)), "");
         }
         if (typed.contains("#")) {

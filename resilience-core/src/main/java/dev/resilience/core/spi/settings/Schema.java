@@ -74,7 +74,12 @@ public final class Schema<S> {
     private final Map<List<String>, Object> parsed = new ConcurrentHashMap<>();
     private final Map<String, Map.Entry<String, Object>> lastLong = new ConcurrentHashMap<>();
     private final Map<String, Key> keys = new LinkedHashMap<>();
+
+    /** The settings that are no maps, by their canonical key. Almost every look-up has that spelling. */
+    private final Map<String, Key> plainKeys = new HashMap<>();
+
     private final Map<String, Object> defaults = new HashMap<>();
+    private final Map<String, String> cleanDefaults = new HashMap<>();
     private final Map<String, SettingValue> statedDefaults = new LinkedHashMap<>();
     private final Constructor<S> constructor;
 
@@ -84,6 +89,9 @@ public final class Schema<S> {
         for (RecordComponent component : components) {
             Key key = Key.of(component);
             keys.put(Names.squash(key.name), key);
+            if (!key.map) {
+                plainKeys.put(key.name, key);
+            }
             if (!key.byDefault.isEmpty()) {
                 statedDefaults.put(key.name, new SettingValue(key.byDefault, "built-in default"));
             }
@@ -91,6 +99,7 @@ public final class Schema<S> {
                 defaults.put(key.name, Values.parse(key.type, key.byDefault));
             }
         }
+        defaults.forEach((name, value) -> cleanDefaults.put(name, Values.format(value)));
         try {
             constructor = type.getConstructor(
                     Stream.of(components).map(RecordComponent::getType).toArray(Class<?>[]::new));
@@ -110,6 +119,10 @@ public final class Schema<S> {
 
     /** The setting with this key, in any spelling. Throws {@link IllegalArgumentException} if there is none. */
     public Key key(String spelling) {
+        Key plain = plainKeys.get(spelling);
+        if (plain != null) {
+            return plain;
+        }
         Map.Entry<Key, String> exact = exactEntry(spelling);
         if (exact != null) {
             return exact.getKey();
@@ -136,6 +149,9 @@ public final class Schema<S> {
 
     /** The canonical spelling of a key. Throws {@link IllegalArgumentException} if there is no such setting. */
     public String canonical(String spelling) {
+        if (plainKeys.containsKey(spelling)) {
+            return spelling;
+        }
         Map.Entry<Key, String> exact = exactEntry(spelling);
         if (exact != null) {
             return exact.getKey().name + "[" + exact.getValue() + "]";
@@ -165,7 +181,9 @@ public final class Schema<S> {
 
     /** The normalized text of a value, by which values are compared. It throws if the key or the value is invalid. */
     public String clean(String key, String text) {
-        return Values.format(parse(key(key), text));
+        Key setting = key(key);
+        String known = text.equals(setting.byDefault) ? cleanDefaults.get(setting.name) : null;
+        return known != null ? known : Values.format(parse(setting, text));
     }
 
     /** Caches values, since many guards use the same few. Classes are not cached: they depend on the class loader. */
@@ -195,26 +213,27 @@ public final class Schema<S> {
         Set<String> mentioned = new HashSet<>();
         stated.forEach((typed, value) -> {
             try {
-                mentioned.add(key(typed).name);
-                values.put(canonical(typed), parse(key(typed), value.text()));
+                Key key = key(typed);
+                mentioned.add(key.name);
+                values.put(canonical(typed), parse(key, value.text()));
             } catch (IllegalArgumentException e) {
                 mistakes.add(mistake(typed.isEmpty() ? prefix : prefix + "." + typed, value, e));
             }
         });
-        String origins =
-                stated.values().stream().map(SettingValue::origin).distinct().collect(Collectors.joining("; "));
-        String where = origins.isEmpty() ? prefix : prefix + " (" + origins + ")";
         for (Key key : keys()) {
             if (!key.required.isEmpty() && !mentioned.contains(key.name)) {
-                mistakes.add(where + ": " + key.name + " is missing. Set it, for example to " + key.required + ".");
+                mistakes.add(where(prefix, stated) + ": " + key.name + " is missing. Set it, for example to "
+                        + key.required + ".");
             }
         }
         if (mistakes.isEmpty()) {
             try {
-                return constructor.newInstance(
-                        keys().stream().map(key -> argument(key, values)).toArray());
+                List<@Nullable Object> arguments = new ArrayList<>(keys.size());
+                keys().forEach(key -> arguments.add(key.map ? entries(key, values) : values.get(key.name)));
+                return constructor.newInstance(arguments.toArray());
             } catch (InvocationTargetException e) {
-                SettingsException.mistakesOf(e.getTargetException()).forEach(each -> mistakes.add(where + ": " + each));
+                SettingsException.mistakesOf(e.getTargetException())
+                        .forEach(each -> mistakes.add(where(prefix, stated) + ": " + each));
             } catch (ReflectiveOperationException e) {
                 throw new IllegalStateException(e);
             }
@@ -228,17 +247,21 @@ public final class Schema<S> {
                 + Text.shorten(String.valueOf(wrong.getMessage()), MAX_CAUSE_LENGTH);
     }
 
-    private static @Nullable Object argument(Key key, Map<String, Object> values) {
-        if (!key.map) {
-            return values.get(key.name);
-        }
-        String prefix = key.name + (key.exactNames ? "[" : ".");
-        int suffixLength = key.exactNames ? 1 : 0;
-        return values.entrySet().stream()
-                .filter(entry -> entry.getKey().startsWith(prefix))
-                .collect(Collectors.toUnmodifiableMap(
-                        entry -> entry.getKey()
-                                .substring(prefix.length(), entry.getKey().length() - suffixLength),
-                        Map.Entry::getValue));
+    private static String where(String prefix, Map<String, SettingValue> stated) {
+        String origins =
+                stated.values().stream().map(SettingValue::origin).distinct().collect(Collectors.joining("; "));
+        return origins.isEmpty() ? prefix : prefix + " (" + origins + ")";
+    }
+
+    private static Map<String, Object> entries(Key map, Map<String, Object> values) {
+        String prefix = map.name + (map.exactNames ? "[" : ".");
+        int suffixLength = map.exactNames ? 1 : 0;
+        Map<String, Object> entries = new HashMap<>();
+        values.forEach((key, value) -> {
+            if (key.startsWith(prefix)) {
+                entries.put(key.substring(prefix.length(), key.length() - suffixLength), value);
+            }
+        });
+        return Map.copyOf(entries);
     }
 }

@@ -4,6 +4,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -21,6 +22,9 @@ public final class Values {
 
     /** Far longer than any real class name. Each dot in a name costs one more lookup. */
     private static final int MAX_CLASS_NAME_LENGTH = 500;
+
+    private static final Pattern COUNT = Pattern.compile("-?(\\d{1,10}|\\d{1,3}([_,]\\d{3}){1,3})");
+    private static final Pattern PRIORITY = Pattern.compile("P\\d");
 
     private Values() {}
 
@@ -68,7 +72,7 @@ public final class Values {
     /** The normalized text of a value. */
     public static String format(Object value) {
         if (value instanceof Enum<?> choice) {
-            return choice.name().matches("P\\d") ? choice.name() : Names.kebab(choice.name());
+            return PRIORITY.matcher(choice.name()).matches() ? choice.name() : Names.kebab(choice.name());
         }
         return value instanceof Duration duration
                 ? Durations.format(duration)
@@ -78,8 +82,8 @@ public final class Values {
     /** Reads an {@code int}, whose digits may be grouped by commas or underscores. */
     public static int count(String typed) {
         String text = Text.fold(typed).strip();
-        if (text.matches("-?(\\d{1,10}|\\d{1,3}([_,]\\d{3}){1,3})")) {
-            long count = Long.parseLong(text.replaceAll("[_,]", ""));
+        if (COUNT.matcher(text).matches()) {
+            long count = Long.parseLong(text.replace("_", "").replace(",", ""));
             if (count == (int) count) {
                 return (int) count;
             }

@@ -7,6 +7,7 @@ import dev.resilience.core.Event;
 import dev.resilience.core.Fixture;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Resilience;
+import dev.resilience.core.internal.engine.LambdaSite;
 import dev.resilience.core.spi.GuardKind;
 import dev.resilience.core.spi.NamedGuard;
 import java.time.Duration;
@@ -111,5 +112,19 @@ class SchemaTest extends Fixture {
             plain.define(Kind.FEATURE, "it", Map.of("stale", "1m"));
             assertThatThrownBy(() -> plain.guard("it")).hasMessageContaining("no way to know its users");
         }
+    }
+
+    @Test
+    void aSiteGetsTheSettingsThatItStatesWhateverTheGuardHasSince() {
+        Map<String, SettingValue> first = Map.of("duration", new SettingValue("1s", "test"));
+        NamedGuard<?> guard = engine.define(GuardKind.of(Kind.TIMEOUT), "pay", first);
+        Object oneSecond = guard.settings();
+        Map<String, SettingValue> second = Map.of("duration", new SettingValue("2s", "test"));
+        guard.restate(second);
+
+        assertThat(guard.bind(first, new LambdaSite(engine.host())).settings()).isEqualTo(oneSecond);
+        assertThat(guard.bind(second, new LambdaSite(engine.host())).settings())
+                .isEqualTo(guard.settings())
+                .isNotEqualTo(oneSecond);
     }
 }
