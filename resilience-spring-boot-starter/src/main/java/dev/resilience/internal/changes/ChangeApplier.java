@@ -237,8 +237,11 @@ final class ChangeApplier {
                 .forEach(time -> changesAt(List.of(stored), time, (key, why) -> {})
                         .forEach((owner, changes) -> acceptedChanges(owner, changes, invalid::putIfAbsent)));
         for (Instant time : timesForRules(List.of(stored), now)) {
-            RuleLayout layout = new RuleLayout(catalog(), managedAt(List.of(stored), time, (key, why) -> {}));
-            layout.unfit.forEach(key -> invalid.putIfAbsent(key, layout.invalid.getOrDefault(key, "")));
+            Map<String, SettingValue> changes = managedAt(List.of(stored), time, (key, why) -> {});
+            if (!changes.isEmpty()) {
+                RuleLayout layout = new RuleLayout(catalog(), changes);
+                layout.unfit.forEach(key -> invalid.putIfAbsent(key, layout.invalid.getOrDefault(key, "")));
+            }
         }
         String skip =
                 Stream.concat(skipKeys.stream(), invalid.keySet().stream()).collect(Collectors.joining(","));

@@ -192,6 +192,7 @@ final class RuleApplier {
                 .<LiveSettings<?>>map(RuleLayout.Part::owner)
                 .toList();
         List<NamedGuard<?>> gone = engine.guards()
+                .filter(catalog::isRemovable)
                 .filter(guard -> catalog.managed(guard.key())
                         .filter(key -> !layout.parts.containsKey(key.id()))
                         .isPresent())

@@ -98,7 +98,11 @@ final class RuleCatalog {
         if (key.type() != RuleKey.Type.LIMIT && (rules == null || key.parent().isEmpty())) {
             return false;
         }
-        return !(live(key) instanceof NamedGuard<?> guard) || usages.isRemovable(guard);
+        return !(live(key) instanceof NamedGuard<?> guard) || isRemovable(guard);
+    }
+
+    boolean isRemovable(NamedGuard<?> guard) {
+        return usages.isRemovable(guard);
     }
 
     @Nullable

@@ -59,13 +59,13 @@ public final class ContextConfiguration {
                 }
             });
             setOrder(GuardAdvisor.ORDER - 1);
+            setClassFilter(type ->
+                    !Modifier.isFinal(type.getModifiers()) && !type.getName().startsWith("org.springframework."));
         }
 
         @Override
         public boolean matches(Method method, Class<?> type) {
-            if (method.getReturnType() != void.class
-                    || Modifier.isFinal(type.getModifiers())
-                    || type.getName().startsWith("org.springframework.")) {
+            if (method.getReturnType() != void.class || method.getDeclaringClass() == Object.class) {
                 return false;
             }
             return AnnotatedElementUtils.hasAnnotation(AopUtils.getMostSpecificMethod(method, type), Async.class)

@@ -16,10 +16,12 @@ final class ClientAddresses {
     /** RFC 7239 lets a proxy hide the port behind a name. */
     private static final Pattern WITH_PORT = Pattern.compile("\\[(.*)](?::[\\w.-]+)?|([\\d.]+\\.\\d+):[\\w.-]+");
 
-    /** The addresses that Tomcat takes for proxies by default. */
-    private static final IpRanges PRIVATE =
-            IpRanges.valueOf("10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16, 169.254.0.0/16, 100.64.0.0/10,"
-                    + " 127.0.0.0/8, ::1, fc00::/7, fe80::/10");
+    /** The addresses that Tomcat takes for proxies by default. They are parsed only where they are needed. */
+    private static final class Private {
+        static final IpRanges RANGES =
+                IpRanges.valueOf("10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16, 169.254.0.0/16, 100.64.0.0/10,"
+                        + " 127.0.0.0/8, ::1, fc00::/7, fe80::/10");
+    }
 
     /** The key is what limits count by: an IPv4 address, the /64 of an IPv6 one, or "unknown" for other text. */
     record Address(String text, @Nullable IPAddress parsed, String key, boolean proxy, boolean peer) {}
@@ -47,7 +49,7 @@ final class ClientAddresses {
     /** With no listed proxies, private addresses are presumed to be proxies if {@code behindProxy} says there are some. */
     ClientAddresses(IpRanges proxies, IpRanges peers, boolean behindProxy) {
         listed = !proxies.isEmpty();
-        this.proxies = !listed && behindProxy ? PRIVATE : proxies;
+        this.proxies = !listed && behindProxy ? Private.RANGES : proxies;
         this.peers = peers;
     }
 
@@ -84,7 +86,7 @@ final class ClientAddresses {
         List<Address> passed = new ArrayList<>();
         if (origin.stated() != null) {
             // An application that speaks the PROXY protocol has a load balancer, whatever its forwarded strategy.
-            if (!(listed ? connection.proxy : PRIVATE.contains(connection.parsed))) {
+            if (!(listed ? connection.proxy : Private.RANGES.contains(connection.parsed))) {
                 return new Client(connection, List.of(), false, true);
             }
             passed.add(connection);

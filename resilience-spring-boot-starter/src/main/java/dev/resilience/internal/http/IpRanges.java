@@ -31,12 +31,17 @@ public final class IpRanges implements Iterable<IPAddress> {
 
     private final List<IPAddress> ranges;
     private final Set<IPAddress> exact;
-    private final DualIPv4v6Tries tries = new DualIPv4v6Tries();
+
+    /** Null if there is no range. Most applications list none, and never load the classes of a trie. */
+    private final @Nullable DualIPv4v6Tries tries;
 
     IpRanges(List<IPAddress> ranges) {
         this.ranges = ranges;
         exact = new HashSet<>(ranges);
-        ranges.forEach(tries::add);
+        tries = ranges.isEmpty() ? null : new DualIPv4v6Tries();
+        if (tries != null) {
+            ranges.forEach(tries::add);
+        }
     }
 
     /** Parses a list of trusted machines. */
@@ -88,7 +93,7 @@ public final class IpRanges implements Iterable<IPAddress> {
     }
 
     boolean contains(@Nullable IPAddress address) {
-        return address != null && !ranges.isEmpty() && tries.elementContains(address);
+        return address != null && tries != null && tries.elementContains(address);
     }
 
     /** Whether this address is an entry by itself, and not only part of a range. */

@@ -66,6 +66,7 @@ public final class WebEnvironment {
     private final ApplicationContext context;
     private final Environment environment;
     private final Supplier<Boolean> gateway;
+    private final Supplier<Boolean> undertow;
     private final Supplier<Handlers> handlers;
     final boolean reactive;
     final boolean web;
@@ -80,6 +81,7 @@ public final class WebEnvironment {
         handlers = SingletonSupplier.of(
                 () -> context.getBeanProvider(Handlers.class).getIfAvailable(() -> request -> Stream.empty()))::obtain;
         gateway = SingletonSupplier.of(() -> GATEWAYS.stream().anyMatch(this::hasBean))::obtain;
+        undertow = SingletonSupplier.of(() -> hasBean(UNDERTOW))::obtain;
     }
 
     private boolean hasBean(String type) {
@@ -120,8 +122,11 @@ public final class WebEnvironment {
 
     @Nullable
     String whyUndertowIsUnsafe() {
+        if (!undertow.get()) {
+            return null;
+        }
         ForwardedHeaders forwarded = ForwardedHeaders.of(environment);
-        return (forwarded.byServer() || (reactive && forwarded.bySpring())) && hasBean(UNDERTOW)
+        return (forwarded.byServer() || (reactive && forwarded.bySpring()))
                 ? "on Undertow, forwarded headers replace the peer's address with one that the client writes. Set "
                         + ForwardedHeaders.OLD_STRATEGY + " to " + (reactive ? "none" : "framework")
                         + ", and list your proxies in resilience.http.trusted-proxies."
@@ -154,10 +159,10 @@ public final class WebEnvironment {
 
     void check(HttpRuleDefinitions definitions, boolean hasRules) {
         HttpSettings settings = definitions.http.settings();
-        String undertow = whyUndertowIsUnsafe();
+        String onUndertow = whyUndertowIsUnsafe();
         String unsafe = settings.allow().namesAddresses() ? whyAddressesGrantNothing(settings) : null;
-        if (undertow != null && definitions.dependsOnAddresses()) {
-            tree.report(List.of("Limits or lists here depend on addresses, but " + undertow));
+        if (onUndertow != null && definitions.dependsOnAddresses()) {
+            tree.report(List.of("Limits or lists here depend on addresses, but " + onUndertow));
         } else if (unsafe != null) {
             tree.report(List.of("http.allow exempts an address, but " + unsafe));
         }

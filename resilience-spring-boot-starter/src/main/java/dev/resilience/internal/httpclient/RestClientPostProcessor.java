@@ -59,7 +59,8 @@ final class RestClientPostProcessor implements BeanPostProcessor {
                 && watchesPlainClients.getAsBoolean()) {
             return wrapFactory(withFactory(client.mutate()), false).build();
         }
-        return bean.getClass().getName().matches("org\\.springframework\\.boot\\..*\\.RestTemplateBuilder")
+        String type = bean.getClass().getName();
+        return type.startsWith("org.springframework.boot.") && type.endsWith(".RestTemplateBuilder")
                 ? customized(bean)
                 : bean;
     }

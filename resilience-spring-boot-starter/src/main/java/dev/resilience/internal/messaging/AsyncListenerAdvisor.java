@@ -43,6 +43,8 @@ final class AsyncListenerAdvisor extends StaticMethodMatcherPointcutAdvisor {
     AsyncListenerAdvisor(Supplier<Deliveries> deliveries) {
         super((MethodInterceptor) invocation -> follow(invocation, deliveries));
         setOrder(GuardAdvisor.ORDER - 2);
+        boolean hasListeners = LISTENER_ANNOTATIONS.stream().anyMatch(Libraries::isPresent);
+        setClassFilter(type -> hasListeners);
     }
 
     @Override

@@ -34,6 +34,9 @@ final class PropertyKeys {
 
     /** Whether the last element of a key that begins with {@code resilience} is a map whose names are exact text. */
     static boolean endsInExactMap(List<String> elements) {
+        if (elements.size() < 4) { // The root, a kind, a name and the map.
+            return false;
+        }
         Property head = new Property(elements.subList(1, elements.size()), new SettingValue("", ""), false, false);
         int nameAt = kindLength(head, 0);
         return nameAt > 0
@@ -58,10 +61,12 @@ final class PropertyKeys {
 
     /** How many elements, starting at the given index, form the name of a kind. It is 0 if none do. */
     static int kindLength(Property property, int from) {
-        return IntStream.rangeClosed(1, Math.min(2, property.path().size() - from))
-                .filter(length -> kindAt(property, from, length).isPresent())
-                .findFirst()
-                .orElse(0);
+        for (int length = 1; length <= Math.min(2, property.path().size() - from); length++) {
+            if (kindAt(property, from, length).isPresent()) {
+                return length;
+            }
+        }
+        return 0;
     }
 
     static Optional<GuardKind> kindAt(Property property, int from, int length) {

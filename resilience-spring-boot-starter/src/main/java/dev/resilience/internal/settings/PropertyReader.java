@@ -37,6 +37,11 @@ final class PropertyReader {
     /** An element in brackets is taken literally, including its dots. */
     private static final Pattern ELEMENT = Pattern.compile("\\[([^\\]]*)]|[^.\\[]+");
 
+    private static final Pattern END_OF_ROOT = Pattern.compile("[.\\[:=]");
+    private static final Pattern NOT_ALPHANUMERIC = Pattern.compile("[^A-Za-z0-9]");
+    private static final Pattern INDEXED = Pattern.compile(".*\\[\\d+]");
+    private static final Pattern QUOTED = Pattern.compile("^\\s*[\"“]([^\"“”]*)[\"”]\\s*$");
+
     private final ConfigurableEnvironment environment;
     private final Function<Property, String> identity;
     private final Consumer<String> mistakes;
@@ -101,7 +106,8 @@ final class PropertyReader {
             try {
                 TypingMistakes.checkKey(name, value);
                 if (path.size() > 1) {
-                    Property property = property(path, name.matches(".*\\[\\d+]"), value, false);
+                    Property property = property(
+                            path, name.endsWith("]") && INDEXED.matcher(name).matches(), value, false);
                     found.add(
                             property.isTenantId()
                                     ? scalars.asTyped(source, name)
@@ -120,8 +126,9 @@ final class PropertyReader {
 
     /** As in Boot, only the letters and digits count, so a byte order mark does not hide the first line. */
     private static boolean isOurs(String name) {
-        String first = Text.fold(name).split("[.\\[:=]", 2)[0];
-        return first.replaceAll("[^A-Za-z0-9]", "").equalsIgnoreCase(ROOT);
+        String first = END_OF_ROOT.split(Text.fold(name), 2)[0];
+        return first.length() >= ROOT.length()
+                && NOT_ALPHANUMERIC.matcher(first).replaceAll("").equalsIgnoreCase(ROOT);
     }
 
     /** What follows a map with exact names is one element, in brackets, if {@code isExact} accepts it. */
@@ -134,7 +141,7 @@ final class PropertyReader {
                             : List.of(
                                     Text.fold(element.group()).replace(" ", "").split("\\.")));
             elements.removeIf(String::isEmpty);
-            String rest = name.substring(element.end()).replaceFirst("^\\.", "");
+            String rest = name.substring(element.end() + (name.startsWith(".", element.end()) ? 1 : 0));
             if (!rest.isEmpty() && !elements.isEmpty() && isExact.test(rest) && PropertyKeys.endsInExactMap(elements)) {
                 elements.add(rest.startsWith("[") && rest.endsWith("]") ? rest : "[" + rest + "]");
                 break;
@@ -225,6 +232,6 @@ final class PropertyReader {
 
     /** Removes the quotes that a .properties or env file keeps, and the typographic quotes that even YAML keeps. */
     private static String unquoted(String text) {
-        return text.replaceFirst("^\\s*[\"“]([^\"“”]*)[\"”]\\s*$", "$1");
+        return QUOTED.matcher(text).replaceFirst("$1");
     }
 }

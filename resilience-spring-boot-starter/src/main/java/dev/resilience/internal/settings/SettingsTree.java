@@ -23,6 +23,8 @@ import org.springframework.core.env.ConfigurableEnvironment;
 /** The settings under {@code resilience}: named entries, defaults for each kind, and other sections. */
 public final class SettingsTree {
     private static final Schema<StarterSettings> ROOT = new Schema<>(StarterSettings.class);
+    private static final List<String> ROOT_KEYS =
+            ROOT.keys().stream().map(key -> Names.squash(key.name())).toList();
 
     /** Identifies a guard by its kind and normalized name. */
     public record Id(GuardKind kind, String squashedName) {
@@ -56,8 +58,7 @@ public final class SettingsTree {
             try {
                 if (Names.same(property.path().get(0), "defaults")) {
                     addDefault(property);
-                } else if (ROOT.keys().stream()
-                        .anyMatch(key -> Names.same(key.name(), String.join("", property.path())))) {
+                } else if (ROOT_KEYS.contains(Names.squash(String.join("", property.path())))) {
                     root.put(property.key(0), property.value());
                 } else if (!addEntry(property)) {
                     unclaimed.add(property);

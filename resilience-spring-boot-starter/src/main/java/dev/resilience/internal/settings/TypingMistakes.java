@@ -21,6 +21,7 @@ final class TypingMistakes {
     private static final Pattern WRONG_COLON =
             Pattern.compile("^[\\s-]*+[\\p{L}\\p{N}._-]++\\h*+(：|:" + OTHER_SPACE + ")");
     private static final Pattern WRONG_INDENT = Pattern.compile("^ *+-?" + OTHER_SPACE);
+    private static final Pattern UNUSUAL = Pattern.compile("\\P{Print}");
     private static final Pattern BRACKETED = Pattern.compile("\\[[^\\]]*]");
     private static final Pattern OUR_LINE = Pattern.compile("(?i)(^|\\s)resilience(\\.[^\\s:=]*+)?\\s*+[:=]");
     private static final Pattern YAML_ORIGIN = Pattern.compile("\\.ya?ml\\b");
@@ -50,6 +51,9 @@ final class TypingMistakes {
     }
 
     static void checkKey(String name, SettingValue value) {
+        if (!UNUSUAL.matcher(name).find()) {
+            return;
+        }
         if (!isFromYaml(value)) {
             checkEncoding(name.replace(BYTE_ORDER_MARK, ""));
         }
