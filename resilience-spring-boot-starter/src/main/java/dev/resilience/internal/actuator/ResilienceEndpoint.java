@@ -72,7 +72,7 @@ public class ResilienceEndpoint {
 
     private Map<String, Object> describe(NamedGuard<?> guard) {
         Map<String, Object> description = EndpointResponses.stateAndCounts(guard);
-        List<String> methods = compiler.methodsOf(guard);
+        List<String> methods = compiler.inventory().methodsOf(guard);
         Map<String, Object> settings = settings(guard);
         // Per-method settings are shown with each method. Their built-in defaults say nothing about the guard as a
         // whole.

@@ -133,7 +133,7 @@ public final class EngineConfiguration {
             HttpSettings http) {
         GuardCompiler compiler = new GuardCompiler(tree, methods, engine, beans);
         if (tree.starter().faultsAllowed()) {
-            Drill.addToEveryGuard(engine, compiler::onlyRulesUse);
+            Drill.addToEveryGuard(engine, compiler.inventory()::onlyRulesUse);
         }
         return compiler;
     }

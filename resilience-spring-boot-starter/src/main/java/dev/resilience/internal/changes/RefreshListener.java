@@ -100,7 +100,8 @@ final class RefreshListener implements SmartApplicationListener {
                 .values()
                 .forEach(entry ->
                         entry.settings().forEach((name, value) -> flattened.put(entry.key() + "." + name, value)));
-        compiler.statedUnder(tree)
+        compiler.inventory()
+                .statedUnder(tree)
                 .forEach((guard, stated) ->
                         stated.forEach((name, value) -> flattened.put(guard.key() + "." + name, value)));
         return flattened;

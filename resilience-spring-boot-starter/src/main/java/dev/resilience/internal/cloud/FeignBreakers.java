@@ -45,7 +45,7 @@ final class FeignBreakers implements GuardCompiler.Client {
                             grouped ? client : null,
                             Names.same(own, readable) ? readable : own,
                             signature,
-                            guard -> compiler.getObject().isOnMethod(guard, type, method)));
+                            guard -> compiler.getObject().inventory().isOnMethod(guard, type, method)));
                 }
             }
         }

@@ -56,7 +56,8 @@ public final class JdbcConfiguration {
     SmartInitializingSingleton resilienceJdbcUnderReactor(
             DataSourcePostProcessor dataSources, GuardCompiler compiler, ApplicationContext context) {
         return () -> {
-            if (compiler.watchesJdbcInPublishers() || context.containsBean("resilienceWebFluxContextPropagation")) {
+            if (compiler.inventory().watchesJdbcInPublishers()
+                    || context.containsBean("resilienceWebFluxContextPropagation")) {
                 compiler.ruleUsages().nowAndOnChange(() -> {
                     if (dataSources.wrapsAllConnections()) {
                         Publishers.carryContextToThreads();

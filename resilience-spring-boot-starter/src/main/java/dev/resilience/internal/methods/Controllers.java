@@ -37,10 +37,12 @@ final class Controllers {
      * too.
      */
     static boolean handlesRequests(Class<?> type, Method method) {
+        if (!AnnotatedElementUtils.hasAnnotation(type, Controller.class)) {
+            return false;
+        }
         MergedAnnotations annotations = MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY);
-        return AnnotatedElementUtils.hasAnnotation(type, Controller.class)
-                && (annotations.isPresent("org.springframework.web.bind.annotation.RequestMapping")
-                        || annotations.isPresent("org.springframework.web.service.annotation.HttpExchange"));
+        return annotations.isPresent("org.springframework.web.bind.annotation.RequestMapping")
+                || annotations.isPresent("org.springframework.web.service.annotation.HttpExchange");
     }
 
     static boolean isHandler(Method method) {

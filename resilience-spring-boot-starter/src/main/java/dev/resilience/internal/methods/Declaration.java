@@ -14,18 +14,27 @@ import org.jspecify.annotations.Nullable;
  * @param source the method or type that carries the annotation, or null for a pointcut
  */
 record Declaration(
-        GuardKind kind,
+        SettingsTree.Id id,
         String name,
         boolean namedByDefault,
         Map<String, SettingValue> attributes,
         @Nullable Object source) {
-    SettingsTree.Id id() {
-        return SettingsTree.Id.of(kind, name);
+    Declaration(
+            GuardKind kind,
+            String name,
+            boolean namedByDefault,
+            Map<String, SettingValue> attributes,
+            @Nullable Object source) {
+        this(SettingsTree.Id.of(kind, name), name, namedByDefault, attributes, source);
+    }
+
+    GuardKind kind() {
+        return id.kind();
     }
 
     /** Whether both come from one annotation, or from one entry's pointcut. Their default names may still differ. */
     boolean hasSameOrigin(Declaration other) {
-        return kind.equals(other.kind)
+        return kind().equals(other.kind())
                 && Objects.equals(source, other.source)
                 && (source != null || id().equals(other.id()));
     }

@@ -13,9 +13,11 @@ import dev.resilience.core.spi.settings.Schema;
 import dev.resilience.core.spi.settings.SettingValue;
 import dev.resilience.internal.kotlin.Signatures;
 import java.lang.annotation.Annotation;
+import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,8 +25,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -49,6 +53,26 @@ final class Declarations {
             CircuitBreaker.class, Kind.CIRCUIT_BREAKER,
             Timeout.class, Kind.TIMEOUT);
 
+    /** @param unset the value that counts as left out. An omitted priority cannot be told from P2, so it has none */
+    private record Attribute(
+            String name, String key, @Nullable Object unset) {
+        /** In the order of their names. {@code value} is always an alias of another. */
+        static List<Attribute> allOf(Class<?> annotation) {
+            return Stream.of(annotation.getDeclaredMethods())
+                    .filter(each -> Modifier.isAbstract(each.getModifiers())
+                            && !each.getName().equals("value"))
+                    .sorted(Comparator.comparing(Method::getName))
+                    .map(each -> new Attribute(
+                            each.getName(),
+                            Names.kebab(each.getName()),
+                            each.getName().equals("priority") ? null : each.getDefaultValue()))
+                    .toList();
+        }
+    }
+
+    private static final Map<Class<?>, List<Attribute>> ATTRIBUTES =
+            KINDS.keySet().stream().collect(Collectors.toMap(annotation -> annotation, Attribute::allOf));
+
     /**
      * The framework calls methods with these annotations as callbacks. A guard on the whole class is not meant for
      * them.
@@ -65,11 +89,28 @@ final class Declarations {
 
     private static final String FEIGN_CLIENT = "org.springframework.cloud.openfeign.FeignClient";
 
+    private static final Pattern NOT_IN_NAMES = Pattern.compile("[^a-z0-9]+");
+
+    /** Many beans share their supertypes, so each class is read once. An answer lives as long as its class. */
+    private static final ClassValue<Boolean> HAS_GUARDS = new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+            if (type.getName().startsWith("java.")) {
+                return false;
+            }
+            return hasGuards(type)
+                    || Stream.of(ReflectionUtils.getDeclaredMethods(type)).anyMatch(Declarations::hasGuards)
+                    || (type.getSuperclass() != null && get(type.getSuperclass()))
+                    || Stream.of(type.getInterfaces()).anyMatch(this::get);
+        }
+    };
+
     private final Class<?> type;
     private final Environment environment;
     private final Consumer<String> mistakes;
     private final List<MergedAnnotation<Annotation>> onType;
     private final boolean handlersOnly;
+    private final List<Class<?>> interfaces;
 
     /** The interfaces whose guards this class does not inherit, because it is what answers when they fail. */
     private final Set<Class<?>> withheld;
@@ -78,7 +119,9 @@ final class Declarations {
         this.type = type;
         this.environment = environment;
         this.mistakes = mistakes;
-        this.withheld = Types.hierarchy(type)
+        this.interfaces =
+                Types.hierarchy(type).distinct().filter(Class::isInterface).toList();
+        this.withheld = interfaces.stream()
                 .filter(this::namesAsFallback)
                 .flatMap(Types::hierarchy)
                 .collect(Collectors.toSet());
@@ -105,13 +148,12 @@ final class Declarations {
 
     /** A quick check, which lets most classes skip the search through each method's hierarchy. */
     static boolean anyIn(Class<?> type) {
-        return Types.hierarchy(type)
-                        .flatMap(source -> Stream.of(ReflectionUtils.getDeclaredMethods(source)))
-                        .anyMatch(method -> method.getDeclaredAnnotations().length > 0
-                                && !guardAnnotations(MergedAnnotations.from(method))
-                                        .isEmpty())
-                || !guardAnnotations(MergedAnnotations.from(type, SearchStrategy.TYPE_HIERARCHY))
-                        .isEmpty();
+        return HAS_GUARDS.get(type);
+    }
+
+    private static boolean hasGuards(AnnotatedElement element) {
+        return element.getDeclaredAnnotations().length > 0
+                && !guardAnnotations(MergedAnnotations.from(element)).isEmpty();
     }
 
     List<Declaration> of(Method method) {
@@ -136,9 +178,8 @@ final class Declarations {
 
     /** The same method in interfaces that the bean has, but that the method's own class or interface does not extend. */
     private Stream<Method> otherDeclarations(Method method) {
-        return Types.hierarchy(type)
-                .distinct()
-                .filter(each -> each.isInterface() && !each.isAssignableFrom(method.getDeclaringClass()))
+        return interfaces.stream()
+                .filter(each -> !each.isAssignableFrom(method.getDeclaringClass()))
                 .flatMap(each -> Stream.of(ReflectionUtils.getDeclaredMethods(each))
                         .filter(other -> other.getDeclaringClass() == each))
                 .filter(other -> other.getName().equals(method.getName())
@@ -203,31 +244,32 @@ final class Declarations {
         String origin = "@" + annotation.getType().getSimpleName() + " on "
                 + GuardedMethod.describe(displayClass(annotation, method), method);
         Map<String, SettingValue> attributes = new LinkedHashMap<>();
-        annotation.asMap().forEach((attribute, value) -> {
-            // An omitted priority cannot be distinguished from P2, so it always counts as set.
-            if (!attribute.equals("value")
-                    && (attribute.equals("priority") || annotation.hasNonDefaultValue(attribute))) {
+        for (Attribute attribute : Objects.requireNonNull(ATTRIBUTES.get(annotation.getType()))) {
+            Object value = annotation.getValue(attribute.name).orElseThrow();
+            if (!Objects.deepEquals(value, attribute.unset)) {
                 SettingValue stated = SettingValue.of(value, origin);
                 try {
                     attributes.put(
-                            Names.kebab(attribute),
+                            attribute.key,
                             new SettingValue(environment.resolveRequiredPlaceholders(stated.text()), origin));
                 } catch (IllegalArgumentException e) {
-                    mistakes.accept(Schema.mistake(attribute, stated, e));
+                    mistakes.accept(Schema.mistake(attribute.name, stated, e));
                 }
             }
-        });
+        }
         SettingValue name = attributes.remove("name");
-        String defaultName = Names.kebab(displayClass(annotation, method).getSimpleName() + "-"
-                        + Signatures.name(method) + overloadSuffix(annotation, method))
-                .replaceAll("[^a-z0-9]+", "-")
-                .replaceAll("^-|-$", "");
         return new Declaration(
                 GuardKind.of(Objects.requireNonNull(KINDS.get(annotation.getType()))),
-                name == null ? defaultName : name.text(),
+                name == null ? defaultName(annotation, method) : name.text(),
                 name == null,
                 attributes,
                 annotation.getSource());
+    }
+
+    private String defaultName(MergedAnnotation<Annotation> annotation, Method method) {
+        String words = Names.kebab(displayClass(annotation, method).getSimpleName() + "-" + Signatures.name(method)
+                + overloadSuffix(annotation, method));
+        return NOT_IN_NAMES.matcher(words).replaceAll(" ").strip().replace(' ', '-');
     }
 
     /** A guard on a whole class cannot name each overload, so their default names end in their parameter types. */

@@ -2,7 +2,6 @@ package dev.resilience.internal.methods;
 
 import java.lang.reflect.Method;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -20,16 +19,23 @@ final class FallbackCycles {
     private final List<GuardedMethod> path = new ArrayList<>();
     private final List<String> mistakes = new ArrayList<>();
 
-    private FallbackCycles(Collection<GuardedMethod> methods, ConfigurableListableBeanFactory beans) {
+    private FallbackCycles(Stream<GuardedMethod> methods, ConfigurableListableBeanFactory beans) {
         this.beans = beans;
-        this.byClass = methods.stream().collect(Collectors.groupingBy(method -> method.type));
+        this.byClass = methods.collect(Collectors.groupingBy(method -> method.type));
     }
 
     /** The cycles among all these methods that can be reached from the starting ones. */
     static List<String> in(
-            Collection<GuardedMethod> all, Collection<GuardedMethod> starts, ConfigurableListableBeanFactory beans) {
+            Stream<GuardedMethod> all, Stream<GuardedMethod> starts, ConfigurableListableBeanFactory beans) {
+        List<GuardedMethod> withFallbacks = starts.filter(
+                        method -> method.guards().stream().anyMatch(guard -> guard.fallback() != null))
+                .sorted(Comparator.comparing(GuardedMethod::toString))
+                .toList();
+        if (withFallbacks.isEmpty()) {
+            return List.of();
+        }
         FallbackCycles search = new FallbackCycles(all, beans);
-        starts.stream().sorted(Comparator.comparing(GuardedMethod::toString)).forEach(search::visit);
+        withFallbacks.forEach(search::visit);
         return search.mistakes;
     }
 

@@ -52,6 +52,9 @@ final class GuardUsage {
     }
 
     List<String> disagreements() {
+        if (uses.size() < 2) {
+            return List.of();
+        }
         List<String> found = new ArrayList<>();
         Map<String, SettingValue> shared = shared();
         Set<GuardedMethod> seen = new HashSet<>();
@@ -91,7 +94,8 @@ final class GuardUsage {
 
     private boolean differ(String key, SettingValue one, SettingValue other) {
         try {
-            return !(isExpression(key, one) && isExpression(key, other))
+            return !one.text().equals(other.text())
+                    && !(isExpression(key, one) && isExpression(key, other))
                     && !schema().clean(key, one.text()).equals(schema().clean(key, other.text()));
         } catch (IllegalArgumentException e) {
             return false; // Binding reports the bad value.

@@ -1,20 +1,18 @@
 package dev.resilience.internal.methods;
 
+import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.GuardKind;
 import dev.resilience.core.spi.settings.SettingValue;
 import dev.resilience.internal.settings.SettingsTree;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -25,10 +23,6 @@ final class GuardUsages {
     private final Map<SettingsTree.Id, GuardUsage> byId = new HashMap<>();
     private final Map<SettingsTree.Id, List<String>> clients = new HashMap<>();
     private final Map<SettingsTree.Id, Map<String, SettingValue>> clientSettings = new HashMap<>();
-
-    Collection<GuardUsage> all() {
-        return byId.values();
-    }
 
     GuardUsage get(SettingsTree.Id id) {
         return Objects.requireNonNull(byId.get(id));
@@ -56,9 +50,10 @@ final class GuardUsages {
      * Until a guard is defined, its name is spelled as on its first method. The entry's spelling may come from an
      * environment variable, which has no dashes.
      */
-    void addMethod(GuardedMethod method, Declaration declaration, boolean defined) {
+    void addMethod(GuardedMethod method, Declaration declaration, Engine engine) {
         GuardUsage known = byId.get(declaration.id());
-        if (known == null || (known.uses.isEmpty() && !defined)) {
+        if (known == null
+                || (known.uses.isEmpty() && engine.find(known.kind, known.name).isEmpty())) {
             byId.put(declaration.id(), new GuardUsage(declaration.kind(), declaration.name()));
         }
         get(declaration.id()).uses.add(new GuardUsage.Use(method, declaration));
@@ -78,15 +73,15 @@ final class GuardUsages {
         return new UnusedEntries(tree, byId);
     }
 
-    Set<GuardedMethod> methods() {
+    Stream<GuardedMethod> methods() {
         return byId.values().stream()
                 .flatMap(usage -> usage.uses.stream())
                 .map(GuardUsage.Use::method)
-                .collect(Collectors.toSet());
+                .distinct();
     }
 
-    boolean anyMethod(Predicate<GuardedMethod> test) {
-        return methods().stream().anyMatch(test);
+    Stream<GuardUsage.Use> usesOf(SettingsTree.Id id) {
+        return Stream.ofNullable(byId.get(id)).flatMap(usage -> usage.uses.stream());
     }
 
     boolean isOnlyForRules(SettingsTree.Id id) {
@@ -101,9 +96,8 @@ final class GuardUsages {
 
     /** Describes the users of a name other than rules. Each method is followed by its per-method settings. */
     Stream<String> describe(SettingsTree.Id id, Function<Declaration, Map<String, SettingValue>> settings) {
-        Stream<String> methods = Optional.ofNullable(byId.get(id)).stream()
-                .flatMap(usage -> usage.uses.stream())
-                .map(use -> use.method() + perMethodSettings(id.kind(), settings.apply(use.declaration())));
+        Stream<String> methods =
+                usesOf(id).map(use -> use.method() + perMethodSettings(id.kind(), settings.apply(use.declaration())));
         return Stream.concat(
                 methods, clients.getOrDefault(id, List.of()).stream().filter(client -> !isRule(client)));
     }

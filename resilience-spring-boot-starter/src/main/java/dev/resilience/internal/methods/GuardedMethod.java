@@ -48,6 +48,7 @@ final class GuardedMethod {
     final int parameterCount;
 
     final List<Declaration> declarations;
+    private final String description;
     private final boolean runsOnce;
     private volatile @Nullable Compiled compiled;
 
@@ -75,6 +76,7 @@ final class GuardedMethod {
         this.type = type;
         this.method = method;
         this.declarations = declarations;
+        this.description = describe(owner(), method);
         this.parameterCount = Signatures.parameterCount(method);
         this.shape = ReturnShape.of(method, returnType().toClass());
         this.runsOnce = (shape == ReturnShape.BLOCKING || shape == ReturnShape.OPAQUE)
@@ -234,6 +236,6 @@ final class GuardedMethod {
 
     @Override
     public String toString() {
-        return describe(owner(), method);
+        return description;
     }
 }

@@ -19,17 +19,23 @@ import java.util.stream.Stream;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ConcurrentReferenceHashMap;
 import org.springframework.util.ReflectionUtils;
 
 /** Finds the guarded methods of each bean class, once. It needs no other bean, so it is ready for the first proxy. */
 public final class GuardedMethods {
+    /** Each fallback and each guard on a whole class looks through these. The JVM frees them when memory is short. */
+    private static final Map<Class<?>, List<Method>> METHODS = new ConcurrentReferenceHashMap<>();
+
     private final Environment environment;
+    private final boolean subclassProxies;
     private final List<PointcutEntry> pointcuts;
     private final Map<Class<?>, GuardedClass> byClass = new ConcurrentHashMap<>();
     private final Queue<GuardedClass> uncompiled = new ConcurrentLinkedQueue<>();
 
     public GuardedMethods(Environment environment, SettingsTree tree) {
         this.environment = environment;
+        this.subclassProxies = environment.getProperty("spring.aop.proxy-target-class", Boolean.class, true);
         this.pointcuts = PointcutEntry.all(tree);
     }
 
@@ -81,19 +87,20 @@ public final class GuardedMethods {
         matching.forEach(pointcut -> covered.put(pointcut, pointcut.methodsOf(type)));
         for (Method method : methods(type)) {
             List<Declaration> declarations = new ArrayList<>(annotations.of(method));
-            covered.entrySet().stream()
-                    .filter(each -> each.getValue().contains(method))
-                    .map(each -> each.getKey().declaration())
-                    .filter(matched ->
-                            declarations.stream().noneMatch(each -> each.id().equals(matched.id())))
-                    .forEachOrdered(declarations::add);
+            covered.forEach((pointcut, methods) -> {
+                if (methods.contains(method)) {
+                    Declaration matched = pointcut.declaration();
+                    if (declarations.stream().noneMatch(each -> each.id().equals(matched.id()))) {
+                        declarations.add(matched);
+                    }
+                }
+            });
             if (!declarations.isEmpty() && !Signatures.isGeneratedOverload(method)) {
                 found.put(method, new GuardedMethod(type, method, List.copyOf(declarations)));
             }
         }
         List<GuardedMethod> declared = List.copyOf(found.values());
         // Methods that cannot be guarded are left out, so that the bean can be created and start-up reaches the report.
-        boolean subclassProxies = environment.getProperty("spring.aop.proxy-target-class", Boolean.class, true);
         found.values().removeIf(method -> {
             List<String> obstacles = method.obstacles(subclassProxies);
             mistakes.addAll(obstacles);
@@ -110,6 +117,10 @@ public final class GuardedMethods {
     }
 
     static List<Method> methods(Class<?> type) {
+        return METHODS.computeIfAbsent(type, GuardedMethods::findMethods);
+    }
+
+    private static List<Method> findMethods(Class<?> type) {
         Set<Class<?>> sources = new LinkedHashSet<>(ClassUtils.getAllInterfacesForClassAsSet(type));
         if (!Types.standsForInterfaces(type)) {
             sources.add(type);

@@ -32,7 +32,7 @@ final class IneffectiveSettings {
         for (var list : List.of(
                 Map.entry("fail-on", guard.settings().failOn()),
                 Map.entry("retry-on", guard.settings().retryOn()))) {
-            if (!Objects.equals(stated.get(list.getKey()), defaults.get(list.getKey()))) {
+            if (!list.getValue().isEmpty() && !Objects.equals(stated.get(list.getKey()), defaults.get(list.getKey()))) {
                 list.getValue().stream()
                         .filter(type -> isIgnored(type, all))
                         .forEach(type -> mistakes.add(list.getKey() + " names " + type.getSimpleName()

@@ -9,6 +9,7 @@ import dev.resilience.core.spi.settings.SettingsException;
 import dev.resilience.internal.settings.SettingsTree;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +25,12 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 record MethodPlanner(SettingsTree tree, Engine engine, ConfigurableListableBeanFactory beans, Consumer<String> report) {
     private static final String FALLBACK = "fallback";
 
-    List<BoundGuard> bind(GuardedMethod method, Function<Declaration, Map<String, SettingValue>> settings) {
+    List<BoundGuard> bind(
+            GuardedMethod method, Function<Declaration, Map<String, SettingValue>> merge, ScopedBeans scoped) {
+        IdentityHashMap<Declaration, Map<String, SettingValue>> merged =
+                new IdentityHashMap<>(method.declarations.size());
+        Function<Declaration, Map<String, SettingValue>> settings = own -> merged.computeIfAbsent(own, merge);
+        Consumer<String> ofMethod = mistake -> report.accept(method + ": " + mistake);
         List<BoundGuard> guards = new ArrayList<>();
         SettingValue fallback = fallbackOf(method, settings);
         for (Declaration declaration : method.declarations) {
@@ -39,8 +45,7 @@ record MethodPlanner(SettingsTree tree, Engine engine, ConfigurableListableBeanF
                 report.accept(method + ": max-wait would block the coroutine's thread: "
                         + ReturnShape.adviceOn(method.method));
             }
-            MethodSite site =
-                    new MethodSite(method, declaration, beans, mistake -> report.accept(method + ": " + mistake));
+            MethodSite site = new MethodSite(method, declaration, beans, scoped, ofMethod);
             Optional<NamedGuard<?>> named = engine.find(declaration.kind(), declaration.name());
             if (named.isEmpty()
                     || !attempt(
@@ -51,10 +56,9 @@ record MethodPlanner(SettingsTree tree, Engine engine, ConfigurableListableBeanF
             }
         }
         for (BoundGuard guard : guards) {
-            Stream.concat(
-                            engine.mistakesIn(guard.settings()).stream(),
-                            IneffectiveSettings.in(guard, settings.apply(guard.declaration()), guards, tree).stream())
-                    .forEach(mistake -> report.accept(method + ": " + mistake));
+            engine.mistakesIn(guard.settings()).forEach(ofMethod);
+            IneffectiveSettings.in(guard, settings.apply(guard.declaration()), guards, tree)
+                    .forEach(ofMethod);
         }
         TargetFallbacks.Fallback inTarget = MethodSite.fallbackInTarget(method, beans);
         if (inTarget != null && !guards.isEmpty()) {
@@ -62,6 +66,10 @@ record MethodPlanner(SettingsTree tree, Engine engine, ConfigurableListableBeanF
             guards.set(0, new BoundGuard(first.declaration(), inTarget.moveOutside(first.binding(), fallback == null)));
         }
         return guards;
+    }
+
+    void checkFallbackCycles(Stream<GuardedMethod> all, Stream<GuardedMethod> starts) {
+        attempt(() -> FallbackCycles.in(all, starts, beans).forEach(report), "");
     }
 
     private static boolean waits(@Nullable SettingValue maxWait) {

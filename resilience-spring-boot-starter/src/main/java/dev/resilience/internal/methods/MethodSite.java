@@ -11,18 +11,14 @@ import dev.resilience.internal.support.Libraries;
 import dev.resilience.internal.transaction.Transactions;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
-import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.scope.ScopedProxyUtils;
-import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
@@ -35,13 +31,16 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
     private final GuardedMethod method;
     private final Declaration declaration;
     private final ConfigurableListableBeanFactory beans;
+    private final ScopedBeans scoped;
     private final Consumer<String> mistakes;
 
     MethodSite(
             GuardedMethod method,
             Declaration declaration,
             ConfigurableListableBeanFactory beans,
+            ScopedBeans scoped,
             Consumer<String> mistakes) {
+        this.scoped = scoped;
         this.method = method;
         this.declaration = declaration;
         this.beans = beans;
@@ -119,7 +118,8 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
         StaleChecks.ofParameters(method, expression == null).forEach(mistakes);
         Identity site = new Identity(method);
         // Two beans of one class, such as the clients of two regions, must not share stale values.
-        Function<Call, @Nullable Object> bean = isOneScopedBean() ? call -> null : call -> new Identity(call.target());
+        Function<Call, @Nullable Object> bean =
+                scoped.isOneBean(method.type) ? call -> null : call -> new Identity(call.target());
         Function<Call, @Nullable Object> key = expression == null
                 ? Call::arguments
                 : expression(
@@ -187,21 +187,6 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
                 ? beans.getBeanProvider(TargetFallbacks.class, false).getIfAvailable()
                 : null;
         return known == null ? null : known.of(method.type, method.method);
-    }
-
-    /** A scope such as request creates many instances of one bean. They all count as the same bean for stale values. */
-    private boolean isOneScopedBean() {
-        List<BeanDefinition> possible = Stream.of(beans.getBeanDefinitionNames())
-                .filter(name -> !beans.getBeanDefinition(name).isAbstract()
-                        && !beans.containsBean(ScopedProxyUtils.getTargetBeanName(name)))
-                .filter(name -> Stream.ofNullable(beans.getType(name, false))
-                        .anyMatch(type -> type != Object.class
-                                && ClassUtils.getUserClass(type).isAssignableFrom(method.type)))
-                .map(beans::getMergedBeanDefinition)
-                .toList();
-        return possible.size() == 1
-                && !possible.get(0).isSingleton()
-                && !possible.get(0).isPrototype();
     }
 
     @Override

@@ -62,9 +62,7 @@ final class SelfCalls extends ClassVisitor {
     @Override
     public @Nullable MethodVisitor visitMethod(
             int access, String name, String descriptor, @Nullable String signature, String @Nullable [] exceptions) {
-        return (access & (Opcodes.ACC_STATIC | Opcodes.ACC_BRIDGE)) != 0
-                ? null
-                : new Body(name.replaceFirst("^lambda\\$(.*)\\$\\d+$", "$1"), name + descriptor);
+        return (access & (Opcodes.ACC_STATIC | Opcodes.ACC_BRIDGE)) != 0 ? null : new Body(name, name + descriptor);
     }
 
     /**
@@ -72,13 +70,13 @@ final class SelfCalls extends ClassVisitor {
      * distinguishes a call through an injected reference to the bean from a call on {@code this}.
      */
     private final class Body extends MethodVisitor {
-        private final String caller;
+        private final String method;
         private final String signature;
         private int pendingThisLoads;
 
-        Body(String caller, String signature) {
+        Body(String method, String signature) {
             super(SpringAsmInfo.ASM_VERSION);
-            this.caller = caller;
+            this.method = method;
             this.signature = signature;
         }
 
@@ -118,10 +116,13 @@ final class SelfCalls extends ClassVisitor {
             if (pendingThisLoads > 0 && owner.equals(Type.getInternalName(type))) {
                 pendingThisLoads--;
                 GuardedMethod callee = guarded.get(member);
+                if (callee == null) {
+                    return;
+                }
+                String caller = method.replaceFirst("^lambda\\$(.*)\\$\\d+$", "$1");
                 // A recursive call, or a call from a guarded overload, has already passed a guard.
-                if (callee != null
-                        && !(caller.equals(callee.method.getName())
-                                && (guarded.containsKey(signature) || signature.startsWith("lambda$")))) {
+                if (!(caller.equals(callee.method.getName())
+                        && (guarded.containsKey(signature) || signature.startsWith("lambda$")))) {
                     warnings.add(type.getSimpleName() + "." + caller + "() calls " + callee
                             + " on itself, so that call passes none of its guards." + " Move " + callee.method.getName()
                             + " to another bean, or call it through an injected reference to this bean (@Lazy).");

@@ -41,7 +41,7 @@ public final class R2dbcConfiguration {
     SmartInitializingSingleton resilienceR2dbcUnderPlainCalls(
             ConnectionFactoryPostProcessor factories, GuardCompiler compiler) {
         return () -> {
-            boolean plain = compiler.guardsPlainCalls();
+            boolean plain = compiler.inventory().guardsPlainCalls();
             RuleUsages rules = compiler.ruleUsages();
             rules.nowAndOnChange(() -> {
                 if (factories.areWatched() && (plain || rules.hasCreatedStandalone())) {

@@ -71,7 +71,7 @@ class CreationTest {
                 .guards()
                 .filter(guard -> guard.kind().is(Kind.RATE_LIMIT))
                 .map(guard -> guard.name() + " " + guard.text("rate") + " " + guard.text("per") + " "
-                        + context.getBean(GuardCompiler.class).methodsOf(guard).stream()
+                        + context.getBean(GuardCompiler.class).inventory().methodsOf(guard).stream()
                                 .filter(user -> user.startsWith(GuardCompiler.RULE))
                                 .toList())
                 .toList();

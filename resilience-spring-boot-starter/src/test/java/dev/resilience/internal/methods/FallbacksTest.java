@@ -266,6 +266,20 @@ class FallbacksTest {
                 });
     }
 
+    @Test
+    void aScopedBeanSharesNoStaleValueWithASingletonOfItsClass() {
+        Apps.with(ScopedRegion.class)
+                .withBean("single", ScopedRegion.class, ScopedRegion::new, bean -> bean.setScope("singleton"))
+                .withInitializer(context -> context.getBeanFactory().registerScope("thread", new SimpleThreadScope()))
+                .run(context -> {
+                    context.getBean("single", Region.class).price();
+                    context.getBean(Resilience.class).change("features.prices.state", "off");
+                    assertThat(context.getBean("single", Region.class).price()).isEqualTo("scoped");
+                    assertThatThrownBy(context.getBean("fallbacksTest.ScopedRegion", Region.class)::price)
+                            .isInstanceOf(FeatureOffException.class);
+                });
+    }
+
     interface Remote {
         @Degradable(name = "remote", fallback = "offline")
         String fetch();

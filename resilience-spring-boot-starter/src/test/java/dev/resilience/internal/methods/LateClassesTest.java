@@ -154,6 +154,7 @@ class LateClassesTest {
         app(WrongExpression.class).run(context -> {
             assertFails(context, "#missing");
             assertThat(context.getBean(GuardCompiler.class)
+                            .inventory()
                             .statedUnder(new SettingsTree(context.getEnvironment()))
                             .values())
                     .singleElement()

@@ -248,4 +248,27 @@ class PlacementTest {
                 .run(context -> assertThat(admitted(context.getBean(Clinic.class)::visit))
                         .isEqualTo(1));
     }
+
+    static class Plain {
+        public void save(String item) {}
+    }
+
+    interface Archive extends Store<String> {}
+
+    abstract static class Shelf extends Plain implements Archive {}
+
+    static class Attic extends Shelf {
+        @Override
+        public void save(String item) {}
+    }
+
+    static class Cellar extends Plain {}
+
+    @Test
+    void aGuardFarUpTheHierarchyReachesNoBeanThatOnlySharesASuperclass() {
+        Apps.with(Cellar.class, Attic.class).run(context -> {
+            assertThat(admitted(() -> context.getBean(Attic.class).save("a"))).isEqualTo(5);
+            assertThat(context.getBean(Cellar.class)).isExactlyInstanceOf(Cellar.class);
+        });
+    }
 }

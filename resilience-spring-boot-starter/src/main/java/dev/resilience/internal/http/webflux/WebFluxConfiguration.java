@@ -30,7 +30,7 @@ public final class WebFluxConfiguration {
     @Bean
     SmartInitializingSingleton resilienceWebFluxContextPropagation(GuardCompiler compiler) {
         return () -> {
-            boolean plain = compiler.guardsPlainCalls();
+            boolean plain = compiler.inventory().guardsPlainCalls();
             RuleUsages rules = compiler.ruleUsages();
             rules.nowAndOnChange(() -> {
                 if (plain || rules.hasCreatedStandalone()) {
