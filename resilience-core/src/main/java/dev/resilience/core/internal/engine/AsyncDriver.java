@@ -217,7 +217,8 @@ public abstract class AsyncDriver {
     private @Nullable Decision await(Decision.Wait wait) {
         long start = time.nanos();
         CompletableFuture<Supplier<Decision>> next = new CompletableFuture<>();
-        Runnable timer = time.scheduleTimeout(start, wait.nanos(), () -> wait.signal().complete(null));
+        Runnable timer =
+                time.scheduleTimeout(start, wait.nanos(), () -> wait.signal().complete(null));
         // The signal arrives on the timer's thread, or on the thread of a call that frees a slot. Neither of them may
         // run this call's work.
         wait.signal().thenRun(() -> resumeIn(groupOf(work), next, wait.resume()));

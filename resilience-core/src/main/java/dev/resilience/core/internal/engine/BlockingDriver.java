@@ -97,7 +97,8 @@ final class BlockingDriver {
         TimeSource time = call.plan.engine.time();
         long start = time.nanos();
         call.hasWaited = true;
-        Runnable cancel = time.scheduleTimeout(start, wait.nanos(), () -> wait.signal().complete(null));
+        Runnable cancel =
+                time.scheduleTimeout(start, wait.nanos(), () -> wait.signal().complete(null));
         try {
             wait.signal().get();
             return wait.resume().get();

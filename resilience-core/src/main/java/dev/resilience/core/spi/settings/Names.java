@@ -3,7 +3,6 @@ package dev.resilience.core.spi.settings;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -100,23 +99,40 @@ public final class Names {
     /** A sentence that suggests the nearest known name, or else lists some. It starts with a space, or is empty. */
     public static String suggest(String typed, Collection<String> known) {
         String squashed = squash(Text.excerpt(typed));
-        return known.stream()
-                .min(Comparator.comparingInt(name -> distance(squashed, squash(name))))
-                .map(nearest -> distance(squashed, squash(nearest)) <= Math.max(2, squashed.length() / 3)
-                        ? " Did you mean \"" + nearest + "\"?"
-                        : known.stream().sorted().limit(20).collect(Collectors.joining(", ", " Known: ", ".")))
-                .orElse("");
+        String nearest = null;
+        int limit = Math.max(2, squashed.length() / 3);
+        for (String name : known) {
+            int distance = distance(squashed, squash(name), limit);
+            if (distance <= limit) {
+                nearest = name;
+                limit = distance - 1;
+            }
+        }
+        if (nearest != null) {
+            return " Did you mean \"" + nearest + "\"?";
+        }
+        return known.isEmpty()
+                ? ""
+                : known.stream().sorted().limit(20).collect(Collectors.joining(", ", " Known: ", "."));
     }
 
-    /** The Levenshtein distance. */
-    private static int distance(String one, String other) {
+    /** The Levenshtein distance, or some number above the limit as soon as it must be above that. */
+    private static int distance(String one, String other, int limit) {
+        if (Math.abs(one.length() - other.length()) > limit) {
+            return limit + 1;
+        }
         int[] row = IntStream.rangeClosed(0, other.length()).toArray();
         for (int i = 0; i < one.length(); i++) {
             int diagonal = row[0]++;
+            int least = row[0];
             for (int j = 0; j < other.length(); j++) {
                 int replaced = diagonal + (one.charAt(i) == other.charAt(j) ? 0 : 1);
                 diagonal = row[j + 1];
                 row[j + 1] = Math.min(replaced, Math.min(row[j], diagonal) + 1);
+                least = Math.min(least, row[j + 1]);
+            }
+            if (least > limit) {
+                return least;
             }
         }
         return row[other.length()];

@@ -2,6 +2,7 @@ package dev.resilience.core.spi.settings;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 import java.util.regex.Pattern;
@@ -37,5 +38,18 @@ class NamesTest {
                     .as(name)
                     .isEqualTo(wordBreak.matcher(name).replaceAll("-").toLowerCase(Locale.ROOT));
         }
+    }
+
+    @Test
+    void theFirstOfTheNearestNamesIsSuggested() {
+        assertThat(Names.suggest("serch", List.of("orders", "sketch", "search", "perch", "searches")))
+                .isEqualTo(" Did you mean \"search\"?");
+        assertThat(Names.suggest("pay", List.of("repay", "orders"))).isEqualTo(" Did you mean \"repay\"?");
+    }
+
+    @Test
+    void withNoNearNameTheKnownOnesAreListed() {
+        assertThat(Names.suggest("pay", List.of("prepay", "cut"))).isEqualTo(" Known: cut, prepay.");
+        assertThat(Names.suggest("pay", List.of())).isEmpty();
     }
 }
