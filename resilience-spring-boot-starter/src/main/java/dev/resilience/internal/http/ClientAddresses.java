@@ -51,6 +51,7 @@ final class ClientAddresses {
         listed = !proxies.isEmpty();
         this.proxies = !listed && behindProxy ? Private.RANGES : proxies;
         this.peers = peers;
+        var unused = parse("127.0.0.1"); // Loads the parser's many classes, which the first request would wait for.
     }
 
     private Address of(@Nullable String text) {
