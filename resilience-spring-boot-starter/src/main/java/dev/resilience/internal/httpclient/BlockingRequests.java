@@ -49,7 +49,7 @@ public final class BlockingRequests {
     public ClientHttpRequest decorate(
             ClientHttpRequest request, ClientHttpRequestFactory factory, @Nullable URI service) {
         if (apache != null && areNeeded()) {
-            apache.keepFromRepeatingIfShed(fields.unwrap(request));
+            apache.keepFromRepeatingIfShed(fields.unwrap(request), factory);
         }
         return ReportingRequest.around(throttled(withDeadline(request, factory, service, 0)));
     }

@@ -153,13 +153,10 @@ final class Redirects {
 
         @Override
         public @Nullable Predicate<URI> confine(ClientHttpRequest request, HttpHeaders headers, OutgoingHeaders ours) {
-            boolean apaches = contexts.intercept(request, invocation -> {
-                for (Object argument : invocation.getArguments()) {
-                    if (argument instanceof HttpRequest hop && !covers(hop, ours)) {
-                        OutgoingHeaders.NAMES.forEach(hop::removeHeaders);
-                    }
+            boolean apaches = contexts.beforeEachHop(request, hop -> {
+                if (!covers(hop, ours)) {
+                    OutgoingHeaders.NAMES.forEach(hop::removeHeaders);
                 }
-                return invocation.proceed();
             });
             return apaches ? NONE : null;
         }

@@ -36,6 +36,20 @@ class ClientRepliesTest extends Clients {
         assertThatThrownBy(() -> caller.breaking(() -> "")).isInstanceOf(CircuitOpenException.class);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"apache", "wrapped"})
+    void apacheRepeatsAnOrdinary429ButNotAShedRequest(String kind) throws Exception {
+        FutureTask<String> refused = serve(tooMany("Retry-After: 1"), false);
+        FutureTask<String> call = new FutureTask<>(() -> caller.timed(client(kind, "127.0.0.1")));
+        new Thread(call).start();
+        refused.get();
+        serve(OK, false);
+        assertThat(call.get()).isEqualTo("ok");
+
+        serve(tooMany("Resilience-Shed: P1"), false);
+        assertThatThrownBy(() -> caller.timed(client(kind, "127.0.0.1"))).isInstanceOf(HttpClientErrorException.class);
+    }
+
     @Test
     void aRetryWaitsAsLongAsTheDependencyAsks() throws Exception {
         serve(tooMany("Retry-After: 3"), false);

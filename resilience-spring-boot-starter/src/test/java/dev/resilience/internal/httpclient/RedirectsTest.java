@@ -16,6 +16,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.apache.hc.client5.http.protocol.HttpClientContext;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -208,6 +209,23 @@ class RedirectsTest extends Clients {
 
         assertThat(seen).containsExactly("GET", "GET", "GET");
         assertThat(log).containsOnlyOnce("The deadline and priority are not sent");
+    }
+
+    @Test
+    void theApplicationsOwnApacheContextStillLearnsOfTheExchange() throws Exception {
+        HttpClientContext own = HttpClientContext.create();
+        var factory = ClientHttpRequestFactoryBuilder.httpComponents().build();
+        factory.setHttpContextFactory((method, uri) -> own);
+
+        caller.timed(() -> rest(factory)
+                .get()
+                .uri(uri("127.0.0.1", "/302/localhost/end"))
+                .retrieve()
+                .body(String.class));
+
+        assertThat(seen).containsExactly("GET 1800+P1", "GET");
+        assertThat(own.getRedirectLocations().getAll()).containsExactly(uri("localhost", "/end"));
+        assertThat(own.getResponse().getCode()).isEqualTo(200);
     }
 
     @Test
