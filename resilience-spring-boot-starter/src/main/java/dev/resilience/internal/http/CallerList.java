@@ -102,7 +102,7 @@ public final class CallerList implements Iterable<String> {
     private boolean containsByName(RequestState request) {
         return users.contains(request.user())
                 || tenants.contains(request.tenant())
-                || headersAndCookies.stream().anyMatch(entry -> entry.test(request));
+                || (usesHeadersOrCookies() && headersAndCookies.stream().anyMatch(entry -> entry.test(request)));
     }
 
     /**

@@ -68,8 +68,9 @@ final class ClientAddresses {
     }
 
     private Address parse(String text) {
-        Matcher port = WITH_PORT.matcher(text);
-        String bare = port.matches() ? Objects.requireNonNullElse(port.group(1), port.group(2)) : text;
+        // A plain IPv4 address, which is most of them, would make the pattern backtrack.
+        Matcher port = text.contains(":") || text.startsWith("[") ? WITH_PORT.matcher(text) : null;
+        String bare = port != null && port.matches() ? Objects.requireNonNullElse(port.group(1), port.group(2)) : text;
         IPAddress parsed = bare.contains("/") ? null : IpRanges.parse(bare);
         if (parsed == null) {
             return UNKNOWN;

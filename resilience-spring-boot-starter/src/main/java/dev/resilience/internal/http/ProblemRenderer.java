@@ -4,11 +4,13 @@ import dev.resilience.web.RefusalWriter;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -22,14 +24,29 @@ import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
 import org.springframework.http.ProblemDetail;
 import org.springframework.http.ResponseEntity;
-import org.springframework.util.LinkedCaseInsensitiveMap;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Chooses the form of a problem's reply: an error page, the application's {@link RefusalWriter}, or RFC 9457. */
 public final class ProblemRenderer implements SmartInitializingSingleton {
-    /** A complete response. Each of its headers replaces any that is set already. */
+    /**
+     * A complete response.
+     *
+     * @param own the headers from the application's writer
+     */
     @SuppressWarnings("ArrayRecordComponent") // It is never compared.
-    public record Reply(int status, Map<String, List<String>> headers, byte[] body) {}
+    public record Reply(
+            ProblemResponses.Problem problem, int status, String type, Map<String, List<String>> own, byte[] body) {
+        /** Each header replaces any that is set already. The length is left to the caller. */
+        public void writeHeaders(BiConsumer<String, String> set, BiConsumer<String, String> add) {
+            problem.headers().forEach(set);
+            own.forEach((name, values) -> {
+                for (int i = 0; i < values.size(); i++) {
+                    (i == 0 ? set : add).accept(name, values.get(i));
+                }
+            });
+            set.accept(HttpHeaders.CONTENT_TYPE, type);
+        }
+    }
 
     /** A web stack's way to the application's converters or codecs. */
     @FunctionalInterface
@@ -89,8 +106,10 @@ public final class ProblemRenderer implements SmartInitializingSingleton {
             }
         }
         return new Reply(
+                problem,
                 problem.status(),
-                headersOf(problem, MediaType.APPLICATION_PROBLEM_JSON_VALUE),
+                MediaType.APPLICATION_PROBLEM_JSON_VALUE,
+                Map.of(),
                 problem.json().getBytes(StandardCharsets.UTF_8));
     }
 
@@ -116,13 +135,13 @@ public final class ProblemRenderer implements SmartInitializingSingleton {
                         + ". Add one, or return a ResponseEntity that has another Content-Type.");
             }
         }
-        Map<String, List<String>> headers = headersOf(problem, type.toString());
+        Map<String, List<String>> headers = new LinkedHashMap<>();
         entity.getHeaders().forEach(headers::put);
-        headers.put(HttpHeaders.CONTENT_TYPE, List.of(type.toString()));
+
         int status = entity instanceof ResponseEntity<?> reply
                 ? reply.getStatusCode().value()
                 : problem.status();
-        return new Reply(status, headers, bytes);
+        return new Reply(problem, status, type.toString(), headers, bytes);
     }
 
     private static MediaType defaultTypeOf(@Nullable Object body) {
@@ -130,13 +149,6 @@ public final class ProblemRenderer implements SmartInitializingSingleton {
             return MediaType.APPLICATION_PROBLEM_JSON;
         }
         return body instanceof String ? MediaType.TEXT_PLAIN : MediaType.APPLICATION_JSON;
-    }
-
-    private static Map<String, List<String>> headersOf(ProblemResponses.Problem problem, String type) {
-        Map<String, List<String>> headers = new LinkedCaseInsensitiveMap<>();
-        problem.headers().forEach((name, value) -> headers.put(name, List.of(value)));
-        headers.put(HttpHeaders.CONTENT_TYPE, List.of(type));
-        return headers;
     }
 
     private void report(Throwable failure) {

@@ -5,11 +5,11 @@ import dev.resilience.core.OverloadedException;
 import dev.resilience.core.Reason;
 import dev.resilience.core.RefusedException;
 import dev.resilience.internal.failures.Refusals;
+import dev.resilience.internal.refusals.RefusalLog;
 import dev.resilience.internal.support.HeaderNames;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -82,7 +82,8 @@ public final class ProblemResponses {
     }
 
     private Problem problem(Reason reason, String guard, Throwable error, Optional<Duration> retryAfter) {
-        Map<String, String> headers = new LinkedHashMap<>(NO_STORE);
+        Map<String, String> headers = new LinkedHashMap<>();
+        headers.put("Cache-Control", "no-store");
         retryAfter.ifPresent(
                 wait -> headers.put("Retry-After", Long.toString(RateLimitFields.seconds(wait.toNanos()))));
         if (error instanceof OverloadedException shed) {
@@ -98,18 +99,17 @@ public final class ProblemResponses {
                 error instanceof RefusedException,
                 statusOf(reason),
                 headers,
-                reason.name().toLowerCase(Locale.ROOT).replace('_', '-'),
+                RefusalLog.nameOf(reason),
                 guard,
                 String.valueOf(error.getMessage()),
                 retryAfter);
     }
 
     private static String escape(String text) {
-        StringBuilder json = new StringBuilder(text.length() + 2);
-        for (int i = 0; i < text.length(); i++) {
-            char c = text.charAt(i);
-            json.append(c == '"' || c == '\\' ? "\\" : "").append(c < ' ' ? ' ' : c);
+        char[] printable = text.toCharArray();
+        for (int i = 0; i < printable.length; i++) {
+            printable[i] = printable[i] < ' ' ? ' ' : printable[i];
         }
-        return json.toString();
+        return new String(printable).replace("\\", "\\\\").replace("\"", "\\\"");
     }
 }

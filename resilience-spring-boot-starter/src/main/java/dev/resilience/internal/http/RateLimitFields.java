@@ -22,12 +22,15 @@ public final class RateLimitFields {
         return left != null && left.find() ? Long.parseLong(left.group(1)) : Long.MAX_VALUE;
     }
 
-    public static void describe(Quota quota, BiConsumer<String, String> headers) {
+    /** Sets both fields, and returns the value of {@link #STATE}. */
+    static String describe(Quota quota, BiConsumer<String, String> headers) {
         // A window is whole seconds, so 5/100ms is stated as 50 in 1 s.
         long window = seconds(quota.periodNanos());
         long count = Math.round(quota.count() * (window * 1e9 / quota.periodNanos()));
         headers.accept(POLICY, "\"" + Names.inHeader(quota.name()) + "\";q=" + count + ";w=" + window);
-        headers.accept(STATE, state(quota.name(), quota.left(), quota.resetNanos()));
+        String state = state(quota.name(), quota.left(), quota.resetNanos());
+        headers.accept(STATE, state);
+        return state;
     }
 
     static String state(String name, long left, long resetNanos) {

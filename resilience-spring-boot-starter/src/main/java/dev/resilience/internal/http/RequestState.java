@@ -84,6 +84,10 @@ public abstract class RequestState extends Request implements Quota.Observer, Re
 
     private volatile @Nullable Quota quota;
     private @Nullable Quota described;
+
+    /** The RateLimit field that was last set. */
+    private @Nullable String describedState;
+
     private @Nullable Throwable deferredRefusal;
 
     static RequestState of(Call call) {
@@ -275,8 +279,9 @@ public abstract class RequestState extends Request implements Quota.Observer, Re
         if (tightest != null && tightest != described) {
             described = tightest;
             // The application, or a gateway's back end, may have reported a tighter limit.
-            if (tightest.left() <= RateLimitFields.left(present.apply(RateLimitFields.STATE))) {
-                RateLimitFields.describe(tightest, headers);
+            String state = present.apply(RateLimitFields.STATE);
+            if (Objects.equals(state, describedState) || tightest.left() <= RateLimitFields.left(state)) {
+                describedState = RateLimitFields.describe(tightest, headers);
             }
         }
     }

@@ -39,6 +39,11 @@ public final class RefusalLog {
     private volatile @Nullable RefusalTable table;
     private volatile Function<Observation.@Nullable Context, @Nullable String> traceIds = observation -> null;
 
+    /** A reason as replies and records spell it, such as {@code rate-limited}. */
+    public static String nameOf(Reason reason) {
+        return REASONS.get(reason.ordinal());
+    }
+
     public synchronized void enable() {
         if (table == null) {
             table = new RefusalTable();
@@ -61,13 +66,7 @@ public final class RefusalLog {
                     : call.request() instanceof RefusedRequest around ? around : null;
             // Inside a request, the call's own idea of the user may come from asking the resolver.
             String user = request == null ? call.user() : request.knownUser();
-            add(
-                    request,
-                    user,
-                    null,
-                    call.method(),
-                    refusal.guard(),
-                    REASONS.get(refusal.reason().ordinal()));
+            add(request, user, null, call.method(), refusal.guard(), nameOf(refusal.reason()));
         } catch (RuntimeException e) {
             observers.report(e);
         }

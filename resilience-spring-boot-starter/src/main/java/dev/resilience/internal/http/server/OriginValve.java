@@ -1,12 +1,10 @@
 package dev.resilience.internal.http.server;
 
-import dev.resilience.internal.http.Origin;
 import dev.resilience.internal.support.HeaderNames;
 import dev.resilience.internal.support.PrivateField;
 import jakarta.servlet.ServletException;
 import java.io.IOException;
 import java.util.ArrayDeque;
-import java.util.Collections;
 import java.util.Deque;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -80,8 +78,7 @@ final class OriginValve extends ValveBase {
 
     @Override
     public void invoke(Request request, Response response) throws IOException, ServletException {
-        String forwarded = String.join(",", Collections.list(request.getHeaders(header)));
-        request.setAttribute(Origins.ATTRIBUTE, new Origin(request.getRemoteAddr(), forwarded, null));
+        request.setAttribute(Origins.ATTRIBUTE, Origins.Servlets.asShown(request, header));
         getNext().invoke(request, response);
     }
 }

@@ -54,7 +54,15 @@ public final class Origins {
                 : address.getAddress().getHostAddress();
     }
 
-    private static final class Servlets {
+    static final class Servlets {
+        /** The origin as the request shows it now. */
+        static Origin asShown(HttpServletRequest request, String header) {
+            String forwarded = request.getHeader(header) == null
+                    ? ""
+                    : String.join(",", Collections.list(request.getHeaders(header)));
+            return new Origin(request.getRemoteAddr(), forwarded, null);
+        }
+
         static @Nullable Origin originOf(@Nullable Object wrapped, String header) {
             if (!(wrapped instanceof ServletRequest inner)) {
                 return null;
@@ -67,12 +75,7 @@ public final class Origins {
                 return new Origin(seen.peer(), seen.forwarded(), request.getRemoteAddr());
             }
             Origin jetty = HAS_JETTY ? Jetty.originOf(Jetty.coreRequestOf(request), header) : null;
-            return jetty != null
-                    ? jetty
-                    : new Origin(
-                            request.getRemoteAddr(),
-                            String.join(",", Collections.list(request.getHeaders(header))),
-                            null);
+            return jetty != null ? jetty : asShown(request, header);
         }
     }
 

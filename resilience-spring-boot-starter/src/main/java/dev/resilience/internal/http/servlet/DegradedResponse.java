@@ -21,7 +21,9 @@ final class DegradedResponse extends HttpServletResponseWrapper {
     }
 
     void mark() {
-        request.describeReply(super::getHeader, super::setHeader);
+        if (!isCommitted()) {
+            request.describeReply(super::getHeader, super::setHeader);
+        }
     }
 
     @Override

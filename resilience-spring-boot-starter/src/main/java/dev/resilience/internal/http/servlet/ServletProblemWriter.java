@@ -105,10 +105,7 @@ final class ServletProblemWriter {
             response.resetBuffer();
         }
         response.setStatus(reply.status());
-        reply.headers().forEach((name, values) -> {
-            values.stream().limit(1).forEach(value -> response.setHeader(name, value));
-            values.stream().skip(1).forEach(value -> response.addHeader(name, value));
-        });
+        reply.writeHeaders(response::setHeader, response::addHeader);
         response.setContentLength(reply.body().length);
         try {
             response.getOutputStream().write(reply.body());

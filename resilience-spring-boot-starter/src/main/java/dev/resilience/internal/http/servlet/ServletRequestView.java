@@ -34,8 +34,10 @@ final class ServletRequestView extends RequestState {
 
     private final HttpServletRequest request;
     private volatile @Nullable Copy copy;
-    private volatile @Nullable DegradedResponse dispatching;
-    private volatile @Nullable Thread thread;
+
+    // Not volatile: a thread only asks whether it is this thread, which it can only have written itself.
+    private @Nullable Thread thread;
+    private @Nullable DegradedResponse dispatching;
 
     private final HttpServletResponse response;
 

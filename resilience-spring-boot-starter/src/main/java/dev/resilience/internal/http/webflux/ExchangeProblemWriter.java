@@ -139,11 +139,9 @@ public final class ExchangeProblemWriter {
         }
         ProblemRenderer.Reply reply = renderer.render(state, problem, this::encode);
         response.setRawStatusCode(reply.status());
-        reply.headers().forEach((name, values) -> {
-            values.stream().limit(1).forEach(value -> response.getHeaders().set(name, value));
-            values.stream().skip(1).forEach(value -> response.getHeaders().add(name, value));
-        });
-        response.getHeaders().setContentLength(reply.body().length);
+        HttpHeaders headers = response.getHeaders();
+        reply.writeHeaders(headers::set, headers::add);
+        headers.setContentLength(reply.body().length);
         return response.writeWith(Mono.just(response.bufferFactory().wrap(reply.body())));
     }
 

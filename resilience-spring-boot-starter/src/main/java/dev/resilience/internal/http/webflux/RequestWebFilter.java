@@ -40,25 +40,23 @@ final class RequestWebFilter implements WebFilter, Ordered {
             return problems.write(exchange, barred).doFinally(signal -> leave(view, true));
         }
         Supplier<Call> calls = rules.callBeforeLogin(view);
-        Mono<Void> rest = calls == null
+        Mono<?> rest = calls == null
                 ? chain.filter(exchange)
                 : view.timed()
                         ? Exchanges.untilReplyBegins(calls, exchange, call -> chain.filter(exchange))
-                        : ReactiveDriver.INSTANCE
-                                .mono(calls, call -> chain.filter(exchange), Mono.empty())
-                                .then();
+                        : ReactiveDriver.INSTANCE.mono(calls, call -> chain.filter(exchange), Mono.empty());
         // A disconnect cancels the exchange, and a write to the closed connection can still fail afterwards.
         AtomicBoolean counted = new AtomicBoolean();
         return rest.then(Mono.defer(() -> {
                     Throwable refusal = view.deferredRefusal();
                     return refusal == null ? Mono.<Void>empty() : problems.answer(exchange, refusal);
                 }))
-                .onErrorResume(error -> problems.answer(exchange, error))
-                .doOnError(error -> {
-                    if (!counted.getAndSet(true)) {
-                        countError(exchange.getResponse(), view, error);
-                    }
-                })
+                .onErrorResume(ended -> Mono.defer(() -> problems.answer(exchange, ended))
+                        .doOnError(error -> {
+                            if (!counted.getAndSet(true)) {
+                                countError(exchange.getResponse(), view, error);
+                            }
+                        }))
                 .doFinally(signal -> leave(view, !counted.getAndSet(true)))
                 .contextWrite(context -> context.put(Request.class, view));
     }
