@@ -130,10 +130,15 @@
       <artifactId>lettuce-core</artifactId>
     </dependency>
 
-    <!-- For the surge server and deadlines.Databases alone. On the common class path, they would change what other benchmarks measure. -->
+    <!-- For the surge server, deadlines.Databases and http.Clients alone. On the common class path, they would change what other benchmarks measure. -->
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-jetty</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.httpcomponents.client5</groupId>
+      <artifactId>httpclient5</artifactId>
       <scope>provided</scope>
     </dependency>
     <dependency>

@@ -1,148 +1,208 @@
 package dev.resilience.benchmarks.http;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.resilience.load.Flow;
 import dev.resilience.load.Generator;
 import dev.resilience.load.Request;
 import dev.resilience.load.Results;
 import dev.resilience.load.Schedule;
-import dev.resilience.load.ServerProcess;
-import dev.resilience.web.CallerResolver;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStreamReader;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
-import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.function.Supplier;
-import java.util.function.ToDoubleFunction;
-import org.springframework.boot.SpringApplication;
-import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
-import org.springframework.context.annotation.Bean;
-import org.springframework.web.bind.annotation.GetMapping;
-import org.springframework.web.bind.annotation.RestController;
+import java.util.concurrent.TimeUnit;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
- * Runs one empty controller in two JVMs, with the starter off and with 200 rules, and loads them in alternating rounds.
- * The arguments are the seconds of warm-up for each, and the number of rounds.
+ * What HTTP rules cost, against the same application with the starter off. The argument is {@code mvc} or {@code
+ * webflux} for one web stack, or {@code short} for the main rows of Spring MVC. With none, it runs both stacks.
  */
 public final class Rules {
+    private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
     private static final int CONNECTIONS = 8;
-    private static final String PATH = "/api/shop/orders/42";
+    private static final int WARM_UP_SECONDS = 30;
+    private static final int MANY_CALLERS = 1_000_000;
+    private static final int LIST_ENTRIES = 10_000;
 
-    private record Round(double perSecond, double cpuMicros) {}
+    /** Of Tomcat's 200 threads, so that the rest can still answer. */
+    private static final int HANGING_THREADS = 190;
 
-    private Rules() {}
+    private static final String LIMITED = "RateLimit: ";
+    private static final String SHED = "Resilience-Shed: ";
 
-    /** The application under test. */
-    @EnableAutoConfiguration
-    @RestController
-    public static class Server {
-        public static void main(String[] args) {
-            SpringApplication.run(Server.class, args);
-        }
+    private final Servers servers;
+    private final Rounds rounds = new Rounds(CONNECTIONS, false);
+    private final List<Socket> hanging = new ArrayList<>();
 
-        /** Limits per user need a way to know users. These callers are all anonymous. */
-        @Bean
-        CallerResolver callers() {
-            return (request, principal) -> null;
-        }
+    private Rules(Servers servers) {
+        this.servers = servers;
+    }
 
-        @GetMapping({"/api/shop/orders/{id}", "/tenants"})
-        String empty() {
-            return "";
+    public static void main(String[] args) throws Exception {
+        for (String part : args.length == 0 ? List.of("mvc", "webflux") : List.of(args)) {
+            if (!List.of("short", "mvc", "webflux").contains(part)) {
+                throw new IllegalArgumentException("\"" + part + "\" is none of short, mvc and webflux");
+            }
+            boolean reactive = part.equals("webflux");
+            try (Servers servers = new Servers(reactive)) {
+                new Rules(servers).run(reactive, !part.equals("short"));
+            }
         }
     }
 
-    /** Five rules match the measured path, each with a limit of its own, and one gives it a priority. */
-    private static List<String> settings() {
-        List<String> all = new ArrayList<>(
-                List.of("http.tenant=header:X-Tenant", "http.trusted-peers=127.0.0.1", "http.rules.r4.priority=P0"));
-        List<String> paths = List.of(
-                "/api/**",
-                "/api/shop/**",
-                "/api/*/orders/**",
-                "/api/shop/orders/**",
-                "/api/shop/orders/{id}",
-                "/spent/**",
-                "/tenants");
-        List<String> keys = List.of("route", "ip", "user", "tenant", "header:X-Key", "ip", "tenant");
-        for (int i = 0; i < 200; i++) {
+    private void run(boolean reactive, boolean all) throws Exception {
+        int off = servers.start(List.of("enabled=false"));
+        int layered = servers.start(layered(true));
+        Requests bare = Requests.served(off, "", 1);
+        try (rounds) {
+            rounds.add("5 of 200 rules match", Requests.served(layered, LIMITED, 1), bare);
+            if (all) {
+                addServed(bare, layered, reactive);
+            }
+            addRefused("Refused by a rule", spent(layered, "/spent"), bare);
+            if (!reactive) {
+                addShed(bare, all);
+            }
+            if (all) {
+                int limited = servers.start(List.of("--limited=true"));
+                rounds.add(
+                        "Refused by an annotation, against an exception handler",
+                        spent(limited, "/annotated"),
+                        Requests.refused(off, "/throws", ""));
+            }
+            rounds.run(WARM_UP_SECONDS);
+            rounds.run(all ? 60 : 40);
+            rounds.printTable(reactive ? "WebFlux on Netty" : "Spring MVC on Tomcat");
+        } finally {
+            Servers.Hanging.RELEASED.release(hanging.size());
+            for (Socket socket : hanging) {
+                socket.close();
+            }
+        }
+        if (all && !reactive) {
+            tenants(layered);
+        }
+    }
+
+    private void addServed(Requests bare, int layered, boolean reactive) {
+        rounds.add(
+                "The same, a million callers",
+                Requests.served(layered, LIMITED, MANY_CALLERS),
+                Requests.served(bare.port(), "", MANY_CALLERS));
+        String encoded = "/api/shop/orders/ann%40example.com";
+        rounds.add(
+                "The same, one caller, a path with an escape",
+                new Requests(layered, encoded, 200, LIMITED, 1),
+                new Requests(bare.port(), encoded, 200, "", 1));
+        if (reactive) { // There a resolver runs on another thread.
+            rounds.add("The same, one caller, no CallerResolver", limitedBy(layered(false)), bare);
+        } else {
+            Requests fields = limitedBy(List.of("enabled=false", "--fields=true"));
+            rounds.add("A bare filter that only sets the RateLimit fields", fields, bare);
+        }
+        int second = servers.start(List.of("enabled=false"));
+        rounds.add("The starter off on both sides", Requests.served(second, "", 1), bare);
+        rounds.add("No rule", Requests.served(servers.start(List.of()), "", 1), bare);
+        List<String> api = List.of("/api/**");
+        rounds.add("1 rule", limitedBy(rules(1, api, List.of("ip"))), bare);
+        rounds.add("1 of 500 rules matches", limitedBy(rules(500, api, List.of("ip"))), bare);
+        List<String> lists = rules(1, api, List.of("ip"));
+        lists.add("http.trusted-proxies=127.0.0.1");
+        lists.add("http.deny=" + list(i -> "ip:172.16." + i / 256 + "." + i % 256));
+        lists.add("http.allow=" + list(i -> "ip:126." + i / 256 + "." + i % 256 + ".0/24"));
+        rounds.add("1 rule, two lists of 10,000", limitedBy(lists), bare);
+    }
+
+    private Requests limitedBy(List<String> settings) {
+        return Requests.served(servers.start(settings), LIMITED, 1);
+    }
+
+    private static String list(IntFunction<String> entry) {
+        return IntStream.range(0, LIST_ENTRIES).mapToObj(entry).collect(Collectors.joining(","));
+    }
+
+    private void addRefused(String name, Requests refused, Requests bare) {
+        rounds.add(name + ", against a served request", refused, bare);
+        rounds.add(
+                name + ", against a filter that only sets 429",
+                refused,
+                Requests.refused(bare.port(), Servers.BARE_STATUS, ""));
+        rounds.add(
+                name + ", against a filter that sends a whole refusal",
+                refused,
+                Requests.refused(bare.port(), Servers.BARE_REPLY, LIMITED));
+    }
+
+    /** Takes the one permit of the path's limit. */
+    private static Requests spent(int port, String path) throws IOException {
+        new Requests(port, path, 200, LIMITED, 1).send(System.nanoTime());
+        return Requests.refused(port, path, LIMITED);
+    }
+
+    /** Fills a server's threads with P2 work that hangs, and waits until that is no longer taken for a burst. */
+    private void addShed(Requests bare, boolean all) throws Exception {
+        int port = servers.start(
+                List.of("--hanging=true", "http.rules.hanging.path=/hanging/rule", "http.rules.hanging.priority=P2"));
+        List<Requests> routes = Stream.of("/hanging/rule", "/hanging/feature")
+                .map(path -> Requests.refused(port, path, SHED))
+                .toList();
+        for (int i = 0; i < HANGING_THREADS; i++) {
+            Requests route = routes.get(i % routes.size());
+            hanging.add(route.connect());
+            hanging.get(i).getOutputStream().write(route.next());
+            if (!Servers.Hanging.ENTERED.tryAcquire(30, TimeUnit.SECONDS)) {
+                throw new IOException("Only " + i + " requests reached the handler that hangs");
+            }
+        }
+        Thread.sleep(1000);
+        addRefused("Shed at a rule", routes.get(0), bare);
+        if (all) {
+            rounds.add("Shed for a feature, against a served request", routes.get(1), bare);
+        }
+    }
+
+    /** Five rules match the served path, each with a limit of its own, and one gives it a priority. */
+    private static List<String> layered(boolean perUser) {
+        List<String> all = rules(
+                200,
+                List.of(
+                        "/api/**",
+                        "/api/shop/**",
+                        "/api/*/orders/**",
+                        "/api/shop/orders/**",
+                        "/api/shop/orders/{id}",
+                        "/spent/**",
+                        "/tenants"),
+                List.of("route", "ip", perUser ? "user" : "ip", "tenant", "header:X-Key", "ip", "tenant"));
+        all.addAll(List.of(
+                "--resolver=" + perUser,
+                "http.tenant=header:X-Tenant",
+                "http.trusted-peers=127.0.0.1",
+                "http.trusted-proxies=127.0.0.1",
+                "http.rules.r4.priority=P0"));
+        return all;
+    }
+
+    /** The rules beyond these paths are for other services. */
+    private static List<String> rules(int count, List<String> paths, List<String> keys) {
+        List<String> all = new ArrayList<>();
+        for (int i = 0; i < count; i++) {
             all.add("http.rules.r" + i + ".path="
                     + (i < paths.size() ? paths.get(i) : "/api/service" + i + "/items/{id}"));
             all.add("http.rules.r" + i + ".limits=l" + i);
             all.add("rate-limits.l" + i + ".rate=" + (i == 5 ? "1/h" : i == 6 ? "100/s" : "1000000/s"));
             all.add("rate-limits.l" + i + ".per=" + keys.get(i % keys.size()));
         }
-        return all.stream().map(setting -> "--resilience." + setting).toList();
-    }
-
-    private static ServerProcess start(String name, List<String> settings) throws Exception {
-        List<String> arguments = new ArrayList<>(settings);
-        arguments.add("--server.tomcat.max-keep-alive-requests=-1");
-        return new ServerProcess(
-                false,
-                List.of("-Xms256m", "-Xmx256m", "-XX:+UseSerialGC"),
-                Server.class,
-                arguments,
-                Path.of("tools/benchmarks/target/http-" + name + ".log"));
-    }
-
-    public static void main(String[] args) throws Exception {
-        int warmUp = args.length > 0 ? Integer.parseInt(args[0]) : 60;
-        int rounds = args.length > 1 ? Integer.parseInt(args[1]) : 21;
-        try (ServerProcess bare = start("bare", List.of("--resilience.enabled=false"));
-                ServerProcess ruled = start("ruled", settings())) {
-            System.out.println("Warming up");
-            load(bare, PATH, 200, warmUp);
-            for (int i = 0; i < warmUp; i++) {
-                load(ruled, PATH, 200, 0.9);
-                load(ruled, "/spent/x", 429, 0.2);
-            }
-            List<List<Round>> all = new ArrayList<>();
-            for (int i = 0; i < rounds; i++) {
-                all.add(List.of(
-                        load(bare, PATH, 200, 0.7), load(ruled, PATH, 200, 0.7), load(ruled, "/spent/x", 429, 0.4)));
-            }
-            List<String> names = List.of("without the starter", "admitted by 5 rules", "refused");
-            System.out.println("Median (quartiles) of the rounds; each ratio is to the same round without the starter");
-            for (int i = 0; i < names.size(); i++) {
-                int column = i;
-                System.out.printf(
-                        "%-20s requests/s %s, in %% %s; server CPU us/request %s, in %% %s%n",
-                        names.get(i),
-                        spread(all, round -> round.get(column).perSecond),
-                        spread(all, round -> 100 * round.get(column).perSecond / round.get(0).perSecond),
-                        spread(all, round -> round.get(column).cpuMicros),
-                        spread(all, round -> 100 * round.get(column).cpuMicros / round.get(0).cpuMicros));
-            }
-            tenants(ruled);
-        }
-    }
-
-    private static String spread(List<List<Round>> rounds, ToDoubleFunction<List<Round>> figure) {
-        double[] sorted = rounds.stream().mapToDouble(figure).sorted().toArray();
-        return String.format(
-                Locale.ROOT,
-                "%.1f (%.1f to %.1f)",
-                sorted[sorted.length / 2],
-                sorted[sorted.length / 4],
-                sorted[sorted.length * 3 / 4]);
+        return all;
     }
 
     /** Ten tenants stay at half their limit of 100/s, while one sends 50 times its own. */
-    private static void tenants(ServerProcess server) throws IOException {
-        Results results = new Generator(server.address(), 1)
+    private static void tenants(int port) throws IOException {
+        Results results = new Generator(new InetSocketAddress(LOOPBACK, port), 1)
                 .run(
                         List.of(
                                 Flow.of(
@@ -164,54 +224,5 @@ public final class Rules {
                     results.all().of(name).count());
         }
         results.shortfall().ifPresent(System.out::println);
-    }
-
-    private static Round load(ServerProcess server, String path, int status, double seconds) throws Exception {
-        Supplier<Duration> cpu =
-                () -> server.process().info().totalCpuDuration().orElseThrow();
-        Duration before = cpu.get();
-        long start = System.nanoTime();
-        Callable<Integer> client = () -> send(server.address(), path, status, start + (long) (seconds * 1e9));
-        ExecutorService clients = Executors.newFixedThreadPool(CONNECTIONS);
-        try {
-            double requests = 0;
-            for (Future<Integer> sent : clients.invokeAll(Collections.nCopies(CONNECTIONS, client))) {
-                requests += sent.get();
-            }
-            return new Round(
-                    requests * 1e9 / (System.nanoTime() - start),
-                    cpu.get().minus(before).toNanos() / 1e3 / requests);
-        } finally {
-            clients.shutdown();
-        }
-    }
-
-    /** Sends one request after another on one connection. Any other status ends the run, but for a limit's one permit. */
-    private static int send(InetSocketAddress server, String path, int status, long end) throws IOException {
-        byte[] request = ("GET " + path + " HTTP/1.1\r\nHost: localhost\r\nX-Tenant: acme\r\nX-Key: k1\r\n\r\n")
-                .getBytes(ISO_8859_1);
-        int sent = 0;
-        try (Socket socket = new Socket(server.getAddress(), server.getPort())) {
-            socket.setSoTimeout(30_000);
-            BufferedReader reply = new BufferedReader(new InputStreamReader(socket.getInputStream(), ISO_8859_1));
-            for (; System.nanoTime() < end; sent++) {
-                socket.getOutputStream().write(request);
-                String first = reply.readLine();
-                if (!first.startsWith("HTTP/1.1 " + status)) {
-                    if (sent == 0 && first.startsWith("HTTP/1.1 404")) {
-                        return 0;
-                    }
-                    throw new IOException("Expected " + status + " but got " + first);
-                }
-                int length = 0;
-                for (String line = reply.readLine(); !line.isEmpty(); line = reply.readLine()) {
-                    length = line.startsWith("Content-Length: ") ? Integer.parseInt(line.substring(16)) : length;
-                }
-                if (reply.skip(length) != length) {
-                    throw new IOException("The reply was cut short");
-                }
-            }
-        }
-        return sent;
     }
 }
