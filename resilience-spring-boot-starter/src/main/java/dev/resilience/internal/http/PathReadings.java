@@ -1,12 +1,10 @@
 package dev.resilience.internal.http;
 
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.springframework.http.server.PathContainer;
 import org.springframework.util.StringUtils;
 import org.springframework.web.util.UriUtils;
@@ -16,8 +14,6 @@ import org.springframework.web.util.UriUtils;
  * slashes, resolve dot segments, drop a last slash, and decode {@code %2F} or take a backslash for a slash.
  */
 public final class PathReadings {
-    private static final Pattern SEPARATOR = Pattern.compile("[/\\\\]");
-
     private PathReadings() {}
 
     /** The path itself, and at most eight others. Behind a gateway, {@code ..} has more: see {@link #climbs}. */
@@ -26,7 +22,9 @@ public final class PathReadings {
             return List.of(path);
         }
         Set<String> readings = new LinkedHashSet<>();
-        for (List<String> segments : List.of(segments(path), decodedSegments(path))) {
+        List<String> asSpring = segments(path);
+        List<String> asServer = splitAgain(asSpring);
+        for (List<String> segments : asSpring.equals(asServer) ? List.of(asSpring) : List.of(asSpring, asServer)) {
             String merged = join(segments);
             for (String reading :
                     List.of(merged, StringUtils.trimTrailingCharacter(StringUtils.cleanPath(merged), '/'))) {
@@ -35,8 +33,9 @@ public final class PathReadings {
             }
         }
         readings.remove(path.value());
-        return Stream.concat(Stream.of(path), readings.stream().map(PathContainer::parsePath))
-                .toList();
+        List<PathContainer> all = new ArrayList<>(List.of(path));
+        readings.forEach(reading -> all.add(PathContainer.parsePath(reading)));
+        return all;
     }
 
     /**
@@ -44,7 +43,7 @@ public final class PathReadings {
      * remove or add a prefix before the back end resolves it.
      */
     static boolean climbs(PathContainer path) {
-        return !isPlain(path.value()) && decodedSegments(path).contains("..");
+        return !isPlain(path.value()) && splitAgain(segments(path)).contains("..");
     }
 
     static boolean isPlain(String path) {
@@ -58,24 +57,33 @@ public final class PathReadings {
 
     /** As Spring splits the path: each segment is decoded, and has no parameters. */
     private static List<String> segments(PathContainer path) {
-        return path.elements().stream()
-                .filter(PathContainer.PathSegment.class::isInstance)
-                .map(segment -> ((PathContainer.PathSegment) segment).valueToMatch())
-                .toList();
+        List<String> segments = new ArrayList<>();
+        for (PathContainer.Element element : path.elements()) {
+            if (element instanceof PathContainer.PathSegment segment) {
+                segments.add(segment.valueToMatch());
+            }
+        }
+        return segments;
     }
 
     /** As a server splits the path after a proxy has decoded it. */
-    private static List<String> decodedSegments(PathContainer path) {
-        return segments(path).stream()
-                .flatMap(SEPARATOR::splitAsStream)
-                .map(segment -> segment.split(";", 2)[0])
-                .toList();
+    private static List<String> splitAgain(List<String> decoded) {
+        List<String> segments = new ArrayList<>();
+        for (String segment : decoded) {
+            for (String part : segment.replace('\\', '/').split("/", -1)) {
+                segments.add(part.split(";", 2)[0]);
+            }
+        }
+        return segments;
     }
 
     private static String join(List<String> segments) {
-        return segments.stream()
-                .filter(segment -> !segment.isEmpty())
-                .map(segment -> "/" + UriUtils.encode(segment, StandardCharsets.UTF_8))
-                .collect(Collectors.joining());
+        StringBuilder path = new StringBuilder();
+        for (String segment : segments) {
+            if (!segment.isEmpty()) {
+                path.append('/').append(UriUtils.encode(segment, StandardCharsets.UTF_8));
+            }
+        }
+        return path.toString();
     }
 }

@@ -280,7 +280,9 @@ public abstract class RequestState extends Request implements Quota.Observer, Re
             described = tightest;
             // The application, or a gateway's back end, may have reported a tighter limit.
             String state = present.apply(RateLimitFields.STATE);
-            if (Objects.equals(state, describedState) || tightest.left() <= RateLimitFields.left(state)) {
+            if (tightest.left() == 0
+                    || Objects.equals(state, describedState)
+                    || tightest.left() <= RateLimitFields.left(state)) {
                 describedState = RateLimitFields.describe(tightest, headers);
             }
         }
