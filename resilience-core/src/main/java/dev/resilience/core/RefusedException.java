@@ -2,6 +2,7 @@ package dev.resilience.core;
 
 import java.time.Duration;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A guard refused to run a call. Refusals are never retried and never count against a breaker. They can be very
@@ -21,6 +22,13 @@ public abstract class RefusedException extends RuntimeException {
         this.guard = guard;
         this.reason = reason;
         this.retryAfterNanos = retryAfterNanos;
+    }
+
+    /** A refusal has no cause. */
+    @Override
+    @SuppressWarnings("UnsynchronizedOverridesSynchronized") // Each refusal is asked several times, and needs no lock.
+    public @Nullable Throwable getCause() {
+        return null;
     }
 
     /** The name of the guard that refused. */

@@ -252,7 +252,7 @@ final class DefaultEngine implements Engine {
 
     @Override
     public DeadlineScope remoteDeadline(String name, long nanos) {
-        return new AttemptDeadline(time, name, nanos, true, null);
+        return new AttemptDeadline(time, time.nanos(), name, nanos, true, null);
     }
 
     @Override

@@ -20,14 +20,14 @@ public final class ReactorGuard {
     /** Guards a {@code Mono}. The task is called once for each attempt. */
     public static <T> Mono<T> mono(Guard guard, Supplier<? extends Mono<T>> task) {
         return (Mono<T>) ReactiveDriver.INSTANCE.mono(
-                () -> ((LambdaGuard) guard).newCall(task, null), call -> task.get(), Mono.empty());
+                () -> ((LambdaGuard) guard).newCall(task, null), call -> task.get(), ReactiveDriver.NO_USER);
     }
 
     /** As {@link #mono(Guard, Supplier)}, with a fallback as in {@link Guard#call(Guard.Task, Function)}. */
     public static <T> Mono<T> mono(
             Guard guard, Supplier<? extends Mono<T>> task, Function<? super Throwable, ? extends Mono<T>> fallback) {
         return (Mono<T>) ReactiveDriver.INSTANCE.mono(
-                () -> ((LambdaGuard) guard).newCall(task, fallback), call -> task.get(), Mono.empty());
+                () -> ((LambdaGuard) guard).newCall(task, fallback), call -> task.get(), ReactiveDriver.NO_USER);
     }
 
     /**
@@ -36,7 +36,7 @@ public final class ReactorGuard {
      */
     public static <T> Flux<T> flux(Guard guard, Supplier<? extends Publisher<T>> task) {
         return (Flux<T>) ReactiveDriver.INSTANCE.flux(
-                () -> ((LambdaGuard) guard).newCall(null, null), call -> task.get(), Mono.empty());
+                () -> ((LambdaGuard) guard).newCall(null, null), call -> task.get(), ReactiveDriver.NO_USER);
     }
 
     /** As {@link #flux(Guard, Supplier)}, with a fallback as in {@link Guard#call(Guard.Task, Function)}. */
@@ -45,6 +45,6 @@ public final class ReactorGuard {
             Supplier<? extends Publisher<T>> task,
             Function<? super Throwable, ? extends Publisher<T>> fallback) {
         return (Flux<T>) ReactiveDriver.INSTANCE.flux(
-                () -> ((LambdaGuard) guard).newCall(null, fallback), call -> task.get(), Mono.empty());
+                () -> ((LambdaGuard) guard).newCall(null, fallback), call -> task.get(), ReactiveDriver.NO_USER);
     }
 }

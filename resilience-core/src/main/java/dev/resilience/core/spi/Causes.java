@@ -25,6 +25,9 @@ public final class Causes {
 
     /** The exception, and then its causes from the outermost in. */
     public static List<Throwable> chain(@Nullable Throwable error) {
+        if (error != null && error.getCause() == null) {
+            return List.of(error);
+        }
         List<Throwable> chain = new ArrayList<>();
         for (Throwable each = error; each != null && chain.size() < MAX_DEPTH; each = each.getCause()) {
             chain.add(each);

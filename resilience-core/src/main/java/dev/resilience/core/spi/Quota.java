@@ -9,7 +9,7 @@ package dev.resilience.core.spi;
  * @param resetNanos the time until it has them all again or, if it was refused, until it may try again
  */
 public record Quota(String name, int count, long periodNanos, long left, long resetNanos) {
-    /** Implemented by a call's target or request to learn which of its rate limits is closest to refusing. */
+    /** Implemented by a {@link Request} to learn which of its rate limits is closest to refusing. */
     public interface Observer {
         /** The fewest permits left in any quota that was observed so far. */
         long fewestLeft();

@@ -1,5 +1,6 @@
 package dev.resilience.core.spi;
 
+import java.util.function.Function;
 import java.util.function.Supplier;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -12,16 +13,19 @@ public interface ReactiveDriver {
     /** The engine's implementation. */
     ReactiveDriver INSTANCE = Services.one(ReactiveDriver.class);
 
+    /** For a subscriber whose context names no user. */
+    Function<ContextView, Mono<String>> NO_USER = context -> Mono.empty();
+
     /**
      * Guards work that returns a {@code Mono}. Each subscription is one call.
      *
      * @param calls supplies a new call for each subscription
-     * @param user reads the user from the subscriber's context, and is empty if the context has none
+     * @param user finds the user in the subscriber's context. Its result is empty if the context has none
      */
-    Mono<Object> mono(Supplier<Call> calls, Work work, Mono<String> user);
+    Mono<Object> mono(Supplier<Call> calls, Work work, Function<ContextView, Mono<String>> user);
 
     /** As {@link #mono}, for a {@code Flux}. Timeouts, retries and fallbacks apply only until the first element. */
-    Flux<Object> flux(Supplier<Call> calls, Work work, Mono<String> user);
+    Flux<Object> flux(Supplier<Call> calls, Work work, Function<ContextView, Mono<String>> user);
 
     /**
      * Reports work that a cancel does not end at once, and that runs outside Reactor's schedulers. A permit that counts

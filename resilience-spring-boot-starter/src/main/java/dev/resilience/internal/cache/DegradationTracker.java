@@ -15,7 +15,11 @@ import java.util.concurrent.atomic.AtomicLong;
  * computation can then check whether it depends on that class.
  */
 public final class DegradationTracker {
-    private final AtomicLong events = new AtomicLong();
+    /**
+     * Time, as far as computations need it. It is odd from an event until the next computation begins, and then even. So
+     * a flood of events writes to nothing that threads share.
+     */
+    private final AtomicLong epoch = new AtomicLong();
 
     /** It has at most one entry for each class with a guarded or cached method. */
     private final Map<Class<?>, Long> latestEvent = new ConcurrentHashMap<>();
@@ -29,13 +33,25 @@ public final class DegradationTracker {
             Class<?> source = scope != null
                     ? scope.outermostClass()
                     : target instanceof Guard ? Resilience.class : target.getClass();
-            latestEvent.merge(source, events.incrementAndGet(), Math::max);
+            long now = advanceTo(1);
+            if (latestEvent.getOrDefault(source, 0L) < now) {
+                latestEvent.merge(source, now, Math::max);
+            }
         }
     }
 
     /** The current position in the sequence of events, for {@link #sourcesSince}. */
     long position() {
-        return events.get();
+        return advanceTo(0);
+    }
+
+    private long advanceTo(int parity) {
+        long now = epoch.get();
+        if ((now & 1) == parity) {
+            return now;
+        }
+        epoch.compareAndSet(now, now + 1); // If this fails, another thread has taken the same step.
+        return now + 1;
     }
 
     /**
@@ -43,7 +59,7 @@ public final class DegradationTracker {
      * as {@link Resilience}.
      */
     List<Class<?>> sourcesSince(long position) {
-        if (events.get() == position) {
+        if (epoch.get() == position) {
             return List.of();
         }
         return latestEvent.entrySet().stream()

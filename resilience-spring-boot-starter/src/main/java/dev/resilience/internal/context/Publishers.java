@@ -9,13 +9,10 @@ import dev.resilience.internal.support.Libraries;
 import java.util.function.Supplier;
 import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
 
 /** Starts the Reactor driver with the user from the subscriber's security context, or else from its request. */
 public final class Publishers {
-    private static final Mono<String> OF_REQUEST = Mono.deferContextual(context ->
-            Mono.justOrEmpty(context.<Request>getOrEmpty(Request.class).map(Request::user)));
-    private static final Mono<String> USER =
-            Libraries.HAS_SECURITY ? ReactiveSecurityUsers.current().switchIfEmpty(OF_REQUEST) : OF_REQUEST;
 
     private Publishers() {}
 
@@ -31,10 +28,21 @@ public final class Publishers {
     }
 
     public static Object mono(Supplier<Call> calls, Work work) {
-        return ReactiveDriver.INSTANCE.mono(calls, work, USER);
+        return ReactiveDriver.INSTANCE.mono(calls, work, Publishers::user);
     }
 
     public static Object flux(Supplier<Call> calls, Work work) {
-        return ReactiveDriver.INSTANCE.flux(calls, work, USER);
+        return ReactiveDriver.INSTANCE.flux(calls, work, Publishers::user);
+    }
+
+    private static Mono<String> user(ContextView context) {
+        return Libraries.HAS_SECURITY
+                ? ReactiveSecurityUsers.current().switchIfEmpty(Mono.defer(() -> userOfRequest(context)))
+                : userOfRequest(context);
+    }
+
+    private static Mono<String> userOfRequest(ContextView context) {
+        Request request = context.getOrDefault(Request.class, null);
+        return Mono.justOrEmpty(request == null ? null : request.user());
     }
 }

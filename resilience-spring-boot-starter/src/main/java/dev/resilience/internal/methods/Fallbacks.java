@@ -10,6 +10,7 @@ import dev.resilience.internal.kotlin.ValueClass;
 import dev.resilience.internal.support.TestContexts;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -20,6 +21,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.SpringProxy;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
@@ -34,11 +36,16 @@ import org.springframework.util.ReflectionUtils;
  */
 final class Fallbacks implements Function<Call, @Nullable Work> {
     /**
+     * @param parameters their number, without the continuation of a suspending function
      * @param handles is null for a method that takes no exception
      * @param boxes the value classes that it takes boxed, though the guarded method does not, by position
      */
     private record Candidate(
-            Method method, boolean takesArguments, @Nullable Class<?> handles, Map<Integer, ValueClass> boxes) {
+            Method method,
+            int parameters,
+            boolean takesArguments,
+            @Nullable Class<?> handles,
+            Map<Integer, ValueClass> boxes) {
         boolean isCatchAll() {
             return handles == null || Causes.isCatchAll(handles);
         }
@@ -56,6 +63,10 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
     private final ConfigurableListableBeanFactory beans;
     private final @Nullable String beanName;
     private final Class<?> beanClass;
+
+    /** The bean's class, unless that is a proxy's. An instance of it is called directly. */
+    private final @Nullable Class<?> plainClass;
+
     private final List<Candidate> candidates;
 
     Fallbacks(GuardedMethod guarded, String reference, ConfigurableListableBeanFactory beans) {
@@ -65,6 +76,7 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
         String name = reference.substring(hash + 1).replaceFirst("\\(\\)$", "").strip();
         beanName = beanIn(reference);
         beanClass = beanName == null ? guarded.type : typeOf(beanName, reference);
+        plainClass = Proxy.isProxyClass(beanClass) || SpringProxy.class.isAssignableFrom(beanClass) ? null : beanClass;
         List<Method> all = GuardedMethods.methods(beanClass).stream()
                 .filter(method -> !method.equals(guarded.method) || beanName != null)
                 .toList();
@@ -127,10 +139,10 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
             return Stream.empty();
         }
         if (count == 0 || takesArguments(method, count)) {
-            return Stream.of(new Candidate(method, count > 0, null, boxes(method, count)));
+            return Stream.of(new Candidate(method, count, count > 0, null, boxes(method, count)));
         }
         return Throwable.class.isAssignableFrom(last) && (count == 1 || takesArguments(method, count - 1))
-                ? Stream.of(new Candidate(method, count > 1, last, boxes(method, count - 1)))
+                ? Stream.of(new Candidate(method, count, count > 1, last, boxes(method, count - 1)))
                 : Stream.empty();
     }
 
@@ -256,7 +268,7 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
     private @Nullable Object invoke(Candidate candidate, Call call, Throwable error) throws Throwable {
         @Nullable Object[] arguments = Arrays.copyOf(call.arguments(), candidate.method.getParameterCount());
         candidate.boxes.forEach((index, valueClass) -> arguments[index] = valueClass.box(arguments[index]));
-        int count = Signatures.parameterCount(candidate.method);
+        int count = candidate.parameters;
         if (candidate.handles != null) {
             arguments[count - 1] = error;
         }
@@ -277,6 +289,9 @@ final class Fallbacks implements Function<Call, @Nullable Work> {
             throws Throwable {
         Object bean = beanName == null ? call.target() : beans.getBean(beanName);
         Method method = candidate.method;
+        if (bean != null && bean.getClass() == plainClass) {
+            return CoroutineInvocation.invokeTarget(bean, method, arguments);
+        }
         if (beanName == null && bean != null && DefaultMethods.isOwnedByInterface(bean, method)) {
             return DefaultMethods.invoke(bean, method, arguments);
         }

@@ -4,7 +4,6 @@ import dev.resilience.aop.GuardAdvisor;
 import java.lang.reflect.Method;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -24,8 +23,7 @@ public final class GuardInterceptor implements MethodInterceptor {
     private final Supplier<GuardCompiler> compiler;
     private volatile boolean started;
 
-    /** Keyed by the class and method exactly as the proxy passes them, so that a call needs no reflective look-up. */
-    private final Map<Class<?>, Map<Method, GuardedMethod>> byInvokedMethod = new ConcurrentHashMap<>();
+    private final InvokedMethods invoked = new InvokedMethods();
 
     private final Pointcut pointcut = new StaticMethodMatcherPointcut() {
         @Override
@@ -68,16 +66,13 @@ public final class GuardInterceptor implements MethodInterceptor {
     GuardedMethod guardedMethodOf(MethodInvocation invocation) {
         Object target = invocation.getThis();
         Class<?> type = target == null ? invocation.getMethod().getDeclaringClass() : target.getClass();
-        Map<Method, GuardedMethod> known = byInvokedMethod.get(type);
-        GuardedMethod guarded = known == null ? null : known.get(invocation.getMethod());
+        GuardedMethod guarded = invoked.get(type, invocation.getMethod());
         if (guarded == null) {
             guarded = Objects.requireNonNull(find(invocation.getMethod(), type));
             if (!guarded.isCompiled()) { // Another bean calls it during start-up.
                 compiler.get().compile(methods.classOf(type));
             }
-            byInvokedMethod
-                    .computeIfAbsent(type, absent -> new ConcurrentHashMap<>())
-                    .put(invocation.getMethod(), guarded);
+            invoked.put(type, invocation.getMethod(), guarded);
         }
         return guarded;
     }

@@ -27,9 +27,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.aop.framework.Advised;
-import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
@@ -49,7 +46,10 @@ final class GuardedMethod {
 
     final List<Declaration> declarations;
     private final String description;
-    private final boolean runsOnce;
+
+    /** Whether an invocation makes at most one attempt. */
+    final boolean runsOnce;
+
     private volatile @Nullable Compiled compiled;
 
     /**
@@ -79,7 +79,7 @@ final class GuardedMethod {
         this.description = describe(owner(), method);
         this.parameterCount = Signatures.parameterCount(method);
         this.shape = ReturnShape.of(method, returnType().toClass());
-        this.runsOnce = (shape == ReturnShape.BLOCKING || shape == ReturnShape.OPAQUE)
+        this.runsOnce = (shape == ReturnShape.BLOCKING || shape == ReturnShape.OPAQUE || shape == ReturnShape.FUTURE)
                 && declarations.stream()
                         .noneMatch(declaration -> declaration.kind().is(Kind.RETRY));
     }
@@ -175,14 +175,18 @@ final class GuardedMethod {
     }
 
     private @Nullable Object run(Plan plan, MethodInvocation invocation, @Nullable Work attempts) throws Throwable {
-        Thread caller = Thread.currentThread(); // A timeout may move the attempt to another thread.
-        Work work = attempts != null
-                ? attempts
-                : each -> runsOnce && Thread.currentThread().equals(caller)
-                        ? invocation.proceed()
-                        : shape.isCoroutine() && ((ProxyMethodInvocation) invocation).getProxy() instanceof Advised
-                                ? CoroutineInvocation.proceedAfterGuards(invocation)
-                                : proceedOnCopy(invocation);
+        if (attempts != null) {
+            return drive(plan, invocation, attempts);
+        }
+        RestOfChain rest = new RestOfChain(invocation, this);
+        try {
+            return drive(plan, invocation, rest);
+        } finally {
+            rest.leaveProxy();
+        }
+    }
+
+    private @Nullable Object drive(Plan plan, MethodInvocation invocation, Work work) throws Throwable {
         return switch (shape) {
             case BLOCKING, OPAQUE -> {
                 Call call = call(plan, invocation);
@@ -213,13 +217,6 @@ final class GuardedMethod {
                 invocation.getThis(), all.length == parameterCount ? all : Arrays.copyOf(all, parameterCount));
     }
 
-    /**
-     * Runs the rest of the advice chain on a copy of the invocation. The copy is exposed on this thread, because inner
-     * AspectJ advice looks for it there.
-     */
-    private static @Nullable Object proceedOnCopy(MethodInvocation invocation) throws Throwable {
-        return ExposeInvocationInterceptor.INSTANCE.invoke(((ProxyMethodInvocation) invocation).invocableClone());
-    }
 
     static String describe(Class<?> displayClass, Method method) {
         return Signatures.parameterTypes(method)

@@ -18,9 +18,11 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.expression.Expression;
 import org.springframework.expression.ParseException;
+import org.springframework.expression.spel.SpelCompilerMode;
 import org.springframework.expression.spel.SpelEvaluationException;
 import org.springframework.expression.spel.SpelMessage;
 import org.springframework.expression.spel.SpelNode;
+import org.springframework.expression.spel.SpelParserConfiguration;
 import org.springframework.expression.spel.ast.Assign;
 import org.springframework.expression.spel.ast.CompoundExpression;
 import org.springframework.expression.spel.ast.InlineMap;
@@ -40,7 +42,11 @@ import org.springframework.util.StringUtils;
  * null, the result is null.
  */
 final class TypedExpression {
-    private static final SpelExpressionParser PARSER = new SpelExpressionParser();
+    /** A busy expression is compiled to bytecode, and interpreted again for values that the bytecode does not fit. */
+    @SuppressWarnings("deprecation") // Spring 6 lacks its replacement.
+    private static final SpelExpressionParser PARSER =
+            new SpelExpressionParser(new SpelParserConfiguration(SpelCompilerMode.MIXED, null));
+
     private static final Set<SpelMessage> NULL_DEREFERENCES = Set.of(
             SpelMessage.PROPERTY_OR_FIELD_NOT_READABLE_ON_NULL,
             SpelMessage.METHOD_CALL_ON_NULL_OBJECT_NOT_ALLOWED,

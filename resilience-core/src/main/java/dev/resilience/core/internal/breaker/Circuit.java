@@ -38,8 +38,13 @@ final class Circuit {
         return current().acquire();
     }
 
-    long retryAfterNanos() {
-        return current() instanceof Open open ? Math.max(1, open.remaining()) : 0;
+    boolean isOpen() {
+        return current() instanceof Open;
+    }
+
+    /** For how much longer it stays open after that time, or 0. */
+    long openNanosAfter(long now) {
+        return current() instanceof Open open ? Math.max(0, open.remainingAt(now)) : 0;
     }
 
     String describe() {
@@ -183,7 +188,11 @@ final class Circuit {
         }
 
         long remaining() {
-            return breaker.settings().openFor().toNanos() - (time.nanos() - since);
+            return remainingAt(time.nanos());
+        }
+
+        long remainingAt(long now) {
+            return breaker.settings().openFor().toNanos() - Math.max(0, now - since);
         }
 
         @Override

@@ -81,7 +81,8 @@ public final class CircuitBreakerGuard extends NamedGuard<BreakerSettings> imple
         if (settings.mode() == BreakerSettings.Mode.OPEN) {
             return refuse(refused, new CircuitOpenException(name(), 0));
         }
-        Permit permit = circuit.acquire();
+        long openNanos = circuit.isOpen() ? circuit.openNanosAfter(CallState.of(call).admissionTime()) : 0;
+        Permit permit = openNanos > 0 ? null : circuit.acquire();
         if (permit != null) {
             if (settings.slowCall() != null) {
                 CallState.of(call).startStopwatch();
@@ -91,7 +92,7 @@ public final class CircuitBreakerGuard extends NamedGuard<BreakerSettings> imple
             }
             return permit;
         }
-        return refuse(refused, new CircuitOpenException(name(), circuit.retryAfterNanos()));
+        return refuse(refused, new CircuitOpenException(name(), openNanos > 0 ? openNanos : circuit.openNanosAfter(engine.time().nanos())));
     }
 
     @Override

@@ -29,13 +29,18 @@ public final class AttemptDeadline implements DeadlineScope {
     private volatile boolean deactivated;
     private volatile @Nullable AttemptDeadline reportedAsExpired;
 
-    /** Starts the deadline now. A {@code remote} one was set by a remote caller, so its expiry is no failure here. */
+    /** Starts the deadline at {@code now}. A {@code remote} one was set by a remote caller, so its expiry is no failure here. */
     public AttemptDeadline(
-            TimeSource time, String guard, long allowedNanos, boolean remote, @Nullable AttemptDeadline outer) {
+            TimeSource time,
+            long now,
+            String guard,
+            long allowedNanos,
+            boolean remote,
+            @Nullable AttemptDeadline outer) {
         this.time = time;
         this.guard = guard;
         this.allowed = allowedNanos;
-        this.end = time.nanos() + allowedNanos;
+        END.lazySet(this, now + allowedNanos); // No other thread can see it yet.
         this.remote = remote;
         this.outer = outer;
         this.writes = new WriteRecord(outer == null ? null : outer.writes);
@@ -78,7 +83,7 @@ public final class AttemptDeadline implements DeadlineScope {
     }
 
     /** Sets a timer for the earliest deadline. If the attempt has just started, this saves a clock reading. */
-    Runnable scheduleAtEarliestEnd(boolean justStarted, Runnable task) {
+    public Runnable scheduleAtEarliestEnd(boolean justStarted, Runnable task) {
         long now = justStarted ? end - allowed : time.nanos();
         return time.scheduleTimeout(now, earliest().end - now, task);
     }

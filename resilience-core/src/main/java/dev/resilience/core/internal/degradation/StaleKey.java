@@ -52,7 +52,12 @@ final class StaleKey {
     }
 
     private static boolean isImmutable(Object part) {
-        return part instanceof String || part instanceof Enum || part instanceof Identity || part instanceof Class;
+        return part instanceof String
+                || part instanceof Long
+                || part instanceof Integer
+                || part instanceof Enum
+                || part instanceof Identity
+                || part instanceof Class;
     }
 
     private List<@Nullable Object> currentState() {

@@ -167,7 +167,7 @@ final class StalePolicy {
     }
 
     static boolean isEmpty(@Nullable Object value) {
-        if (value == null || EMPTY_OPTIONALS.stream().anyMatch(empty -> empty.equals(value))) {
+        if (value == null || (Introspection.isJdk(value.getClass()) && EMPTY_OPTIONALS.contains(value))) {
             return true;
         }
         if (value.getClass().isArray()) {

@@ -34,7 +34,7 @@ final class StaleValues {
     record Kept(StaleKey key, @Nullable Object value) {}
 
     /** A stored value. {@code subject} is a hash of its key without the user or tenant. */
-    private record Entry(SoftReference<Kept> kept, int subject, long since, long maxAge, long bytes) {
+    private record Entry(SoftReference<Kept> kept, int subject, long since, long maxAge, long keyBytes, long bytes) {
         long nanosLeft(long now) {
             return maxAge - (now - since);
         }
@@ -103,7 +103,8 @@ final class StaleValues {
         return locked(() -> {
             ConcurrentCalls concurrent = inProgress.computeIfAbsent(key, absent -> new ConcurrentCalls(key, subject));
             concurrent.calls++;
-            return new Access(key, concurrent, ++lastNumber);
+            Entry earlier = values.get(Slot.of(key));
+            return new Access(key, concurrent, ++lastNumber, earlier == null ? 0 : earlier.keyBytes);
         });
     }
 
@@ -111,9 +112,14 @@ final class StaleValues {
     final class Access implements AutoCloseable {
         private final StaleKey key;
         private final ConcurrentCalls concurrent;
+
+        /** The size of an equal key that was measured before, or 0. */
+        private final long knownKeyBytes;
+
         private long number;
 
-        private Access(StaleKey key, ConcurrentCalls concurrent, long number) {
+        private Access(StaleKey key, ConcurrentCalls concurrent, long number, long knownKeyBytes) {
+            this.knownKeyBytes = knownKeyBytes;
             this.key = key;
             this.concurrent = concurrent;
             this.number = number;
@@ -126,9 +132,15 @@ final class StaleValues {
         }
 
         void keep(@Nullable Object value, long maxAge) {
-            long size = SizeEstimator.bytesOf(key) + SizeEstimator.bytesOf(value);
+            long keyBytes = knownKeyBytes > 0 ? knownKeyBytes : SizeEstimator.bytesOf(key);
+            long size = keyBytes + SizeEstimator.bytesOf(value);
             Entry entry = new Entry(
-                    new SoftReference<>(new Kept(key, value)), concurrent.subject, time.nanos(), maxAge, size);
+                    new SoftReference<>(new Kept(key, value)),
+                    concurrent.subject,
+                    time.nanos(),
+                    maxAge,
+                    keyBytes,
+                    size);
             lock.lock();
             try {
                 if (number < concurrent.firstAllowedToKeep) {

@@ -15,27 +15,24 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a plan without blocking. A subclass adapts one asynchronous type.
  *
  * <p>The driver is a loop that suspends at each wait and each attempt. Three events can resume it: the result, the
- * timer and the caller's cancellation. The first of them completes a future with the next step, and the others find
- * that future complete and do nothing. So only one thread at a time touches the call, and each permit is released once.
+ * timer and the caller's cancellation. The first of them claims the {@link Pause}, and the others find
+ * it claimed and do nothing. So only one thread at a time touches the call, and each permit is released once.
  *
  * <p>A step that follows a timer runs the application's code, which may block. So each plan has its own {@linkplain
  * TimeSource#execute(Object, Runnable) groups} of threads: one that delivers its timeouts, and one for each kind of
  * work, such as its later attempts or its fallback.
  */
-@SuppressWarnings("FutureReturnValueIgnored") // The ignored stages only run steps, which never throw.
 public abstract class AsyncDriver {
     /** The future or publisher that a method returned. */
     protected interface Attempt {
@@ -54,44 +51,57 @@ public abstract class AsyncDriver {
         default long nanosToUnwind() {
             return 0;
         }
+
+    }
+
+    /** A result that has its value already, so that the loop need not be suspended. */
+    private record Ready(@Nullable Object value) implements Attempt {
+        @Override
+        public void start(BiConsumer<@Nullable Object, @Nullable Throwable> done) {
+            done.accept(value, null);
+        }
+
+        @Override
+        public @Nullable CompletionStage<?> stop(boolean cancelledByCaller) {
+            return null;
+        }
+    }
+
+    protected static Attempt ready(@Nullable Object value) {
+        return new Ready(value);
     }
 
     protected final CallState call;
     private final Work work;
-    private final TimeSource time;
-    private final UnaryOperator<Runnable> contextRestorer;
     private final @Nullable Supervision supervision;
     private final Permit[] held;
-    private final List<Permit> heldByStream = new ArrayList<>(0);
+    private @Nullable List<Permit> heldByStream;
     private int depth;
     private boolean trackNext;
+    private boolean finished;
     /** Whether the supervision is held, as a permit outside all others. */
     private boolean supervised;
 
     private @Nullable Thread startingThread;
     /** Whether the current step runs on one of the threads that deliver the plan's timeouts. */
     private boolean deliversTimeout;
+    /** Captured at the first pause after which it may be needed. */
+    private @Nullable CallersContext callersContext;
 
-    /** Why the caller's context could not be restored on the current step's thread. */
-    private @Nullable Throwable contextFailure;
-
-    private long answeredAt;
     private @Nullable CompletionStage<?> unfinishedWork;
     private volatile boolean cancelled;
-    private volatile Runnable onCancel = () -> {};
+    private volatile @Nullable Pause pause;
 
     protected AsyncDriver(CallState call, Work work) {
         this.call = call;
         this.work = work;
-        this.time = call.plan.engine.time();
-        this.contextRestorer = call.plan.engine.host().captureContext();
         Supervisor supervisor = call.attached(Supervisor.class);
         this.supervision = supervisor == null ? null : supervisor.supervise(call);
         this.held = new Permit[call.plan.policies.length];
     }
 
     /** Adapts what the method returned. {@code tracked} means that a permit is held until the work really ends. */
-    protected abstract Attempt attempt(@Nullable Object returned, boolean tracked);
+    protected abstract Attempt attempt(@Nullable Object returned, boolean tracked) throws Throwable;
 
     /** Runs the code, or returns an attempt that will. */
     Attempt begin(Work code, boolean tracked) throws Throwable {
@@ -110,16 +120,24 @@ public abstract class AsyncDriver {
         return false;
     }
 
+    /** Whether the code that receives the result depends on its thread for the caller's context. A subscriber does not. */
+    boolean finishesInCallersContext() {
+        return false;
+    }
+
     public final void start() {
         call.driver = this;
         startingThread = Thread.currentThread();
-        drive(supervision == null ? this::acquireNext : () -> supervision);
+        drive(supervision == null ? decide(this::acquireNext) : supervision, true);
         startingThread = null;
     }
 
-    public final void cancel() {
+    public void cancel() {
         cancelled = true;
-        onCancel.run();
+        Pause current = pause;
+        if (current != null) {
+            current.cancel();
+        }
     }
 
     protected final boolean isCancelled() {
@@ -131,15 +149,13 @@ public abstract class AsyncDriver {
         if (error != null) {
             call.fail(error);
         }
-        heldByStream.forEach(permit -> permit.release(call));
+        if (heldByStream != null) {
+            heldByStream.forEach(permit -> permit.release(call));
+        }
     }
 
     void trackNextAttempt() {
         trackNext = true;
-    }
-
-    long answeredAt() {
-        return answeredAt;
     }
 
     @Nullable
@@ -147,39 +163,56 @@ public abstract class AsyncDriver {
         return unfinishedWork;
     }
 
-    /** Runs steps in a loop. Each returns the next decision of the policy at {@code depth}, or null to suspend. */
-    private void drive(Supplier<? extends @Nullable Decision> first) {
-        Supplier<? extends @Nullable Decision> step = first;
-        while (true) {
-            Decision decision;
-            try {
-                decision = step.get();
-            } catch (Throwable thrown) {
-                call.abort(thrown);
-                decision = Decision.DONE;
-            }
-            if (decision == null) {
+    /**
+     * Follows decisions until one of them suspends the loop, which null stands for. Restoring the caller's context costs
+     * more than all the rest, so a success returns outward without it.
+     */
+    private void drive(@Nullable Decision first, boolean inContext) {
+        Decision decision = first;
+        while (decision != null) {
+            if (!inContext && (decision != Decision.DONE || call.outcome() != Outcome.SUCCESS)) {
+                Decision next = decision;
+                driveInCallersContext(() -> next);
                 return;
-            } else if (decision == supervision) {
-                supervised = true;
-                step = this::acquireNext;
-            } else if (decision instanceof Permit permit) {
-                if (supervision != null && permit.isProbe()) {
-                    supervision.onProbe();
-                }
-                held[depth++] = permit;
-                step = this::acquireNext;
-            } else if (decision instanceof Decision.Refusal refusal) {
-                call.refuse(refusal.exception());
-                step = supervision == null ? this::releaseNext : () -> supervision.onRefusal(call.plan.policies[depth]);
-            } else if (decision instanceof Decision.Wait wait) {
-                step = () -> await(supervision == null ? wait : supervision.onWait(wait));
-            } else if (decision instanceof Decision.Instead instead) {
-                step = () -> deliversTimeout ? moveToOwnGroup(instead) : run(work.replaceWith(instead.work()), false);
-            } else {
-                step = this::releaseNext;
+            }
+            try {
+                decision = follow(decision);
+            } catch (Throwable thrown) {
+                decision = abort(thrown);
             }
         }
+    }
+
+    private Decision abort(Throwable thrown) {
+        call.abort(thrown);
+        return Decision.DONE;
+    }
+
+    /** Carries out a decision of the policy at {@code depth}, and returns the next one. */
+    private @Nullable Decision follow(Decision decision) {
+        if (decision == Decision.DONE) {
+            return releaseNext();
+        }
+        if (decision instanceof Decision.Refusal refusal) {
+            call.refuse(refusal.exception());
+            return supervision == null ? Decision.DONE : supervision.onRefusal(call.plan.policies[depth]);
+        }
+        if (decision instanceof Decision.Wait wait) {
+            return await(supervision == null ? wait : supervision.onWait(wait));
+        }
+        if (decision instanceof Decision.Instead instead) {
+            return deliversTimeout ? moveToOwnGroup(instead) : run(work.replaceWith(instead.work()), false);
+        }
+        if (decision == supervision) {
+            supervised = true;
+            return acquireNext();
+        }
+        Permit permit = (Permit) decision;
+        if (supervision != null && permit.isProbe()) {
+            supervision.onProbe();
+        }
+        held[depth++] = permit;
+        return acquireNext();
     }
 
     private @Nullable Decision acquireNext() {
@@ -203,103 +236,84 @@ public abstract class AsyncDriver {
                 supervised = false;
                 return Objects.requireNonNull(supervision).release(call);
             }
-            finish();
+            if (!finished) { // If the caller's own code throws, the loop comes here again.
+                finished = true;
+                finish();
+            }
             return null;
         }
         Permit permit = held[--depth];
         if (isStream() && call.outcome() == Outcome.SUCCESS && permit.spansStream()) {
+            heldByStream = heldByStream != null ? heldByStream : new ArrayList<>(2);
             heldByStream.add(permit);
             return Decision.DONE;
         }
         return permit.release(call);
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // The ignored stage only hands a step to another thread.
     private @Nullable Decision await(Decision.Wait wait) {
+        TimeSource time = call.plan.engine.time();
         long start = time.nanos();
-        CompletableFuture<Supplier<Decision>> next = new CompletableFuture<>();
-        Runnable timer =
-                time.scheduleTimeout(start, wait.nanos(), () -> wait.signal().complete(null));
+        call.forgetTime();
+        Runnable timer = time.scheduleTimeout(start, wait.nanos(), () -> wait.signal().complete(null));
+        Pause waiting = new Pause() {
+            @Override
+            Decision onCancel() {
+                return wait.giveUp().get();
+            }
+
+            @Override
+            void onEnd() {
+                timer.run();
+                call.addSpent(time.nanos() - start);
+            }
+        };
+        waiting.begin(true);
         // The signal arrives on the timer's thread, or on the thread of a call that frees a slot. Neither of them may
         // run this call's work.
-        wait.signal().thenRun(() -> resumeIn(groupOf(work), next, wait.resume()));
-        suspend(next, wait.giveUp(), () -> {
-            timer.run();
-            call.addSpent(time.nanos() - start);
-        });
+        wait.signal().thenRun(() -> waiting.resumeIn(groupOf(work), wait.resume()));
         return null;
     }
 
     private @Nullable Decision moveToOwnGroup(Decision.Instead instead) {
-        CompletableFuture<Supplier<Decision>> next = new CompletableFuture<>();
-        suspend(next, () -> Decision.DONE, () -> {});
-        resumeIn(groupOf(instead.work()), next, () -> instead);
+        Pause moving = new Pause();
+        moving.begin(true);
+        moving.resumeIn(groupOf(instead.work()), () -> instead);
         return null;
+    }
+
+    private Object groupOf(Work code) {
+        return List.of(call.plan, code.getClass());
     }
 
     /** A result is {@code judged} if it is the guarded code's own, and no stream. */
     private @Nullable Decision run(Work code, boolean judged) {
         call.discardResult();
         unfinishedWork = null;
+        Throwable contextFailure = callersContext == null ? null : callersContext.failure();
         if (contextFailure != null) { // The code must not run as another user, or as none.
-            call.abort(contextFailure);
-            return Decision.DONE;
+            return abort(contextFailure);
         }
         Attempt attempt;
         Call outer = CurrentCall.get();
         CurrentCall.set(call);
         try {
-            boolean tracked =
-                    trackNext && call.started(); // After a refusal, this code is a fallback, which holds no permit.
+            // After a refusal, this code is a fallback, which holds no permit.
+            boolean tracked = trackNext && call.started();
             trackNext = false;
             attempt = begin(code, tracked);
         } catch (Throwable thrown) {
-            answeredAt = time.nanos();
-            call.fail(thrown);
-            return Decision.DONE;
+            call.stopStopwatch();
+            return setResult(null, thrown, judged);
         } finally {
             CurrentCall.set(outer);
         }
-        AttemptDeadline deadline = call.enforcedDeadline();
-        CompletableFuture<Supplier<Decision>> next = new CompletableFuture<>();
-        Runnable timer = () -> {};
-        if (deadline != null) {
-            Supplier<Decision> timedOut = () -> {
-                unfinishedWork = attempt.stop(false);
-                call.fail(deadline.exceeded(null));
-                return Decision.DONE;
-            };
-            if (deadline.nanosToWait() == 0) {
-                next.complete(timedOut);
-            } else {
-                LongSupplier patience = () -> {
-                    long nanos = deadline.nanosToWait();
-                    return nanos > 0 ? nanos : attempt.nanosToUnwind();
-                };
-                Runnable deliver = () -> resumeIn(call.plan, next, () -> {
-                    deliversTimeout = true;
-                    return timedOut.get();
-                });
-                timer = DeadlineTimer.once(time, patience, deliver)::close;
-            }
+        if (attempt instanceof Ready ready) {
+            call.stopStopwatch();
+            return setResult(ready.value, null, judged);
         }
-        Runnable cancelTimer = timer;
-        suspend(
-                next,
-                () -> {
-                    unfinishedWork = attempt.stop(true);
-                    return Decision.DONE;
-                },
-                () -> {
-                    cancelTimer.run();
-                    answeredAt = time.nanos();
-                });
-        if (!next.isDone()) {
-            try {
-                attempt.start((value, error) -> next.complete(() -> setResult(value, error, judged)));
-            } catch (Throwable thrown) {
-                next.complete(() -> setResult(null, thrown, judged));
-            }
-        }
+        new AttemptPause(attempt, judged).start();
         return null;
     }
 
@@ -314,51 +328,148 @@ public abstract class AsyncDriver {
         return Decision.DONE;
     }
 
-    private Object groupOf(Work code) {
-        return List.of(call.plan, code.getClass());
-    }
-
-    private void resumeIn(Object group, CompletableFuture<Supplier<Decision>> next, Supplier<Decision> step) {
-        time.execute(group, () -> next.complete(step));
-    }
-
-    private void suspend(CompletableFuture<Supplier<Decision>> next, Supplier<Decision> ifCancelled, Runnable cleanUp) {
-        deliversTimeout = false;
-        onCancel = () -> next.complete(ifCancelled);
-        // A cancellation that arrived before the line above ran the previous handler, which did nothing.
-        if (cancelled) {
-            next.complete(ifCancelled);
+    /** If a result was ready at once, this is still the caller's thread, and its context is in place. */
+    private void driveInCallersContext(Supplier<Decision> step) {
+        if (callersContext == null || isOnStartingThread()) {
+            drive(decide(step), true);
+        } else {
+            callersContext.run(() -> drive(decide(step), true));
         }
-        next.thenAccept(step -> {
-            Runnable resume = () -> {
-                cleanUp.run();
-                drive(step);
-            };
-            // If the result was ready at once, we are still on the caller's thread and its context is in place.
-            if (isOnStartingThread()) {
-                resume.run();
-            } else {
-                runInCallersContext(resume);
-            }
-        });
     }
 
-    /** Whatever becomes of the context, the step must run, or the call would never end and keep its permits. */
-    private void runInCallersContext(Runnable step) {
-        AtomicBoolean began = new AtomicBoolean();
+    private @Nullable Decision decide(Supplier<? extends @Nullable Decision> step) {
         try {
-            contextRestorer
-                    .apply(() -> {
-                        began.set(true);
-                        contextFailure = null;
-                        step.run();
-                    })
-                    .run();
+            return step.get();
         } catch (Throwable thrown) {
-            if (!began.get()) {
-                contextFailure = thrown;
-                step.run();
+            return abort(thrown);
+        }
+    }
+
+    /** One suspension of the loop. Its flag is set by the event that claims it. */
+    private class Pause extends AtomicBoolean {
+        /** From here on, another thread may claim it and own the call. */
+        final void begin(boolean needsContext) {
+            deliversTimeout = false;
+            if (needsContext && callersContext == null) {
+                callersContext = new CallersContext(call.plan.engine.host());
             }
+            pause = this;
+            // A cancellation that arrived before the line above found the previous pause, and did nothing.
+            if (cancelled) {
+                cancel();
+            }
+        }
+
+        Decision onCancel() {
+            return Decision.DONE;
+        }
+
+        void onEnd() {}
+
+        final boolean claim() {
+            if (get() || getAndSet(true)) {
+                return false;
+            }
+            onEnd();
+            return true;
+        }
+
+        final void cancel() {
+            resume(this::onCancel);
+        }
+
+        final void resume(Supplier<Decision> step) {
+            if (claim()) {
+                driveInCallersContext(step);
+            }
+        }
+
+        final void resumeIn(Object group, Supplier<Decision> step) {
+            call.plan.engine.time().execute(group, () -> resume(step));
+        }
+    }
+
+    /** Waits for an attempt's result, or for its deadline. */
+    private final class AttemptPause extends Pause implements BiConsumer<@Nullable Object, @Nullable Throwable> {
+        private final Attempt attempt;
+        private final boolean judged;
+        private volatile @Nullable Runnable cancelTimer;
+
+        AttemptPause(Attempt attempt, boolean judged) {
+            this.attempt = attempt;
+            this.judged = judged;
+        }
+
+        void start() {
+            AttemptDeadline deadline = call.enforcedDeadline();
+            begin(finishesInCallersContext() || supervision != null || call.plan.mayRunMoreCode);
+            if (deadline != null) {
+                watch(deadline);
+            }
+            if (!get()) {
+                try {
+                    attempt.start(this);
+                } catch (Throwable thrown) {
+                    accept(null, thrown);
+                }
+            }
+        }
+
+        private void watch(AttemptDeadline deadline) {
+            if (deadline.nanosToWait() == 0) {
+                resume(() -> timeOut(deadline));
+            } else {
+                keep(deadline.scheduleAtEarliestEnd(false, () -> onDue(deadline)));
+            }
+        }
+
+        /** The deadline may have moved meanwhile, and a write or the attempt itself may need a little longer. */
+        private void onDue(AttemptDeadline deadline) {
+            LongSupplier patience = () -> {
+                long nanos = deadline.nanosToWait();
+                return get() ? -1 : nanos > 0 ? nanos : attempt.nanosToUnwind();
+            };
+            Runnable deliver = () -> resumeIn(call.plan, () -> {
+                deliversTimeout = true;
+                return timeOut(deadline);
+            });
+            keep(DeadlineTimer.once(deadline.time(), patience, deliver)::close);
+        }
+
+        private void keep(Runnable cancel) {
+            cancelTimer = cancel;
+            if (get()) { // Whoever claimed this pause may not have seen the timer.
+                cancel.run();
+            }
+        }
+
+        private Decision timeOut(AttemptDeadline deadline) {
+            unfinishedWork = attempt.stop(false);
+            return setResult(null, deadline.exceeded(null), judged);
+        }
+
+        @Override
+        public void accept(@Nullable Object value, @Nullable Throwable error) {
+            if (error != null || finishesInCallersContext()) {
+                resume(() -> setResult(value, error, judged));
+            } else if (claim()) {
+                drive(decide(() -> setResult(value, null, judged)), false);
+            }
+        }
+
+        @Override
+        Decision onCancel() {
+            unfinishedWork = attempt.stop(true);
+            return Decision.DONE;
+        }
+
+        @Override
+        void onEnd() {
+            Runnable cancel = cancelTimer;
+            if (cancel != null) {
+                cancel.run();
+            }
+            call.stopStopwatch();
         }
     }
 }

@@ -35,38 +35,48 @@ final class BlockingDriver {
         }
     }
 
-    private static void enter(CallState call, int depth, Work work, @Nullable Supervision supervision) {
+    private static void enter(CallState call, int from, Work work, @Nullable Supervision supervision) {
         Policy[] policies = call.plan.policies;
-        if (depth >= call.plan.fallbackDepth && call.endIfLate()) {
-            return;
-        }
-        if (depth == policies.length) {
-            call.setStarted(true);
-            attempt(call, work, true);
-            return;
-        }
         try {
-            Decision decision = supervision != null && depth == OUTSIDE ? supervision : call.plan.acquire(depth, call);
-            while (decision != Decision.DONE) {
-                if (decision instanceof Decision.Refusal refusal) {
-                    call.refuse(refusal.exception());
-                    decision = supervision == null ? Decision.DONE : supervision.onRefusal(policies[depth]);
-                } else if (decision instanceof Decision.Instead instead) {
-                    attempt(call, work.replaceWith(instead.work()), false);
+            for (int depth = from; depth < call.plan.fallbackDepth || !call.endIfLate(); depth++) {
+                if (depth == policies.length) {
+                    call.setStarted(true);
+                    attempt(call, work, true);
                     return;
-                } else if (decision instanceof Decision.Wait wait) {
-                    decision = await(call, supervision == null ? wait : supervision.onWait(wait));
-                } else {
-                    Permit permit = (Permit) decision;
-                    if (supervision != null && permit.isProbe()) {
-                        supervision.onProbe();
-                    }
-                    enter(call, depth + 1, work, supervision);
-                    decision = permit.release(call);
+                }
+                Decision decision =
+                        supervision != null && depth == OUTSIDE ? supervision : call.plan.acquire(depth, call);
+                if (decision != Decision.PASS) {
+                    follow(decision, call, depth, work, supervision);
+                    return;
                 }
             }
         } catch (Throwable thrown) {
             call.abort(thrown);
+        }
+    }
+
+    /** Carries out the decisions of the policy at this depth, until it returns outward. */
+    private static void follow(Decision first, CallState call, int depth, Work work, @Nullable Supervision supervision)
+            throws ExecutionException {
+        Decision decision = first;
+        while (decision != Decision.DONE) {
+            if (decision instanceof Decision.Refusal refusal) {
+                call.refuse(refusal.exception());
+                decision = supervision == null ? Decision.DONE : supervision.onRefusal(call.plan.policies[depth]);
+            } else if (decision instanceof Decision.Instead instead) {
+                attempt(call, work.replaceWith(instead.work()), false);
+                return;
+            } else if (decision instanceof Decision.Wait wait) {
+                decision = await(call, supervision == null ? wait : supervision.onWait(wait));
+            } else {
+                Permit permit = (Permit) decision;
+                if (supervision != null && permit.isProbe()) {
+                    supervision.onProbe();
+                }
+                enter(call, depth + 1, work, supervision);
+                decision = permit.release(call);
+            }
         }
     }
 
@@ -91,12 +101,14 @@ final class BlockingDriver {
                 DeadlineInterrupter.interruptAgain();
             }
         }
+        call.stopStopwatch();
     }
 
     private static Decision await(CallState call, Decision.Wait wait) throws ExecutionException {
         TimeSource time = call.plan.engine.time();
         long start = time.nanos();
         call.hasWaited = true;
+        call.forgetTime();
         Runnable cancel =
                 time.scheduleTimeout(start, wait.nanos(), () -> wait.signal().complete(null));
         try {

@@ -15,7 +15,9 @@ import org.jspecify.annotations.Nullable;
 public abstract sealed class CallContext implements Call permits CallResult {
     /** The user and the request, captured for a call that may continue on another thread. */
     public record CallerSnapshot(
-            @Nullable String user, @Nullable Request request) {}
+            @Nullable String user, @Nullable Request request) {
+        private static final CallerSnapshot UNKNOWN = new CallerSnapshot(null, null);
+    }
 
     /** What overload control keeps for a call. */
     public interface Admitted {
@@ -80,7 +82,8 @@ public abstract sealed class CallContext implements Call permits CallResult {
         if (request != null) {
             request.share();
         }
-        return new CallerSnapshot(user(), request);
+        String user = user();
+        return user == null && request == null ? CallerSnapshot.UNKNOWN : new CallerSnapshot(user, request);
     }
 
     public void setCaller(CallerSnapshot captured) {

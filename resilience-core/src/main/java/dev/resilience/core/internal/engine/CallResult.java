@@ -176,9 +176,8 @@ public abstract sealed class CallResult extends CallContext permits CallState {
     }
 
     private static Throwable unwrap(Throwable error) {
-        Throwable cause = error.getCause();
-        return cause != null && (error instanceof CompletionException || error instanceof ExecutionException)
-                ? unwrap(cause)
-                : error;
+        Throwable cause =
+                error instanceof CompletionException || error instanceof ExecutionException ? error.getCause() : null;
+        return cause != null ? unwrap(cause) : error;
     }
 }

@@ -28,8 +28,9 @@ public final class CallState extends CallResult {
     private boolean started;
     private boolean enforced;
     private boolean fellBack;
-    private boolean stopwatchStarted;
-    private long attemptStart;
+    private @Nullable Stopwatch stopwatch;
+    private boolean knowsTime;
+    private long admissionTime;
 
     /** Whether a policy made it wait, perhaps after its deadline had started. */
     boolean hasWaited;
@@ -49,6 +50,12 @@ public final class CallState extends CallResult {
     private record Detached(
             @Nullable DetachedExecutor detachedExecutor,
             @Nullable CompletionStage<?> unfinishedWork) {}
+
+    /** Times an attempt, for a breaker that counts slow calls. */
+    private static final class Stopwatch {
+        long start;
+        long end;
+    }
 
     CallState(CompiledPlan plan, @Nullable Object target, @Nullable Object[] arguments) {
         super(plan);
@@ -288,22 +295,49 @@ public final class CallState extends CallResult {
     @Override
     public void setStarted(boolean started) {
         this.started = started;
+        forgetTime();
         if (remoteFailed) {
             remoteFailed = false;
         }
     }
 
-    public void startStopwatch() {
-        stopwatchStarted = true;
-        attemptStart = plan.engine.time().nanos();
+    /**
+     * The time, for a policy that admits the call. Reading the clock costs more than most policies do, so those of one
+     * attempt share a reading unless the call waits between them.
+     */
+    public long admissionTime() {
+        if (!knowsTime) {
+            noteTime(plan.engine.time().nanos());
+        }
+        return admissionTime;
     }
 
-    /** The time from {@link #startStopwatch} to now, or to a stream's first element. */
-    public long stopwatchNanos() {
-        if (!stopwatchStarted) {
-            return 0; // The breaker's slow-call setting was switched on during this call.
+    /** Offers a reading of the clock that a policy has just taken. */
+    public void noteTime(long now) {
+        knowsTime = true;
+        admissionTime = now;
+    }
+
+    void forgetTime() {
+        knowsTime = false;
+    }
+
+    public void startStopwatch() {
+        stopwatch = new Stopwatch();
+        stopwatch.start = admissionTime();
+        stopwatch.end = stopwatch.start;
+    }
+
+    /** The attempt has its result, or a stream its first element. */
+    void stopStopwatch() {
+        if (stopwatch != null) {
+            stopwatch.end = plan.engine.time().nanos();
         }
-        return (driver == null ? plan.engine.time().nanos() : driver.answeredAt()) - attemptStart;
+    }
+
+    /** How long the attempt took to answer. It is 0 if the breaker began to count slow calls only during this call. */
+    public long stopwatchNanos() {
+        return stopwatch == null ? 0 : stopwatch.end - stopwatch.start;
     }
 
     /** The last attempt's work, if it may still be running although the caller has stopped waiting for it. */

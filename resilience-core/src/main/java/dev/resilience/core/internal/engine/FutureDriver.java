@@ -20,7 +20,7 @@ final class FutureDriver extends AsyncDriver {
     /** The time that an interrupted method gets to return by itself, with its own error and its permits free. */
     private static final long UNWIND_NANOS = 10_000_000;
 
-    private final CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
+    private final Result result = new Result(this);
 
     /** The future that the caller got before the call started, if any. */
     private final @Nullable CompletableFuture<@Nullable Object> handedOut;
@@ -43,7 +43,6 @@ final class FutureDriver extends AsyncDriver {
             driver.cancelWith(handedOut);
         }
         driver.start();
-        driver.cancelWith(driver.result);
         return (CompletableFuture<T>) driver.result;
     }
 
@@ -66,9 +65,18 @@ final class FutureDriver extends AsyncDriver {
 
     @Override
     protected Attempt attempt(@Nullable Object returned, boolean tracked) {
-        CompletionStage<?> stage =
-                returned instanceof CompletionStage<?> given ? given : CompletableFuture.completedFuture(returned);
+        // A subclass may not support these methods, as the JDK's minimal stage does not.
+        if (returned instanceof CompletableFuture<?> future
+                && (future.getClass() == CompletableFuture.class || future instanceof Result)
+                && future.isDone()
+                && !future.isCompletedExceptionally()) {
+            return ready(future.join());
+        }
+        if (!(returned instanceof CompletionStage<?> stage)) {
+            return ready(returned);
+        }
         return new Attempt() {
+
             @Override
             public void start(BiConsumer<@Nullable Object, @Nullable Throwable> done) {
                 stage.whenComplete((value, error) -> done.accept(
@@ -89,7 +97,13 @@ final class FutureDriver extends AsyncDriver {
     }
 
     @Override
+    boolean finishesInCallersContext() {
+        return true;
+    }
+
+    @Override
     protected void finish() {
+        result.driver = null;
         complete(result);
         if (handedOut != null && methodHoldsStartingThread) {
             complete(handedOut);
@@ -102,6 +116,34 @@ final class FutureDriver extends AsyncDriver {
             future.complete(call.value());
         } else {
             future.completeExceptionally(error);
+        }
+    }
+
+    /** The caller's future. It passes a cancel on by itself, which costs less than a dependent stage would. */
+    private static final class Result extends CompletableFuture<@Nullable Object> {
+        /** Null once the call has ended, so that a future that is kept, as in a cache, does not keep the call. */
+        private @Nullable FutureDriver driver;
+
+        Result(FutureDriver driver) {
+            this.driver = driver;
+        }
+
+        @Override
+        public boolean cancel(boolean mayInterruptIfRunning) {
+            return passCancelOn(super.cancel(mayInterruptIfRunning));
+        }
+
+        @Override
+        public boolean completeExceptionally(Throwable error) {
+            return passCancelOn(super.completeExceptionally(error));
+        }
+
+        private boolean passCancelOn(boolean answer) {
+            FutureDriver running = driver;
+            if (running != null && isCancelled()) {
+                running.cancel();
+            }
+            return answer;
         }
     }
 

@@ -120,7 +120,7 @@ final class FlowAdmission implements OverloadControl.Admission {
     }
 
     private Decision admit(Call call, Ticket ticket, boolean mayHold) {
-        long now = controller.now();
+        long now = CallState.of(call).admissionTime();
         if (ticket.rank.isImportant()) {
             controller.threads.noteImportantWork(now);
         }

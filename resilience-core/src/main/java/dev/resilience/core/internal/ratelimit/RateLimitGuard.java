@@ -3,6 +3,7 @@ package dev.resilience.core.internal.ratelimit;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Limiter;
 import dev.resilience.core.RateLimitedException;
+import dev.resilience.core.internal.engine.CallState;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CallSite;
 import dev.resilience.core.spi.Decision;
@@ -11,6 +12,7 @@ import dev.resilience.core.spi.Keys;
 import dev.resilience.core.spi.NamedGuard;
 import dev.resilience.core.spi.Policy;
 import dev.resilience.core.spi.Quota;
+import dev.resilience.core.spi.Request;
 import dev.resilience.core.spi.SharedState;
 import dev.resilience.core.spi.settings.Mode;
 import dev.resilience.core.spi.settings.SettingsException;
@@ -127,9 +129,14 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
             return deny(0);
         }
         long maxWait = call.limitWait(settings.maxWait().toNanos());
-        return buckets.shared == null
-                ? decide(call, buckets.take(key, cost, maxWait), maxWait)
-                : await(call, buckets.shared.request(key, cost, maxWait), maxWait);
+        if (buckets.shared != null) {
+            return await(call, buckets.shared.request(key, cost, maxWait), maxWait);
+        }
+        Grant grant = buckets.take(key, cost, maxWait);
+        if (maxWait == 0 && grant.at() >= 0) { // A call that may not wait is granted for the present moment.
+            CallState.of(call).noteTime(origin + grant.at());
+        }
+        return decide(call, grant, maxWait);
     }
 
     private Decision await(Call call, SharedBuckets.PermitRequest request, long maxWait) {
@@ -165,7 +172,7 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
     }
 
     private Decision decide(Call call, Grant grant, long maxWait) {
-        Object requester = call.target() instanceof Quota.Observer ? call.target() : call.request();
+        Request requester = call.target() instanceof Request own ? own : call.request();
         if (requester instanceof Quota.Observer observer && enforcer.isEnforcing()) {
             report(grant, observer);
         }

@@ -53,7 +53,8 @@ public final class TimeoutGuard extends NamedGuard<TimeoutSettings> {
         TimeoutSettings settings = settings();
         long allowed = settings.duration().toNanos();
         if (!enforcer.isEnforcing()) {
-            AttemptDeadline shadowDeadline = new AttemptDeadline(engine.time(), name(), allowed, false, null);
+            AttemptDeadline shadowDeadline =
+                    new AttemptDeadline(engine.time(), call.admissionTime(), name(), allowed, false, null);
             return (Permit) ended -> {
                 (shadowDeadline.isExpired() ? enforcer.shadowed() : inTime).increment();
                 return Decision.DONE;
@@ -71,7 +72,8 @@ public final class TimeoutGuard extends NamedGuard<TimeoutSettings> {
             call.detach(detachedExecutor);
         }
         AttemptDeadline outer = call.deadline();
-        AttemptDeadline deadline = new AttemptDeadline(engine.time(), name(), allowed, false, outer);
+        AttemptDeadline deadline =
+                new AttemptDeadline(engine.time(), call.admissionTime(), name(), allowed, false, outer);
         call.setDeadline(deadline, true);
         return (Permit) ended -> {
             call.setDeadline(outer, false);

@@ -1,5 +1,7 @@
 package dev.resilience.core.internal.reactor;
 
+import java.util.List;
+import reactor.core.scheduler.Schedulers;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.resilience.core.Deadline;
@@ -142,6 +144,74 @@ class ReactorDriverTest extends Fixture {
             RaceTestUtils.race(
                     subscription::dispose, () -> reply.tryEmitValue("ok").orThrow());
             assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
+        }
+    }
+
+    @Test
+    void aStreamEndsOnlyAfterItsFirstElementWasAskedFor() {
+        Guard guard = define(Kind.BULKHEAD, "limit=1");
+        Flux<Integer> failing = Flux.just(1).concatWith(Flux.error(new IOException()));
+        StepVerifier.create(ReactorGuard.flux(guard, () -> failing), 0)
+                .then(() -> assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(1))
+                .thenRequest(1)
+                .expectNext(1)
+                .verifyError(IOException.class);
+        assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
+    }
+
+    @Test
+    void aFirstElementThatNobodyTakesIsDiscarded() {
+        Guard guard = define(Kind.BULKHEAD, "limit=1");
+        StepVerifier.create(ReactorGuard.flux(guard, () -> Flux.just("buffer").hide()), 0)
+                .thenCancel()
+                .verifyThenAssertThat()
+                .hasDiscardedExactly("buffer");
+        assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
+    }
+
+    @Test
+    void anEndlessStreamOnTheSubscribersThreadCanBeCancelled() {
+        Guard guard = define(Kind.BULKHEAD, "limit=1");
+        Flux<Integer> endless = Flux.generate(sink -> sink.next(1));
+        assertThat(ReactorGuard.flux(guard, () -> endless).take(5, false).count().block()).isEqualTo(5);
+        assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
+    }
+
+    @Test
+    void aFatalErrorInAStreamReachesTheSubscriberAndFreesTheSlotOnce() {
+        Guard guard = define(Kind.BULKHEAD, "limit=1");
+        Flux<Integer> broken = Flux.range(0, 3).doOnNext(each -> {
+            if (each == 1) {
+                throw new NoClassDefFoundError();
+            }
+        });
+        StepVerifier.create(ReactorGuard.flux(guard, () -> broken)).expectNext(0).verifyError(NoClassDefFoundError.class);
+        assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
+    }
+
+    @Test
+    void streamsAcrossThreadsKeepTheirElementsWhateverTheDemand() {
+        Guard guard = define(Kind.BULKHEAD, "limit=1");
+        Random random = new Random(17);
+        for (int round = 0; round < 2000; round++) {
+            int length = random.nextInt(6);
+            Flux<Integer> numbers = Flux.range(0, length).hide();
+            Flux<Integer> made = random.nextBoolean() ? numbers : numbers.publishOn(Schedulers.parallel(), 1);
+            Flux<Integer> guarded = ReactorGuard.flux(guard, () -> made);
+            int batch = 1 + random.nextInt(3);
+            Flux<Integer> taken =
+                    random.nextBoolean() ? guarded.limitRate(batch) : guarded.publishOn(Schedulers.parallel(), batch);
+            assertThat(taken.collectList().block()).isEqualTo(numbers.collectList().block());
+        }
+        assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
+    }
+
+    @Test
+    void aConstantErrorReachesTheSubscriberAsItIs() {
+        Guard guard = define(Kind.BULKHEAD, "limit=1");
+        for (Throwable error : List.of(new IOException(), new IllegalStateException(), new AssertionError())) {
+            StepVerifier.create(ReactorGuard.mono(guard, () -> Mono.error(error)))
+                    .verifyErrorSatisfies(seen -> assertThat(seen).isSameAs(error));
         }
     }
 }

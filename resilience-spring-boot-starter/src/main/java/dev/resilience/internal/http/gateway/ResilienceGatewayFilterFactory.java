@@ -108,7 +108,7 @@ public final class ResilienceGatewayFilterFactory
             return Mono.defer(() -> ReactiveDriver.INSTANCE.mono(
                             () -> plan.newCall(backend),
                             call -> backend.send(chain),
-                            Mono.justOrEmpty(backend.state().user())))
+                            context -> Mono.justOrEmpty(backend.state().user())))
                     .then()
                     // With no fallback, the client gets the back end's own reply.
                     .onErrorComplete(error -> error.equals(backend.replyError));

@@ -81,7 +81,7 @@ final class CallerWebFilter implements WebFilter, Ordered {
             return chain.filter(exchange);
         };
         return ReactiveDriver.INSTANCE
-                .mono(calls, rest, Mono.justOrEmpty(view.user()))
+                .mono(calls, rest, context -> Mono.justOrEmpty(view.user()))
                 .then()
                 .onErrorResume(RefusedException.class, refusal -> {
                     if (admitted.get()) {

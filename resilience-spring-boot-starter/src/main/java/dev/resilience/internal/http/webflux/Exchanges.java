@@ -25,6 +25,6 @@ final class Exchanges {
             sink.onCancel(
                     rest.apply(call).subscribe(null, sink::error, sink::complete, Context.of(sink.contextView())));
         });
-        return ReactiveDriver.INSTANCE.flux(calls, work, Mono.empty()).then();
+        return ReactiveDriver.INSTANCE.flux(calls, work, ReactiveDriver.NO_USER).then();
     }
 }

@@ -44,7 +44,7 @@ final class RequestWebFilter implements WebFilter, Ordered {
                 ? chain.filter(exchange)
                 : view.timed()
                         ? Exchanges.untilReplyBegins(calls, exchange, call -> chain.filter(exchange))
-                        : ReactiveDriver.INSTANCE.mono(calls, call -> chain.filter(exchange), Mono.empty());
+                        : ReactiveDriver.INSTANCE.mono(calls, call -> chain.filter(exchange), ReactiveDriver.NO_USER);
         // A disconnect cancels the exchange, and a write to the closed connection can still fail afterwards.
         AtomicBoolean counted = new AtomicBoolean();
         return rest.then(Mono.defer(() -> {

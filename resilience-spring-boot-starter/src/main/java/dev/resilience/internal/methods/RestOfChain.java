@@ -1,0 +1,43 @@
+package dev.resilience.internal.methods;
+
+import dev.resilience.core.spi.Call;
+import dev.resilience.core.spi.Work;
+import org.jspecify.annotations.Nullable;
+import org.aopalliance.intercept.MethodInvocation;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+
+/** An attempt at a guarded method: the advice that follows the guards, and then the method. */
+final class RestOfChain implements Work {
+    private final MethodInvocation invocation;
+    private final GuardedMethod method;
+
+    /** The thread that is inside the proxy, until it has left. No other thread can mistake this for itself. */
+    private @Nullable Thread proxyThread = Thread.currentThread();
+
+    RestOfChain(MethodInvocation invocation, GuardedMethod method) {
+        this.invocation = invocation;
+        this.method = method;
+    }
+
+    void leaveProxy() {
+        proxyThread = null;
+    }
+
+    /** An invocation can proceed only once, so an attempt that may be repeated runs on a copy. */
+    @Override
+    public @Nullable Object run(Call call) throws Throwable {
+        boolean insideProxy = Thread.currentThread().equals(proxyThread);
+        if (insideProxy && method.runsOnce) {
+            return invocation.proceed();
+        }
+        ProxyMethodInvocation original = (ProxyMethodInvocation) invocation;
+        if (method.shape.isCoroutine() && original.getProxy() instanceof Advised) {
+            return CoroutineInvocation.proceedAfterGuards(invocation);
+        }
+        // Inner AspectJ advice looks for an invocation on its thread, where the proxy has put one only for its own time.
+        MethodInvocation copy = original.invocableClone();
+        return insideProxy ? copy.proceed() : ExposeInvocationInterceptor.INSTANCE.invoke(copy);
+    }
+}
