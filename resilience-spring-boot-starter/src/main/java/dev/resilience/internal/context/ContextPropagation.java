@@ -17,12 +17,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ContextPropagation {
 
-
-    private static final ContextSnapshotFactory OURS = ContextSnapshotFactory.builder().contextRegistry(withOurs(new ContextRegistry())).clearMissing(true).build();
-
+    private static final ContextSnapshotFactory OURS = ContextSnapshotFactory.builder()
+            .contextRegistry(withOurs(new ContextRegistry()))
+            .clearMissing(true)
+            .build();
 
     private ContextPropagation() {}
-
 
     static ContextRegistry withOurs(ContextRegistry registry) {
         return registry.registerThreadLocalAccessor(
@@ -48,7 +48,6 @@ public final class ContextPropagation {
     public static UnaryOperator<Runnable> capture() {
         return new ThreadContext();
     }
-
 
     /**
      * Makes the task run in this thread's guarded call and request. The application decides which other context is

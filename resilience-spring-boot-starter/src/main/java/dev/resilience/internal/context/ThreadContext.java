@@ -2,14 +2,14 @@ package dev.resilience.internal.context;
 
 import dev.resilience.core.spi.Observers;
 import dev.resilience.internal.support.Libraries;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
 import io.micrometer.context.ContextRegistry;
 import io.micrometer.context.ThreadLocalAccessor;
 import io.micrometer.context.integration.Slf4jThreadLocalAccessor;
 import io.micrometer.observation.contextpropagation.ObservationThreadLocalAccessor;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The values that Micrometer's registered accessors find on one thread, and its MDC. It differs from a {@code
@@ -25,6 +25,7 @@ final class ThreadContext implements UnaryOperator<Runnable> {
 
     /** Tracing writes to the MDC, so the MDC is set first. */
     private final List<ThreadLocalAccessor<?>> accessors = new ArrayList<>(MDC);
+
     private final @Nullable Object[] values;
 
     ThreadContext() {
@@ -52,7 +53,8 @@ final class ThreadContext implements UnaryOperator<Runnable> {
                 try {
                     run(task, i + 1);
                 } finally {
-                    var unused = succeeds(accessor, previous == null ? accessor::restore : () -> accessor.restore(previous));
+                    var unused =
+                            succeeds(accessor, previous == null ? accessor::restore : () -> accessor.restore(previous));
                 }
                 return;
             }

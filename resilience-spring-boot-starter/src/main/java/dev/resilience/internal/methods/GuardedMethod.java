@@ -217,7 +217,6 @@ final class GuardedMethod {
                 invocation.getThis(), all.length == parameterCount ? all : Arrays.copyOf(all, parameterCount));
     }
 
-
     static String describe(Class<?> displayClass, Method method) {
         return Signatures.parameterTypes(method)
                 .map(Class::getSimpleName)

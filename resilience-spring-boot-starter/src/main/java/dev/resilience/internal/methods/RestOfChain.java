@@ -2,8 +2,8 @@ package dev.resilience.internal.methods;
 
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.Work;
-import org.jspecify.annotations.Nullable;
 import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
@@ -36,7 +36,8 @@ final class RestOfChain implements Work {
         if (method.shape.isCoroutine() && original.getProxy() instanceof Advised) {
             return CoroutineInvocation.proceedAfterGuards(invocation);
         }
-        // Inner AspectJ advice looks for an invocation on its thread, where the proxy has put one only for its own time.
+        // Inner AspectJ advice looks for an invocation on its thread, where the proxy has put one only for its own
+        // time.
         MethodInvocation copy = original.invocableClone();
         return insideProxy ? copy.proceed() : ExposeInvocationInterceptor.INSTANCE.invoke(copy);
     }

@@ -13,7 +13,9 @@ class DegradationTrackerTest {
     private final DegradationTracker tracker = new DegradationTracker();
 
     private static Call callOn(Object bean) {
-        return Engine.create(new ManualTime(), Host.NONE).plan(List.of(), List.of()).newCall(bean);
+        return Engine.create(new ManualTime(), Host.NONE)
+                .plan(List.of(), List.of())
+                .newCall(bean);
     }
 
     @Test

@@ -81,7 +81,8 @@ public final class CircuitBreakerGuard extends NamedGuard<BreakerSettings> imple
         if (settings.mode() == BreakerSettings.Mode.OPEN) {
             return refuse(refused, new CircuitOpenException(name(), 0));
         }
-        long openNanos = circuit.isOpen() ? circuit.openNanosAfter(CallState.of(call).admissionTime()) : 0;
+        long openNanos =
+                circuit.isOpen() ? circuit.openNanosAfter(CallState.of(call).admissionTime()) : 0;
         Permit permit = openNanos > 0 ? null : circuit.acquire();
         if (permit != null) {
             if (settings.slowCall() != null) {
@@ -92,7 +93,13 @@ public final class CircuitBreakerGuard extends NamedGuard<BreakerSettings> imple
             }
             return permit;
         }
-        return refuse(refused, new CircuitOpenException(name(), openNanos > 0 ? openNanos : circuit.openNanosAfter(engine.time().nanos())));
+        return refuse(
+                refused,
+                new CircuitOpenException(
+                        name(),
+                        openNanos > 0
+                                ? openNanos
+                                : circuit.openNanosAfter(engine.time().nanos())));
     }
 
     @Override

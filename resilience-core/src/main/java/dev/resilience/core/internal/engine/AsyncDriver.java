@@ -51,7 +51,6 @@ public abstract class AsyncDriver {
         default long nanosToUnwind() {
             return 0;
         }
-
     }
 
     /** A result that has its value already, so that the loop need not be suspended. */
@@ -256,7 +255,8 @@ public abstract class AsyncDriver {
         TimeSource time = call.plan.engine.time();
         long start = time.nanos();
         call.forgetTime();
-        Runnable timer = time.scheduleTimeout(start, wait.nanos(), () -> wait.signal().complete(null));
+        Runnable timer =
+                time.scheduleTimeout(start, wait.nanos(), () -> wait.signal().complete(null));
         Pause waiting = new Pause() {
             @Override
             Decision onCancel() {

@@ -124,17 +124,9 @@ final class FluxDriver extends ReactorDriver implements Subscription {
         }
         try {
             subscriber.onNext(first);
-            flow(attempt);
-        } catch (Throwable fatal) { // Reactor's operators turn any other exception into a signal.
-            attempt.cancel();
-            if (streamEnd.isDone()) {
-                throw fatal;
-            }
-            end(fatal);
+        } catch (Throwable fatal) {
+            attempt.abort(fatal);
         }
-    }
-
-    private void flow(FluxAttempt attempt) {
         long rest;
         synchronized (this) {
             rest = demand == Long.MAX_VALUE ? demand : demand - 1;
@@ -212,7 +204,30 @@ final class FluxDriver extends ReactorDriver implements Subscription {
         @Override
         public void start(BiConsumer<@Nullable Object, @Nullable Throwable> whenDone) {
             done = whenDone;
-            ReactorDriver.subscribe(source, this, tasks);
+            try {
+                ReactorDriver.subscribe(source, this, tasks);
+            } catch (Throwable fatal) {
+                abort(fatal);
+            }
+        }
+
+        @Override
+        public void request(long elements) {
+            try {
+                super.request(elements);
+            } catch (Throwable fatal) {
+                abort(fatal);
+            }
+        }
+
+        /** Reactor throws a fatal error in place of a signal, which would leave the stream's permits taken. */
+        void abort(Throwable failure) {
+            if (sourceEnded) {
+                Operators.onErrorDropped(failure, context);
+            } else {
+                super.cancel();
+                onError(failure);
+            }
         }
 
         @Override
@@ -251,9 +266,8 @@ final class FluxDriver extends ReactorDriver implements Subscription {
             } else if (flowing != null) {
                 subscriber.onNext(element);
             } else { // The source ignores demand.
-                super.cancel();
                 Operators.onDiscard(element, context);
-                onError(Exceptions.failWithOverflow());
+                abort(Exceptions.failWithOverflow());
             }
         }
 

@@ -1,8 +1,5 @@
 package dev.resilience.core.internal.reactor;
 
-import reactor.core.CoreSubscriber;
-import reactor.core.Exceptions;
-import reactor.core.Fuseable;
 import dev.resilience.core.internal.engine.CallState;
 import dev.resilience.core.spi.Work;
 import java.util.List;
@@ -13,6 +10,9 @@ import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
+import reactor.core.CoreSubscriber;
+import reactor.core.Exceptions;
+import reactor.core.Fuseable;
 import reactor.core.Scannable;
 import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Mono;

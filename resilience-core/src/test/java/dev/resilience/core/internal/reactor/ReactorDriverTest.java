@@ -1,7 +1,5 @@
 package dev.resilience.core.internal.reactor;
 
-import java.util.List;
-import reactor.core.scheduler.Schedulers;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.resilience.core.Deadline;
@@ -12,6 +10,7 @@ import dev.resilience.core.reactor.ReactorGuard;
 import dev.resilience.core.spi.GuardKind;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -22,6 +21,7 @@ import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Schedulers;
 import reactor.test.StepVerifier;
 import reactor.test.util.RaceTestUtils;
 
@@ -163,6 +163,7 @@ class ReactorDriverTest extends Fixture {
     void aFirstElementThatNobodyTakesIsDiscarded() {
         Guard guard = define(Kind.BULKHEAD, "limit=1");
         StepVerifier.create(ReactorGuard.flux(guard, () -> Flux.just("buffer").hide()), 0)
+                .then(() -> assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(1))
                 .thenCancel()
                 .verifyThenAssertThat()
                 .hasDiscardedExactly("buffer");
@@ -173,7 +174,11 @@ class ReactorDriverTest extends Fixture {
     void anEndlessStreamOnTheSubscribersThreadCanBeCancelled() {
         Guard guard = define(Kind.BULKHEAD, "limit=1");
         Flux<Integer> endless = Flux.generate(sink -> sink.next(1));
-        assertThat(ReactorGuard.flux(guard, () -> endless).take(5, false).count().block()).isEqualTo(5);
+        assertThat(ReactorGuard.flux(guard, () -> endless)
+                        .take(5, false)
+                        .count()
+                        .block())
+                .isEqualTo(5);
         assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
     }
 
@@ -185,7 +190,9 @@ class ReactorDriverTest extends Fixture {
                 throw new NoClassDefFoundError();
             }
         });
-        StepVerifier.create(ReactorGuard.flux(guard, () -> broken)).expectNext(0).verifyError(NoClassDefFoundError.class);
+        StepVerifier.create(ReactorGuard.flux(guard, () -> broken))
+                .expectNext(0)
+                .verifyError(NoClassDefFoundError.class);
         assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
     }
 
@@ -201,7 +208,8 @@ class ReactorDriverTest extends Fixture {
             int batch = 1 + random.nextInt(3);
             Flux<Integer> taken =
                     random.nextBoolean() ? guarded.limitRate(batch) : guarded.publishOn(Schedulers.parallel(), batch);
-            assertThat(taken.collectList().block()).isEqualTo(numbers.collectList().block());
+            assertThat(taken.collectList().block())
+                    .isEqualTo(numbers.collectList().block());
         }
         assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
     }

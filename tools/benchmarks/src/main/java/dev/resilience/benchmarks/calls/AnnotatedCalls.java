@@ -76,7 +76,10 @@ abstract class AnnotatedCalls {
             case LAYERED -> counted(context, "layered", () -> expect(LIVE.equals(bean.layered())));
             case LAYERED_MONO -> counted(context, "layered", () -> Results.lateMono(bean::layeredMono));
             case EXPRESSIONS ->
-                counted(context, "judged", () -> expect(bean.judged(new Service.Order(user())).code() == 200));
+                counted(
+                        context,
+                        "judged",
+                        () -> expect(bean.judged(new Service.Order(user())).code() == 200));
             case STALE -> counted(context, "kept", () -> expect(LIVE.equals(bean.kept(user()))));
             case REFUSED -> onceItHolds(() -> isRefused(bean));
             case FALLBACK -> onceItHolds(() -> fallsBack(bean));

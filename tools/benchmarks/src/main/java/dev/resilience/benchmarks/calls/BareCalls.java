@@ -1,27 +1,12 @@
 package dev.resilience.benchmarks.calls;
 
-import static dev.resilience.benchmarks.calls.Calls.expect;
-import static dev.resilience.benchmarks.calls.Library.PLENTY;
-import static dev.resilience.benchmarks.calls.Library.SLOTS;
-import static dev.resilience.benchmarks.calls.Service.LIVE;
-
-import java.time.Duration;
-import java.util.EnumMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
-import org.springframework.context.annotation.AnnotationConfigApplicationContext;
-import reactor.core.publisher.Flux;
-import reactor.core.publisher.Mono;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
-import org.aopalliance.intercept.MethodInvocation;
 import org.springframework.aop.Advisor;
-import org.springframework.aop.support.AopUtils;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
-import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 
 /** The least that any library can cost: Spring's proxy with advice that does nothing, or a clock and a compare-and-set. */
 final class BareCalls extends AnnotatedCalls {
@@ -51,8 +36,16 @@ final class BareCalls extends AnnotatedCalls {
     }
 
     static Map<Workload, Supplier<Runnable>> all() {
-        var calls = new BareCalls().of(Workload.PLAIN, Workload.MANY_METHODS, Workload.FUTURE, Workload.LATE_FUTURE, Workload.MONO, Workload.LATE_MONO,
-                Workload.SHORT_FLUX, Workload.LONG_FLUX);
+        var calls = new BareCalls()
+                .of(
+                        Workload.PLAIN,
+                        Workload.MANY_METHODS,
+                        Workload.FUTURE,
+                        Workload.LATE_FUTURE,
+                        Workload.MONO,
+                        Workload.LATE_MONO,
+                        Workload.SHORT_FLUX,
+                        Workload.LONG_FLUX);
         AtomicLong state = new AtomicLong();
         // The clock is read outside the loop, where it cannot widen the race between two threads.
         calls.put(Workload.ADMIT, () -> () -> {

@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.profile.GCProfiler;
 import org.openjdk.jmh.results.RunResult;
@@ -43,7 +42,9 @@ public final class Calls {
     }
 
     private static void printTable(String workloads, int threads, int rounds, String libraries) throws RunnerException {
-        System.out.printf("%n| %d thread(s), ns a call | This library | Peers | Bare | Fastest peer / ours |%n|---|---|---|---|---|%n", threads);
+        System.out.printf(
+                "%n| %d thread(s), ns a call | This library | Peers | Bare | Fastest peer / ours |%n|---|---|---|---|---|%n",
+                threads);
         for (Workload workload : Workload.values()) {
             if (!workload.name().matches("(?i)" + workloads)) {
                 continue;
@@ -51,8 +52,10 @@ public final class Calls {
             Map<Library, List<Reading>> readings = new EnumMap<>(Library.class);
             for (int round = 0; round < rounds; round++) {
                 for (Library library : Library.values()) {
-                    if (library.name().matches("(?i)" + libraries) && library.calls().containsKey(workload)) {
-                        readings.computeIfAbsent(library, absent -> new ArrayList<>()).add(fork(workload, library, threads));
+                    if (library.name().matches("(?i)" + libraries)
+                            && library.calls().containsKey(workload)) {
+                        readings.computeIfAbsent(library, absent -> new ArrayList<>())
+                                .add(fork(workload, library, threads));
                     }
                 }
             }
@@ -74,7 +77,13 @@ public final class Calls {
                         .warmupTime(TimeValue.seconds(1))
                         .measurementIterations(5)
                         .measurementTime(TimeValue.milliseconds(threads > 2 ? 600 : 250))
-                        .jvmArgs("-Xms1g", "-Xmx2g", "-XX:+AlwaysPreTouch", "-XX:+UseG1GC", "-Djmh.shutdownTimeout=0", "-Dcsp.sentinel.log.dir=tools/benchmarks/target/sentinel")
+                        .jvmArgs(
+                                "-Xms1g",
+                                "-Xmx2g",
+                                "-XX:+AlwaysPreTouch",
+                                "-XX:+UseG1GC",
+                                "-Djmh.shutdownTimeout=0",
+                                "-Dcsp.sentinel.log.dir=tools/benchmarks/target/sentinel")
                         .addProfiler(GCProfiler.class)
                         .shouldFailOnError(true)
                         .verbosity(VerboseMode.SILENT)
@@ -84,7 +93,8 @@ public final class Calls {
         int running = Math.min(threads, Runtime.getRuntime().availableProcessors());
         return new Reading(
                 1e9 * running / result.getPrimaryResult().getStatistics().getPercentile(50),
-                Objects.requireNonNull(result.getSecondaryResults().get("gc.alloc.rate.norm")).getScore());
+                Objects.requireNonNull(result.getSecondaryResults().get("gc.alloc.rate.norm"))
+                        .getScore());
     }
 
     private static void printRow(Workload workload, Map<Library, List<Reading>> readings) {
@@ -92,7 +102,8 @@ public final class Calls {
         readings.forEach((library, forks) -> peers.put(library, median(forks)));
         Reading ours = peers.remove(Library.OURS);
         Reading bare = peers.remove(Library.BARE);
-        double fastest = peers.values().stream().mapToDouble(Reading::nanos).min().orElse(Double.NaN);
+        double fastest =
+                peers.values().stream().mapToDouble(Reading::nanos).min().orElse(Double.NaN);
         System.out.printf(
                 "| %s | %s | %s | %s | %s |%n",
                 workload.description,
@@ -105,7 +116,10 @@ public final class Calls {
     }
 
     private static Reading median(List<Reading> forks) {
-        return forks.stream().sorted(Comparator.comparingDouble(Reading::nanos)).toList().get(forks.size() / 2);
+        return forks.stream()
+                .sorted(Comparator.comparingDouble(Reading::nanos))
+                .toList()
+                .get(forks.size() / 2);
     }
 
     /** Every benchmark checks on every call that it took the path that it names. */

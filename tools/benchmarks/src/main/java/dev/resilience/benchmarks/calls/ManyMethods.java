@@ -35,8 +35,7 @@ final class ManyMethods {
                     }
                 }
                 """.formatted(
-                        forEach(annotations + " public int %1$s() { return %2$d; }"),
-                        forEach("case %2$d -> bean.%1$s();"));
+                forEach(annotations + " public int %1$s() { return %2$d; }"), forEach("case %2$d -> bean.%1$s();"));
         try {
             Path file = Files.writeString(Files.createDirectories(FOLDER).resolve("ManyBean.java"), source);
             String[] options = {"-proc:none", "-cp", System.getProperty("java.class.path"), file.toString()};

@@ -5,13 +5,6 @@ import static dev.resilience.benchmarks.calls.Library.PLENTY;
 import static dev.resilience.benchmarks.calls.Library.SLOTS;
 import static dev.resilience.benchmarks.calls.Service.LIVE;
 
-import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
-import org.springframework.context.annotation.AnnotationConfigApplicationContext;
-import reactor.core.publisher.Flux;
-import reactor.core.publisher.Mono;
 import dev.resilience.annotation.Bulkhead;
 import dev.resilience.annotation.CircuitBreaker;
 import dev.resilience.annotation.Degradable;
@@ -32,101 +25,138 @@ import dev.resilience.core.spi.Engine;
 import dev.resilience.internal.observe.GuardMeters;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** This library, with meters and overload control on. */
 final class OurCalls extends AnnotatedCalls {
     private static final String RATE = PLENTY + "/s";
 
     private OurCalls() {
-        super(Annotated.class,
+        super(
+                Annotated.class,
                 "@dev.resilience.annotation.RateLimited(name = \"%1$s\", rate = \"" + RATE + "\")"
                         + " @dev.resilience.annotation.CircuitBreaker(name = \"%1$s\")",
                 RateLimitedException.class);
     }
 
     public static class Annotated extends Service {
-@Override
-@RateLimited(name = "plain", rate = RATE)
-@CircuitBreaker(name = "plain")
-public String plain() { return super.plain(); }
+        @Override
+        @RateLimited(name = "plain", rate = RATE)
+        @CircuitBreaker(name = "plain")
+        public String plain() {
+            return super.plain();
+        }
 
-@Override
-@RateLimited(name = "future", rate = RATE)
-@CircuitBreaker(name = "future")
-public CompletableFuture<String> future(CompletableFuture<String> result) { return super.future(result); }
+        @Override
+        @RateLimited(name = "future", rate = RATE)
+        @CircuitBreaker(name = "future")
+        public CompletableFuture<String> future(CompletableFuture<String> result) {
+            return super.future(result);
+        }
 
-@Override
-@RateLimited(name = "mono", rate = RATE)
-@CircuitBreaker(name = "mono")
-public Mono<String> mono(Mono<String> result) { return super.mono(result); }
+        @Override
+        @RateLimited(name = "mono", rate = RATE)
+        @CircuitBreaker(name = "mono")
+        public Mono<String> mono(Mono<String> result) {
+            return super.mono(result);
+        }
 
-@Override
-@RateLimited(name = "flux", rate = RATE)
-@CircuitBreaker(name = "flux")
-public Flux<Integer> flux(Flux<Integer> result) { return super.flux(result); }
+        @Override
+        @RateLimited(name = "flux", rate = RATE)
+        @CircuitBreaker(name = "flux")
+        public Flux<Integer> flux(Flux<Integer> result) {
+            return super.flux(result);
+        }
 
-@Override
-@RateLimited(name = "spent", rate = "1/d")
-@CircuitBreaker(name = "spent")
-public String spent() { return super.spent(); }
+        @Override
+        @RateLimited(name = "spent", rate = "1/d")
+        @CircuitBreaker(name = "spent")
+        public String spent() {
+            return super.spent();
+        }
 
-@Override
-@Degradable(fallback = "instead")
-@RateLimited(name = "broken", rate = RATE)
-@CircuitBreaker(name = "broken", openFor = "1h")
-public String broken() { return super.broken(); }
+        @Override
+        @Degradable(fallback = "instead")
+        @RateLimited(name = "broken", rate = RATE)
+        @CircuitBreaker(name = "broken", openFor = "1h")
+        public String broken() {
+            return super.broken();
+        }
 
-@Override
-@Degradable(fallback = "insteadMono")
-@RateLimited(name = "broken", rate = RATE)
-@CircuitBreaker(name = "broken", openFor = "1h")
-public Mono<String> brokenMono() { return super.brokenMono(); }
+        @Override
+        @Degradable(fallback = "insteadMono")
+        @RateLimited(name = "broken", rate = RATE)
+        @CircuitBreaker(name = "broken", openFor = "1h")
+        public Mono<String> brokenMono() {
+            return super.brokenMono();
+        }
 
-@Override
-@Degradable(name = "layered", priority = Priority.P1)
-@Retry(name = "layered")
-@Bulkhead(name = "layered", limit = SLOTS)
-@RateLimited(name = "layered", rate = RATE)
-@CircuitBreaker(name = "layered")
-public String layered() { return super.layered(); }
+        @Override
+        @Degradable(name = "layered", priority = Priority.P1)
+        @Retry(name = "layered")
+        @Bulkhead(name = "layered", limit = SLOTS)
+        @RateLimited(name = "layered", rate = RATE)
+        @CircuitBreaker(name = "layered")
+        public String layered() {
+            return super.layered();
+        }
 
-@Override
-@Degradable(name = "layered", priority = Priority.P1)
-@Retry(name = "layered")
-@Bulkhead(name = "layered", limit = SLOTS)
-@RateLimited(name = "layered", rate = RATE)
-@CircuitBreaker(name = "layered")
-public Mono<String> layeredMono(Mono<String> result) { return super.layeredMono(result); }
+        @Override
+        @Degradable(name = "layered", priority = Priority.P1)
+        @Retry(name = "layered")
+        @Bulkhead(name = "layered", limit = SLOTS)
+        @RateLimited(name = "layered", rate = RATE)
+        @CircuitBreaker(name = "layered")
+        public Mono<String> layeredMono(Mono<String> result) {
+            return super.layeredMono(result);
+        }
 
-@Override
-@RateLimited(name = "judged", rate = RATE, per = "#order.userId")
-@CircuitBreaker(name = "judged", failWhen = "#result.code >= 500")
-public Reply judged(Order order) { return super.judged(order); }
+        @Override
+        @RateLimited(name = "judged", rate = RATE, per = "#order.userId")
+        @CircuitBreaker(name = "judged", failWhen = "#result.code >= 500")
+        public Reply judged(Order order) {
+            return super.judged(order);
+        }
 
-@Override
-@Degradable(stale = "1m", staleScope = "everyone")
-@CircuitBreaker(name = "kept")
-public String kept(long id) { return super.kept(id); }
+        @Override
+        @Degradable(stale = "1m", staleScope = "everyone")
+        @CircuitBreaker(name = "kept")
+        public String kept(long id) {
+            return super.kept(id);
+        }
 
+        public String instead(CircuitOpenException open) {
+            return FALLBACK;
+        }
 
-        public String instead(CircuitOpenException open) { return FALLBACK; }
-
-        public Mono<String> insteadMono(CircuitOpenException open) { return Mono.just(FALLBACK); }
+        public Mono<String> insteadMono(CircuitOpenException open) {
+            return Mono.just(FALLBACK);
+        }
     }
 
     @Override
     void configure(AnnotationConfigApplicationContext context) {
         context.register(ResilienceAutoConfiguration.class);
-        context.registerBean(MeterRegistry.class, () -> {
-            MeterRegistry meters = new SimpleMeterRegistry();
-            context.getBean(GuardMeters.class).bindTo(meters);
-            return meters;
-        }, definition -> definition.setLazyInit(true));
+        context.registerBean(
+                MeterRegistry.class,
+                () -> {
+                    MeterRegistry meters = new SimpleMeterRegistry();
+                    context.getBean(GuardMeters.class).bindTo(meters);
+                    return meters;
+                },
+                definition -> definition.setLazyInit(true));
     }
 
     @Override
     long successes(AnnotationConfigApplicationContext context, String name) {
-        expect(!name.equals("layered") || context.getBean(Engine.class).overload().inUse());
+        expect(!name.equals("layered")
+                || context.getBean(Engine.class).overload().inUse());
         return (long) context.getBean(MeterRegistry.class)
                 .get("resilience.calls")
                 .tags("name", name, "outcome", "success")
@@ -135,9 +165,23 @@ public String kept(long id) { return super.kept(id); }
     }
 
     static Map<Workload, Supplier<Runnable>> all() {
-        var calls = new OurCalls().of(Workload.PLAIN, Workload.MANY_METHODS, Workload.FUTURE, Workload.LATE_FUTURE, Workload.MONO, Workload.LATE_MONO,
-                Workload.SHORT_FLUX, Workload.LONG_FLUX, Workload.REFUSED, Workload.FALLBACK, Workload.MONO_FALLBACK, Workload.LAYERED, Workload.LAYERED_MONO,
-                Workload.EXPRESSIONS, Workload.STALE);
+        var calls = new OurCalls()
+                .of(
+                        Workload.PLAIN,
+                        Workload.MANY_METHODS,
+                        Workload.FUTURE,
+                        Workload.LATE_FUTURE,
+                        Workload.MONO,
+                        Workload.LATE_MONO,
+                        Workload.SHORT_FLUX,
+                        Workload.LONG_FLUX,
+                        Workload.REFUSED,
+                        Workload.FALLBACK,
+                        Workload.MONO_FALLBACK,
+                        Workload.LAYERED,
+                        Workload.LAYERED_MONO,
+                        Workload.EXPRESSIONS,
+                        Workload.STALE);
         calls.put(Workload.LAMBDA, () -> {
             Guard guard = withBreaker().guard("breaker");
             return () -> expect(LIVE.equals(guard.call(() -> LIVE)));

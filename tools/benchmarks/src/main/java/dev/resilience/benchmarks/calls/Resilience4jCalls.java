@@ -5,14 +5,6 @@ import static dev.resilience.benchmarks.calls.Library.PLENTY;
 import static dev.resilience.benchmarks.calls.Library.SLOTS;
 import static dev.resilience.benchmarks.calls.Service.LIVE;
 
-import java.time.Duration;
-import java.util.List;
-import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
-import org.springframework.context.annotation.AnnotationConfigApplicationContext;
-import reactor.core.publisher.Flux;
-import reactor.core.publisher.Mono;
 import io.github.resilience4j.bulkhead.BulkheadConfig;
 import io.github.resilience4j.bulkhead.BulkheadRegistry;
 import io.github.resilience4j.bulkhead.ThreadPoolBulkheadRegistry;
@@ -24,10 +16,9 @@ import io.github.resilience4j.ratelimiter.RateLimiterConfig;
 import io.github.resilience4j.ratelimiter.RateLimiterRegistry;
 import io.github.resilience4j.ratelimiter.RequestNotPermitted;
 import io.github.resilience4j.ratelimiter.annotation.RateLimiter;
+import io.github.resilience4j.reactor.circuitbreaker.operator.CircuitBreakerOperator;
 import io.github.resilience4j.retry.RetryRegistry;
 import io.github.resilience4j.retry.annotation.Retry;
-import io.github.resilience4j.reactor.circuitbreaker.operator.CircuitBreakerOperator;
-import io.github.resilience4j.timelimiter.TimeLimiter;
 import io.github.resilience4j.spring6.bulkhead.configure.BulkheadAspect;
 import io.github.resilience4j.spring6.bulkhead.configure.BulkheadConfigurationProperties;
 import io.github.resilience4j.spring6.bulkhead.configure.ReactorBulkheadAspectExt;
@@ -40,15 +31,23 @@ import io.github.resilience4j.spring6.fallback.ReactorFallbackDecorator;
 import io.github.resilience4j.spring6.ratelimiter.configure.RateLimiterAspect;
 import io.github.resilience4j.spring6.ratelimiter.configure.RateLimiterConfigurationProperties;
 import io.github.resilience4j.spring6.ratelimiter.configure.ReactorRateLimiterAspectExt;
+import io.github.resilience4j.spring6.retry.configure.ReactorRetryAspectExt;
 import io.github.resilience4j.spring6.retry.configure.RetryAspect;
 import io.github.resilience4j.spring6.retry.configure.RetryConfigurationProperties;
-import io.github.resilience4j.spring6.retry.configure.ReactorRetryAspectExt;
 import io.github.resilience4j.spring6.spelresolver.DefaultSpelResolver;
-
+import io.github.resilience4j.timelimiter.TimeLimiter;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** Resilience4j, with its default settings and no meters. */
 final class Resilience4jCalls extends AnnotatedCalls {
@@ -56,70 +55,96 @@ final class Resilience4jCalls extends AnnotatedCalls {
     private static final RateLimiterConfig SPENT = limit(1, Duration.ofDays(1));
 
     private Resilience4jCalls() {
-        super(Annotated.class,
+        super(
+                Annotated.class,
                 "@io.github.resilience4j.ratelimiter.annotation.RateLimiter(name = \"%1$s\")"
                         + " @io.github.resilience4j.circuitbreaker.annotation.CircuitBreaker(name = \"%1$s\")",
                 RequestNotPermitted.class);
     }
 
     public static class Annotated extends Service {
-@Override
-@RateLimiter(name = "plain")
-@CircuitBreaker(name = "plain")
-public String plain() { return super.plain(); }
+        @Override
+        @RateLimiter(name = "plain")
+        @CircuitBreaker(name = "plain")
+        public String plain() {
+            return super.plain();
+        }
 
-@Override
-@RateLimiter(name = "future")
-@CircuitBreaker(name = "future")
-public CompletableFuture<String> future(CompletableFuture<String> result) { return super.future(result); }
+        @Override
+        @RateLimiter(name = "future")
+        @CircuitBreaker(name = "future")
+        public CompletableFuture<String> future(CompletableFuture<String> result) {
+            return super.future(result);
+        }
 
-@Override
-@RateLimiter(name = "mono")
-@CircuitBreaker(name = "mono")
-public Mono<String> mono(Mono<String> result) { return super.mono(result); }
+        @Override
+        @RateLimiter(name = "mono")
+        @CircuitBreaker(name = "mono")
+        public Mono<String> mono(Mono<String> result) {
+            return super.mono(result);
+        }
 
-@Override
-@RateLimiter(name = "flux")
-@CircuitBreaker(name = "flux")
-public Flux<Integer> flux(Flux<Integer> result) { return super.flux(result); }
+        @Override
+        @RateLimiter(name = "flux")
+        @CircuitBreaker(name = "flux")
+        public Flux<Integer> flux(Flux<Integer> result) {
+            return super.flux(result);
+        }
 
-@Override
-// A breaker would count the refusals, and open.
-@RateLimiter(name = "spent")
-public String spent() { return super.spent(); }
+        @Override
+        // A breaker would count the refusals, and open.
+        @RateLimiter(name = "spent")
+        public String spent() {
+            return super.spent();
+        }
 
-@Override
-@RateLimiter(name = "broken")
-@CircuitBreaker(name = "broken", fallbackMethod = "instead")
-public String broken() { return super.broken(); }
+        @Override
+        @RateLimiter(name = "broken")
+        @CircuitBreaker(name = "broken", fallbackMethod = "instead")
+        public String broken() {
+            return super.broken();
+        }
 
-@Override
-@RateLimiter(name = "broken")
-@CircuitBreaker(name = "broken", fallbackMethod = "insteadMono")
-public Mono<String> brokenMono() { return super.brokenMono(); }
+        @Override
+        @RateLimiter(name = "broken")
+        @CircuitBreaker(name = "broken", fallbackMethod = "insteadMono")
+        public Mono<String> brokenMono() {
+            return super.brokenMono();
+        }
 
-@Override
-@Retry(name = "layered")
-@Bulkhead(name = "layered")
-@RateLimiter(name = "layered")
-@CircuitBreaker(name = "layered")
-public String layered() { return super.layered(); }
+        @Override
+        @Retry(name = "layered")
+        @Bulkhead(name = "layered")
+        @RateLimiter(name = "layered")
+        @CircuitBreaker(name = "layered")
+        public String layered() {
+            return super.layered();
+        }
 
-@Override
-@Retry(name = "layered")
-@Bulkhead(name = "layered")
-@RateLimiter(name = "layered")
-@CircuitBreaker(name = "layered")
-public Mono<String> layeredMono(Mono<String> result) { return super.layeredMono(result); }
+        @Override
+        @Retry(name = "layered")
+        @Bulkhead(name = "layered")
+        @RateLimiter(name = "layered")
+        @CircuitBreaker(name = "layered")
+        public Mono<String> layeredMono(Mono<String> result) {
+            return super.layeredMono(result);
+        }
 
+        public String instead(CallNotPermittedException open) {
+            return FALLBACK;
+        }
 
-        public String instead(CallNotPermittedException open) { return FALLBACK; }
-
-        public Mono<String> insteadMono(CallNotPermittedException open) { return Mono.just(FALLBACK); }
+        public Mono<String> insteadMono(CallNotPermittedException open) {
+            return Mono.just(FALLBACK);
+        }
     }
 
     private static RateLimiterConfig limit(int count, Duration period) {
-        return RateLimiterConfig.custom().limitForPeriod(count).limitRefreshPeriod(period).timeoutDuration(Duration.ZERO).build();
+        return RateLimiterConfig.custom()
+                .limitForPeriod(count)
+                .limitRefreshPeriod(period)
+                .timeoutDuration(Duration.ZERO)
+                .build();
     }
 
     @Override
@@ -130,30 +155,77 @@ public Mono<String> layeredMono(Mono<String> result) { return super.layeredMono(
         var breakers = CircuitBreakerRegistry.ofDefaults();
         var limiters = RateLimiterRegistry.of(OPEN);
         limiters.rateLimiter("spent", SPENT);
-        var bulkheads = BulkheadRegistry.of(BulkheadConfig.custom().maxConcurrentCalls(SLOTS).build());
+        var bulkheads = BulkheadRegistry.of(
+                BulkheadConfig.custom().maxConcurrentCalls(SLOTS).build());
         context.registerBean(CircuitBreakerRegistry.class, () -> breakers);
-        context.registerBean(CircuitBreakerAspect.class, () -> new CircuitBreakerAspect(
-                new CircuitBreakerConfigurationProperties(), breakers, List.of(new ReactorCircuitBreakerAspectExt()), fallbacks, names));
-        context.registerBean(RateLimiterAspect.class, () -> new RateLimiterAspect(
-                limiters, new RateLimiterConfigurationProperties(), List.of(new ReactorRateLimiterAspectExt()), fallbacks, names));
-        context.registerBean(BulkheadAspect.class, () -> new BulkheadAspect(
-                new BulkheadConfigurationProperties(), ThreadPoolBulkheadRegistry.ofDefaults(), bulkheads, List.of(new ReactorBulkheadAspectExt()), fallbacks, names));
-        context.registerBean(RetryAspect.class, () -> new RetryAspect(
-                new RetryConfigurationProperties(), RetryRegistry.ofDefaults(), List.of(new ReactorRetryAspectExt()), fallbacks, names, null));
+        context.registerBean(
+                CircuitBreakerAspect.class,
+                () -> new CircuitBreakerAspect(
+                        new CircuitBreakerConfigurationProperties(),
+                        breakers,
+                        List.of(new ReactorCircuitBreakerAspectExt()),
+                        fallbacks,
+                        names));
+        context.registerBean(
+                RateLimiterAspect.class,
+                () -> new RateLimiterAspect(
+                        limiters,
+                        new RateLimiterConfigurationProperties(),
+                        List.of(new ReactorRateLimiterAspectExt()),
+                        fallbacks,
+                        names));
+        context.registerBean(
+                BulkheadAspect.class,
+                () -> new BulkheadAspect(
+                        new BulkheadConfigurationProperties(),
+                        ThreadPoolBulkheadRegistry.ofDefaults(),
+                        bulkheads,
+                        List.of(new ReactorBulkheadAspectExt()),
+                        fallbacks,
+                        names));
+        context.registerBean(
+                RetryAspect.class,
+                () -> new RetryAspect(
+                        new RetryConfigurationProperties(),
+                        RetryRegistry.ofDefaults(),
+                        List.of(new ReactorRetryAspectExt()),
+                        fallbacks,
+                        names,
+                        null));
     }
 
     @Override
     long successes(AnnotationConfigApplicationContext context, String name) {
-        return context.getBean(CircuitBreakerRegistry.class).circuitBreaker(name).getMetrics().getNumberOfSuccessfulCalls();
+        return context.getBean(CircuitBreakerRegistry.class)
+                .circuitBreaker(name)
+                .getMetrics()
+                .getNumberOfSuccessfulCalls();
     }
 
     static Map<Workload, Supplier<Runnable>> all() {
-        var calls = new Resilience4jCalls().of(Workload.PLAIN, Workload.MANY_METHODS, Workload.FUTURE, Workload.LATE_FUTURE, Workload.MONO, Workload.LATE_MONO,
-                Workload.SHORT_FLUX, Workload.LONG_FLUX, Workload.REFUSED, Workload.FALLBACK, Workload.MONO_FALLBACK, Workload.LAYERED, Workload.LAYERED_MONO);
+        var calls = new Resilience4jCalls()
+                .of(
+                        Workload.PLAIN,
+                        Workload.MANY_METHODS,
+                        Workload.FUTURE,
+                        Workload.LATE_FUTURE,
+                        Workload.MONO,
+                        Workload.LATE_MONO,
+                        Workload.SHORT_FLUX,
+                        Workload.LONG_FLUX,
+                        Workload.REFUSED,
+                        Workload.FALLBACK,
+                        Workload.MONO_FALLBACK,
+                        Workload.LAYERED,
+                        Workload.LAYERED_MONO);
         var breaker = CircuitBreakerRegistry.ofDefaults().circuitBreaker("breaker");
         calls.put(Workload.LAMBDA, () -> () -> expect(LIVE.equals(breaker.executeSupplier(() -> LIVE))));
-        calls.put(Workload.FUTURE_LAMBDA, () -> () -> Results.lateFuture(work -> breaker.executeCompletionStage(() -> work)));
-        calls.put(Workload.MONO_LAMBDA, () -> () -> Results.lateMono(work -> work.transformDeferred(CircuitBreakerOperator.of(breaker))));
+        calls.put(
+                Workload.FUTURE_LAMBDA,
+                () -> () -> Results.lateFuture(work -> breaker.executeCompletionStage(() -> work)));
+        calls.put(
+                Workload.MONO_LAMBDA,
+                () -> () -> Results.lateMono(work -> work.transformDeferred(CircuitBreakerOperator.of(breaker))));
         calls.put(Workload.FUTURE_TIMEOUT, () -> {
             TimeLimiter limiter = TimeLimiter.of(Duration.ofSeconds(1));
             var timers = new ScheduledThreadPoolExecutor(1, task -> {

@@ -24,7 +24,9 @@ final class Results {
     private Results() {}
 
     static void readyFuture(Function<CompletableFuture<String>, CompletionStage<String>> guard) {
-        expect(LIVE.equals(guard.apply(CompletableFuture.completedFuture(LIVE)).toCompletableFuture().getNow("")));
+        expect(LIVE.equals(guard.apply(CompletableFuture.completedFuture(LIVE))
+                .toCompletableFuture()
+                .getNow("")));
     }
 
     static void lateFuture(Function<CompletableFuture<String>, CompletionStage<String>> guard) {

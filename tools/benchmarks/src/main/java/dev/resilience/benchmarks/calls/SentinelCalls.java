@@ -2,19 +2,7 @@ package dev.resilience.benchmarks.calls;
 
 import static dev.resilience.benchmarks.calls.Calls.expect;
 import static dev.resilience.benchmarks.calls.Library.PLENTY;
-import static dev.resilience.benchmarks.calls.Library.SLOTS;
-import static dev.resilience.benchmarks.calls.Service.LIVE;
 
-import java.time.Duration;
-import java.util.EnumMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
-import org.springframework.context.annotation.AnnotationConfigApplicationContext;
-import reactor.core.publisher.Flux;
-import reactor.core.publisher.Mono;
 import com.alibaba.csp.sentinel.annotation.SentinelResource;
 import com.alibaba.csp.sentinel.annotation.aspectj.SentinelResourceAspect;
 import com.alibaba.csp.sentinel.slots.block.BlockException;
@@ -24,41 +12,62 @@ import com.alibaba.csp.sentinel.slots.block.degrade.DegradeRuleManager;
 import com.alibaba.csp.sentinel.slots.block.flow.FlowRule;
 import com.alibaba.csp.sentinel.slots.block.flow.FlowRuleManager;
 import com.alibaba.csp.sentinel.slots.clusterbuilder.ClusterBuilderSlot;
-
 import java.lang.reflect.UndeclaredThrowableException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 
 /** Sentinel, with a flow rule and a degrade rule for each resource. Its annotation does not wait for a future or a publisher. */
 final class SentinelCalls extends AnnotatedCalls {
     private SentinelCalls() {
-        super(Annotated.class, "@com.alibaba.csp.sentinel.annotation.SentinelResource(\"%1$s\")", UndeclaredThrowableException.class);
+        super(
+                Annotated.class,
+                "@com.alibaba.csp.sentinel.annotation.SentinelResource(\"%1$s\")",
+                UndeclaredThrowableException.class);
     }
 
     public static class Annotated extends Service {
-@Override
-@SentinelResource("plain")
-public String plain() { return super.plain(); }
+        @Override
+        @SentinelResource("plain")
+        public String plain() {
+            return super.plain();
+        }
 
-@Override
-@SentinelResource("spent")
-public String spent() { return super.spent(); }
+        @Override
+        @SentinelResource("spent")
+        public String spent() {
+            return super.spent();
+        }
 
-@Override
-@SentinelResource(value = "broken", blockHandler = "instead")
-public String broken() { return super.broken(); }
+        @Override
+        @SentinelResource(value = "broken", blockHandler = "instead")
+        public String broken() {
+            return super.broken();
+        }
 
-
-        public String instead(BlockException open) { return FALLBACK; }
+        public String instead(BlockException open) {
+            return FALLBACK;
+        }
     }
 
     @Override
     void configure(AnnotationConfigApplicationContext context) {
         context.register(SentinelResourceAspect.class);
-        List<String> names = Stream.concat(Stream.of("plain", "spent", "broken"), IntStream.range(0, ManyMethods.COUNT).mapToObj(ManyMethods::nameOf)).toList();
-        FlowRuleManager.loadRules(names.stream().map(name -> new FlowRule(name).setCount(name.equals("spent") ? 0 : PLENTY)).toList());
+        List<String> names = Stream.concat(
+                        Stream.of("plain", "spent", "broken"),
+                        IntStream.range(0, ManyMethods.COUNT).mapToObj(ManyMethods::nameOf))
+                .toList();
+        FlowRuleManager.loadRules(names.stream()
+                .map(name -> new FlowRule(name).setCount(name.equals("spent") ? 0 : PLENTY))
+                .toList());
         DegradeRuleManager.loadRules(names.stream()
-                .map(name -> new DegradeRule(name).setGrade(RuleConstant.DEGRADE_GRADE_EXCEPTION_RATIO).setCount(0.5).setTimeWindow(3600))
+                .map(name -> new DegradeRule(name)
+                        .setGrade(RuleConstant.DEGRADE_GRADE_EXCEPTION_RATIO)
+                        .setCount(0.5)
+                        .setTimeWindow(3600))
                 .toList());
     }
 

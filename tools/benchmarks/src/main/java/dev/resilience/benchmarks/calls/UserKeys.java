@@ -11,7 +11,8 @@ final class UserKeys {
     private UserKeys() {}
 
     static Runnable ask(int count, Predicate<String> limiter) {
-        String[] keys = IntStream.range(0, count).mapToObj(user -> "user:" + user).toArray(String[]::new);
+        String[] keys =
+                IntStream.range(0, count).mapToObj(user -> "user:" + user).toArray(String[]::new);
         for (String key : keys) {
             Calls.expect(limiter.test(key));
         }
