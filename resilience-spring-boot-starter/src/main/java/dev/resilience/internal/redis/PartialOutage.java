@@ -36,10 +36,10 @@ final class PartialOutage {
     }
 
     /** Returns whether it is the first in a while. Any thread may call this. */
-    boolean noteErrorReply(Fault reply) {
+    boolean noteErrorReply(Fault reply, int calls) {
         boolean first = recent() == null;
         failedDecision = reply;
-        errors.incrementAndGet();
+        errors.addAndGet(calls);
         return first;
     }
 

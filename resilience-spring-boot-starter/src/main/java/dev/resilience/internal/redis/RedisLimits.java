@@ -2,16 +2,38 @@ package dev.resilience.internal.redis;
 
 import dev.resilience.core.spi.SharedState;
 import dev.resilience.core.spi.settings.Names;
-import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** The state of shared limits in Redis: one hash for each key, which one script reads and writes. */
+/**
+ * The state of shared limits in Redis: one hash for each key, which one script reads and writes. Concurrent calls on a key
+ * share a run of the script, which still decides each of them in turn.
+ */
 final class RedisLimits implements SharedState {
+    /** A call waits for its batch for at most this part of the budget, so that a distant Redis still answers in time. */
+    private static final int DELAYS_PER_BUDGET = 10;
+
+    private record Allowance(Limit limit, @Nullable String key) {
+        Allowance(Ask ask) {
+            this(ask.limit(), ask.key());
+        }
+    }
+
+    /** A request for permits or, with the answer that had {@code granted} them, a refund. */
+    private record Request(Ask ask, @Nullable Answer granted, CompletableFuture<@Nullable Answer> answer) {
+        boolean repeats(Request other) {
+            return granted == null && other.granted == null && ask.equals(other.ask);
+        }
+    }
+
     private final RedisSession session;
     private final LuaScript script;
+    private final Batches<Allowance, Request> batches;
 
     /** The start of the keys of each limit and tier. Settings bound its size. */
     private final Map<String, String> prefixes = new ConcurrentHashMap<>();
@@ -19,51 +41,92 @@ final class RedisLimits implements SharedState {
     RedisLimits(RedisSession session, LuaScript script) {
         this.session = session;
         this.script = script;
+        batches = new Batches<>(session.budget().dividedBy(DELAYS_PER_BUDGET), this::send);
     }
 
     @Override
     public CompletableFuture<@Nullable Answer> take(Ask ask) {
-        return session.run(script, key(ask), arguments(ask))
-                .thenApply(reply -> reply == null
-                        ? null
-                        : new Answer(
-                                (Long) reply.get(0), (Long) reply.get(1), (Long) reply.get(2), (Long) reply.get(3)));
+        return submit(ask, null);
     }
 
+    /** It goes the way of the takes, so that its caller's next take does not overtake it. */
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // A refund that is lost only makes the limit stricter.
     public void refund(Ask ask, Answer granted) {
-        String[] arguments = Arrays.copyOf(arguments(ask), 7);
-        arguments[5] = Long.toString(granted.stamp());
-        arguments[6] = Long.toString(granted.delay());
-        session.run(script, key(ask), arguments);
+        submit(ask, granted);
     }
 
-    private String key(Ask ask) {
-        Limit limit = ask.limit();
+    private CompletableFuture<@Nullable Answer> submit(Ask ask, @Nullable Answer granted) {
+        if (session.outage() != null) {
+            return CompletableFuture.completedFuture(null);
+        }
+        Request request = new Request(ask, granted, new CompletableFuture<>());
+        batches.submit(new Allowance(ask), request);
+        return request.answer;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The session reports errors, and then replies with null.
+    private void send(Allowance allowance, List<Request> requests, Runnable onReply) {
+        session.run(script, requests.size(), key(allowance), arguments(allowance, requests))
+                .thenAccept(reply -> {
+                    for (int i = 0; i < requests.size(); i++) {
+                        // Those who were woken may be back in time for the next batch. A lone caller finds its key
+                        // idle.
+                        if (i == requests.size() - 1) {
+                            onReply.run();
+                        }
+                        requests.get(i).answer.complete(reply == null ? null : answer(reply, i));
+                    }
+                });
+    }
+
+    private static Answer answer(List<Object> reply, int request) {
+        int at = 1 + 3 * request;
+        return new Answer(
+                (Long) reply.get(at), (Long) reply.get(at + 1), (Long) reply.get(at + 2), (Long) reply.get(0));
+    }
+
+    private String key(Allowance allowance) {
+        Limit limit = allowance.limit;
         String prefix = prefixes.computeIfAbsent(
                 limit.name() + ":" + limit.tier(),
                 absent -> session.key("limit:" + Names.squash(limit.name()) + ":" + RedisSession.escape(limit.tier())));
-        String key = ask.key();
-        return key == null ? prefix : prefix + ":" + RedisSession.escape(key);
+        return allowance.key == null ? prefix : prefix + ":" + RedisSession.escape(allowance.key);
     }
 
-    private static String[] arguments(Ask ask) {
-        Limit limit = ask.limit();
+    /** The script describes them. */
+    private static String[] arguments(Allowance allowance, List<Request> requests) {
+        List<String> all = new ArrayList<>();
+        all.add(shape(allowance.limit));
+        all.add(allowance.key == null ? "0" : "1");
+        int next = 0;
+        while (next < requests.size()) {
+            int first = next++;
+            Request request = requests.get(first);
+            while (next < requests.size() && requests.get(next).repeats(request)) {
+                next++;
+            }
+            Answer granted = request.granted;
+            Collections.addAll(
+                    all,
+                    granted == null ? "take" : "refund",
+                    Integer.toString(request.ask.cost()),
+                    Long.toString(request.ask.charge()),
+                    Long.toString(granted == null ? request.ask.maxWait() : granted.stamp()),
+                    Long.toString(granted == null ? next - first : granted.delay()));
+        }
+        return all.toArray(String[]::new);
+    }
+
+    private static String shape(Limit limit) {
         char algorithm = switch (limit.algorithm()) {
             case SLIDING_WINDOW -> 's';
             case FIXED_WINDOW -> 'f';
             case LEAKY_BUCKET -> 'l';
             default -> 't';
         };
-        return new String[] {
-            algorithm + " " + limit.count() + " " + limit.period() + " " + limit.interval() + " " + limit.capacity()
-                    + (limit.boundedQueue() ? " 1" : " 0"),
-            Integer.toString(ask.cost()),
-            Long.toString(ask.charge()),
-            Long.toString(ask.maxWait()),
-            ask.key() == null ? "0" : "1"
-        };
+        return algorithm + " " + limit.count() + " " + limit.period() + " " + limit.interval() + " " + limit.capacity()
+                + (limit.boundedQueue() ? " 1" : " 0");
     }
 
     @Override
@@ -73,7 +136,7 @@ final class RedisLimits implements SharedState {
 
     @Override
     public void overdue(Ask ask) {
-        session.overdue(key(ask));
+        session.overdue(key(new Allowance(ask)));
     }
 
     @Override

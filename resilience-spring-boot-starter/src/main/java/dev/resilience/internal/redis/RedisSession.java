@@ -113,8 +113,8 @@ final class RedisSession {
         return known == null ? null : known.cause();
     }
 
-    /** Never blocks. The reply is null if Redis gave none, and comes at once in an outage. */
-    CompletableFuture<@Nullable List<Object>> run(LuaScript script, String key, String... arguments) {
+    /** Runs a script for that many calls, and never blocks. The reply is null if Redis gave none, and comes at once in an outage. */
+    CompletableFuture<@Nullable List<Object>> run(LuaScript script, int calls, String key, String... arguments) {
         RedisConnector current = connection;
         if (current == null || fault.get() != null) {
             return CompletableFuture.completedFuture(null);
@@ -123,7 +123,7 @@ final class RedisSession {
             if (error != null && current == connection) {
                 if (!RedisConnector.isErrorReply(error)) {
                     fail(key, describe(error));
-                } else if (partial.noteErrorReply(new Fault(key, describe(error)))) {
+                } else if (partial.noteErrorReply(new Fault(key, describe(error)), calls)) {
                     wake.release();
                 }
             }

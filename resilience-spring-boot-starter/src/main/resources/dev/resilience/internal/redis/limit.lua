@@ -1,6 +1,11 @@
 -- Takes permits from one key's allowance, or gives them back. The arithmetic is that of the core's buckets.
 -- docs/cluster.md describes the fields.
 --
+-- The arguments are the shape, 1 if the limit has keys, and then any number of these, which are carried out in turn:
+--   take, cost, charge, max-wait, the number of such calls
+--   refund, cost, charge, the time of the grant, its delay
+-- The reply is the time, and for each call and refund: its delay, the permits that are out, and when all will be back.
+--
 -- Lua's numbers are doubles, which hold the clock exactly in microseconds but not in nanoseconds. So moments are
 -- microseconds, and all else is nanoseconds counted from now.
 --
@@ -8,7 +13,7 @@
 local shape = ARGV[1] -- The algorithm, count, period, interval, capacity and whether that bounds a queue.
 local algorithm, count, period, interval, capacity, bounded = string.match(shape, '(%a) (%d+) (%d+) (%d+) (%d+) (%d)')
 count, period, interval, capacity = tonumber(count), tonumber(period), tonumber(interval), tonumber(capacity)
-local cost, charge, maxWait = tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
+local cost, charge, maxWait
 local max, min, ceil = math.max, math.min, math.ceil
 
 local stored = redis.call('HMGET', KEYS[1], 'shape', 'seen', 'skew', 'due', 'used', 'head', 'tail', 'dropped',
@@ -17,7 +22,7 @@ local clock = redis.call('TIME')
 local skew = tonumber(stored[3]) or 0
 local now = clock[1] * 1000000 + clock[2] + skew
 local seen = tonumber(stored[2]) or now
-local changed = false
+local changed, granted = false, false
 if now < seen then -- The clock was set back, or a replica with a slower one took over.
   skew, now, changed = skew + seen - now, seen, true
 end
@@ -26,13 +31,19 @@ local due = max(0, (tonumber(stored[4]) or 0) - (now - seen) * 1000)
 local used = tonumber(stored[5]) or 0
 local head, tail, dropped = tonumber(stored[6]) or 0, tonumber(stored[7]) or 0, tonumber(stored[8]) or -1
 
--- A sliding window's log is the fields from head up to tail.
+-- A sliding window's log is the fields from head up to tail. Each is read once, however many calls look at it.
+local log = {}
+
 local function entry(index)
-  local moment, permits = string.match(redis.call('HGET', KEYS[1], index), '(%d+) (%d+)')
-  return (moment - now) * 1000, tonumber(permits)
+  if not log[index] then
+    local moment, permits = string.match(redis.call('HGET', KEYS[1], index), '(%d+) (%d+)')
+    log[index] = {(moment - now) * 1000, tonumber(permits)}
+  end
+  return log[index][1], log[index][2]
 end
 
 local function put(index, at, permits)
+  log[index] = {ceil(at / 1000) * 1000, permits}
   redis.call('HSET', KEYS[1], index, string.format('%.0f %.0f', now + ceil(at / 1000), permits))
 end
 
@@ -46,7 +57,7 @@ local function drop(upTo)
 end
 
 local function append(at, permits)
-  local keyed = ARGV[5] == '1'
+  local keyed = ARGV[2] == '1'
   local slice = period / (keyed and 32 or 1024) / 1000
   used = used + permits
   if head < tail then
@@ -117,12 +128,12 @@ end
 local function takeFromSlidingWindow()
   local at, excess, index = due, used + cost - count, head
   while excess > 0 do
-    local granted, permits = entry(index)
-    at, excess, index = max(at, granted + period), excess - permits, index + 1
+    local taken, permits = entry(index)
+    at, excess, index = max(at, taken + period), excess - permits, index + 1
   end
   if at > maxWait then return maxWait - at end
   -- Redis refuses a script's first write when it is out of memory, but lets a deletion through and all that follows.
-  redis.call('HSET', KEYS[1], 'shape', shape)
+  if not granted then redis.call('HSET', KEYS[1], 'shape', shape) end
   drop(at - period)
   append(at, cost)
   due = at
@@ -140,10 +151,10 @@ local function refund(at)
     local index = tail
     while index > head and entry(index - 1) >= at do index = index - 1 end
     if index < tail and now + at / 1000 > dropped then
-      local granted, permits = entry(index)
+      local taken, permits = entry(index)
       local back = min(cost, permits)
       used = used - back
-      put(index, granted, permits - back)
+      put(index, taken, permits - back)
       if index == tail - 1 and permits == back then
         redis.call('HDEL', KEYS[1], index)
         tail = index
@@ -152,22 +163,37 @@ local function refund(at)
   end
 end
 
-local delay = 0
-if not ARGV[6] then
-  delay = (algorithm == 'f' and takeFromFixedWindow or algorithm == 's' and takeFromSlidingWindow or takeFromBucket)()
-elseif stored[1] == shape then
-  refund((ARGV[6] - now) * 1000 + ARGV[7])
+-- How many permits are out, and the time until all are back.
+local function usage()
+  if algorithm == 's' then return used, head < tail and max(0, entry(tail - 1) + period) or 0 end
+  if algorithm == 'f' then return due > period and count or used, due end
+  return ceil(due / interval), due
 end
 
-local restoredIn, out = due, used
-if algorithm == 's' then
-  restoredIn = head < tail and max(0, entry(tail - 1) + period) or 0
-elseif algorithm == 'f' then
-  out = due > period and count or used
-else
-  out = ceil(due / interval)
+local reply, size = {now}, 1
+local function answer(delay)
+  reply[size + 1], reply[size + 2], reply[size + 3] = delay < 0 and math.floor(delay) or ceil(delay), usage()
+  size = size + 3
 end
-if delay >= 0 or changed then
+
+local take = algorithm == 'f' and takeFromFixedWindow or algorithm == 's' and takeFromSlidingWindow or takeFromBucket
+for first = 3, #ARGV, 5 do
+  cost, charge = tonumber(ARGV[first + 1]), tonumber(ARGV[first + 2])
+  if ARGV[first] == 'take' then
+    maxWait = tonumber(ARGV[first + 3])
+    for _ = 1, tonumber(ARGV[first + 4]) do
+      local delay = take()
+      granted = granted or delay >= 0
+      answer(delay)
+    end
+  else
+    if stored[1] == shape then refund((ARGV[first + 3] - now) * 1000 + ARGV[first + 4]) end
+    changed = true
+    answer(0)
+  end
+end
+
+if granted or changed then
   if algorithm == 't' or algorithm == 'l' then
     redis.call('HSET', KEYS[1], 'shape', shape, 'seen', now, 'skew', skew, 'due', due)
   else
@@ -175,6 +201,6 @@ if delay >= 0 or changed then
       'head', head, 'tail', tail, 'dropped', dropped)
   end
   -- Expiry counts from the script's start, in whole milliseconds, so it gets a margin.
-  redis.call('PEXPIRE', KEYS[1], string.format('%.0f', ceil(max(restoredIn, due, cutFor) / 1000000) + 1000))
+  redis.call('PEXPIRE', KEYS[1], string.format('%.0f', ceil(max(reply[size], due, cutFor) / 1000000) + 1000))
 end
-return {delay < 0 and math.floor(delay) or ceil(delay), out, restoredIn, now}
+return reply

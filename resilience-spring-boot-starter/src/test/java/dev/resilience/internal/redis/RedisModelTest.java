@@ -19,10 +19,19 @@ import dev.resilience.core.spi.GuardKind;
 import dev.resilience.core.spi.Host;
 import dev.resilience.core.spi.Permit;
 import dev.resilience.core.spi.Policy;
+import dev.resilience.core.spi.SharedState.Answer;
+import dev.resilience.core.spi.SharedState.Ask;
+import dev.resilience.core.spi.SharedState.Limit;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -157,6 +166,61 @@ class RedisModelTest {
                 .isBetween(30L, 98L + 9);
     }
 
+    @Example
+    void mergedCallsAndRefundsGetTheAnswersAndLeaveTheStateOfLoneOnes() {
+        RedisLimits store = new RedisLimits(instance.session(), LIMIT);
+        Random random = new Random(17);
+        long millis = START;
+        for (Algorithm algorithm : EnumSet.complementOf(EnumSet.of(Algorithm.DEFAULT))) {
+            String name = "l" + ++limits;
+            Deque<Map.Entry<Ask, Answer>> refundable = new ArrayDeque<>();
+            for (int round = 0; round < 20; round++) {
+                millis += random.nextInt(1200);
+                setClock(millis);
+                int count = round < 15 ? 100 : 40;
+                long interval = 1_000_000_000 / count;
+                Limit limit = new Limit(name, "", algorithm, count, 1_000_000_000, interval, count, false);
+                refundable.removeIf(grant -> !grant.getKey().limit().equals(limit));
+                List<Map.Entry<Ask, Answer>> lone = new ArrayList<>();
+                List<CompletableFuture<Answer>> merged = new ArrayList<>();
+                List<Runnable> again = new ArrayList<>();
+                for (int kind : random.ints(60, 0, 6).toArray()) {
+                    if (random.nextInt(8) == 0 && !refundable.isEmpty()) {
+                        Map.Entry<Ask, Answer> grant = refundable.pop();
+                        store.refund(grant.getKey(), grant.getValue());
+                        setClock(millis); // It waits for the refund.
+                        again.add(() -> store.refund(onKey("merged", grant.getKey()), grant.getValue()));
+                    }
+                    int cost = 1 + kind / 2;
+                    Ask ask = new Ask(limit, "lone", cost, cost * interval, kind % 2 * 700_000_000L);
+                    lone.add(Map.entry(ask, store.take(ask).join()));
+                    again.add(() -> merged.add(store.take(onKey("merged", ask))));
+                }
+                long before = redis.decisions();
+                redis.pause();
+                again.forEach(Runnable::run);
+                redis.resume();
+                assertThat(merged.stream().map(CompletableFuture::join))
+                        .containsExactlyElementsOf(
+                                lone.stream().map(Map.Entry::getValue).toList());
+                assertThat(redis.decisions() - before).isLessThan(10);
+                lone.stream().filter(call -> call.getValue().delay() >= 0).forEach(refundable::push);
+            }
+            String key = "shop:resilience:v1:limit:" + name + "::";
+            assertThat(redis.cli("hgetall", key + "merged"))
+                    .contains("due")
+                    .isEqualTo(redis.cli("hgetall", key + "lone"));
+        }
+    }
+
+    private static void setClock(long millis) {
+        instance.session().run(SET_CLOCK, 1, "clock", Long.toString(millis)).join();
+    }
+
+    private static Ask onKey(String key, Ask ask) {
+        return new Ask(ask.limit(), key, ask.cost(), ask.charge(), ask.maxWait());
+    }
+
     /** Asks a local and a shared limit alike. They must agree, on retry times too. */
     private static final class Pair implements Subject {
         private final ManualTime clock = new ManualTime();
@@ -177,14 +241,10 @@ class RedisModelTest {
         }
 
         @Override
-        @SuppressWarnings("FutureReturnValueIgnored") // One connection keeps its commands in order.
         public void advance(long millis) {
             clock.advance(Duration.ofMillis(millis));
             redisTime += millis;
-            var set = instance.session().run(SET_CLOCK, "clock", Long.toString(redisTime));
-            if (limits == 1) {
-                set.join(); // Redis has yet to learn the script.
-            }
+            setClock(redisTime);
         }
 
         @Override

@@ -68,6 +68,16 @@ class TopologiesTest {
                 }
                 assertThat(nodes).allMatch(node -> !node.keys("*:limit:*").isEmpty());
 
+                var bursts = IntStream.range(0, 20)
+                        .mapToObj(i -> MergedCallsTest.start(
+                                (i % 2 == 0 ? one : two)
+                                        .resilience()
+                                        .guard("user")
+                                        .key("burst" + i / 2),
+                                20))
+                        .toList();
+                assertThat(bursts.stream().mapToInt(MergedCallsTest::sum).sum()).isEqualTo(10 * 4);
+
                 one.limit("all", "rate=1/d per=ip").tryAcquire();
                 Guard both = one.resilience().guard("user", "all");
                 for (int i = 0; i < 10; i++) {
