@@ -77,9 +77,9 @@ public final class AttemptDeadline implements DeadlineScope {
     }
 
     /** The time left, or -1 once no deadline is in force. */
-    long nanosInForce() {
+    long nanosInForce(long now) {
         AttemptDeadline deadline = inForce();
-        return deadline == null ? -1 : deadline.remainingNanos();
+        return deadline == null ? -1 : Math.max(0, deadline.earliest().end - now);
     }
 
     /** Sets a timer for the earliest deadline. If the attempt has just started, this saves a clock reading. */
@@ -146,12 +146,12 @@ public final class AttemptDeadline implements DeadlineScope {
 
     @Override
     public Timer onExpiry(Runnable task) {
-        return DeadlineTimer.once(time, this::nanosInForce, task);
+        return new DeadlineTimer(time, this::nanosInForce, task, null);
     }
 
     @Override
     public Timer repeatOnExpiry(Object group, Runnable stop) {
-        return DeadlineTimer.repeatedly(time, this::nanosInForce, group, stop);
+        return new DeadlineTimer(time, this::nanosInForce, stop, group);
     }
 
     @Override

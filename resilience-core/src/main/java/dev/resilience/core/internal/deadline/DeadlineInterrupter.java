@@ -129,7 +129,7 @@ public final class DeadlineInterrupter extends Interrupter {
             if (closed || awaitsTimer) {
                 return false;
             }
-            if (deadline.nanosInForce() == 0) {
+            if (deadline.nanosInForce(time.nanos()) == 0) {
                 // If the flag is set, someone else set it, for example a shutdown. It must remain set after this call.
                 return holds == 0 && !thread.isInterrupted();
             }
