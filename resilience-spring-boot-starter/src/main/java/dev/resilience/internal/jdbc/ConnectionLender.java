@@ -54,6 +54,7 @@ final class ConnectionLender implements MethodInterceptor {
     }
 
     @Override
+    @SuppressWarnings("ReferenceEquality")
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         Call call = CurrentCall.get();
         DeadlineScope deadline = call == null ? null : call.deadline();
@@ -64,22 +65,26 @@ final class ConnectionLender implements MethodInterceptor {
             return invocation.proceed();
         }
         GatedPool.Loan loan = gated && gate != null ? gate.ask(call, invocation.getArguments()) : null;
+        ConnectionWatch watch = newWatch();
         Object borrowed = null;
         Object lent = null;
         Interrupter held = Interrupter.hold(); // An interrupt would break the wait for a proxy's class.
         try {
             Borrowed result = deadline == null
                     ? borrow(invocation, loan, null)
-                    : PoolWait.until(deadline, () -> borrow(invocation, loan, deadline));
+                    : watch.borrow(deadline, () -> borrow(invocation, loan, deadline));
             borrowed = result.connection();
             lent = borrowed instanceof Connection connection
-                    ? lend(connection, result.from(), invocation, loan)
+                    ? lend(connection, watch, result.from(), invocation, loan)
                     : borrowed;
             return lent;
         } catch (SQLException failure) {
             DatabaseFailures.report(call, failure);
             throw failure;
         } finally {
+            if (lent == null || lent == borrowed) {
+                watch.stop();
+            }
             if (lent == null && borrowed instanceof Connection unusable) {
                 closeQuietly(unusable);
             }
@@ -125,6 +130,7 @@ final class ConnectionLender implements MethodInterceptor {
 
     private Connection lend(
             Connection borrowed,
+            ConnectionWatch watch,
             @Nullable PoolBorrower from,
             MethodInvocation invocation,
             GatedPool.@Nullable Loan loan)
@@ -134,8 +140,11 @@ final class ConnectionLender implements MethodInterceptor {
                         || (HAS_DYNAMIC_DATASOURCE && DynamicDataSourceTransactions.wrapInner(borrowed, this)))) {
             return borrowed;
         }
-        WatchedConnection watched = watch(borrowed, from == null ? cancels : from.cancels);
-        Connection driver = watched.watch.driver();
+        if (from != null) {
+            watch.cancelThrough(from.cancels);
+        }
+        WatchedConnection watched = wrap(borrowed, watch);
+        Connection driver = watch.driver();
         Runnable noteReturn = from == null || driver == null ? null : from.lend(driver);
         Connection lent = invocation.getMethod().getReturnType().isInstance(watched) ? watched : ofSameType(watched);
         watched.lend(lent, reusable -> {
@@ -153,12 +162,16 @@ final class ConnectionLender implements MethodInterceptor {
     }
 
     WatchedConnection watch(Connection borrowed) throws SQLException {
-        return watch(borrowed, cancels);
+        return wrap(borrowed, newWatch());
     }
 
-    private WatchedConnection watch(Connection borrowed, Cancels cancels) throws SQLException {
-        return new ForwardingConnection(
-                borrowed, new ConnectionWatch(ConnectionPool.driverOf(borrowed), cancels, switches.commitWaitNanos()));
+    private ConnectionWatch newWatch() {
+        return new ConnectionWatch(cancels, switches.commitWaitNanos());
+    }
+
+    private static WatchedConnection wrap(Connection borrowed, ConnectionWatch watch) throws SQLException {
+        watch.setDriver(ConnectionPool.driverOf(borrowed));
+        return new ForwardingConnection(borrowed, watch);
     }
 
     /** For a pool that declares its own connection type, as Druid does. The standard JDBC methods go through the wrapper. */

@@ -9,6 +9,7 @@ import java.lang.invoke.VarHandle;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Objects;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Applies deadlines to one borrowed connection. An interrupt can close an H2 file for everyone, and does not stop a
  * PostgreSQL query. So it is held back, and a call to the driver is stopped by an {@link OverdueCall}.
  *
- * <p>A deadline costs one timer and one hold of the interrupt, however many calls there are. Until it passes, a call
+ * <p>A deadline costs one timer and one hold of the interrupt, for the borrow and all calls together. Until it passes, a call
  * only sets {@link #activity}. Then the timer sets {@link #late} and reads {@code activity}, while a call sets {@code
  * activity} and reads {@code late}, so at least one sees the other. If the driver is idle, the timer lets the interrupt
  * go. From then on, each call holds it back for itself.
@@ -33,6 +34,8 @@ final class ConnectionWatch {
         static final int COMMIT = 2;
         /** A getter or setter, which runs no statement that could be cancelled. */
         static final int ACCESS = 3;
+        /** The wait for the pool, before there is a connection. */
+        static final int BORROW = 4;
 
         private Activity() {}
     }
@@ -46,10 +49,11 @@ final class ConnectionWatch {
     /** Most calls that start after the deadline only close something, and end without a cancel in this time. */
     private static final long LATE_CANCEL_NANOS = 3_000_000;
 
-    private static final VarHandle ACTIVITY = activityHandle();
+    private static final VarHandle ACTIVITY = handleOf("activity", int.class);
+    private static final VarHandle DRIVER = handleOf("driver", Connection.class);
 
-    private final Cancels cancels;
     private final long commitWaitNanos;
+    private Cancels cancels;
 
     private volatile int activity;
     private volatile boolean late;
@@ -72,20 +76,20 @@ final class ConnectionWatch {
 
     private @Nullable Interrupter held;
     private @Nullable OverdueCall overdue;
+    private @Nullable PoolWait poolWait;
     private long expiredAt;
     private @Nullable Long unwatchedSince;
 
-    ConnectionWatch(@Nullable Connection driver, Cancels cancels, long commitWaitNanos) {
-        this.driver = driver;
+    ConnectionWatch(Cancels cancels, long commitWaitNanos) {
         this.cancels = cancels;
         this.commitWaitNanos = commitWaitNanos;
     }
 
-    private static VarHandle activityHandle() {
+    private static VarHandle handleOf(String field, Class<?> type) {
         try {
-            return MethodHandles.lookup().findVarHandle(ConnectionWatch.class, "activity", int.class);
+            return MethodHandles.lookup().findVarHandle(ConnectionWatch.class, field, type);
         } catch (ReflectiveOperationException e) {
-            throw new LinkageError("activity", e);
+            throw new LinkageError(field, e);
         }
     }
 
@@ -94,8 +98,49 @@ final class ConnectionWatch {
         return driver;
     }
 
-    void setDriver(Connection own) {
-        driver = own;
+    void setDriver(@Nullable Connection own) {
+        DRIVER.setRelease(this, own);
+    }
+
+    /** Shares the limit on cancels with the other connections of the pool that turned out to be this one's. */
+    void cancelThrough(Cancels ofPool) {
+        cancels = ofPool;
+    }
+
+    /** Borrows within the deadline, and goes on following it. Call {@link #stop} if the result will not be watched. */
+    <T> T borrow(DeadlineScope within, JdbcWrapper.SqlCall<T> borrow) throws SQLException {
+        ACTIVITY.setRelease(this, Activity.BORROW);
+        try {
+            follow(within);
+            if (late) {
+                within.check(null);
+            }
+            return borrow.run();
+        } catch (SQLException e) {
+            within.check(e);
+            throw e;
+        } finally {
+            activity = Activity.IDLE;
+            if (late) {
+                endPoolWait();
+            }
+        }
+    }
+
+    private void endPoolWait() {
+        PoolWait ended;
+        synchronized (this) {
+            ended = poolWait;
+            poolWait = null;
+        }
+        if (ended != null) {
+            ended.close();
+        }
+        release();
+    }
+
+    void stop() {
+        follow(null);
     }
 
     /**
@@ -110,12 +155,17 @@ final class ConnectionWatch {
         if (current != deadline || (current != null && thread != Thread.currentThread())) {
             follow(current);
         }
-        running = cancellable;
+        if (current == null) { // There is no timer to tell.
+            ACTIVITY.setRelease(this, kind);
+            heldForCall = Interrupter.hold(); // Work with no deadline can run on a thread that has one.
+            return true;
+        }
+        if (running != cancellable) {
+            running = cancellable;
+        }
         activity = kind;
         if (late) {
             beginLate();
-        } else if (current == null) {
-            heldForCall = Interrupter.hold(); // Work with no deadline can run on a thread that has one.
         }
         return true;
     }
@@ -184,7 +234,10 @@ final class ConnectionWatch {
     private synchronized void onDeadline(DeadlineScope passed) {
         expiredAt = passed.time().nanos();
         late = true;
-        if (activity != Activity.IDLE) {
+        int kind = activity;
+        if (kind == Activity.BORROW) {
+            poolWait = new PoolWait(passed, Objects.requireNonNull(thread));
+        } else if (kind != Activity.IDLE) {
             startOverdue(passed, 0);
         } else if (!exposed) {
             release();
@@ -325,7 +378,7 @@ final class ConnectionWatch {
         } finally {
             driver = null;
             end(outermost);
-            follow(null);
+            stop();
             pin();
         }
     }

@@ -18,7 +18,10 @@ import org.jspecify.annotations.Nullable;
 /** Reports what one borrowed connection writes to the call that is using it. Each "before" is followed by its "after". */
 final class ConnectionWrites {
     private final WatchedConnection connection;
-    private final OpenTransaction transaction = new OpenTransaction();
+
+    /** Null until a statement runs in a transaction. */
+    private @Nullable OpenTransaction transaction;
+
     private WriteLog.@Nullable Pending pending;
     private @Nullable UntracedWrites untraced;
 
@@ -36,15 +39,14 @@ final class ConnectionWrites {
      *
      * @throws DeadlineExceededException if it would, and the deadline has passed
      */
-    boolean beforeStatement(StatementKind kind) {
+    boolean beforeStatement(@Nullable Call call, StatementKind kind) {
         running = kind;
-        Call call = CurrentCall.get();
         if (kind == StatementKind.QUERY && (call == null || call.writes() == null)) {
             return false;
         }
         boolean inTransaction = isInTransaction();
         if (inTransaction) {
-            transaction.add(call, kind);
+            transaction().add(call, kind);
         }
         if (kind == StatementKind.COMMITTING || (kind != StatementKind.QUERY && !inTransaction)) {
             begin(call, true);
@@ -54,11 +56,18 @@ final class ConnectionWrites {
 
     /** It is not sent yet, but is part of the transaction. */
     void addedToBatch() {
-        beforeStatement(StatementKind.QUERY);
+        beforeStatement(CurrentCall.get(), StatementKind.QUERY);
+    }
+
+    private OpenTransaction transaction() {
+        if (transaction == null) {
+            transaction = new OpenTransaction();
+        }
+        return transaction;
     }
 
     boolean holdsWrite() {
-        return transaction.holdsWrite();
+        return transaction != null && transaction.holdsWrite();
     }
 
     void afterStatement(@Nullable Throwable error) {
@@ -74,7 +83,7 @@ final class ConnectionWrites {
     void unwrapped() {
         Call call = CurrentCall.get();
         if (isInTransaction()) {
-            transaction.add(call, StatementKind.COMPOUND_WRITE);
+            transaction().add(call, StatementKind.COMPOUND_WRITE);
         } else {
             begin(call, false);
             end(true);
@@ -84,7 +93,7 @@ final class ConnectionWrites {
     /** Throws if the deadline has passed, unless {@link CommitGate} has already allowed this commit. */
     void beforeCommit() {
         Call call = CurrentCall.get();
-        if (call == null ? transaction.holdsWrite() : !passedGate()) {
+        if (call == null ? holdsWrite() : !passedGate()) {
             begin(call, true);
         }
     }
@@ -105,11 +114,13 @@ final class ConnectionWrites {
 
     /** A pool rolls back what is open when it takes a connection back. */
     void afterClose() {
-        transaction.end(false);
+        if (transaction != null) {
+            transaction.end(false);
+        }
     }
 
     private void endTransaction(boolean mayHaveCommitted) {
-        boolean wrote = transaction.end(mayHaveCommitted);
+        boolean wrote = transaction != null && transaction.end(mayHaveCommitted);
         if (Libraries.HAS_TRANSACTIONS) {
             CommitGate.connectionEnded(wrote);
         }

@@ -7,7 +7,6 @@ import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
-import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 import org.springframework.core.Ordered;
 import org.springframework.util.ClassUtils;
@@ -35,20 +34,18 @@ final class DataSourcePostProcessor implements SmartInstantiationAwareBeanPostPr
         }
         found = true;
         Drivers.check();
-        NameMatchMethodPointcutAdvisor advisor =
-                new NameMatchMethodPointcutAdvisor(new ConnectionLender(name, bean, switches));
-        advisor.setMappedName("getConnection");
+        ConnectionLender lender = new ConnectionLender(name, bean, switches);
+        MethodInterceptor interceptor =
+                invocation -> switch (invocation.getMethod().getName()) {
+                    case "getConnection" -> lender.invoke(invocation);
+                    case "evictConnection", "invalidateConnection", "shouldClose" -> unwrapArguments(invocation);
+                    case "isWrapperFor" ->
+                        invocation.getArguments()[0] == WatchedDataSource.class ? true : invocation.proceed();
+                    default -> invocation.proceed();
+                };
         ProxyFactory proxy = new ProxyFactory(bean);
         proxy.setProxyTargetClass(canBeExtended(bean.getClass()));
-        proxy.addAdvisor(advisor);
-        NameMatchMethodPointcutAdvisor unwrapping =
-                new NameMatchMethodPointcutAdvisor((MethodInterceptor) DataSourcePostProcessor::unwrapArguments);
-        unwrapping.setMappedNames("evictConnection", "invalidateConnection", "shouldClose");
-        proxy.addAdvisor(unwrapping);
-        NameMatchMethodPointcutAdvisor marker = new NameMatchMethodPointcutAdvisor((MethodInterceptor)
-                invocation -> invocation.getArguments()[0] == WatchedDataSource.class ? true : invocation.proceed());
-        marker.setMappedName("isWrapperFor");
-        proxy.addAdvisor(marker);
+        proxy.addAdvisor(() -> interceptor); // With a pointcut, each call would look up its method's advice.
         return proxy.getProxy();
     }
 

@@ -4,6 +4,7 @@ import java.sql.Connection;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +15,13 @@ final class RecentConnections {
     /** This leaves a margin for the time between our reading of the clock and the pool's. */
     private static final long RECENT_NANOS = TimeUnit.MILLISECONDS.toNanos(ConnectionPool.TRUSTED_MILLIS) * 4 / 5;
 
+    /** The latest reading is shared by all threads, so it is not replaced more often. */
+    private static final long READING_NANOS = RECENT_NANOS / 100;
+
     private final ConnectionPool pool;
+
+    /** A return counts from the clock's latest reading. That saves one, and can only make a connection seem older. */
+    private volatile long latestReading = System.nanoTime();
 
     /** By the driver's connection. Whenever a new one comes, those that are not recent leave. No connection is asked whether
      * it is closed, since Connector/J may answer that only after another thread's query. */
@@ -25,12 +32,12 @@ final class RecentConnections {
 
     /** Loans are told apart, since the pool may lend a connection again before its return is noted here. */
     private static final class Usage {
-        volatile int loan;
-        volatile int returnedLoan;
+        final AtomicInteger loan = new AtomicInteger();
+        final AtomicInteger returnedLoan = new AtomicInteger();
         volatile long returnedAt;
 
         boolean isRecent(long now) {
-            return returnedLoan == loan && now - returnedAt < RECENT_NANOS;
+            return returnedLoan.get() == loan.get() && now - returnedAt < RECENT_NANOS;
         }
     }
 
@@ -42,18 +49,28 @@ final class RecentConnections {
     Runnable lend(Connection driver) {
         Usage known = all.get(driver);
         Usage usage = known != null ? known : add(driver);
-        int loan = usage.loan + 1;
-        usage.loan = loan;
+        int loan = usage.loan.get() + 1;
+        usage.loan.setRelease(loan);
         return () -> {
-            usage.returnedAt = System.nanoTime();
-            usage.returnedLoan = loan;
+            if (usage.returnedAt != latestReading) {
+                usage.returnedAt = latestReading;
+            }
+            usage.returnedLoan.setRelease(loan);
             lastReturned.set(usage);
             all.putIfAbsent(driver, usage);
         };
     }
 
-    private Usage add(Connection driver) {
+    private long now() {
         long now = System.nanoTime();
+        if (now - latestReading > READING_NANOS) {
+            latestReading = now;
+        }
+        return now;
+    }
+
+    private Usage add(Connection driver) {
+        long now = now();
         all.values().removeIf(usage -> !usage.isRecent(now));
         return all.computeIfAbsent(driver, absent -> new Usage());
     }
@@ -66,7 +83,7 @@ final class RecentConnections {
         if (pool.validatesAll()) {
             return pool.idle() > 0;
         }
-        long now = System.nanoTime();
+        long now = now();
         Usage own = lastReturned.get();
         if (own != null && own.isRecent(now)) {
             return false;

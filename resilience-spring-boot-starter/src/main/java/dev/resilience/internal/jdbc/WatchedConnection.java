@@ -2,6 +2,7 @@ package dev.resilience.internal.jdbc;
 
 import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.OutcomeUnknownException;
+import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.internal.jdbc.ConnectionWatch.Activity;
@@ -120,11 +121,12 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
     /** Runs a statement, or changes a row of a result set. */
     final <T extends @Nullable Object> T send(StatementKind kind, JdbcWrapper sender, SqlCall<T> execute)
             throws SQLException {
-        DeadlineScope deadline = CurrentCall.deadline();
+        Call current = CurrentCall.get();
+        DeadlineScope deadline = current == null ? null : current.deadline();
         if (deadline != null) {
             deadline.check(null);
         }
-        boolean commits = writes.beforeStatement(kind);
+        boolean commits = writes.beforeStatement(current, kind);
         Throwable failure = null;
         try {
             return sender.call(Activity.CALL, execute);

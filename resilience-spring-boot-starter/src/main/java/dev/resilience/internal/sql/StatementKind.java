@@ -1,6 +1,7 @@
 package dev.resilience.internal.sql;
 
-import org.springframework.util.ConcurrentLruCache;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** What a statement may change, from least to most. */
 public enum StatementKind {
@@ -17,11 +18,21 @@ public enum StatementKind {
     private static final int CACHED_STATEMENTS = 1024;
 
     private static final int MAX_CACHED_LENGTH = 4096;
-    private static final ConcurrentLruCache<String, StatementKind> CACHE =
-            new ConcurrentLruCache<>(CACHED_STATEMENTS, StatementScanner::scan);
+    private static final Map<String, StatementKind> CACHE = new ConcurrentHashMap<>();
 
+    /** A full cache is emptied. To keep an order of use would cost each statement more than the rare scans do. */
     public static StatementKind of(String sql) {
-        return sql.length() <= MAX_CACHED_LENGTH ? CACHE.get(sql) : StatementScanner.scan(sql);
+        if (sql.length() > MAX_CACHED_LENGTH) {
+            return StatementScanner.scan(sql);
+        }
+        StatementKind known = CACHE.get(sql);
+        if (known != null) {
+            return known;
+        }
+        if (CACHE.size() >= CACHED_STATEMENTS) {
+            CACHE.clear();
+        }
+        return CACHE.computeIfAbsent(sql, StatementScanner::scan);
     }
 
     /** The kind of this and another statement that are sent together. */

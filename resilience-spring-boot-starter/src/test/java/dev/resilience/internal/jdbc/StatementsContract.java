@@ -116,6 +116,24 @@ abstract class StatementsContract extends Database {
         assertThat(rows()).isZero();
     }
 
+    @Test
+    void aWaitIsStillInterruptedWithAConnectionThatWasOnlyBorrowedOrNeverCame() {
+        assertThatThrownBy(() -> guarded.timed(() -> {
+                    try (Connection unused = pool.getConnection()) {
+                        return Apps.whileTimePasses(clock, 0, () -> catchThrowable(() -> Thread.sleep(Long.MAX_VALUE)))
+                                + "" + unused;
+                    }
+                }))
+                .isInstanceOf(DeadlineExceededException.class);
+        assertThatThrownBy(() -> guarded.timed(() -> {
+                    overrun();
+                    assertThatThrownBy(pool::getConnection).isInstanceOf(DeadlineExceededException.class);
+                    new CountDownLatch(1).await();
+                    return "never";
+                }))
+                .isInstanceOf(DeadlineExceededException.class);
+    }
+
     interface Lines {
         @Select("select count(*) from line")
         int count();

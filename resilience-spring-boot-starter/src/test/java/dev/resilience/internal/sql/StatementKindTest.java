@@ -76,6 +76,14 @@ class StatementKindTest {
     }
 
     @Test
+    void statementsKeepTheirKindsWhenMoreComeThanAreCached() {
+        for (int i = 0; i < 3000; i++) {
+            assertThat(StatementKind.of("select " + i % 2000)).isEqualTo(StatementKind.QUERY);
+            assertThat(StatementKind.of("delete from t")).isEqualTo(StatementKind.ATOMIC_WRITE);
+        }
+    }
+
+    @Test
     void noMixOfLiteralsAndCommentsHidesAWrite() {
         List<String> noise =
                 List.of("'it''s'", "\"a;b\"", "/* ' */", "-- \"\n", "`x'`", "'--'", "'/*'", "(1)", ",", "'\\\\'", "''");
