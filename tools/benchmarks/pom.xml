@@ -123,6 +123,11 @@
     </dependency>
     <dependency>
       <groupId>com.bucket4j</groupId>
+      <artifactId>bucket4j_jdk17-core</artifactId>
+      <version>8.21.0</version>
+    </dependency>
+    <dependency>
+      <groupId>com.bucket4j</groupId>
       <artifactId>bucket4j_jdk17-lettuce</artifactId>
       <version>8.19.0</version>
     </dependency>
@@ -135,7 +140,7 @@
       <artifactId>lettuce-core</artifactId>
     </dependency>
 
-    <!-- For the surge server, deadlines.Databases and http.Clients alone. On the common class path, they would change what other benchmarks measure. -->
+    <!-- For the surge server, the database benchmarks and http.Clients alone. On the common class path, they would change what other benchmarks measure. -->
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-jetty</artifactId>

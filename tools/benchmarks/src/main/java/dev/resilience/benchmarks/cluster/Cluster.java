@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 import org.springframework.boot.logging.LogLevel;
 import org.springframework.boot.logging.LoggingSystem;
 
-/** Measures shared limits. The arguments choose among contended, accuracy, flood, restart and growth; none is all. */
+/** Measures shared limits. The arguments choose among accuracy, flood, restart and growth; none is all. */
 public final class Cluster {
     private static final Duration SECOND = Duration.ofSeconds(1);
     private static final int UNREACHED = 100_000_000;
@@ -25,7 +25,7 @@ public final class Cluster {
     }
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
-        List<String> all = List.of("contended", "accuracy", "flood", "restart", "growth");
+        List<String> all = List.of("accuracy", "flood", "restart", "growth");
         List<String> chosen = arguments.length == 0 ? all : List.of(arguments);
         if (!all.containsAll(chosen)) {
             throw new IllegalArgumentException("Choose among " + all);
@@ -51,7 +51,6 @@ public final class Cluster {
             new Load(limit(nodes, UNREACHED, SECOND), 4, 0, 1, 8).await(); // Warms up the JIT compiler.
             for (String scenario : chosen) {
                 switch (scenario) {
-                    case "contended" -> contended(nodes);
                     case "accuracy" -> accuracy(nodes);
                     case "flood" -> flood(nodes);
                     case "restart" -> restart(nodes);
@@ -67,23 +66,9 @@ public final class Cluster {
 
     private List<Predicate<String>> limit(List<Node> nodes, int count, Duration period) {
         String name = "limit" + limits++;
-        return nodes.stream().map(node -> node.limit(name, count, period)).toList();
-    }
-
-    /** Every call is granted, so that each must be decided in Redis. */
-    private void contended(List<Node> nodes) throws IOException, InterruptedException {
-        for (int threads : new int[] {1, 4, 16}) {
-            List<Predicate<String>> limit = limit(nodes, UNREACHED, Duration.ofDays(1));
-            Redis.Totals before = redis.totals();
-            Load load = new Load(limit, threads, 0, 1, 4);
-            double seconds = load.await();
-            System.out.printf(
-                    "  contended, 3 x %d threads: %.0f decisions/s, %.3f commands each, slowest %.0f ms%n",
-                    threads,
-                    load.admitted.sum() / seconds,
-                    (redis.totals().commands() - before.commands()) / load.calls.sum(),
-                    load.slowest.get() / 1e6);
-        }
+        return nodes.stream()
+                .map(node -> node.limit(name, count, period, Node.Caller.BLOCKING))
+                .toList();
     }
 
     private void accuracy(List<Node> nodes) throws InterruptedException {

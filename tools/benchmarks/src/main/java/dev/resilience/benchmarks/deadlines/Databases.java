@@ -16,8 +16,6 @@ import dev.resilience.testing.ThrowawayPostgres;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
-import java.sql.ResultSet;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -36,9 +34,9 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** {@code tools/benchmarks/run deadlines.Databases [answered] [frozen] [cost]}; by default all three. */
+/** {@code tools/benchmarks/run deadlines.Databases [answered] [frozen]}; by default both. */
 public final class Databases {
-    private static final List<String> PARTS = List.of("answered", "frozen", "cost");
+    private static final List<String> PARTS = List.of("answered", "frozen");
     private static final int THREADS = 10;
     private static final int CALLS = Integer.getInteger("calls", 50);
     private static final int TIMEOUT_MILLIS = 100;
@@ -49,7 +47,6 @@ public final class Databases {
     private final ExecutorService threads = Executors.newFixedThreadPool(THREADS);
     private final Guard brief = timeout("brief", TIMEOUT_MILLIS);
     private final Guard frozen = timeout("frozen", FROZEN_TIMEOUT_MILLIS);
-    private final Guard ample = timeout("ample", 10_000);
 
     private Databases() {}
 
@@ -61,13 +58,8 @@ public final class Databases {
         ((Logger) LoggerFactory.getLogger(Logger.ROOT_LOGGER_NAME)).setLevel(Level.OFF);
         Databases run = new Databases();
         try {
-            if (parts.contains("cost")) {
-                run.cost();
-            }
-            if (parts.contains("answered") || parts.contains("frozen")) {
-                run.on(new ThrowawayPostgres(), parts, JdbcDriver.PGJDBC);
-                run.on(new ThrowawayMariaDb(), parts, JdbcDriver.CONNECTOR_J, JdbcDriver.MARIADB);
-            }
+            run.on(new ThrowawayPostgres(), parts, JdbcDriver.PGJDBC);
+            run.on(new ThrowawayMariaDb(), parts, JdbcDriver.CONNECTOR_J, JdbcDriver.MARIADB);
         } finally {
             run.threads.shutdownNow();
             run.context.close();
@@ -211,48 +203,5 @@ public final class Databases {
         }
         Arrays.sort(all);
         return all;
-    }
-
-    /** H2 in memory is the cheapest database there is, so the wrappers show as much as they can. */
-    private void cost() throws SQLException {
-        try (HikariDataSource bare = hikari("jdbc:h2:mem:cost")) {
-            DataSource wrapped = asBean(bare, DataSource.class);
-            new JdbcTemplate(bare)
-                    .execute("create table item as select x id, x * 2 price, x * 3 stock, 'name' || x name,"
-                            + " 'note' || x note from system_range(1, 1000)");
-            System.out.println("ns for a query of five columns from H2 in memory, the best of 15 rounds");
-            for (int rows : new int[] {1, 1000}) {
-                String sql = "select * from item limit " + rows;
-                List<Guard.Task<Long, SQLException>> ways = List.of(
-                        () -> read(bare, sql), () -> read(wrapped, sql), () -> ample.call(() -> read(wrapped, sql)));
-                double[] best = {Double.MAX_VALUE, Double.MAX_VALUE, Double.MAX_VALUE};
-                int queries = rows == 1 ? 100_000 : 2000;
-                for (int round = 0; round < 45; round++) {
-                    long start = System.nanoTime();
-                    for (int i = 0; i < queries; i++) {
-                        if (ways.get(round % 3).run() <= 0) {
-                            throw new IllegalStateException("No row was read");
-                        }
-                    }
-                    best[round % 3] = Math.min(best[round % 3], (System.nanoTime() - start) / (double) queries);
-                }
-                System.out.printf(
-                        "  %4d rows: bare pool %.0f, outside any guard %.0f (%.2fx), under a timeout %.0f (%.2fx)%n",
-                        rows, best[0], best[1], best[1] / best[0], best[2], best[2] / best[0]);
-            }
-        }
-    }
-
-    private static long read(DataSource source, String sql) throws SQLException {
-        try (Connection connection = source.getConnection();
-                PreparedStatement statement = connection.prepareStatement(sql);
-                ResultSet rows = statement.executeQuery()) {
-            long sum = 0;
-            while (rows.next()) {
-                sum += rows.getLong(1) + rows.getLong(2) + rows.getLong(3);
-                sum += rows.getString(4).length() + rows.getString(5).length();
-            }
-            return sum;
-        }
     }
 }
