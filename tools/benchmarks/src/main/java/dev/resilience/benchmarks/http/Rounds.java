@@ -27,6 +27,11 @@ import java.util.stream.LongStream;
  */
 final class Rounds implements AutoCloseable {
     private static final long TURN_NANOS = 20_000_000;
+    private static final int ROUNDS_IN_A_ROW = 10;
+
+    /** These are not counted, so that neither side comes from a longer rest than the other. */
+    private static final int LEAD_IN_ROUNDS = 2;
+
     private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
     /** Sends one request after another until the end, checks each reply, and returns how many it sent. */
@@ -117,14 +122,23 @@ final class Rounds implements AutoCloseable {
         rows.replaceAll((name, row) -> new Comparison(row.ours, row.bare));
         for (long end = System.nanoTime() + seconds * 1_000_000_000L; System.nanoTime() < end; ) {
             for (Comparison row : rows.values()) {
-                if (order.nextBoolean()) {
-                    row.ourTurns.add(turn(row.ours));
-                    row.bareTurns.add(turn(row.bare));
-                } else {
-                    row.bareTurns.add(turn(row.bare));
-                    row.ourTurns.add(turn(row.ours));
+                for (int i = 0; i < LEAD_IN_ROUNDS; i++) {
+                    round(new Comparison(row.ours, row.bare));
+                }
+                for (int i = 0; i < ROUNDS_IN_A_ROW; i++) {
+                    round(row);
                 }
             }
+        }
+    }
+
+    private void round(Comparison row) throws Exception {
+        if (order.nextBoolean()) {
+            row.ourTurns.add(turn(row.ours));
+            row.bareTurns.add(turn(row.bare));
+        } else {
+            row.bareTurns.add(turn(row.bare));
+            row.ourTurns.add(turn(row.ours));
         }
     }
 

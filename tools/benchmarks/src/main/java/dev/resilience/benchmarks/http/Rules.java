@@ -59,6 +59,8 @@ public final class Rules {
         int layered = servers.start(layered(true));
         Requests bare = Requests.served(off, "", 1);
         try (rounds) {
+            int second = servers.start(List.of("enabled=false"));
+            rounds.add("The starter off on both sides", Requests.served(second, "", 1), bare);
             rounds.add("5 of 200 rules match", Requests.served(layered, LIMITED, 1), bare);
             if (all) {
                 addServed(bare, layered, reactive);
@@ -104,8 +106,6 @@ public final class Rules {
             Requests fields = limitedBy(List.of("enabled=false", "--fields=true"));
             rounds.add("A bare filter that only sets the RateLimit fields", fields, bare);
         }
-        int second = servers.start(List.of("enabled=false"));
-        rounds.add("The starter off on both sides", Requests.served(second, "", 1), bare);
         rounds.add("No rule", Requests.served(servers.start(List.of()), "", 1), bare);
         List<String> api = List.of("/api/**");
         rounds.add("1 rule", limitedBy(rules(1, api, List.of("ip"))), bare);
