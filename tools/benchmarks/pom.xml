@@ -190,10 +190,40 @@
       <artifactId>micrometer-registry-prometheus</artifactId>
       <scope>provided</scope>
     </dependency>
+
+    <!-- For the suspend workload alone: with Kotlin present, Spring's proxies do more work in every call. -->
+    <dependency>
+      <groupId>org.jetbrains.kotlin</groupId>
+      <artifactId>kotlin-reflect</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.jetbrains.kotlinx</groupId>
+      <artifactId>kotlinx-coroutines-reactor</artifactId>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>
     <plugins>
+      <plugin>
+        <groupId>org.jetbrains.kotlin</groupId>
+        <artifactId>kotlin-maven-plugin</artifactId>
+        <version>2.4.21</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+            <configuration>
+              <jvmTarget>17</jvmTarget>
+              <sourceDirs>
+                <sourceDir>src/main/kotlin</sourceDir>
+              </sourceDirs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
@@ -228,7 +258,19 @@
             </goals>
             <configuration>
               <excludeArtifactIds>micrometer-registry-prometheus</excludeArtifactIds>
+              <excludeGroupIds>org.jetbrains</excludeGroupIds>
               <outputFile>${project.build.directory}/surge-classpath</outputFile>
+            </configuration>
+          </execution>
+          <execution>
+            <id>kotlin</id>
+            <phase>compile</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <includeGroupIds>org.jetbrains</includeGroupIds>
+              <outputFile>${project.build.directory}/kotlin-classpath</outputFile>
             </configuration>
           </execution>
           <execution>

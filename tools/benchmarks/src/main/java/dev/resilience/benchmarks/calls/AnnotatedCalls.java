@@ -1,5 +1,7 @@
 package dev.resilience.benchmarks.calls;
 
+import org.springframework.util.ClassUtils;
+import org.springframework.beans.BeanUtils;
 import static dev.resilience.benchmarks.calls.Calls.expect;
 import static dev.resilience.benchmarks.calls.Service.FALLBACK;
 import static dev.resilience.benchmarks.calls.Service.LIVE;
@@ -54,7 +56,11 @@ abstract class AnnotatedCalls {
 
     private Runnable setUp(Workload workload) {
         var context = new AnnotationConfigApplicationContext();
-        Class<?> type = workload == Workload.MANY_METHODS ? ManyMethods.generate(annotations) : service;
+        Class<?> type = switch (workload) {
+            case MANY_METHODS -> ManyMethods.generate(annotations);
+            case SUSPEND -> kotlinClass("SuspendService");
+            default -> service;
+        };
         context.setClassLoader(type.getClassLoader());
         context.register(Proxies.class, type);
         configure(context);
@@ -63,6 +69,10 @@ abstract class AnnotatedCalls {
             IntConsumer methods = ManyMethods.caller(context.getBean(type));
             counted(context, ManyMethods.nameOf(0), () -> methods.accept(0));
             return () -> methods.accept(ThreadLocalRandom.current().nextInt(ManyMethods.COUNT));
+        }
+        if (workload == Workload.SUSPEND) {
+            Object caller = BeanUtils.instantiateClass(kotlinClass("SuspendCaller").getConstructors()[0], context.getBean(type));
+            return counted(context, "suspending", (Runnable) caller);
         }
         Service bean = context.getBean(service);
         return switch (workload) {
@@ -87,6 +97,11 @@ abstract class AnnotatedCalls {
                 onceItHolds(() -> Results.subscribe(bean.brokenMono()).got(1, FALLBACK));
             default -> throw new IllegalArgumentException(workload + " calls no bean.");
         };
+    }
+
+    /** Kotlin's classes are compiled after these. */
+    private static Class<?> kotlinClass(String name) {
+        return ClassUtils.resolveClassName(AnnotatedCalls.class.getPackageName() + "." + name, null);
     }
 
     private static long user() {

@@ -1,5 +1,9 @@
 package dev.resilience.benchmarks.calls;
 
+import java.nio.file.Path;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.io.File;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
@@ -22,11 +26,14 @@ import org.openjdk.jmh.runner.options.VerboseMode;
  * names in {@link Library}. A round forks each library once, so that a noisy minute does not fall on one of them.
  */
 public final class Calls {
+    private static final String CLASS_PATH = System.getProperty("java.class.path");
+    private static final Path KOTLIN = Path.of("tools/benchmarks/target/kotlin-classpath");
+
     private record Reading(double nanos, double bytes) {}
 
     private Calls() {}
 
-    public static void main(String[] arguments) throws RunnerException {
+    public static void main(String[] arguments) throws RunnerException, IOException {
         if (List.of(arguments).equals(List.of("short"))) {
             printTable("PLAIN|FUTURE|MONO|FALLBACK|LAYERED|TIMEOUT|ADMIT", 1, 1, ".*");
             printTable("ADMIT", 2, 1, ".*");
@@ -41,7 +48,7 @@ public final class Calls {
         }
     }
 
-    private static void printTable(String workloads, int threads, int rounds, String libraries) throws RunnerException {
+    private static void printTable(String workloads, int threads, int rounds, String libraries) throws RunnerException, IOException {
         System.out.printf(
                 "%n| %d thread(s), ns a call | This library | Peers | Bare | Fastest peer / ours |%n|---|---|---|---|---|%n",
                 threads);
@@ -63,9 +70,13 @@ public final class Calls {
         }
     }
 
-    private static Reading fork(Workload workload, Library library, int threads) throws RunnerException {
+    private static Reading fork(Workload workload, Library library, int threads) throws RunnerException, IOException {
         // Code that has seen many types, and a JVM with more threads than cores, need longer to be compiled.
         int warmUpSeconds = workload == Workload.MANY_METHODS || threads > 2 ? 6 : 3;
+        // JMH gives a fork this class path.
+        System.setProperty(
+                "java.class.path",
+                workload == Workload.SUSPEND ? CLASS_PATH + File.pathSeparator + Files.readString(KOTLIN) : CLASS_PATH);
         RunResult result = new Runner(new OptionsBuilder()
                         .include(CallBenchmark.class.getName())
                         .param("workload", workload.name())

@@ -174,7 +174,7 @@ final class OurCalls extends AnnotatedCalls {
                         Workload.MONO,
                         Workload.LATE_MONO,
                         Workload.SHORT_FLUX,
-                        Workload.LONG_FLUX,
+                        Workload.LONG_FLUX, Workload.SUSPEND,
                         Workload.REFUSED,
                         Workload.FALLBACK,
                         Workload.MONO_FALLBACK,
