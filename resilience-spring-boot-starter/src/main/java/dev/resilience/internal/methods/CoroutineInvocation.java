@@ -11,7 +11,6 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.Advised;
-import org.springframework.aop.framework.DefaultAdvisorChainFactory;
 import org.springframework.aop.framework.ReflectiveMethodInvocation;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.aop.support.AopUtils;
@@ -30,15 +29,15 @@ final class CoroutineInvocation extends ReflectiveMethodInvocation {
     }
 
     /** Runs the advice that follows the guards. Spring has no way to change how its own invocation ends. */
-    static @Nullable Object proceedAfterGuards(MethodInvocation invocation) throws Throwable {
+    static @Nullable Object proceedAfterGuards(MethodInvocation invocation, AdviceChain chain) throws Throwable {
         Class<?> type = Objects.requireNonNull(invocation.getThis()).getClass();
-        List<Object> rest = DefaultAdvisorChainFactory.INSTANCE
-                .getInterceptorsAndDynamicInterceptionAdvice(
-                        (Advised) ((ProxyMethodInvocation) invocation).getProxy(), invocation.getMethod(), type)
-                .stream()
-                .dropWhile(advice -> !(advice instanceof GuardInterceptor))
-                .skip(1)
-                .toList();
+        List<Object> all =
+                chain.of((Advised) ((ProxyMethodInvocation) invocation).getProxy(), invocation.getMethod(), type);
+        int next = 0;
+        while (next < all.size() && !(all.get(next) instanceof GuardInterceptor)) {
+            next++;
+        }
+        List<Object> rest = all.subList(Math.min(next + 1, all.size()), all.size());
         return ExposeInvocationInterceptor.INSTANCE.invoke(new CoroutineInvocation(invocation, type, rest));
     }
 

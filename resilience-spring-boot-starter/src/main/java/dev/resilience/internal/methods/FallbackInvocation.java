@@ -6,7 +6,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.TargetSource;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
-import org.springframework.aop.framework.DefaultAdvisorChainFactory;
 import org.springframework.aop.framework.ReflectiveMethodInvocation;
 
 /**
@@ -24,8 +23,7 @@ final class FallbackInvocation extends ReflectiveMethodInvocation {
                 method,
                 arguments,
                 target.getClass(),
-                DefaultAdvisorChainFactory.INSTANCE.getInterceptorsAndDynamicInterceptionAdvice(
-                        proxy, method, target.getClass()));
+                failed.fallbacksAdvice.of(proxy, method, target.getClass()));
         this.failed = failed;
     }
 

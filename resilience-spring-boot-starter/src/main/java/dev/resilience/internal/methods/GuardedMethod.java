@@ -50,6 +50,8 @@ final class GuardedMethod {
     /** Whether an invocation makes at most one attempt. */
     final boolean runsOnce;
 
+    final AdviceChain ownAdvice = new AdviceChain();
+    final AdviceChain fallbacksAdvice = new AdviceChain();
     private volatile @Nullable Compiled compiled;
 
     /**

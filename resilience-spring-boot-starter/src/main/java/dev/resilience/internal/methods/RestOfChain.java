@@ -34,7 +34,7 @@ final class RestOfChain implements Work {
         }
         ProxyMethodInvocation original = (ProxyMethodInvocation) invocation;
         if (method.shape.isCoroutine() && original.getProxy() instanceof Advised) {
-            return CoroutineInvocation.proceedAfterGuards(invocation);
+            return CoroutineInvocation.proceedAfterGuards(invocation, method.ownAdvice);
         }
         // Inner AspectJ advice looks for an invocation on its thread, where the proxy has put one only for its own
         // time.

@@ -5,9 +5,13 @@ interface Allowance {
     /** Returns the permits that were granted for that time, as far as that is possible without exceeding the limit. */
     void refund(RateParameters params, int cost, long at);
 
-    /** How many permits are in use. */
-    double used(RateParameters params);
+    /** How many permits are in use, at a time that the caller has just read. */
+    double used(RateParameters params, long now);
 
-    /** The time until no permit is in use. */
-    long restoredIn(RateParameters params);
+    default double used(RateParameters params) {
+        return used(params, params.now());
+    }
+
+    /** The time from {@code now} until no permit is in use. */
+    long restoredIn(RateParameters params, long now);
 }

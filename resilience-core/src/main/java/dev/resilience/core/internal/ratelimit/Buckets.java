@@ -99,7 +99,8 @@ final class Buckets {
 
     /** Of keys with equally many permits in use, the one that gets them back sooner is evicted first. */
     private double retentionScore(Bucket bucket) {
-        return bucket.used(params) + (double) bucket.restoredIn(params) / params.period;
+        long now = params.now();
+        return bucket.used(params, now) + (double) bucket.restoredIn(params, now) / params.period;
     }
 
     private void evict(String key, Bucket bucket) {

@@ -44,15 +44,15 @@ final class FixedWindow extends AtomicLong implements Bucket {
     }
 
     @Override
-    public double used(RateParameters params) {
+    public double used(RateParameters params, long now) {
         long next = get();
-        return next == RETIRED ? 0 : (double) Math.max(0, next - first(params, params.now()));
+        return next == RETIRED ? 0 : (double) Math.max(0, next - first(params, now));
     }
 
     @Override
-    public long restoredIn(RateParameters params) {
+    public long restoredIn(RateParameters params, long now) {
         long next = get();
-        return next <= 0 ? 0 : Math.max(0, ((next - 1) / params.count + 1) * params.period - params.now());
+        return next <= 0 ? 0 : Math.max(0, ((next - 1) / params.count + 1) * params.period - now);
     }
 
     @Override

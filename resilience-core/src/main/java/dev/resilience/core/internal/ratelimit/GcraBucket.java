@@ -69,14 +69,14 @@ final class GcraBucket extends AtomicLong implements Bucket {
     }
 
     @Override
-    public double used(RateParameters params) {
-        return (double) restoredIn(params) / params.interval;
+    public double used(RateParameters params, long now) {
+        return (double) restoredIn(params, now) / params.interval;
     }
 
     @Override
-    public long restoredIn(RateParameters params) {
+    public long restoredIn(RateParameters params, long now) {
         long drained = get();
-        return drained == RETIRED ? 0 : Math.max(0, drained - params.now());
+        return drained == RETIRED ? 0 : Math.max(0, drained - now);
     }
 
     @Override

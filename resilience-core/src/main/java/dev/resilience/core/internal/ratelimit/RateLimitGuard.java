@@ -155,26 +155,24 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
                 });
     }
 
-    private void report(Grant grant, Quota.Observer observer) {
+    private void report(Grant grant, long maxWait, Quota.Observer observer) {
         RateParameters params = grant.params();
-        boolean denied = grant.at() < 0;
-        long left = denied
-                ? 0
-                : Math.max(0, params.capacity - (long) Math.ceil(grant.from().used(params)));
-        if (denied || left < observer.fewestLeft()) {
+        if (grant.at() < 0) {
+            observer.observe(new Quota(name(), params.count, params.period, 0, -grant.at()));
+            return;
+        }
+        long now = maxWait == 0 ? grant.at() : params.now();
+        long left = Math.max(0, params.capacity - (long) Math.ceil(grant.from().used(params, now)));
+        if (left < observer.fewestLeft()) {
             observer.observe(new Quota(
-                    name(),
-                    params.count,
-                    params.period,
-                    left,
-                    denied ? -grant.at() : grant.from().restoredIn(params)));
+                    name(), params.count, params.period, left, grant.from().restoredIn(params, now)));
         }
     }
 
     private Decision decide(Call call, Grant grant, long maxWait) {
         Request requester = call.target() instanceof Request own ? own : call.request();
         if (requester instanceof Quota.Observer observer && enforcer.isEnforcing()) {
-            report(grant, observer);
+            report(grant, maxWait, observer);
         }
         if (grant.at() < 0) {
             return deny(-grant.at());

@@ -343,13 +343,13 @@ final class SharedBuckets {
         }
 
         @Override
-        public double used(RateParameters params) {
-            return local.used(params);
+        public double used(RateParameters params, long now) {
+            return local.used(params, now);
         }
 
         @Override
-        public long restoredIn(RateParameters params) {
-            return local.restoredIn(params);
+        public long restoredIn(RateParameters params, long now) {
+            return local.restoredIn(params, now);
         }
     }
 
@@ -364,13 +364,13 @@ final class SharedBuckets {
         }
 
         @Override
-        public double used(RateParameters params) {
+        public double used(RateParameters params, long now) {
             return (double) answer.used();
         }
 
         @Override
-        public long restoredIn(RateParameters params) {
-            return Math.max(0, receivedAt + answer.restoredIn() - params.now());
+        public long restoredIn(RateParameters params, long now) {
+            return Math.max(0, receivedAt + answer.restoredIn() - now);
         }
     }
 }

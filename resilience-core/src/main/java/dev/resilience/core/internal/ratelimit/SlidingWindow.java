@@ -132,14 +132,14 @@ final class SlidingWindow implements Bucket {
     }
 
     @Override
-    public synchronized double used(RateParameters params) {
-        drop(params, params.now());
+    public synchronized double used(RateParameters params, long now) {
+        drop(params, now);
         return (double) total;
     }
 
     @Override
-    public synchronized long restoredIn(RateParameters params) {
-        return size == 0 ? 0 : Math.max(0, times[index(size - 1)] + params.period - params.now());
+    public synchronized long restoredIn(RateParameters params, long now) {
+        return size == 0 ? 0 : Math.max(0, times[index(size - 1)] + params.period - now);
     }
 
     @Override

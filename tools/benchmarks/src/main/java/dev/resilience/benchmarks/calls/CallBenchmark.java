@@ -1,5 +1,7 @@
 package dev.resilience.benchmarks.calls;
 
+import org.springframework.boot.logging.LogLevel;
+import org.springframework.boot.logging.LoggingSystem;
 import java.util.Objects;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
@@ -24,6 +26,7 @@ public class CallBenchmark {
 
     @Setup
     public void setUp() {
+        LoggingSystem.get(getClass().getClassLoader()).setLogLevel(null, LogLevel.ERROR); // A breaker that opens is logged.
         var calls = library.calls();
         if (workload == Workload.MANY_METHODS) {
             calls.forEach((other, setUp) -> {

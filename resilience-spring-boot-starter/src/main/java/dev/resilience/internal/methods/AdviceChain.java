@@ -1,0 +1,31 @@
+package dev.resilience.internal.methods;
+
+import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.DefaultAdvisorChainFactory;
+
+/** A proxy's advice for a method. It keeps the last answer, since finding one matches every pointcut and Spring's own cache is private. */
+final class AdviceChain {
+    private record Known(List<Advisor> advisors, Method method, Class<?> type, List<Object> advice) {}
+
+    private volatile @Nullable Known last;
+
+    List<Object> of(Advised proxy, Method method, Class<?> type) {
+        List<Advisor> advisors = Arrays.asList(proxy.getAdvisors());
+        Known known = last;
+        if (known == null || known.type != type || !known.method.equals(method) || !known.advisors.equals(advisors)) {
+            known = new Known(
+                    advisors,
+                    method,
+                    type,
+                    DefaultAdvisorChainFactory.INSTANCE.getInterceptorsAndDynamicInterceptionAdvice(
+                            proxy, method, type));
+            last = known;
+        }
+        return known.advice;
+    }
+}
