@@ -1,7 +1,5 @@
 package dev.resilience.benchmarks.calls;
 
-import org.springframework.util.ClassUtils;
-import org.springframework.beans.BeanUtils;
 import static dev.resilience.benchmarks.calls.Calls.expect;
 import static dev.resilience.benchmarks.calls.Service.FALLBACK;
 import static dev.resilience.benchmarks.calls.Service.LIVE;
@@ -12,8 +10,10 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
+import org.springframework.beans.BeanUtils;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.context.annotation.EnableAspectJAutoProxy;
+import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Flux;
 
 /** The workloads that call a bean's methods, which are the same under each library's annotations. */
@@ -71,7 +71,8 @@ abstract class AnnotatedCalls {
             return () -> methods.accept(ThreadLocalRandom.current().nextInt(ManyMethods.COUNT));
         }
         if (workload == Workload.SUSPEND) {
-            Object caller = BeanUtils.instantiateClass(kotlinClass("SuspendCaller").getConstructors()[0], context.getBean(type));
+            Object caller = BeanUtils.instantiateClass(
+                    kotlinClass("SuspendCaller").getConstructors()[0], context.getBean(type));
             return counted(context, "suspending", (Runnable) caller);
         }
         Service bean = context.getBean(service);

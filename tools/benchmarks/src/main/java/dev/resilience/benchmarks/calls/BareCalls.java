@@ -45,7 +45,8 @@ final class BareCalls extends AnnotatedCalls {
                         Workload.MONO,
                         Workload.LATE_MONO,
                         Workload.SHORT_FLUX,
-                        Workload.LONG_FLUX, Workload.SUSPEND);
+                        Workload.LONG_FLUX,
+                        Workload.SUSPEND);
         AtomicLong state = new AtomicLong();
         // The clock is read outside the loop, where it cannot widen the race between two threads.
         calls.put(Workload.ADMIT, () -> () -> {

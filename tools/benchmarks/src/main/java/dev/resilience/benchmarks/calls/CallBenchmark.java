@@ -1,13 +1,13 @@
 package dev.resilience.benchmarks.calls;
 
-import org.springframework.boot.logging.LogLevel;
-import org.springframework.boot.logging.LoggingSystem;
 import java.util.Objects;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
+import org.springframework.boot.logging.LogLevel;
+import org.springframework.boot.logging.LoggingSystem;
 
 /** One workload under one library. JMH gives each pair a JVM of its own. */
 @State(Scope.Benchmark)
@@ -26,7 +26,8 @@ public class CallBenchmark {
 
     @Setup
     public void setUp() {
-        LoggingSystem.get(getClass().getClassLoader()).setLogLevel(null, LogLevel.ERROR); // A breaker that opens is logged.
+        LoggingSystem.get(getClass().getClassLoader())
+                .setLogLevel(null, LogLevel.ERROR); // A breaker that opens is logged.
         var calls = library.calls();
         if (workload == Workload.MANY_METHODS) {
             calls.forEach((other, setUp) -> {

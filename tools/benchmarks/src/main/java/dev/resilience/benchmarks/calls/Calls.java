@@ -1,9 +1,9 @@
 package dev.resilience.benchmarks.calls;
 
-import java.nio.file.Path;
-import java.nio.file.Files;
-import java.io.IOException;
 import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
@@ -48,7 +48,8 @@ public final class Calls {
         }
     }
 
-    private static void printTable(String workloads, int threads, int rounds, String libraries) throws RunnerException, IOException {
+    private static void printTable(String workloads, int threads, int rounds, String libraries)
+            throws RunnerException, IOException {
         System.out.printf(
                 "%n| %d thread(s), ns a call | This library | Peers | Bare | Fastest peer / ours |%n|---|---|---|---|---|%n",
                 threads);
