@@ -89,6 +89,32 @@
           <skip>false</skip>
           <mainClass>${shop.main}</mainClass>
         </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>repackage</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- Runs JarIT, which needs the packaged jar. -->
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <version>3.5.6</version>
+        <configuration>
+          <classesDirectory>${project.build.outputDirectory}</classesDirectory>
+          <systemPropertyVariables>
+            <jar>${project.build.directory}/${project.build.finalName}.jar</jar>
+          </systemPropertyVariables>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>
@@ -98,7 +124,7 @@
     <profile>
       <id>drill</id>
       <properties>
-        <shop.main>dev.resilience.shop.sale.Drill</shop.main>
+        <shop.main>dev.resilience.demo.sale.Drill</shop.main>
       </properties>
     </profile>
   </profiles>

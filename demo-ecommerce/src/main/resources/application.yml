@@ -9,14 +9,19 @@ shop:
   operator-password: operator
   slow-database: false        # true holds each borrowed connection for an extra 15 to 40 ms
   reconcile-after: 5s         # how long a payment stays pending before it is sent again
+  pay-within: 5m              # how long an unpaid order keeps its stock
+  ship-after: 10s             # how long a paid order is being packed
 
 resilience:
+  features:
+    order-expiry:
+      state: "on"             # no level switches it off, since shoppers need the stock that it frees
   rate-limits:
     logins:
-      rate: 120/m             # failed ones too; a flash sale logs 40 shoppers in from one address
+      rate: 120/m             # failed ones too; a flash sale logs 60 shoppers in from one address
       per: ip
     per-ip:
-      rate: 5000/s            # a flash sale sends 1,500/s from one address
+      rate: 5000/s            # a flash sale sends 1,700/s from one address
       per: ip
     per-tenant:
       rate: 5/s
@@ -70,7 +75,7 @@ management:
   endpoints:
     web:
       exposure:
-        include: health, metrics, degradation, resilience, resiliencechanges, resiliencecallers, resilienceconsole, partners, flashsale
+        include: health, metrics, degradation, resilience, resiliencechanges, resiliencecallers, resilienceconsole, partners, flashsale, books
   endpoint:
     degradation:
       access: unrestricted    # SecurityRules keeps the actuator for the operator
@@ -93,6 +98,10 @@ spring:
     url: jdbc:h2:mem:shop-${random.uuid};MODE=PostgreSQL;DATABASE_TO_LOWER=TRUE;LOCK_TIMEOUT=10000;DB_CLOSE_DELAY=-1
     hikari:
       maximum-pool-size: 10
+  task:
+    scheduling:
+      pool:
+        size: 7               # one for each job, so that a job that waits holds up no other
   sql:
     init:
       mode: always

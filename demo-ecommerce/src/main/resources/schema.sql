@@ -29,27 +29,23 @@ create table if not exists orders (
   id               bigint generated always as identity primary key,
   shopper          varchar(50) not null references shoppers,
   total_cents      int not null,
+  status           varchar(10) not null default 'UNPAID',
+  changed_at       timestamp with time zone not null default current_timestamp,
+  pay_by           timestamp with time zone not null,
+  idempotency_key  varchar(36) not null default '',
+  shipped_at       timestamp with time zone,
   refund_requested boolean not null default false
 );
 create index if not exists orders_by_shopper on orders (shopper, id);
+create index if not exists orders_by_status on orders (status, shipped_at);
 
 create table if not exists order_lines (
-  order_id    bigint references orders,
+  order_id    bigint references orders on delete cascade,
   product_id  bigint references products,
   quantity    int not null,
   price_cents int not null,
   primary key (order_id, product_id)
 );
-
--- The primary key is what allows an order only one payment.
-create table if not exists payments (
-  order_id        bigint primary key references orders,
-  idempotency_key varchar(36) not null,
-  amount_cents    int not null,
-  status          varchar(10) not null,
-  changed_at      timestamp with time zone not null
-);
-create index if not exists payments_by_status on payments (status, changed_at);
 
 create table if not exists comments (
   id         bigint generated always as identity primary key,

@@ -5,7 +5,7 @@ import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.scheduling.annotation.EnableScheduling;
 
-@SpringBootApplication
+@SpringBootApplication(scanBasePackages = {"dev.resilience.shop", "dev.resilience.demo"})
 @EnableConfigurationProperties(ShopSettings.class)
 @EnableScheduling
 public class ShopApplication {

@@ -1,4 +1,4 @@
-/** A small shop whose core path stays up. Each package below is one part of the shop. */
+/** A small shop whose core path stays up. This is the code to copy: each package below is one part of the shop. */
 @NullMarked
 package dev.resilience.shop;
 

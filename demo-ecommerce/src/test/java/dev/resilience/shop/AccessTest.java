@@ -29,12 +29,51 @@ class AccessTest extends RunningShop {
     }
 
     @Test
+    void aRequestMeantForAnotherShopperDoesNothing() {
+        Visitor browser = newShopper();
+        String before = browser.get("/api/session").text("shopper");
+        String now = newName();
+        browser.logIn(now, "demo");
+        browser.get("/api/session");
+
+        for (String shown : List.of(before, "")) {
+            for (String call : List.of("PUT /api/cart/5", "GET /api/orders", "POST /api/logout")) {
+                Visitor.Reply reply = browser.send(
+                        call.split(" ", 2)[0],
+                        call.split(" ", 2)[1],
+                        "{\"quantity\":1}",
+                        "Content-Type",
+                        "application/json",
+                        "X-XSRF-TOKEN",
+                        browser.csrfToken(),
+                        "X-Shopper",
+                        shown);
+                assertThat(reply.status()).as(call).isEqualTo(409);
+                assertThat(reply.text("code")).isEqualTo("other-shopper");
+            }
+        }
+        assertThat(browser.send("GET", "/api/session", "", "X-Shopper", before).text("shopper"))
+                .isEqualTo(now);
+        assertThat(browser.send("GET", "/api/cart", "", "X-Shopper", now).text("totalCents"))
+                .isEqualTo("0");
+        assertThat(new Visitor(port)
+                        .send("GET", "/api/products", "", "X-Shopper", now)
+                        .status())
+                .isEqualTo(409);
+        assertThat(new Visitor(port)
+                        .send("GET", "/api/products", "", "X-Shopper", "")
+                        .status())
+                .isEqualTo(200);
+    }
+
+    @Test
     void onlyTheOperatorReadsMoreOfTheActuatorThanItsStatus() {
         Visitor shopper = newShopper();
         for (String path : List.of(
                 "/actuator/resiliencecallers",
                 "/actuator/resilienceconsole",
                 "/actuator/metrics",
+                "/actuator/books",
                 "/operator/index.html")) {
             assertThat(shopper.get(path).status()).as(path).isEqualTo(401);
             assertThat(shopper.getAsOperator(path).status()).as(path).isEqualTo(200);

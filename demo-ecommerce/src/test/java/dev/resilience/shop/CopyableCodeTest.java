@@ -17,10 +17,9 @@ import org.junit.jupiter.api.Test;
 
 class CopyableCodeTest {
     @Test
-    void theShopUsesOnlyTheAnnotationsTheirEnumsExceptionsAndTheCallerResolver() {
+    void theShopUsesNoDemoCodeAndOnlyTheAnnotationsTheirEnumsExceptionsAndTheCallerResolver() {
         var library = resideInAPackage("dev.resilience..")
-                .and(resideOutsideOfPackages(
-                        "dev.resilience.shop..", "dev.resilience.annotation", "dev.resilience.load"));
+                .and(resideOutsideOfPackages("dev.resilience.shop..", "dev.resilience.annotation"));
         var allowed = belongToAnyOf(Priority.class, Algorithm.class, Reason.class, CallerResolver.class)
                 .or(assignableTo(Exception.class));
 

@@ -7,6 +7,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import dev.resilience.core.Resilience;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -16,6 +17,8 @@ import org.springframework.beans.factory.annotation.Autowired;
 import tools.jackson.databind.JsonNode;
 
 class DegradationTest extends RunningShop {
+    private static final String EMPTY_CART = "{\"lines\":[],\"totalCents\":0}";
+
     @Test
     void noFallbackTouchesTheDatabase(@Autowired DataSource pool) throws SQLException {
         Visitor shopper = newShopper();
@@ -68,7 +71,7 @@ class DegradationTest extends RunningShop {
             guards.change("timeouts.writes.duration", "500ms");
             degraded(shopper.get("/api/products/1/stock"), "live-stock");
             assertThat(shopper.get("/api/products/1").status()).isEqualTo(504);
-            assertThat(shopper.post("/api/orders", "").status()).isEqualTo(504);
+            assertThat(shopper.post("/api/orders", EMPTY_CART).status()).isEqualTo(504);
         } finally {
             guards.reset("timeouts.reads.duration");
             guards.reset("timeouts.writes.duration");
@@ -76,7 +79,7 @@ class DegradationTest extends RunningShop {
                 connection.close();
             }
         }
-        assertThat(shopper.get("/api/orders").json()).isEmpty();
+        assertThat(shopper.get("/api/orders").json().path("orders")).isEmpty();
     }
 
     @Test
@@ -113,12 +116,101 @@ class DegradationTest extends RunningShop {
         Visitor eager = newShopper();
 
         long allowed = IntStream.range(0, 1000)
-                .takeWhile(n -> eager.post("/api/orders", "").status() != 429)
+                .takeWhile(n -> eager.post("/api/orders", EMPTY_CART).status() != 429)
                 .count();
 
         // Sixty, and one more for each second that they took.
         assertThat(allowed).isBetween(60L, 120L);
         assertThat(newShopper().order()).isPositive();
+    }
+
+    @Test
+    void atLevelP1AnUnpaidOrderIsSeenAndPaid() {
+        Visitor shopper = newShopper();
+        operate("degradation", "{\"level\":\"P1\"}");
+        long id = shopper.order();
+
+        assertThat(shopper.get("/api/orders").status()).isEqualTo(503);
+        JsonNode open = shopper.get("/api/orders/open").json();
+        assertThat(open.findValuesAsString("id")).containsExactly("" + id);
+        assertThat(open.at("/0/secondsLeft").asInt()).isBetween(240, 300);
+        assertThat(newShopper().get("/api/orders/open").json()).isEmpty();
+
+        shopper.pay(id);
+        awaitPaid(shopper, id);
+        assertThat(shopper.get("/api/orders/open").json()).isEmpty();
+    }
+
+    @Test
+    void theStatusNamesWhatIsOffAndWhatIsReadOnly() {
+        var guest = new Visitor(port);
+        assertThat(guest.get("/api/status").body()).contains("\"off\":[],\"readOnly\":[],\"shedding\":false");
+
+        operate("degradation", "{\"level\":\"P3\",\"readOnly\":\"all\"}");
+        operate("degradation/recommendations", "{\"state\":\"off\"}");
+
+        JsonNode status = guest.get("/api/status").json();
+        assertThat(status.path("off").valueStream().map(JsonNode::asString))
+                .containsExactly("also-like", "behaviour-tracking", "recently-viewed", "recommendations");
+        assertThat(status.path("readOnly").valueStream().map(JsonNode::asString))
+                .contains("cart", "checkout", "comments", "payment", "refund-requests")
+                .doesNotContain("catalog", "order-history");
+    }
+
+    @Test
+    void aSoldOutProductSaysSoAlsoWhileLiveStockIsOff() {
+        var guest = new Visitor(port);
+        int stock = jdbc.sql("select available from stock where product_id = 7")
+                .query(Integer.class)
+                .single();
+        jdbc.sql("update stock set available = 0 where product_id = 7").update();
+        try {
+            assertThat(guest.get("/api/products/7/page").text("soldOut")).isEqualTo("true");
+            await().until(() -> guest.get("/api/status")
+                    .json()
+                    .path("soldOut")
+                    .valueStream()
+                    .anyMatch(id -> id.asInt() == 7));
+
+            operate("degradation", "{\"level\":\"P2\"}");
+            assertThat(guest.get("/api/products/7/page").text("stock")).isEqualTo("Sold out");
+            assertThat(guest.get("/api/products/6/page").text("soldOut")).isEqualTo("false");
+        } finally {
+            jdbc.sql("update stock set available = ? where product_id = 7")
+                    .param(stock)
+                    .update();
+        }
+    }
+
+    @Test
+    void aHotProductTurnsAwayNewcomersButNotOtherProductsNorAPurchaseThatHasBegun(@Autowired Resilience guards) {
+        Visitor first = newShopper();
+        Visitor late = newShopper();
+        guards.change("rate-limits.carts-per-product.overrides.9", "1/h");
+        try {
+            assertThat(first.putInCart(9, 1).status()).isEqualTo(200);
+
+            assertThat(late.putInCart(9, 1).status()).isEqualTo(429);
+            assertThat(late.putInCart(9, 0).status()).isEqualTo(200);
+            assertThat(late.order()).isPositive();
+
+            long id = first.placeOrder().json().path("id").asLong();
+            first.pay(id);
+            awaitPaid(first, id);
+        } finally {
+            guards.reset("rate-limits.carts-per-product.overrides.9");
+        }
+    }
+
+    @Test
+    void theRecommendersBreakerOpensAndClosesWithNoVisitor() {
+        operate("partners/recommender", "{\"failing\":true}");
+        await().atMost(Duration.ofSeconds(30))
+                .until(() -> breaker("recommender").equals("open"));
+
+        operate("partners/recommender", "{\"failing\":false}");
+        await().atMost(Duration.ofSeconds(30))
+                .until(() -> breaker("recommender").equals("closed"));
     }
 
     private static JsonNode degraded(Visitor.Reply reply, String feature) {

@@ -19,6 +19,8 @@ import org.springframework.jdbc.core.simple.JdbcClient;
             "shop.password-cost=4",
             "resilience.rate-limits.logins.rate=1000/s",
             "shop.reconcile-after=200ms",
+            "shop.ship-after=1h",
+            "resilience.rate-limits.carts-per-product.rate=10000/s",
             // A busy machine must not change what these tests see.
             "resilience.shedding.mode=off",
             "resilience.timeouts.reads.duration=10s",
@@ -43,7 +45,7 @@ abstract class RunningShop {
         operate("degradation", "{\"level\":\"none\"}");
         operate("degradation", "{\"readOnly\":\"none\"}");
         operate("degradation/recommendations", "{\"state\":\"auto\"}");
-        operate("partners/gateway", "{\"delay\":\"0\",\"failing\":false}");
+        operate("partners/gateway", "{\"delay\":\"0\",\"failing\":false,\"declining\":false}");
         operate("partners/recommender", "{\"delay\":\"0\",\"failing\":false}");
     }
 

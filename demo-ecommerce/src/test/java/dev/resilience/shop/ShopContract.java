@@ -3,38 +3,54 @@ package dev.resilience.shop;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.resilience.shop.partners.FakeGateway;
+import dev.resilience.core.Resilience;
+import dev.resilience.demo.partners.FakeGateway;
+import dev.resilience.shop.checkout.OrderExpiry;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
+import tools.jackson.databind.JsonNode;
 
 /** What must hold on every database. */
 abstract class ShopContract extends RunningShop {
     @Autowired
     FakeGateway gateway;
 
-    /** Whatever a test did, the gateway's ledger and the shop's books end up the same. */
+    @Autowired
+    OrderExpiry expiry;
+
+    /** Whatever a test did, the orders end up matching the gateway's ledger and the stock. */
     @AfterEach
     void everyChargeHasItsPaidOrder() {
         resetSwitches();
         await().atMost(Duration.ofSeconds(30)).untilAsserted(() -> {
-            assertThat(number("select count(*) from payments where status = 'PENDING'"))
+            assertThat(number("select count(*) from orders where status = 'PENDING'"))
                     .isZero();
             assertThat(gateway.charges())
                     .containsExactlyInAnyOrderElementsOf(jdbc.sql(
-                                    "select order_id, total_cents as amount_cents from orders join payments on order_id = id")
+                                    "select id as order_id, total_cents as amount_cents from orders where status = 'PAID'")
                             .query(FakeGateway.Charge.class)
                             .list());
+            assertThat(number("""
+                    select count(*) from stock where sold <> (
+                      select coalesce(sum(quantity), 0) from order_lines join orders on id = order_id
+                      where order_lines.product_id = stock.product_id and status <> 'EXPIRED')""")).isZero();
         });
     }
 
@@ -45,7 +61,7 @@ abstract class ShopContract extends RunningShop {
         shopper.putInCart(2, 5);
         shopper.putInCart(2, 0);
         assertThat(shopper.putInCart(5, 2).text("totalCents")).isEqualTo("8800");
-        long id = shopper.post("/api/orders", "").json().path("id").asLong();
+        long id = shopper.placeOrder().json().path("id").asLong();
         assertThat(shopper.get("/api/cart").json().path("lines")).isEmpty();
         assertThat(shopper.post("/api/orders/" + id + "/refund", "").status()).isEqualTo(404);
 
@@ -56,7 +72,10 @@ abstract class ShopContract extends RunningShop {
         assertThat(shopper.get("/api/orders/" + id + "/shipment").text("shipment"))
                 .isEqualTo("Being packed");
         assertThat(shopper.post("/api/orders/" + id + "/refund", "").status()).isEqualTo(204);
-        assertThat(shopper.get("/api/orders").json().at("/0/refundRequested").asBoolean())
+        assertThat(shopper.get("/api/orders")
+                        .json()
+                        .at("/orders/0/refundRequested")
+                        .asBoolean())
                 .isTrue();
     }
 
@@ -70,8 +89,7 @@ abstract class ShopContract extends RunningShop {
             shopper.putInCart(12, 1);
         }
 
-        List<Integer> statuses =
-                atOnce(20, n -> shoppers.get(n).post("/api/orders", "").status());
+        List<Integer> statuses = atOnce(20, n -> shoppers.get(n).placeOrder().status());
 
         assertThat(statuses)
                 .containsOnly(201, 409)
@@ -84,7 +102,7 @@ abstract class ShopContract extends RunningShop {
         // Enough to fill most of the breaker's window of 100 calls, were they failures.
         for (int n = 0; n < 80; n++) {
             Visitor unlucky = shoppers.get(n % 2 == 0 ? statuses.indexOf(409) : statuses.lastIndexOf(409));
-            assertThat(unlucky.post("/api/orders", "").text("detail")).contains("not have enough of \"Travel cup\"");
+            assertThat(unlucky.placeOrder().text("detail")).contains("not have enough of \"Travel cup\"");
         }
         assertThat(breaker("checkout")).isEqualTo("closed");
         assertThat(newShopper().order()).isPositive();
@@ -93,12 +111,12 @@ abstract class ShopContract extends RunningShop {
     @Test
     void orderingOneCartManyTimesAtOnceMakesOneOrder() throws Exception {
         Visitor shopper = newShopper();
-        shopper.putInCart(5, 1);
+        String cart = shopper.putInCart(5, 1).body();
 
-        assertThat(atOnce(8, n -> shopper.post("/api/orders", "").status()))
+        assertThat(atOnce(8, n -> shopper.post("/api/orders", cart).status()))
                 .containsOnly(201, 409)
                 .containsOnlyOnce(201);
-        assertThat(shopper.get("/api/orders").json()).hasSize(1);
+        assertThat(shopper.get("/api/orders").json().path("orders")).hasSize(1);
     }
 
     @Test
@@ -156,6 +174,217 @@ abstract class ShopContract extends RunningShop {
     }
 
     @Test
+    void aCartThatIsNotTheOneShownIsRefusedWithItsNewTotal() {
+        Visitor shopper = newShopper();
+        String shown = shopper.putInCart(5, 2).body();
+        shopper.putInCart(5, 0);
+        shopper.putInCart(2, 1);
+        assertThat(shopper.post("/api/orders", shown).status())
+                .as("other goods at the same total")
+                .isEqualTo(409);
+
+        shopper.putInCart(1, 1);
+        Visitor.Reply refused = shopper.post("/api/orders", shown);
+
+        assertThat(refused.text("code")).isEqualTo("cart-changed");
+        assertThat(refused.text("detail")).contains("$88.00");
+        assertThat(shopper.get("/api/orders/open").json()).isEmpty();
+        assertThat(shopper.post("/api/orders", refused.json().path("cart").toString())
+                        .text("totalCents"))
+                .isEqualTo("8800");
+    }
+
+    @Test
+    void pagesReachEveryOrderOnceWhileNewOnesArrive() {
+        Visitor shopper = newShopper();
+        List<String> ids = new ArrayList<>();
+        for (int n = 0; n < 21; n++) {
+            ids.add(0, "" + shopper.order());
+        }
+
+        Visitor.Reply first = shopper.get("/api/orders");
+        shopper.order();
+        Visitor.Reply second = shopper.get("/api/orders?before=" + first.text("next"));
+
+        assertThat(first.json().findValuesAsString("id")).isEqualTo(ids.subList(0, 20));
+        assertThat(second.json().findValuesAsString("id")).isEqualTo(ids.subList(20, 21));
+        assertThat(second.json().path("next").isNull()).isTrue();
+        assertThat(shopper.get("/api/orders/open").json()).hasSize(22);
+    }
+
+    @Test
+    void aDeclineChargesNothingOpensNoBreakerAndAllowsAnotherAttempt() {
+        Visitor shopper = newShopper();
+        long id = shopper.order();
+        operate("partners/gateway", "{\"declining\":true}");
+
+        // The breaker may still be open after another test.
+        await().until(() -> shopper.pay(id).status() == 402);
+        for (int click = 0; click < 12; click++) {
+            assertThat(shopper.pay(id).status()).isEqualTo(402);
+        }
+        assertThat(breaker("payment")).isEqualTo("closed");
+        assertThat(status(id)).isEqualTo("DECLINED");
+        assertThat(chargesFor(id)).isEmpty();
+
+        operate("partners/gateway", "{\"declining\":false}");
+        shopper.pay(id);
+        awaitPaid(shopper, id);
+        assertThat(chargesFor(id)).containsExactly(1200);
+    }
+
+    @Test
+    void anOverdueOrderGivesItsStockBackAndCannotBePaid() {
+        Visitor shopper = newShopper();
+        int stock = available(3);
+        shopper.putInCart(3, 4);
+        long id = shopper.placeOrder().json().path("id").asLong();
+        expiry.expireOverdue();
+        assertThat(available(3)).isEqualTo(stock - 4);
+
+        operate("degradation", "{\"readOnly\":\"all\"}");
+        makeOverdue(id);
+        expiry.expireOverdue();
+        assertThat(status(id)).as("while nobody can pay").isEqualTo("UNPAID");
+        operate("degradation", "{\"readOnly\":\"none\"}");
+
+        await().until(() -> status(id).equals("EXPIRED"));
+        assertThat(available(3)).isEqualTo(stock);
+        assertThat(shopper.pay(id).status()).isEqualTo(410);
+
+        expiry.deleteExpired();
+        assertThat(shopper.get("/api/orders").json().at("/orders/0/status").asString())
+                .isEqualTo("EXPIRED");
+        jdbc.sql("update orders set changed_at = changed_at - interval '2' day where id = ?")
+                .param(id)
+                .update();
+        expiry.deleteExpired();
+        assertThat(shopper.get("/api/orders").json().path("orders")).isEmpty();
+    }
+
+    @Test
+    void anOrderWhosePaymentIsUnknownExpiresOnlyAfterADecline() {
+        Visitor shopper = newShopper();
+        long id = shopper.order();
+        operate("partners/gateway", "{\"failing\":true}");
+        shopper.pay(id);
+
+        makeOverdue(id);
+        expiry.expireOverdue();
+        assertThat(status(id)).isEqualTo("PENDING");
+
+        operate("partners/gateway", "{\"failing\":false,\"declining\":true}");
+        await().atMost(Duration.ofSeconds(30)).until(() -> status(id).equals("EXPIRED"));
+    }
+
+    @Test
+    void parcelsWaitWhileShippingIsOffAndThenMoveOn() {
+        Visitor shopper = newShopper();
+        long id = shopper.order();
+        shopper.pay(id);
+        awaitPaid(shopper, id);
+        Callable<String> parcel =
+                () -> shopper.get("/api/orders").json().at("/orders/0/shipment").asString();
+
+        operate("degradation", "{\"level\":\"P2\"}");
+        int skipped = shippingRunsSkipped();
+        await().until(() -> shippingRunsSkipped() > skipped);
+        jdbc.sql("update orders set changed_at = changed_at - interval '2' hour where id = ?")
+                .param(id)
+                .update();
+        await().until(() -> shippingRunsSkipped() > skipped + 1);
+        await().until(parcel, "Being packed"::equals);
+
+        operate("degradation", "{\"level\":\"none\"}");
+        await().until(parcel, "On its way"::equals);
+        jdbc.sql("update orders set shipped_at = shipped_at - interval '3' minute where id = ?")
+                .param(id)
+                .update();
+        await().until(parcel, "Delivered"::equals);
+    }
+
+    /** Orders fall due the moment they are placed, so that expiry races with every payment. */
+    @Test
+    void aFlashSaleWithGatewayFaultsSellsExactlyItsStockAndChargesOnceForEach(@Autowired Resilience guards)
+            throws Exception {
+        int stock = 60;
+        jdbc.sql("update stock set available = ? where product_id = 10")
+                .param(stock)
+                .update();
+        String ofTheSale = " id in (select order_id from order_lines where product_id = 10)";
+        Map<String, String> settings = Map.of(
+                "timeouts.payment.duration", "200ms",
+                "circuit-breakers.payment.open-for", "50ms",
+                "rate-limits.orders-per-user.rate", "10000/s");
+        Set<Integer> replies = ConcurrentHashMap.newKeySet();
+        var over = new AtomicBoolean();
+        ExecutorService threads = Executors.newCachedThreadPool();
+        List<Future<?>> crowd = new ArrayList<>();
+        settings.forEach(guards::change);
+        try {
+            operate("partners/gateway", "{\"declining\":true}");
+            for (int n = 0; n < 8; n++) {
+                Visitor shopper = newShopper();
+                var random = new Random(n);
+                crowd.add(repeat(threads, over, () -> {
+                    shopper.putInCart(8, random.nextInt(2));
+                    Visitor.Reply placed =
+                            shopper.post("/api/orders", shopper.putInCart(10, 1).body());
+                    assertThat(placed.status()).as(placed.body()).isIn(201, 409);
+                    for (int clicks = random.nextInt(4); placed.status() == 201 && clicks > 0; clicks--) {
+                        replies.add(
+                                shopper.pay(placed.json().path("id").asLong()).status());
+                    }
+                }));
+            }
+            crowd.add(repeat(threads, over, () -> {
+                jdbc.sql("select id from orders where status in ('UNPAID', 'DECLINED') and" + ofTheSale)
+                        .query(Long.class)
+                        .list()
+                        .forEach(this::makeOverdue);
+                expiry.expireOverdue();
+            }));
+
+            await().atMost(Duration.ofSeconds(30)).until(() -> replies.containsAll(List.of(402, 410)));
+            operate("partners/gateway", "{\"delay\":\"300ms\"}");
+            await().atMost(Duration.ofSeconds(30)).until(() -> replies.contains(202));
+            var random = new Random(1);
+            for (int change = 0; change < 12; change++) {
+                operate(
+                        "partners/gateway",
+                        "{\"delay\":\"%s\",\"failing\":%b,\"declining\":%b}"
+                                .formatted(
+                                        random.nextBoolean() ? "300ms" : "0",
+                                        random.nextInt(4) == 0,
+                                        random.nextBoolean()));
+                Thread.sleep(100);
+            }
+            resetSwitches();
+            // Stock that was lost could never be paid for.
+            await().atMost(Duration.ofMinutes(1))
+                    .until(() -> number("select count(*) from orders where status = 'PAID' and" + ofTheSale) >= stock);
+        } finally {
+            over.set(true);
+            threads.shutdown();
+            try {
+                for (Future<?> each : crowd) {
+                    each.get();
+                }
+            } finally {
+                settings.keySet().forEach(guards::reset);
+            }
+        }
+
+        assertThat(replies).isSubsetOf(200, 202, 402, 410);
+        assertThat(available(10)).isZero();
+        assertThat(number("select count(*) from orders where status <> 'EXPIRED' and" + ofTheSale))
+                .isEqualTo(stock);
+        JsonNode books = new Visitor(port).getAsOperator("/actuator/books").json();
+        assertThat(books.required("paidOrders")).isEqualTo(books.path("charges"));
+        assertThat(books.required("paidCents")).isEqualTo(books.path("chargedCents"));
+    }
+
+    @Test
     void aProductKeepsItsLatestHundredComments() {
         jdbc.sql("insert into comments (product_id, author, text) select 4, name, 'Old' from shoppers")
                 .update();
@@ -192,12 +421,14 @@ abstract class ShopContract extends RunningShop {
         assertThat(shopper.putInCart(1, 1.5).status()).isEqualTo(400);
         assertThat(shopper.putInCart(77, 1).text("detail")).contains("no product 77");
         assertThat(shopper.get("/api/products/77/page").status()).isEqualTo(404);
-        assertThat(shopper.post("/api/orders", "").text("detail")).contains("cart is empty");
+        assertThat(shopper.placeOrder().text("detail")).contains("cart is empty");
         for (String draft : List.of(
                 "{}", "{\"text\":\" \"}", "{\"text\":\"a\\u0000\"}", "{\"text\":\"" + "a".repeat(501) + "\"}")) {
             assertThat(shopper.post("/api/products/1/comments", draft).text("detail"))
                     .contains("1 to 500 characters");
         }
+        assertThat(shopper.post("/api/orders", "").status()).isEqualTo(400);
+        assertThat(shopper.get("/api/orders?before=soon").status()).isEqualTo(400);
         assertThat(new Visitor(port).logIn("shopper\0" + "1", "demo").status()).isEqualTo(401);
     }
 
@@ -206,6 +437,41 @@ abstract class ShopContract extends RunningShop {
                 .filter(charge -> charge.orderId() == orderId)
                 .map(FakeGateway.Charge::amountCents)
                 .toList();
+    }
+
+    private String status(long orderId) {
+        return jdbc.sql("select status from orders where id = ?")
+                .param(orderId)
+                .query(String.class)
+                .single();
+    }
+
+    private int available(long productId) {
+        return number("select available from stock where product_id = " + productId);
+    }
+
+    private void makeOverdue(long orderId) {
+        jdbc.sql("update orders set pay_by = current_timestamp - interval '1' hour where id = ?")
+                .param(orderId)
+                .update();
+    }
+
+    private int shippingRunsSkipped() {
+        return new Visitor(port)
+                .getAsOperator("/actuator/degradation/shipping")
+                .json()
+                .at("/counts/off")
+                .asInt();
+    }
+
+    private static Future<?> repeat(ExecutorService threads, AtomicBoolean over, Runnable step) {
+        return threads.submit(() -> {
+            while (!over.get()) {
+                step.run();
+                Thread.sleep(10);
+            }
+            return null;
+        });
     }
 
     private int number(String sql) {

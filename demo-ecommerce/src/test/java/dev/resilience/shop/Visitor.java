@@ -72,10 +72,16 @@ final class Visitor {
 
     /** Orders one house blend, at 1200 cents, and returns the order's id. */
     long order() {
-        assertThat(putInCart(5, 1).status()).isEqualTo(200);
-        Reply placed = post("/api/orders", "");
+        Reply cart = putInCart(5, 1);
+        assertThat(cart.status()).isEqualTo(200);
+        Reply placed = post("/api/orders", cart.body());
         assertThat(placed.status()).as(placed.body()).isEqualTo(201);
         return placed.json().path("id").asLong();
+    }
+
+    /** Orders whatever the cart holds now. */
+    Reply placeOrder() {
+        return post("/api/orders", get("/api/cart").body());
     }
 
     Reply pay(long orderId) {
@@ -108,7 +114,7 @@ final class Visitor {
                 response.headers().firstValue("Degraded").orElse(""));
     }
 
-    private String csrfToken() {
+    String csrfToken() {
         return cookies.getCookieStore().getCookies().stream()
                 .filter(cookie -> cookie.getName().equals("XSRF-TOKEN"))
                 .map(HttpCookie::getValue)

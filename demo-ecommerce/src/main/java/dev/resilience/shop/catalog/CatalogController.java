@@ -1,7 +1,6 @@
 package dev.resilience.shop.catalog;
 
 import java.util.List;
-import java.util.Map;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RequestMapping;
@@ -29,7 +28,7 @@ class CatalogController {
     }
 
     @GetMapping("/{id}/stock")
-    Map<String, String> stock(@PathVariable long id) {
-        return Map.of("stock", stock.label(id));
+    LiveStock.Level stock(@PathVariable long id) {
+        return stock.of(id);
     }
 }

@@ -4,33 +4,52 @@ import static dev.resilience.core.Priority.P2;
 
 import dev.resilience.annotation.Degradable;
 import dev.resilience.annotation.Timeout;
+import java.util.List;
 import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.stereotype.Service;
 import org.springframework.web.server.ResponseStatusException;
 
 @Service
 public class LiveStock {
+    public record Level(String stock, boolean soldOut) {}
+
+    private static final Level SOLD_OUT = new Level("Sold out", true);
+
     private final JdbcClient jdbc;
+    private volatile List<Long> soldOut = List.of();
 
     LiveStock(JdbcClient jdbc) {
         this.jdbc = jdbc;
     }
 
-    @Degradable(name = "live-stock", priority = P2, fallback = "inStock")
+    @Degradable(name = "live-stock", priority = P2, fallback = "lastKnown")
     @Timeout(name = "reads")
-    public String label(long productId) {
+    public Level of(long productId) {
         int available = jdbc.sql("select available from stock where product_id = ?")
                 .param(productId)
                 .query(Integer.class)
                 .optional()
                 .orElseThrow(() ->
                         new ResponseStatusException(HttpStatus.NOT_FOUND, "There is no product " + productId + "."));
-        return available == 0 ? "Sold out" : available + " left";
+        return available == 0 ? SOLD_OUT : new Level(available + " left", false);
     }
 
-    /** A safe guess, because checkout has the last word on stock. */
-    String inStock() {
-        return "In stock";
+    /** It may be a second old, which is safe, because checkout has the last word on stock. */
+    Level lastKnown(long productId) {
+        return soldOut.contains(productId) ? SOLD_OUT : new Level("In stock", false);
+    }
+
+    /** The ids of the products that were sold out at the last look. */
+    public List<Long> soldOut() {
+        return soldOut;
+    }
+
+    @Scheduled(fixedDelay = 1000)
+    void findSoldOut() {
+        soldOut = jdbc.sql("select product_id from stock where available = 0 order by product_id")
+                .query(Long.class)
+                .list();
     }
 }

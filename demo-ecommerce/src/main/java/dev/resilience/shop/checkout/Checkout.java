@@ -6,15 +6,17 @@ import dev.resilience.annotation.CircuitBreaker;
 import dev.resilience.annotation.Degradable;
 import dev.resilience.annotation.RateLimited;
 import dev.resilience.annotation.Timeout;
+import dev.resilience.shop.ShopSettings;
 import dev.resilience.shop.cart.Cart;
 import dev.resilience.shop.cart.Carts;
+import java.time.Duration;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
 import java.util.Objects;
-import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.jdbc.support.GeneratedKeyHolder;
 import org.springframework.stereotype.Service;
 import org.springframework.transaction.annotation.Transactional;
-import org.springframework.web.server.ResponseStatusException;
 
 @Service
 class Checkout {
@@ -22,25 +24,31 @@ class Checkout {
 
     private final JdbcClient jdbc;
     private final Carts carts;
+    private final Duration payWithin;
 
-    Checkout(JdbcClient jdbc, Carts carts) {
+    Checkout(JdbcClient jdbc, Carts carts, ShopSettings settings) {
         this.jdbc = jdbc;
         this.carts = carts;
+        this.payWithin = settings.payWithin();
     }
 
+    /** Orders the cart if it is still the one that the shopper was shown. An exception rolls everything back. */
     @Degradable(name = "checkout", priority = P0, writes = true)
     @RateLimited(name = "orders-per-user", rate = "60/m", per = "#shopper")
     @CircuitBreaker(name = "checkout", openFor = "5s")
     @Timeout(name = "writes")
     @Transactional
-    public PlacedOrder place(String shopper) {
+    public PlacedOrder place(String shopper, Cart shown) {
         Cart cart = carts.take(shopper);
-        if (cart.lines().isEmpty()) {
-            throw new ResponseStatusException(HttpStatus.CONFLICT, "Your cart is empty.");
+        if (cart.lines().isEmpty() || !cart.equals(shown)) {
+            throw new CartChangedException(cart);
         }
         var key = new GeneratedKeyHolder();
-        jdbc.sql("insert into orders (shopper, total_cents) values (?, ?)")
-                .params(shopper, cart.totalCents())
+        jdbc.sql("insert into orders (shopper, total_cents, pay_by) values (?, ?, ?)")
+                .params(
+                        shopper,
+                        cart.totalCents(),
+                        OffsetDateTime.now(ZoneOffset.UTC).plus(payWithin))
                 .update(key, "id");
         long id = Objects.requireNonNull(key.getKey()).longValue();
         // Every order locks its products in the same order, so two cannot deadlock.

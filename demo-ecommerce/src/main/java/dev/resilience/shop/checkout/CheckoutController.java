@@ -1,10 +1,13 @@
 package dev.resilience.shop.checkout;
 
+import dev.resilience.shop.cart.Cart;
 import java.security.Principal;
+import java.util.Map;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ProblemDetail;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -18,12 +21,23 @@ class CheckoutController {
 
     @PostMapping("/api/orders")
     @ResponseStatus(HttpStatus.CREATED)
-    Checkout.PlacedOrder place(Principal shopper) {
-        return checkout.place(shopper.getName());
+    Checkout.PlacedOrder place(Principal shopper, @RequestBody Cart shown) {
+        return checkout.place(shopper.getName(), shown);
+    }
+
+    @ExceptionHandler
+    ProblemDetail cartChanged(CartChangedException e) {
+        return conflict(e, Map.of("code", "cart-changed", "cart", e.cart()));
     }
 
     @ExceptionHandler
     ProblemDetail soldOut(SoldOutException e) {
-        return ProblemDetail.forStatusAndDetail(HttpStatus.CONFLICT, e.getMessage());
+        return conflict(e, Map.of("code", "sold-out"));
+    }
+
+    private static ProblemDetail conflict(Exception e, Map<String, Object> properties) {
+        ProblemDetail problem = ProblemDetail.forStatusAndDetail(HttpStatus.CONFLICT, e.getMessage());
+        properties.forEach(problem::setProperty);
+        return problem;
     }
 }

@@ -1,13 +1,13 @@
 package dev.resilience.shop.orders;
 
+import static dev.resilience.core.Priority.P0;
 import static dev.resilience.core.Priority.P1;
 
 import dev.resilience.annotation.Degradable;
+import dev.resilience.annotation.Retry;
 import dev.resilience.annotation.Timeout;
-import java.time.Duration;
-import java.time.Instant;
-import java.time.OffsetDateTime;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Service;
@@ -16,8 +16,10 @@ import org.springframework.web.server.ResponseStatusException;
 
 @Service
 class Orders {
-    /** The status is UNPAID, PENDING or PAID. */
-    record Summary(long id, int totalCents, String status, boolean refundRequested) {}
+    /** If there are older orders, {@code next} is the value of {@code before} that gets them. */
+    record Page(List<Order> orders, @Nullable Long next) {}
+
+    private static final int PAGE_SIZE = 20;
 
     private final JdbcClient jdbc;
 
@@ -25,43 +27,51 @@ class Orders {
         this.jdbc = jdbc;
     }
 
-    @Degradable(name = "order-history", priority = P1)
+    /** A shopper cannot pay for an order without seeing it, so these are on the core path, and the history is not. */
+    @Degradable(name = "payment", priority = P0)
+    @Retry(name = "core-reads")
     @Timeout(name = "reads")
-    public List<Summary> history(String shopper) {
+    public List<Order> open(String shopper) {
         return jdbc.sql("""
-                        select id, total_cents, coalesce(status, 'UNPAID') as status, refund_requested
-                        from orders left join payments on order_id = id
-                        where shopper = ? order by id desc limit 20""").param(shopper).query(Summary.class).list();
+                        select * from orders
+                        where shopper = ? and status in ('UNPAID', 'PENDING', 'DECLINED') order by id desc""").param(shopper).query((row, n) -> Order.from(row)).list();
     }
 
-    /** The demo's parcels are packed in a minute and delivered in five. */
+    @Degradable(name = "order-history", priority = P1)
+    @Timeout(name = "reads")
+    public Page history(String shopper, long before) {
+        List<Order> orders = jdbc.sql("select * from orders where shopper = ? and id < ? order by id desc limit ?")
+                .params(shopper, before, PAGE_SIZE + 1)
+                .query((row, n) -> Order.from(row))
+                .list();
+        return orders.size() > PAGE_SIZE
+                ? new Page(
+                        orders.subList(0, PAGE_SIZE), orders.get(PAGE_SIZE - 1).id())
+                : new Page(orders, null);
+    }
+
     @Degradable(name = "shipment-tracking", priority = P1)
     @Timeout(name = "reads")
     public String shipment(String shopper, long orderId) {
-        long minutes = Duration.between(paidAt(shopper, orderId), Instant.now()).toMinutes();
-        return minutes < 1 ? "Being packed" : minutes < 5 ? "On its way" : "Delivered";
+        return jdbc.sql("select * from orders where id = ? and shopper = ?")
+                .params(orderId, shopper)
+                .query((row, n) -> Order.from(row))
+                .optional()
+                .map(Order::shipment)
+                .orElseThrow(() -> noPaidOrder(orderId));
     }
 
     @Degradable(name = "refund-requests", priority = P1, writes = true)
     @Timeout(name = "writes")
     @Transactional
     public void requestRefund(String shopper, long orderId) {
-        int found = jdbc.sql("""
-                        update orders set refund_requested = true
-                        where id = ? and shopper = ? and exists (select 1 from payments where order_id = id and status = 'PAID')""").params(orderId, shopper).update();
+        int found = jdbc.sql(
+                        "update orders set refund_requested = true where id = ? and shopper = ? and status = 'PAID'")
+                .params(orderId, shopper)
+                .update();
         if (found == 0) {
             throw noPaidOrder(orderId);
         }
-    }
-
-    private Instant paidAt(String shopper, long orderId) {
-        return jdbc.sql(
-                        "select changed_at from payments join orders on id = order_id where id = ? and shopper = ? and status = 'PAID'")
-                .params(orderId, shopper)
-                .query(OffsetDateTime.class)
-                .optional()
-                .orElseThrow(() -> noPaidOrder(orderId))
-                .toInstant();
     }
 
     private static ResponseStatusException noPaidOrder(long orderId) {

@@ -8,6 +8,7 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -21,8 +22,13 @@ class OrdersController {
     }
 
     @GetMapping
-    List<Orders.Summary> history(Principal shopper) {
-        return orders.history(shopper.getName());
+    Orders.Page history(Principal shopper, @RequestParam(defaultValue = "" + Long.MAX_VALUE) long before) {
+        return orders.history(shopper.getName(), before);
+    }
+
+    @GetMapping("/open")
+    List<Order> open(Principal shopper) {
+        return orders.open(shopper.getName());
     }
 
     @GetMapping("/{id}/shipment")

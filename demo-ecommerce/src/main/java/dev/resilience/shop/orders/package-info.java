@@ -1,4 +1,4 @@
-/** After the sale (P1). These have no fallback, because a made-up answer about an order is worse than "try later". */
+/** Shows open orders (P0) and past ones (P1). There is no fallback: a made-up answer is worse than "try later". */
 @NullMarked
 package dev.resilience.shop.orders;
 

@@ -1,9 +1,6 @@
 package dev.resilience.shop.payment;
 
-/** An order has at most one payment, whose idempotency key never changes. */
-record Payment(long orderId, String idempotencyKey, int amountCents, Status status) {
-    enum Status {
-        PENDING,
-        PAID
-    }
-}
+import dev.resilience.shop.orders.OrderStatus;
+
+/** The latest attempt to pay an order. Only a decline allows another attempt, which has a new idempotency key. */
+record Payment(long orderId, String idempotencyKey, int amountCents, OrderStatus status) {}

@@ -4,6 +4,7 @@ import dev.resilience.annotation.CircuitBreaker;
 import dev.resilience.annotation.RateLimited;
 import dev.resilience.annotation.Timeout;
 import org.springframework.beans.factory.annotation.Qualifier;
+import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
 import org.springframework.web.client.RestClient;
 
@@ -17,16 +18,23 @@ class PaymentGateway {
         this.http = http;
     }
 
-    /** Safe to repeat: the gateway charges once per idempotency key. The breaker is set in application.yml. */
+    /**
+     * Returns whether the charge was approved. It is safe to repeat, because the gateway gives one answer for each
+     * idempotency key. A decline is an answer and not a failure, so it does not count against the breaker, which is set in
+     * application.yml.
+     */
     @RateLimited(name = "payment-gateway", rate = "500/s")
     @CircuitBreaker(name = "payment")
     @Timeout(name = "payment", duration = "3s")
-    public void charge(Payment payment) {
-        http.post()
+    public boolean charge(Payment payment) {
+        return http.post()
                 .uri("/charges")
                 .header("Idempotency-Key", payment.idempotencyKey())
                 .body(new Charge(payment.orderId(), payment.amountCents()))
                 .retrieve()
-                .toBodilessEntity();
+                .onStatus(HttpStatus.PAYMENT_REQUIRED::isSameCodeAs, (request, declined) -> {})
+                .toBodilessEntity()
+                .getStatusCode()
+                .is2xxSuccessful();
     }
 }

@@ -2,6 +2,7 @@ package dev.resilience.shop.payment;
 
 import dev.resilience.annotation.Retry;
 import dev.resilience.annotation.Timeout;
+import dev.resilience.shop.orders.OrderStatus;
 import java.time.Duration;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
@@ -16,20 +17,22 @@ import org.springframework.web.server.ResponseStatusException;
 /** Each method commits before it returns, so no connection is held while the gateway is called. */
 @Component
 class PaymentRecords {
+    private static final String SELECT =
+            "select id as order_id, idempotency_key, total_cents as amount_cents, status from orders ";
+
     private final JdbcClient jdbc;
 
     PaymentRecords(JdbcClient jdbc) {
         this.jdbc = jdbc;
     }
 
-    /** Records a pending payment for the shopper's order, or returns the one that it already has. */
+    /** Begins an attempt if the order can be paid. A second click finds the attempt of the first. */
     @Timeout(name = "writes")
     @Transactional
     public Payment open(String shopper, long orderId) {
         jdbc.sql("""
-                        insert into payments (order_id, idempotency_key, amount_cents, status, changed_at)
-                        select id, ?, total_cents, 'PENDING', current_timestamp from orders where id = ? and shopper = ?
-                        on conflict do nothing""").params(UUID.randomUUID().toString(), orderId, shopper).update();
+                        update orders set status = 'PENDING', idempotency_key = ?, changed_at = current_timestamp
+                        where id = ? and shopper = ? and status in ('UNPAID', 'DECLINED')""").params(UUID.randomUUID().toString(), orderId, shopper).update();
         return read(shopper, orderId);
     }
 
@@ -40,30 +43,33 @@ class PaymentRecords {
     }
 
     private Payment read(String shopper, long orderId) {
-        return jdbc.sql("select payments.* from payments join orders on id = order_id where id = ? and shopper = ?")
+        return jdbc.sql(SELECT + "where id = ? and shopper = ?")
                 .params(orderId, shopper)
                 .query(Payment.class)
                 .optional()
-                .orElseThrow(() -> new ResponseStatusException(
-                        HttpStatus.NOT_FOUND, "You have no payment for order " + orderId + "."));
+                .orElseThrow(
+                        () -> new ResponseStatusException(HttpStatus.NOT_FOUND, "You have no order " + orderId + "."));
     }
 
     /** The hundred that have waited longest, of those that have waited at least this long. */
     public List<Payment> pendingFor(Duration age) {
-        return jdbc.sql(
-                        "select * from payments where status = 'PENDING' and changed_at < ? order by changed_at limit 100")
+        return jdbc.sql(SELECT + "where status = 'PENDING' and changed_at < ? order by changed_at limit 100")
                 .param(OffsetDateTime.now(ZoneOffset.UTC).minus(age))
                 .query(Payment.class)
                 .list();
     }
 
-    /** A paid payment never changes again. One that stays pending goes to the back of the line. */
+    /**
+     * Records an attempt's outcome. One that stays pending goes to the back of the line. The key keeps a late decline of
+     * an earlier attempt from ending the present one.
+     */
     @Timeout(name = "writes")
     @Transactional
-    public void update(Payment payment, Payment.Status status) {
-        jdbc.sql(
-                        "update payments set status = ?, changed_at = current_timestamp where order_id = ? and status = 'PENDING'")
-                .params(status.name(), payment.orderId())
+    public void update(Payment payment, OrderStatus status) {
+        jdbc.sql("""
+                        update orders set status = ?, changed_at = current_timestamp
+                        where id = ? and idempotency_key = ? and status = 'PENDING'""")
+                .params(status.name(), payment.orderId(), payment.idempotencyKey())
                 .update();
     }
 }

@@ -6,6 +6,7 @@ import dev.resilience.annotation.Degradable;
 import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.RefusedException;
 import dev.resilience.shop.ShopSettings;
+import dev.resilience.shop.orders.OrderStatus;
 import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -15,7 +16,7 @@ import org.springframework.web.client.RestClientException;
 
 /**
  * A timeout does not say whether the money moved. So a payment is committed as pending before the charge, and is sent
- * with the same idempotency key until the gateway confirms it.
+ * with the same idempotency key until the gateway approves or declines it.
  */
 @Service
 class Payments {
@@ -32,33 +33,33 @@ class Payments {
     }
 
     @Degradable(name = "payment", priority = P0, writes = true)
-    public Payment.Status pay(String shopper, long orderId) {
+    public OrderStatus pay(String shopper, long orderId) {
         Payment payment = records.open(shopper, orderId);
-        return payment.status() == Payment.Status.PAID ? payment.status() : settle(payment);
+        return payment.status() == OrderStatus.PENDING ? settle(payment) : payment.status();
     }
 
     @Degradable(name = "payment", priority = P0)
-    public Payment.Status status(String shopper, long orderId) {
+    public OrderStatus status(String shopper, long orderId) {
         return records.find(shopper, orderId).status();
     }
 
-    /** Finishes the payments that a timeout, an open breaker or a crash left pending. */
+    /** Finishes the payments that a timeout, an open breaker or a crash left pending, in read-only mode too: the money may have moved. */
     @Scheduled(fixedDelay = 1000)
     public void reconcile() {
         for (Payment payment : records.pendingFor(reconcileAfter)) {
-            if (settle(payment) == Payment.Status.PENDING) {
+            if (settle(payment) == OrderStatus.PENDING) {
                 return;
             }
         }
     }
 
-    private Payment.Status settle(Payment payment) {
-        Payment.Status status = Payment.Status.PAID;
+    private OrderStatus settle(Payment payment) {
+        OrderStatus status;
         try {
-            gateway.charge(payment);
+            status = gateway.charge(payment) ? OrderStatus.PAID : OrderStatus.DECLINED;
         } catch (RefusedException | DeadlineExceededException | RestClientException e) {
             log.debug("The payment of order {} stays pending", payment.orderId(), e);
-            status = Payment.Status.PENDING;
+            status = OrderStatus.PENDING;
         }
         records.update(payment, status);
         return status;

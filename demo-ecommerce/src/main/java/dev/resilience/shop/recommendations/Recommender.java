@@ -10,7 +10,7 @@ import org.springframework.stereotype.Component;
 import org.springframework.web.client.RestClient;
 
 @Component
-class Recommender {
+public class Recommender {
     record Picks(List<Long> productIds) {}
 
     private final RestClient http;

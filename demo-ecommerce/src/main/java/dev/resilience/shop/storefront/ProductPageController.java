@@ -16,7 +16,7 @@ import org.springframework.web.bind.annotation.RestController;
 /** A P0 page with P2 and P3 parts. It has no error handling: a part that gives way is named in the Degraded header. */
 @RestController
 class ProductPageController {
-    record Page(Product product, String stock, Comments.Listing comments, List<Product> alsoLike) {}
+    record Page(Product product, String stock, boolean soldOut, Comments.Listing comments, List<Product> alsoLike) {}
 
     private final Catalog catalog;
     private final LiveStock stock;
@@ -33,6 +33,8 @@ class ProductPageController {
     @GetMapping("/api/products/{id}/page")
     @Degradable(name = "catalog", priority = P0)
     public Page page(@PathVariable long id) {
-        return new Page(catalog.find(id), stock.label(id), comments.latest(id), alsoLike.similarTo(id));
+        Product product = catalog.find(id);
+        LiveStock.Level level = stock.of(id);
+        return new Page(product, level.stock(), level.soldOut(), comments.latest(id), alsoLike.similarTo(id));
     }
 }

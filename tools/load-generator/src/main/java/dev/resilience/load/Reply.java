@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 /** Reads one HTTP/1.1 reply, in whatever pieces it comes. A body needs a length or chunks. */
 final class Reply {
     private static final int LONGEST_LINE = 16_384;
-    private static final int KEPT_BODY = 256;
+    private static final int KEPT_BODY = 1024;
 
     private enum Part {
         STATUS,

@@ -33,6 +33,23 @@ public final class ServerProcess implements AutoCloseable {
     public ServerProcess(
             boolean nice, List<String> jvmOptions, String classPath, Class<?> main, List<String> arguments, Path log)
             throws IOException, InterruptedException {
+        this(nice, jvmOptions, classPath, List.of(main.getName()), arguments, log);
+    }
+
+    /** Starts a server with {@code java -jar}. */
+    public ServerProcess(List<String> jvmOptions, Path jar, List<String> arguments, Path log)
+            throws IOException, InterruptedException {
+        this(false, jvmOptions, "", List.of("-jar", jar.toString()), arguments, log);
+    }
+
+    private ServerProcess(
+            boolean nice,
+            List<String> jvmOptions,
+            String classPath,
+            List<String> program,
+            List<String> arguments,
+            Path log)
+            throws IOException, InterruptedException {
         List<String> command = new ArrayList<>();
         if (nice && Files.isExecutable(NICE)) {
             // A server with hundreds of busy threads would starve the generator, which would then go easy on it.
@@ -40,7 +57,8 @@ public final class ServerProcess implements AutoCloseable {
         }
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(jvmOptions);
-        command.addAll(List.of(main.getName(), "--server.address=127.0.0.1", "--server.port=0"));
+        command.addAll(program);
+        command.addAll(List.of("--server.address=127.0.0.1", "--server.port=0"));
         command.addAll(arguments);
         Files.createDirectories(log.toAbsolutePath().resolve("..").normalize());
         ProcessBuilder builder =

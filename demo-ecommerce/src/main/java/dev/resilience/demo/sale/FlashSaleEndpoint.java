@@ -1,4 +1,4 @@
-package dev.resilience.shop.sale;
+package dev.resilience.demo.sale;
 
 import dev.resilience.load.Outcome;
 import dev.resilience.load.Results;
@@ -25,13 +25,20 @@ class FlashSaleEndpoint {
     /** The calm before the crowd, from which the shop learns its usual pace. */
     private static final int BEFORE = 6;
 
-    /** The counts are of the surge so far, by priority and outcome. */
-    record Status(boolean running, String phase, Map<String, Map<Outcome, Integer>> counts, String warning) {}
+    private static final int CROWD = FlashSale.SHOPPERS + FlashSale.FANS;
+
+    /** The counts are of the surge so far, by priority and outcome. They leave out the hot product. */
+    record Status(
+            boolean running,
+            String phase,
+            Map<String, Map<Outcome, Integer>> counts,
+            Map<String, FlashSale.Purchases> purchases,
+            String warning) {}
 
     private final ExecutorService crowd = Executors.newSingleThreadExecutor();
     private final Environment environment;
     private final ShopSettings settings;
-    private volatile Status status = new Status(false, "none", Map.of(), "");
+    private volatile Status status = new Status(false, "none", Map.of(), Map.of(), "");
 
     FlashSaleEndpoint(Environment environment, ShopSettings settings) {
         this.environment = environment;
@@ -51,13 +58,13 @@ class FlashSaleEndpoint {
         if (status.running) {
             return refuse(409, "A sale is already on.");
         }
-        if (settings.shoppers() <= FlashSale.SHOPPERS) {
-            return refuse(409, "A sale needs shop.shoppers to be over " + FlashSale.SHOPPERS + ".");
+        if (settings.shoppers() <= CROWD) {
+            return refuse(409, "A sale needs shop.shoppers to be over " + CROWD + ".");
         }
         String warning = settings.slowDatabase()
                 ? ""
                 : "Without shop.slow-database=true, the shop may well have room for the whole crowd.";
-        Status started = new Status(true, "logging in", Map.of(), warning);
+        Status started = new Status(true, "logging in", Map.of(), Map.of(), warning);
         status = started;
         crowd.execute(() -> hold(Integer.parseInt(seconds), warning));
         return new WebEndpointResponse<>(started, 202);
@@ -65,14 +72,19 @@ class FlashSaleEndpoint {
 
     private void hold(int seconds, String warning) {
         try {
-            Results results = new FlashSale(environment.getRequiredProperty("local.server.port", Integer.class))
-                    .run(BEFORE, seconds, 0, (second, soFar) -> {
-                        status = new Status(true, second < BEFORE ? "calm" : "surge", counts(soFar), warning);
-                    });
+            var sale = new FlashSale(environment.getRequiredProperty("local.server.port", Integer.class), true);
+            Results results = sale.run(BEFORE, seconds, 0, (second, soFar) -> {
+                status = new Status(
+                        true, second < BEFORE ? "calm" : "surge", counts(soFar), sale.purchases(soFar), warning);
+            });
             status = new Status(
-                    false, "over", counts(results), results.shortfall().orElse(warning));
+                    false,
+                    "over",
+                    counts(results),
+                    sale.purchases(results),
+                    results.shortfall().orElse(warning));
         } catch (IOException | RuntimeException e) {
-            status = new Status(false, "failed", Map.of(), e.toString());
+            status = new Status(false, "failed", Map.of(), Map.of(), e.toString());
         }
     }
 

@@ -1,4 +1,4 @@
-package dev.resilience.shop.partners;
+package dev.resilience.demo.partners;
 
 import java.util.List;
 import org.springframework.context.annotation.Bean;

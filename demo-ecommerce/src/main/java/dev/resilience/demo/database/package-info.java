@@ -1,5 +1,5 @@
 /** The shop's first data, and a stand-in for the latency of a distant database. */
 @NullMarked
-package dev.resilience.shop.database;
+package dev.resilience.demo.database;
 
 import org.jspecify.annotations.NullMarked;

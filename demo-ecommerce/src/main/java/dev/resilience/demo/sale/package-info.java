@@ -1,5 +1,5 @@
 /** Puts the shop under load, for show. No part of this belongs in a real shop. */
 @NullMarked
-package dev.resilience.shop.sale;
+package dev.resilience.demo.sale;
 
 import org.jspecify.annotations.NullMarked;

@@ -1,4 +1,4 @@
-package dev.resilience.shop.database;
+package dev.resilience.demo.database;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;

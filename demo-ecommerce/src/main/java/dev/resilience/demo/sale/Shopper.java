@@ -1,4 +1,4 @@
-package dev.resilience.shop.sale;
+package dev.resilience.demo.sale;
 
 import dev.resilience.load.Request;
 import java.io.IOException;

@@ -1,4 +1,4 @@
-package dev.resilience.shop.database;
+package dev.resilience.demo.database;
 
 import java.sql.Connection;
 import java.sql.SQLException;

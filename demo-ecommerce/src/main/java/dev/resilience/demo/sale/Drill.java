@@ -1,4 +1,4 @@
-package dev.resilience.shop.sale;
+package dev.resilience.demo.sale;
 
 import dev.resilience.load.Chart;
 import dev.resilience.load.Outcome;
@@ -39,7 +39,7 @@ public final class Drill {
                 List.of("--resilience.enabled=" + guarded, "--shop.slow-database=true", "--shop.password-cost=4"),
                 OUTPUT.resolve(name + ".log"))) {
             System.out.println("Logging in and warming up...");
-            FlashSale sale = new FlashSale(shop.address().getPort());
+            FlashSale sale = new FlashSale(shop.address().getPort(), false);
             sale.warmUp();
             System.out.println("second  visits/s   answered in time:   P0      P1      P2      P3   by a fallback");
             Results results = sale.run(BEFORE, SURGE, AFTER, Drill::progress);

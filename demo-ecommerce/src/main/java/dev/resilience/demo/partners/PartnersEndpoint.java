@@ -1,4 +1,4 @@
-package dev.resilience.shop.partners;
+package dev.resilience.demo.partners;
 
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -30,20 +30,25 @@ class PartnersEndpoint {
 
     /** A switch that is left out stays as it is. */
     @WriteOperation
-    public WebEndpointResponse<Object> set(@Selector String name, @Nullable String delay, @Nullable Boolean failing) {
+    public WebEndpointResponse<Object> set(
+            @Selector String name, @Nullable String delay, @Nullable Boolean failing, @Nullable Boolean declining) {
         FakeService partner = partners.get(name);
         if (partner == null) {
             return refuse("The partners are gateway and recommender.");
         }
-        if (delay == null && failing == null) {
-            return refuse("Give \"delay\", \"failing\" or both.");
+        if (delay == null && failing == null && declining == null) {
+            return refuse("Give \"delay\", \"failing\" or \"declining\".");
+        }
+        if (Boolean.TRUE.equals(declining) && !(partner instanceof FakeGateway)) {
+            return refuse("Only the gateway can decline.");
         }
         if (delay != null && !delay.matches("0|\\d{1,5}ms|\\d{1,2}s")) {
             return refuse("Give a delay below 100 s with its unit, such as 250ms or 3s.");
         }
         partner.set(new FakeService.Switches(
                 delay == null ? partner.switches().delay() : DurationStyle.SIMPLE.parse(delay),
-                failing == null ? partner.switches().failing() : failing));
+                failing == null ? partner.switches().failing() : failing,
+                declining == null ? partner.switches().declining() : declining));
         return new WebEndpointResponse<>(partner.switches());
     }
 

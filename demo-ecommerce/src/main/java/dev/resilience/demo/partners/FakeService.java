@@ -1,4 +1,4 @@
-package dev.resilience.shop.partners;
+package dev.resilience.demo.partners;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
@@ -14,9 +14,11 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** An HTTP server on a free loopback port, with switches for delay and failure. */
+/** An HTTP server on a free loopback port, with switches for its faults. */
 abstract class FakeService implements AutoCloseable {
-    record Switches(Duration delay, boolean failing) {}
+    record Switches(Duration delay, boolean failing, boolean declining) {}
+
+    record Answer(int status, Object body) {}
 
     static {
         // Without this the JDK's server adds 40 ms to a reply on a kept-alive connection.
@@ -25,14 +27,14 @@ abstract class FakeService implements AutoCloseable {
 
     private final ExecutorService threads = Executors.newFixedThreadPool(200);
     private final HttpServer server;
-    private volatile Switches switches = new Switches(Duration.ZERO, false);
+    private volatile Switches switches = new Switches(Duration.ZERO, false, false);
 
     FakeService() throws IOException {
         server = HttpServer.create(new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0), 200);
     }
 
-    /** Does the service's work, and returns the body of its reply. */
-    abstract Object answer(JsonNode request, @Nullable String idempotencyKey);
+    /** Does the service's work. */
+    abstract Answer answer(JsonNode request, @Nullable String idempotencyKey);
 
     @PostConstruct
     void start() {
@@ -46,15 +48,15 @@ abstract class FakeService implements AutoCloseable {
     private void handle(HttpExchange exchange) throws IOException {
         Switches now = switches;
         JsonNode request = read(exchange);
-        Object body = now.failing()
-                ? Map.of("error", "Switched to fail")
+        Answer answer = now.failing()
+                ? new Answer(500, Map.of("error", "Switched to fail"))
                 : answer(request, exchange.getRequestHeaders().getFirst("Idempotency-Key"));
         try {
             Thread.sleep(now.delay().toMillis());
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
-        reply(exchange, now.failing() ? 500 : 200, body);
+        reply(exchange, answer.status(), answer.body());
     }
 
     private static JsonNode read(HttpExchange exchange) {

@@ -1,4 +1,4 @@
-package dev.resilience.shop.database;
+package dev.resilience.demo.database;
 
 import dev.resilience.shop.ShopSettings;
 import java.util.stream.IntStream;

@@ -1,4 +1,4 @@
-package dev.resilience.shop.partners;
+package dev.resilience.demo.partners;
 
 import java.io.IOException;
 import java.util.Map;
@@ -13,8 +13,9 @@ class FakeRecommender extends FakeService {
     FakeRecommender() throws IOException {}
 
     @Override
-    Object answer(JsonNode request, @Nullable String idempotencyKey) {
+    Answer answer(JsonNode request, @Nullable String idempotencyKey) {
         var random = new Random(request.path("shopper").asString().hashCode());
-        return Map.of("productIds", random.ints(1, 13).distinct().limit(5).toArray());
+        return new Answer(
+                200, Map.of("productIds", random.ints(1, 13).distinct().limit(5).toArray()));
     }
 }

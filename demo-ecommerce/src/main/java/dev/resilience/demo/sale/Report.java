@@ -1,15 +1,15 @@
-package dev.resilience.shop.sale;
+package dev.resilience.demo.sale;
 
-import static dev.resilience.shop.sale.Drill.AFTER;
-import static dev.resilience.shop.sale.Drill.BEFORE;
-import static dev.resilience.shop.sale.Drill.SURGE;
-import static dev.resilience.shop.sale.FlashSale.ERRANDS;
+import static dev.resilience.demo.sale.Drill.AFTER;
+import static dev.resilience.demo.sale.Drill.BEFORE;
+import static dev.resilience.demo.sale.Drill.SURGE;
+import static dev.resilience.demo.sale.FlashSale.ERRANDS;
 
+import dev.resilience.demo.sale.FlashSale.Errand;
 import dev.resilience.load.Chart;
 import dev.resilience.load.Outcome;
 import dev.resilience.load.Results;
 import dev.resilience.load.Slice;
-import dev.resilience.shop.sale.FlashSale.Errand;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
