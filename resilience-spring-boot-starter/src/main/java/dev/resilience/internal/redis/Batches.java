@@ -51,6 +51,14 @@ final class Batches<K, R> {
         }
     }
 
+    /** Sends what waits on this key, with no further delay. */
+    void sendNow(K key) {
+        Batch batch = next.get(key);
+        if (batch != null) {
+            batch.close();
+        }
+    }
+
     /** One timer serves all keys. The flag is cleared first, so a request that the scan misses sets the next timer. */
     private void flush() {
         flushScheduled.set(false);

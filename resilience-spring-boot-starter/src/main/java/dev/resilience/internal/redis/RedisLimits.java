@@ -1,7 +1,9 @@
 package dev.resilience.internal.redis;
 
+import dev.resilience.core.Algorithm;
 import dev.resilience.core.spi.SharedState;
 import dev.resilience.core.spi.settings.Names;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -33,6 +35,7 @@ final class RedisLimits implements SharedState {
 
     private final RedisSession session;
     private final LuaScript script;
+    private final Duration longestDelay;
     private final Batches<Allowance, Request> batches;
 
     /** The start of the keys of each limit and tier. Settings bound its size. */
@@ -41,7 +44,8 @@ final class RedisLimits implements SharedState {
     RedisLimits(RedisSession session, LuaScript script) {
         this.session = session;
         this.script = script;
-        batches = new Batches<>(session.budget().dividedBy(DELAYS_PER_BUDGET), this::send);
+        longestDelay = session.budget().dividedBy(DELAYS_PER_BUDGET);
+        batches = new Batches<>(longestDelay, this::send);
     }
 
     @Override
@@ -61,8 +65,24 @@ final class RedisLimits implements SharedState {
             return CompletableFuture.completedFuture(null);
         }
         Request request = new Request(ask, granted, new CompletableFuture<>());
-        batches.submit(new Allowance(ask), request);
+        Allowance allowance = new Allowance(ask);
+        batches.submit(allowance, request);
+        if (jitterTolerance(ask) < longestDelay.toNanos()) {
+            batches.sendNow(allowance);
+        }
         return request.answer;
+    }
+
+    /**
+     * How much closer together calls that keep to the rate may come, and still be admitted. A batch reaches Redis as a
+     * burst, so a longer wait for it could get such calls refused.
+     */
+    private static double jitterTolerance(Ask ask) {
+        Limit limit = ask.limit();
+        double burst = (double) (limit.capacity() - ask.cost()) * limit.interval();
+        return limit.algorithm() == Algorithm.LEAKY_BUCKET
+                ? Math.min(burst, (double) ask.maxWait())
+                : burst + ask.maxWait();
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The session reports errors, and then replies with null.

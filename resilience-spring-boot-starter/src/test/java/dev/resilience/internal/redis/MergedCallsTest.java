@@ -12,6 +12,8 @@ import dev.resilience.core.Kind;
 import dev.resilience.core.Limiter;
 import dev.resilience.core.RateLimitedException;
 import dev.resilience.core.reactor.ReactorGuard;
+import dev.resilience.testing.FaultyRelay;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -145,6 +147,34 @@ class MergedCallsTest {
                         task -> new Thread(task).start()))
                 .toList();
         assertThat(sum(refusedByTheLimit)).isZero();
+    }
+
+    @Test
+    void evenlySpacedCallsAreNotMergedIntoABurstThatTheirLimitRefuses() throws Exception {
+        try (RedisServer distant = new RedisServer();
+                FaultyRelay relay = new FaultyRelay(distant.port);
+                Instance alone = new Instance(
+                        "spring.data.redis.url=redis://127.0.0.1:" + relay.port(), "resilience.redis.budget=20m")) {
+            alone.limit("first", "rate=1/d").tryAcquire("a", 1); // Redis learns the script.
+            alone.limit("token", "rate=1000/s burst=1");
+            alone.limit("leaky", "rate=1000/s algorithm=leaky-bucket max-wait=1ms");
+            alone.limit("window", "rate=1/1ms algorithm=sliding-window");
+            CompletableFuture<Boolean> repliesPass = new CompletableFuture<>();
+            relay.dropReplies(packet -> !repliesPass.join());
+            List<CompletableFuture<Integer>> calls = new ArrayList<>();
+            try {
+                for (String limit : List.of("token", "leaky", "window")) {
+                    for (int i = 0; i < 4; i++) {
+                        calls.addAll(start(alone.resilience().guard(limit).key("a"), 1));
+                        eventually(() -> distant.decisions() == 1 + calls.size());
+                        Thread.sleep(2);
+                    }
+                }
+            } finally {
+                repliesPass.complete(true);
+            }
+            assertThat(sum(calls)).isEqualTo(12);
+        }
     }
 
     @Test

@@ -173,13 +173,14 @@ class RedisModelTest {
         long millis = START;
         for (Algorithm algorithm : EnumSet.complementOf(EnumSet.of(Algorithm.DEFAULT))) {
             String name = "l" + ++limits;
+            long leastWait = algorithm == Algorithm.LEAKY_BUCKET ? 1_000_000_000 : 0; // With less, it does not merge.
             Deque<Map.Entry<Ask, Answer>> refundable = new ArrayDeque<>();
             for (int round = 0; round < 20; round++) {
-                millis += random.nextInt(1200);
+                millis += random.nextInt(2400);
                 setClock(millis);
                 int count = round < 15 ? 100 : 40;
-                long interval = 1_000_000_000 / count;
-                Limit limit = new Limit(name, "", algorithm, count, 1_000_000_000, interval, count, false);
+                long interval = 2_000_000_000 / count;
+                Limit limit = new Limit(name, "", algorithm, count, 2_000_000_000, interval, count, false);
                 refundable.removeIf(grant -> !grant.getKey().limit().equals(limit));
                 List<Map.Entry<Ask, Answer>> lone = new ArrayList<>();
                 List<CompletableFuture<Answer>> merged = new ArrayList<>();
@@ -192,7 +193,7 @@ class RedisModelTest {
                         again.add(() -> store.refund(onKey("merged", grant.getKey()), grant.getValue()));
                     }
                     int cost = 1 + kind / 2;
-                    Ask ask = new Ask(limit, "lone", cost, cost * interval, kind % 2 * 700_000_000L);
+                    Ask ask = new Ask(limit, "lone", cost, cost * interval, leastWait + kind % 2 * 1_400_000_000L);
                     lone.add(Map.entry(ask, store.take(ask).join()));
                     again.add(() -> merged.add(store.take(onKey("merged", ask))));
                 }
