@@ -7,6 +7,23 @@ import org.jspecify.annotations.Nullable;
 /**
  * A guard refused to run a call. Refusals are never retried and never count against a breaker. They can be very
  * frequent, so they have no stack trace and build their message only when asked.
+ *
+ * <p>Under Spring Boot, a refusal that leaves a controller becomes an {@code application/problem+json} response, or the
+ * application's error page for a browser. That also applies if it is the cause of another exception. The application
+ * can answer it itself:
+ *
+ * <ul>
+ *   <li>An {@code @ExceptionHandler} that names a refusal's type receives it, and the response gets {@code Retry-After}
+ *       and the other headers that it lacks. It never receives the refusal of an HTTP rule, which answers from a
+ *       filter.
+ *   <li>A handler for {@code Throwable}, {@code Exception}, {@code RuntimeException} or a Spring wrapper such as
+ *       {@code DataAccessException} does not receive it, unless the response has begun. Nor does a
+ *       {@code HandlerExceptionResolver}.
+ *   <li>If the application wraps the refusal in an exception that has its own handler or declares a status, the
+ *       application answers.
+ * </ul>
+ *
+ * <p>The same rules apply to {@link DeadlineExceededException} and {@link OutcomeUnknownException}.
  */
 public abstract class RefusedException extends RuntimeException {
     private final String guard;

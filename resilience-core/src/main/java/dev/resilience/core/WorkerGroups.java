@@ -13,6 +13,12 @@ import java.util.concurrent.Executor;
  *
  * <p>A group starts one thread at a time, and each new thread starts the next if tasks are left. So a burst costs the
  * timer's thread one start at most, and quick tasks need few threads.
+ *
+ * <p>One timer thread serves all timeouts, and runs no application code. Whatever may block runs here, on
+ * {@code resilience-worker} threads that end after 10 idle seconds. Each method or named guard that returns a future or
+ * a publisher has three groups: for its timeouts with their listeners and chained stages, for its fallback after a
+ * timeout, and for its attempts after a wait. Each connection pool, R2DBC driver and HTTP host has groups for cancels
+ * and aborts. So a stuck cancel, a blocking fallback or a slow listener delays no timeout outside its own group.
  */
 final class WorkerGroups {
     static final int THREADS_PER_GROUP = 64;

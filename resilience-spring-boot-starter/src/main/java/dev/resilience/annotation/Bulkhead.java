@@ -11,6 +11,16 @@ import org.springframework.core.annotation.AliasFor;
 /**
  * Limits how many calls run at once. A call that gets no slot is refused with a
  * {@link dev.resilience.core.BulkheadFullException}. The settings are under {@code resilience.bulkheads.<name>}.
+ *
+ * <p>A slot is released when the work ends, even if its caller has timed out or cancelled:
+ *
+ * <ul>
+ *   <li>A future keeps its slot until it completes. The caller's {@code cancel} is not passed on, because that would
+ *       not stop the work and would hide its end.
+ *   <li>A {@code Mono} or {@code Flux} keeps it until its last element or its cancellation, and then until its tasks on
+ *       Reactor's schedulers have ended.
+ *   <li>A {@linkplain Timeout#detach detached} call keeps it until its thread returns.
+ * </ul>
  */
 @Documented
 @Inherited
@@ -34,6 +44,12 @@ public @interface Bulkhead {
     /**
      * How long a call may wait for a slot. The default is 0, which refuses it at once. Waiting calls are served in
      * order of priority.
+     *
+     * <p>Within a priority they are served in order of arrival, and work with no priority waits as P1. No call waits
+     * past its deadline. A future or a publisher waits without a thread.
+     *
+     * <p>Each key can always have 32 waiting calls. Beyond that, all keys share 20,000 places, of which one key gets at
+     * most half. A key uses memory only while it has calls.
      */
     String maxWait() default "";
 

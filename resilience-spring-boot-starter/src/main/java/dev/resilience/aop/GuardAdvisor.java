@@ -5,7 +5,13 @@ import org.springframework.aop.Pointcut;
 import org.springframework.aop.PointcutAdvisor;
 import org.springframework.core.Ordered;
 
-/** The Spring advisor behind all the annotations. Order an aspect of your own against {@link #ORDER}. */
+/**
+ * The Spring advisor behind all the annotations. Order an aspect of your own against {@link #ORDER}.
+ *
+ * <p>The guards' guarantees do not depend on the orders that you give to the advisors of Spring Security, Shiro and
+ * transactions. Even with {@code @EnableTransactionManagement(order = 0)}, a failure that a fallback hides is rolled
+ * back. An unauthorized caller never gets a fallback or a stale value.
+ */
 public final class GuardAdvisor implements PointcutAdvisor, Ordered {
     /**
      * The advisor's order. It puts the guards inside {@code @Async} and method security, and outside {@code @Cacheable}

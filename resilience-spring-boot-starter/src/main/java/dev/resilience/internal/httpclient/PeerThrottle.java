@@ -31,6 +31,13 @@ import org.springframework.http.HttpMethod;
  *
  * <p>A peer sheds by resource, so each route of each peer has its own {@link ShedHistory} for each priority. A route is
  * tracked from its first shed reply. Until a peer has one, its requests cost one look-up, with no lock or allocation.
+ *
+ * <p>A route is an HTTP method and a path, without the query and without segments that are a number or have three
+ * digits or more. So paths that differ in other text, such as a slug, are separate routes. Each takes about 3 KB. When
+ * the table is full, further routes are not throttled until one becomes idle. P0, calls with no priority (which may be
+ * P0 to the peer) and work that has written are always sent. A local refusal is a problem whose {@code guard} is
+ * {@code peer-throttle}. Inside a guard, Apache's blocking client is kept from repeating a shed request by itself,
+ * except in a native image.
  */
 public final class PeerThrottle implements MeterBinder {
     /** What a refusal names as its guard. */

@@ -25,6 +25,11 @@ import reactor.netty.http.client.HttpClientRequest;
  * would copy them. Where a library has a hook, it still follows redirects by its own rules. The JDK's two clients have
  * none, so they are stopped from following, and {@link RedirectedRequest} does it for them. A client that is not known
  * here is not given the headers at all.
+ *
+ * <p>Apache's client and Reactor Netty send the headers to each listed host on the way. Jetty's client, WebClient on
+ * Jetty's or Apache's connector, and Apache's client in a native image send them to no host after a redirect. The JDK's
+ * client is copied, with its own connections, to stop it from following. With {@code propagate-to: "*"}, every client
+ * sends the headers.
  */
 final class Redirects {
     private static final String HTTP = "org.springframework.http.client.";

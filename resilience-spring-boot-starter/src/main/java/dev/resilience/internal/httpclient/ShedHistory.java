@@ -13,6 +13,9 @@ import java.util.concurrent.TimeUnit;
  * <p>A peer sheds its heaviest caller first, and that must not stop the others. So, as in Stochastic Fair Blue, a caller
  * is counted in one cell of each of several rows, and gets the share of its best cell. One caller's flood fills only its
  * own cells, a flood from many callers fills them all, and the memory is fixed.
+ *
+ * <p>Everything is sent while the peer accepts at least half. Probes come to about 8 a second for one caller, and up to
+ * about 16 times that for many. About one pair of callers in 4,096 shares all its cells.
  */
 final class ShedHistory {
     /** The book's K. Nothing is refused while the peer accepts half, and the peer is offered twice what it accepts. */

@@ -16,6 +16,9 @@ import org.springframework.aop.support.StaticMethodMatcherPointcut;
 /**
  * The one aspect behind all the annotations. It is a plain interceptor, because an {@code @Around}
  * advice would bind its annotation by reflection on every call.
+ *
+ * <p>Each method is compiled once, at start-up, into a plan with its policies, parsed expressions and fallback. That is
+ * also why every mistake is known before the first request.
  */
 public final class GuardInterceptor implements MethodInterceptor {
 

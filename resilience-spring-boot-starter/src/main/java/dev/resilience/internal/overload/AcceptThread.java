@@ -23,6 +23,10 @@ import reactor.netty.resources.LoopResources;
  * new connections of every priority wait in the kernel, where nothing can rank them. Requests stay on the shared loops.
  *
  * <p>Boot 3.5 and 4 keep the server's factory and its customizers in different packages, so they are known by name.
+ *
+ * <p>The thread is named {@code resilience-accept}, and is added only to Reactor Netty's default loops. It is left out
+ * if shedding is off, or if the application has no priority and can get none from a writable changes endpoint, a shared
+ * store or a refresh of imported settings.
  */
 public final class AcceptThread implements BeanPostProcessor, Lifecycle {
 

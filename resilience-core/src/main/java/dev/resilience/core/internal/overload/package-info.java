@@ -15,6 +15,20 @@
  *       8289). It is cut down to a few waiters who may wait only briefly, so that those who are served still have a client.
  *       Otherwise a call is refused only if its deadline is near, or if waiters are using up the server's threads.
  * </ul>
+ *
+ * <p>A wait for a permit or a backoff is no delay, and a {@code Flux} is timed to its first element. Netty and virtual
+ * threads have no number of threads to count, so the wait of an empty task in their executor counts as delay. A future
+ * or a publisher waits without a thread, and a blocking method on an event loop never waits for its window.
+ *
+ * <p>While there is P0 or P1 work, a new P2 or P3 flow starts with 16 calls at a time, and doubles that twice a second
+ * until one ends. A flow that stops answering is stalled: it is held to a few dozen threads beyond its usual number
+ * until one call answers. That does not apply to P0, or to calls that hold no thread.
+ *
+ * <p>A gate with no waiters takes no lock. Memory is fixed for each flow (at most 2,000 routes for each HTTP method),
+ * plus 400 KB for callers and a small object for each call in flight.
+ *
+ * <p>{@code ./mvnw test -pl resilience-core -Dtest='*ScenariosTest' -Dfigures=true} plays surges through the real gates
+ * in virtual time, and prints the worst of 20 seeds.
  */
 @NullMarked
 package dev.resilience.core.internal.overload;
