@@ -42,10 +42,13 @@ import org.springframework.util.StringUtils;
  * null, the result is null.
  */
 final class TypedExpression {
-    /** A busy expression is compiled to bytecode, and interpreted again for values that the bytecode does not fit. */
+    /**
+     * Never compiles, whatever {@code spring.expression.compiler.mode} says. Compiled code gives other answers: it does
+     * not convert a map's key, and it rounds a number to the type of those that it saw first.
+     */
     @SuppressWarnings("deprecation") // Spring 6 lacks its replacement.
     private static final SpelExpressionParser PARSER =
-            new SpelExpressionParser(new SpelParserConfiguration(SpelCompilerMode.MIXED, null));
+            new SpelExpressionParser(new SpelParserConfiguration(SpelCompilerMode.OFF, null));
 
     private static final Set<SpelMessage> NULL_DEREFERENCES = Set.of(
             SpelMessage.PROPERTY_OR_FIELD_NOT_READABLE_ON_NULL,
