@@ -28,17 +28,14 @@ final class RestOfChain implements Work {
     /** An invocation can proceed only once, so an attempt that may be repeated runs on a copy. */
     @Override
     public @Nullable Object run(Call call) throws Throwable {
-        boolean insideProxy = Thread.currentThread().equals(proxyThread);
-        if (insideProxy && method.runsOnce) {
+        if (method.runsOnce && Thread.currentThread().equals(proxyThread)) {
             return invocation.proceed();
         }
         ProxyMethodInvocation original = (ProxyMethodInvocation) invocation;
         if (method.shape.isCoroutine() && original.getProxy() instanceof Advised) {
             return CoroutineInvocation.proceedAfterGuards(invocation, method.ownAdvice);
         }
-        // Inner AspectJ advice looks for an invocation on its thread, where the proxy has put one only for its own
-        // time.
-        MethodInvocation copy = original.invocableClone();
-        return insideProxy ? copy.proceed() : ExposeInvocationInterceptor.INSTANCE.invoke(copy);
+        // Inner AspectJ advice reads its arguments from the invocation that is exposed on its thread.
+        return ExposeInvocationInterceptor.INSTANCE.invoke(original.invocableClone());
     }
 }

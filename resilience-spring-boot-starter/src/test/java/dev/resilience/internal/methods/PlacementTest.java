@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.resilience.Apps;
 import dev.resilience.annotation.CircuitBreaker;
 import dev.resilience.annotation.RateLimited;
+import dev.resilience.annotation.Retry;
 import dev.resilience.annotation.Timeout;
 import dev.resilience.core.Guard;
 import dev.resilience.core.Kind;
@@ -16,6 +17,9 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.reflect.Proxy;
 import java.util.concurrent.CompletableFuture;
+import org.aspectj.lang.JoinPoint;
+import org.aspectj.lang.ProceedingJoinPoint;
+import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
 import org.aspectj.lang.annotation.Before;
 import org.junit.jupiter.api.Test;
@@ -269,6 +273,36 @@ class PlacementTest {
         Apps.with(Cellar.class, Attic.class).run(context -> {
             assertThat(admitted(() -> context.getBean(Attic.class).save("a"))).isEqualTo(5);
             assertThat(context.getBean(Cellar.class)).isExactlyInstanceOf(Cellar.class);
+        });
+    }
+
+    static class Greeter {
+        @Retry
+        String greet(String name) {
+            return name;
+        }
+    }
+
+    @Aspect
+    static class Trimming {
+        String audited = "";
+
+        @Around("execution(* greet(..))")
+        Object trim(ProceedingJoinPoint call) throws Throwable {
+            return call.proceed(new Object[] {((String) call.getArgs()[0]).strip()});
+        }
+
+        @Before("execution(* greet(..))")
+        void audit(JoinPoint call) {
+            audited = (String) call.getArgs()[0];
+        }
+    }
+
+    @Test
+    void innerAdviceUnderARetrySeesTheArgumentsThatEarlierAdviceReplaced() {
+        Apps.with(Greeter.class, Trimming.class).run(context -> {
+            assertThat(context.getBean(Greeter.class).greet(" Ada ")).isEqualTo("Ada");
+            assertThat(context.getBean(Trimming.class).audited).isEqualTo("Ada");
         });
     }
 }
