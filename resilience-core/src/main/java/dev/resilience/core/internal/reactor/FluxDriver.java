@@ -122,11 +122,7 @@ final class FluxDriver extends ReactorDriver implements Subscription {
         if (attempt == null || first == null) {
             return;
         }
-        try {
-            subscriber.onNext(first);
-        } catch (Throwable fatal) {
-            attempt.abort(fatal);
-        }
+        attempt.pass(first);
         long rest;
         synchronized (this) {
             rest = demand == Long.MAX_VALUE ? demand : demand - 1;
@@ -153,13 +149,8 @@ final class FluxDriver extends ReactorDriver implements Subscription {
 
     /** Releases the permits before the subscriber sees the end, so that they are free if it subscribes again. */
     private void end(@Nullable Throwable error) {
-        if (error == null) {
-            streamEnd.complete(COMPLETED);
-            subscriber.onComplete();
-        } else {
-            streamEnd.complete(new StreamEnd(error, false));
-            subscriber.onError(error);
-        }
+        streamEnd.complete(error == null ? COMPLETED : new StreamEnd(error, false));
+        signalEnd(subscriber, error);
     }
 
     private void releaseStream(StreamEnd end) {
@@ -220,8 +211,16 @@ final class FluxDriver extends ReactorDriver implements Subscription {
             }
         }
 
+        void pass(Object element) {
+            try {
+                subscriber.onNext(element);
+            } catch (Throwable fatal) {
+                abort(fatal);
+            }
+        }
+
         /** Reactor throws a fatal error in place of a signal, which would leave the stream's permits taken. */
-        void abort(Throwable failure) {
+        private void abort(Throwable failure) {
             if (sourceEnded) {
                 Operators.onErrorDropped(failure, context);
             } else {
@@ -264,7 +263,7 @@ final class FluxDriver extends ReactorDriver implements Subscription {
                 }
                 done.accept(this, null);
             } else if (flowing != null) {
-                subscriber.onNext(element);
+                pass(element);
             } else { // The source ignores demand.
                 Operators.onDiscard(element, context);
                 abort(Exceptions.failWithOverflow());

@@ -72,11 +72,13 @@ final class MonoDriver extends ReactorDriver {
         Throwable error = call.error();
         Object value = call.value();
         if (error == null && value != null) {
-            subscription.complete(value);
-        } else if (error == null && !isCancelled()) {
-            subscriber.onComplete();
-        } else if (error != null && !isCancelled()) {
-            subscriber.onError(error);
+            try {
+                subscription.complete(value);
+            } catch (Throwable fatal) {
+                signalEnd(subscriber, fatal);
+            }
+        } else if (!isCancelled()) {
+            signalEnd(subscriber, error);
         }
     }
 

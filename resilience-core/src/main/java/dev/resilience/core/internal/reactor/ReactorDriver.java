@@ -36,6 +36,22 @@ abstract class ReactorDriver extends AsyncDriver {
         return Hooks.isAutomaticContextPropagationEnabled();
     }
 
+    /**
+     * Completes the subscriber, or fails it if there is an error. An operator throws a fatal error in place of a signal,
+     * and no caller is left to catch it, so that is signalled too.
+     */
+    static void signalEnd(CoreSubscriber<?> subscriber, @Nullable Throwable error) {
+        try {
+            if (error == null) {
+                subscriber.onComplete();
+            } else {
+                subscriber.onError(error);
+            }
+        } catch (Throwable fatal) {
+            subscriber.onError(fatal);
+        }
+    }
+
     static void subscribe(Publisher<?> source, CoreSubscriber<Object> attempt, @Nullable RunningTasks tasks) {
         if (tasks == null) {
             source.subscribe(attempt);

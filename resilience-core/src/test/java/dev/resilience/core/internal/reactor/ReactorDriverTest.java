@@ -222,4 +222,43 @@ class ReactorDriverTest extends Fixture {
                     .verifyErrorSatisfies(seen -> assertThat(seen).isSameAs(error));
         }
     }
+
+    @Test
+    void aFatalErrorAfterAGuardedMonoReachesTheSubscriber() {
+        Guard guard = define(Kind.BULKHEAD, "limit=1");
+        for (Mono<String> work : List.of(Mono.just("value"), Mono.just("value").hide())) {
+            StepVerifier.create(ReactorGuard.mono(guard, () -> work).map(value -> {
+                        throw new NoClassDefFoundError();
+                    }))
+                    .expectError(NoClassDefFoundError.class)
+                    .verify(Duration.ofSeconds(5));
+        }
+        Mono<String> broken = Mono.defer(() -> {
+            throw new NoClassDefFoundError();
+        });
+        for (Mono<String> work : List.of(Mono.<String>empty(), Mono.<String>error(new IOException()))) {
+            StepVerifier.create(ReactorGuard.mono(guard, () -> work)
+                            .switchIfEmpty(broken)
+                            .onErrorResume(IOException.class, error -> broken))
+                    .expectError(NoClassDefFoundError.class)
+                    .verify(Duration.ofSeconds(5));
+        }
+        assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
+    }
+
+    @Test
+    void aFatalErrorAfterALaterElementEndsTheStreamAndFreesTheSlot() {
+        Guard guard = define(Kind.BULKHEAD, "limit=1");
+        StepVerifier.create(ReactorGuard.flux(guard, source::asFlux).doOnNext(element -> {
+                    if (element.equals("second")) {
+                        throw new NoClassDefFoundError();
+                    }
+                }))
+                .then(() -> source.tryEmitNext("first").orThrow())
+                .expectNext("first")
+                .then(() -> source.tryEmitNext("second").orThrow())
+                .expectError(NoClassDefFoundError.class)
+                .verify(Duration.ofSeconds(5));
+        assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
+    }
 }
