@@ -3,7 +3,7 @@ package dev.resilience.benchmarks.calls;
 /** What is timed. An annotated method has a limit and a breaker, unless the description says otherwise. */
 public enum Workload {
     PLAIN("Annotated, plain method"),
-    MANY_METHODS("200 such methods in turn, in a JVM that has run all other workloads"),
+    MANY_METHODS("200 such methods in random order, in a JVM that has run the other workloads"),
     FUTURE("`CompletableFuture`, complete at once"),
     LATE_FUTURE("`CompletableFuture`, completed later"),
     MONO("`Mono`, with its value at once"),
@@ -27,7 +27,7 @@ public enum Workload {
     ADMIT("Token bucket, admit"),
     REFUSE("Token bucket, refuse"),
     ONE_KEY("Token bucket for each key, 1 key"),
-    MILLION_KEYS("The same, a million keys");
+    MILLION_KEYS("The same, a million keys; ours keeps 100,000 and a summary of the rest");
 
     final String description;
 
