@@ -11,7 +11,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.CoreSubscriber;
-import reactor.core.Exceptions;
 import reactor.core.Fuseable;
 import reactor.core.Scannable;
 import reactor.core.publisher.BaseSubscriber;
@@ -59,8 +58,8 @@ final class MonoDriver extends ReactorDriver {
         if (source instanceof Fuseable.ScalarCallable<?> constant) { // As Reactor's own operators treat Mono.just.
             try {
                 return ready(constant.call());
-            } catch (RuntimeException thrown) {
-                throw Exceptions.unwrap(thrown);
+            } catch (RuntimeException perhapsWrapped) {
+                // A subscriber gets the error as it is.
             }
         }
         Context context = attemptContext(tracked);

@@ -18,6 +18,7 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import reactor.core.Disposable;
+import reactor.core.Exceptions;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
@@ -217,7 +218,11 @@ class ReactorDriverTest extends Fixture {
     @Test
     void aConstantErrorReachesTheSubscriberAsItIs() {
         Guard guard = define(Kind.BULKHEAD, "limit=1");
-        for (Throwable error : List.of(new IOException(), new IllegalStateException(), new AssertionError())) {
+        for (Throwable error : List.of(
+                new IOException(),
+                new IllegalStateException(),
+                new AssertionError(),
+                Exceptions.propagate(new IOException()))) {
             StepVerifier.create(ReactorGuard.mono(guard, () -> Mono.error(error)))
                     .verifyErrorSatisfies(seen -> assertThat(seen).isSameAs(error));
         }
