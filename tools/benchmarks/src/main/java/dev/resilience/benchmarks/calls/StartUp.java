@@ -40,6 +40,10 @@ public final class StartUp {
     public static void main(String[] arguments) throws IOException, InterruptedException {
         List<String> words = List.of(arguments);
         words = words.equals(List.of("short")) ? List.of("7", "methods") : words.isEmpty() ? List.of("3") : words;
+        List<String> names = CASES.stream().map(each -> each.application.name()).toList();
+        if (!words.get(0).matches("[1-9]\\d{0,3}") || !names.containsAll(words.subList(1, words.size()))) {
+            throw new IllegalArgumentException("Give short, or the number of rounds and then any of " + names);
+        }
         GeneratedApplication.packLibraries();
         System.out.println("| Path | Ours | Without the starter | Ratio |\n|---|---|---|---|");
         for (Case each : CASES) {

@@ -34,11 +34,15 @@ final class Load {
                     while (System.nanoTime() < due) {
                         LockSupport.parkNanos(due - System.nanoTime());
                     }
-                    call(limit, keys == 1 ? "user" : "user" + turn.getAndIncrement() % keys);
+                    call(limit, keys == 1 ? "user" : key(turn.getAndIncrement() % keys));
                 }
             }));
         }
         threads.forEach(Thread::start);
+    }
+
+    static String key(long number) {
+        return "user" + number;
     }
 
     private void call(Predicate<String> limit, String key) {

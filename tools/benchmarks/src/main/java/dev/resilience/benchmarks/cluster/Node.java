@@ -119,9 +119,10 @@ interface Node extends AutoCloseable {
 
         @Override
         public Predicate<String> limit(String name, int count, Duration period, Caller caller) {
+            // A key that has expired costs it a further round trip, so its keys outlast the others' turns.
             var buckets = Bucket4jLettuce.casBasedBuilder(connection)
                     .expirationAfterWrite(
-                            ExpirationAfterWriteStrategy.basedOnTimeForRefillingBucketUpToMax(Duration.ofSeconds(1)))
+                            ExpirationAfterWriteStrategy.basedOnTimeForRefillingBucketUpToMax(Duration.ofMinutes(1)))
                     .build();
             BucketConfiguration configuration = BucketConfiguration.builder()
                     .addLimit(limit -> limit.capacity(count).refillGreedy(count, period))

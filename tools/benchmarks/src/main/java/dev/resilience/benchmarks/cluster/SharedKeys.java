@@ -5,9 +5,12 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.springframework.boot.logging.LogLevel;
 import org.springframework.boot.logging.LoggingSystem;
@@ -40,7 +43,8 @@ public final class SharedKeys {
         }
     }
 
-    private int limits;
+    private final Map<List<Object>, List<Predicate<String>>> limits = new HashMap<>();
+    private int defined;
 
     private SharedKeys() {}
 
@@ -79,6 +83,9 @@ public final class SharedKeys {
         }
         System.out.println("| Path | Ours, calls/s | Bucket4j's best set-up | Ratio |\n|---|---|---|---|");
         for (Row row : rows) {
+            if (row.keys > 1) {
+                contenders.forEach(contender -> useEachKey(contender, row));
+            }
             double[][] rates = new double[contenders.size()][ROUNDS];
             for (int round = row.caller == Caller.BLOCKING ? 0 : -2; round < ROUNDS; round++) {
                 for (int i = 0; i < rates.length; i++) {
@@ -120,11 +127,26 @@ public final class SharedKeys {
     }
 
     private Load load(Contender contender, Row row, double seconds) {
-        String name = "limit" + limits++;
-        List<Predicate<String>> instances = contender.nodes.stream()
+        List<Predicate<String>> instances = row.refused ? define(contender, row) : limitOf(contender, row);
+        return new Load(instances, row.threads / instances.size(), 0, row.keys, seconds);
+    }
+
+    /** The first call on a key costs Bucket4j a proxy and a further round trip, which are not what a row is about. */
+    private void useEachKey(Contender contender, Row row) {
+        limitOf(contender, row).parallelStream()
+                .forEach(instance -> IntStream.range(0, row.keys).forEach(key -> instance.test(Load.key(key))));
+    }
+
+    /** A row's rounds share one limit. */
+    private List<Predicate<String>> limitOf(Contender contender, Row row) {
+        return limits.computeIfAbsent(List.of(contender.name, row), absent -> define(contender, row));
+    }
+
+    private List<Predicate<String>> define(Contender contender, Row row) {
+        String name = "limit" + defined++;
+        return contender.nodes.stream()
                 .limit(row.threads)
                 .map(node -> node.limit(name, row.refused ? 1 : UNREACHED, Duration.ofDays(1), row.caller))
                 .toList();
-        return new Load(instances, row.threads / instances.size(), 0, row.keys, seconds);
     }
 }

@@ -79,6 +79,13 @@ public final class DatabaseCost {
                             + " from system_range(1, " + ROWS + ")");
             System.out.println("| Path | Ours | Bare pool | Ratio |\n|---|---|---|---|");
             cost.run(pool, brief);
+            if (!brief) { // These come last, since Druid's classes slow the call sites that the bare pool shares.
+                DatabaseCost ungated = new DatabaseCost();
+                try (ungated.context) {
+                    ungated.druid();
+                    ungated.r2dbc();
+                }
+            }
         }
     }
 
@@ -88,8 +95,6 @@ public final class DatabaseCost {
         compare("JDBC, 1,000 rows", pool, wrapped, reading(ROWS));
         if (!brief) {
             compare("JDBC, an update", pool, wrapped, DatabaseCost::update);
-            druid();
-            r2dbc();
         }
         resilience.define(Kind.FEATURE, "checkout", Map.of("priority", "P0"));
         resilience.guard("checkout").call(() -> "a priority exists");
