@@ -16,6 +16,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * The addresses, users and tenants with the most requests, and with the most refusals, in the last 30 to 60 seconds.
  * Inject it as a bean. It is thread-safe, and its memory use is fixed.
+ *
+ * <p>Each list has 512 counters for each kind of caller and each half minute. With more callers than that, a count is
+ * too low by at most about 0.2% of the traffic, if callers hash evenly. Names are cut to 256 characters. Requests to
+ * the actuator count only if they are refused.
  */
 public final class LoudestCallers {
     private static final long HALF_WINDOW_NANOS = 30_000_000_000L;

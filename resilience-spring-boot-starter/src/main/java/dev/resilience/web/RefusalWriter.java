@@ -19,6 +19,10 @@ import org.springframework.http.HttpRequest;
  * <p>It runs for every refusal, under WebFlux on the event loop, so it must be quick, thread-safe and never block. It is
  * not asked for the actuator, for a browser that gets one of the application's error pages, or for an exception that an
  * {@code @ExceptionHandler} names.
+ *
+ * <p>A request whose {@code Accept} header begins with {@code text/html} and lists no JSON gets the application's error
+ * page: a template or static file such as {@code error/429.html}, Boot's {@code error} view, or an {@code
+ * ErrorController}. With none, it gets this writer's reply, or else Boot's whitelabel page.
  */
 @FunctionalInterface
 public interface RefusalWriter {
@@ -45,6 +49,9 @@ public interface RefusalWriter {
      * included. No {@code ResponseBodyAdvice} is applied.
      *
      * <p>If it returns null or throws, the reply is the usual {@code application/problem+json}.
+     *
+     * <p>With a status of 200 a refusal still counts as one, and keeps {@code Retry-After}, {@code Resilience-Shed} and
+     * {@code Cache-Control: no-store}. But gateways and calling services go by the status, so they no longer back off.
      */
     @Nullable
     Object body(Refusal refusal);

@@ -25,7 +25,11 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
-/** Writes a new file, syncs it and renames it over the old one, so that a crash always leaves one complete file. */
+/**
+ * Writes a new file, syncs it and renames it over the old one, so that a crash always leaves one complete file.
+ *
+ * <p>The new file is {@code <path>.new}, and the lock is held on {@code <path>.lock}, so the folder must be writable.
+ */
 record FileStore(Path path) implements ChangeStore {
     /** A file lock keeps out other processes only. */
     private static final ReentrantLock WRITING = new ReentrantLock();

@@ -11,6 +11,9 @@ import java.util.Set;
  *
  * <p>The trunk's history is kept, and the branch's edits are added as one more version. For each key the last writer
  * wins. The result does not depend on which of the two an instance holds, so instances never undo each other's work.
+ *
+ * <p>The document may no longer show which value is the later: after more than 500 other keys were reset or expired, or
+ * in format 1 after 100 versions. Either value may then apply, and the warning names the setting.
  */
 record JournalMerge(Journal trunk, Journal branch) {
     static JournalMerge of(Journal known, Journal found) {

@@ -20,7 +20,12 @@ import org.springframework.context.ApplicationEvent;
 import org.springframework.context.event.SmartApplicationListener;
 import org.springframework.core.env.ConfigurableEnvironment;
 
-/** Reads the settings again when Spring Cloud has refreshed the environment, and applies them all or not at all. */
+/**
+ * Reads the settings again when Spring Cloud has refreshed the environment, and applies them all or not at all.
+ *
+ * <p>An unused entry, or a setting that needs a restart, is logged and left out, and the rest is applied. A refresh is
+ * a local version in the history, and only another refresh undoes it. The bound on created rules does not apply to it.
+ */
 final class RefreshListener implements SmartApplicationListener {
     private final GuardCompiler compiler;
     private final ChangeService changes;

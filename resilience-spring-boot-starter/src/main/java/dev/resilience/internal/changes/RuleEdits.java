@@ -16,6 +16,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Completes the edits of a request that concern HTTP rules and their guards.
  *
+ * <p>A created limit can set {@code per} and {@code shared}, but no expression. It applies only through rules, unless
+ * {@code standalone} lets code look it up. It cannot expire or go before a rule that uses it. An edit of something that
+ * was created for a time ends with it at the latest.
+ *
  * @param base the journal that the request is written to
  * @param beneath the stored journal if that is the local one, and otherwise an empty one
  */

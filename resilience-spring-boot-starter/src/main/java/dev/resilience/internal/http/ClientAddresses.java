@@ -8,7 +8,14 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the client behind a connection. Parsed addresses are kept in a table of fixed size. */
+/**
+ * Finds the client behind a connection. Parsed addresses are kept in a table of fixed size.
+ *
+ * <p>With no listed proxies, a client with a private address cannot be told from a presumed proxy, and can choose the
+ * address that limits count. It cannot pose as a trusted peer, since every machine on the way must be one. It escapes
+ * the deny list only if it connects directly and only a range covers it. The PROXY protocol is believed from a listed
+ * proxy or, with no list, from any private address.
+ */
 final class ClientAddresses {
     private static final int MAX_HOPS = 32;
     private static final int MAX_LENGTH = 80;

@@ -17,6 +17,10 @@ import org.springframework.web.util.pattern.PathPatternParser;
 /**
  * Keeps operators from a change that they could not undo: one that puts them on the deny list, which covers the
  * actuator, or one that makes a rule on the actuator's own paths too tight.
+ *
+ * <p>A rule is too tight if it covers writes to the changes endpoint with a timeout under 1 s, or with an enforced
+ * limit that is not per address or user, allows less than one request in 10 s, or is shared with {@code on-outage:
+ * deny}.
  */
 final class OperatorLockoutCheck {
     /** How long an operator may have to wait for a permit. */

@@ -15,6 +15,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * The state of shared limits in Redis: one hash for each key, which one script reads and writes. Concurrent calls on a key
  * share a run of the script, which still decides each of them in turn.
+ *
+ * <p>Several limits on one call are asked in turn, and a refusal refunds the others, so their keys need no common slot.
+ * When the numbers change, a key's permits carry over at its next call. Instances that disagree on them, as in a
+ * rolling deployment, each apply their own to the one allowance. Sliding windows of different periods then forget at
+ * the pace of the shorter. A decision that reached a hanging Redis may still take its permits when Redis resumes.
+ *
+ * <p>The scripts read {@code TIME} and then write, which needs Redis 5. On Redis 6.2, {@code min-replicas-to-write}
+ * does not stop them.
  */
 final class RedisLimits implements SharedState {
     /** A call waits for its batch for at most this part of the budget, so that a distant Redis still answers in time. */

@@ -16,7 +16,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** This instance's record of recent refusals. It keeps nothing until the endpoint that shows callers enables it. */
+/**
+ * This instance's record of recent refusals. It keeps nothing until the endpoint that shows callers enables it.
+ *
+ * <p>It covers HTTP rules, the deny list, overload, annotations and lambdas, also where a fallback answered. It leaves
+ * out timeouts, shadow mode, and code that only asks, such as {@code Limiter.tryAcquire}.
+ */
 public final class RefusalLog {
     /** The most records that a search returns. */
     public static final int MAX_RESULTS = 100;

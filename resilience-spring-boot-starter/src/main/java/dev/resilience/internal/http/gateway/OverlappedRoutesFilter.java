@@ -29,6 +29,9 @@ import reactor.core.publisher.Mono;
 /**
  * A route's predicate takes a path as it is, so {@code /shop//orders} misses the route for {@code /shop/orders} and may
  * reach the same back end by a later, broader one. Such a request keeps its route, and gets the guards of the one it missed.
+ *
+ * <p>This holds only for earlier routes with the same host and port. Of the spellings in another case, only lower case
+ * is tried.
  */
 final class OverlappedRoutesFilter implements GlobalFilter, Ordered {
     private final Supplier<RouteLocator> locator;

@@ -36,7 +36,13 @@ import org.springframework.web.util.UriComponentsBuilder;
 import reactor.core.publisher.Mono;
 import reactor.netty.Connection;
 
-/** The route filter {@code Resilience=<name>, forward:/<fallback>}, which applies every guard of that name. */
+/**
+ * The route filter {@code Resilience=<name>, forward:/<fallback>}, which applies every guard of that name.
+ *
+ * <p>The fallback gets the request's method and query. With no fallback, the client gets the back end's own reply, the
+ * gateway's error if the back end cannot be reached, 504 for a timeout, or the status of a refusal. The breaker does
+ * not count the end of a trusted caller's deadline, and a filter's exception with a 4xx status is no failure.
+ */
 public final class ResilienceGatewayFilterFactory
         extends AbstractGatewayFilterFactory<ResilienceGatewayFilterFactory.Config> {
     static final List<String> ARGUMENTS = List.of("name", "fallback");
