@@ -160,8 +160,12 @@ class ManualTest {
     @Test
     void everySettingIsListedWithItsRealDefault() throws IOException {
         for (Kind kind : Kind.values()) {
+            boolean judgesResults =
+                    List.of("features", "circuit-breakers", "retries").contains(kind.key());
             assertListed(
-                    table("For every kind of guard") + table("`" + kind.key() + "`"),
+                    table("For every kind of guard")
+                            + (judgesResults ? table("For features, breakers and retries") : "")
+                            + table("`" + kind.key() + "`"),
                     "",
                     GuardKind.of(kind).schema());
         }
