@@ -17,6 +17,7 @@
   <properties>
     <!-- Spring types every row of a query as nullable, so NullAway does not check generics here. -->
     <nullaway.mode/>
+    <kotlin.compiler.daemon>false</kotlin.compiler.daemon>
     <jmh.version>1.37</jmh.version>
     <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -Xep:EnumOrdinal:OFF</errorprone>
   </properties>

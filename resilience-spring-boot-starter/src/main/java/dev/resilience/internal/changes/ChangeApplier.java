@@ -25,6 +25,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +35,8 @@ import org.jspecify.annotations.Nullable;
  * finds for it, such as a guard. Its stated settings are those from annotations and configuration.
  */
 final class ChangeApplier {
+
+    private static final Pattern OVERRIDE = Pattern.compile("rate-limits\\.[^\\[]+\\.overrides\\[");
 
     private final Engine engine;
     private final Set<LiveSettings<?>> changed = new LinkedHashSet<>();
@@ -199,7 +202,7 @@ final class ChangeApplier {
         Set<Instant> times = new TreeSet<>(Set.of(now));
         journals.forEach(journal -> journal.active().forEach((key, change) -> {
             // A limit may have many timed overrides, and is as valid without one as with it.
-            boolean harmless = key.contains(".overrides[") && change.beneath() == null;
+            boolean harmless = OVERRIDE.matcher(key).lookingAt() && change.beneath() == null;
             if (change.expires() != null && !harmless && keys.test(key)) {
                 change.expiries().filter(now::isBefore).forEach(times::add);
             }

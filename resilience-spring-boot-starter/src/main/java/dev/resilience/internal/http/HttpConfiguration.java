@@ -7,6 +7,7 @@ import dev.resilience.internal.methods.GuardCompiler;
 import dev.resilience.internal.refusals.RefusalLog;
 import dev.resilience.internal.settings.SettingsTree;
 import dev.resilience.web.CallerResolver;
+import dev.resilience.web.Canaries;
 import dev.resilience.web.LoudestCallers;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
@@ -38,6 +39,11 @@ public final class HttpConfiguration {
             CallerLookup lookup,
             ApplicationContext context) {
         return new HttpRuleEngine(tree, compiler, loudest, refusals, lookup, context);
+    }
+
+    @Bean
+    Canaries resilienceCanaries(HttpRuleEngine engine) {
+        return engine.canaries();
     }
 
     @Bean

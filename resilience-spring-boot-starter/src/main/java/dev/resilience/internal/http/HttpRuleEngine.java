@@ -2,12 +2,7 @@ package dev.resilience.internal.http;
 
 import dev.resilience.core.Priority;
 import dev.resilience.core.spi.Call;
-import dev.resilience.core.spi.CurrentCall;
-import dev.resilience.core.spi.Host;
-import dev.resilience.core.spi.Outcome;
 import dev.resilience.core.spi.OverloadControl;
-import dev.resilience.core.spi.Traffic;
-import dev.resilience.core.spi.settings.Names;
 import dev.resilience.internal.methods.GuardCompiler;
 import dev.resilience.internal.refusals.RefusalLog;
 import dev.resilience.internal.security.SecurityUsers;
@@ -16,12 +11,10 @@ import dev.resilience.internal.support.HeaderNames;
 import dev.resilience.web.CallerResolver;
 import dev.resilience.web.Canaries;
 import dev.resilience.web.LoudestCallers;
-import inet.ipaddr.IPAddress;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.security.Principal;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -37,9 +30,9 @@ import org.springframework.util.function.SingletonSupplier;
  * The HTTP logic that the servlet and WebFlux adapters share. For each request, an adapter calls {@link #arrive} and
  * runs {@link #callBeforeLogin} around the rest of the filter chain. After authentication it calls {@link #setCaller}
  * and {@link #identify}, and runs {@link #callAfterLogin} around the handler. When the request ends, it calls {@link
- * #leave} and {@link #count}.
+ * #leave} and {@link RequestOutcomes#count}.
  */
-public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, MeterBinder, SmartInitializingSingleton {
+public final class HttpRuleEngine implements GuardCompiler.Client, MeterBinder, SmartInitializingSingleton {
 
     /** After Boot's filters for forwarded headers, encoding and observation, and before Spring Security's. */
     public static final int FIRST_FILTER_ORDER = Ordered.HIGHEST_PRECEDENCE + 10;
@@ -55,7 +48,7 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
     private final ClientAddresses addresses;
     private final UntrustedProxyWarning untrustedProxy;
     private final LoudestCallers loudest;
-    private final RefusalLog refusals;
+    private final RequestOutcomes outcomes;
     private final @Nullable TenantSource tenantSource;
     private final CallerLookup lookup;
     private final LoginCheck loginCheck;
@@ -75,13 +68,13 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
             ApplicationContext context) {
         this.compiler = compiler;
         this.loudest = loudest;
-        this.refusals = refusals;
         this.lookup = lookup;
         loginCheck = new LoginCheck(compiler.engine());
         environment = new WebEnvironment(tree, context);
         lockoutCheck = new OperatorLockoutCheck(environment);
         definitions =
                 new HttpRuleDefinitions(tree, compiler, lockoutCheck, environment, HttpProperties.hasResolver(context));
+        outcomes = new RequestOutcomes(definitions, loudest, refusals);
         HttpSettings settings = definitions.http.settings();
         tenantSource = settings.tenant();
         ForwardedHeaders forwarded = ForwardedHeaders.of(context.getEnvironment());
@@ -106,6 +99,14 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
             var unused = next.get();
         }
         matcher = next;
+    }
+
+    public RequestOutcomes outcomes() {
+        return outcomes;
+    }
+
+    Canaries canaries() {
+        return new RequestCanaries(definitions);
     }
 
     HttpRules rules() {
@@ -317,37 +318,8 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
         overload.countThread(change);
     }
 
-    /** Records what ended a request, whoever answers it. A refusal counts against the caller, once. */
-    public void noteProblem(RequestState request, ProblemResponses.Problem problem) {
-        if (problem.refusal() && !request.wasRefused()) {
-            RequestState.Identity known = request.identity;
-            loudest.count(true, request.ip(), known.user(), known.tenant());
-            if (problem.equals(ProblemResponses.DENIED)) {
-                IPAddress proxy = denyList().barredProxy(request);
-                refusals.record(
-                        request,
-                        proxy == null ? null : "ip:" + IpRanges.clientKey(proxy),
-                        "http.deny",
-                        problem.reason());
-            } else if (!request.recorded) {
-                refusals.record(request, null, Objects.requireNonNullElse(problem.guard(), "http"), problem.reason());
-            }
-        }
-        request.problem = problem;
-    }
-
     CallerList denyList() {
         return definitions.http.settings().deny();
-    }
-
-    /** Whether this error is a failure, and is not the application's own answer to a request. */
-    public boolean isFailure(Throwable error) {
-        Host host = definitions.engine.host();
-        return switch (definitions.engine.classifier().classify(null, error)) {
-            case SUCCESS, BUSINESS_ERROR -> false;
-            case FAILURE -> host.classify(error) != Outcome.REFUSED;
-            case NO_OPINION -> host.classify(error) == Outcome.FAILURE && !host.isApplicationAnswer(error);
-        };
     }
 
     /** To be called once, when the request has ended. */
@@ -360,62 +332,6 @@ public final class HttpRuleEngine implements GuardCompiler.Client, Canaries, Met
         if (request.changesSettings) {
             lockoutCheck.leave(request);
         }
-    }
-
-    /**
-     * Counts a request by its reply. A 500 that only results from a client's disconnect is not a failure.
-     *
-     * @param error what the request ended with, whether or not the application handled it
-     * @param unanswered whether that error takes the place of the reply, or cuts it short
-     */
-    public void count(RequestState request, @Nullable Throwable error, boolean unanswered) {
-        long now = definitions.engine.time().nanos();
-        boolean failed = (unanswered || request.hasFailed()) && (error == null || !isCancel(error));
-        if (request.match != null && !request.match.actuator()) {
-            Traffic.Result reply = request.wasRefused()
-                    ? Traffic.Result.REFUSED
-                    : failed ? Traffic.Result.FAILED : Traffic.Result.SERVED;
-            request.countIn(definitions.engine.traffic(), request.rank(), reply, now - request.arrivedAt);
-        }
-        if (request.identified && request.deferredRefusal() == null) {
-            for (Canary canary : Objects.requireNonNull(request.match).canaries()) {
-                canary.record(request.variants.contains(canary), failed, now - request.identifiedAt);
-            }
-        }
-    }
-
-    /** Whether this error only says that the client has disconnected. */
-    public boolean isCancel(Throwable error) {
-        return definitions.engine.host().classify(error) == Outcome.CANCELLED;
-    }
-
-    @Override
-    public boolean includes(String canary) {
-        return isIn(canary, CurrentCall.request());
-    }
-
-    @Override
-    public boolean includes(String canary, Map<String, Object> attributes) {
-        return isIn(canary, attributes.get(RequestState.ATTRIBUTE));
-    }
-
-    private boolean isIn(String name, @Nullable Object current) {
-        Canary canary = definitions.canaries.get(Names.squash(name));
-        if (canary == null) {
-            throw new IllegalArgumentException("There is no \"" + name + "\" among resilience.http.canaries."
-                    + Names.suggest(
-                            name,
-                            definitions.canaries.values().stream()
-                                    .map(each -> each.name)
-                                    .toList()));
-        }
-        if (!(current instanceof RequestState request)) {
-            return false;
-        }
-        if (!request.identified && request.awaitsInterceptors()) {
-            return Objects.requireNonNull(request.match).canaries().contains(canary) && canary.includes(request);
-        }
-        return request.variants.contains(canary);
     }
 
     @Override

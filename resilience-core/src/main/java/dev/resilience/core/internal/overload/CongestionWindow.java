@@ -214,6 +214,7 @@ final class CongestionWindow {
                 && !rank.isImportant()
                 && (crowded || (fillsThreads && baseline.isDoubtful()))) {
             congest(rank, round.latency(), now);
+            return;
         } else {
             open.learn(rank, round, now);
         }

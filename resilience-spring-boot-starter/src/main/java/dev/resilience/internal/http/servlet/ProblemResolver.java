@@ -53,7 +53,7 @@ final class ProblemResolver implements HandlerExceptionResolver, Ordered {
             return null;
         }
         if (view != null) {
-            rules.noteProblem(view, problem);
+            rules.outcomes().noteProblem(view, problem);
         }
         if (Refusals.hasStatedStatus(error)) {
             return null;
@@ -77,7 +77,7 @@ final class ProblemResolver implements HandlerExceptionResolver, Ordered {
     private void throwIfStopped(ServletRequestView view, Exception error) {
         DeadlineScope own = view.deadline();
         DeadlineScope deadline = own == null ? null : own.inForce();
-        if (deadline != null && deadline.isExpired() && rules.isFailure(error)) {
+        if (deadline != null && deadline.isExpired() && rules.outcomes().isFailure(error)) {
             throw deadline.exceeded(error);
         }
     }

@@ -84,7 +84,7 @@ final class RequestFilter extends HttpFilter {
 
     private void leave(ServletRequestView view, @Nullable Throwable escaped, boolean thrown) {
         rules.leave(view);
-        rules.count(view, thrown ? escaped : view.handledError(), thrown);
+        rules.outcomes().count(view, thrown ? escaped : view.handledError(), thrown);
     }
 
     /** Returns what ended the request, if it has no reply yet. */

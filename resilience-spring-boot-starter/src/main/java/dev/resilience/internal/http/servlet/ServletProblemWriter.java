@@ -67,7 +67,7 @@ final class ServletProblemWriter {
         ServletRequestView view = ServletRequestView.of(request);
         if (view != null) {
             view.describeQuota(response::getHeader, response::setHeader);
-            rules.noteProblem(view, problem);
+            rules.outcomes().noteProblem(view, problem);
         }
         if (request.getHeader(HttpHeaders.ORIGIN) != null && cors.get().allow(request, response)) {
             // A browser hides a refused preflight from the page. So it succeeds, and the real request gets the refusal.

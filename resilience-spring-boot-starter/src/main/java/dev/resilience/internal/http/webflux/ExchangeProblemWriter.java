@@ -95,13 +95,13 @@ public final class ExchangeProblemWriter {
         if (problem != null
                 && !exchange.getResponse().isCommitted()
                 && exchange.getAttribute(RequestState.ATTRIBUTE) instanceof RequestState state) {
-            rules.noteProblem(state, problem);
+            rules.outcomes().noteProblem(state, problem);
         }
     }
 
     /** Writes the reply, or ends with the error that makes Boot render the application's error page. */
     public Mono<Void> write(ServerWebExchange exchange, ProblemResponses.Problem problem) {
-        rules.noteProblem(exchange.getRequiredAttribute(RequestState.ATTRIBUTE), problem);
+        rules.outcomes().noteProblem(exchange.getRequiredAttribute(RequestState.ATTRIBUTE), problem);
         if (exchange.getRequest().getHeaders().getOrigin() == null) {
             return send(exchange, problem);
         }

@@ -64,18 +64,18 @@ final class RequestWebFilter implements WebFilter, Ordered {
     private void leave(ExchangeView view, boolean uncounted) {
         rules.leave(view);
         if (uncounted) {
-            rules.count(view, null, false);
+            rules.outcomes().count(view, null, false);
         }
     }
 
     /** A 404 or a business error leaves WebFlux's filters as an exception, and gets its status only further out. */
     private void countError(ServerHttpResponse response, ExchangeView view, Throwable error) {
         if (view.isDisconnected()) {
-            rules.count(view, null, false);
-        } else if (response.isCommitted() || rules.isCancel(error)) {
-            rules.count(view, error, true);
+            rules.outcomes().count(view, null, false);
+        } else if (response.isCommitted() || rules.outcomes().isCancel(error)) {
+            rules.outcomes().count(view, error, true);
         } else {
-            response.beforeCommit(() -> Mono.fromRunnable(() -> rules.count(view, error, false)));
+            response.beforeCommit(() -> Mono.fromRunnable(() -> rules.outcomes().count(view, error, false)));
         }
     }
 

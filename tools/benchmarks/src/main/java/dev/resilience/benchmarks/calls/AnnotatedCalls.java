@@ -1,5 +1,6 @@
 package dev.resilience.benchmarks.calls;
 
+import java.util.Set;
 import static dev.resilience.benchmarks.calls.Calls.expect;
 import static dev.resilience.benchmarks.calls.Service.FALLBACK;
 import static dev.resilience.benchmarks.calls.Service.LIVE;
@@ -46,7 +47,7 @@ abstract class AnnotatedCalls {
     /** The successes that the breaker of this name has counted. */
     abstract long successes(AnnotationConfigApplicationContext context, String name);
 
-    Map<Workload, Supplier<Runnable>> of(Workload... workloads) {
+    Map<Workload, Supplier<Runnable>> of(Set<Workload> workloads) {
         Map<Workload, Supplier<Runnable>> calls = new EnumMap<>(Workload.class);
         for (Workload workload : workloads) {
             calls.put(workload, () -> setUp(workload));

@@ -1,5 +1,6 @@
 package dev.resilience.benchmarks.calls;
 
+import java.util.EnumSet;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
@@ -37,16 +38,7 @@ final class BareCalls extends AnnotatedCalls {
 
     static Map<Workload, Supplier<Runnable>> all() {
         var calls = new BareCalls()
-                .of(
-                        Workload.PLAIN,
-                        Workload.MANY_METHODS,
-                        Workload.FUTURE,
-                        Workload.LATE_FUTURE,
-                        Workload.MONO,
-                        Workload.LATE_MONO,
-                        Workload.SHORT_FLUX,
-                        Workload.LONG_FLUX,
-                        Workload.SUSPEND);
+                .of(EnumSet.range(Workload.PLAIN, Workload.SUSPEND));
         AtomicLong state = new AtomicLong();
         // The clock is read outside the loop, where it cannot widen the race between two threads.
         calls.put(Workload.ADMIT, () -> () -> {

@@ -1,5 +1,6 @@
 package dev.resilience.benchmarks.calls;
 
+import java.util.EnumSet;
 import static dev.resilience.benchmarks.calls.Calls.expect;
 import static dev.resilience.benchmarks.calls.Library.PLENTY;
 import static dev.resilience.benchmarks.calls.Library.SLOTS;
@@ -166,23 +167,7 @@ final class OurCalls extends AnnotatedCalls {
 
     static Map<Workload, Supplier<Runnable>> all() {
         var calls = new OurCalls()
-                .of(
-                        Workload.PLAIN,
-                        Workload.MANY_METHODS,
-                        Workload.FUTURE,
-                        Workload.LATE_FUTURE,
-                        Workload.MONO,
-                        Workload.LATE_MONO,
-                        Workload.SHORT_FLUX,
-                        Workload.LONG_FLUX,
-                        Workload.SUSPEND,
-                        Workload.REFUSED,
-                        Workload.FALLBACK,
-                        Workload.MONO_FALLBACK,
-                        Workload.LAYERED,
-                        Workload.LAYERED_MONO,
-                        Workload.EXPRESSIONS,
-                        Workload.STALE);
+                .of(EnumSet.range(Workload.PLAIN, Workload.STALE));
         calls.put(Workload.LAMBDA, () -> {
             Guard guard = withBreaker().guard("breaker");
             return () -> expect(LIVE.equals(guard.call(() -> LIVE)));

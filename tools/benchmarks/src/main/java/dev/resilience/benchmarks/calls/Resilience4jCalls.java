@@ -1,5 +1,6 @@
 package dev.resilience.benchmarks.calls;
 
+import java.util.EnumSet;
 import static dev.resilience.benchmarks.calls.Calls.expect;
 import static dev.resilience.benchmarks.calls.Library.PLENTY;
 import static dev.resilience.benchmarks.calls.Library.SLOTS;
@@ -204,20 +205,8 @@ final class Resilience4jCalls extends AnnotatedCalls {
 
     static Map<Workload, Supplier<Runnable>> all() {
         var calls = new Resilience4jCalls()
-                .of(
-                        Workload.PLAIN,
-                        Workload.MANY_METHODS,
-                        Workload.FUTURE,
-                        Workload.LATE_FUTURE,
-                        Workload.MONO,
-                        Workload.LATE_MONO,
-                        Workload.SHORT_FLUX,
-                        Workload.LONG_FLUX,
-                        Workload.REFUSED,
-                        Workload.FALLBACK,
-                        Workload.MONO_FALLBACK,
-                        Workload.LAYERED,
-                        Workload.LAYERED_MONO);
+                .of(EnumSet.range(Workload.PLAIN, Workload.LAYERED_MONO));
+        calls.remove(Workload.SUSPEND); // Its aspects do not wait for a suspend function.
         var breaker = CircuitBreakerRegistry.ofDefaults().circuitBreaker("breaker");
         calls.put(Workload.LAMBDA, () -> () -> expect(LIVE.equals(breaker.executeSupplier(() -> LIVE))));
         calls.put(

@@ -1,5 +1,8 @@
 package dev.resilience.benchmarks.calls;
 
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.util.EnumSet;
 import static dev.resilience.benchmarks.calls.Calls.expect;
 import static dev.resilience.benchmarks.calls.Library.PLENTY;
 
@@ -55,6 +58,7 @@ final class SentinelCalls extends AnnotatedCalls {
 
     @Override
     void configure(AnnotationConfigApplicationContext context) {
+        System.setOut(new PrintStream(OutputStream.nullOutputStream())); // Its banner would land in the table.
         context.register(SentinelResourceAspect.class);
         List<String> names = Stream.concat(
                         Stream.of("plain", "spent", "broken"),
@@ -79,6 +83,6 @@ final class SentinelCalls extends AnnotatedCalls {
     }
 
     static Map<Workload, Supplier<Runnable>> all() {
-        return new SentinelCalls().of(Workload.PLAIN, Workload.MANY_METHODS, Workload.REFUSED, Workload.FALLBACK);
+        return new SentinelCalls().of(EnumSet.of(Workload.PLAIN, Workload.MANY_METHODS, Workload.REFUSED, Workload.FALLBACK));
     }
 }

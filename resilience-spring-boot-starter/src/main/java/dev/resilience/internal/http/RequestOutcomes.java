@@ -1,0 +1,79 @@
+package dev.resilience.internal.http;
+
+import dev.resilience.core.spi.Host;
+import dev.resilience.core.spi.Outcome;
+import dev.resilience.core.spi.Traffic;
+import dev.resilience.internal.refusals.RefusalLog;
+import dev.resilience.web.LoudestCallers;
+import inet.ipaddr.IPAddress;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Judges how requests end, and counts them for the traffic meters, the canaries and the record of refusals. */
+public final class RequestOutcomes {
+    private final HttpRuleDefinitions definitions;
+    private final LoudestCallers loudest;
+    private final RefusalLog refusals;
+
+    RequestOutcomes(HttpRuleDefinitions definitions, LoudestCallers loudest, RefusalLog refusals) {
+        this.definitions = definitions;
+        this.loudest = loudest;
+        this.refusals = refusals;
+    }
+
+    /** Records what ended a request, whoever answers it. A refusal counts against the caller, once. */
+    public void noteProblem(RequestState request, ProblemResponses.Problem problem) {
+        if (problem.refusal() && !request.wasRefused()) {
+            RequestState.Identity known = request.identity;
+            loudest.count(true, request.ip(), known.user(), known.tenant());
+            if (problem.equals(ProblemResponses.DENIED)) {
+                IPAddress proxy = definitions.http.settings().deny().barredProxy(request);
+                refusals.record(
+                        request,
+                        proxy == null ? null : "ip:" + IpRanges.clientKey(proxy),
+                        "http.deny",
+                        problem.reason());
+            } else if (!request.recorded) {
+                refusals.record(request, null, Objects.requireNonNullElse(problem.guard(), "http"), problem.reason());
+            }
+        }
+        request.problem = problem;
+    }
+
+    /** Whether this error is a failure, and is not the application's own answer to a request. */
+    public boolean isFailure(Throwable error) {
+        Host host = definitions.engine.host();
+        return switch (definitions.engine.classifier().classify(null, error)) {
+            case SUCCESS, BUSINESS_ERROR -> false;
+            case FAILURE -> host.classify(error) != Outcome.REFUSED;
+            case NO_OPINION -> host.classify(error) == Outcome.FAILURE && !host.isApplicationAnswer(error);
+        };
+    }
+
+    /**
+     * Counts a request by its reply. A 500 that only results from a client's disconnect is not a failure.
+     *
+     * @param error what the request ended with, whether or not the application handled it
+     * @param unanswered whether that error takes the place of the reply, or cuts it short
+     */
+    public void count(RequestState request, @Nullable Throwable error, boolean unanswered) {
+        long now = definitions.engine.time().nanos();
+        boolean failed = (unanswered || request.hasFailed()) && (error == null || !isCancel(error));
+        if (request.match != null && !request.match.actuator()) {
+            Traffic.Result reply = request.wasRefused()
+                    ? Traffic.Result.REFUSED
+                    : failed ? Traffic.Result.FAILED : Traffic.Result.SERVED;
+            request.countIn(definitions.engine.traffic(), request.rank(), reply, now - request.arrivedAt);
+        }
+        if (request.identified && request.deferredRefusal() == null) {
+            for (Canary canary : Objects.requireNonNull(request.match).canaries()) {
+                canary.record(request.variants.contains(canary), failed, now - request.identifiedAt);
+            }
+        }
+    }
+
+    /** Whether this error only says that the client has disconnected. */
+    public boolean isCancel(Throwable error) {
+        return definitions.engine.host().classify(error) == Outcome.CANCELLED;
+    }
+}
