@@ -148,11 +148,15 @@ final class StaleKey {
             return false;
         }
         try {
-            return state.equals(key.state)
+            return hasSameState(key)
                     || (Arrays.deepEquals(parts, key.parts) && isUnchanged() && key.isUnchanged());
         } catch (RuntimeException beingChangedByItsOwner) {
             return false;
         }
+    }
+
+    boolean hasSameState(StaleKey other) {
+        return state.equals(other.state);
     }
 
     private boolean isUnchanged() {

@@ -104,7 +104,8 @@ final class StaleValues {
             ConcurrentCalls concurrent = inProgress.computeIfAbsent(key, absent -> new ConcurrentCalls(key, subject));
             concurrent.calls++;
             Entry earlier = values.get(Slot.of(key));
-            return new Access(key, concurrent, ++lastNumber, earlier == null ? 0 : earlier.keyBytes);
+            Kept kept = earlier == null ? null : earlier.kept.get();
+            return new Access(key, concurrent, ++lastNumber, earlier != null && kept != null && kept.key.hasSameState(key) ? earlier.keyBytes : 0);
         });
     }
 
@@ -113,7 +114,7 @@ final class StaleValues {
         private final StaleKey key;
         private final ConcurrentCalls concurrent;
 
-        /** The size of an equal key that was measured before, or 0. */
+        /** The size of a key in the same state that was measured before, or 0. */
         private final long knownKeyBytes;
 
         private long number;

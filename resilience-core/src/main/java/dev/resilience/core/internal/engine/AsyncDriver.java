@@ -84,7 +84,7 @@ public abstract class AsyncDriver {
     private @Nullable Thread startingThread;
     /** Whether the current step runs on one of the threads that deliver the plan's timeouts. */
     private boolean deliversTimeout;
-    /** Captured at the first pause after which it may be needed. */
+    /** Captured at the first pause. */
     private @Nullable CallersContext callersContext;
 
     private @Nullable CompletionStage<?> unfinishedWork;
@@ -119,15 +119,11 @@ public abstract class AsyncDriver {
         return false;
     }
 
-    /** Whether the code that receives the result depends on its thread for the caller's context. A subscriber does not. */
-    boolean finishesInCallersContext() {
-        return false;
-    }
 
     public final void start() {
         call.driver = this;
         startingThread = Thread.currentThread();
-        drive(supervision == null ? decide(this::acquireNext) : supervision, true);
+        drive(supervision == null ? decide(this::acquireNext) : supervision);
         startingThread = null;
     }
 
@@ -162,18 +158,10 @@ public abstract class AsyncDriver {
         return unfinishedWork;
     }
 
-    /**
-     * Follows decisions until one of them suspends the loop, which null stands for. Restoring the caller's context costs
-     * more than all the rest, so a success returns outward without it.
-     */
-    private void drive(@Nullable Decision first, boolean inContext) {
+    /** Follows decisions until one of them suspends the loop, which null stands for. */
+    private void drive(@Nullable Decision first) {
         Decision decision = first;
         while (decision != null) {
-            if (!inContext && (decision != Decision.DONE || call.outcome() != Outcome.SUCCESS)) {
-                Decision next = decision;
-                driveInCallersContext(() -> next);
-                return;
-            }
             try {
                 decision = follow(decision);
             } catch (Throwable thrown) {
@@ -269,7 +257,7 @@ public abstract class AsyncDriver {
                 call.addSpent(time.nanos() - start);
             }
         };
-        waiting.begin(true);
+        waiting.begin();
         // The signal arrives on the timer's thread, or on the thread of a call that frees a slot. Neither of them may
         // run this call's work.
         wait.signal().thenRun(() -> waiting.resumeIn(groupOf(work), wait.resume()));
@@ -278,7 +266,7 @@ public abstract class AsyncDriver {
 
     private @Nullable Decision moveToOwnGroup(Decision.Instead instead) {
         Pause moving = new Pause();
-        moving.begin(true);
+        moving.begin();
         moving.resumeIn(groupOf(instead.work()), () -> instead);
         return null;
     }
@@ -331,9 +319,9 @@ public abstract class AsyncDriver {
     /** If a result was ready at once, this is still the caller's thread, and its context is in place. */
     private void driveInCallersContext(Supplier<Decision> step) {
         if (callersContext == null || isOnStartingThread()) {
-            drive(decide(step), true);
+            drive(decide(step));
         } else {
-            callersContext.run(() -> drive(decide(step), true));
+            callersContext.run(() -> drive(decide(step)));
         }
     }
 
@@ -348,9 +336,9 @@ public abstract class AsyncDriver {
     /** One suspension of the loop. Its flag is set by the event that claims it. */
     private class Pause extends AtomicBoolean {
         /** From here on, another thread may claim it and own the call. */
-        final void begin(boolean needsContext) {
+        final void begin() {
             deliversTimeout = false;
-            if (needsContext && callersContext == null) {
+            if (callersContext == null) {
                 callersContext = new CallersContext(call.plan.engine.host());
             }
             pause = this;
@@ -366,20 +354,14 @@ public abstract class AsyncDriver {
 
         void onEnd() {}
 
-        final boolean claim() {
-            if (get() || getAndSet(true)) {
-                return false;
-            }
-            onEnd();
-            return true;
-        }
 
         final void cancel() {
             resume(this::onCancel);
         }
 
         final void resume(Supplier<Decision> step) {
-            if (claim()) {
+            if (!get() && !getAndSet(true)) {
+                onEnd();
                 driveInCallersContext(step);
             }
         }
@@ -402,7 +384,7 @@ public abstract class AsyncDriver {
 
         void start() {
             AttemptDeadline deadline = call.enforcedDeadline();
-            begin(finishesInCallersContext() || supervision != null || call.plan.mayRunMoreCode);
+            begin();
             if (deadline != null) {
                 watch(deadline);
             }
@@ -450,11 +432,7 @@ public abstract class AsyncDriver {
 
         @Override
         public void accept(@Nullable Object value, @Nullable Throwable error) {
-            if (error != null || finishesInCallersContext()) {
-                resume(() -> setResult(value, error, judged));
-            } else if (claim()) {
-                drive(decide(() -> setResult(value, null, judged)), false);
-            }
+            resume(() -> setResult(value, error, judged));
         }
 
         @Override

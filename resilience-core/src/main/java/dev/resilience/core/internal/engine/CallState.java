@@ -1,5 +1,6 @@
 package dev.resilience.core.internal.engine;
 
+import java.util.function.Function;
 import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.OutcomeClassifier.Verdict;
 import dev.resilience.core.OutcomeUnknownException;
@@ -316,6 +317,12 @@ public final class CallState extends CallResult {
     public void noteTime(long now) {
         knowsTime = true;
         admissionTime = now;
+    }
+
+    /** Finds the call's key. That runs the application's code, whose time must not count as the attempt's. */
+    public @Nullable String keyBy(Function<Call, @Nullable String> key) {
+        forgetTime();
+        return key.apply(this);
     }
 
     void forgetTime() {

@@ -4,7 +4,6 @@ import dev.resilience.core.Kind;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.Decision;
 import dev.resilience.core.spi.Engine;
-import dev.resilience.core.spi.GuardKind;
 import dev.resilience.core.spi.NamedGuard;
 import dev.resilience.core.spi.Plan;
 import dev.resilience.core.spi.Policy;
@@ -35,8 +34,6 @@ public final class CompiledPlan implements Plan {
 
     final boolean hasBreaker;
 
-    /** Whether the application's code may run again once an attempt has begun, as for a retry or a fallback. */
-    final boolean mayRunMoreCode;
 
     final OutcomeRules rules;
     final @Nullable String method;
@@ -55,7 +52,6 @@ public final class CompiledPlan implements Plan {
                 .count();
         this.startsImmediately = all.stream().noneMatch(each -> each.order() == Policy.Placed.INNERMOST);
         this.hasBreaker = guards.stream().anyMatch(each -> each.guard().kind().is(Kind.CIRCUIT_BREAKER));
-        this.mayRunMoreCode = !others.isEmpty() || !guards.stream().allMatch(each -> onlyAdmits(each.guard()));
         this.rules = new OutcomeRules(engine, guards);
         this.method = null;
     }
@@ -67,16 +63,10 @@ public final class CompiledPlan implements Plan {
         this.fallbackDepth = plan.fallbackDepth;
         this.startsImmediately = plan.startsImmediately;
         this.hasBreaker = plan.hasBreaker;
-        this.mayRunMoreCode = plan.mayRunMoreCode;
         this.rules = plan.rules;
         this.method = method;
     }
 
-    private static boolean onlyAdmits(NamedGuard<?> guard) {
-        GuardKind kind = guard.kind();
-        return (kind.is(Kind.RATE_LIMIT) || kind.is(Kind.BULKHEAD) || kind.is(Kind.CIRCUIT_BREAKER))
-                && guard.companions().isEmpty();
-    }
 
     @Override
     public Plan forMethod(String name) {

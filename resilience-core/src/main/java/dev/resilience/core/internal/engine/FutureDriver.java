@@ -96,10 +96,6 @@ final class FutureDriver extends AsyncDriver {
         };
     }
 
-    @Override
-    boolean finishesInCallersContext() {
-        return true;
-    }
 
     @Override
     protected void finish() {

@@ -1,5 +1,9 @@
 package dev.resilience.core.internal.reactor;
 
+import java.util.function.UnaryOperator;
+import dev.resilience.core.spi.Host;
+import dev.resilience.core.spi.Engine;
+import dev.resilience.core.Resilience;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.resilience.core.Deadline;
@@ -265,5 +269,28 @@ class ReactorDriverTest extends Fixture {
                 .expectError(NoClassDefFoundError.class)
                 .verify(Duration.ofSeconds(5));
         assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
+    }
+
+    @Test
+    void operatorsAfterALateValueRunInTheCallersContext() {
+        ThreadLocal<String> user = new ThreadLocal<>();
+        Host host = new Host() {
+            @Override
+            public UnaryOperator<Runnable> captureContext() {
+                String captured = user.get();
+                return task -> () -> {
+                    user.set(captured);
+                    task.run();
+                };
+            }
+        };
+        Resilience own = Engine.create(clock, host).resilience();
+        own.define(Kind.BULKHEAD, "it", settings("limit=1"));
+        Sinks.One<String> late = Sinks.one();
+        user.set("alice");
+        var seen = ReactorGuard.mono(own.guard("it"), late::asMono).map(value -> user.get()).toFuture();
+        user.set("bob");
+        late.tryEmitValue("done").orThrow();
+        assertThat(seen).isCompletedWithValue("alice");
     }
 }
