@@ -69,7 +69,9 @@ public final class CircuitBreakerGuard extends NamedGuard<BreakerSettings> imple
         return List.of(new Policy.Placed(
                 Kind.CIRCUIT_BREAKER,
                 0,
-                own.per() == null ? call -> acquire(call, keyless) : call -> acquire(call, circuit(CallState.of(call).keyBy(key)))));
+                own.per() == null
+                        ? call -> acquire(call, keyless)
+                        : call -> acquire(call, circuit(CallState.of(call).keyBy(key)))));
     }
 
     private Circuit circuit(@Nullable String key) {

@@ -1,9 +1,9 @@
 package dev.resilience.core.internal.bulkhead;
 
-import dev.resilience.core.internal.engine.CallState;
 import dev.resilience.core.BulkheadFullException;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Priority;
+import dev.resilience.core.internal.engine.CallState;
 import dev.resilience.core.internal.gate.Gate;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CallSite;
@@ -35,7 +35,11 @@ public final class BulkheadGuard extends NamedGuard<BulkheadSettings> {
     @Override
     protected List<Policy.Placed> policies(BulkheadSettings own, CallSite site) {
         Function<Call, @Nullable String> key = Keys.compile(own.per(), site, engine.host());
-        return List.of(new Policy.Placed(Kind.BULKHEAD, 0, call -> acquire(call, own.per() == null ? null : CallState.of(call).keyBy(key))));
+        return List.of(new Policy.Placed(
+                Kind.BULKHEAD,
+                0,
+                call -> acquire(
+                        call, own.per() == null ? null : CallState.of(call).keyBy(key))));
     }
 
     private Decision acquire(Call call, @Nullable String key) {

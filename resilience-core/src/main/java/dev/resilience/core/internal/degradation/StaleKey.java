@@ -148,8 +148,7 @@ final class StaleKey {
             return false;
         }
         try {
-            return hasSameState(key)
-                    || (Arrays.deepEquals(parts, key.parts) && isUnchanged() && key.isUnchanged());
+            return hasSameState(key) || (Arrays.deepEquals(parts, key.parts) && isUnchanged() && key.isUnchanged());
         } catch (RuntimeException beingChangedByItsOwner) {
             return false;
         }

@@ -105,7 +105,11 @@ final class StaleValues {
             concurrent.calls++;
             Entry earlier = values.get(Slot.of(key));
             Kept kept = earlier == null ? null : earlier.kept.get();
-            return new Access(key, concurrent, ++lastNumber, earlier != null && kept != null && kept.key.hasSameState(key) ? earlier.keyBytes : 0);
+            return new Access(
+                    key,
+                    concurrent,
+                    ++lastNumber,
+                    earlier != null && kept != null && kept.key.hasSameState(key) ? earlier.keyBytes : 0);
         });
     }
 

@@ -119,7 +119,6 @@ public abstract class AsyncDriver {
         return false;
     }
 
-
     public final void start() {
         call.driver = this;
         startingThread = Thread.currentThread();
@@ -353,7 +352,6 @@ public abstract class AsyncDriver {
         }
 
         void onEnd() {}
-
 
         final void cancel() {
             resume(this::onCancel);

@@ -1,6 +1,5 @@
 package dev.resilience.core.internal.engine;
 
-import java.util.function.Function;
 import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.OutcomeClassifier.Verdict;
 import dev.resilience.core.OutcomeUnknownException;
@@ -19,6 +18,7 @@ import dev.resilience.core.spi.WriteLog;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The only implementation of {@link Call}. Its extra methods are for the drivers and the built-in policies. */

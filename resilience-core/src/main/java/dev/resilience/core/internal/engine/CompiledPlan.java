@@ -34,7 +34,6 @@ public final class CompiledPlan implements Plan {
 
     final boolean hasBreaker;
 
-
     final OutcomeRules rules;
     final @Nullable String method;
 
@@ -66,7 +65,6 @@ public final class CompiledPlan implements Plan {
         this.rules = plan.rules;
         this.method = method;
     }
-
 
     @Override
     public Plan forMethod(String name) {

@@ -96,7 +96,6 @@ final class FutureDriver extends AsyncDriver {
         };
     }
 
-
     @Override
     protected void finish() {
         result.driver = null;

@@ -1,17 +1,16 @@
 package dev.resilience.core.internal.reactor;
 
-import java.util.function.UnaryOperator;
-import dev.resilience.core.spi.Host;
-import dev.resilience.core.spi.Engine;
-import dev.resilience.core.Resilience;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.resilience.core.Deadline;
 import dev.resilience.core.Fixture;
 import dev.resilience.core.Guard;
 import dev.resilience.core.Kind;
+import dev.resilience.core.Resilience;
 import dev.resilience.core.reactor.ReactorGuard;
+import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.GuardKind;
+import dev.resilience.core.spi.Host;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -19,6 +18,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import reactor.core.Disposable;
@@ -288,7 +288,9 @@ class ReactorDriverTest extends Fixture {
         own.define(Kind.BULKHEAD, "it", settings("limit=1"));
         Sinks.One<String> late = Sinks.one();
         user.set("alice");
-        var seen = ReactorGuard.mono(own.guard("it"), late::asMono).map(value -> user.get()).toFuture();
+        var seen = ReactorGuard.mono(own.guard("it"), late::asMono)
+                .map(value -> user.get())
+                .toFuture();
         user.set("bob");
         late.tryEmitValue("done").orThrow();
         assertThat(seen).isCompletedWithValue("alice");
