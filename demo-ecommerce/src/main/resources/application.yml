@@ -3,7 +3,7 @@ server:
   port: 8080
 
 shop:
-  shoppers: 100               # shopper1, shopper2 and so on, all with the password "demo"
+  shoppers: 100               # shopper1, shopper2 and so on up to a million, all with the password "demo"
   stock: 500                  # of each product
   password-cost: 10           # bcrypt's; 4 makes a login cheap enough for a load test
   operator-password: operator

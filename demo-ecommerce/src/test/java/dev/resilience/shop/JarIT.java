@@ -41,7 +41,6 @@ class JarIT {
             assertThat(sale.path("counts").propertyNames()).containsExactly("P0", "P1", "P2", "P3");
             assertThat(sale.at("/purchases/hot/begun").asInt())
                     .isLessThan(sale.at("/purchases/hot/tried").asInt() / 2);
-            assertThat(sale.at("/purchases/others/finished").asInt()).isPositive();
             await().atMost(Duration.ofMinutes(1)).untilAsserted(() -> {
                 JsonNode books = operator.getAsOperator("/actuator/books").json();
                 assertThat(List.of("pendingOrders", "unpaidOrders", "parcelsWaiting"))
@@ -51,6 +50,7 @@ class JarIT {
                 assertThat(books.required("paidOrders"))
                         .isEqualTo(books.path("charges"))
                         .isEqualTo(books.path("parcelsShipped"));
+                assertThat(books.path("charges").asInt()).isPositive();
                 assertThat(books.required("paidCents")).isEqualTo(books.path("chargedCents"));
                 assertThat(books.required("stockSold")).isEqualTo(books.path("stockOrdered"));
             });

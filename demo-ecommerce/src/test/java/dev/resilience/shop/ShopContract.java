@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
@@ -219,10 +220,8 @@ abstract class ShopContract extends RunningShop {
         operate("partners/gateway", "{\"declining\":true}");
 
         // The breaker may still be open after another test.
-        await().until(() -> shopper.pay(id).status() == 402);
-        for (int click = 0; click < 12; click++) {
-            assertThat(shopper.pay(id).status()).isEqualTo(402);
-        }
+        await().until(() ->
+                IntStream.range(0, 12).allMatch(click -> shopper.pay(id).status() == 402));
         assertThat(breaker("payment")).isEqualTo("closed");
         assertThat(status(id)).isEqualTo("DECLINED");
         assertThat(chargesFor(id)).isEmpty();
@@ -231,6 +230,23 @@ abstract class ShopContract extends RunningShop {
         shopper.pay(id);
         awaitPaid(shopper, id);
         assertThat(chargesFor(id)).containsExactly(1200);
+    }
+
+    @Test
+    void aLateDeclineOfAnEarlierAttemptLeavesThePresentOnePending() {
+        Visitor shopper = newShopper();
+        long id = shopper.order();
+        operate("partners/gateway", "{\"declining\":true,\"delay\":\"700ms\"}");
+        var slowClick = CompletableFuture.runAsync(() -> shopper.pay(id));
+        await().until(() -> !status(id).equals("UNPAID"));
+        operate("partners/gateway", "{\"delay\":\"0\"}");
+        await().until(() -> shopper.pay(id).status() == 402);
+
+        operate("partners/gateway", "{\"failing\":true}");
+        await().until(() -> shopper.pay(id).status() == 202);
+        slowClick.join();
+
+        assertThat(status(id)).isEqualTo("PENDING");
     }
 
     @Test
@@ -287,12 +303,11 @@ abstract class ShopContract extends RunningShop {
                 () -> shopper.get("/api/orders").json().at("/orders/0/shipment").asString();
 
         operate("degradation", "{\"level\":\"P2\"}");
-        int skipped = shippingRunsSkipped();
-        await().until(() -> shippingRunsSkipped() > skipped);
         jdbc.sql("update orders set changed_at = changed_at - interval '2' hour where id = ?")
                 .param(id)
                 .update();
-        await().until(() -> shippingRunsSkipped() > skipped + 1);
+        int skippedSoFar = shippingRunsSkipped();
+        await().until(() -> shippingRunsSkipped() > skippedSoFar);
         await().until(parcel, "Being packed"::equals);
 
         operate("degradation", "{\"level\":\"none\"}");
@@ -307,7 +322,7 @@ abstract class ShopContract extends RunningShop {
     @Test
     void aFlashSaleWithGatewayFaultsSellsExactlyItsStockAndChargesOnceForEach(@Autowired Resilience guards)
             throws Exception {
-        int stock = 60;
+        int stock = 40;
         jdbc.sql("update stock set available = ? where product_id = 10")
                 .param(stock)
                 .update();

@@ -40,9 +40,13 @@ class FlashSaleEndpoint {
     private final ShopSettings settings;
     private volatile Status status = new Status(false, "none", Map.of(), Map.of(), "");
 
+    /** A sale is meant to overload the slow database, and not a JVM that has compiled nothing yet. */
+    private boolean cold;
+
     FlashSaleEndpoint(Environment environment, ShopSettings settings) {
         this.environment = environment;
         this.settings = settings;
+        this.cold = settings.slowDatabase();
     }
 
     @ReadOperation
@@ -73,6 +77,10 @@ class FlashSaleEndpoint {
     private void hold(int seconds, String warning) {
         try {
             var sale = new FlashSale(environment.getRequiredProperty("local.server.port", Integer.class), true);
+            if (cold) {
+                sale.warmUp();
+                cold = false;
+            }
             Results results = sale.run(BEFORE, seconds, 0, (second, soFar) -> {
                 status = new Status(
                         true, second < BEFORE ? "calm" : "surge", counts(soFar), sale.purchases(soFar), warning);

@@ -50,6 +50,11 @@ class SecurityRules {
                 .build();
     }
 
+    /**
+     * To log in from a script, get {@code /api/session}, post the form fields {@code username} and {@code password} to
+     * {@code /api/login}, and get {@code /api/session} again. Each write repeats the cookie XSRF-TOKEN in the header
+     * X-XSRF-TOKEN.
+     */
     @Bean
     @Order(2)
     SecurityFilterChain shoppers(HttpSecurity http) {

@@ -61,6 +61,7 @@ class Orders {
                 .orElseThrow(() -> noPaidOrder(orderId));
     }
 
+    /** Only records the request. No money moves. */
     @Degradable(name = "refund-requests", priority = P1, writes = true)
     @Timeout(name = "writes")
     @Transactional
