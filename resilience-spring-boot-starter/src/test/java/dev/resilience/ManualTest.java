@@ -72,7 +72,8 @@ class ManualTest {
     static List<Path> pages() throws IOException {
         try (Stream<Path> docs = Files.list(ROOT.resolve("docs"))) {
             return Stream.concat(
-                            Stream.of(ROOT.resolve("README.md")),
+                            Stream.of("README.md", "README.zh-CN.md", "CHANGELOG.md")
+                                    .map(ROOT::resolve),
                             docs.filter(page -> page.toString().endsWith(".md")).sorted())
                     .toList();
         }
@@ -86,13 +87,17 @@ class ManualTest {
                 .toList();
     }
 
-    /** The consumer builds run the snippets of testing.md, and {@link MigrationTest} has those of migrating.md. */
+    /**
+     * The consumer builds run the snippets of testing.md, {@link MigrationTest} those of migrating.md, and {@link
+     * GettingStartedTest} those of getting-started.md and of the Chinese README.
+     */
     @Test
     void everyJavaSnippetCompiles(@TempDir Path folder) throws IOException {
         StringBuilder source = new StringBuilder(PREAMBLE);
         int count = 0;
         for (Path page : pages()) {
-            for (String snippet : page.endsWith("testing.md") || page.endsWith("migrating.md")
+            for (String snippet : Stream.of("testing.md", "migrating.md", "getting-started.md", "README.zh-CN.md")
+                            .anyMatch(page::endsWith)
                     ? List.<String>of()
                     : find("(?s)```java\n(.*?)```", page)) {
                 String code = snippet.replace("{ ... }", "{ throw null; }");
@@ -149,7 +154,7 @@ class ManualTest {
             if (parts.length == 2) {
                 assertThat(find("(?m)^#+ (.*)", target).stream()
                                 .map(heading -> heading.toLowerCase(Locale.ROOT)
-                                        .replaceAll("[^\\w -]", "")
+                                        .replaceAll("(?U)[^\\w -]", "")
                                         .replace(' ', '-')))
                         .as(link)
                         .contains(parts[1]);

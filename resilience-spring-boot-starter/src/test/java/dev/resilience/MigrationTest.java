@@ -19,6 +19,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.tools.ToolProvider;
@@ -29,12 +30,39 @@ import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.core.io.ByteArrayResource;
+import org.springframework.util.StringUtils;
 
 /** Compiles the examples of docs/migrating.md, each "before" against its own library, and runs each "after" with its YAML. */
 public class MigrationTest {
     private static final Path PAGE = Path.of("../docs/migrating.md");
     private static final List<String> CLASSES =
             List.of("before.Shipping", "after.Shipping", "before.Availability", "after.Availability");
+
+    private static final Map<String, String> IMPORTS = Map.of("before", """
+            import com.alibaba.csp.sentinel.annotation.SentinelResource;
+            import io.github.resilience4j.circuitbreaker.annotation.CircuitBreaker;
+            import io.github.resilience4j.ratelimiter.annotation.RateLimiter;
+            import io.github.resilience4j.retry.annotation.Retry;
+            """, "after", """
+            import dev.resilience.annotation.*;
+            import dev.resilience.core.RefusedException;
+            """);
+
+    /** The class around a snippet, and the method body that the page leaves out. */
+    private record Around(String source, String body) {}
+
+    private static final Map<String, Around> AROUND = Map.of(
+            "Shipping", new Around("""
+                    public class Shipping {
+                        private final Carrier carrier;
+                        public Shipping(Carrier carrier) { this.carrier = carrier; }
+                        private int flatRate(String postcode, Throwable cause) { return 499; }
+                    """, "return carrier.quote(postcode);"),
+            "Availability", new Around("""
+                    public class Availability {
+                        private final Warehouse warehouse;
+                        public Availability(Warehouse warehouse) { this.warehouse = warehouse; }
+                    """, "return warehouse.count(sku) + \" in stock\";"));
 
     private static URLClassLoader examples;
 
@@ -58,10 +86,15 @@ public class MigrationTest {
         for (int i = 0; i < snippets.size(); i++) {
             Path file = folder.resolve(CLASSES.get(i).replace('.', '/') + ".java");
             Path directory = Files.createDirectories(file.getParent());
+            Around around = AROUND.get(StringUtils.unqualify(CLASSES.get(i)));
             Files.writeString(
                     file,
-                    "package " + directory.getFileName() + "; import dev.resilience.MigrationTest.*; "
-                            + snippets.get(i));
+                    "package %s; import dev.resilience.MigrationTest.*; %s %s %s }"
+                            .formatted(
+                                    directory.getFileName(),
+                                    IMPORTS.get(directory.getFileName().toString()),
+                                    around.source(),
+                                    snippets.get(i).replace("...", around.body())));
             arguments.add(file.toString());
         }
         ByteArrayOutputStream errors = new ByteArrayOutputStream();
