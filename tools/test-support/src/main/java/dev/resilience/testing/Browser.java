@@ -18,6 +18,7 @@ import org.openqa.selenium.By;
 import org.openqa.selenium.OutputType;
 import org.openqa.selenium.WebDriverException;
 import org.openqa.selenium.WebElement;
+import org.openqa.selenium.WindowType;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
@@ -28,6 +29,7 @@ import org.openqa.selenium.logging.LogType;
 /** A headless Chromium for one test class. Its methods wait for the page, as a person would. */
 public final class Browser implements BeforeAllCallback, AfterAllCallback {
     private ChromeDriver driver;
+    private List<?> pointer = List.of(0, 0);
 
     @Override
     public void beforeAll(ExtensionContext context) {
@@ -93,13 +95,37 @@ public final class Browser implements BeforeAllCallback, AfterAllCallback {
 
     /** Waits until the element has the focus, and all of it is on the screen with nothing over it. */
     public void hasInFocusAndInView(String selector) {
-        eventually(() ->
-                assertThat(driver.executeScript("""
+        hasInFocus(selector);
+        hasInView(selector);
+    }
+
+    public void hasInFocus(String selector) {
+        eventually(() -> assertThat(driver.switchTo().activeElement())
+                .as(selector + " has the focus")
+                .isEqualTo(driver.findElement(By.cssSelector(selector))));
+    }
+
+    public void hasInView(String selector) {
+        eventually(() -> assertThat(driver.executeScript("""
                         const element = document.querySelector(arguments[0]);
                         const { left, right, top, bottom } = element.getBoundingClientRect();
-                        return element === document.activeElement && [top + 1, bottom - 1]
+                        return [top + 1, bottom - 1]
                             .every(y => element.contains(document.elementFromPoint((left + right) / 2, y)));
-                        """, selector)).as(selector).isEqualTo(true));
+                        """, selector))
+                .as(selector + " is in view")
+                .isEqualTo(true));
+    }
+
+    /** Takes these steps in a new tab, closes it, and comes back. */
+    public void inAnotherTab(Runnable steps) {
+        String first = driver.getWindowHandle();
+        driver.switchTo().newWindow(WindowType.TAB);
+        try {
+            steps.run();
+        } finally {
+            driver.close();
+            driver.switchTo().window(first);
+        }
     }
 
     /** Goes on inside a frame, or with null, in the page again. */
@@ -133,10 +159,33 @@ public final class Browser implements BeforeAllCallback, AfterAllCallback {
         eventually(() -> {
             WebElement element = driver.findElement(By.cssSelector(selector));
             // The driver itself would take an element under a sticky header to be in view.
-            driver.executeScript("arguments[0].scrollIntoView({block: 'center'})", element);
+            pointer = (List<?>) driver.executeScript("""
+                    arguments[0].scrollIntoView({block: 'center'});
+                    const { x, y, width, height } = arguments[0].getBoundingClientRect();
+                    return [x + width / 2, y + height / 2];
+                    """, element);
             assertThat(element.isEnabled()).as(selector + " is enabled").isTrue();
             element.click();
         });
+    }
+
+    /** Clicks where the last click was, whatever is there now: as the end of a double-click, or as a new click. */
+    public void clickAgain(boolean doubleClick) {
+        for (String type : List.of("mousePressed", "mouseReleased")) {
+            driver.executeCdpCommand(
+                    "Input.dispatchMouseEvent",
+                    Map.of(
+                            "type",
+                            type,
+                            "x",
+                            pointer.get(0),
+                            "y",
+                            pointer.get(1),
+                            "button",
+                            "left",
+                            "clickCount",
+                            doubleClick ? 2 : 1));
+        }
     }
 
     public void type(String selector, String text) {
