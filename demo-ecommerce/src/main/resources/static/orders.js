@@ -1,45 +1,68 @@
-import { api } from './api.js';
-import { $, action, el, list, money, notice } from './view.js';
+// The order history with its parcels and refunds (P1), one page at a time.
 
-const LABELS = { UNPAID: 'Not paid', PENDING: 'Pending', PAID: 'Paid' };
+import { api, session } from './api.js';
+import { act } from './lib/action.js';
+import { money } from './lib/format.js';
+import { $, el, show } from './lib/view.js';
+import { part, shop } from './status.js';
 
-// The orders that this page has seen, so that one can be paid while the history is off.
-const known = new Map();
+const LABELS = { UNPAID: 'Not paid', PENDING: 'Pending', PAID: 'Paid', DECLINED: 'Declined', EXPIRED: 'Expired' };
+const NO_PAGE = { orders: [], next: null };
 
-export function remember(order) {
-  const old = known.get(order.id);
-  // A reply that was overtaken by the payment must not undo it.
-  known.set(order.id, { ...old, ...order, ...(old?.status === 'PAID' && { status: 'PAID' }) });
-  const orders = [...known.values()].sort((a, b) => b.id - a.id);
-  list('#orders', orders, row);
-  notice('payment', orders.some(each => each.status === 'PENDING')
-    && 'The payment service has not confirmed yet. We will finish by ourselves, and charge you once.');
+let page = NO_PAGE;
+
+// The `before` of each older page that the shopper has opened. The last one is on show.
+let trail = [];
+
+const fetchPage = async (before, signal) => (await api(before ? `orders?before=${before}` : 'orders', { signal })).body;
+
+export const orderHistory = part('order-history', async signal => {
+  if (!session.shopper) return;
+  showPage(shop.off.includes('order-history') ? NO_PAGE : await fetchPage(trail.at(-1), signal));
+});
+
+export const summary = ({ id, status, totalCents }) => [
+  el('span', {}, `Order ${id}`),
+  el('span', { class: `state ${status.toLowerCase()}` }, LABELS[status]),
+  el('b', {}, money(totalCents)),
+];
+
+function showPage(loaded) {
+  page = loaded;
+  $('#orders').dataset.empty = page === NO_PAGE ? '' : 'No orders yet.';
+  show('#orders', page.orders.map(row));
+  show('#pages', (trail.length > 0 || page.next) && [
+    pageButton('Newer', trail.length > 0 && trail.slice(0, -1)),
+    pageButton('Older', page.next && [...trail, page.next]),
+  ]);
 }
 
-export async function loadOrders() {
-  try {
-    (await api('orders')).body.forEach(remember);
-    notice('order-history', '');
-  } catch (failure) {
-    if (failure.status === 401) return location.reload();
-    notice('order-history', 'Order history is paused. You can still order and pay.');
-    for (const { id, status } of known.values()) {
-      if (status === 'PENDING') await api(`orders/${id}/payment`).then(({ body }) => remember({ id, ...body }), () => {});
-    }
-  }
-}
+const pageButton = (label, newTrail) => el('button', {
+  id: label.toLowerCase(),
+  class: 'link',
+  'data-repeatable': true,
+  'aria-disabled': !newTrail,
+  onclick: event => act(event, `Loading ${label.toLowerCase()} orders`, async () => {
+    const loaded = await fetchPage(newTrail.at(-1));
+    trail = newTrail;
+    showPage(loaded);
+    $('#orders').scrollTop = 0;
+    orderHistory.restart();
+    return `Page ${trail.length + 1} of your orders.`;
+  }),
+}, label);
 
-function row({ id, totalCents, status, shipment, refundRequested }) {
-  const button = (className, label, method, path, change) => el('button', {
-    className,
-    onclick: action(async () => remember({ id, ...(await api(`orders/${id}/${path}`, method)).body, ...change })),
-  }, label);
-  return el('li', { className: 'order' },
-    el('span', {}, `Order ${id}`),
-    el('span', { className: `state ${status.toLowerCase()}` }, LABELS[status]),
-    el('b', {}, money(totalCents)),
-    status === 'UNPAID' && button('pay', `Pay ${money(totalCents)}`, 'POST', 'payment'),
-    status === 'PAID' && el('p', { className: 'after' },
-      button('link track', shipment ?? 'Track parcel', 'GET', 'shipment'),
-      refundRequested ? 'Refund requested' : button('link', 'Ask for a refund', 'POST', 'refund', { refundRequested: true })));
+const row = order => el('li', { key: order.id, class: 'order' }, ...summary(order),
+  order.status === 'PAID' && el('p', { class: 'after' },
+    el('span', { class: 'parcel' }, shop.off.includes('shipment-tracking') ? 'Tracking is paused' : order.shipment),
+    el('button', { class: 'link refund', 'aria-disabled': order.refundRequested, onclick: event => askForRefund(event, order.id) },
+      order.refundRequested ? 'Refund requested' : 'Ask for a refund')));
+
+function askForRefund(event, id) {
+  act(event, `Asking for a refund of order ${id}`, async () => {
+    await api(`orders/${id}/refund`, { method: 'POST' });
+    showPage({ ...page, orders: page.orders.map(order => (order.id === id ? { ...order, refundRequested: true } : order)) });
+    orderHistory.restart();
+    return `We have your refund request for order ${id}.`;
+  });
 }

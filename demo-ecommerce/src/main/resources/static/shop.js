@@ -1,120 +1,85 @@
-import { api } from './api.js';
-import { loadOrders, remember } from './orders.js';
-import { $, action, art, el, list, money, notice, tile } from './view.js';
+// Starts the page, follows the login, and keeps every part current, so that a switch shows without a reload.
 
-let shopper = null;
-let cart = null;
-let products = null;
-let recordedView = null;
+import { api, session } from './api.js';
+import { cartContents, tidyCart } from './cart.js';
+import { act } from './lib/action.js';
+import { keepPolling, loader } from './lib/loader.js';
+import { showResult } from './lib/messages.js';
+import { request } from './lib/request.js';
+import { $, goTo, show } from './lib/view.js';
+import { orderHistory } from './orders.js';
+import { openOrders, tidyPayments } from './payments.js';
+import { openProduct, productPage, recentlyViewed, showProduct } from './product.js';
+import { catalog, recommendations, showShelves } from './shelves.js';
+import { reportConnection, shop } from './status.js';
 
-const productId = () => Number(location.hash.match(/^#(\d+)$/)?.[1] ?? 1);
+const PARTS = [catalog, productPage, cartContents, openOrders, orderHistory, recommendations, recentlyViewed];
 
-async function loadCatalog() {
-  const id = productId();
-  products ??= (await api('products')).body;
-  list('#products', products, tile);
-  const { body: page, degraded } = await api(`products/${id}/page`);
-  if (id !== productId()) return;
-  list('#product-art', [page.product], art);
-  for (const field of ['category', 'name', 'description']) {
-    list(`#product-${field}`, [page.product[field]], String);
+let started = false;
+
+// The parts load only after the shop has answered. Otherwise, on a hanging connection, they would take all of the
+// browser's six connections from the shopper's clicks.
+const heartbeat = loader(async signal => {
+  const [login, status] = await Promise.all(['session', 'status'].map(path => request(`/api/${path}`, { signal })));
+  const { shopper } = login.body;
+  if (session.shopper && shopper !== session.shopper) {
+    return reload(shopper ? `Another tab has logged in as ${shopper}.` : 'You are no longer logged in.');
   }
-  $('#product-price').textContent = money(page.product.priceCents);
-  $('#stock').textContent = page.stock;
-  list('#comments', page.comments.comments, comment => el('li', {}, el('b', {}, comment.author), ' ', comment.text));
-  list('#also-like', page.alsoLike, tile);
-  notice('catalog', '');
-  notice('live-stock', degraded.has('live-stock') && 'Live count paused. Checkout confirms it.');
-  notice('comments', page.comments.notice);
-  notice('also-like', degraded.has('also-like') && 'Switched off for now.');
-}
+  Object.assign(shop, status.body);
+  if (!started || shopper !== session.shopper) start(shopper);
+  showShelves();
+  showProduct();
+  PARTS.forEach(part => part.poll());
+}, reportConnection);
 
-async function loadRecommendations() {
-  const { body: shelf, degraded } = await api('recommendations');
-  $('#recommendations-title').textContent = shelf.personal ? 'Picked for you' : 'Best sellers';
-  list('#recommendations', shelf.products, tile);
-  notice('recommendations', degraded.has('recommendations')
-    && `Fresh picks are paused. Showing ${shelf.personal ? 'your last ones' : 'our best sellers'}.`);
-}
-
-async function loadRecentlyViewed() {
-  const id = productId();
-  if (recordedView !== id) {
-    const recorded = await api(`products/${id}/views`, 'POST').then(({ body }) => body.recorded, () => false);
-    recordedView = recorded ? id : null;
-    notice('behaviour-tracking', !recorded && 'Views are not being recorded.');
-  }
-  const { body, degraded } = await api('recently-viewed');
-  list('#recently-viewed', body, tile);
-  notice('recently-viewed', degraded.has('recently-viewed') && 'Switched off for now.');
-}
-
-function showCart(contents) {
-  cart = contents;
-  notice('cart', '');
-  const step = (line, by, sign, label) => el('button', {
-    className: 'quiet step', ariaLabel: `${label}: ${line.name}`, onclick: action(() => changeCart(line.productId, by)),
-  }, sign);
-  list('#cart', cart.lines, line => el('li', {},
-    el('span', {}, line.name),
-    step(line, -1, '−', 'One less'), String(line.quantity), step(line, 1, '+', 'One more'),
-    el('b', {}, money(line.priceCents * line.quantity))));
-  Object.assign($('#order'), { hidden: !cart.lines.length, textContent: `Place order · ${money(cart.totalCents)}` });
-}
-
-const loadCart = async () => showCart((await api('cart')).body);
-
-async function changeCart(id, by) {
-  await loadCart();
-  const quantity = Math.max(0, (cart.lines.find(line => line.productId === id)?.quantity ?? 0) + by);
-  showCart((await api(`cart/${id}`, 'PUT', { quantity })).body);
-}
-
-/** Each part loads by itself, so that one that fails takes no other with it. */
-function refresh() {
-  const part = (feature, load) => load().catch(failure => notice(feature, failure.message));
-  return Promise.all([
-    part('catalog', loadCatalog),
-    part('recommendations', loadRecommendations),
-    shopper && part('recently-viewed', loadRecentlyViewed),
-    shopper && !cart && part('cart', loadCart),
-    shopper && loadOrders(),
-  ]);
-}
-
-async function loadSession() {
-  shopper = (await api('session')).body.shopper;
-  $('#shopper').textContent = shopper;
+function start(shopper) {
+  started = true;
+  session.shopper = shopper;
+  const inLoginForm = $('#login').contains(document.activeElement);
+  show('#shopper', shopper);
+  $('#login').reset();
   $('#login').hidden = Boolean(shopper);
-  document.querySelectorAll('.private, #account, #comment-form').forEach(part => { part.hidden = !shopper; });
+  document.querySelectorAll('.private').forEach(element => { element.hidden = !shopper; });
+  if (inLoginForm && shopper) $('#cart-card').focus();
+  openProduct();
+  recommendations.restart();
 }
 
-$('#login').onsubmit = action(async form => {
-  await api('login', 'POST', new URLSearchParams(new FormData(form))).catch(failure => {
-    throw failure.status === 401 ? new Error('That name and password do not match.') : failure;
+/** Only a new page is sure to hold nothing of the last shopper. Nothing more happens on this one. */
+function reload(reason) {
+  if (!sessionStorage.getItem('reloaded')) sessionStorage.setItem('reloaded', reason);
+  location.reload();
+  return new Promise(() => {});
+}
+
+$('#login').onsubmit = event => {
+  const body = new URLSearchParams(new FormData(event.target));
+  act(event, 'Logging in', async () => {
+    await api('login', { method: 'POST', body }).catch(failure => {
+      throw failure.status === 401 ? new Error('That name and password do not match.') : failure;
+    });
+    await heartbeat.restart();
+    return 'You are logged in.';
   });
-  await loadSession();
-  await refresh();
-});
-$('#logout').onclick = () => api('logout', 'POST').finally(() => location.reload());
-$('#add').onclick = action(() => changeCart(productId(), 1));
-$('#order').onclick = action(async () => {
-  remember({ ...(await api('orders', 'POST')).body, status: 'UNPAID', refundRequested: false });
-  showCart({ lines: [], totalCents: 0 });
-});
-$('#comment-form').onsubmit = action(async form => {
-  await api(`products/${productId()}/comments`, 'POST', { text: form.elements.text.value });
-  form.reset();
-  await loadCatalog();
-});
-window.onhashchange = () => {
-  scrollTo({ top: 0 });
-  refresh();
 };
 
-// The page keeps itself current, so that a switch shows without a reload.
-await loadSession().catch(() => { $('#login').hidden = false; });
-for (;;) {
-  if (!document.hidden) await refresh();
-  await new Promise(resume => setTimeout(resume, 2000));
-}
+$('#logout').onclick = event => act(event, 'Logging out', async () => {
+  await api('logout', { method: 'POST' });
+  sessionStorage.clear();
+  return reload('You are logged out.');
+});
+
+$('#to-cart').onclick = () => goTo(session.shopper ? '#cart-card' : '#login');
+
+addEventListener('hashchange', () => {
+  tidyCart();
+  tidyPayments();
+  openProduct();
+  scrollTo({ top: 0 });
+  $('#product').focus({ preventScroll: true });
+});
+addEventListener('shopperchange', heartbeat.poll);
+
+if (sessionStorage.getItem('reloaded')) showResult({ kind: 'waiting', text: sessionStorage.getItem('reloaded') });
+sessionStorage.removeItem('reloaded');
+keepPolling(heartbeat.poll);

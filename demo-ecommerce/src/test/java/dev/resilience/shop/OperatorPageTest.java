@@ -1,11 +1,9 @@
 package dev.resilience.shop;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.resilience.testing.Browser;
 import java.io.IOException;
-import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.springframework.test.annotation.DirtiesContext;
@@ -24,14 +22,16 @@ class OperatorPageTest extends RunningShop {
         browser.open(browser.value("document.querySelector('#console').href").replace("//", "//operator:operator@"));
         browser.sees("#note", "Start a sale");
         browser.click("#sale");
-        browser.sees("#note", "A sale needs shop.shoppers");
+        browser.sees("#messages .error", "A sale needs shop.shoppers");
 
+        browser.sees("#breaker", "Closed");
         browser.click("#recommender");
-        var guest = new Visitor(port);
-        await().atMost(Duration.ofSeconds(30))
-                .until(() -> guest.get("/api/recommendations").degraded().equals("recommendations"));
+        browser.counts("#recommender[aria-pressed=true]", 1);
+        browser.clickAgain(true);
+        // Nobody browses the shop meanwhile.
+        browser.finds("/open/i.test(document.querySelector('#breaker').innerText)", "true");
         browser.enter("iframe");
-        browser.sees("#events", "features.recommendations failed");
+        browser.sees("#events", "recommender");
         browser.click("#level [value=P3]");
         browser.click("#apply");
         browser.sees("#history", "change by operator");
@@ -40,8 +40,30 @@ class OperatorPageTest extends RunningShop {
         browser.enter(null);
         browser.click("#recommender[aria-pressed=true]");
         browser.counts("#recommender[aria-pressed=false]", 1);
+        browser.sees("#breaker", "Closed");
         browser.screen(360, 640, "light");
         browser.finds("document.querySelector('nav').offsetHeight < innerHeight * 0.13", "true");
+        browser.finds("document.documentElement.scrollWidth", "360");
         assertThat(browser.errors()).isEmpty();
+    }
+
+    @Test
+    void theFiguresFollowPaymentsAndTheParcelsThatWait() {
+        var shopper = new Visitor(port);
+        shopper.logIn("shopper1", "demo");
+        long order = shopper.order();
+        browser.screen(1360, 900, "light");
+        browser.open("http://operator:operator@127.0.0.1:" + port + "/operator/index.html");
+
+        browser.click("#decline");
+        browser.sees("#messages", "declines");
+        assertThat(shopper.pay(order).status()).isEqualTo(402);
+        browser.click("#decline");
+        browser.sees("#messages", "accepts");
+        assertThat(shopper.pay(order).status()).isEqualTo(200);
+
+        browser.sees("#money", "1 paid, 1 charged");
+        browser.sees("#stock", "1 taken");
+        browser.sees("#parcels", "1 waiting");
     }
 }

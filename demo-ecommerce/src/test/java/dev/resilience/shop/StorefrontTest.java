@@ -1,30 +1,24 @@
 package dev.resilience.shop;
 
-import static org.awaitility.Awaitility.await;
+import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.resilience.testing.Browser;
 import java.io.IOException;
-import java.time.Duration;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 
-class StorefrontTest extends RunningShop {
-    @RegisterExtension
-    static final Browser browser = new Browser();
-
-    @AfterEach
-    void leave() {
-        browser.leave();
-    }
-
+/** The page shows the shop as it is now. */
+class StorefrontTest extends ShopInBrowser {
     @Test
-    void aShopperLogsInFillsACartOrdersAndPays() throws IOException {
+    void aShopperBuysAndFollowsTheParcel() throws IOException {
         logIn();
         buy();
 
-        browser.click("#orders .track");
-        browser.sees("#orders", "Being packed");
+        browser.sees("#orders .parcel", "Being packed");
+        jdbc.sql("update orders set shipped_at = current_timestamp where shopper = ?")
+                .param(name)
+                .update();
+        browser.sees("#orders .parcel", "On its way");
+        browser.click("#orders .refund");
+        browser.sees("#orders .refund", "Refund requested");
         browser.sees("#stock", " left");
         browser.counts("#comments li", 6);
         browser.sees("#status", "Everything is running");
@@ -42,76 +36,185 @@ class StorefrontTest extends RunningShop {
         browser.counts("#recommendations li", 10);
         browser.sees("[data-feature=recommendations]", "best sellers");
         browser.sees("#stock", "In stock");
-        browser.sees("#status", "6 parts have given way");
-        add(5, "House blend");
-        add(1, "Gooseneck kettle");
+        browser.sees("#status", "7 features are limited");
         browser.saveScreenshot("storefront.png");
     }
 
     @Test
-    void atLevelP1AShopperPaysWithoutTheOrderHistory() {
+    void atLevelP1AnOrderFromAnEarlierVisitCanBePaid() {
+        elsewhere().order();
         operate("degradation", "{\"level\":\"P1\"}");
         logIn();
-        buy();
 
         browser.sees("[data-feature=order-history]", "paused");
+        browser.click("#payments .pay");
+        browser.sees("#payments .state", "Paid");
     }
 
     @Test
-    void aFailingRecommenderOpensItsBreakerWhichClosesByItself() {
+    void anOrderBehindTwentyNewerOnesCanBePaidAndFound() {
+        Visitor shopper = elsewhere();
+        long oldest = shopper.order();
+        for (int i = 0; i < 20; i++) {
+            jdbc.sql(
+                            "insert into orders (shopper, total_cents, status, pay_by) values (?, 100, 'EXPIRED', current_timestamp)")
+                    .param(name)
+                    .update();
+        }
+        logIn();
+
+        browser.click("#payments .pay");
+        seesMessage("done", "Order " + oldest + " is paid");
+        browser.counts("#orders li", 20);
+        browser.click("#older");
+        browser.counts("#orders li", 1);
+        browser.sees("#orders", "Order " + oldest);
+        browser.click("#newer");
+        browser.counts("#orders li", 20);
+    }
+
+    @Test
+    void aDeclinedPaymentCanBeTriedAgainAndAnExpiredOrderCannot() {
+        Visitor shopper = elsewhere();
+        long expiring = shopper.order();
+        shopper.order();
+        operate("partners/gateway", "{\"declining\":true}");
+        logIn();
+
+        browser.click("#payments .pay");
+        seesMessage("error", "declined");
+        browser.sees("#payments .state", "Declined");
+        operate("partners/gateway", "{\"declining\":false}");
+        browser.click("#payments .pay");
+        browser.sees("#payments .state", "Paid");
+
+        jdbc.sql("update orders set pay_by = current_timestamp - interval '1' hour where id = ?")
+                .param(expiring)
+                .update();
+        browser.sees("#payments li:last-child .state", "Expired");
+        browser.counts("#payments .pay[aria-disabled]", 2);
+    }
+
+    @Test
+    void aPendingPaymentEndsByItself() {
+        elsewhere().order();
+        operate("partners/gateway", "{\"failing\":true}");
+        logIn();
+
+        browser.click("#payments .pay");
+        seesMessage("waiting", "not confirmed yet");
+        operate("partners/gateway", "{\"failing\":false}");
+
+        seesMessage("done", "is paid");
+        browser.sees("#payments .state", "Paid");
+    }
+
+    @Test
+    void theHeaderTellsOfReadOnlyModeBeforeAClickFails() {
         logIn();
         browser.sees("#status", "Everything is running");
-        browser.counts("#recommendations li", 5);
+
+        operate("degradation", "{\"readOnly\":\"P2\"}");
+        returnToPage();
+        browser.sees("#status", "Partly read-only");
+        browser.sees("[data-feature=comments]", "Posting is paused");
+
+        operate("degradation", "{\"readOnly\":\"all\"}");
+        returnToPage();
+        browser.sees("#status", "you cannot order or pay");
+        browser.click("#add");
+        seesMessage("error", "paused");
+    }
+
+    @Test
+    void aFailingRecommenderLeavesTheLastPicks() {
+        logIn();
+        assertThat(elsewhere().get("/api/recommendations").degraded()).isEmpty();
 
         operate("partners/recommender", "{\"failing\":true}");
+        returnToPage();
         browser.sees("[data-feature=recommendations]", "your last ones");
-        browseUntilTheBreakerIs("open");
+        browser.sees("#status", "1 feature is limited");
 
         operate("partners/recommender", "{\"failing\":false}");
-        browseUntilTheBreakerIs("closed");
         browser.sees("#status", "Everything is running");
     }
 
     @Test
-    void markupInACommentStaysText() {
+    void onAPhoneAProductThatSellsOutSaysSoAndItsOrderErrorIsSeen() {
+        useAPhone();
         logIn();
-        browser.click("#products a[href='#8']");
-        browser.sees("#product-name", "Cold brew");
+        add(12, "Travel cup");
+        seesMessage("done", "Travel cup: 1 in your cart");
+        browser.click("#messages button");
+        browser.hasInView("#order");
 
-        browser.type("#comment-form input", "<i>Smooth</i> & cold\n");
+        int stock = jdbc.sql("select available from stock where product_id = 12")
+                .query(Integer.class)
+                .single();
+        jdbc.sql("update stock set available = 0 where product_id = 12").update();
+        try {
+            browser.click("#order");
+            seesMessage("error", "not have enough of \"Travel cup\"");
+            browser.sees("#add[aria-disabled=true]", "Sold out");
+            browser.sees("#products a[href='#12']", "Sold out");
+            browser.finds("document.documentElement.scrollWidth", "360");
+        } finally {
+            jdbc.sql("update stock set available = ? where product_id = 12")
+                    .param(stock)
+                    .update();
+        }
+    }
+
+    @Test
+    void aHotProductSaysSoWhileTheOthersCanBeAdded() {
+        String key = "\"key\":\"rate-limits.carts-per-product.overrides.10\"";
+        operate("resiliencechanges", "{" + key + ",\"value\":\"1/h\"}");
+        try {
+            logIn();
+            add(10, "Brew scale");
+            browser.click("#add");
+            seesMessage("error", "Brew scale is in high demand. Please try again in");
+            add(11, "Stoneware mug");
+        } finally {
+            operate("resiliencechanges", "{" + key + ",\"reset\":true}");
+        }
+    }
+
+    @Test
+    void anUnknownProductSaysSo() {
+        open(port);
+        for (String id : new String[] {"999", "kettle", "99999999999999999999", "../cart"}) {
+            view(2, "Ceramic dripper");
+            browser.value("location.hash = '" + id + "'");
+            browser.sees("#product-name", "No such product");
+            browser.finds("document.querySelector('#add').checkVisibility()", "false");
+        }
+        browser.sees("#status", "Everything is running");
+    }
+
+    @Test
+    void aDraftStaysWithItsProductAndItsMarkupStaysText() {
+        logIn();
+        view(8, "Cold brew");
+        browser.type("#comment-form input", "<i>Smooth</i> & cold");
+
+        view(7, "Evening decaf");
+        browser.finds("document.querySelector('#comment-form input').value", "");
+        view(8, "Cold brew");
+        browser.click("#comment-form button");
 
         browser.sees("#comments", "<i>Smooth</i> & cold");
         browser.counts("#comments i", 0);
-    }
-
-    private void browseUntilTheBreakerIs(String state) {
-        var guest = new Visitor(port);
-        await().atMost(Duration.ofSeconds(30))
-                .until(() -> guest.get("/api/recommendations").status() == 200
-                        && breaker("recommender").equals(state));
-    }
-
-    private void logIn() {
-        String name = newName();
-        browser.open("http://127.0.0.1:" + port + "/");
-        browser.type("#login [name=username]", name);
-        browser.type("#login [name=password]", "demo\n");
-        browser.sees("#shopper", name);
+        browser.finds("document.querySelector('#comment-form input').value", "");
     }
 
     private void buy() {
         add(5, "House blend");
         add(1, "Gooseneck kettle");
         browser.click("#order");
-        browser.click("#orders .pay");
+        browser.click("#payments .pay");
         browser.sees("#orders .state", "Paid");
         browser.sees("#orders", "$76.00");
-    }
-
-    private void add(int productId, String name) {
-        browser.click("#products a[href='#" + productId + "']");
-        browser.sees("#product-name", name);
-        browser.click("#add");
-        browser.sees("#cart", name);
     }
 }
