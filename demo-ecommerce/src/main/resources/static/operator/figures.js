@@ -32,7 +32,9 @@ export const books = figures('books', ['#money', '#stock', '#parcels'], totals =
 
 export function showPurchases(purchases) {
   for (const crowd of ['hot', 'others']) {
-    const { tried, begun, finished } = purchases[crowd] ?? {};
+    const { tried: ended = 0, begun = 0, finished } = purchases[crowd] ?? {};
+    // The shop counts a try when it has ended, so during a sale more can have begun.
+    const tried = Math.max(ended, begun);
     if (tried) figure(`#${crowd}`, '', `${count(begun)} of ${count(tried)} let in`, `${count(finished)} finished their purchase`);
     else figure(`#${crowd}`, '', 'No buyers yet', 'Start a flash sale');
   }
