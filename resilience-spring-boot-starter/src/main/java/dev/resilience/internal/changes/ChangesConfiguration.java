@@ -67,6 +67,7 @@ public final class ChangesConfiguration {
         return new RefreshListener(compiler, changes, tree, environment);
     }
 
+    /** Boot keeps the audit event only if there is an {@code AuditEventRepository} bean. */
     private static void publish(Version version, ApplicationEventPublisher events) {
         LOG.info((version.local() ? "Local version " : "Version ") + version.version() + ", " + version.action()
                 + " by " + version.by()

@@ -12,6 +12,7 @@ import java.util.Set;
  * @param horizon no key that is missing here was edited after this time
  */
 record EditTimes(Map<String, Instant> byKey, Instant horizon) {
+    /** How many keys without an active change keep their time. Older ones are covered by the horizon. */
     static final int MAX_TOMBSTONES = 500;
 
     EditTimes {

@@ -15,6 +15,8 @@ final class JournalLimits {
     static final int MAX_EXPIRIES = 200;
 
     static final int MAX_ACTIVE_BYTES = 512 * 1024;
+
+    /** Beyond this size the oldest versions are dropped. The latest is always kept. */
     static final int MAX_DOCUMENT_BYTES = 2 * 1024 * 1024;
 
     private JournalLimits() {}

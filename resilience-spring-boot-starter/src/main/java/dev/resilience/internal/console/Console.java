@@ -27,6 +27,9 @@ import org.springframework.util.StringUtils;
  * Serves the console's page and its resources. The page reads and writes through the other endpoints, so their exposure
  * and access rules apply to it too. Each web stack has a subclass, which knows where Spring Security keeps the
  * request's CSRF token.
+ *
+ * <p>The page loads nothing from other sites. Its Content-Security-Policy forbids inline scripts and styles, so an
+ * application's {@code default-src 'self'} does not block it.
  */
 public abstract class Console {
     public static final String ID = "resilienceconsole";
