@@ -103,7 +103,8 @@ final class FlashSale {
 
     private Purchases purchases(Results results, String flow) {
         Slice visits = results.all().of(flow);
-        return new Purchases(visits.count(), begun.getOrDefault(flow, 0), visits.count(Outcome.SERVED));
+        int admitted = begun.getOrDefault(flow, 0); // This includes the visits under way, and the slice does not.
+        return new Purchases(Math.max(visits.count(), admitted), admitted, visits.count(Outcome.SERVED));
     }
 
     private Flow flow(Errand errand, Schedule schedule) {

@@ -1,5 +1,6 @@
 package dev.resilience.shop.cart;
 
+import dev.resilience.annotation.RateLimited;
 import java.security.Principal;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -11,7 +12,7 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @RequestMapping("/api/cart")
 class CartController {
-    record Change(int quantity) {}
+    public record Change(int quantity) {}
 
     private final Carts carts;
 
@@ -24,8 +25,13 @@ class CartController {
         return carts.of(shopper.getName());
     }
 
+    /**
+     * The rate limit turns the crowd for a hot product away at the first step, before it can queue on that product's
+     * stock row and hold every connection. It is outside the feature "cart", so its refusals are no errors of the core path.
+     */
     @PutMapping("/{productId}")
-    Cart put(Principal shopper, @PathVariable long productId, @RequestBody Change change) {
+    @RateLimited(name = "carts-per-product", rate = "10/s", per = "#productId", cost = "#change.quantity > 0 ? 1 : 0")
+    public Cart put(Principal shopper, @PathVariable long productId, @RequestBody Change change) {
         return carts.put(shopper.getName(), productId, change.quantity());
     }
 }

@@ -3,7 +3,6 @@ package dev.resilience.shop.cart;
 import static dev.resilience.core.Priority.P0;
 
 import dev.resilience.annotation.Degradable;
-import dev.resilience.annotation.RateLimited;
 import dev.resilience.annotation.Retry;
 import dev.resilience.annotation.Timeout;
 import org.springframework.http.HttpStatus;
@@ -27,12 +26,8 @@ public class Carts {
         return read(shopper);
     }
 
-    /**
-     * Sets how many of a product the cart holds. Zero takes it out. The rate limit turns the crowd for a hot product away
-     * at the first step, before it can queue on that product's stock row and hold every connection.
-     */
+    /** Sets how many of a product the cart holds. Zero takes it out. */
     @Degradable(name = "cart", priority = P0, writes = true)
-    @RateLimited(name = "carts-per-product", rate = "10/s", per = "#productId", cost = "#quantity > 0 ? 1 : 0")
     @Timeout(name = "writes")
     @Transactional
     public Cart put(String shopper, long productId, int quantity) {
