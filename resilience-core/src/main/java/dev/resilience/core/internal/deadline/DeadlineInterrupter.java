@@ -109,6 +109,9 @@ public final class DeadlineInterrupter extends Interrupter {
         private boolean interrupted;
         private long polledAt;
 
+        /** The work has caught our interrupt. It may set the flag again after a clean-up, and that is still ours. */
+        private boolean consumed;
+
         /** The time that the thread has run since the deadline or the last interrupt. Time on hold does not count. */
         private long ranNanos;
 
@@ -193,9 +196,9 @@ public final class DeadlineInterrupter extends Interrupter {
         }
 
         void clearOwnInterrupt() {
-            if (interrupted) {
+            if (interrupted || consumed) {
                 interrupted = false;
-                Thread.interrupted();
+                consumed |= !Thread.interrupted();
             }
         }
     }

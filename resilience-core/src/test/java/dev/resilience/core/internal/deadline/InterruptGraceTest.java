@@ -164,6 +164,24 @@ class InterruptGraceTest {
     }
 
     @Test
+    void anInterruptThatTheWorkRestoresAfterACleanUpOnHoldDoesNotOutliveTheCall() throws Exception {
+        CompletableFuture<Boolean> stillInterrupted =
+                thrown.thenApply(end -> Thread.currentThread().isInterrupted());
+        start(() -> {
+            try {
+                return await();
+            } catch (InterruptedException e) {
+                Interrupter.resume(Interrupter.hold());
+                Thread.currentThread().interrupt();
+                throw e;
+            }
+        });
+        untilParked();
+        advance(1000);
+        assertThat(stillInterrupted.get()).isFalse();
+    }
+
+    @Test
     void timeOnHoldIsNoPartOfTheGrace() throws Exception {
         start(() -> {
             Interrupter held = Interrupter.hold();
