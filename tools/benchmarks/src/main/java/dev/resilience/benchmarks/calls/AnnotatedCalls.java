@@ -1,12 +1,12 @@
 package dev.resilience.benchmarks.calls;
 
-import java.util.Set;
 import static dev.resilience.benchmarks.calls.Calls.expect;
 import static dev.resilience.benchmarks.calls.Service.FALLBACK;
 import static dev.resilience.benchmarks.calls.Service.LIVE;
 
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntConsumer;

@@ -37,8 +37,7 @@ final class BareCalls extends AnnotatedCalls {
     }
 
     static Map<Workload, Supplier<Runnable>> all() {
-        var calls = new BareCalls()
-                .of(EnumSet.range(Workload.PLAIN, Workload.SUSPEND));
+        var calls = new BareCalls().of(EnumSet.range(Workload.PLAIN, Workload.SUSPEND));
         AtomicLong state = new AtomicLong();
         // The clock is read outside the loop, where it cannot widen the race between two threads.
         calls.put(Workload.ADMIT, () -> () -> {

@@ -1,6 +1,5 @@
 package dev.resilience.benchmarks.calls;
 
-import java.util.EnumSet;
 import static dev.resilience.benchmarks.calls.Calls.expect;
 import static dev.resilience.benchmarks.calls.Library.PLENTY;
 import static dev.resilience.benchmarks.calls.Library.SLOTS;
@@ -26,6 +25,7 @@ import dev.resilience.core.spi.Engine;
 import dev.resilience.internal.observe.GuardMeters;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.util.EnumSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -166,8 +166,7 @@ final class OurCalls extends AnnotatedCalls {
     }
 
     static Map<Workload, Supplier<Runnable>> all() {
-        var calls = new OurCalls()
-                .of(EnumSet.range(Workload.PLAIN, Workload.STALE));
+        var calls = new OurCalls().of(EnumSet.range(Workload.PLAIN, Workload.STALE));
         calls.put(Workload.LAMBDA, () -> {
             Guard guard = withBreaker().guard("breaker");
             return () -> expect(LIVE.equals(guard.call(() -> LIVE)));

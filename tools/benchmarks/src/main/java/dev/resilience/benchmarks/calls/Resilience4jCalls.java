@@ -1,6 +1,5 @@
 package dev.resilience.benchmarks.calls;
 
-import java.util.EnumSet;
 import static dev.resilience.benchmarks.calls.Calls.expect;
 import static dev.resilience.benchmarks.calls.Library.PLENTY;
 import static dev.resilience.benchmarks.calls.Library.SLOTS;
@@ -38,6 +37,7 @@ import io.github.resilience4j.spring6.retry.configure.RetryConfigurationProperti
 import io.github.resilience4j.spring6.spelresolver.DefaultSpelResolver;
 import io.github.resilience4j.timelimiter.TimeLimiter;
 import java.time.Duration;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -204,8 +204,7 @@ final class Resilience4jCalls extends AnnotatedCalls {
     }
 
     static Map<Workload, Supplier<Runnable>> all() {
-        var calls = new Resilience4jCalls()
-                .of(EnumSet.range(Workload.PLAIN, Workload.LAYERED_MONO));
+        var calls = new Resilience4jCalls().of(EnumSet.range(Workload.PLAIN, Workload.LAYERED_MONO));
         calls.remove(Workload.SUSPEND); // Its aspects do not wait for a suspend function.
         var breaker = CircuitBreakerRegistry.ofDefaults().circuitBreaker("breaker");
         calls.put(Workload.LAMBDA, () -> () -> expect(LIVE.equals(breaker.executeSupplier(() -> LIVE))));

@@ -1,8 +1,5 @@
 package dev.resilience.benchmarks.calls;
 
-import java.io.OutputStream;
-import java.io.PrintStream;
-import java.util.EnumSet;
 import static dev.resilience.benchmarks.calls.Calls.expect;
 import static dev.resilience.benchmarks.calls.Library.PLENTY;
 
@@ -15,7 +12,10 @@ import com.alibaba.csp.sentinel.slots.block.degrade.DegradeRuleManager;
 import com.alibaba.csp.sentinel.slots.block.flow.FlowRule;
 import com.alibaba.csp.sentinel.slots.block.flow.FlowRuleManager;
 import com.alibaba.csp.sentinel.slots.clusterbuilder.ClusterBuilderSlot;
+import java.io.OutputStream;
+import java.io.PrintStream;
 import java.lang.reflect.UndeclaredThrowableException;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -83,6 +83,7 @@ final class SentinelCalls extends AnnotatedCalls {
     }
 
     static Map<Workload, Supplier<Runnable>> all() {
-        return new SentinelCalls().of(EnumSet.of(Workload.PLAIN, Workload.MANY_METHODS, Workload.REFUSED, Workload.FALLBACK));
+        return new SentinelCalls()
+                .of(EnumSet.of(Workload.PLAIN, Workload.MANY_METHODS, Workload.REFUSED, Workload.FALLBACK));
     }
 }

@@ -134,7 +134,9 @@ public final class SharedKeys {
     /** The first call on a key costs Bucket4j a proxy and a further round trip, which are not what a row is about. */
     private void useEachKey(Contender contender, Row row) {
         limitOf(contender, row).parallelStream()
-                .forEach(instance -> IntStream.range(0, row.keys).forEach(key -> instance.test(Load.key(key))));
+                .forEach(instance -> IntStream.range(0, row.keys).forEach(key -> {
+                    var unused = instance.test(Load.key(key));
+                }));
     }
 
     /** A row's rounds share one limit. */
