@@ -7,12 +7,12 @@ resilience:
       shared: true
     payment-gateway:
       shared: true
-    product-pages:
+    page-loads:
       rate: 10/m              # low enough to reach by hand
       per: ip
       shared: true
   http:
     rules:
-      product-pages:
-        path: /api/products/*/page
-        limits: product-pages
+      catalog:
+        path: /api/products   # a page asks for it once; a path that it polls would use the limit up
+        limits: page-loads
