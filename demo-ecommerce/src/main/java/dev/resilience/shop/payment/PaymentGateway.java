@@ -7,6 +7,7 @@ import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
 import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestClientException;
 
 @Component
 class PaymentGateway {
@@ -33,6 +34,10 @@ class PaymentGateway {
                 .body(new Charge(payment.orderId(), payment.amountCents()))
                 .retrieve()
                 .onStatus(HttpStatus.PAYMENT_REQUIRED::isSameCodeAs, (request, declined) -> {})
+                // Taken for a decline, any other reply would allow a second charge under a new key.
+                .onStatus(status -> !status.is2xxSuccessful() && !status.isError(), (request, reply) -> {
+                    throw new RestClientException("The gateway answered " + reply.getStatusCode());
+                })
                 .toBodilessEntity()
                 .getStatusCode()
                 .is2xxSuccessful();

@@ -61,7 +61,16 @@ class Payments {
             log.debug("The payment of order {} stays pending", payment.orderId(), e);
             status = OrderStatus.PENDING;
         }
-        records.update(payment, status);
-        return status;
+        try {
+            records.update(payment, status);
+            return status;
+        } catch (RuntimeException e) {
+            // The money may have moved, so an error would mislead the shopper. The order is still there to reconcile.
+            log.warn(
+                    "The outcome of the payment of order {} may not be recorded yet: {}",
+                    payment.orderId(),
+                    e.toString());
+            return OrderStatus.PENDING;
+        }
     }
 }
