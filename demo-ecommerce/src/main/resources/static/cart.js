@@ -36,7 +36,8 @@ export function changeQuantity(event, { id, name }, by) {
     // Another tab may have changed the cart.
     const line = (await api('cart')).body.lines.find(each => each.productId === id);
     const quantity = Math.max(0, (line?.quantity ?? 0) + by);
-    const { body } = await api(`cart/${id}`, { method: 'PUT', body: { quantity } }).catch(failure => {
+    const change = by > 0 ? api(`cart/${id}`, { method: 'PUT', body: { quantity } }) : api(`cart/${id}?keep=${quantity}`, { method: 'DELETE' });
+    const { body } = await change.catch(failure => {
       throw failure.problem?.guard === HOT_PRODUCT_LIMIT ? new Error(`${name} is in high demand. ${tryAgain(failure)}`) : failure;
     });
     if (line && !quantity) removed.set(id, { ...line, quantity });

@@ -71,12 +71,20 @@ $('#logout').onclick = event => act(event, 'Logging out', async () => {
 
 $('#to-cart').onclick = () => goTo(session.shopper ? '#cart-card' : '#login');
 
+function goToProduct() {
+  scrollTo({ top: 0 });
+  $('#product').focus({ preventScroll: true });
+}
+
+// A link to the product that is already open changes no address.
+addEventListener('click', event => {
+  if (event.target.closest('a[href^="#"]')?.hash === location.hash) goToProduct();
+});
 addEventListener('hashchange', () => {
   tidyCart();
   tidyPayments();
   openProduct();
-  scrollTo({ top: 0 });
-  $('#product').focus({ preventScroll: true });
+  goToProduct();
 });
 addEventListener('shopperchange', heartbeat.poll);
 

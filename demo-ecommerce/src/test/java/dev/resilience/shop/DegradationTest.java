@@ -5,11 +5,13 @@ import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.resilience.core.Resilience;
+import dev.resilience.demo.partners.FakeGateway;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
@@ -80,6 +82,38 @@ class DegradationTest extends RunningShop {
             }
         }
         assertThat(shopper.get("/api/orders").json().path("orders")).isEmpty();
+    }
+
+    @Test
+    void aChargeThatCannotBeRecordedIsPendingAndNotAnError(
+            @Autowired DataSource pool, @Autowired Resilience guards, @Autowired FakeGateway gateway)
+            throws SQLException {
+        Visitor shopper = newShopper();
+        long id = shopper.order();
+        guards.change("timeouts.payment.duration", "10s");
+        operate("partners/gateway", "{\"delay\":\"1500ms\"}");
+        var click = CompletableFuture.supplyAsync(() -> shopper.pay(id));
+        List<Connection> held = new ArrayList<>();
+        try {
+            await().until(() -> gateway.charges().stream().anyMatch(charge -> charge.orderId() == id));
+            while (held.size() < pool.unwrap(HikariDataSource.class).getMaximumPoolSize()) {
+                held.add(pool.getConnection());
+            }
+            guards.change("timeouts.writes.duration", "100ms");
+
+            assertThat(click.join().status()).isEqualTo(202);
+        } finally {
+            guards.reset("timeouts.writes.duration");
+            guards.reset("timeouts.payment.duration");
+            for (Connection connection : held) {
+                connection.close();
+            }
+        }
+        resetSwitches();
+        awaitPaid(shopper, id);
+        assertThat(gateway.charges())
+                .filteredOn(charge -> charge.orderId() == id)
+                .hasSize(1);
     }
 
     @Test
@@ -188,10 +222,13 @@ class DegradationTest extends RunningShop {
         Visitor late = newShopper();
         guards.change("rate-limits.carts-per-product.overrides.9", "1/h");
         try {
-            assertThat(first.putInCart(9, 1).status()).isEqualTo(200);
+            assertThat(first.putInCart(9, 3).status()).isEqualTo(200);
+            JsonNode cartCounts = counts("cart");
 
             assertThat(late.putInCart(9, 1).status()).isEqualTo(429);
-            assertThat(late.putInCart(9, 0).status()).isEqualTo(200);
+            assertThat(counts("cart")).as("the core path refused nobody").isEqualTo(cartCounts);
+            assertThat(late.reduceInCart(9, 1).json().path("lines")).isEmpty();
+            assertThat(first.reduceInCart(9, 2).text("totalCents")).isEqualTo("15800");
             assertThat(late.order()).isPositive();
 
             long id = first.placeOrder().json().path("id").asLong();
@@ -211,6 +248,13 @@ class DegradationTest extends RunningShop {
         operate("partners/recommender", "{\"failing\":false}");
         await().atMost(Duration.ofSeconds(30))
                 .until(() -> breaker("recommender").equals("closed"));
+    }
+
+    private JsonNode counts(String feature) {
+        return new Visitor(port)
+                .getAsOperator("/actuator/degradation/" + feature)
+                .json()
+                .required("counts");
     }
 
     private static JsonNode degraded(Visitor.Reply reply, String feature) {

@@ -60,7 +60,11 @@ abstract class ShopContract extends RunningShop {
         Visitor shopper = newShopper();
         shopper.putInCart(1, 1);
         shopper.putInCart(2, 5);
-        shopper.putInCart(2, 0);
+        assertThat(shopper.reduceInCart(2, 7).json().findValuesAsString("quantity"))
+                .containsExactly("1", "5");
+        assertThat(shopper.reduceInCart(2, 4).json().findValuesAsString("quantity"))
+                .containsExactly("1", "4");
+        assertThat(shopper.reduceInCart(2, 0).json().path("lines")).hasSize(1);
         assertThat(shopper.putInCart(5, 2).text("totalCents")).isEqualTo("8800");
         long id = shopper.placeOrder().json().path("id").asLong();
         assertThat(shopper.get("/api/cart").json().path("lines")).isEmpty();
@@ -433,6 +437,7 @@ abstract class ShopContract extends RunningShop {
         Visitor shopper = newShopper();
 
         assertThat(shopper.putInCart(1, -1).text("detail")).contains("from 0 to 99");
+        assertThat(shopper.reduceInCart(1, -1).text("detail")).contains("from 0 to 99");
         assertThat(shopper.putInCart(1, 1.5).status()).isEqualTo(400);
         assertThat(shopper.putInCart(77, 1).text("detail")).contains("no product 77");
         assertThat(shopper.get("/api/products/77/page").status()).isEqualTo(404);

@@ -167,7 +167,7 @@ class StorefrontTest extends ShopInBrowser {
     }
 
     @Test
-    void aHotProductSaysSoWhileTheOthersCanBeAdded() {
+    void aHotProductSaysSoAndCanBePutBackWhileTheOthersCanBeAdded() {
         String key = "\"key\":\"rate-limits.carts-per-product.overrides.10\"";
         operate("resiliencechanges", "{" + key + ",\"value\":\"1/h\"}");
         try {
@@ -176,9 +176,26 @@ class StorefrontTest extends ShopInBrowser {
             browser.click("#add");
             seesMessage("error", "Brew scale is in high demand. Please try again in");
             add(11, "Stoneware mug");
+            jdbc.sql("update cart_lines set quantity = 3 where shopper = ? and product_id = 10")
+                    .param(name)
+                    .update();
+            browser.click("[aria-label='One less: Brew scale']");
+            seesMessage("done", "Brew scale: 2 in your cart");
         } finally {
             operate("resiliencechanges", "{" + key + ",\"reset\":true}");
         }
+    }
+
+    @Test
+    void aLinkToTheProductThatIsOpenLeadsToIt() {
+        useAPhone();
+        open(port);
+        view(11, "Stoneware mug");
+
+        view(11, "Stoneware mug");
+
+        browser.hasInView("#product-name");
+        browser.hasInFocus("#product");
     }
 
     @Test

@@ -70,6 +70,10 @@ final class Visitor {
                 csrfToken());
     }
 
+    Reply reduceInCart(long productId, int keep) {
+        return send("DELETE", "/api/cart/" + productId + "?keep=" + keep, "", "X-XSRF-TOKEN", csrfToken());
+    }
+
     /** Orders one house blend, at 1200 cents, and returns the order's id. */
     long order() {
         Reply cart = putInCart(5, 1);

@@ -2,17 +2,19 @@ package dev.resilience.shop.cart;
 
 import dev.resilience.annotation.RateLimited;
 import java.security.Principal;
+import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 
 @RestController
 @RequestMapping("/api/cart")
 class CartController {
-    public record Change(int quantity) {}
+    record Change(int quantity) {}
 
     private final Carts carts;
 
@@ -26,12 +28,18 @@ class CartController {
     }
 
     /**
-     * The rate limit turns the crowd for a hot product away at the first step, before it can queue on that product's
-     * stock row and hold every connection. It is outside the feature "cart", so its refusals are no errors of the core path.
+     * The rate limit turns the crowd for a hot product away at the first step, before it can queue on that product's stock
+     * row and hold every connection. It is outside the feature "cart", so its refusals are no errors of the core path.
      */
     @PutMapping("/{productId}")
-    @RateLimited(name = "carts-per-product", rate = "10/s", per = "#productId", cost = "#change.quantity > 0 ? 1 : 0")
+    @RateLimited(name = "carts-per-product", rate = "10/s", per = "#productId")
     public Cart put(Principal shopper, @PathVariable long productId, @RequestBody Change change) {
         return carts.put(shopper.getName(), productId, change.quantity());
+    }
+
+    /** Has no limit, so that a shopper can always put a hot product back. */
+    @DeleteMapping("/{productId}")
+    Cart reduce(Principal shopper, @PathVariable long productId, @RequestParam(defaultValue = "0") int keep) {
+        return carts.reduce(shopper.getName(), productId, keep);
     }
 }

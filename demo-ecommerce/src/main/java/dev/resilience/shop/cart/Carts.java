@@ -31,9 +31,7 @@ public class Carts {
     @Timeout(name = "writes")
     @Transactional
     public Cart put(String shopper, long productId, int quantity) {
-        if (quantity < 0 || quantity > 99) {
-            throw new ResponseStatusException(HttpStatus.BAD_REQUEST, "The quantity must be from 0 to 99.");
-        }
+        checkQuantity(quantity);
         lock(shopper);
         jdbc.sql("delete from cart_lines where shopper = ? and product_id = ?")
                 .params(shopper, productId)
@@ -50,6 +48,22 @@ public class Carts {
         return read(shopper);
     }
 
+    /** Leaves at most this many of a product in the cart. It never adds any, and is safe to repeat. */
+    @Degradable(name = "cart", priority = P0, writes = true)
+    @Timeout(name = "writes")
+    @Transactional
+    public Cart reduce(String shopper, long productId, int keep) {
+        checkQuantity(keep);
+        lock(shopper);
+        jdbc.sql("update cart_lines set quantity = ? where shopper = ? and product_id = ? and quantity > ?")
+                .params(keep, shopper, productId, keep)
+                .update();
+        jdbc.sql("delete from cart_lines where shopper = ? and quantity = 0")
+                .param(shopper)
+                .update();
+        return read(shopper);
+    }
+
     /** Empties the cart and returns what it held. Of two callers at once, the second gets an empty cart. */
     @Transactional
     public Cart take(String shopper) {
@@ -57,6 +71,12 @@ public class Carts {
         Cart cart = read(shopper);
         jdbc.sql("delete from cart_lines where shopper = ?").param(shopper).update();
         return cart;
+    }
+
+    private static void checkQuantity(int quantity) {
+        if (quantity < 0 || quantity > 99) {
+            throw new ResponseStatusException(HttpStatus.BAD_REQUEST, "The quantity must be from 0 to 99.");
+        }
     }
 
     private void lock(String shopper) {
