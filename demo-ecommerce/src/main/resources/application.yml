@@ -44,6 +44,18 @@ resilience:
           - POST
         limits:
           - logins
+        priority: P0
+      page:                   # nobody can order without these, and no annotation gives them a priority
+        path:
+          - /
+          - /index.html
+          - /*.js
+          - /*.css
+          - /*.svg
+          - /lib/*
+          - /api/session
+          - /api/status
+        priority: P0
       api:
         path: /api/**
         limits:
