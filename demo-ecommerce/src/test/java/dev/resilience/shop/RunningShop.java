@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
@@ -39,6 +40,12 @@ abstract class RunningShop {
 
     @Autowired
     JdbcClient jdbc;
+
+    /** The test classes share one shop, and some of them sell a product out. */
+    @BeforeEach
+    void restock() {
+        jdbc.sql("update stock set available = 500").update();
+    }
 
     @AfterEach
     void resetSwitches() {
