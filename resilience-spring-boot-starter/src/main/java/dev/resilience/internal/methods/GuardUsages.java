@@ -81,7 +81,8 @@ final class GuardUsages {
     }
 
     Stream<GuardUsage.Use> usesOf(SettingsTree.Id id) {
-        return Stream.ofNullable(byId.get(id)).flatMap(usage -> usage.uses.stream());
+        GuardUsage usage = byId.get(id);
+        return usage == null ? Stream.empty() : usage.uses.stream();
     }
 
     boolean isOnlyForRules(SettingsTree.Id id) {
