@@ -317,10 +317,10 @@ public abstract class AsyncDriver {
 
     /** If a result was ready at once, this is still the caller's thread, and its context is in place. */
     private void driveInCallersContext(Supplier<Decision> step) {
-        if (callersContext == null || isOnStartingThread()) {
+        if (isOnStartingThread()) {
             drive(decide(step));
         } else {
-            callersContext.run(() -> drive(decide(step)));
+            Objects.requireNonNull(callersContext).run(() -> drive(decide(step)));
         }
     }
 
