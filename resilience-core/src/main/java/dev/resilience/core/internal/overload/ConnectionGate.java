@@ -372,6 +372,12 @@ final class ConnectionGate extends SheddingGate implements PoolGate {
         return "the pool " + name;
     }
 
+    /** The gate's own limit is higher while permits are lost. */
+    @Override
+    public int capacity() {
+        return size.getAsInt();
+    }
+
     @Override
     public Map<String, Integer> holdersByFlow() {
         return Stream.concat(shares.values().stream(), Stream.of(others))

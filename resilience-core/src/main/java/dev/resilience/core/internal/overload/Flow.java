@@ -30,6 +30,9 @@ final class Flow extends SheddingGate {
     /** Whether its route's rule has been removed. */
     volatile boolean closed;
 
+    /** When one of its calls was last held up by another gate, or its permit by a pause. */
+    private volatile long heldUpAt;
+
     private final String guard;
     private final Enforcer enforcer;
     private final LongAdder shed;
@@ -41,6 +44,7 @@ final class Flow extends SheddingGate {
         this.enforcer = enforcer;
         this.shed = shed;
         share = new Share(label);
+        heldUpAt = controller.now() - Silence.LONG_NANOS;
         window = new CongestionWindow(this, controller.delays, controller.now());
     }
 
@@ -66,8 +70,15 @@ final class Flow extends SheddingGate {
         return window.baseline.isMeasured() && (!history.callsFeatures || window.baseline.get() > Rank.NOISE_NANOS);
     }
 
+    /** For reports. A flow that is only crowded out gives no answers either, but its calls keep meeting other gates. */
     boolean isStalled(long now) {
-        return window.isStalled(now);
+        return now - heldUpAt > Silence.LONG_NANOS && window.isStalled(now);
+    }
+
+    /** One of its calls has begun (1) or ended (-1) a wait at another gate. */
+    void countWaitElsewhere(int change) {
+        waitingElsewhere.addAndGet(change);
+        heldUpAt = controller.now();
     }
 
     Decision refuse(Ticket ticket, Pressure cause) {
@@ -110,6 +121,9 @@ final class Flow extends SheddingGate {
                 blocked,
                 now);
         long pause = window.pauseAfter(latency);
+        if (pause > 0 || outcome == Outcome.REFUSED) {
+            heldUpAt = now + pause;
+        }
         if (pause > 0) {
             controller.time.schedule(pause, this::release);
         } else {
@@ -153,6 +167,11 @@ final class Flow extends SheddingGate {
     @Override
     public String name() {
         return "the window of " + label;
+    }
+
+    @Override
+    public int capacity() {
+        return limit();
     }
 
     @Override

@@ -7,7 +7,7 @@ interface Pressure {
     /** Such as "the pool orders". */
     String name();
 
-    int limit();
+    int capacity();
 
     Map<String, Integer> holdersByFlow();
 

@@ -37,8 +37,8 @@ final class Report {
     private final Map<Pressure, Refusals> refusals = new ConcurrentHashMap<>();
     private final AtomicReferenceArray<@Nullable Latest> latest = new AtomicReferenceArray<>(Priority.values().length);
     private final AtomicBoolean checking = new AtomicBoolean();
+    private final StatusFilter filter = new StatusFilter();
     private OverloadControl.Status status = OverloadControl.Status.NONE;
-    private OverloadControl.Status announced = status;
 
     Report(OverloadController controller, Consumer<OverloadControl.Status> onChange) {
         this.controller = controller;
@@ -63,8 +63,7 @@ final class Report {
 
     private void check() {
         OverloadControl.Status now = status();
-        if (!now.equals(announced)) {
-            announced = now;
+        if (filter.shouldAnnounce(now, controller.now())) {
             onChange.accept(now);
         }
         checking.set(false);
@@ -110,7 +109,7 @@ final class Report {
         }
         return new OverloadControl.Resource(
                 resource.name(),
-                resource.limit(),
+                resource.capacity(),
                 new TreeMap<>(resource.holdersByFlow()),
                 new TreeMap<>(resource.waitersByFlow()),
                 refused);

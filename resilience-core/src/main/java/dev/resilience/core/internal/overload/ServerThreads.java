@@ -170,7 +170,7 @@ final class ServerThreads implements Pressure {
     }
 
     @Override
-    public int limit() {
+    public int capacity() {
         return limit;
     }
 

@@ -8,6 +8,9 @@ final class Silence {
     /** A shorter silence may be a pause of the JVM. */
     static final double MIN_NANOS = 100e6;
 
+    /** A congested window admits few calls, so its silence must last this long to mean anything. */
+    static final long LONG_NANOS = 2 * SheddingGate.STANDING_NANOS;
+
     /** A silence of this many latencies is seldom chance. */
     private static final int LATENCIES = 4;
 
@@ -62,7 +65,7 @@ final class Silence {
 
     /** For a congested window, whose own pauses are silences too. */
     boolean isLongStall(double latency, long now) {
-        return mayStall && lastsFor(Math.max(2.0 * SheddingGate.STANDING_NANOS, unusualFor(latency)), now);
+        return mayStall && lastsFor(Math.max((double) LONG_NANOS, unusualFor(latency)), now);
     }
 
     /** Whether one more call may try. The intervals grow, since the calls that hang may never end. */

@@ -209,7 +209,7 @@ final class Ticket implements CallContext.Admitted {
     void countWait(int change) {
         for (Ticket each = this; each != null; each = each.parent) {
             if (each.gated) {
-                each.flow.waitingElsewhere.addAndGet(change);
+                each.flow.countWaitElsewhere(change);
             }
         }
     }

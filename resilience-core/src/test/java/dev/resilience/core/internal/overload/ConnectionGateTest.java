@@ -149,6 +149,17 @@ class ConnectionGateTest {
     }
 
     @Test
+    void reportsGiveThePoolsOwnSizeWhilePermitsSeemLost() {
+        users = 0;
+        Stream.generate(() -> borrow(null)).limit(100).forEach(lease -> {});
+        time.advance(Duration.ofMillis(500));
+
+        assertThat(engine.overload().resources())
+                .singleElement()
+                .satisfies(pool -> assertThat(pool.limit()).isEqualTo(2));
+    }
+
+    @Test
     void aWaitingReadIsNotDismissedOnceAnotherBranchOfItsWorkHasWritten() {
         borrow(null);
         borrow(null);

@@ -185,6 +185,19 @@ class FairnessScenariosTest extends Scenarios {
         });
     }
 
+    @Test
+    void aFeatureThatIsOnlyCrowdedOutIsNotReportedAsStalled() {
+        play(new Setup(new Size(316, 10, 5, 20), Bottleneck.POOL, 200), shop -> {
+            Step work = shop.service.compute(() -> shop.time.around(0.002)).then(shop.query);
+            shop.open(work, shop.during(0.5, 1, 4, 4)).run(shop.to);
+            none(
+                    "reports",
+                    shop.service.announcements.stream()
+                            .filter(line -> line.contains("stopped answering"))
+                            .count());
+        });
+    }
+
     private static Results failFromTheOnset(Shop shop, double failsAfter) {
         Step healthy = shop.service.sleep(shop.queryTime);
         Step failing = (context, done) -> shop.time.after(failsAfter, () -> done.accept(Outcome.FAILURE));
