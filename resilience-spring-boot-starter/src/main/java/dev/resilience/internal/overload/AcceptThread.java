@@ -33,7 +33,7 @@ public final class AcceptThread implements BeanPostProcessor, Lifecycle {
     private final BooleanSupplier wanted;
     private @Nullable LoopResources acceptor;
 
-    /** Whether the thread is {@code wanted} is asked when the server binds its port, by when all features are known. */
+    /** It asks {@code wanted} when the server binds its port. All features are known by then. */
     public AcceptThread(BooleanSupplier wanted) {
         this.wanted = wanted;
     }
@@ -43,13 +43,13 @@ public final class AcceptThread implements BeanPostProcessor, Lifecycle {
         for (Class<?> type = bean.getClass(); type != null; type = type.getSuperclass()) {
             if (type.getName().startsWith("org.springframework.boot.")
                     && type.getName().endsWith(".NettyReactiveWebServerFactory")) {
-                equip(bean, type);
+                addAcceptThread(bean, type);
             }
         }
         return bean;
     }
 
-    private void equip(Object factory, Class<?> type) {
+    private void addAcceptThread(Object factory, Class<?> type) {
         PrivateField<ReactorResourceFactory> resources = PrivateField.optional(
                 type.getName(),
                 "resourceFactory",

@@ -19,8 +19,8 @@ import reactor.netty.http.HttpResources;
 import reactor.netty.resources.LoopResources;
 
 /**
- * Finds the executor that runs requests, once the server has started. Boot 3.5 and 4 keep the event and the servers in
- * different packages, so they are known by name.
+ * Tells overload control which executor runs requests, once the server has started. Boot 3.5 and 4 keep the event and
+ * the servers in different packages, so they are found by name.
  */
 public final class ServerQueue implements SmartApplicationListener {
     private static final Log LOG = LogFactory.getLog(ServerQueue.class);
@@ -40,14 +40,14 @@ public final class ServerQueue implements SmartApplicationListener {
 
     @Override
     public void onApplicationEvent(ApplicationEvent event) {
-        // A management server reports here too. And a clock that jumps cannot time real threads.
-        if (!context.equals(follow(event, "getApplicationContext")) || engine.time() instanceof ManualTime) {
+        // A management server sends this event too. A test's manual clock cannot time real threads.
+        if (!context.equals(invokeGetters(event, "getApplicationContext")) || engine.time() instanceof ManualTime) {
             return;
         }
         Object server = event.getSource();
-        Object tomcat = follow(server, "getTomcat", "getConnector", "getProtocolHandler", "getExecutor");
-        Object threads = tomcat != null ? tomcat : follow(server, "getServer", "getThreadPool");
-        if (follow(threads, "getVirtualThreadsExecutor") instanceof Executor virtual) {
+        Object tomcat = invokeGetters(server, "getTomcat", "getConnector", "getProtocolHandler", "getExecutor");
+        Object threads = tomcat != null ? tomcat : invokeGetters(server, "getServer", "getThreadPool");
+        if (invokeGetters(threads, "getVirtualThreadsExecutor") instanceof Executor virtual) {
             engine.overload().watch(virtual);
         } else if (sizeOf(threads) instanceof Integer size && threads instanceof Executor pool) {
             engine.overload().limitThreads(size, pool);
@@ -63,13 +63,13 @@ public final class ServerQueue implements SmartApplicationListener {
     /** Jetty's pool lends some of its threads to the server itself. Tomcat has two kinds of pool. */
     private static @Nullable Object sizeOf(@Nullable Object threads) {
         return Stream.of("getMaxAvailableThreads", "getMaximumPoolSize", "getMaxThreads")
-                .map(getter -> follow(threads, getter))
+                .map(getter -> invokeGetters(threads, getter))
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(null);
     }
 
-    private static @Nullable Object follow(@Nullable Object start, String... getters) {
+    private static @Nullable Object invokeGetters(@Nullable Object start, String... getters) {
         Object at = start;
         for (String getter : getters) {
             Method method = at == null ? null : ReflectionUtils.findMethod(at.getClass(), getter);

@@ -8,11 +8,14 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A bulkhead's gates: one for calls with no key, and one for each key that has calls. So calls bound the memory. */
+/**
+ * A bulkhead's gates: one for calls with no key, and one for each key that has calls in progress or waiting. So memory
+ * is bounded by the number of calls.
+ */
 final class Slots {
     /**
-     * The places for waiters that all keys share. A queue may grow only while it is shorter than the number that are
-     * free (a dynamic threshold), so one key gets at most half of them, and nobody is pushed out for another.
+     * The places for waiters that all keys share. A queue may grow only while it is shorter than the number of free
+     * places (a dynamic threshold). So one key gets at most half of them, and no waiter is evicted for another.
      */
     private static final int SHARED_PLACES = 20_000;
 

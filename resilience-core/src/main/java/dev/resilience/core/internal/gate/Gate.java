@@ -10,11 +10,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A limit on how many are inside, and waiters who are served by rank and then in order of arrival. While nobody waits,
- * entering and leaving take no lock. It never blocks: a waiter has a signal for its driver to wait on.
+ * A concurrency limit, with waiters that are served by rank and then in order of arrival. While no call waits, entering
+ * and leaving take no lock. It never blocks: each waiter has a signal for its driver to wait on.
  *
- * <p>No wake-up is lost, because a waiter is counted before it looks for room, and one who leaves makes room before it
- * looks for waiters.
+ * <p>No wake-up is lost. A waiter is counted before it looks for a permit, and a call that leaves frees its permit
+ * before it looks for waiters.
  */
 public class Gate<W extends Gate.Waiter> {
     /** One place in the queue. It is used once. */
@@ -46,7 +46,7 @@ public class Gate<W extends Gate.Waiter> {
     protected final NavigableSet<W> waiters =
             new TreeSet<>(Comparator.<W>comparingInt(waiter -> waiter.rank).thenComparingLong(Waiter::arrival));
 
-    private final List<W> leaving = new ArrayList<>(0);
+    private final List<W> toSignal = new ArrayList<>(0);
     private final AtomicInteger inside = new AtomicInteger();
     private volatile int limit;
     private volatile int waiting;
@@ -135,8 +135,8 @@ public class Gate<W extends Gate.Waiter> {
         synchronized (this) {
             change.run();
             serve();
-            signalled = List.copyOf(leaving);
-            leaving.clear();
+            signalled = List.copyOf(toSignal);
+            toSignal.clear();
         }
         signalled.forEach(waiter -> waiter.signal.complete(null));
     }
@@ -152,14 +152,14 @@ public class Gate<W extends Gate.Waiter> {
             }
             next.admitted = true;
             remove(next);
-            leaving.add(next);
+            toSignal.add(next);
         }
     }
 
     /** Makes a waiter leave without a permit. It is for use inside {@link #update} and the hooks. */
     protected final void dismiss(W waiter) {
         remove(waiter);
-        leaving.add(waiter);
+        toSignal.add(waiter);
     }
 
     private void remove(W waiter) {

@@ -5,16 +5,16 @@ final class Baseline {
     /** It is a moving average over this time, which is long enough that a growing queue outruns it. */
     private static final double MEMORY_NANOS = 30e9;
 
-    /** A flow that has been calm for this long did not start in a queue, which would have shown by then. */
+    /** If a flow has been calm for this long, and for this many latencies, it did not start in a queue. */
     private static final double TRUSTED_AFTER_NANOS = 3e9;
 
     private static final int TRUSTED_AFTER_LATENCIES = 10;
 
-    /** A higher baseline comes to be trusted over this many times the memory. */
+    /** A rise of the baseline becomes trusted over this many times {@link #MEMORY_NANOS}. */
     private static final int TRUST_MEMORIES = 4;
 
-    /** A doubtful baseline follows a much lower latency this quickly. */
-    private static final double DOUBTFUL_WEIGHT = 0.25;
+    /** The weight of a much lower latency in a suspect baseline. */
+    private static final double SUSPECT_WEIGHT = 0.25;
 
     /** The lowest of many averages is about this far under their usual value. */
     private static final double CALM_MARGIN = 1.25;
@@ -23,10 +23,10 @@ final class Baseline {
 
     private volatile double value;
 
-    /** The lowest value that is known to hold no queue, or 0. */
+    /** The lowest value that is known to include no queueing, or 0. */
     private volatile double trusted;
 
-    /** The same, from calm rounds alone. */
+    /** Like {@link #trusted}, but learned only from calm rounds. */
     private volatile double calm;
 
     private volatile boolean measured;
@@ -41,24 +41,25 @@ final class Baseline {
         return value;
     }
 
-    /** Takes in the mean of a round in which nothing seemed to queue. It is steady if no calls are piling up. */
+    /**
+     * Adds the mean latency of a round in which nothing seemed to queue. A round is steady if calls are not piling up.
+     */
     void learn(double latency, int count, double elapsed, boolean steady) {
         calls += count;
         measured = true;
         calmNanos += steady ? elapsed : 0;
         double weight = elapsed / (elapsed + MEMORY_NANOS);
-        double most = Math.max(value, 2 * trusted + Rank.NOISE_NANOS); // A queue may creep up.
-        double next = value
-                + Math.max(latency < value / 2 && isDoubtful() ? DOUBTFUL_WEIGHT : weight, count / calls)
-                        * (latency - value);
-        value = trusted == 0 ? next : Math.min(next, most);
+        double step = Math.max(latency < value / 2 && isSuspect() ? SUSPECT_WEIGHT : weight, count / calls);
+        double next = value + step * (latency - value);
+        // The bound keeps the average from following a queue that grows slowly.
+        value = trusted == 0 ? next : Math.min(next, Math.max(value, 2 * trusted + Rank.NOISE_NANOS));
         if (calmNanos >= Math.max(TRUSTED_AFTER_NANOS, TRUSTED_AFTER_LATENCIES * value)) {
             trusted = trusted == 0 ? value : Math.min(value, trusted * (1 + weight / TRUST_MEMORIES));
             calm = calm == 0 ? trusted : Math.min(trusted, calm * (1 + weight / TRUST_MEMORIES));
         }
     }
 
-    /** The first calls to end are the quickest, so later ones are not late by any fair measure. */
+    /** Whether it is from too few calls. The first calls to end are the quickest, so later ones would seem late. */
     boolean isNew() {
         return calls < FIRST_CALLS;
     }
@@ -67,12 +68,15 @@ final class Baseline {
         return trusted > 0;
     }
 
-    /** Gives up most of a rise that has yet to be trusted. */
-    void distrust() {
+    /** Lowers it to at most twice the trusted value. */
+    void dropUntrustedRise() {
         value = trusted == 0 ? value : Math.min(value, 2 * trusted);
     }
 
-    /** Takes a latency that did not rise with more calls, or did not fall with fewer. Only the latter proves much. */
+    /**
+     * Takes a latency that did not rise with more calls, or did not fall with fewer. Only the second case is strong
+     * evidence.
+     */
     void adopt(double latency, boolean withFewerCalls) {
         value = latency;
         if (withFewerCalls) {
@@ -81,15 +85,16 @@ final class Baseline {
     }
 
     /** Whether it may have been learned in a queue, as after a start in a surge. */
-    boolean isDoubtful() {
+    boolean isSuspect() {
         return value > 2 * trusted + Rank.NOISE_NANOS;
     }
 
+    /** Lowers it to this latency, but not below the trusted value. */
     void lowerTo(double latency) {
         value = Math.max(Math.min(value, trusted), Math.min(value, latency));
     }
 
-    /** Gives up every rise that calm rounds have not shown. */
+    /** Undoes every rise that calm rounds have not confirmed. */
     void returnToCalm() {
         if (calm > 0) {
             trusted = Math.min(trusted, calm);

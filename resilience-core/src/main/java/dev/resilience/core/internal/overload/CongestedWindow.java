@@ -3,20 +3,23 @@ package dev.resilience.core.internal.overload;
 import dev.resilience.core.Priority;
 
 /**
- * A window whose flow has met a queue. Once for each round of calls, it follows the ratio of target to latency. If a much
- * smaller window brings no lower latency, the work itself has become slower: that is the new baseline, and the window opens.
+ * The state of a window whose flow has met a queue. After each round, its size follows the ratio of target to latency.
+ * If a much smaller window does not lower the latency, the work itself has become slower. That latency is then the new
+ * baseline, and the window opens again.
  */
 final class CongestedWindow {
-    /** Under 1, a window admits one call and then pauses. At this size it still learns when the delay is over. */
+    /**
+     * Under 1, a window admits one call and then pauses. At this size it still has enough calls to see the delay end.
+     */
     private static final double MIN_SIZE = 0.1;
 
-    /** One round shrinks it by at most this factor. Its square should be enough to end the flow's own queue. */
+    /** One round shrinks it by at most this factor. Two such rounds should be enough to end the flow's own queue. */
     private static final double MAX_SHRINK = 4;
 
     /** A queue drains only with the capacity that higher priorities leave, so it takes several times its length. */
     private static final int DRAINING_LATENCIES = 6;
 
-    /** So many rounds over the target, with no lower latency, are no chance. */
+    /** If this many rounds in a row are over the target and latency does not fall, the cause is not random. */
     private static final int FLAT_ROUNDS = 3;
 
     private final CongestionWindow window;
@@ -39,14 +42,14 @@ final class CongestedWindow {
         since = now;
         shrunkAt = now - (long) (2 * latency);
         window.size = Math.min(window.size, Math.max(1, window.flow.inside()));
-        baseline.distrust();
+        baseline.dropUntrustedRise();
         if (!baseline.isTrusted() && window.size > 2 * CongestionWindow.FIRST_SIZE) {
-            baseline.lowerTo(baseline.get() / StartUpQueue.OVERSTATES); // It has only ever been measured in a crowd.
+            baseline.lowerTo(baseline.get() / ColdStartDetector.OVERESTIMATE); // It was only ever measured under load.
         }
         shrink(rank, latency, false, now);
     }
 
-    /** A call that began before the window last shrank by much says nothing about the effect. */
+    /** Whether a call belongs in the round. One that began before the last large cut does not show its effect. */
     boolean counts(long start) {
         return start - shrunkAt >= 0;
     }
@@ -72,8 +75,8 @@ final class CongestedWindow {
         double step = Math.min(1, Math.abs(room));
         window.size = Math.max(window.size * (1 + step * step / 2), room > 0.5 ? 1 : 0);
         board.postLimited(rank, now + Math.max(SheddingGate.STANDING_NANOS, FLAT_ROUNDS * (now - round.start())));
-        if (baseline.isDoubtful() && hasLasted(now) && waiters) {
-            baseline.lowerTo(baseline.get() / 2); // Again and again, until the latency no longer follows.
+        if (baseline.isSuspect() && hasLasted(now) && waiters) {
+            baseline.lowerTo(baseline.get() / 2); // This repeats until the latency stops falling too.
         }
         return true;
     }
@@ -82,7 +85,7 @@ final class CongestedWindow {
         return now - since > SheddingGate.STANDING_NANOS;
     }
 
-    /** Returns false, and shrinks no further, once it is plain that this does not help. */
+    /** Shrinks the window. Returns false instead, once it is clear that a smaller window does not help. */
     private boolean shrink(Rank rank, double latency, boolean sawFailure, long now) {
         double aim = baseline.get() + window.target(rank, now);
         if (overRounds == 0 || latency < overLatency / 2) {
@@ -95,16 +98,17 @@ final class CongestedWindow {
         }
         boolean lasting = ++overRounds > FLAT_ROUNDS;
         boolean delayAbove = board.delayAbove(rank, now) > 0;
-        boolean othersQueue =
+        boolean othersAreQueueing =
                 board.isLimitedAtOrAbove(rank, now) || (!rank.isImportant() && board.delayAbove(Rank.NONE, now) > 0);
-        double least = leastSize(rank, othersQueue || delayAbove, now);
+        double least = leastSize(rank, othersAreQueueing || delayAbove, now);
         boolean small = window.size <= Math.max(Math.max(1, least), overSize / MAX_SHRINK / MAX_SHRINK);
         if (lasting
-                && ((small && !sawFailure && !othersQueue && hasLasted(now)) || (rank == Rank.NONE && !delayAbove))) {
+                && ((small && !sawFailure && !othersAreQueueing && hasLasted(now))
+                        || (rank == Rank.NONE && !delayAbove))) {
             baseline.adopt(latency, true);
             return false;
         }
-        // The square root damps the loop near its target. A delay that lasts is put to the test quickly.
+        // The square root damps the loop near its target. A lasting delay halves the window, to test its cause quickly.
         double ratio = Math.min(1, aim / latency);
         double factor = ratio < 0.5 ? 1 / MAX_SHRINK : lasting ? 0.5 : Math.sqrt(ratio);
         window.size = Math.max(Math.min(least, Math.max(1, window.size)), window.size * factor);
@@ -112,7 +116,9 @@ final class CongestedWindow {
         return true;
     }
 
-    /** At half of its usual concurrency a flow makes no queue. It goes lower only for the sake of others. */
+    /**
+     * At half of its usual concurrency, a flow causes no queue. It shrinks further only to make room for other flows.
+     */
     private double leastSize(Rank rank, boolean othersNeedRoom, long now) {
         if (!othersNeedRoom || rank.priority == Priority.P0) {
             return baseline.isTrusted() ? Math.max(1, usualRate * baseline.get() / 2) : 1;

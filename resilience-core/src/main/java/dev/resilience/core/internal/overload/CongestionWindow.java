@@ -7,32 +7,38 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The limit of one flow's gate. It is {@linkplain OpenWindow open} until the flow meets a queue, and then {@linkplain
- * CongestedWindow congested}. This class gathers the evidence for both: rounds of calls, runs of late calls, and silence.
+ * The adaptive concurrency limit of one flow. It is {@linkplain OpenWindow open} until the flow meets a queue, and then
+ * {@linkplain CongestedWindow congested}. This class collects the measurements for both states. A <em>round</em> is a
+ * batch of calls that lasts about one latency. A <em>run</em> is several late calls in a row.
  *
- * <p>Times are in nanoseconds. Calls are recorded without a lock, and one of them at a time changes the window, so a race
- * loses only a sample.
+ * <p>Times are in nanoseconds. Calls are recorded without a lock, and one thread at a time changes the window, so a
+ * race loses only a sample.
  */
 final class CongestionWindow {
-    /** Whatever their distribution, so many calls in a row seldom take over twice their mean by chance. */
+    /**
+     * The length of a run. With any distribution, it is unlikely that so many calls in a row take over twice their
+     * mean.
+     */
     static final int RUN_CALLS = 8;
 
-    /** So many are enough when they are about as late as the calls of a higher priority. */
+    /** A run of this length is enough if its calls are about as late as those of a higher priority. */
     private static final int SHARED_RUN_CALLS = 3;
 
-    /** P1 waits for lower priorities to end their queue only while its delay is within this of its target. */
-    private static final double P1_FORBEARANCE_NANOS = 250e6;
+    /**
+     * P1 waits for the queue of lower priorities to drain only while its delay exceeds its target by less than this.
+     */
+    private static final double P1_GRACE_NANOS = 250e6;
 
     /** Until a call of P2 or P3 has ended, its window has this size, and doubles with time. */
     static final int FIRST_SIZE = 16;
 
-    /** A flow whose delay is less than this is not what delays a higher priority. */
+    /** A flow with less delay than this is not the cause of a higher priority's delay. */
     private static final double MIN_SHARED_DELAY_NANOS = 50e6;
 
     final Flow flow;
     final DelayBoard board;
     final Baseline baseline = new Baseline();
-    final Silence silence;
+    final StallDetector stalls;
     volatile double size = FIRST_SIZE;
 
     /** When a call last found the window full. */
@@ -62,30 +68,30 @@ final class CongestionWindow {
         this.flow = flow;
         this.board = board;
         open = new OpenWindow(this, now);
-        silence = new Silence(now);
+        stalls = new StallDetector(now);
         roundStart = now;
         demandAt = now;
     }
 
-    /** Whether the window is full for a reason, and not only because it has yet to grow. */
+    /** Whether the window limits calls because of congestion or a stall, and not only because it has not grown yet. */
     boolean isHoldingBack(long now) {
         return congested != null || isStalled(now);
     }
 
     boolean isStalled(long now) {
-        int working = flow.inside() - flow.waitingElsewhere.get();
+        int working = flow.running();
         return congested == null
-                ? silence.isStall(working, baseline.get(), now)
-                : silence.isLongStall(roundNanos, now) && working >= flow.limit();
+                ? stalls.isStall(working, baseline.get(), now)
+                : stalls.isLongStall(roundNanos, now) && working >= flow.limit();
     }
 
-    /** Under a size of 1, a call's permit comes back only after a pause. */
+    /** A window smaller than 1 admits one call at a time, and pauses after each. */
     long pauseAfter(long latency) {
         double now = size;
         return now >= 1 ? 0 : (long) Math.min(flow.standingNanos(), latency * (1 / now - 1));
     }
 
-    /** The flow is filling the server's threads, so a doubtful baseline is worth testing. */
+    /** The flow is filling the server's threads, so a suspect baseline should be tested. */
     void suspectQueue() {
         fillsThreads = true;
     }
@@ -93,32 +99,35 @@ final class CongestionWindow {
     /** A call has found the window full, or still waits for it. */
     void noteDemand(long now) {
         if (congested != null && now - demandAt > 2 * flow.standingNanos()) {
-            update(() -> reopen(now)); // The flow has been idle, with no round to end its congestion.
+            update(() -> reopen(now)); // The flow has been idle, so no round could end its congestion.
         }
-        silence.noteFull(flow.inside(), now);
+        stalls.noteFull(flow.inside(), now);
         demandAt = now;
     }
 
-    /** Runs now and then while calls wait, and lets the window grow although no call ends. */
+    /** Runs periodically while calls wait, so that the window can grow even if no call ends. */
     void tick(long now) {
         noteDemand(now);
         update(() -> {
             if (isStalled(now)) {
-                size = silence.takesProbe(now) ? Math.max(size, flow.inside()) + 1 : size;
+                size = stalls.allowsProbe(now) ? Math.max(size, flow.inside()) + 1 : size;
             } else if (congested == null) {
                 open.tick(now);
             }
         });
     }
 
-    /** A quick failure says nothing about a queue. Nor does P0's slow one, which must reach its fallback and breaker. */
+    /**
+     * Records a call that has ended. It ignores a quick failure, which says nothing about a queue. It also ignores a
+     * slow failure of P0, whose calls must still reach their breaker and fallback.
+     */
     void record(Rank rank, long start, double latency, Outcome outcome, boolean blocked, long now) {
         boolean late = latency > lateAfter;
         CongestedWindow phase = congested;
         if (outcome == Outcome.SUCCESS || outcome == Outcome.BUSINESS) {
-            silence.noteAnswer(blocked && rank.mayStall() && baseline.isTrusted(), now);
+            stalls.noteAnswer(blocked && rank.mayStall() && baseline.isTrusted(), now);
             if (!baseline.isTrusted()) {
-                open.startUpQueue.noteAnswer(start, latency);
+                open.coldStart.noteAnswer(start, latency);
             }
             if (phase == null && flow.waiting() > 0) {
                 update(() -> open.onAnswer(rank, start, latency, now));
@@ -173,7 +182,7 @@ final class CongestionWindow {
         double above = board.delayAbove(rank, now);
         return above > Rank.P1.target(baseline.get())
                 && baseline.isTrusted()
-                && now - runStart > Silence.MIN_NANOS // After a pause of the JVM, late calls all end at once.
+                && now - runStart > StallDetector.MIN_NANOS // After a pause of the JVM, late calls all end at once.
                 && runLeast - baseline.get() > above / 2
                 && latency > usualBound(rank)
                 && !waitsForLowerRanks(rank, latency, now);
@@ -181,10 +190,10 @@ final class CongestionWindow {
 
     private void endRun(Rank rank, double least, double mean, long now) {
         if (congested == null) {
-            baseline.distrust(); // If it had risen, latency has not stayed at that level.
+            baseline.dropUntrustedRise(); // Latency has not stayed at the level to which it rose.
         }
         if (least > usualBound(Rank.P2)) {
-            // The notice lasts until the next run is due, however seldom calls end.
+            // The notice lasts until the next run is due, even if calls end rarely.
             double lasts = Math.max(SheddingGate.STANDING_NANOS, Math.max(mean, 2.0 * (now - runStart)));
             board.postDelay(rank, mean - baseline.get(), now + (long) lasts);
         }
@@ -199,7 +208,7 @@ final class CongestionWindow {
             return;
         }
         if (flow.waiting() > 0 && board.delayAbove(rank, now) > 0) {
-            baseline.returnToCalm(); // What it took for slower work may have been the queue that now delays others.
+            baseline.returnToCalm(); // What seemed to be slower work may be the queue that now delays others.
         }
         boolean delaysOthers = !rank.isImportant()
                 && round.latency() > baseline.get() + target(rank, now)
@@ -212,7 +221,7 @@ final class CongestionWindow {
             }
         } else if (baseline.isMeasured()
                 && !rank.isImportant()
-                && (crowded || (fillsThreads && baseline.isDoubtful()))) {
+                && (crowded || (fillsThreads && baseline.isSuspect()))) {
             congest(rank, round.latency(), now);
             return;
         } else {
@@ -244,15 +253,18 @@ final class CongestionWindow {
     private void reopen(long now) {
         congested = null;
         open.reopen(now);
-        silence.noteAnswer(silence.mayStall(), now);
+        stalls.noteAnswer(stalls.mayStall(), now);
     }
 
-    /** The latency that chance may bring. P3's own target is too tight to tell a queue from chance. */
+    /** The highest latency that random variation explains. P3's own target is too tight for this, so it uses P2's. */
     double usualBound(Rank rank) {
-        return baseline.get() + rank.orBetter(Rank.P2).target(baseline.get());
+        return baseline.get() + rank.orHigher(Rank.P2).target(baseline.get());
     }
 
-    /** A flow's delay may be small beside its own baseline, or hit only some calls, and still be what delays others. */
+    /**
+     * The target delay. It is lowered while a higher priority is delayed, because this flow can be the cause even if
+     * its own delay is small beside its baseline.
+     */
     double target(Rank rank, long now) {
         double above = rank.isImportant() ? 0 : board.delayAbove(rank, now);
         double own = rank.target(baseline.get());
@@ -260,9 +272,12 @@ final class CongestionWindow {
         return above > 0 ? Math.min(own, Math.max(above / 2, least)) : own;
     }
 
-    /** P0 and P1 do not pay for a queue that others have let in, unless it is so long that all must help to end it. */
+    /**
+     * Whether P0 or P1 should keep its window while a queue of lower priorities drains. If that queue is very long,
+     * every window must shrink.
+     */
     boolean waitsForLowerRanks(Rank rank, double latency, long now) {
-        double most = usualBound(rank) + (rank == Rank.P1 ? P1_FORBEARANCE_NANOS : usualBound(rank));
+        double most = usualBound(rank) + (rank == Rank.P1 ? P1_GRACE_NANOS : usualBound(rank));
         return rank.isImportant() && latency < most && board.isDrainingBelow(rank, now);
     }
 }

@@ -3,7 +3,7 @@ package dev.resilience.core.internal.overload;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
-/** What flows tell each other about their trouble, by rank. Each notice lapses unless it is renewed. */
+/** The congestion signals that flows share with each other, by rank. Each notice expires unless it is renewed. */
 final class DelayBoard {
     private static final int RANKS = Rank.values().length;
 
@@ -18,12 +18,12 @@ final class DelayBoard {
         delayed.set(rank.ordinal(), new Notice(delay, until));
     }
 
-    /** A window is full and meets its target, so it may be keeping a queue that lower priorities see. */
+    /** A window is full and meets its target. It may keep a queue that delays lower priorities. */
     void postLimited(Rank rank, long until) {
         limited.set(rank.ordinal(), new Notice(1, until));
     }
 
-    /** A window has shrunk, and the queue that it let in has yet to drain. */
+    /** A window has shrunk, but the queue that it admitted has not drained yet. */
     void postDraining(Rank rank, long until) {
         draining.set(rank.ordinal(), new Notice(1, until));
     }

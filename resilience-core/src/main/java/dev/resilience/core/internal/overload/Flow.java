@@ -2,7 +2,6 @@ package dev.resilience.core.internal.overload;
 
 import dev.resilience.core.OverloadedException;
 import dev.resilience.core.Priority;
-import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.Decision;
 import dev.resilience.core.spi.Enforcer;
 import dev.resilience.core.spi.Outcome;
@@ -20,12 +19,12 @@ final class Flow extends SheddingGate {
     private static final int MAX_RETRY_AFTER_SECONDS = 3;
 
     final String label;
-    final Share share;
+    final FlowShare share;
     final CongestionWindow window;
     final RouteHistory history = new RouteHistory();
 
     /** Its calls that are waiting at other gates. */
-    final AtomicInteger waitingElsewhere = new AtomicInteger();
+    private final AtomicInteger waitingElsewhere = new AtomicInteger();
 
     /** Whether its route's rule has been removed. */
     volatile boolean closed;
@@ -43,36 +42,28 @@ final class Flow extends SheddingGate {
         this.label = label;
         this.enforcer = enforcer;
         this.shed = shed;
-        share = new Share(label);
-        heldUpAt = controller.now() - Silence.LONG_NANOS;
+        share = new FlowShare(label);
+        heldUpAt = controller.now() - StallDetector.LONG_NANOS;
         window = new CongestionWindow(this, controller.delays, controller.now());
-    }
-
-    /** Whether it leaves a queue while it could still be served before its deadline. P0 stays, and then times out. */
-    static boolean leavesEarly(Claim claim) {
-        return claim.refusal == Ticket.Refusal.ALLOWED && claim.own != Rank.P0;
-    }
-
-    /** How long a call may wait. It leaves time for the work itself, but never more than half. */
-    static long patience(@Nullable DeadlineScope deadline, Claim claim, double workNanos) {
-        if (deadline == null) {
-            return TimeUnit.DAYS.toNanos(365);
-        }
-        long left = deadline.remainingNanos();
-        return leavesEarly(claim) ? left - (long) Math.min(workNanos, left / 2.0) : left;
     }
 
     boolean isEnforcing() {
         return enforcer.isEnforcing();
     }
 
+    /** Whether a route's requests spend measurable time outside features. */
     boolean worksOutsideFeatures() {
         return window.baseline.isMeasured() && (!history.callsFeatures || window.baseline.get() > Rank.NOISE_NANOS);
     }
 
     /** For reports. A flow that is only crowded out gives no answers either, but its calls keep meeting other gates. */
     boolean isStalled(long now) {
-        return now - heldUpAt > Silence.LONG_NANOS && window.isStalled(now);
+        return now - heldUpAt > StallDetector.LONG_NANOS && window.isStalled(now);
+    }
+
+    /** How many of its calls are running, and not waiting at another gate. */
+    int running() {
+        return inside() - waitingElsewhere.get();
     }
 
     /** One of its calls has begun (1) or ended (-1) a wait at another gate. */
@@ -81,13 +72,16 @@ final class Flow extends SheddingGate {
         heldUpAt = controller.now();
     }
 
-    Decision refuse(Ticket ticket, Pressure cause) {
+    Decision refuse(Ticket ticket, LimitedResource cause) {
         return enforcer.refuse(shed, report(ticket, cause));
     }
 
-    /** As {@link #refuse}, for a gate that is no policy. It gives null in shadow mode. {@link #publish} must follow. */
+    /**
+     * Like {@link #refuse}, for a gate that is not a policy. It returns null in shadow mode. {@link #publish} must
+     * follow.
+     */
     @Nullable
-    OverloadedException refusal(Ticket ticket, Pressure cause) {
+    OverloadedException refusal(Ticket ticket, LimitedResource cause) {
         OverloadedException refusal = report(ticket, cause);
         return enforcer.refuses(shed) ? refusal : null;
     }
@@ -96,7 +90,7 @@ final class Flow extends SheddingGate {
         enforcer.publish(refusal);
     }
 
-    private OverloadedException report(Ticket ticket, Pressure cause) {
+    private OverloadedException report(Ticket ticket, LimitedResource cause) {
         Priority priority = ticket.rank.priority;
         ticket.refusedAt = isEnforcing() ? Objects.requireNonNullElse(ticket.waitedAt, this) : null;
         controller.report.refused(cause, this, priority);
@@ -132,21 +126,20 @@ final class Flow extends SheddingGate {
     }
 
     @Override
-    Share shareOf(@Nullable Ticket ticket) {
+    FlowShare shareOf(@Nullable Ticket ticket) {
         return share;
     }
 
     @Override
     protected double holdNanos() {
-        return window.baseline.isMeasured()
-                ? window.baseline.get()
-                : Double.POSITIVE_INFINITY; // No queue stands until then.
+        // Until the baseline is known, no queue counts as standing.
+        return window.baseline.isMeasured() ? window.baseline.get() : Double.POSITIVE_INFINITY;
     }
 
-    /** A call that leaves this queue may have another before it, at the bottleneck. */
+    /** This wait is short, because a call may have to wait again at the bottleneck. */
     @Override
-    protected double keptNanos() {
-        return Math.max(KEPT_WAIT * STANDING_NANOS, holdNanos());
+    protected double maxStandingWaitNanos() {
+        return Math.max(STANDING_WAIT_SHARE * STANDING_NANOS, holdNanos());
     }
 
     @Override
@@ -166,7 +159,7 @@ final class Flow extends SheddingGate {
 
     @Override
     public String name() {
-        return "the window of " + label;
+        return "the concurrency limit of " + label;
     }
 
     @Override

@@ -17,7 +17,10 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The policy that takes a call or a request through the server's threads and its flow's gate, and measures it. */
+/**
+ * The policy that admits a call or a request to its flow, and measures it. It checks the server's threads, and then the
+ * flow's gate.
+ */
 final class FlowAdmission implements OverloadControl.Admission {
     private final OverloadController controller;
     private final Flow flow;
@@ -43,7 +46,7 @@ final class FlowAdmission implements OverloadControl.Admission {
         Ticket parent = Ticket.of(call.parent());
         OverloadControl.Background background = call.attached(OverloadControl.Background.class);
         if (parent != null && (parent.root.ended || !Objects.equals(background, parent.root.background))) {
-            parent = null; // Nobody waits for this call any longer, so it is work of its own.
+            parent = null; // Its parent does not wait for it, so it is independent work.
         }
         // P0 work inside admitted work stays P0, whichever tenant it is for.
         boolean covered = priority == Priority.P0 && parent != null && parent.rank != Rank.NONE;
@@ -61,7 +64,7 @@ final class FlowAdmission implements OverloadControl.Admission {
 
     @Override
     public Decision admitRequest(Call call, @Nullable Priority priority) {
-        Rank rank = priority != null ? Rank.of(priority) : flow.history.reached.orBetter(Rank.NONE);
+        Rank rank = priority != null ? Rank.of(priority) : flow.history.reached.orHigher(Rank.NONE);
         Ticket earlier = Ticket.of(call.parent());
         if (earlier != null && Objects.equals(earlier.root.request, call.request())) {
             earlier.root.rank = rank; // Its tenant has become known.
@@ -72,7 +75,7 @@ final class FlowAdmission implements OverloadControl.Admission {
         Ticket ticket = new Ticket(flow, null, rank, false, false);
         ticket.request = call.request();
         controller.identify(ticket);
-        // A request whose time goes to features is refused by those, which may have fallbacks.
+        // If a request spends its time in features, leave it to them to refuse, because they may have fallbacks.
         return admit(call, ticket, priority != null || flow.worksOutsideFeatures());
     }
 
@@ -95,16 +98,16 @@ final class FlowAdmission implements OverloadControl.Admission {
                 Rank.of(call.rank(last.feature().priority())),
                 false,
                 last.feature().isExempt());
-        Ticket.Refusal refusal = ticket.refusal(call, call.holdsThread());
-        if (refusal != Ticket.Refusal.ALLOWED || ticket.page != null) {
+        Sheddable sheddable = ticket.sheddable(call, call.holdsThread());
+        if (sheddable != Sheddable.ALWAYS || ticket.enclosingRank != null) {
             return Decision.PASS;
         }
         controller.identify(ticket);
-        Claim claim = new Claim(
-                ticket, last.gate().shareOf(ticket), refusal, call.holdsThread(), 0, false, controller.callers, now);
-        Pressure cause = lacksThread(call, ticket, now)
+        QueuedCall queued = new QueuedCall(
+                ticket, last.gate().shareOf(ticket), sheddable, call.holdsThread(), 0, false, controller.callers, now);
+        LimitedResource cause = lacksThread(call, ticket, now)
                 ? controller.threads
-                : last.gate().wouldRefuse(claim);
+                : last.gate().refuseBeforeJoining(queued);
         if (cause == null) {
             return Decision.PASS;
         }
@@ -116,19 +119,19 @@ final class FlowAdmission implements OverloadControl.Admission {
         return !controller.threads.hasRoom()
                 && call.holdsThread()
                 && ticket.holdsServerThread()
-                && controller.threads.refuses(ticket, ticket.refusal(call, true), now);
+                && controller.threads.refuses(ticket, ticket.sheddable(call, true), now);
     }
 
-    private Decision admit(Call call, Ticket ticket, boolean mayHold) {
+    private Decision admit(Call call, Ticket ticket, boolean mayDelay) {
         long now = CallState.of(call).admissionTime();
         if (ticket.rank.isImportant()) {
             controller.threads.noteImportantWork(now);
         }
-        // Nested calls pass gates only in falling order of priority, so they never wait for each other in a circle.
+        // Nested calls pass gates only in falling order of priority, so they cannot deadlock.
         if (controller.mode() == Mode.OFF || ticket.isCoveredByParent()) {
             return start(call, ticket, now, now);
         }
-        if (mayHold && lacksThread(call, ticket, now)) {
+        if (mayDelay && lacksThread(call, ticket, now)) {
             flow.window.suspectQueue();
             if (flow.refuse(ticket, controller.threads) instanceof Decision.Refusal refusal) {
                 return ended(ticket, refusal);
@@ -137,19 +140,19 @@ final class FlowAdmission implements OverloadControl.Admission {
         if (flow.tryEnter(0)) {
             return enter(call, ticket, now, now);
         }
-        if (!flow.window.baseline.isMeasured() && !holdsUnmeasured(ticket.rank, now)) {
+        if (!flow.window.baseline.isMeasured() && !limitsUnmeasured(ticket.rank, now)) {
             return force(call, ticket, now, now);
         }
         flow.window.noteDemand(now);
-        Ticket.Refusal refusal = ticket.refusal(call, call.holdsThread());
-        boolean cannotWait = (ticket.page != null && refusal != Ticket.Refusal.AT_THE_BOUND)
+        Sheddable sheddable = ticket.sheddable(call, call.holdsThread());
+        boolean cannotWait = (ticket.enclosingRank != null && sheddable != Sheddable.WHEN_QUEUE_IS_FULL)
                 || ticket.holdsConnection()
                 || (call.holdsThread() && (!controller.host.mayBlock() || controller.host.inTransaction()));
-        if (mayHold && !cannotWait && !ticket.exempt) {
-            return await(call, ticket, refusal, now);
+        if (mayDelay && !cannotWait && !ticket.exempt) {
+            return await(call, ticket, sheddable, now);
         }
-        if (mayHold
-                && refusal == Ticket.Refusal.ALLOWED
+        if (mayDelay
+                && sheddable == Sheddable.ALWAYS
                 && flow.window.isHoldingBack(now)
                 && flow.refuse(ticket, flow) instanceof Decision.Refusal refused) {
             return ended(ticket, refused);
@@ -157,31 +160,32 @@ final class FlowAdmission implements OverloadControl.Admission {
         return force(call, ticket, now, now);
     }
 
-    private Decision await(Call call, Ticket ticket, Ticket.Refusal refusal, long now) {
-        Claim claim = new Claim(ticket, flow.share, refusal, call.holdsThread(), 0, false, controller.callers, now);
+    private Decision await(Call call, Ticket ticket, Sheddable sheddable, long now) {
+        QueuedCall queued =
+                new QueuedCall(ticket, flow.share, sheddable, call.holdsThread(), 0, false, controller.callers, now);
         Ticket parent = ticket.parent;
         if (!flow.isEnforcing()) {
-            return shadow(call, ticket, claim);
+            return shadow(call, ticket, queued);
         }
         if (parent != null) {
             parent.countWait(1);
         }
-        controller.join(flow, claim);
-        Function<Boolean, Decision> resume = wanted -> {
+        controller.join(flow, queued);
+        Function<Boolean, Decision> resume = stillWaiting -> {
             if (parent != null) {
                 parent.countWait(-1);
             }
-            if (flow.endWait(claim)) {
-                if (wanted) {
+            if (flow.endWait(queued)) {
+                if (stillWaiting) {
                     return enter(call, ticket, now, controller.now());
                 }
                 flow.release();
             }
             DeadlineScope deadline = call.deadline();
-            Pressure cause = claim.dismissedFor;
-            if (deadline != null && deadline.isExpired() && cause == null && !Flow.leavesEarly(claim)) {
+            LimitedResource cause = queued.dismissedFor;
+            if (deadline != null && deadline.isExpired() && cause == null && !queued.leavesBeforeDeadline()) {
                 call.end(deadline.exceeded(null), Outcome.REFUSED);
-            } else if (!wanted) {
+            } else if (!stillWaiting) {
                 call.end(
                         new CancellationException("The wait for " + flow.name() + " was interrupted"),
                         Outcome.CANCELLED);
@@ -192,27 +196,27 @@ final class FlowAdmission implements OverloadControl.Admission {
             }
             return ended(ticket, Decision.DONE);
         };
-        return claim.signal.isDone()
+        return queued.signal.isDone()
                 ? resume.apply(true)
                 : new Decision.Wait(
-                        Flow.patience(call.deadline(), claim, flow.holdNanos()),
-                        claim.signal,
+                        queued.maxWaitNanos(call.deadline(), flow.holdNanos()),
+                        queued.signal,
                         () -> resume.apply(true),
                         () -> resume.apply(false));
     }
 
-    /** The claim only stands in the queue for its call, to learn what would become of it. */
-    private Decision shadow(Call call, Ticket ticket, Claim claim) {
-        controller.join(flow, claim);
-        Permit permit = start(call, ticket, claim.since, claim.since);
-        var unused = claim.signal.thenRun(() -> {
-            Pressure cause = claim.dismissedFor;
+    /** The call goes on at once. Its waiter stays in the queue only to show what would have happened. */
+    private Decision shadow(Call call, Ticket ticket, QueuedCall queued) {
+        controller.join(flow, queued);
+        Permit permit = start(call, ticket, queued.since, queued.since);
+        var unused = queued.signal.thenRun(() -> {
+            LimitedResource cause = queued.dismissedFor;
             if (cause != null) {
                 flow.refuse(ticket, cause);
             }
         });
         return (Permit) ended -> {
-            if (flow.endWait(claim)) {
+            if (flow.endWait(queued)) {
                 flow.release();
             }
             return permit.release(ended);
@@ -227,10 +231,10 @@ final class FlowAdmission implements OverloadControl.Admission {
     }
 
     /**
-     * Nothing is known of a flow until a call of it has ended, so it is held back only as a precaution, for P0 and P1. Its
-     * window grows with time alone, which a test's clock does not give.
+     * Nothing is known about a flow until one of its calls has ended. Until then it is limited only to protect P0 and
+     * P1. Its window then grows with time alone, so it is not limited under a test's manual clock.
      */
-    private boolean holdsUnmeasured(Rank rank, long now) {
+    private boolean limitsUnmeasured(Rank rank, long now) {
         return Rank.NONE.outranks(rank)
                 && controller.threads.hasImportantWork(now)
                 && !(controller.time instanceof ManualTime);
@@ -257,7 +261,7 @@ final class FlowAdmission implements OverloadControl.Admission {
             boolean answered = call.outcome() == Outcome.SUCCESS || call.outcome() == Outcome.BUSINESS;
             if (ticket.gated) {
                 if (ticket.parent != null) {
-                    ticket.parent.excuse(end - arrival);
+                    ticket.parent.excludeFromLatency(end - arrival);
                 }
                 flow.finish(ticket, call.outcome(), call.holdsThread(), end);
             }

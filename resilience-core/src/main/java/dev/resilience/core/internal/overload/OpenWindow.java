@@ -1,28 +1,31 @@
 package dev.resilience.core.internal.overload;
 
 /**
- * A window that has met no queue. It stays well above the flow's usual concurrency, and learns the baseline. While calls wait
- * for it, each call that ends on time adds one to it, as in TCP's slow start.
+ * The state of a window whose flow has met no queue. It stays well above the usual concurrency, and learns the
+ * baseline. While calls wait for it, each call that ends on time adds one to its size, as in TCP's slow start.
  *
- * <p>A queue delays every call, so its sign is a run of late calls. But slower work looks the same. So a run shows a queue
- * only if a higher priority is delayed too, if far more calls come than usual, or if latency goes on rising as more are let in.
+ * <p>A queue delays every call, so it shows as a run of late calls. But slower work looks the same. So a run counts as
+ * a queue only if a higher priority is delayed too, if far more calls arrive than usual, or if latency keeps rising as
+ * more calls are admitted.
  */
 final class OpenWindow {
-    /** What it admits beyond twice the usual concurrency. P0 and P1 get more, for a queue that others cause. */
+    /**
+     * The headroom beyond twice the usual concurrency. P0 and P1 get more, to absorb a queue that other flows cause.
+     */
     private static final int SPARE = 4;
 
     private static final int IMPORTANT_SPARE = 32;
 
-    /** Slow calls would wait long for it to grow, so it has room for 30 more of them a second. */
+    /** A window of slow calls grows slowly, so it has headroom for 30 more calls a second. */
     private static final double SPARE_PER_NANO = 30e-9;
 
     /** Before any call has ended, a window that calls wait for doubles in this time. */
     private static final double FIRST_DOUBLING_NANOS = 500e6;
 
-    /** Chance seldom brings this many times the usual calls. */
+    /** More than this many times the usual rate of calls is a surge. */
     private static final int SURGE = 3;
 
-    /** Room that a burst needed is forgotten over this time. */
+    /** The size that a burst needed decays over this time. */
     private static final double ROOM_MEMORY_NANOS = 10e9;
 
     /** Latency has risen if a whole run of calls is this far above the mean of the run before. */
@@ -34,15 +37,16 @@ final class OpenWindow {
     /** A level latency is the new baseline after this many seconds, or as many latencies. */
     private static final int LEVEL_SECONDS = 3;
 
-    /** Slow calls show their whole spread only after a while, which looks like a rise. So they need several. */
+    /** Calls this slow need time to show their whole range of latencies, which looks like a rise. */
     private static final double SLOW_NANOS = 500e6;
 
+    /** So for slow calls, only this many rises show a queue. */
     private static final int SLOW_RISES = 3;
 
-    /** Calls that queue end in order, so the quickest of them takes at least this share of their mean. */
+    /** In a queue all calls wait about equally long, so the quickest takes at least this share of their mean. */
     private static final double IN_ORDER = 0.75;
 
-    final StartUpQueue startUpQueue = new StartUpQueue();
+    final ColdStartDetector coldStart = new ColdStartDetector();
     private final CongestionWindow window;
     private final Baseline baseline;
     private final DelayBoard board;
@@ -81,10 +85,12 @@ final class OpenWindow {
         grownAt = now;
     }
 
-    /** Begins a round. A baseline that has risen holds only for as long as latency stays level. */
+    /**
+     * Begins a round, and returns the latency above which its calls are late. A suspect baseline has a tighter bound.
+     */
     double lateAfter(Rank rank) {
         ceiling = rises > 0 ? ceiling : window.usualBound(rank);
-        return baseline.isTrusted() && baseline.isDoubtful() ? LEVEL * baseline.get() : window.usualBound(Rank.P2);
+        return baseline.isTrusted() && baseline.isSuspect() ? LEVEL * baseline.get() : window.usualBound(Rank.P2);
     }
 
     /** A call has been answered while others wait. */
@@ -98,8 +104,7 @@ final class OpenWindow {
                     ? Math.max(1, Math.min(size, flow.inside()) - 1)
                     : Math.max(size - 1, Math.min(size, usualSize));
         }
-        // A new flow may need far more, since its slow calls have yet to end. A quick call at this size shows that
-        // there is room.
+        // A new flow's slow calls have not ended yet, so it may need far more. A quick call shows that there is room.
         if (!baseline.isTrusted() && latency < baseline.get() / 2 && start - grownAt >= 0) {
             size *= 2;
             grownAt = now;
@@ -107,20 +112,24 @@ final class OpenWindow {
         window.size = size;
     }
 
-    /** Calls that do not end tell nothing, and may be long polls. So it doubles, unless they may be what delays P0 or P1. */
+    /**
+     * Doubles the window while no calls end, because they may be long polls. It does not if they may be delaying P0 or
+     * P1.
+     */
     void tick(long now) {
-        double period = baseline.isMeasured() ? Math.max(Silence.MIN_NANOS, baseline.get()) : FIRST_DOUBLING_NANOS;
+        double period =
+                baseline.isMeasured() ? Math.max(StallDetector.MIN_NANOS, baseline.get()) : FIRST_DOUBLING_NANOS;
         boolean silent =
-                window.silence.lastsFor(baseline.isMeasured() ? Silence.unusualFor(baseline.get()) : period, now);
+                window.stalls.lastsFor(baseline.isMeasured() ? StallDetector.unusualFor(baseline.get()) : period, now);
         if (now - grownAt >= period
                 && (silent || isUnproven(0, now))
-                && !(window.silence.mayStall() && delaysImportantWork(now))) {
+                && !(window.stalls.mayStall() && delaysImportantWork(now))) {
             window.size = Math.max(window.size, 2.0 * flow.inside());
             grownAt = now;
         }
     }
 
-    /** Whether it is of a low priority, and far more calls come than usual. Then its own load is the likely cause of a delay. */
+    /** Whether the flow has a low priority and a surge of calls. Then its own load is the likely cause of a delay. */
     private boolean yieldsToSurge(Rank rank) {
         return !rank.isImportant()
                 && baseline.isTrusted()
@@ -131,15 +140,15 @@ final class OpenWindow {
         return board.delayAbove(Rank.NONE, now) > 0;
     }
 
-    /** Whether too little is known of a slow flow to hold it back: it shows no queue, and delays nothing important. */
+    /** Whether too little is known about a slow flow to limit it: it shows no queue, and delays neither P0 nor P1. */
     private boolean isUnproven(double latency, long now) {
         return !baseline.isTrusted()
                 && Math.max(baseline.get(), latency) >= SLOW_NANOS
-                && !startUpQueue.endsInOrder()
+                && !coldStart.endsInOrder()
                 && !delaysImportantWork(now);
     }
 
-    /** Takes in a run of late calls. Work with no priority is held back only for the sake of P0 and P1. */
+    /** Whether a run of late calls shows a queue. Work with no priority is limited only to protect P0 and P1. */
     boolean showsQueue(Rank rank, double least, double mean, boolean sawFailure, long now) {
         if (least <= window.usualBound(rank)) {
             return false;
@@ -160,6 +169,7 @@ final class OpenWindow {
         return false;
     }
 
+    /** Updates the baseline and the size after a round. */
     void learn(Rank rank, Round round, long now) {
         boolean first = !baseline.isMeasured();
         double latency = round.latency();
@@ -173,12 +183,12 @@ final class OpenWindow {
         // Calls that pile up and end in order may be in a queue already.
         boolean inQueue = !first
                 && flow.inside() > CongestionWindow.FIRST_SIZE
-                && (baseline.isTrusted() ? round.quickest() > IN_ORDER * latency : startUpQueue.endsInOrder());
+                && (baseline.isTrusted() ? round.quickest() > IN_ORDER * latency : coldStart.endsInOrder());
         if (inQueue
                 && !baseline.isTrusted()
                 && latency > SLOW_NANOS
-                && startUpQueue.isFound(latency, latency > RISE * baseline.get(), board.delayAbove(rank, now))) {
-            baseline.lowerTo(baseline.get() / StartUpQueue.OVERSTATES);
+                && coldStart.isFound(latency, latency > RISE * baseline.get(), board.delayAbove(rank, now))) {
+            baseline.lowerTo(baseline.get() / ColdStartDetector.OVERESTIMATE);
         } else if (!round.sawFailure() && (!round.mostlyLate() || stillSpreading)) {
             baseline.learn(
                     inQueue ? Math.min(latency, baseline.get()) : latency,
@@ -195,17 +205,20 @@ final class OpenWindow {
         double kept = first || window.size >= Integer.MAX_VALUE
                 ? flow.inside()
                 : window.size * ROOM_MEMORY_NANOS / (ROOM_MEMORY_NANOS + elapsed);
-        // Work that takes no time at all, as under a test's clock, is never held.
+        // Work that takes no time at all, as under a test's manual clock, is never limited.
         window.size = elapsed + latency == 0
                 ? Integer.MAX_VALUE
                 : Math.max(kept, yields ? Math.min(window.size, usualSize) : usualSize);
     }
 
-    /** A higher latency is the new baseline once it has stayed level, while no window can be the cause of it. */
+    /** A higher latency becomes the baseline once it has stayed level, unless another flow's queue may be the cause. */
     private void followLateRound(Round round, long now) {
         double latency = round.latency();
-        boolean othersQueue = board.isDrainingBelow(Rank.P0, now) || board.isLimitedAtOrAbove(Rank.P1, now);
-        if (round.sawFailure() || othersQueue || latency > LEVEL * levelLatency || LEVEL * latency < levelLatency) {
+        boolean othersAreQueueing = board.isDrainingBelow(Rank.P0, now) || board.isLimitedAtOrAbove(Rank.P1, now);
+        if (round.sawFailure()
+                || othersAreQueueing
+                || latency > LEVEL * levelLatency
+                || LEVEL * latency < levelLatency) {
             levelSince = now;
             levelLatency = latency;
         } else if (now - levelSince > LEVEL_SECONDS * Math.max(SheddingGate.STANDING_NANOS, latency)) {

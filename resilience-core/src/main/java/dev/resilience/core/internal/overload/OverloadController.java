@@ -23,7 +23,7 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** What the gates of one service share. */
+/** Overload control for one service. It creates the gates, and holds the state that they share. */
 public final class OverloadController extends LiveSettings<SheddingSettings> implements OverloadControl {
     private static final String KEY = "shedding";
 
@@ -34,10 +34,10 @@ public final class OverloadController extends LiveSettings<SheddingSettings> imp
     /** The gates that have waiters. */
     final Set<SheddingGate> busyGates = ConcurrentHashMap.newKeySet();
 
-    final Callers callers = new Callers();
+    final CallerTable callers = new CallerTable();
     final DelayBoard delays;
     final ServerThreads threads;
-    final Report report;
+    final OverloadReport report;
     private final Engine engine;
     private volatile @Nullable QueueProbe probe;
     private final AtomicInteger prioritized = new AtomicInteger();
@@ -49,7 +49,7 @@ public final class OverloadController extends LiveSettings<SheddingSettings> imp
         host = engine.host();
         delays = new DelayBoard();
         threads = new ServerThreads(this);
-        report = new Report(this, this::announce);
+        report = new OverloadReport(this, this::announce);
     }
 
     long now() {
@@ -88,12 +88,12 @@ public final class OverloadController extends LiveSettings<SheddingSettings> imp
         return watched == null ? 0 : watched.delay(now);
     }
 
-    /** Counts a request for its caller, who may have become known since the last time. */
+    /** Counts a request as its caller's. Call it again later, because the user may have become known since. */
     void identify(@Nullable Ticket ticket) {
         Request request = ticket == null ? null : ticket.root.request;
         if (ticket != null && request != null && !Objects.equals(request.knownCaller(), ticket.root.caller)) {
             countFor(ticket.root, request.knownCaller());
-            if (ticket.root.ended) { // It was work on another thread that outlived the request.
+            if (ticket.root.ended) { // This is work on another thread, and the request has ended.
                 countFor(ticket.root, null);
             }
         }
@@ -111,13 +111,13 @@ public final class OverloadController extends LiveSettings<SheddingSettings> imp
         callers.count(root.replaceCaller(caller), -1);
     }
 
-    void join(SheddingGate gate, Claim claim) {
-        if (claim.ticket != null) {
-            claim.ticket.waitedAt = gate;
+    void join(SheddingGate gate, QueuedCall queued) {
+        if (queued.ticket != null) {
+            queued.ticket.waitedAt = gate;
         }
-        gate.join(claim);
-        if (claim.holdsServerThread && !claim.signal.isDone()) {
-            threads.boundWaiters(claim.since);
+        gate.join(queued);
+        if (queued.holdsServerThread && !queued.signal.isDone()) {
+            threads.boundWaiters(queued.since);
         }
     }
 

@@ -16,10 +16,13 @@ final class QueueProbe {
     /** Bounds the tasks in an executor that has stopped. */
     private static final int MAX_TASKS = 1000;
 
-    /** A wait of this length takes a good part of a client's patience. */
+    /** A wait of this length uses a large part of a client's timeout. */
     private static final long LONG_NANOS = 200_000_000;
 
-    /** The queue that a pause of the JVM leaves drains within this many times the pause, at up to 60% of capacity. */
+    /**
+     * After a pause of the JVM, a server at up to 60% of its capacity drains its queue within this many times the
+     * pause.
+     */
     private static final double DRAINS_WITHIN = 1.5;
 
     private final Executor executor;
@@ -40,7 +43,7 @@ final class QueueProbe {
         sentAt = new AtomicLong(newestReturnedSentAt);
     }
 
-    /** How long a task lately waited. */
+    /** How long the latest task waited. It also sends the next task when one is due. */
     long delay(long now) {
         long last = sentAt.get();
         if (now - last >= EVERY_NANOS && tasks.get() < MAX_TASKS && sentAt.compareAndSet(last, now)) {
@@ -53,7 +56,7 @@ final class QueueProbe {
         return wait > LONG_NANOS;
     }
 
-    /** Whether waits have been long for this time, and for longer than a pause explains. */
+    /** Whether waits have been long for this time, and for longer than a pause of the JVM explains. */
     boolean standsFor(long nanos, long now) {
         return delay(now) > LONG_NANOS
                 && sinceLastReturn(now) < SheddingGate.STANDING_NANOS

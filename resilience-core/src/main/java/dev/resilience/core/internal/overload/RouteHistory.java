@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the requests of one route were seen to do. It lets a request be ranked, or refused, before its handler runs. */
 final class RouteHistory {
-    /** A feature's call that was refused, and whose request then got nothing but that refusal. */
+    /** The refusal of a feature's call, where that refusal was also the reply to the request. */
     record Refused(Flow flow, OverloadControl.Feature feature, SheddingGate gate) {}
 
     /** The highest priority that its requests have reached. */
@@ -18,7 +18,7 @@ final class RouteHistory {
 
     volatile boolean callsFeatures;
 
-    /** The one feature that every served request has called, and the one pool that it has used, until they vary. */
+    /** The one feature that every served request has called, and the one pool that it has used, unless they vary. */
     private volatile @Nullable Flow feature;
 
     private volatile @Nullable SheddingGate pool;
@@ -33,7 +33,7 @@ final class RouteHistory {
         Ticket first = request.firstFeature;
         if (first != null && (!callsFeatures || request.reached.outranks(reached))) {
             callsFeatures = true;
-            reached = reached.orBetter(request.reached);
+            reached = reached.orHigher(request.reached);
         }
         if (featureVaries || (outcome != Outcome.SUCCESS && outcome != Outcome.REFUSED)) {
             return;

@@ -9,21 +9,22 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The web server's threads. Nothing can wait for one in order of rank, because the server queues requests before it reads
- * them. So the last few are kept free for higher priorities, by dismissing waiters and, if that is not enough, by refusing.
- * A server that is short of CPU has a queue with few threads at work, so that queue is also timed.
+ * The web server's threads. Requests cannot wait for one in order of rank, because the server queues them before it
+ * reads them. So the last threads are kept free for higher priorities: first by refusing calls that wait at gates, and
+ * then by refusing new calls. A server that is short of CPU has a queue even with few busy threads, so its queue is
+ * also timed.
  */
-final class ServerThreads implements Pressure {
-    /** Beyond this share of the threads, each new waiter makes the last one in a queue leave. */
+final class ServerThreads implements LimitedResource {
+    /** When more than this share of the threads is busy, each new waiter causes the last waiter to be refused. */
     private static final double WAITERS_SHARE = 0.8;
 
-    /** A flow that holds no more than this share of the threads is not what fills them. */
+    /** A flow that holds at most this share of the threads is not the cause of a shortage. */
     private static final double SMALL_SHARE = 0.02;
 
-    /** With less than this share of the threads at work, the server has no queue to time. */
+    /** With less than this share of the threads busy, the server has no queue to time. */
     private static final double PROBED_SHARE = 0.25;
 
-    /** P0 or P1 work that came this lately may now be in the server's queue, where it cannot be seen. */
+    /** If P0 or P1 work arrived within this time, more may be in the server's queue, where it cannot be seen. */
     private static final long IMPORTANT_FOR_NANOS = 10_000_000_000L;
 
     private final OverloadController controller;
@@ -64,7 +65,7 @@ final class ServerThreads implements Pressure {
         }
     }
 
-    /** The quick answer of a calm service. */
+    /** A quick check, which is true while the service is calm. */
     boolean hasRoom() {
         QueueProbe probe = queue;
         return !isOver(WAITERS_SHARE) && (probe == null || !probe.wasLong());
@@ -75,19 +76,19 @@ final class ServerThreads implements Pressure {
     }
 
     /** Whether a call that is about to work on a thread of the server must be refused. */
-    boolean refuses(Ticket ticket, Ticket.Refusal refusal, long now) {
+    boolean refuses(Ticket ticket, Sheddable sheddable, long now) {
         QueueProbe probe = queue;
-        // P1 gives way to the server's queue only after refusing the lower priorities has had its time to end it.
+        // P1 is refused only if the server's queue is still there some time after lower priorities were refused.
         long lasting = ticket.rank.burstNanos + (ticket.rank.isImportant() ? Rank.P2.burstNanos : 0);
         if (probe != null && ticket.rank != Rank.P0 && probe.standsFor(lasting, now)) {
-            return refusal.allows(hasImportantWork(now));
+            return sheddable.allows(hasImportantWork(now));
         }
-        Rank rank = ticket.flow.inside() <= SMALL_SHARE * limit ? ticket.rank.orBetter(Rank.P1) : ticket.rank;
-        double share = rank.threadShare - (controller.callers.hasMany(ticket.root.caller) ? SMALL_SHARE : 0);
+        Rank rank = ticket.flow.inside() <= SMALL_SHARE * limit ? ticket.rank.orHigher(Rank.P1) : ticket.rank;
+        double share = rank.threadShare - (controller.callers.isHeavy(ticket.root.caller) ? SMALL_SHARE : 0);
         if (!isOver(share)
-                || evict(Claim.rankOf(ticket.rank, true) + 1, now)
+                || evict(QueuedCall.rankOf(ticket.rank, true) + 1, now)
                 || !isStanding(rank, now)
-                || !refusal.allows(hasImportantWork(now))) {
+                || !sheddable.allows(hasImportantWork(now))) {
             return false;
         }
         noteRefusal(rank, now);
@@ -98,7 +99,9 @@ final class ServerThreads implements Pressure {
         return now - importantAt < IMPORTANT_FOR_NANOS;
     }
 
-    /** Whether the server's own queue has had its time to take a burst. P0 and P1 give way only to their own crowd. */
+    /**
+     * Whether the threads have been full for longer than a burst. P0 and P1 are refused only if they hold most of them.
+     */
     private boolean isStanding(Rank rank, long now) {
         return now - refusedAt.get(rank.ordinal()) < SheddingGate.STANDING_NANOS
                 || (full
@@ -122,26 +125,29 @@ final class ServerThreads implements Pressure {
     /** To be called after a call has begun to wait on a thread of the server. */
     void boundWaiters(long now) {
         if (isOver(WAITERS_SHARE)) {
-            evict(Claim.HOLDER, now);
+            evict(QueuedCall.HOLDER, now);
         }
     }
 
-    /** Dismisses the lowest waiter, if its rank is this or worse. A short queue loses one only if no queue is long. */
+    /**
+     * Refuses the last waiter of all gates, if it has this rank or a later one. Long queues lose their waiters first.
+     */
     private boolean evict(int fromRank, long now) {
-        boolean anyLong = controller.busyGates.stream().anyMatch(gate -> gate.waiting() > SheddingGate.KEPT_WAITERS);
+        boolean anyLong =
+                controller.busyGates.stream().anyMatch(gate -> gate.waiting() > SheddingGate.STANDING_WAITERS);
         SheddingGate from = null;
-        Claim last = null;
+        QueuedCall last = null;
         for (SheddingGate gate : controller.busyGates) {
-            Claim claim = anyLong && gate.waiting() <= SheddingGate.KEPT_WAITERS
+            QueuedCall queued = anyLong && gate.waiting() <= SheddingGate.STANDING_WAITERS
                     ? null
                     : gate.last(fromRank, each -> mayLeave(each, now));
-            if (claim != null
+            if (queued != null
                     && (from == null
                             || last == null
-                            || claim.rank > last.rank
-                            || (claim.rank == last.rank && gate.waiting() > from.waiting()))) {
+                            || queued.rank > last.rank
+                            || (queued.rank == last.rank && gate.waiting() > from.waiting()))) {
                 from = gate;
-                last = claim;
+                last = queued;
             }
         }
         if (from == null || last == null) {
@@ -154,14 +160,14 @@ final class ServerThreads implements Pressure {
         return true;
     }
 
-    boolean wouldEvict(Claim claim, long now) {
-        return isOver(WAITERS_SHARE) && mayLeave(claim, now);
+    boolean wouldEvict(QueuedCall queued, long now) {
+        return isOver(WAITERS_SHARE) && mayLeave(queued, now);
     }
 
-    private boolean mayLeave(Claim claim, long now) {
-        return claim.holdsServerThread
-                && claim.mayBeRefused(hasImportantWork(now))
-                && (!claim.own.isImportant() || isStanding(claim.own, now));
+    private boolean mayLeave(QueuedCall queued, long now) {
+        return queued.holdsServerThread
+                && queued.mayBeRefused(hasImportantWork(now))
+                && (!queued.own.isImportant() || isStanding(queued.own, now));
     }
 
     @Override

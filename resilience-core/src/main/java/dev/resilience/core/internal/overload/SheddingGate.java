@@ -6,61 +6,48 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A gate that serves {@link Claim}s in their order, and dismisses them only where waiting cannot help. */
-abstract class SheddingGate extends Gate<Claim> implements Pressure {
-    /** Bursts drain within this time, and clients begin to hang up after it. */
+/** A gate that serves {@link QueuedCall}s in their order, and refuses them only when waiting cannot help. */
+abstract class SheddingGate extends Gate<QueuedCall> implements LimitedResource {
+    /** A long queue becomes a standing queue after this time. Bursts drain sooner, and clients begin to hang up later. */
     static final long STANDING_NANOS = 1_000_000_000;
 
-    /** Where a permit is held for long, chance alone makes queues that last for several such times. */
+    /** Where permits are held for a long time, random arrivals alone make queues that last for many hold times. */
     private static final int STANDING_HOLDS = 20;
 
-    /** A standing queue keeps enough waiters that chance seldom leaves the resource idle, and no more than it soon serves. */
-    static final int KEPT_WAITERS = 16;
+    /** A standing queue keeps this many waiters: enough to keep the resource busy, and few enough to serve soon. */
+    static final int STANDING_WAITERS = 16;
 
-    private static final int KEPT_PER_PERMIT = 3;
+    /** A small resource keeps fewer: this many for each permit. */
+    private static final int STANDING_WAITERS_PER_PERMIT = 3;
 
-    /** The longest wait in a standing queue, as a share of the time that makes one. Most of a client's patience is left. */
-    static final double KEPT_WAIT = 0.2;
+    /** The longest wait in a standing queue, as a share of {@link #standingNanos}. It leaves most of a client's timeout. */
+    static final double STANDING_WAIT_SHARE = 0.2;
 
     /** Bounds the memory of one gate, and the time to search its queue. */
     private static final int MAX_WAITERS = 1000;
 
-    /** So many waiters cost little. More are kept only if the queue moves fast enough to serve them before it stands. */
+    /** More waiters than this are kept only if the queue moves fast enough to serve them before it becomes standing. */
     private static final int CHEAP_WAITERS = 128;
 
-    /** A queue's speed is known after this share of the time that makes it stand. */
+    /** A queue's speed is known after this share of {@link #standingNanos}. */
     private static final double SPEED_KNOWN_AFTER = 0.1;
 
-    /** While work that is never refused starves, it gets one permit in this time, or one in {@link #TRICKLE_SHARE}. */
+    /** Starved patient calls get one permit in this time, but no more than one permit in {@link #TRICKLE_SHARE}. */
     private static final long TRICKLE_NANOS = 250_000_000;
 
     private static final int TRICKLE_SHARE = 20;
 
-    /** How often a gate with waiters looks at them, even if nobody comes or goes. */
+    /** How often a gate checks its waiters, even if no call arrives or leaves. */
     private static final long TICK_NANOS = 25_000_000;
 
-    /** The awaited calls of one rank. Their queue lasts while any waits, or has just been refused. */
-    private static final class Line {
-        int waiting;
-        boolean hasRefused;
-        boolean standing;
-        long since;
-        long refusedAt;
-
-        boolean lasts(long now) {
-            return waiting > 0 || (hasRefused && now - refusedAt < STANDING_NANOS);
-        }
-    }
-
     protected final OverloadController controller;
-    private final Line[] lines = Stream.generate(Line::new).limit(Claim.RANKS).toArray(Line[]::new);
-    private int unawaited;
-    private long unawaitedServedAt;
+    private final RankQueues queues = new RankQueues();
+    private int patientWaiters;
+    private long patientServedAt;
 
-    // Since the queue was last empty. Its time is counted in ticks, so that a pause of the JVM is no part of it.
+    // Since the queue was last empty. The time is counted in ticks, so that it leaves out a pause of the JVM.
     private long queueNanos;
     private long joined;
     private long served;
@@ -72,157 +59,147 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
         this.controller = controller;
     }
 
-    abstract Share shareOf(@Nullable Ticket ticket);
+    abstract FlowShare shareOf(@Nullable Ticket ticket);
 
     /** How long a permit is usually held. */
     protected abstract double holdNanos();
 
-    /** How long the queues of chance are here, beside those at two permits. */
-    protected double chance() {
+    /** How long random queues last here, relative to a resource with two permits. */
+    protected double burstFactor() {
         return 1;
     }
 
-    /** Whether its limit is about to rise, so that the queue will move faster than it has. */
+    /** Whether the limit is about to rise, so that the queue will move faster than before. */
     protected boolean isGrowing(long now) {
         return false;
     }
 
-    /** Whether P0 or P1 work has lately waited for this resource. */
+    /** Whether P0 or P1 work has recently waited for this resource. */
     protected abstract boolean delaysImportantWork(long now);
 
     /** Runs on the timer's thread, while there are waiters. */
     protected abstract void tick(long now);
 
+    /** How long a long queue must last at this gate to be a standing queue. */
     final double standingNanos() {
-        return Math.max(STANDING_NANOS, STANDING_HOLDS * holdNanos() * chance());
+        return Math.max(STANDING_NANOS, STANDING_HOLDS * holdNanos() * burstFactor());
     }
 
-    /** The longest wait in a standing queue. */
-    protected double keptNanos() {
-        return KEPT_WAIT * standingNanos();
+    protected double maxStandingWaitNanos() {
+        return STANDING_WAIT_SHARE * standingNanos();
     }
 
-    /** The best rank whose queue stands, or one beyond all ranks. */
-    private int standingRank(long now) {
-        int rank = 0;
-        while (rank < lines.length && !(lines[rank].standing && lines[rank].lasts(now))) {
-            rank++;
-        }
-        return rank;
-    }
-
-    private int waitingBetween(int fromRank, int toRank) {
-        int sum = 0;
-        for (int rank = fromRank; rank < toRank; rank++) {
-            sum += lines[rank].waiting;
-        }
-        return sum;
-    }
-
-    /** How many awaited calls of this priority or a higher one wait. */
+    /** How many impatient calls of this priority or a higher one wait. */
     final synchronized int waitingAtOrAbove(Rank rank) {
-        return waitingBetween(0, Claim.rankOf(rank, true) + 1);
+        return queues.waitingBetween(0, QueuedCall.rankOf(rank, true) + 1);
     }
 
     @Override
-    protected final Claim next() {
+    protected final QueuedCall next() {
         long now = controller.now();
-        Claim first = waiters.first();
-        if (unawaited > 0
-                && first.rank != Claim.HOLDER
-                && now - unawaitedServedAt > Math.max(TRICKLE_NANOS, TRICKLE_SHARE * holdNanos() / limit())) {
-            Claim starved = waiters.stream()
-                    .filter(claim -> !claim.isAwaited())
-                    .min(Comparator.<Claim>comparingLong(claim -> claim.share.trickles)
-                            .thenComparingLong(Claim::arrival))
+        QueuedCall first = waiters.first();
+        if (patientWaiters > 0
+                && first.rank != QueuedCall.HOLDER
+                && now - patientServedAt > Math.max(TRICKLE_NANOS, TRICKLE_SHARE * holdNanos() / limit())) {
+            QueuedCall starved = waiters.stream()
+                    .filter(queued -> !queued.isImpatient())
+                    .min(Comparator.<QueuedCall>comparingLong(queued -> queued.share.lastTrickle)
+                            .thenComparingLong(QueuedCall::arrival))
                     .orElse(first);
-            starved.share.trickles = starved.arrival(); // Flows take turns.
+            starved.share.lastTrickle = starved.arrival(); // Flows take turns.
             return starved;
         }
-        Claim best = first;
-        boolean standing = first.rank >= standingRank(now);
-        Iterator<Claim> others = waiters.iterator();
+        QueuedCall best = first;
+        boolean standing = first.rank >= queues.standingRank(now);
+        Iterator<QueuedCall> others = waiters.iterator();
         for (int seen = 0; seen < MAX_WAITERS && others.hasNext(); seen++) {
-            Claim other = others.next();
+            QueuedCall other = others.next();
             if (other.rank != first.rank) {
                 break;
             }
-            best = other.precedes(best, demand(), standing) ? other : best;
+            if (other.precedes(best, demand(), standing)) {
+                best = other;
+            }
         }
         return best;
     }
 
-    /** The waiter to dismiss first, among those of this rank or worse that pass the test. */
-    final synchronized @Nullable Claim last(int fromRank, Predicate<Claim> test) {
-        Claim worst = null;
-        for (Claim claim : waiters.descendingSet()) {
-            if (claim.rank < (worst == null ? fromRank : worst.rank)) {
+    /** The waiter that would be served last, among those of this rank or a later one that pass the test. */
+    final synchronized @Nullable QueuedCall last(int fromRank, Predicate<QueuedCall> test) {
+        QueuedCall last = null;
+        for (QueuedCall queued : waiters.descendingSet()) {
+            if (queued.rank < (last == null ? fromRank : last.rank)) {
                 break;
             }
-            worst = test.test(claim) && (worst == null || worst.precedes(claim, demand(), true)) ? claim : worst;
+            if (test.test(queued) && (last == null || last.precedes(queued, demand(), true))) {
+                last = queued;
+            }
         }
-        return worst;
+        return last;
     }
 
-    /** Sends a waiter away, for the sake of this resource or another. */
-    final void dismiss(Claim claim, Pressure cause) {
-        update(() -> refuse(claim, cause, controller.now()));
+    /** Refuses a waiter because a resource is full, which may be another resource than this one. */
+    final void dismiss(QueuedCall queued, LimitedResource cause) {
+        update(() -> refuse(queued, cause, controller.now()));
     }
 
-    private void refuse(Claim claim, Pressure cause, long now) {
-        if (waiters.contains(claim)) {
-            claim.dismissedFor = cause;
-            noteRefusal(claim, now);
-            dismiss(claim);
+    private void refuse(QueuedCall queued, LimitedResource cause, long now) {
+        if (waiters.contains(queued)) {
+            queued.dismissedFor = cause;
+            noteRefusal(queued, now);
+            dismiss(queued);
         }
     }
 
-    private void noteRefusal(Claim claim, long now) {
-        Line line = lineOf(claim, now);
-        line.hasRefused = true;
-        line.refusedAt = now;
-        noteLongQueue(claim, now);
+    private void noteRefusal(QueuedCall queued, long now) {
+        queues.noteRefusal(queued.rank, now);
+        noteLongQueue(queued, now);
     }
 
-    private Line lineOf(Claim claim, long now) {
-        Line line = lines[claim.rank];
-        if (!line.lasts(now)) {
-            line.since = now;
-            line.standing = false;
+    /** Only a long queue can become standing, because a short wait costs a caller less than a refusal. */
+    private void noteLongQueue(QueuedCall queued, long now) {
+        if (queued.isImpatient()) {
+            queues.noteLong(queued.rank, standingNanos(), now);
         }
-        return line;
     }
 
-    /** The resource for whose sake this claim would be dismissed as soon as it joined, or null. */
-    final synchronized @Nullable Pressure wouldRefuse(Claim claim) {
-        long now = claim.since;
-        int standing = standingRank(now);
-        Pressure cause = (claim.rank >= standing && waitingBetween(standing, lines.length) >= keptWaiters())
-                        || isTooLong(now)
-                ? this
-                : waiting() > KEPT_WAITERS && controller.threads.wouldEvict(claim, now) ? controller.threads : null;
-        Claim last = cause == null ? null : last(claim.rank, refusable(now));
-        if (cause == null || (last != null && (last.rank > claim.rank || claim.precedes(last, demand(), true)))) {
+    /**
+     * If this call would be refused as soon as it joined, counts it as refused and returns the resource that is full.
+     * Otherwise returns null.
+     */
+    final synchronized @Nullable LimitedResource refuseBeforeJoining(QueuedCall queued) {
+        long now = queued.since;
+        int standing = queues.standingRank(now);
+        LimitedResource cause;
+        if ((queued.rank >= standing && waitingFrom(standing) >= maxStandingWaiters()) || isTooLong(now)) {
+            cause = this;
+        } else if (waiting() > STANDING_WAITERS && controller.threads.wouldEvict(queued, now)) {
+            cause = controller.threads;
+        } else {
             return null;
         }
+        QueuedCall last = last(queued.rank, refusable(now));
+        if (last != null && (last.rank > queued.rank || queued.precedes(last, demand(), true))) {
+            return null; // That waiter would be refused in its place.
+        }
         joined++;
-        noteRefusal(claim, now);
+        noteRefusal(queued, now);
         return cause;
     }
 
-    /** Whether the last awaited call would still be here when the queue stands, and be dismissed then. */
+    /** Whether the last impatient call would still be waiting when the queue becomes standing, and be refused then. */
     private boolean isTooLong(long now) {
-        int awaited = waiting() - unawaited;
-        if (awaited <= CHEAP_WAITERS) {
+        int impatient = waiting() - patientWaiters;
+        if (impatient <= CHEAP_WAITERS) {
             return false;
         }
         double standingNanos = standingNanos();
         return queueNanos >= SPEED_KNOWN_AFTER * standingNanos
-                && (double) awaited * queueNanos > served * standingNanos
+                && (double) impatient * queueNanos > served * standingNanos
                 && !isGrowing(now);
     }
 
-    /** How many more calls have come since the queue began than this rate, in calls a nanosecond, would have brought. */
+    /** The arrivals since the queue began, less those that this rate would have brought. The rate is per nanosecond. */
     final double arrivalsBeyond(double rate) {
         if (waiting() == 0) {
             return 0;
@@ -236,33 +213,33 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
         return (long) inside() + waiting();
     }
 
-    private long keptWaiters() {
-        return Math.min(KEPT_WAITERS, KEPT_PER_PERMIT * (long) limit());
+    private int waitingFrom(int rank) {
+        return queues.waitingBetween(rank, QueuedCall.RANKS);
     }
 
-    /** A queue stands when it has lasted, and is long. One that is short costs its callers less than a refusal would. */
-    private void noteLongQueue(Claim claim, long now) {
-        Line line = lines[claim.rank];
-        line.standing |= claim.isAwaited() && now - line.since >= standingNanos();
+    private long maxStandingWaiters() {
+        return Math.min(STANDING_WAITERS, STANDING_WAITERS_PER_PERMIT * (long) limit());
     }
 
-    private Predicate<Claim> refusable(long now) {
+    private Predicate<QueuedCall> refusable(long now) {
         boolean important = delaysImportantWork(now);
-        return claim -> claim.mayBeRefused(important);
+        return queued -> queued.mayBeRefused(important);
     }
 
-    /** In a standing queue a newcomer is refused at once, unless it precedes one of the few that are kept. */
+    /** If the queue is now too long, refuses its last waiter, who may be the newcomer. */
     @Override
-    protected final void afterJoin(Claim claim) {
-        long now = claim.since;
-        int standing = standingRank(now);
-        Claim last = null;
-        if (claim.rank >= standing && waitingBetween(standing, lines.length) > keptWaiters()) {
+    protected final void afterJoin(QueuedCall queued) {
+        long now = queued.since;
+        int standing = queues.standingRank(now);
+        QueuedCall last = null;
+        if (queued.rank >= standing && waitingFrom(standing) > maxStandingWaiters()) {
             last = last(standing, refusable(now));
-        } else if (waiters.size() > MAX_WAITERS && claim.refusal != Ticket.Refusal.NEVER) {
+        } else if (waiters.size() > MAX_WAITERS && queued.sheddable != Sheddable.NEVER) {
             last = last(0, refusable(now));
-            last = last == null && claim.refusal == Ticket.Refusal.AT_THE_BOUND ? claim : last;
-        } else if (claim.isAwaited() && isTooLong(now)) {
+            if (last == null && queued.sheddable == Sheddable.WHEN_QUEUE_IS_FULL) {
+                last = queued;
+            }
+        } else if (queued.isImpatient() && isTooLong(now)) {
             last = last(0, refusable(now));
         }
         if (last != null) {
@@ -270,55 +247,56 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
         }
     }
 
-    /** A standing queue loses its oldest waiters, so that those who are served still have a client. */
+    /** Refuses the oldest waiters of a standing queue, so that calls are served while their clients still wait. */
     private void expire(long now) {
-        double standingNanos = standingNanos();
-        waiters.stream()
-                .filter(claim -> now - claim.since > standingNanos / 2)
-                .forEach(claim -> noteLongQueue(claim, now));
-        int standing = standingRank(now);
-        // Where one flow makes the queue, the others of its rank go first, and may wait for as long as in any queue.
+        double longWait = standingNanos() / 2;
+        waiters.stream().filter(queued -> now - queued.since > longWait).forEach(queued -> noteLongQueue(queued, now));
+        int standing = queues.standingRank(now);
+        // If one flow causes the queue, other flows of its rank are served first, and may wait as long as in any queue.
         boolean byOneFlow =
-                waiters.stream().anyMatch(claim -> claim.rank == standing && claim.share.takesMostOf(demand()));
+                waiters.stream().anyMatch(queued -> queued.rank == standing && queued.share.dominates(demand()));
         waiters.stream()
-                .filter(claim -> claim.rank >= standing)
-                .filter(claim -> {
-                    boolean spared = byOneFlow && claim.rank == standing && !claim.share.takesMostOf(demand());
-                    return now - claim.since > (spared ? standingNanos / 2 : keptNanos());
+                .filter(queued -> queued.rank >= standing)
+                .filter(queued -> {
+                    boolean otherFlow = byOneFlow && queued.rank == standing && !queued.share.dominates(demand());
+                    return now - queued.since > (otherFlow ? longWait : maxStandingWaitNanos());
                 })
                 .filter(refusable(now))
                 .toList()
-                .forEach(claim -> refuse(claim, this, now));
+                .forEach(queued -> refuse(queued, this, now));
     }
 
     @Override
-    protected void onJoin(Claim claim) {
-        claim.share.waiting++;
-        if (!claim.isAwaited()) {
-            unawaitedServedAt = unawaited++ == 0 ? claim.since : unawaitedServedAt;
-        } else {
-            lineOf(claim, claim.since).waiting++;
+    protected void onJoin(QueuedCall queued) {
+        queued.share.waiting++;
+        if (queued.isImpatient()) {
+            queues.join(queued.rank, queued.since);
+        } else if (patientWaiters++ == 0) {
+            patientServedAt = queued.since;
         }
         if (waiting() == 1) {
             queueNanos = 0;
             joined = 0;
             served = 0;
             controller.busyGates.add(this);
-            planTick();
+            scheduleTick();
         }
         joined++;
     }
 
     @Override
-    protected void onLeave(Claim claim, boolean admitted) {
-        claim.share.waiting--;
-        served += admitted ? 1 : 0;
-        long now = controller.now();
-        if (claim.isAwaited()) {
-            lines[claim.rank].waiting--;
+    protected void onLeave(QueuedCall queued, boolean admitted) {
+        queued.share.waiting--;
+        if (admitted) {
+            served++;
+        }
+        if (queued.isImpatient()) {
+            queues.leave(queued.rank);
         } else {
-            unawaited--;
-            unawaitedServedAt = admitted ? now : unawaitedServedAt;
+            patientWaiters--;
+            if (admitted) {
+                patientServedAt = controller.now();
+            }
         }
         if (waiting() == 0) {
             controller.busyGates.remove(this);
@@ -326,7 +304,7 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
         }
     }
 
-    private void planTick() {
+    private void scheduleTick() {
         cancelTick.run();
         cancelTick = controller.time.schedule(TICK_NANOS, () -> {
             tick(controller.now());
@@ -334,7 +312,7 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
                 queueNanos += TICK_NANOS;
                 expire(controller.now());
                 if (waiting() > 0) {
-                    planTick();
+                    scheduleTick();
                 }
             });
         });
@@ -343,7 +321,7 @@ abstract class SheddingGate extends Gate<Claim> implements Pressure {
     @Override
     public final synchronized Map<String, Integer> waitersByFlow() {
         Map<String, Integer> counts = new HashMap<>();
-        waiters.forEach(claim -> counts.merge(claim.share.label, 1, Integer::sum));
+        waiters.forEach(queued -> counts.merge(queued.share.label, 1, Integer::sum));
         return counts;
     }
 }

@@ -11,30 +11,19 @@ import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
-/** One call of a feature, or one request. The outermost ticket, the root, also holds what concerns the whole request or job. */
+/**
+ * What overload control knows about one request, or one call of a feature. Tickets nest as calls do. The outermost
+ * ticket, the root, also holds the state of the whole request or job.
+ */
 final class Ticket implements CallContext.Admitted {
-    private static final AtomicLongFieldUpdater<Ticket> EXCUSED =
-            AtomicLongFieldUpdater.newUpdater(Ticket.class, "excused");
+    private static final AtomicLongFieldUpdater<Ticket> EXCLUDED =
+            AtomicLongFieldUpdater.newUpdater(Ticket.class, "excluded");
 
     private static final AtomicReferenceFieldUpdater<Ticket, @Nullable String> CALLER =
             AtomicReferenceFieldUpdater.newUpdater(Ticket.class, String.class, "caller");
 
     private static final AtomicIntegerFieldUpdater<Ticket> CONNECTIONS =
             AtomicIntegerFieldUpdater.newUpdater(Ticket.class, "connections");
-
-    /** Whether a call may be refused. */
-    enum Refusal {
-        ALLOWED,
-        /** Work with no priority: only while P0 or P1 work waits for the same resource. */
-        FOR_IMPORTANT_WORK,
-        /** Work that nobody waits for: only beyond the bound on waiters. */
-        AT_THE_BOUND,
-        NEVER;
-
-        boolean allows(boolean delaysImportantWork) {
-            return this == ALLOWED || (this == FOR_IMPORTANT_WORK && delaysImportantWork);
-        }
-    }
 
     final Flow flow;
     final @Nullable Ticket parent;
@@ -43,8 +32,8 @@ final class Ticket implements CallContext.Admitted {
     final boolean hasFallback;
     final boolean exempt;
 
-    /** If this call is a lesser part of more important work, the rank of that work. Otherwise null. */
-    final @Nullable Rank page;
+    /** If this call is an optional part of more important work, the rank of that work. Otherwise null. */
+    final @Nullable Rank enclosingRank;
 
     volatile Rank rank;
     long start;
@@ -56,11 +45,11 @@ final class Ticket implements CallContext.Admitted {
     @Nullable
     SheddingGate refusedAt;
 
-    /** Whether it passed its flow's gate. If not, the call around it answers for its time. */
+    /** Whether it has a permit from its flow's gate. If not, its time counts for the call around it. */
     boolean gated;
 
-    /** The connection that it holds on its own thread, or without one. */
-    volatile ConnectionGate.@Nullable Held lease;
+    /** The lease of the last connection that it borrowed. */
+    volatile @Nullable ConnectionLease lease;
 
     // Only a root uses these.
     OverloadControl.@Nullable Background background;
@@ -76,7 +65,7 @@ final class Ticket implements CallContext.Admitted {
     volatile boolean ended;
 
     private final int writesAtStart;
-    private volatile long excused;
+    private volatile long excluded;
     private volatile int connections;
     private volatile boolean inFallback;
 
@@ -88,8 +77,8 @@ final class Ticket implements CallContext.Admitted {
         this.hasFallback = hasFallback;
         this.exempt = exempt;
         this.writesAtStart = root.writes;
-        Rank around = parent == null ? rank : parent.rank.orBetter(root.reached);
-        this.page = around.outranks(rank) && around != Rank.NONE ? around : null;
+        Rank around = parent == null ? rank : parent.rank.orHigher(root.reached);
+        this.enclosingRank = around.outranks(rank) && around != Rank.NONE ? around : null;
     }
 
     /** The nearest ticket of this call or those around it. */
@@ -108,14 +97,14 @@ final class Ticket implements CallContext.Admitted {
         return root.writes > 0;
     }
 
-    /** Nothing answers for a fallback that is refused. So that of a part is its page's work. */
+    /** A fallback has no fallback of its own. So the fallback of an optional part runs as the enclosing work. */
     @Override
     public @Nullable Ticket beginFallback() {
         inFallback = true;
-        return page == null ? this : parent;
+        return enclosingRank == null ? this : parent;
     }
 
-    /** Whether a feature around this call has been admitted with a priority that is no higher. */
+    /** Whether a feature around this call has been admitted with the same or a lower priority. */
     boolean isCoveredByParent() {
         for (Ticket each = parent; each != null; each = each.parent) {
             if (each.isFeature() && !each.rank.outranks(rank)) {
@@ -125,7 +114,7 @@ final class Ticket implements CallContext.Admitted {
         return false;
     }
 
-    /** Tells the root what its request or job has reached. */
+    /** Records in the root which features and priorities its request or job has called. */
     void noteInRoot() {
         if (rank.outranks(root.reached)) {
             root.reached = rank;
@@ -140,8 +129,8 @@ final class Ticket implements CallContext.Admitted {
     /** The gate of the last pool that it borrowed from. */
     @Nullable
     SheddingGate pool() {
-        ConnectionGate.Held held = lease;
-        return held == null ? null : held.gate();
+        ConnectionLease held = lease;
+        return held == null ? null : held.gate;
     }
 
     @Nullable
@@ -153,7 +142,7 @@ final class Ticket implements CallContext.Admitted {
         return parent != null || request == null;
     }
 
-    /** It answers for what the thread borrows, because a connection can outlast a feature, as under open-in-view. */
+    /** The ticket that counts this thread's connections. A connection can outlast a feature, as with open-in-view. */
     @Nullable
     Ticket outermostOnThisThread() {
         Ticket outer = parent == null ? null : parent.outermostOnThisThread();
@@ -164,13 +153,13 @@ final class Ticket implements CallContext.Admitted {
         CONNECTIONS.addAndGet(this, change);
     }
 
-    /** Such a call must not wait at a flow's gate, because those inside may be waiting for its connection. */
+    /** Such a call must not wait at a flow's gate, because the calls inside may be waiting for its connection. */
     boolean holdsConnection() {
         return connections > 0 || (parent != null && parent.holdsConnection());
     }
 
     /** Whether this work only inherited the ticket, from a request or feature that does not wait for it. */
-    boolean isLeftBehind(Call call, boolean blocks) {
+    boolean isOrphaned(Call call, boolean blocks) {
         return (root.ended && blocks && call.deadline() == null)
                 || !Objects.equals(call.attached(OverloadControl.Background.class), root.background);
     }
@@ -179,29 +168,29 @@ final class Ticket implements CallContext.Admitted {
         return root.request != null && !root.ended && root.thread.equals(Thread.currentThread());
     }
 
-    Refusal refusal(Call call, boolean blocks) {
-        boolean leftBehind = isLeftBehind(call, blocks);
-        boolean answered = hasFallback && !inFallback && !leftBehind;
-        // A later dispatch of a request has a root of its own, so the request is asked too.
+    Sheddable sheddable(Call call, boolean blocks) {
+        boolean orphaned = isOrphaned(call, blocks);
+        boolean usesFallback = hasFallback && !inFallback && !orphaned;
+        // A later dispatch of a request has its own root, so check the request for writes too.
         Request current = root.background == null ? call.request() : null;
         boolean written = hasWritten() || (current != null && current.hasWritten());
-        if (exempt || (written && !(answered && parent != null && root.writes == writesAtStart))) {
-            return Refusal.NEVER;
+        if (exempt || (written && !(usesFallback && parent != null && root.writes == writesAtStart))) {
+            return Sheddable.NEVER;
         }
-        boolean unawaited =
-                leftBehind || root.background != null || (blocks && current == null && call.deadline() == null);
-        if (unawaited && !flow.controller.host.isBacklogged() && !(rank == Rank.P3 && answered)) {
-            return Refusal.AT_THE_BOUND;
+        boolean background =
+                orphaned || root.background != null || (blocks && current == null && call.deadline() == null);
+        if (background && !flow.controller.host.isBacklogged() && !(rank == Rank.P3 && usesFallback)) {
+            return Sheddable.WHEN_QUEUE_IS_FULL;
         }
-        return rank == Rank.NONE ? Refusal.FOR_IMPORTANT_WORK : Refusal.ALLOWED;
+        return rank == Rank.NONE ? Sheddable.FOR_IMPORTANT_WORK : Sheddable.ALWAYS;
     }
 
-    /** Takes time that was spent at a gate, or behind another flow's, out of this call's latency. */
-    void excuse(long nanos) {
+    /** Leaves time that was spent at a gate, or inside another flow, out of this call's latency. */
+    void excludeFromLatency(long nanos) {
         if (gated) {
-            EXCUSED.addAndGet(this, nanos);
+            EXCLUDED.addAndGet(this, nanos);
         } else if (parent != null) {
-            parent.excuse(nanos);
+            parent.excludeFromLatency(nanos);
         }
     }
 
@@ -215,6 +204,6 @@ final class Ticket implements CallContext.Admitted {
     }
 
     long latency(long now) {
-        return Math.max(0, now - start - excused);
+        return Math.max(0, now - start - excluded);
     }
 }

@@ -1,8 +1,8 @@
 /**
  * Overload control: order first, refuse last.
  *
- * <p>Calls wait at gates and are served by rank ({@link dev.resilience.core.internal.overload.Claim}), so a wrong guess about
- * capacity costs low priorities a little time and high ones nothing. CockroachDB's admission control works in this way.
+ * <p>Calls wait at gates and are served by rank ({@link dev.resilience.core.internal.overload.QueuedCall}). So a wrong
+ * guess about capacity costs low priorities a little time and high ones nothing, as in CockroachDB's admission control.
  *
  * <ul>
  *   <li><b>Known capacity.</b> The gate in front of a connection pool has the pool's size, and learns nothing. The web
@@ -12,11 +12,14 @@
  *       as in LEDBAT (RFC 6817) and Swift (Kumar et al., SIGCOMM 2020). Lower priorities have smaller targets, so they
  *       yield on whichever bottleneck they share with higher ones, with no map of who uses what.
  *   <li><b>Refusal.</b> A queue that has been long for about a second is a standing queue, in the sense of CoDel (RFC
- *       8289). It is cut down to a few waiters who may wait only briefly, so that those who are served still have a client.
+ *       8289). It is cut down to a few waiters who may wait only briefly, so that their clients are still there.
  *       Otherwise a call is refused only if its deadline is near, or if waiters are using up the server's threads.
  * </ul>
  *
- * <p>A wait for a permit or a backoff is no delay, and a {@code Flux} is timed to its first element. Netty and virtual
+ * <p>Three terms recur. <em>Important</em> work is P0 or P1. An <em>optional part</em> is a feature that more important work
+ * calls, such as the recommendations on a product page. A <em>patient</em> call, such as a job's, stays in a long queue.
+ *
+ * <p>A wait for a permit or a backoff does not count as delay, and a {@code Flux} is timed to its first element. Netty and virtual
  * threads have no number of threads to count, so the wait of an empty task in their executor counts as delay. A future
  * or a publisher waits without a thread, and a blocking method on an event loop never waits for its window.
  *

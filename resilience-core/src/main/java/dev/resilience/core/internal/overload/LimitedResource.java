@@ -2,8 +2,8 @@ package dev.resilience.core.internal.overload;
 
 import java.util.Map;
 
-/** A resource that can be full, as reports see it. */
-interface Pressure {
+/** A resource that can be full, as it appears in reports. */
+interface LimitedResource {
     /** Such as "the pool orders". */
     String name();
 

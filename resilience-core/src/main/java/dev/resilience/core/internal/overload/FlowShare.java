@@ -3,20 +3,20 @@ package dev.resilience.core.internal.overload;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** What one flow holds of one resource. */
-final class Share {
+final class FlowShare {
     final String label;
     private final AtomicInteger held = new AtomicInteger();
 
     /** How many more connections one of its calls has been seen to borrow while it held one. */
-    volatile int furtherBorrows;
+    volatile int nestedBorrows;
 
-    /** The gate's lock guards this and the next. */
+    /** How many of its calls wait. The gate's lock guards this field and the next. */
     int waiting;
 
-    /** The arrival of its last waiter that was served out of turn. */
-    long trickles;
+    /** The arrival number of its last starved waiter that was served out of turn. */
+    long lastTrickle;
 
-    Share(String label) {
+    FlowShare(String label) {
         this.label = label;
     }
 
@@ -29,7 +29,7 @@ final class Share {
     }
 
     /** Whether it has over half of this many holders and waiters. */
-    boolean takesMostOf(long demand) {
+    boolean dominates(long demand) {
         return 2L * (held() + waiting) > demand;
     }
 }

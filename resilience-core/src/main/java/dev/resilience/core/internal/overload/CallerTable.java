@@ -5,11 +5,11 @@ import java.util.concurrent.atomic.AtomicLongArray;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which callers have many requests in the service, and which were lately served by a P0 feature. Callers are hashed into
- * tables of a fixed size, and a collision changes only the order of two waiters.
+ * Tracks which callers are heavy, with many requests in the service, and which recently used a P0 feature. Callers are
+ * hashed into tables of a fixed size. A collision changes only the order of two waiters.
  */
-final class Callers {
-    /** A browser opens six connections to a host, so more requests than this are not one person's. */
+final class CallerTable {
+    /** A browser opens six connections to a host, so one person does not send more requests at once than this. */
     private static final int MANY_REQUESTS = 8;
 
     /** The longest that a person takes between two steps of a purchase, in ticks of about a second. */
@@ -34,7 +34,7 @@ final class Callers {
         }
     }
 
-    boolean hasMany(@Nullable String caller) {
+    boolean isHeavy(@Nullable String caller) {
         return caller != null && requests.get(slot(caller)) > MANY_REQUESTS;
     }
 

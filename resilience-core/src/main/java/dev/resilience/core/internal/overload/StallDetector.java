@@ -1,17 +1,17 @@
 package dev.resilience.core.internal.overload;
 
 /**
- * For how long a full window has had no answer. A hung dependency takes the threads of blocking calls, so such a flow stalls.
- * Other calls cost little, and may be long polls.
+ * Measures how long a full window has had no answer: its silence. A hung dependency uses up the threads of blocking
+ * calls, so such a flow counts as stalled and is limited. Calls that hold no thread cost little, and may be long polls.
  */
-final class Silence {
+final class StallDetector {
     /** A shorter silence may be a pause of the JVM. */
     static final double MIN_NANOS = 100e6;
 
     /** A congested window admits few calls, so its silence must last this long to mean anything. */
     static final long LONG_NANOS = 2 * SheddingGate.STANDING_NANOS;
 
-    /** A silence of this many latencies is seldom chance. */
+    /** A silence of this many latencies is unlikely to be random. */
     private static final int LATENCIES = 4;
 
     /** How many more threads a silent flow may take before it counts as stalled. */
@@ -26,7 +26,7 @@ final class Silence {
 
     private long probedAt;
 
-    Silence(long now) {
+    StallDetector(long now) {
         answeredAt = now;
         fullSince = now;
         probedAt = now;
@@ -37,8 +37,8 @@ final class Silence {
     }
 
     void noteAnswer(boolean couldStall, long now) {
-        if (now - answeredAt > Rank.NOISE_NANOS
-                || fullSince - answeredAt > 0) { // A write for every call would make the cores contend.
+        // A write for every call would make the cores contend.
+        if (now - answeredAt > Rank.NOISE_NANOS || fullSince - answeredAt > 0) {
             answeredAt = now;
             mayStall = couldStall;
         }
@@ -63,13 +63,13 @@ final class Silence {
         return mayStall && lastsFor(unusualFor(latency), now) && working >= fullAt + STALLED_THREADS;
     }
 
-    /** For a congested window, whose own pauses are silences too. */
+    /** For a congested window, whose own pauses also look like silence. */
     boolean isLongStall(double latency, long now) {
         return mayStall && lastsFor(Math.max((double) LONG_NANOS, unusualFor(latency)), now);
     }
 
-    /** Whether one more call may try. The intervals grow, since the calls that hang may never end. */
-    boolean takesProbe(long now) {
+    /** Whether one more call may try the dependency. The intervals grow, because hung calls may never end. */
+    boolean allowsProbe(long now) {
         boolean due = now - probedAt > Math.max(SheddingGate.STANDING_NANOS, (now - answeredAt) / LATENCIES);
         probedAt = due ? now : probedAt;
         return due;

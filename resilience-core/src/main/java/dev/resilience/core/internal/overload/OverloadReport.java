@@ -15,14 +15,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Which priorities are being refused, and at which resources. It announces each change. */
-final class Report {
-    /** A priority stays in the report for this long after its last refusal, so that not every refusal is news. */
+/** Tracks which priorities are being refused and at which resources, and announces changes. */
+final class OverloadReport {
+    /** A priority is reported as shed for this long after its last refusal. */
     private static final long REPORT_FOR_NANOS = 2_000_000_000;
 
     private static final long CHECK_NANOS = 100_000_000;
 
-    /** The names in one list of a log line. */
+    /** The most names in one list of a log line. */
     private static final int MAX_NAMES = 5;
 
     private static final class Refusals {
@@ -30,22 +30,22 @@ final class Report {
         volatile long at;
     }
 
-    private record Latest(Pressure resource, long at) {}
+    private record Latest(LimitedResource resource, long at) {}
 
     private final OverloadController controller;
     private final Consumer<OverloadControl.Status> onChange;
-    private final Map<Pressure, Refusals> refusals = new ConcurrentHashMap<>();
+    private final Map<LimitedResource, Refusals> refusals = new ConcurrentHashMap<>();
     private final AtomicReferenceArray<@Nullable Latest> latest = new AtomicReferenceArray<>(Priority.values().length);
     private final AtomicBoolean checking = new AtomicBoolean();
     private final StatusFilter filter = new StatusFilter();
     private OverloadControl.Status status = OverloadControl.Status.NONE;
 
-    Report(OverloadController controller, Consumer<OverloadControl.Status> onChange) {
+    OverloadReport(OverloadController controller, Consumer<OverloadControl.Status> onChange) {
         this.controller = controller;
         this.onChange = onChange;
     }
 
-    void refused(Pressure resource, Flow flow, Priority priority) {
+    void refused(LimitedResource resource, Flow flow, Priority priority) {
         long now = controller.now();
         Refusals counts = refusals.computeIfAbsent(resource, absent -> new Refusals());
         counts.at = now;
@@ -54,7 +54,7 @@ final class Report {
         keepChecking();
     }
 
-    /** A listener may be slow, as a first log line is, so no call's thread tells it. */
+    /** Listeners can be slow, as the first log line is. So they are never called on a call's thread. */
     private void keepChecking() {
         if (!checking.get() && checking.compareAndSet(false, true)) {
             controller.time.schedule(CHECK_NANOS, () -> controller.time.execute(this::check));
@@ -101,7 +101,7 @@ final class Report {
                 .toList();
     }
 
-    private OverloadControl.Resource resourceOf(Pressure resource) {
+    private OverloadControl.Resource resourceOf(LimitedResource resource) {
         Map<String, Long> refused = new TreeMap<>();
         Refusals counts = refusals.get(resource);
         if (counts != null) {
