@@ -122,8 +122,24 @@ public final class AttemptDeadline implements DeadlineScope {
         }
     }
 
+    /** Whether a write under this deadline may have taken effect. */
     public boolean hasCommitted() {
         return writes.hasWritten();
+    }
+
+    /**
+     * The lock under which a write checks the deadline and registers. A write is registered with the deadlines around
+     * its own too, so they all use the outermost one's lock.
+     */
+    public Object writeLock() {
+        return outer == null ? this : outer.writeLock();
+    }
+
+    /** Whether a write is being sent. Once the deadline has passed, only a write that ignores it can still begin. */
+    public boolean isWriting() {
+        synchronized (writeLock()) {
+            return writes.isWriting();
+        }
     }
 
     /**
@@ -135,7 +151,8 @@ public final class AttemptDeadline implements DeadlineScope {
         if (left > 0) {
             return left;
         }
-        return writes.wroteWithin(GRACE_AFTER_COMMIT_NANOS, time.nanos()) ? RECHECK_NANOS : 0;
+        // A write records its time before it ends, so asking in this order cannot miss one.
+        return isWriting() || writes.wroteWithin(GRACE_AFTER_COMMIT_NANOS, time.nanos()) ? RECHECK_NANOS : 0;
     }
 
     /** The deadline around this one that ends, or has ended, before it. A remote caller's does not count. */

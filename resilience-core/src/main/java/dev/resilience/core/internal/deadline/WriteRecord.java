@@ -97,13 +97,12 @@ public final class WriteRecord implements WriteLog {
     }
 
     /** Whether a write has begun and not ended. */
-    public boolean isWriting() {
+    boolean isWriting() {
         return inProgress > 0;
     }
 
-    /** Whether a write is being sent now, or ended less than that many nanoseconds ago. */
+    /** Whether a write ended less than that many nanoseconds ago. */
     boolean wroteWithin(long nanos, long now) {
-        boolean busy = inProgress > 0; // Read first: end() sets the time before it lowers the count.
-        return busy || (written && now - writtenAt < nanos);
+        return written && now - writtenAt < nanos;
     }
 }

@@ -238,7 +238,7 @@ public final class CallState extends CallResult {
             own.markReported();
             discardResult();
             Throwable unknown = Causes.find(cause(), OutcomeUnknownException.class);
-            if (unknown == null && own.writes.isWriting()) { // The attempt stopped waiting for it, as block() does.
+            if (unknown == null && own.isWriting()) { // The attempt stopped waiting for it, as block() does.
                 unknown = new OutcomeUnknownException(own.exceeded(error));
             }
             fail(unknown != null ? unknown : error instanceof DeadlineExceededException ? error : own.exceeded(error));

@@ -11,18 +11,20 @@ import org.jspecify.annotations.Nullable;
  * A commit, or a write in autocommit mode, that is being sent to a database. A caller keeps waiting for it past the
  * deadline, and no retry starts until its result is known.
  *
- * <p>This resolves the race between a write and the deadline. A writer first registers and then reads the clock. A
- * caller that gives up first reads the clock and then looks for writers. So at least one of them sees the other.
+ * <p>This resolves the race between a write and the deadline. A writer reads the clock and registers in one step, under
+ * the deadline's {@linkplain AttemptDeadline#writeLock lock}. A caller that gives up first reads the clock, and then
+ * looks for writers under that lock. So either the caller sees the write, or the writer finds that it is too late. The
+ * caller never sees a write that is then rejected.
  */
 final class PendingWrite implements WriteLog.Pending {
     private final CallState call;
     private final @Nullable WriteRecord record;
     private final @Nullable AttemptDeadline deadline;
 
-    private PendingWrite(CallState call) {
+    private PendingWrite(CallState call, @Nullable AttemptDeadline deadline) {
         this.call = call;
         this.record = call.writes();
-        this.deadline = call.deadline();
+        this.deadline = deadline;
         if (record != null) {
             record.begin();
         }
@@ -33,21 +35,19 @@ final class PendingWrite implements WriteLog.Pending {
 
     /** Throws if it is too late to write. Otherwise {@link #end} must follow, once. */
     static PendingWrite begin(CallState call) {
-        PendingWrite write = new PendingWrite(call);
-        try {
-            if (write.deadline != null) {
-                write.deadline.check(null);
-            }
-        } catch (DeadlineExceededException late) {
-            write.end(false);
-            throw late;
+        AttemptDeadline deadline = call.deadline();
+        if (deadline == null) {
+            return new PendingWrite(call, null);
         }
-        return write;
+        synchronized (deadline.writeLock()) {
+            deadline.check(null);
+            return new PendingWrite(call, deadline);
+        }
     }
 
     /** For a write that goes ahead whatever the deadline says. */
     static PendingWrite beginEvenIfLate(CallState call) {
-        return new PendingWrite(call);
+        return new PendingWrite(call, call.deadline());
     }
 
     /** Updates the retry's log first, so that it is up to date before any caller stops waiting. */
