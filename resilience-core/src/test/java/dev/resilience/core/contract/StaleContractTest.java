@@ -2,10 +2,13 @@ package dev.resilience.core.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.resilience.core.CircuitOpenException;
 import dev.resilience.core.Guard;
 import dev.resilience.core.Kind;
+import dev.resilience.core.OutcomeClassifier.Verdict;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.BeforeEach;
@@ -126,5 +129,47 @@ class StaleContractTest extends Contract {
         Pending late = call(guard, hanging, fallback);
         advance("1s");
         assertThat(late.value()).isEqualTo(shape.isStream() ? "fallback" : "ok");
+    }
+
+    @Test
+    void aResultThatWasBuiltFromANestedFallbackDoesNotReplaceTheLastGoodOne() {
+        Guard part = define(Kind.FEATURE, "part", "state=off");
+        call(guard, ok);
+        Pending degraded =
+                call(guard, () -> part.callAsync(ok, error -> giving("no part").get()));
+        assertThat(degraded.value()).isEqualTo("no part");
+        assertOutageGives("ok");
+    }
+
+    @Test
+    void aResultThatWasBuiltAfterANestedRefusalIsNotKept() {
+        Guard part = define(Kind.FEATURE, "part", "state=off");
+        Pending degraded = call(guard, () -> part.callAsync(ok).exceptionally(refusal -> "no part"));
+        assertThat(degraded.value()).isEqualTo("no part");
+        assertOutageGives("fallback");
+    }
+
+    @Test
+    void aNestedStaleValueIsNotKeptAgainBeyondItsMaximumAge() {
+        Guard part =
+                define(Kind.FEATURE, "part", "stale=1m stale-scope=everyone").key(1);
+        Supplier<CompletableFuture<String>> page = () -> part.callAsync(ok);
+        page.get().join();
+        resilience.change("features.part.state", "off");
+        assertThat(call(guard, page).value()).isEqualTo("ok");
+        advance("2m");
+        assertOutageGives("fallback");
+    }
+
+    @Test
+    void aClassifierIsAskedOnceAboutAFailureAndNeverAboutARefusal() {
+        List<Throwable> classified = new CopyOnWriteArrayList<>();
+        resilience.addClassifier((result, error) -> {
+            classified.add(error);
+            return Verdict.NO_OPINION;
+        });
+        call(guard, failing);
+        call(guard, throwing(new CircuitOpenException("nested", 0)));
+        assertThat(classified).containsExactly(down);
     }
 }

@@ -66,12 +66,19 @@ public final class FallbackPolicy implements Policy, Permit {
         });
     }
 
-    /** Tells the reply and the caches that a substitute serves. */
+    /** Records that a substitute answers in place of the guarded code. */
     static void markDegraded(Engine engine, NamedGuard<?> guard, Call call) {
         markRequest(guard, call);
+        preventCaching(engine, call);
+    }
+
+    /** Keeps the results that are computed from this call out of caches and stale values. */
+    static void preventCaching(Engine engine, Call call) {
+        StalePolicy.markDegraded(call);
         engine.host().onDegraded(call);
     }
 
+    /** Lists the guard in the response's {@code Degraded} header. */
     static void markRequest(NamedGuard<?> guard, Call call) {
         Request request = call.request();
         if (request != null) {

@@ -171,7 +171,7 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> implements O
         }
         if (call.outcome() == Outcome.REFUSED) {
             // The caller may catch the refusal, and continue without this feature.
-            engine.host().onDegraded(call);
+            FallbackPolicy.preventCaching(engine, call);
         }
         if (call.outcome() != Outcome.CANCELLED) {
             failed.increment();

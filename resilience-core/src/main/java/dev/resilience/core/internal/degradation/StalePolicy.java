@@ -1,5 +1,6 @@
 package dev.resilience.core.internal.degradation;
 
+import dev.resilience.core.OutcomeClassifier.Verdict;
 import dev.resilience.core.FailedResultException;
 import dev.resilience.core.OutcomeClassifier;
 import dev.resilience.core.internal.engine.CallState;
@@ -99,22 +100,24 @@ final class StalePolicy {
             return null;
         }
         int subject = Arrays.deepHashCode(new Object[] {valueKey});
-        Lookup lookup = new Lookup(call, values.open(new StaleKey(callerKey, valueKey), subject), lookupOf(call));
+        StaleValues.Access access = values.open(new StaleKey(callerKey, valueKey), subject);
+Lookup lookup = new Lookup(call, access, call.attached(Lookup.class));
         call.attach(lookup);
         return lookup;
     }
 
-    @SuppressWarnings("ReferenceEquality")
-    private static @Nullable Lookup lookupOf(Call call) {
-        Lookup attached = call.attached(Lookup.class);
-        return attached != null && attached.owner == call ? attached : null;
+    /** Tells this call and those around it that their results are degraded, and so must not be kept. */
+    static void markDegraded(Call call) {
+        for (Lookup each = call.attached(Lookup.class); each != null; each = each.outer) {
+            each.degraded = true;
+        }
     }
 
     /** Drops the stale value as soon as one attempt shows that it is gone, however the call then ends. */
     Policy.Placed invalidationPolicy() {
         Permit invalidate = call -> {
             if (showsValueIsGone(call)) {
-                for (Lookup each = lookupOf(call); each != null; each = each.otherFeature) {
+                for (Lookup each = call.attached(Lookup.class); each != null && call.equals(each.owner); each = each.outer) {
                     if (concernsEveryCaller(call)) {
                         each.access.dropEveryCopy();
                     } else {
@@ -147,13 +150,23 @@ final class StalePolicy {
             return (error == null && isEmpty(call.value())) || isRejection(call);
         }
         List<Throwable> chain = Causes.chain(error);
+        if (isRejection(call) || chain.stream().anyMatch(host::deniesAccess)) {
+            return true;
+        }
         // An application often wraps "not found" in an exception of its own, which is then a failure.
-        return isRejection(call)
-                || chain.stream().anyMatch(host::deniesAccess)
-                || (!Causes.includeAny(error, failOn)
-                        && classifier.classify(null, error) != OutcomeClassifier.Verdict.FAILURE
-                        && (chain.stream().anyMatch(host::showsWithdrawal)
-                                || chain.stream().skip(1).anyMatch(CallState.of(call)::isBusinessError)));
+        boolean showsDeletion = chain.stream().anyMatch(host::showsWithdrawal)
+                || chain.stream().skip(1).anyMatch(CallState.of(call)::isBusinessError);
+        return showsDeletion && !isDeclaredFailure(call, error);
+    }
+
+    /**
+     * Whether {@code fail-on} or a classifier says that the error is a failure. The call's verdict alone cannot tell,
+     * since it also comes from {@code retry-on}, which says nothing about the data.
+     */
+    private boolean isDeclaredFailure(Call call, Throwable error) {
+        return Causes.includeAny(error, failOn)
+                || (CallState.of(call).verdict() == Verdict.FAILURE
+                        && classifier.classify(null, error) == Verdict.FAILURE);
     }
 
     private boolean isRejection(Call call) {
@@ -180,15 +193,19 @@ final class StalePolicy {
     /** One call's stale value. */
     final class Lookup {
         private final StaleValues.Access access;
-        private final @Nullable Lookup otherFeature;
-
-        /** Nested calls inherit this attachment, and may outlive its call. */
+        
+        /** Null once the call has ended. Nested calls inherit this attachment, and may outlive that call. */
         private volatile @Nullable Call owner;
 
-        private Lookup(Call owner, StaleValues.Access access, @Nullable Lookup otherFeature) {
+        /** The lookup of another feature of the same call, or else of a call around it. */
+        private volatile @Nullable Lookup outer;
+
+        private volatile boolean degraded;
+
+        private Lookup(Call owner, StaleValues.Access access, @Nullable Lookup outer) {
             this.owner = owner;
             this.access = access;
-            this.otherFeature = otherFeature;
+            this.outer = outer;
         }
 
         /** Keeps a good result, and drops the value after a business error. To be called once, as the call ends. */
@@ -196,11 +213,19 @@ final class StalePolicy {
             try (access) {
                 if (isRejection(call)) {
                     access.drop();
-                } else if (isGood(call)) {
+                } else if (isGood(call) && !degraded) {
                     keep(call.value());
                 }
             } finally {
                 owner = null;
+                skipEndedOuters();
+            }
+        }
+
+        /** Without this, a task that keeps starting its successor would chain all their lookups together. */
+        private void skipEndedOuters() {
+            for (Lookup next = outer; next != null && next.owner == null; next = outer) {
+                outer = next.outer;
             }
         }
 
