@@ -107,7 +107,8 @@ public abstract class AsyncDriver {
         return attempt(call.runInterruptibly(code), tracked);
     }
 
-    final boolean isOnStartingThread() {
+    /** Whether this thread is inside {@link #start}. */
+    protected final boolean isOnStartingThread() {
         return Thread.currentThread().equals(startingThread);
     }
 

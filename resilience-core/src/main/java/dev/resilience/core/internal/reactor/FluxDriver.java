@@ -28,7 +28,7 @@ final class FluxDriver extends ReactorDriver implements Subscription {
     private static final StreamEnd COMPLETED = new StreamEnd(null, false);
     private static final StreamEnd CANCELLED = new StreamEnd(null, true);
 
-    private final CoreSubscriber<Object> subscriber;
+    
     private final CompletableFuture<StreamEnd> streamEnd = new CompletableFuture<>();
     private @Nullable FluxAttempt latest;
 
@@ -40,8 +40,7 @@ final class FluxDriver extends ReactorDriver implements Subscription {
     private volatile @Nullable Subscription flowing;
 
     private FluxDriver(CallState call, Work work, CoreSubscriber<Object> subscriber) {
-        super(call, work, subscriber.currentContext());
-        this.subscriber = subscriber;
+        super(call, work, subscriber);
     }
 
     /** The result must be subscribed to only once. */
@@ -50,8 +49,7 @@ final class FluxDriver extends ReactorDriver implements Subscription {
             @Override
             public void subscribe(CoreSubscriber<? super Object> subscriber) {
                 FluxDriver driver = new FluxDriver(call, work, subscriber);
-                subscriber.onSubscribe(driver);
-                driver.start();
+                driver.subscribeWith(driver);
             }
         };
     }
@@ -150,7 +148,7 @@ final class FluxDriver extends ReactorDriver implements Subscription {
     /** Releases the permits before the subscriber sees the end, so that they are free if it subscribes again. */
     private void end(@Nullable Throwable error) {
         streamEnd.complete(error == null ? COMPLETED : new StreamEnd(error, false));
-        signalEnd(subscriber, error);
+        signalEnd(error);
     }
 
     private void releaseStream(StreamEnd end) {
@@ -213,8 +211,8 @@ final class FluxDriver extends ReactorDriver implements Subscription {
 
         void pass(Object element) {
             try {
-                subscriber.onNext(element);
-            } catch (Throwable fatal) {
+                subscriber.onNext(element); } catch (Throwable fatal) {
+noteThrownBySubscriber(fatal);
                 abort(fatal);
             }
         }

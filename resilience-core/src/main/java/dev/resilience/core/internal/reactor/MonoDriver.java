@@ -21,14 +21,13 @@ import reactor.util.context.Context;
 
 /** Runs a plan for one subscription to a {@code Mono}. */
 final class MonoDriver extends ReactorDriver {
-    private final CoreSubscriber<Object> subscriber;
+    
 
     /** Holds the value until the subscriber asks for it. */
     private final Operators.MonoSubscriber<Object, Object> subscription;
 
     private MonoDriver(CallState call, Work work, CoreSubscriber<Object> subscriber) {
-        super(call, work, subscriber.currentContext());
-        this.subscriber = subscriber;
+        super(call, work, subscriber);
         this.subscription = new Operators.MonoSubscriber<>(subscriber) {
             @Override
             public void cancel() {
@@ -44,8 +43,7 @@ final class MonoDriver extends ReactorDriver {
             @Override
             public void subscribe(CoreSubscriber<? super Object> subscriber) {
                 MonoDriver driver = new MonoDriver(call, work, subscriber);
-                subscriber.onSubscribe(driver.subscription);
-                driver.start();
+                driver.subscribeWith(driver.subscription);
             }
         };
     }
@@ -74,10 +72,11 @@ final class MonoDriver extends ReactorDriver {
             try {
                 subscription.complete(value);
             } catch (Throwable fatal) {
-                signalEnd(subscriber, fatal);
+                noteThrownBySubscriber(fatal);
+signalEnd(fatal);
             }
         } else if (!isCancelled()) {
-            signalEnd(subscriber, error);
+            signalEnd(error);
         }
     }
 

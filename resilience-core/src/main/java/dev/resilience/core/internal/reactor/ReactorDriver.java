@@ -1,5 +1,7 @@
 package dev.resilience.core.internal.reactor;
 
+import reactor.core.Exceptions;
+import org.reactivestreams.Subscription;
 import dev.resilience.core.internal.engine.AsyncDriver;
 import dev.resilience.core.internal.engine.CallState;
 import dev.resilience.core.spi.Call;
@@ -13,21 +15,45 @@ import reactor.util.context.ContextView;
 
 /** Runs a plan for one subscription. */
 abstract class ReactorDriver extends AsyncDriver {
-    private final Context subscribers;
+    final CoreSubscriber<Object> subscriber;
+    private final Context subscriberContext;
 
     /** The running tasks of the latest attempt, if it is tracked. */
     @Nullable
     RunningTasks tasks;
 
-    ReactorDriver(CallState call, Work work, ContextView subscribers) {
+    /** What the subscriber threw on the subscribing thread. Only that thread uses it. */
+    private @Nullable Throwable thrownBySubscriber;
+
+    ReactorDriver(CallState call, Work work, CoreSubscriber<Object> subscriber) {
         super(call, work);
-        this.subscribers = Context.of(subscribers);
+        this.subscriber = subscriber;
+        this.subscriberContext = subscriber.currentContext();
+    }
+
+    /**
+     * Runs the plan for the subscriber. If one of its operators throws a fatal error on this thread, the error is
+     * signalled, and then thrown as it is in plain Reactor. The signal alone is not enough: an operator that has
+     * already ended, such as {@code flatMap}, only logs it.
+     */
+    final void subscribeWith(Subscription subscription) {
+        subscriber.onSubscribe(subscription);
+        start();
+        if (thrownBySubscriber != null) {
+            Exceptions.throwIfFatal(thrownBySubscriber);
+        }
+    }
+
+    final void noteThrownBySubscriber(Throwable fatal) {
+        if (isOnStartingThread()) {
+            thrownBySubscriber = fatal;
+        }
     }
 
     /** Begins an attempt, and returns the context in which its publisher works. */
     final Context attemptContext(boolean tracked) {
-        tasks = tracked ? new RunningTasks(subscribers.getOrDefault(RunningTasks.class, null)) : null;
-        Context nested = subscribers.put(Call.class, call.fork());
+        tasks = tracked ? new RunningTasks(subscriberContext.getOrDefault(RunningTasks.class, null)) : null;
+        Context nested = subscriberContext.put(Call.class, call.fork());
         return tasks == null ? nested : nested.put(RunningTasks.class, tasks);
     }
 
@@ -37,10 +63,10 @@ abstract class ReactorDriver extends AsyncDriver {
     }
 
     /**
-     * Completes the subscriber, or fails it if there is an error. An operator throws a fatal error in place of a signal,
-     * and no caller is left to catch it, so that is signalled too.
+     * Completes the subscriber, or fails it if there is an error. An operator throws a fatal error in place of a
+     * signal, and there may be no caller to catch it, so that is signalled too.
      */
-    static void signalEnd(CoreSubscriber<?> subscriber, @Nullable Throwable error) {
+    final void signalEnd(@Nullable Throwable error) {
         try {
             if (error == null) {
                 subscriber.onComplete();
@@ -48,7 +74,8 @@ abstract class ReactorDriver extends AsyncDriver {
                 subscriber.onError(error);
             }
         } catch (Throwable fatal) {
-            subscriber.onError(fatal);
+            noteThrownBySubscriber(fatal);
+subscriber.onError(fatal);
         }
     }
 

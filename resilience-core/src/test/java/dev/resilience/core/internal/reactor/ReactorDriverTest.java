@@ -1,6 +1,8 @@
 package dev.resilience.core.internal.reactor;
 
+import java.util.function.Function;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.resilience.core.Deadline;
 import dev.resilience.core.Fixture;
@@ -233,26 +235,51 @@ class ReactorDriverTest extends Fixture {
     }
 
     @Test
-    void aFatalErrorAfterAGuardedMonoReachesTheSubscriber() {
+    void aFatalErrorAfterALateMonoReachesTheSubscriber() {
+        Mono<String> broken = Mono.defer(ReactorDriverTest::failFatally);
+        define(Kind.BULKHEAD, "limit=1");
+        assertSignalsFatalError(Mono.just("value"), guarded -> guarded.map(value -> failFatally()));
+        assertSignalsFatalError(Mono.empty(), guarded -> guarded.switchIfEmpty(broken));
+        assertSignalsFatalError(Mono.error(new IOException()), guarded -> guarded.onErrorResume(error -> broken));
+        assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
+    }
+
+    private void assertSignalsFatalError(Mono<String> result, Function<Mono<String>, Mono<?>> operator) {
+        Sinks.Empty<Void> later = Sinks.empty();
+        StepVerifier.create(operator.apply(ReactorGuard.mono(resilience.guard("it"), () -> later.asMono().then(result))))
+                .then(() -> later.tryEmitEmpty().orThrow())
+                .expectError(NoClassDefFoundError.class)
+                .verify(Duration.ofSeconds(5));
+    }
+
+    /** The operators flatMap, collectList and next have ended when they throw, and so ignore an error signal. */
+    @Test
+    void aFatalErrorOnTheSubscribingThreadIsThrownAsInPlainReactor() {
         Guard guard = define(Kind.BULKHEAD, "limit=1");
-        for (Mono<String> work : List.of(Mono.just("value"), Mono.just("value").hide())) {
-            StepVerifier.create(ReactorGuard.mono(guard, () -> work).map(value -> {
-                        throw new NoClassDefFoundError();
-                    }))
-                    .expectError(NoClassDefFoundError.class)
-                    .verify(Duration.ofSeconds(5));
-        }
-        Mono<String> broken = Mono.defer(() -> {
-            throw new NoClassDefFoundError();
-        });
-        for (Mono<String> work : List.of(Mono.<String>empty(), Mono.<String>error(new IOException()))) {
-            StepVerifier.create(ReactorGuard.mono(guard, () -> work)
-                            .switchIfEmpty(broken)
-                            .onErrorResume(IOException.class, error -> broken))
-                    .expectError(NoClassDefFoundError.class)
-                    .verify(Duration.ofSeconds(5));
+        Flux<Integer> numbers = ReactorGuard.flux(guard, () -> Flux.just(1, 2));
+        for (Mono<?> guarded : List.of(
+                ReactorGuard.mono(guard, () -> Mono.just(1)),
+                ReactorGuard.mono(guard, () -> Mono.just(1).hide()),
+                numbers.collectList(),
+                numbers.next())) {
+            assertThatThrownBy(() -> guarded.flatMap(value -> failFatally()).block(Duration.ofSeconds(5)))
+                    .isInstanceOf(NoClassDefFoundError.class);
         }
         assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
+    }
+
+    @Test
+    void aFatalErrorAfterANestedGuardEndsTheOuterCallAndFreesItsSlot() {
+        Guard inner = define(Kind.BULKHEAD, "inner", "limit=1");
+        Mono<String> broken = ReactorGuard.mono(inner, () -> Mono.just(1)).flatMap(value -> failFatally());
+        StepVerifier.create(ReactorGuard.mono(define(Kind.BULKHEAD, "limit=1"), () -> broken))
+                .expectError(NoClassDefFoundError.class)
+                .verify(Duration.ofSeconds(5));
+        assertThat(state(Kind.BULKHEAD, "running")).isEqualTo(0);
+    }
+
+    private static Mono<String> failFatally() {
+        throw new NoClassDefFoundError();
     }
 
     @Test
