@@ -25,9 +25,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Runs a plan without blocking. A subclass adapts one asynchronous type.
  *
- * <p>The driver is a loop that suspends at each wait and each attempt. Three events can resume it: the result, the
- * timer and the caller's cancellation. The first of them claims the {@link Pause}, and the others find
- * it claimed and do nothing. So only one thread at a time touches the call, and each permit is released once.
+ * <p>The driver is a loop that suspends at each wait and each attempt. A {@link Pause} resumes it.
  *
  * <p>A step that follows a timer runs the application's code, which may block. So each plan has its own {@linkplain
  * TimeSource#execute(Object, Runnable) groups} of threads: one that delivers its timeouts, and one for each kind of
@@ -83,9 +81,9 @@ public abstract class AsyncDriver {
 
     private @Nullable Thread startingThread;
     /** Whether the current step runs on one of the threads that deliver the plan's timeouts. */
-    private boolean deliversTimeout;
+    private boolean onTimeoutThread;
     /** Captured at the first pause. */
-    private @Nullable CallersContext callersContext;
+    private @Nullable CapturedContext capturedContext;
 
     private @Nullable CompletionStage<?> unfinishedWork;
     private volatile boolean cancelled;
@@ -188,7 +186,7 @@ public abstract class AsyncDriver {
             return await(supervision == null ? wait : supervision.onWait(wait));
         }
         if (decision instanceof Decision.Instead instead) {
-            return deliversTimeout ? moveToOwnGroup(instead) : run(work.replaceWith(instead.work()), false);
+            return onTimeoutThread ? moveToOwnGroup(instead) : run(work.replaceWith(instead.work()), false);
         }
         if (decision == supervision) {
             supervised = true;
@@ -240,12 +238,8 @@ public abstract class AsyncDriver {
 
     @SuppressWarnings("FutureReturnValueIgnored") // The ignored stage only hands a step to another thread.
     private @Nullable Decision await(Decision.Wait wait) {
-        TimeSource time = call.plan.engine.time();
-        long start = time.nanos();
-        call.forgetTime();
-        Runnable timer =
-                time.scheduleTimeout(start, wait.nanos(), () -> wait.signal().complete(null));
-        Pause waiting = new Pause() {
+        Runnable endWait = call.beginWait(wait);
+        Pause waiting = new Pause(this) {
             @Override
             Decision onCancel() {
                 return wait.giveUp().get();
@@ -253,11 +247,10 @@ public abstract class AsyncDriver {
 
             @Override
             void onEnd() {
-                timer.run();
-                call.addSpent(time.nanos() - start);
+                endWait.run();
             }
         };
-        waiting.begin();
+        suspend(waiting);
         // The signal arrives on the timer's thread, or on the thread of a call that frees a slot. Neither of them may
         // run this call's work.
         wait.signal().thenRun(() -> waiting.resumeIn(groupOf(work), wait.resume()));
@@ -265,8 +258,8 @@ public abstract class AsyncDriver {
     }
 
     private @Nullable Decision moveToOwnGroup(Decision.Instead instead) {
-        Pause moving = new Pause();
-        moving.begin();
+        Pause moving = new Pause(this);
+suspend(moving);
         moving.resumeIn(groupOf(instead.work()), () -> instead);
         return null;
     }
@@ -275,11 +268,11 @@ public abstract class AsyncDriver {
         return List.of(call.plan, code.getClass());
     }
 
-    /** A result is {@code judged} if it is the guarded code's own, and no stream. */
-    private @Nullable Decision run(Work code, boolean judged) {
+    /** Runs one attempt. A result is classified only if it comes from the guarded code, and is not a stream. */
+    private @Nullable Decision run(Work code, boolean classifiesResult) {
         call.discardResult();
         unfinishedWork = null;
-        Throwable contextFailure = callersContext == null ? null : callersContext.failure();
+        Throwable contextFailure = capturedContext == null ? null : capturedContext.failure();
         if (contextFailure != null) { // The code must not run as another user, or as none.
             return abort(contextFailure);
         }
@@ -293,22 +286,22 @@ public abstract class AsyncDriver {
             attempt = begin(code, tracked);
         } catch (Throwable thrown) {
             call.stopStopwatch();
-            return setResult(null, thrown, judged);
+            return setResult(null, thrown, classifiesResult);
         } finally {
             CurrentCall.set(outer);
         }
         if (attempt instanceof Ready ready) {
             call.stopStopwatch();
-            return setResult(ready.value, null, judged);
+            return setResult(ready.value, null, classifiesResult);
         }
-        new AttemptPause(attempt, judged).start();
+        new AttemptPause(this, attempt, classifiesResult).start();
         return null;
     }
 
-    private Decision setResult(@Nullable Object value, @Nullable Throwable error, boolean judged) {
+    Decision setResult(@Nullable Object value, @Nullable Throwable error, boolean classifiesResult) {
         if (error != null) {
             call.fail(error);
-        } else if (judged) {
+        } else if (classifiesResult) {
             call.returned(value);
         } else {
             call.succeed(value);
@@ -316,12 +309,34 @@ public abstract class AsyncDriver {
         return Decision.DONE;
     }
 
-    /** If a result was ready at once, this is still the caller's thread, and its context is in place. */
-    private void driveInCallersContext(Supplier<Decision> step) {
+    /** Stops waiting for the attempt, whose work may still be running. */
+    void stop(Attempt attempt, boolean cancelledByCaller) {
+        unfinishedWork = attempt.stop(cancelledByCaller);
+    }
+
+    void noteTimeoutThread() {
+        onTimeoutThread = true;
+    }
+
+    /** Suspends the loop. From here on, another thread may claim the pause and own the call. */
+    void suspend(Pause next) {
+        onTimeoutThread = false;
+        if (capturedContext == null) {
+            capturedContext = new CapturedContext(call.plan.engine.host());
+        }
+        pause = next;
+        // A cancellation that arrived before the line above found the previous pause, and did nothing.
+        if (cancelled) {
+            next.cancel();
+        }
+    }
+
+    /** Resumes the loop in the caller's context. On the starting thread, that context is still in place. */
+    void resume(Supplier<Decision> step) {
         if (isOnStartingThread()) {
             drive(decide(step));
         } else {
-            Objects.requireNonNull(callersContext).run(() -> drive(decide(step)));
+            Objects.requireNonNull(capturedContext).run(() -> drive(decide(step)));
         }
     }
 
@@ -333,120 +348,5 @@ public abstract class AsyncDriver {
         }
     }
 
-    /** One suspension of the loop. Its flag is set by the event that claims it. */
-    private class Pause extends AtomicBoolean {
-        /** From here on, another thread may claim it and own the call. */
-        final void begin() {
-            deliversTimeout = false;
-            if (callersContext == null) {
-                callersContext = new CallersContext(call.plan.engine.host());
-            }
-            pause = this;
-            // A cancellation that arrived before the line above found the previous pause, and did nothing.
-            if (cancelled) {
-                cancel();
-            }
-        }
 
-        Decision onCancel() {
-            return Decision.DONE;
-        }
-
-        void onEnd() {}
-
-        final void cancel() {
-            resume(this::onCancel);
-        }
-
-        final void resume(Supplier<Decision> step) {
-            if (!get() && !getAndSet(true)) {
-                onEnd();
-                driveInCallersContext(step);
-            }
-        }
-
-        final void resumeIn(Object group, Supplier<Decision> step) {
-            call.plan.engine.time().execute(group, () -> resume(step));
-        }
-    }
-
-    /** Waits for an attempt's result, or for its deadline. */
-    private final class AttemptPause extends Pause implements BiConsumer<@Nullable Object, @Nullable Throwable> {
-        private final Attempt attempt;
-        private final boolean judged;
-        private volatile @Nullable Runnable cancelTimer;
-
-        AttemptPause(Attempt attempt, boolean judged) {
-            this.attempt = attempt;
-            this.judged = judged;
-        }
-
-        void start() {
-            AttemptDeadline deadline = call.enforcedDeadline();
-            begin();
-            if (deadline != null) {
-                watch(deadline);
-            }
-            if (!get()) {
-                try {
-                    attempt.start(this);
-                } catch (Throwable thrown) {
-                    accept(null, thrown);
-                }
-            }
-        }
-
-        private void watch(AttemptDeadline deadline) {
-            if (deadline.nanosToWait() == 0) {
-                resume(() -> timeOut(deadline));
-            } else {
-                keep(deadline.scheduleAtEarliestEnd(false, () -> onDue(deadline)));
-            }
-        }
-
-        /** The deadline may have moved meanwhile, and a write or the attempt itself may need a little longer. */
-        private void onDue(AttemptDeadline deadline) {
-            LongSupplier patience = () -> {
-                long nanos = deadline.nanosToWait();
-                return get() ? -1 : nanos > 0 ? nanos : attempt.nanosToUnwind();
-            };
-            Runnable deliver = () -> resumeIn(call.plan, () -> {
-                deliversTimeout = true;
-                return timeOut(deadline);
-            });
-            keep(DeadlineTimer.once(deadline.time(), patience, deliver)::close);
-        }
-
-        private void keep(Runnable cancel) {
-            cancelTimer = cancel;
-            if (get()) { // Whoever claimed this pause may not have seen the timer.
-                cancel.run();
-            }
-        }
-
-        private Decision timeOut(AttemptDeadline deadline) {
-            unfinishedWork = attempt.stop(false);
-            return setResult(null, deadline.exceeded(null), judged);
-        }
-
-        @Override
-        public void accept(@Nullable Object value, @Nullable Throwable error) {
-            resume(() -> setResult(value, error, judged));
-        }
-
-        @Override
-        Decision onCancel() {
-            unfinishedWork = attempt.stop(true);
-            return Decision.DONE;
-        }
-
-        @Override
-        void onEnd() {
-            Runnable cancel = cancelTimer;
-            if (cancel != null) {
-                cancel.run();
-            }
-            call.stopStopwatch();
-        }
-    }
 }

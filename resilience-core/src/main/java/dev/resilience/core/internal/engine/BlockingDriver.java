@@ -105,12 +105,7 @@ final class BlockingDriver {
     }
 
     private static Decision await(CallState call, Decision.Wait wait) throws ExecutionException {
-        TimeSource time = call.plan.engine.time();
-        long start = time.nanos();
-        call.hasWaited = true;
-        call.forgetTime();
-        Runnable cancel =
-                time.scheduleTimeout(start, wait.nanos(), () -> wait.signal().complete(null));
+        Runnable endWait = call.beginWait(wait);
         try {
             wait.signal().get();
             return wait.resume().get();
@@ -118,8 +113,7 @@ final class BlockingDriver {
             Thread.currentThread().interrupt();
             return wait.giveUp().get();
         } finally {
-            cancel.run();
-            call.addSpent(time.nanos() - start);
+            endWait.run();
         }
     }
 }

@@ -13,7 +13,7 @@ import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /** How a call's latest attempt ended. Like {@link CallContext}, this is a superclass so that a call is one allocation. */
-public abstract sealed class CallResult extends CallContext permits CallState {
+public abstract sealed class CallResult extends CallContext permits CallTiming {
     private static final Observers CLOSING = new Observers("A failed result could not be closed");
 
     private @Nullable Object value;

@@ -22,21 +22,15 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The only implementation of {@link Call}. Its extra methods are for the drivers and the built-in policies. */
-public final class CallState extends CallResult {
+public final class CallState extends CallTiming {
     private final @Nullable Object target;
     private final @Nullable Object[] arguments;
 
     private boolean started;
     private boolean enforced;
     private boolean fellBack;
-    private @Nullable Stopwatch stopwatch;
-    private boolean knowsTime;
-    private long admissionTime;
 
-    /** Whether a policy made it wait, perhaps after its deadline had started. */
-    boolean hasWaited;
 
-    private long spent;
 
     private @Nullable Detached detached;
     private volatile boolean remoteFailed;
@@ -52,11 +46,6 @@ public final class CallState extends CallResult {
             @Nullable DetachedExecutor detachedExecutor,
             @Nullable CompletionStage<?> unfinishedWork) {}
 
-    /** Times an attempt, for a breaker that counts slow calls. */
-    private static final class Stopwatch {
-        long start;
-        long end;
-    }
 
     CallState(CompiledPlan plan, @Nullable Object target, @Nullable Object[] arguments) {
         super(plan);
@@ -268,15 +257,7 @@ public final class CallState extends CallResult {
         return detached == null ? null : detached.unfinishedWork;
     }
 
-    /** Adds the time of a wait or an attempt. An attempt subtracts the clock at its start and adds it at its end. */
-    public void addSpent(long nanos) {
-        spent += nanos;
-    }
 
-    /** The time spent waiting and working. It is summed from clock readings that were needed anyway. */
-    public long spentNanos() {
-        return spent;
-    }
 
     @Override
     public boolean holdsThread() {
@@ -296,56 +277,18 @@ public final class CallState extends CallResult {
     @Override
     public void setStarted(boolean started) {
         this.started = started;
-        forgetTime();
+        clearAdmissionTime();
         if (remoteFailed) {
             remoteFailed = false;
         }
     }
 
-    /**
-     * The time, for a policy that admits the call. Reading the clock costs more than most policies do, so those of one
-     * attempt share a reading unless the call waits between them.
-     */
-    public long admissionTime() {
-        if (!knowsTime) {
-            noteTime(plan.engine.time().nanos());
-        }
-        return admissionTime;
-    }
 
-    /** Offers a reading of the clock that a policy has just taken. */
-    public void noteTime(long now) {
-        knowsTime = true;
-        admissionTime = now;
-    }
 
-    /** Finds the call's key. That runs the application's code, whose time must not count as the attempt's. */
-    public @Nullable String keyBy(Function<Call, @Nullable String> key) {
-        forgetTime();
-        return key.apply(this);
-    }
 
-    void forgetTime() {
-        knowsTime = false;
-    }
 
-    public void startStopwatch() {
-        stopwatch = new Stopwatch();
-        stopwatch.start = admissionTime();
-        stopwatch.end = stopwatch.start;
-    }
 
-    /** The attempt has its result, or a stream its first element. */
-    void stopStopwatch() {
-        if (stopwatch != null) {
-            stopwatch.end = plan.engine.time().nanos();
-        }
-    }
 
-    /** How long the attempt took to answer. It is 0 if the breaker began to count slow calls only during this call. */
-    public long stopwatchNanos() {
-        return stopwatch == null ? 0 : stopwatch.end - stopwatch.start;
-    }
 
     /** The last attempt's work, if it may still be running although the caller has stopped waiting for it. */
     public @Nullable CompletionStage<?> unfinishedWork() {

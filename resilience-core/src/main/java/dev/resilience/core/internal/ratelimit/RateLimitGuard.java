@@ -134,7 +134,7 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
         }
         Grant grant = buckets.take(key, cost, maxWait);
         if (maxWait == 0 && grant.at() >= 0) { // A call that may not wait is granted for the present moment.
-            CallState.of(call).noteTime(origin + grant.at());
+            CallState.of(call).setAdmissionTime(origin + grant.at());
         }
         return decide(call, grant, maxWait);
     }

@@ -1,5 +1,6 @@
 package dev.resilience.core.internal.ratelimit;
 
+import dev.resilience.core.internal.ratelimit.RefusalCache.Refusal;
 import dev.resilience.core.Algorithm;
 import dev.resilience.core.TimeSource;
 import dev.resilience.core.internal.keys.KeySummary;
@@ -18,25 +19,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * The buckets of one rate, kept in a store that all instances share.
  *
- * <p>This instance also keeps two things locally. It caches refusals, so that a flood does not reach the store. And it
- * charges every grant to its own share of the rate as well, so that an outage does not begin with a full allowance.
+ * <p>This instance keeps a {@link RefusalCache}. It also charges every grant to its own share of the rate, so that an
+ * outage does not begin with a full allowance.
  */
 final class SharedBuckets {
-    /** A refusal is checked again this often, because another instance may have given permits back. */
-    private static final long RECHECK_NANOS = TimeUnit.SECONDS.toNanos(5);
 
+    /** When a caller that {@code on-outage: deny} refuses is told to try again. */
     private static final long OUTAGE_RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    /** A cached refusal. It applies to every call that costs at least as much and waits no longer. */
-    private record Refusal(int cost, long maxWait, long receivedAt, long until, Answer answer) {
-        boolean covers(int otherCost, long otherWait) {
-            return otherCost >= cost && otherWait <= maxWait;
-        }
-
-        boolean isValidAt(long now) {
-            return now < Math.min(until, receivedAt + RECHECK_NANOS);
-        }
-    }
 
     private record LocalShare(int instances, Buckets buckets) {}
 
@@ -45,13 +35,8 @@ final class SharedBuckets {
     private final RateParameters params;
     private final TimeSource time;
     private final int maxKeys;
-    private final AtomicReference<@Nullable Refusal> keylessRefusal = new AtomicReference<>();
-    private final KeyTable<AtomicReference<@Nullable Refusal>> refusals;
+private final RefusalCache refusals;
 
-    /**
-     * Used during an outage. A step's count is the negated cost, because the refusal of a lower cost covers more calls.
-     */
-    private final KeySummary evictedRefusals = new KeySummary();
 
     private final AtomicReference<LocalShare> localShare;
 
@@ -76,38 +61,15 @@ final class SharedBuckets {
                 params.interval,
                 params.capacity,
                 params.boundedQueue);
-        refusals = new KeyTable<>(maxKeys, key -> new AtomicReference<>(), this::retentionScore, this::evict);
+        refusals = new RefusalCache(params, maxKeys);
         localShare = new AtomicReference<>(createLocalShare(old == null ? null : old.localShare().buckets));
         if (old != null) {
             time.execute(localShare().buckets::carryOver);
         }
     }
 
-    private double retentionScore(AtomicReference<@Nullable Refusal> slot) {
-        Refusal refusal = slot.get();
-        long now = params.now();
-        return refusal == null || !refusal.isValidAt(now) ? 0 : (double) (refusal.until - now);
-    }
 
-    private void evict(String key, AtomicReference<@Nullable Refusal> slot) {
-        Refusal refusal = slot.get();
-        if (refusal != null) {
-            evictedRefusals.add(key, new Step(refusal.until + refusal.maxWait, -refusal.cost), params.now());
-        }
-    }
 
-    /** How long an evicted refusal still applies to this request, or 0. */
-    private long evictedRefusalLasts(Ask ask, long now) {
-        String key = ask.key();
-        long latestTurn = now + ask.maxWait();
-        return key == null
-                ? 0
-                : evictedRefusals.ownSteps(key, latestTurn).stream()
-                        .filter(step -> ask.cost() >= -step.count())
-                        .mapToLong(step -> step.until() - latestTurn)
-                        .max()
-                        .orElse(0);
-    }
 
     private LocalShare createLocalShare(@Nullable Buckets old) {
         int instances = state.instances();
@@ -134,61 +96,26 @@ final class SharedBuckets {
     /** The refusal that {@link #request} would repeat without sending anything, or null. */
     @Nullable
     Grant cachedRefusal(@Nullable String key, int cost, long maxWait) {
-        AtomicReference<@Nullable Refusal> slot = slot(key);
-        Refusal cached = slot == null ? null : slot.get();
+        Refusal cached = refusals.peek(key);
         long now = params.now();
         if (cached == null || !cached.covers(cost, maxWait) || !cached.isValidAt(now)) {
             return null;
         }
         params.noteUse(now);
         return new Grant(
-                params, new ReportedAllowance(cached.answer, cached.receivedAt, null), cost, now - cached.until);
+                params, new ReportedAllowance(cached.answer(), cached.receivedAt(), null), cost, now - cached.until());
     }
 
     PermitRequest request(@Nullable String key, int cost, long maxWait) {
         long now = params.now();
         params.noteUse(now);
-        AtomicReference<@Nullable Refusal> slot = slot(key);
+        
         Ask ask = new Ask(limit, key, cost, cost * params.intervalAt(now), maxWait);
-        Refusal cached = slot == null ? null : refusalOf(ask, slot, now);
+        Refusal cached = refusals.findOrExtend(ask, now);
         return new PermitRequest(ask, now, cached, cached != null && cached.isValidAt(now) ? null : state.take(ask));
     }
 
-    /**
-     * The cached refusal that applies to this request, or null. A bucket refills at a known rate. The first call after
-     * a refusal expires either gets the new permits or finds them taken, so the refusal is extended for the calls after
-     * it. Otherwise a flood would reach the store whenever a permit becomes due.
-     */
-    private @Nullable Refusal refusalOf(Ask ask, AtomicReference<@Nullable Refusal> slot, long now) {
-        boolean paced = params.algorithm == Algorithm.TOKEN_BUCKET || params.algorithm == Algorithm.LEAKY_BUCKET;
-        while (true) {
-            Refusal cached = slot.get();
-            if (cached == null || !cached.covers(ask.cost(), ask.maxWait())) {
-                return null;
-            }
-            if (now < cached.until) {
-                return cached;
-            }
-            boolean alike = ask.cost() == cached.cost && ask.maxWait() == cached.maxWait;
-            if (!paced
-                    || !alike
-                    || now >= cached.receivedAt + RECHECK_NANOS
-                    || slot.compareAndSet(
-                            cached,
-                            new Refusal(
-                                    cached.cost,
-                                    cached.maxWait,
-                                    cached.receivedAt,
-                                    cached.until + ask.charge(),
-                                    cached.answer))) {
-                return null;
-            }
-        }
-    }
 
-    private @Nullable AtomicReference<@Nullable Refusal> slot(@Nullable String key) {
-        return key == null ? keylessRefusal : refusals.peek(key);
-    }
 
     /** One call's request, from the moment that it is sent. It ends with {@link #grant} or {@link #abandon}. */
     final class PermitRequest {
@@ -249,11 +176,11 @@ final class SharedBuckets {
 
         private Grant unanswered(OnOutage onOutage, long now) {
             if (cached != null && (sent == null || onOutage != OnOutage.ALLOW)) {
-                return grant(cached.answer, cached.receivedAt, Math.min(-1, now - cached.until), null);
+                return grant(cached.answer(), cached.receivedAt(), Math.min(-1, now - cached.until()), null);
             }
             return switch (onOutage) {
                 case LOCAL -> {
-                    long refusedFor = evictedRefusalLasts(ask, now);
+                    long refusedFor = refusals.evictedRefusalNanos(ask, now);
                     yield refusedFor == 0
                             ? takeFromLocalShare()
                             : grant(new Answer(0, params.capacity, refusedFor, 0), now, -refusedFor, null);
@@ -279,14 +206,12 @@ final class SharedBuckets {
         }
 
         private Grant answered(Answer answer, long now) {
-            String key = ask.key();
             if (answer.delay() < 0) {
-                (key == null ? keylessRefusal : refusals.get(key))
-                        .set(new Refusal(ask.cost(), ask.maxWait(), now, now - answer.delay(), answer));
+refusals.put(ask, answer, now);
                 return grant(answer, now, answer.delay(), null);
             }
             if (cached != null) {
-                forgetRefusal();
+                refusals.remove(ask.key());
             }
             Grant mirrored = takeFromLocalShare();
             return grant(answer, now, now + answer.delay(), () -> {
@@ -323,23 +248,17 @@ final class SharedBuckets {
 
         private void refundShared(Answer granted) {
             state.refund(ask, granted);
-            forgetRefusal();
+            refusals.remove(ask.key());
         }
 
-        private void forgetRefusal() {
-            AtomicReference<@Nullable Refusal> slot = slot(ask.key());
-            if (slot != null) {
-                slot.set(null);
-            }
-        }
     }
 
     /** A local grant that was made while the shared answer was on its way, so that both may have taken permits. */
-    private record PendingAllowance(Allowance local, PermitRequest question) implements Allowance {
+    private record PendingAllowance(Allowance local, PermitRequest request) implements Allowance {
         @Override
         public void refund(RateParameters params, int cost, long at) {
             local.refund(params, cost, at);
-            question.refundLateGrant();
+            request.refundLateGrant();
         }
 
         @Override

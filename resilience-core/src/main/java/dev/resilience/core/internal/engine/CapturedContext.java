@@ -5,12 +5,12 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The context of the thread that started an asynchronous call, such as its user and its trace. */
-final class CallersContext {
+final class CapturedContext {
     private final UnaryOperator<Runnable> restorer;
     private @Nullable Throwable failure;
 
     /** Captures this thread's context. If that fails, so does each attempt to restore it. */
-    CallersContext(Host host) {
+    CapturedContext(Host host) {
         restorer = capture(host);
     }
 
