@@ -3,8 +3,9 @@ package dev.resilience.core;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stands for a result that counts as a failure, where a fallback or a listener expects an exception. It is never thrown:
- * with no fallback, the caller gets the result itself. It has no stack trace, and its message names only the result's type.
+ * Stands for a result that counts as a failure, where a fallback or a listener expects an exception. It is never
+ * thrown: with no fallback, the caller gets the result itself. It has no stack trace, and its message names only the
+ * result's type.
  *
  * <p>A result fails by a method's {@code failWhen}, by an {@link OutcomeClassifier}, or as a {@code ResponseEntity} or
  * {@code ProblemDetail} with a 5xx status. The elements of a {@code Flux} are not tested. A {@code failWhen} expression

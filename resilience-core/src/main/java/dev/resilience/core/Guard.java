@@ -7,7 +7,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Named guards for a lambda, from {@link Resilience#guard}. It is immutable and safe for any thread: {@link #key} and
+ * Named guards for a lambda, from {@link Resilience#guard}. It is immutable and thread-safe: {@link #key} and
  * {@link #cost} return a copy.
  */
 public abstract class Guard {

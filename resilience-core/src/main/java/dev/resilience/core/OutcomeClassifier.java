@@ -3,7 +3,7 @@ package dev.resilience.core;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Judges results and exceptions for all guards. Under Spring Boot, declare it as a bean:
+ * Classifies results and exceptions for all guards. Under Spring Boot, declare it as a bean:
  *
  * <pre>{@code
  * OutcomeClassifier envelopes = (result, error) ->
@@ -16,7 +16,10 @@ import org.jspecify.annotations.Nullable;
  */
 @FunctionalInterface
 public interface OutcomeClassifier {
-    /** What an attempt's result or exception means. Unless a fallback or stale value serves, the caller gets it as it is. */
+    /**
+     * What an attempt's result or exception means. The caller gets it unchanged, unless a fallback or a stale value
+     * replaces it.
+     */
     enum Verdict {
         /** Breakers count a success. An exception gets no retry, fallback or stale value. */
         SUCCESS,
@@ -29,7 +32,7 @@ public interface OutcomeClassifier {
     }
 
     /**
-     * Judges one attempt. Exactly one of the arguments is not null. It is not asked about a null result, a stream's
+     * Classifies one attempt. Exactly one of the arguments is not null. It is not asked about a null result, a stream's
      * elements, a refusal, a cancellation or an {@link Error}.
      *
      * @param result what the method returned, or the value of its future or {@code Mono}

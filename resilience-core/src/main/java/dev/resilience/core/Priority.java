@@ -11,7 +11,7 @@ public enum Priority {
     /** Optional work, which is degraded first. */
     P3;
 
-    /** Whether this priority matters more than the other. */
+    /** Whether this priority is higher than the other. */
     public boolean outranks(Priority other) {
         return compareTo(other) < 0;
     }

@@ -15,7 +15,7 @@ import java.util.Set;
  * List<Hit> hits = resilience.guard("search").call(() -> index.find(query));
  * }</pre>
  *
- * Settings have the names and the forms that they have in application.yml. All methods are safe for any thread.
+ * Settings have the names and the forms that they have in application.yml. All methods are thread-safe.
  */
 public interface Resilience extends AutoCloseable {
     /** Creates an instance with no guards, on the system clock. Close it to stop its threads. */

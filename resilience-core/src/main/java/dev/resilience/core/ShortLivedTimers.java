@@ -16,9 +16,10 @@ final class ShortLivedTimers {
     /** With a shorter delay, a timer could be due before the sweep reaches it. */
     static final long MIN_DELAY_NANOS = 2 * SWEEP_NANOS;
 
+    /** Threads are assigned to this many rows of slots, by their id. */
     private static final int THREADS = 128;
 
-    /** One call may have several timers, as for its interrupt and its connection. */
+    /** One call may have several timers, such as one for its interrupt and one for its connection. */
     private static final int SLOTS_PER_THREAD = 3;
 
     /** Keeps each thread's slots on a cache line of their own. */
@@ -54,7 +55,7 @@ final class ShortLivedTimers {
         return timer;
     }
 
-    /** The flag is cleared before the scan, so a timer that the scan misses starts the next sweep itself. */
+    /** The flags are cleared before the scan, so a timer that the scan misses starts the next sweep itself. */
     private void sweep() {
         boolean sweepAgain = used;
         used = false;

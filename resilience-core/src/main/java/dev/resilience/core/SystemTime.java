@@ -9,9 +9,11 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
-/** One timer thread, which never runs the application's code, and a bounded number of threads for code that may block. */
+/**
+ * One timer thread, which never runs the application's code, and a bounded number of threads for code that may block.
+ */
 final class SystemTime implements TimeSource {
-    /** Long enough for a write or a clean-up to end, and short beside a usual timeout. */
+    /** Long enough for a write or a clean-up to end, and short compared with a usual timeout. */
     private static final long INTERRUPT_GRACE_NANOS = 100_000_000;
 
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, daemons("resilience-timer"));
@@ -73,7 +75,9 @@ final class SystemTime implements TimeSource {
         return INTERRUPT_GRACE_NANOS;
     }
 
-    /** Timers that are already set still fire, and calls in flight run to their end. Each thread ends once it is idle. */
+    /**
+     * Timers that are already set still fire, and calls in flight run to their end. Each thread ends once it is idle.
+     */
     @Override
     public void close() {
         timer.shutdown();

@@ -27,7 +27,7 @@ final class WorkerGroups {
     private static final System.Logger LOG = System.getLogger(TimeSource.class.getName());
 
     private final Executor threads;
-    private final Map<Object, Group> busy = new HashMap<>();
+    private final Map<Object, Group> activeGroups = new HashMap<>();
     private int threadsInUse;
 
     /** @param threads starts each task at once */
@@ -38,7 +38,7 @@ final class WorkerGroups {
     void execute(Object key, Runnable task) {
         Group group;
         synchronized (this) {
-            group = busy.computeIfAbsent(key, Group::new);
+            group = activeGroups.computeIfAbsent(key, Group::new);
             group.queue.add(task);
         }
         group.growIfNeeded();
@@ -49,7 +49,7 @@ final class WorkerGroups {
         // It holds at most one task for each call or statement in flight.
         private final Queue<Runnable> queue = new ArrayDeque<>();
         private int size;
-        private boolean growing;
+        private boolean startingThread;
 
         Group(Object key) {
             this.key = key;
@@ -58,10 +58,10 @@ final class WorkerGroups {
         void growIfNeeded() {
             synchronized (WorkerGroups.this) {
                 boolean mayGrow = size == 0 || (size < THREADS_PER_GROUP && threadsInUse < SHARED_THREADS);
-                if (queue.isEmpty() || growing || !mayGrow) {
+                if (queue.isEmpty() || startingThread || !mayGrow) {
                     return;
                 }
-                growing = true;
+                startingThread = true;
                 size++;
                 threadsInUse++;
             }
@@ -69,7 +69,7 @@ final class WorkerGroups {
                 threads.execute(this::work);
             } catch (OutOfMemoryError noThread) {
                 synchronized (WorkerGroups.this) {
-                    growing = false;
+                    startingThread = false;
                     size--;
                     threadsInUse--;
                 }
@@ -82,13 +82,13 @@ final class WorkerGroups {
                 Runnable task;
                 synchronized (WorkerGroups.this) {
                     if (first) {
-                        growing = false;
+                        startingThread = false;
                     }
                     task = queue.poll();
                     if (task == null) {
                         threadsInUse--;
                         if (--size == 0) {
-                            busy.remove(key);
+                            activeGroups.remove(key);
                         }
                         return;
                     }

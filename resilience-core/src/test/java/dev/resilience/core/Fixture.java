@@ -22,12 +22,12 @@ public class Fixture {
     public static final class NotFound extends RuntimeException {}
 
     /** A request from one address and tenant. */
-    public static final class Visit extends Request {
+    public static final class TestRequest extends Request {
         private final String ip;
         private final String tenant;
         private final String tier;
 
-        public Visit(String ip, String tenant, String tier) {
+        public TestRequest(String ip, String tenant, String tier) {
             this.ip = ip;
             this.tenant = tenant;
             this.tier = tier;

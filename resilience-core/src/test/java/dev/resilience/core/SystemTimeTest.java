@@ -33,7 +33,7 @@ class SystemTimeTest {
     }
 
     @Test
-    void aCancelledTimeoutIsLetGoBeforeAndAfterTheSweep() throws InterruptedException {
+    void aCancelledTimeoutIsReleasedBeforeAndAfterTheSweep() throws InterruptedException {
         try (TimeSource time = TimeSource.system()) {
             for (int waitMillis : new int[] {0, 50}) {
                 WeakReference<Runnable> task = setAndCancel(time, waitMillis);

@@ -5,7 +5,7 @@ import dev.resilience.core.spi.Observers;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** The application's classifiers, in order. None of them can break a call, whose work is done by the time that it is asked. */
+/** The application's classifiers, in order. One that throws cannot fail the call, whose work is already done. */
 final class Classifiers implements OutcomeClassifier {
     private final Observers failures = new Observers("An OutcomeClassifier failed, which counts as no opinion");
 

@@ -53,7 +53,7 @@ final class DefaultEngine implements Engine {
     private final SettingsIndex index = new SettingsIndex();
     private final Traffic traffic = new TrafficCounter();
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
-    private final List<Runnable> closers = new CopyOnWriteArrayList<>();
+    private final List<Runnable> closeTasks = new CopyOnWriteArrayList<>();
     private final List<Consumer<NamedGuard<?>>> watchers = new ArrayList<>();
     private final List<Consumer<NamedGuard<?>>> removalWatchers = new CopyOnWriteArrayList<>();
     private final List<Runnable> afterDefine = new CopyOnWriteArrayList<>();
@@ -61,17 +61,17 @@ final class DefaultEngine implements Engine {
     private final Observers observers = new Observers("A listener failed");
     private final Classifiers classifiers = new Classifiers();
     private final DegradationSwitches switches;
-    private final OverloadController shedding;
+    private final OverloadController overload;
     private final DefaultResilience resilience;
 
     DefaultEngine(TimeSource time, Host host) {
         this.time = time;
         this.host = host;
         switches = new DegradationSwitches(this::publish);
-        shedding = new OverloadController(this);
+        overload = new OverloadController(this);
         resilience = new DefaultResilience(this);
         index.add(switches);
-        index.add(shedding);
+        index.add(overload);
     }
 
     @Override
@@ -96,7 +96,7 @@ final class DefaultEngine implements Engine {
 
     @Override
     public OverloadControl overload() {
-        return shedding;
+        return overload;
     }
 
     @Override
@@ -272,12 +272,12 @@ final class DefaultEngine implements Engine {
 
     @Override
     public void onClose(Runnable task) {
-        closers.add(task);
+        closeTasks.add(task);
     }
 
     @Override
     public void close() {
-        closers.forEach(Runnable::run);
+        closeTasks.forEach(Runnable::run);
     }
 
     @Override

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The API for applications, on top of the engine. */
 final class DefaultResilience implements Resilience {
-    /** Names may be spelled and combined in endless ways, so the cache of their plans is bounded. */
+    /** Names can be spelled and combined in any number of ways, so the cache of their plans is bounded. */
     private static final int MAX_CACHED_GUARDS = 10_000;
 
     private final Engine engine;

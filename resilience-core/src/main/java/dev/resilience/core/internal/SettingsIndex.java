@@ -51,7 +51,7 @@ final class SettingsIndex {
         });
     }
 
-    /** The eligible guards of every kind with this name, of which there must be at least one. */
+    /** The eligible guards of every kind with this name. Throws {@link IllegalArgumentException} if there is none. */
     List<NamedGuard<?>> named(String name, Predicate<NamedGuard<?>> eligible) {
         List<NamedGuard<?>> named = GuardKind.all().stream()
                 .flatMap(kind -> find(kind, name).stream())
@@ -77,12 +77,12 @@ final class SettingsIndex {
         String first = parts[0];
         String rest = parts.length == 2 ? parts[1] : "";
         LiveSettings<?> section = byKey.get(Names.squash(first));
-        String[] deeper = DOT.split(rest, 3);
-        LiveSettings<?> part = section == null || deeper.length < 3
+        String[] restParts = DOT.split(rest, 3);
+        LiveSettings<?> subsection = section == null || restParts.length < 3
                 ? null
-                : byKey.get(Names.squash(first + "." + deeper[0] + "." + deeper[1]));
-        if (part != null) {
-            return new Engine.Address(part, deeper[2]);
+                : byKey.get(Names.squash(first + "." + restParts[0] + "." + restParts[1]));
+        if (subsection != null) {
+            return new Engine.Address(subsection, restParts[2]);
         }
         if (section != null) {
             return new Engine.Address(section, rest);

@@ -23,7 +23,7 @@ public interface Call {
     <T extends @Nullable Object> CompletableFuture<T> runAsync(Work work);
 
     /**
-     * As {@link #runAsync(Work)}, on an executor's thread, for a caller that has been handed a future already.
+     * As {@link #runAsync(Work)}, on an executor's thread, for a caller that already has a future.
      * Cancelling that future cancels the call. If the call ends while its first attempt still holds this thread, as
      * after a timeout, that future gets the result at once. Otherwise it is left alone.
      */
@@ -65,7 +65,10 @@ public interface Call {
     @Nullable
     Throwable error();
 
-    /** The {@link #error} without the wrappers that futures add, or the exception that stands for a failed result. Null after a success. */
+    /**
+     * The {@link #error} without the wrappers that futures add, or the exception that represents a failed result. Null
+     * after a success.
+     */
     @Nullable
     Throwable cause();
 
@@ -147,7 +150,10 @@ public interface Call {
     @Nullable
     WriteLog writes();
 
-    /** Whether this call, or the request or job that it belongs to, is known to have sent a write that may have taken effect. */
+    /**
+     * Whether this call, or the request or job that it belongs to, is known to have sent a write that may have taken
+     * effect.
+     */
     boolean hasWritten();
 
     /**
@@ -161,7 +167,7 @@ public interface Call {
     /** As {@link #beginWrite}, for a write that goes ahead whatever the deadline says. */
     WriteLog.Pending beginWriteEvenIfLate();
 
-    /** Whether a breaker, here or further out, will count what happens in this call. */
+    /** Whether a breaker of this call, or of a call around it, will count what happens here. */
     boolean isUnderBreaker();
 
     /**

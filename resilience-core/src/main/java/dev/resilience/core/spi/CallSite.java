@@ -44,7 +44,7 @@ public interface CallSite {
         ResultWrappers NONE = new ResultWrappers() {};
 
         /**
-         * A new wrapper around a copy of the content. An object that is no wrapper is returned as it is.
+         * Returns a new wrapper around a copy of the content. An object that is not a wrapper is returned unchanged.
          *
          * @throws IllegalArgumentException if the object can be neither copied nor shared
          */

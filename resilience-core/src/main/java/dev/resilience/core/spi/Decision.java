@@ -7,7 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What a policy tells the driver to do next, when the policy is acquired or when its permit is released. */
 public sealed interface Decision permits Permit, Decision.Done, Decision.Refusal, Decision.Wait, Decision.Instead {
-    /** Returns outward with the call's result. From {@code acquire} it skips the work, unlike {@link #PASS}. */
+    /**
+     * Passes the call's result to the next outer policy. From {@code acquire} it skips the work, unlike {@link #PASS}.
+     */
     Decision DONE = new Done();
 
     /** Lets the call proceed. It is the permit of a policy that does not need the outcome. */

@@ -18,8 +18,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The guards of one application, as an integration sees them. Under Spring Boot it is a bean. All methods are safe for
- * any thread.
+ * The guards of one application, as an integration sees them. Under Spring Boot it is a bean. It is thread-safe.
  *
  * <p>An integration binds guards to a {@link CallSite}, has them {@linkplain #plan(List, List) assembled} into a {@link
  * Plan} once, and then runs a new {@link Call} of that plan for each invocation.
@@ -65,8 +64,8 @@ public interface Engine extends AutoCloseable {
     NamedGuard<?> define(GuardKind kind, String name, Map<String, SettingValue> stated);
 
     /**
-     * Adds a guard from {@link GuardKind#create} that only settings have asked for. A later {@link #define} of its name
-     * takes it over. Until then it is in the {@linkplain #plan(CallSite, List) plans by name} only if it is standalone.
+     * Adds a guard from {@link GuardKind#create} that so far appears only in settings. A later {@link #define} of its
+     * name takes it over. Until then, {@link #plan(CallSite, List)} uses it only if it is standalone.
      *
      * @return false if the name is taken
      */
@@ -141,7 +140,7 @@ public interface Engine extends AutoCloseable {
     /** Adds a classifier for all later calls, after those that exist. */
     void addClassifier(OutcomeClassifier classifier);
 
-    /** All the classifiers as one, which never throws. */
+    /** A classifier that asks all the others in order, and never throws. */
     OutcomeClassifier classifier();
 
     /** Passes the event to each listener, on this thread. What a listener throws is only logged. */

@@ -37,7 +37,7 @@ public interface Host {
     /**
      * What {@link Request#ip} gives for a client with this address.
      *
-     * @throws IllegalArgumentException if the text is no client's address
+     * @throws IllegalArgumentException if the text is not a client's address
      */
     default String addressKey(String address) {
         return address;
@@ -48,12 +48,15 @@ public interface Host {
         return Outcome.FAILURE;
     }
 
-    /** Whether a result is a failure by its nature, as a reply with a 5xx status is. */
+    /** Whether a result is a failure by default, such as a response with a 5xx status. */
     default boolean isFailedResult(Object result) {
         return false;
     }
 
-    /** The exception that a result carries in place of a value, or null. The result is then judged by that exception. */
+    /**
+     * The exception that a result carries in place of a value, or null. The result is then classified by that
+     * exception.
+     */
     default @Nullable Throwable exceptionIn(Object result) {
         return null;
     }

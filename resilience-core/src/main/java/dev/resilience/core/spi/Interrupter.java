@@ -3,9 +3,9 @@ package dev.resilience.core.spi;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Interrupts a thread at a deadline if it is waiting, and otherwise when it next waits or has run for the {@linkplain
- * dev.resilience.core.TimeSource#interruptGraceNanos grace period}. Code that an interrupt would damage, such as a JDBC driver, runs between {@link
- * #hold} and {@link #resume}, and the interrupt then comes after it.
+ * Interrupts a thread at a deadline if it is waiting, and otherwise when it next waits or has run for the
+ * {@linkplain dev.resilience.core.TimeSource#interruptGraceNanos grace period}. Code that an interrupt would damage,
+ * such as a JDBC driver, runs between {@link #hold} and {@link #resume}, and the interrupt then comes after it.
  */
 public abstract class Interrupter implements AutoCloseable {
     /** The latest interrupter that this thread has created and not closed. */
@@ -23,7 +23,10 @@ public abstract class Interrupter implements AutoCloseable {
         return innermost;
     }
 
-    /** Ends a {@link #hold}. Any thread may do so, even after the interrupter has been closed. If a deadline has passed meanwhile, it takes effect now. */
+    /**
+     * Ends a {@link #hold}. Any thread may do so, even after the interrupter has been closed. If a deadline has passed
+     * meanwhile, it takes effect now.
+     */
     public static void resume(@Nullable Interrupter held) {
         if (held != null) {
             held.resumeWithOuter();

@@ -28,7 +28,7 @@ public abstract class NamedGuard<S extends GuardSettings> extends LiveSettings<S
      * A guard as it applies to one call site.
      *
      * @param settings the settings as that site sees them
-     * @param fallback the choice of a fallback, if the settings name one that the policies do not serve themselves
+     * @param fallback the choice of a fallback, if the settings name one that the policies do not apply themselves
      * @param failWhen the test for a failed result, if the settings have one
      */
     public record Binding(
@@ -48,10 +48,10 @@ public abstract class NamedGuard<S extends GuardSettings> extends LiveSettings<S
     private final Map<String, LongAdder> counts = new LinkedHashMap<>();
     private final List<Policy.Placed> companions = new CopyOnWriteArrayList<>();
 
-    /** Most sites state just what the guard was defined with, and share this record. */
-    private final S settingsAtFirst;
+    /** Most sites use the values that the guard was defined with, and share this record. */
+    private final S initialSettings;
 
-    private final Map<String, SettingValue> statedAtFirst;
+    private final Map<String, SettingValue> initialValues;
 
     /** Creates the guard, and throws {@link SettingsException} if its settings are invalid. */
     @SuppressWarnings({"unchecked", "this-escape"}) // GuardKind's constructor ties the schema's type to this one.
@@ -64,8 +64,8 @@ public abstract class NamedGuard<S extends GuardSettings> extends LiveSettings<S
         engine = definition.engine();
         kind = definition.kind();
         name = definition.name();
-        settingsAtFirst = settings();
-        statedAtFirst = stated();
+        initialSettings = settings();
+        initialValues = stated();
         enforcer = new Enforcer(engine, key(), this::mode);
         if (hasMode()) {
             counts.put("shadowed", enforcer.shadowed());
@@ -106,7 +106,7 @@ public abstract class NamedGuard<S extends GuardSettings> extends LiveSettings<S
      * @throws IllegalArgumentException if they cannot work there
      */
     public final Binding bind(Map<String, SettingValue> stated, CallSite site) {
-        return bind(stated.equals(statedAtFirst) ? settingsAtFirst : schema().bind(key(), stated), site);
+        return bind(stated.equals(initialValues) ? initialSettings : schema().bind(key(), stated), site);
     }
 
     private Binding bind(S own, CallSite site) {

@@ -13,40 +13,45 @@ import org.jspecify.annotations.Nullable;
 
 /** Overload control for the whole service: gates at which calls wait in order of rank. All methods are thread-safe. */
 public interface OverloadControl {
-    /** What a gate must know of its feature. */
+    /** What a gate needs to know about its feature. */
     interface Feature {
-        /** Its priority now. */
+        /** The feature's current priority. */
         Priority priority();
 
-        /** While this holds, its calls are counted and never refused. */
+        /** Whether the feature's calls are only counted, and never refused. */
         boolean isExempt();
 
-        /** A request was refused in its name, before it was called. */
+        /** Called when a request is refused on behalf of this feature, before the feature was called. */
         void onRefusedEarly(Call request);
     }
 
     /** The gate of one feature or route. */
     interface Admission {
         /**
-         * The policy for a feature. It is the innermost, so that waits for permits and backoffs are no load.
+         * The policy for a feature. It is the innermost one, so that waits for permits and backoffs do not count as
+         * load.
          *
          * @param hasFallback whether a call that is refused may still get an answer
          */
         Policy.Placed forFeature(Feature feature, Predicate<Call> hasFallback);
 
-        /** Admits a whole request, with its stated priority if it has one. Ask again, in a nested call, if that changes. */
+        /**
+         * Admits a whole request, with its stated priority if it has one. If the priority changes, call this again in a
+         * nested call.
+         */
         Decision admitRequest(Call call, @Nullable Priority priority);
 
-        /** Whether {@link #refuseEarly} is worth asking. It is false while the service is calm. */
+        /** Whether {@link #refuseEarly} could refuse a request. It is false while the service is not overloaded. */
         boolean mayRefuseEarly();
 
         /**
-         * Refuses an admitted request before its handler runs, if the feature that it would call is sure to refuse it. The route
-         * learns that from requests that end as {@link Outcome#REFUSED}: end one so only if its reply was the usual refusal.
+         * Refuses an admitted request before its handler runs, if the feature that it would call is certain to refuse
+         * it. The route learns this from requests that end as {@link Outcome#REFUSED}. So give a request that outcome
+         * only if its response was the default one for a refusal.
          */
         Decision refuseEarly(Call call);
 
-        /** Lets go of all that is kept for this gate. Calls that are in it, or that still come to it, end as usual. */
+        /** Frees this gate's state. Calls that are in the gate, or that reach it later, end as usual. */
         void close();
     }
 
@@ -54,7 +59,7 @@ public interface OverloadControl {
     final class Background {}
 
     /**
-     * A resource that calls wait for, or were lately refused at. Each map goes from features and routes to a count.
+     * A resource that calls wait for, or were recently refused at. Each map goes from features and routes to a count.
      *
      * @param refused the refusals since the resource became full
      */
@@ -70,7 +75,7 @@ public interface OverloadControl {
      *
      * @param shedding the most important priority that is being refused, or null if none is
      * @param reason which resource was full when that began, who held it and who waited; empty if nothing is refused
-     * @param stalled the features and routes that have stopped answering, and are held to a few calls each
+     * @param stalled the features and routes that have stopped answering, and are limited to a few calls each
      */
     record Status(@Nullable Priority shedding, String reason, List<String> stalled) {
         /** Nothing is shed. */
@@ -95,10 +100,10 @@ public interface OverloadControl {
     }
 
     /**
-     * Creates a gate. It is kept until it is closed, so ask once for each feature or route, never for each URL.
+     * Creates a gate. It is kept until it is closed, so create one for each feature or route, never for each URL.
      *
-     * @param name what its refusals name as their guard
-     * @param label what reports call it
+     * @param name the name of the guard in its refusals
+     * @param label its name in reports
      * @param shed counts the calls that are refused
      */
     Admission admission(String name, String label, Enforcer enforcer, LongAdder shed);
@@ -107,11 +112,13 @@ public interface OverloadControl {
      * Creates the gate in front of a pool.
      *
      * @param size how many connections the pool can lend at once. It is read for each borrower
-     * @param users how many have a connection or are waiting inside the pool, by the pool's own count
+     * @param users how many borrowers have a connection or are waiting inside the pool, by the pool's own count
      */
     PoolGate pool(String name, IntSupplier size, IntSupplier users);
 
-    /** States how many threads the web server has for requests, and the executor in whose queue requests wait for them. */
+    /**
+     * States how many threads the web server has for requests, and the executor in whose queue requests wait for them.
+     */
     void limitThreads(int count, Executor executor);
 
     /** Counts a thread of the web server as taken (1) or free again (-1). */
@@ -123,7 +130,7 @@ public interface OverloadControl {
     /** Notes that some work has a priority. Until then no gate acts. */
     void expectPriorities();
 
-    /** Takes back one call of {@link #expectPriorities}, because that work no longer has a priority. */
+    /** Undoes one call of {@link #expectPriorities}, because that work no longer has a priority. */
     void withdrawPriorities();
 
     /** Whether the mode is not {@code off}, and some work has a priority. */
@@ -135,7 +142,7 @@ public interface OverloadControl {
     /** What is being shed now. */
     Status status();
 
-    /** The resources that are full now, or were so lately. */
+    /** The resources that are full now, or were full recently. */
     List<Resource> resources();
 
     /** How many calls wait at all gates. */

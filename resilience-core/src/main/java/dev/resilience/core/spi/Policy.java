@@ -14,14 +14,14 @@ public interface Policy {
     /**
      * A policy's place in a plan.
      *
-     * @param order a lower one is further out
+     * @param order a policy with a lower order wraps one with a higher order
      * @param owner the settings whose mode can switch the policy off, if any
      */
     record Placed(int order, Policy policy, @Nullable LiveSettings<?> owner) {
-        /** The place of what measures the work for automatic shedding. */
+        /** The order of the policy that measures the work for automatic shedding. */
         public static final int METER = Integer.MAX_VALUE - 1;
 
-        /** The place directly around the work. */
+        /** The order of a policy that directly wraps the work. */
         public static final int INNERMOST = Integer.MAX_VALUE;
 
         private static final int PLACES_PER_KIND = 100;
@@ -31,7 +31,7 @@ public interface Policy {
             this(order, policy, null);
         }
 
-        /** A place beside a built-in kind. Its own policies are at the offsets 0 to 9, and -1 is just outside them. */
+        /** A policy next to a built-in kind. That kind uses the offsets 0 to 9, and -1 is just outside them. */
         public Placed(Kind kind, int offset, Policy policy) {
             this(orderOf(kind) + offset, policy);
         }

@@ -6,17 +6,19 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** The gate in front of one connection pool. It lets in as many as the pool has connections, by rank. */
+/**
+ * The gate in front of one connection pool. It admits as many borrowers as the pool has connections, in order of rank.
+ */
 public interface PoolGate {
-    /** The right to one connection. */
+    /** The permission to borrow one connection. */
     interface Lease {
         /**
-         * Completes when the borrower may ask the pool, on any thread. It fails with {@link OverloadedException}, with {@link
-         * DeadlineExceededException}, or with {@link TimeoutException} after the pool's own timeout.
+         * Completes when the borrower may ask the pool, on any thread. It fails with {@link OverloadedException}, with
+         * {@link DeadlineExceededException}, or with {@link TimeoutException} after the pool's own timeout.
          */
         CompletableFuture<?> ready();
 
-        /** Gives the right back, or stops waiting for it. It may be called more than once, on any thread. */
+        /** Releases the lease, or stops waiting for it. It may be called more than once, on any thread. */
         void close();
     }
 

@@ -98,12 +98,14 @@ public abstract class Request {
         }
     }
 
-    /** The user, else the tenant, else the address, as far as they are known already. It asks nobody. */
+    /** The user, else the tenant, else the address, as far as they are already known. It does no lookup. */
     public @Nullable String knownCaller() {
         return ip();
     }
 
-    /** A number that all instances give one user for some minutes, and that differs between users. 0 for no user. */
+    /**
+     * A hash of the user that is the same on all instances, and changes every few minutes. It is 0 if there is no user.
+     */
     public int cohort() {
         return 0;
     }

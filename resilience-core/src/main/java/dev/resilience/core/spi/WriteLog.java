@@ -4,7 +4,7 @@ import java.util.List;
 
 /**
  * What one piece of work may have changed in a database. A retry keeps such a log, and so does each deadline. A report
- * to a log also reaches the logs around it. It is safe for any thread.
+ * to a log also reaches the logs around it. It is thread-safe.
  */
 public interface WriteLog {
     /** A write on its way to a database, from {@link Call#beginWrite}. */

@@ -83,7 +83,7 @@ class BreakerContractTest extends Contract {
     }
 
     @Test
-    void whatIsNoFailureOfTheDependencyIsNeutral() {
+    void outcomesThatAreNotFailuresOfTheDependencyAreNotCounted() {
         Guard guard = breaker("window=2 ignore=java.lang.IllegalStateException");
         for (Throwable error : List.of(
                 new NotFound(),
@@ -177,7 +177,7 @@ class BreakerContractTest extends Contract {
     }
 
     @Test
-    void staysAsTheOperatorLeftItWhileItsOwnTimerRuns() {
+    void aForcedModeHoldsWhileOpenForPasses() {
         Guard guard = breaker("window=1");
         call(guard, failing);
         resilience.change("circuit-breakers.it.mode", "open");

@@ -39,7 +39,7 @@ class DegradationContractTest extends Contract {
 
     @Test
     void aFeatureThatIsOffGivesItsDefaultValueAndTellsTheRequest() {
-        CurrentCall.setRequest(new Visit("192.0.2.1", null, null));
+        CurrentCall.setRequest(new TestRequest("192.0.2.1", null, null));
         assertThat(call(define(Kind.FEATURE, "state=off"), ok, fallback).value())
                 .isEqualTo("fallback");
         assertThat(attempts).isEmpty();
@@ -58,7 +58,7 @@ class DegradationContractTest extends Contract {
     }
 
     @Test
-    void aSimplerMethodIsGivenTheFailureWithoutItsWrapper() {
+    void aFallbackIsGivenTheFailureWithoutItsWrapper() {
         Pending call = call(define(Kind.FEATURE, ""), throwing(new CompletionException(down)), Throwable::toString);
         assertThat(call.value()).isEqualTo("java.io.IOException: down");
     }
@@ -94,7 +94,7 @@ class DegradationContractTest extends Contract {
         user = "bob";
         assertThat(call(guard, failing, fallback).value()).isEqualTo("fallback");
         user = "ann";
-        CurrentCall.setRequest(new Visit("192.0.2.1", "another-tenant", null));
+        CurrentCall.setRequest(new TestRequest("192.0.2.1", "another-tenant", null));
         assertThat(call(guard, failing, fallback).value()).isEqualTo("fallback");
     }
 

@@ -120,7 +120,7 @@ class LimitContractTest extends Contract {
     void anAnonymousUserIsKeyedByAddress() {
         Guard guard = define(Kind.RATE_LIMIT, "rate=1/m per=user");
         for (String ip : List.of("192.0.2.1", "192.0.2.2")) {
-            CurrentCall.setRequest(new Visit(ip, null, null));
+            CurrentCall.setRequest(new TestRequest(ip, null, null));
             assertThat(call(guard, ok).value()).isEqualTo("ok");
             assertThat(call(guard, ok).error()).isInstanceOf(RateLimitedException.class);
         }
@@ -129,10 +129,10 @@ class LimitContractTest extends Contract {
     @Test
     void aTierHasItsOwnRate() {
         Guard guard = define(Kind.RATE_LIMIT, "rate=1/m per=tenant tiers.Gold=3/m");
-        CurrentCall.setRequest(new Visit("192.0.2.1", "acme", "gold"));
+        CurrentCall.setRequest(new TestRequest("192.0.2.1", "acme", "gold"));
         calls(5, guard, ok);
         assertThat(attempts).hasSize(3);
-        CurrentCall.setRequest(new Visit("192.0.2.1", "trial", "unheard-of"));
+        CurrentCall.setRequest(new TestRequest("192.0.2.1", "trial", "unheard-of"));
         calls(5, guard, ok);
         assertThat(attempts).hasSize(4);
     }

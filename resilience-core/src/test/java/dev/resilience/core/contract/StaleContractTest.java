@@ -45,7 +45,7 @@ class StaleContractTest extends Contract {
     }
 
     @Test
-    void norDoesOneThatBeganAfterTheCallThatFoundItDeleted() {
+    void aSuccessThatOverlapsADeletionIsNotKeptEvenIfItBeganLater() {
         CompletableFuture<String> sawDeletion = new CompletableFuture<>();
         CompletableFuture<String> sawRow = new CompletableFuture<>();
         call(guard, () -> sawDeletion);

@@ -24,7 +24,7 @@ class TimeoutContractTest extends Contract {
     }
 
     @Test
-    void aCallInTimeLeavesNoTimerBehind() {
+    void aCallThatEndsInTimeLeavesNoTimer() {
         Pending call = call(define(Kind.TIMEOUT, "duration=200ms"), taking("199ms"));
         advance("199ms");
         assertThat(call.value()).isEqualTo("ok");

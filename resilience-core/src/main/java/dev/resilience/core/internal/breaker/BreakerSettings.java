@@ -45,6 +45,9 @@ public record BreakerSettings(
         @Setting(fixed = true) @Nullable String pointcut,
         @Setting(value = "false", fixed = true) boolean standalone)
         implements GuardSettings {
+
+    /** Enough calls that a few early failures do not open the breaker. */
+    private static final int DEFAULT_MINIMUM_CALLS = 20;
     public enum Mode {
         ENFORCE,
         SHADOW,
@@ -69,6 +72,7 @@ public record BreakerSettings(
     }
 
     int effectiveMinimumCalls() {
-        return minimumCalls != null ? minimumCalls : window.calls() == 0 ? 20 : Math.min(20, window.calls());
+        if (minimumCalls != null) { return minimumCalls; }
+return window.calls() == 0 ? DEFAULT_MINIMUM_CALLS : Math.min(DEFAULT_MINIMUM_CALLS, window.calls());
     }
 }

@@ -9,6 +9,9 @@ import dev.resilience.core.TimeSource;
 final class CallCounts {
     private static final int TIME_SLOTS = 20;
 
+    /** Bounds the work of carrying the rates over to a time window. */
+    private static final int MAX_CARRIED_CALLS = 1000;
+
     record Totals(long calls, long failed, long slow) {}
 
     private final WindowSize window;
@@ -57,7 +60,7 @@ final class CallCounts {
     CallCounts resized(WindowSize next) {
         CallCounts counts = new CallCounts(next, time);
         Totals old = totals();
-        long kept = Math.min(old.calls, next.calls() > 0 ? next.calls() : 1000);
+        long kept = Math.min(old.calls, next.calls() > 0 ? next.calls() : MAX_CARRIED_CALLS);
         for (long i = 0; i < kept; i++) {
             counts.add(
                     (i + 1) * old.failed / old.calls > i * old.failed / old.calls,

@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  * is no timer: an open circuit becomes half-open when a call finds that {@code open-for} has passed.
  */
 final class Circuit {
+    /** Bounds the wait for probes that hang at 1,024 times {@code open-for}. */
+    private static final int MAX_HUNG_ROUNDS = 10;
+
     private final CircuitBreakerGuard breaker;
     private final TimeSource time;
     private final AtomicReference<State> state;
@@ -55,7 +58,7 @@ final class Circuit {
     }
 
     /** How long a circuit that is not closed must be remembered after its last change. */
-    long memoryNanos() {
+    long retentionNanos() {
         return 2 * breaker.settings().openFor().toNanos();
     }
 
@@ -69,7 +72,7 @@ final class Circuit {
             CallCounts.Totals totals = closed.counts.totals();
             return (double) (totals.failed() + totals.slow());
         }
-        if (time.nanos() - now.since > memoryNanos()) {
+        if (time.nanos() - now.since > retentionNanos()) {
             return 0;
         }
         return now instanceof Open ? Double.MIN_VALUE : Double.MAX_VALUE;
@@ -238,7 +241,7 @@ final class Circuit {
                 }
                 reasonToOpen = reasonToOpen(probes, failed + running, slow, "probes hung or");
             }
-            conclude(reasonToOpen, Math.min(hungRounds + 1, 10));
+            conclude(reasonToOpen, Math.min(hungRounds + 1, MAX_HUNG_ROUNDS));
             return Circuit.this.acquire();
         }
 

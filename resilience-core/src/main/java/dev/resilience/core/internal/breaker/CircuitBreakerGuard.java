@@ -39,7 +39,10 @@ public final class CircuitBreakerGuard extends NamedGuard<BreakerSettings> imple
     private final Circuit keyless;
     private final KeyTable<Circuit> circuits;
 
-    /** Its clock runs {@link Circuit#memoryNanos} late, so a step's time is that at which a circuit opened. */
+    /**
+     * A step's time is when a circuit opened. The summary's clock runs {@link Circuit#retentionNanos} behind, so the
+     * step is kept for that long.
+     */
     private final KeySummary evicted = new KeySummary();
 
     private CircuitBreakerGuard(GuardKind.Definition definition) {
@@ -60,7 +63,7 @@ public final class CircuitBreakerGuard extends NamedGuard<BreakerSettings> imple
     }
 
     private long summaryTime() {
-        return engine.time().nanos() - keyless.memoryNanos();
+        return engine.time().nanos() - keyless.retentionNanos();
     }
 
     @Override
@@ -118,7 +121,7 @@ public final class CircuitBreakerGuard extends NamedGuard<BreakerSettings> imple
             return permit;
         }
         long start = engine.time().nanos();
-        return (CircuitPermit) (outcome, unknown, cause) ->
+        return (CircuitPermit) (outcome, unmeasured, cause) ->
                 permit.record(outcome, engine.time().nanos() - start, cause);
     }
 

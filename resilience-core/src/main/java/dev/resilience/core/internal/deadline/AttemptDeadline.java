@@ -11,7 +11,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The implementation of {@link DeadlineScope}. It links to the deadline around it, and the earliest one applies. */
 public final class AttemptDeadline implements DeadlineScope {
+    /** How long late work gets to return its result after a write, since a timeout would hide that write. */
     private static final long GRACE_AFTER_COMMIT_NANOS = 1_000_000_000;
+    /** How often a caller that waits past the deadline checks whether it still has to. */
     private static final long RECHECK_NANOS = 2_000_000;
 
     private static final AtomicLongFieldUpdater<AttemptDeadline> END =
@@ -29,7 +31,10 @@ public final class AttemptDeadline implements DeadlineScope {
     private volatile boolean deactivated;
     private volatile @Nullable AttemptDeadline reportedAsExpired;
 
-    /** Starts the deadline at {@code now}. A {@code remote} one was set by a remote caller, so its expiry is no failure here. */
+    /**
+     * Starts the deadline at {@code now}. A {@code remote} one was set by a remote caller, so its expiry is not a
+     * failure here.
+     */
     public AttemptDeadline(
             TimeSource time,
             long now,
@@ -89,9 +94,9 @@ public final class AttemptDeadline implements DeadlineScope {
     }
 
     private AttemptDeadline earliest() {
-        AttemptDeadline sealed = reportedAsExpired;
-        if (sealed != null) {
-            return sealed;
+        AttemptDeadline reported = reportedAsExpired;
+        if (reported != null) {
+            return reported;
         }
         AttemptDeadline around = outer == null ? null : outer.inForce();
         AttemptDeadline other = around == null ? this : around.earliest();
@@ -109,7 +114,7 @@ public final class AttemptDeadline implements DeadlineScope {
         return new DeadlineExceededException(passed.guard, Duration.ofNanos(passed.allowed), passed.remote, cause);
     }
 
-    /** Whether it has passed, and a remote caller had supplied it. */
+    /** Whether the deadline has passed, and was set by a remote caller. */
     public boolean endedRemotely() {
         return earliest().remote && isExpired();
     }

@@ -16,7 +16,10 @@ public final class DeadlineInterrupter extends Interrupter {
     private static final long FIRST_POLL_NANOS = 1_000_000;
     private static final long MAX_POLL_NANOS = 8_000_000;
 
-    /** To interrupt a running thread may block: it closes the thread's channel, which waits for that channel's I/O. */
+    /**
+     * Interrupts have their own group, because one may block: it closes the thread's channel, which waits for that
+     * channel's I/O.
+     */
     private enum Group {
         POLLS,
         INTERRUPTS
@@ -172,7 +175,7 @@ public final class DeadlineInterrupter extends Interrupter {
             }
         }
 
-        /** The flag is cleared first, since a timer that {@link #isDue} sets may fire at once and poll anew. */
+        /** The flag is cleared first, since a timer that {@link #isDue} sets may fire at once and poll again. */
         private boolean keepsPolling() {
             polling = false;
             boolean due = isDue();

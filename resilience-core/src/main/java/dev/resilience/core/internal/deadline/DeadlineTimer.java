@@ -9,11 +9,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A timer for a deadline that may move. After {@link #close} returns, its task is not running and never will. */
 public final class DeadlineTimer implements DeadlineScope.Timer {
+    // A repeating task is first repeated quickly, because the work that it stops has usually just started.
+    private static final long FIRST_PAUSE_NANOS = 1_000_000;
     private static final long MAX_PAUSE_NANOS = 100_000_000;
 
     private final TimeSource time;
 
-    /** From a reading of the clock to the time that remains. */
+    /** Gives the time that remains after a reading of the clock. A negative result stops the timer. */
     private final LongUnaryOperator remainingNanos;
 
     private final Runnable task;
@@ -23,7 +25,7 @@ public final class DeadlineTimer implements DeadlineScope.Timer {
 
     private final ReentrantLock lock = new ReentrantLock();
     private Runnable cancel = () -> {};
-    private long pause = 1_000_000;
+    private long pause = FIRST_PAUSE_NANOS;
     private boolean closed;
 
     /** With a group, the task may block, and is repeated with exponential backoff. */

@@ -21,7 +21,7 @@ final class ThreadWaits {
             "sun.nio.ch.SourceChannelImpl",
             "sun.nio.ch.SelectorImpl");
 
-    /** The frames that the JDK has on top of those that we look for. */
+    /** How many frames to search. The JDK has a few of its own above those that show a wait. */
     private static final int TOP_FRAMES = 10;
 
     private ThreadWaits() {}
@@ -40,7 +40,10 @@ final class ThreadWaits {
                 || (blocker != null && blocker.getClass().getName().startsWith("java.util.concurrent.locks.Reentrant"));
     }
 
-    /** Whether only its stack can tell. This spares a thread that computes the cost of {@link #stackShowsWait}. */
+    /**
+     * Whether the thread may be in a wait that only its stack shows. This avoids the cost of {@link #stackShowsWait}
+     * for a thread that is computing.
+     */
     static boolean mayHideWait(Thread thread) {
         if (isLock(LockSupport.getBlocker(thread))) {
             return true;

@@ -40,7 +40,7 @@ public final class WriteRecord implements WriteLog {
         closed = true;
     }
 
-    /** A commit, or a write in autocommit, is about to be sent. {@link #end} must follow. */
+    /** Records that a commit, or a write in autocommit, is about to be sent. {@link #end} must follow. */
     public void begin() {
         for (WriteRecord each = this; each != null; each = each.outer) {
             IN_PROGRESS.incrementAndGet(each);

@@ -215,7 +215,10 @@ final class ContainerCopier {
         return locked ? Collections.synchronizedList((List) copy) : Collections.unmodifiableList((List) copy);
     }
 
-    /** It keeps the class of a subclass, such as a page of results that extends {@code ArrayList}. */
+    /**
+     * Copying by {@code clone()} keeps the class of a subclass, such as a page of results that extends
+     * {@code ArrayList}.
+     */
     private static Optional<Function<Object, Object>> publicClone(Class<?> type) {
         try {
             Method clone = type.getMethod("clone");

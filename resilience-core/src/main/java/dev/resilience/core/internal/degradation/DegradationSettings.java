@@ -28,15 +28,15 @@ public record DegradationSettings(
     }
 
     boolean switchesOff(Priority priority) {
-        return reaches(level.ordinal(), priority);
+        return covers(level.ordinal(), priority);
     }
 
     boolean stopsWrites(Priority priority) {
-        return reaches(readOnly.ordinal(), priority);
+        return covers(readOnly.ordinal(), priority);
     }
 
-    /** Each step takes one more priority, from the lowest up. */
-    private static boolean reaches(int steps, Priority priority) {
+    /** Whether a switch that is this many steps above {@code NONE} covers the priority. The first step covers P3. */
+    private static boolean covers(int steps, Priority priority) {
         return steps > Priority.P3.ordinal() - priority.ordinal();
     }
 }

@@ -17,7 +17,10 @@ import dev.resilience.core.spi.Work;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A fallback with no priority and no switch. It is outside all of a plan's guards, and serves for any failure or refusal. */
+/**
+ * A fallback with no priority and no switch. It is outside all of a plan's guards, and applies to any failure or
+ * refusal.
+ */
 public final class FallbackPolicy implements Policy, Permit {
     private final Engine engine;
     private final NamedGuard<?> guard;
@@ -29,7 +32,7 @@ public final class FallbackPolicy implements Policy, Permit {
         this.choice = choice;
     }
 
-    /** The policy in its place. Events and the reply's header name the guard. */
+    /** Creates the policy. Events and the {@code Degraded} header use the guard's name. */
     public static Policy.Placed of(Engine engine, NamedGuard<?> guard, Function<Call, @Nullable Work> choice) {
         return new Policy.Placed(Kind.FEATURE, -1, new FallbackPolicy(engine, guard, choice));
     }
@@ -45,16 +48,18 @@ public final class FallbackPolicy implements Policy, Permit {
         return work == null ? DONE : serve(engine, guard, call, work);
     }
 
-    /** Whether a fallback or a stale value may stand in for the call's result. */
+    /** Whether a fallback or a stale value may replace the call's result. */
     static boolean maySubstitute(Engine engine, Call call) {
-        // A substitute would let the caller go on to a commit that cannot succeed, or hide that one may have.
+        // A substitute would let the caller continue to a commit that must fail, or hide one that may have succeeded.
         return (call.outcome() == Outcome.FAILURE || call.outcome() == Outcome.REFUSED)
                 && !CallState.of(call).hasFallenBack()
                 && !engine.host().transactionDoomed()
                 && Causes.find(call.cause(), OutcomeUnknownException.class) == null;
     }
 
-    /** Listeners hear of a fallback once it has returned, since it may only pass the exception on. */
+    /**
+     * Runs the fallback. Its event is published only after it has returned, since it may just rethrow the exception.
+     */
     static Decision serve(Engine engine, NamedGuard<?> guard, Call call, Work fallback) {
         markDegraded(engine, guard, call);
         CallState.of(call).beginFallback();

@@ -30,8 +30,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A feature is two policies. The outer one turns a refusal or failure into a stale value or a fallback. The inner one,
- * the gate, refuses while a switch says so or the service is overloaded.
+ * A feature. Its outermost policy turns a refusal or a failure into a stale value or a fallback. Inside that, one
+ * policy refuses calls while a switch is off, and another while the service is overloaded.
  */
 public final class FeatureGuard extends NamedGuard<FeatureSettings> implements OverloadControl.Feature {
 
@@ -66,18 +66,18 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> implements O
         Stream<Policy.Placed> always = Stream.of(
                 new Policy.Placed(Kind.FEATURE, 0, substitute(stalePolicy, fallback)),
                 new Policy.Placed(Kind.FEATURE, 1, engine.traffic().counter()),
-                new Policy.Placed(Kind.FEATURE, 1, call -> gate(call, own.writes())),
-                // After a write, only a feature that is sure to answer may be refused.
+                new Policy.Placed(Kind.FEATURE, 1, call -> checkSwitches(call, own.writes())),
+                // After a write, a call may be refused only if a fallback is certain to answer it.
                 admission.forFeature(
                         this,
                         call -> call.hasWritten()
-                                ? answersRefusal(call, fallback)
+                                ? hasFallbackForRefusal(call, fallback)
                                 : own.fallback() != null || stalePolicy != null || fallback.apply(call) != null));
         return (stalePolicy == null ? always : Stream.concat(always, Stream.of(stalePolicy.invalidationPolicy())))
                 .toList();
     }
 
-    private boolean answersRefusal(Call call, Function<Call, @Nullable Work> fallback) {
+    private boolean hasFallbackForRefusal(Call call, Function<Call, @Nullable Work> fallback) {
         Call refused = call.fork();
         refused.end(new OverloadedException(name(), priority(), 0), Outcome.REFUSED);
         return priority() != Priority.P0 && fallback.apply(refused) != null;
@@ -89,7 +89,7 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> implements O
         return true;
     }
 
-    private Decision gate(Call call, boolean writes) {
+    private Decision checkSwitches(Call call, boolean writes) {
         call.setPriority(settings().priority());
         String why = whyOff(writes);
         if (why == null) {

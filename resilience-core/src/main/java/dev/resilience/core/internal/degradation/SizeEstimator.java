@@ -19,7 +19,9 @@ import org.jspecify.annotations.Nullable;
  * that are not transient, and extrapolates from a container's first elements. What it cannot see, it leaves out.
  */
 final class SizeEstimator {
-    /** These two keep an estimate to a few microseconds, and still measure each column of a typical row. */
+    /**
+     * This limit and the next keep an estimate to a few microseconds, and still measure each column of a typical row.
+     */
     private static final int MAX_OBJECTS = 256;
 
     private static final int SAMPLED_ELEMENTS = 16;

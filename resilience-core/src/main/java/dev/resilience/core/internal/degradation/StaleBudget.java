@@ -5,7 +5,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 
 /** The memory that the stale values of all features share. Eviction starts with the feature that holds the most. */
 final class StaleBudget {
-    /** Stale values are a reserve for bad times, so the application keeps nine tenths of its heap. */
+    /** Stale values are needed only during failures, so the application keeps nine tenths of its heap. */
     private static final int HEAP_DIVISOR = 10;
 
     private final List<StaleValues> tables = new CopyOnWriteArrayList<>();

@@ -48,8 +48,8 @@ final class StalePolicy {
     private final OutcomeClassifier classifier;
     private final long maxAge;
     private final List<Class<? extends Throwable>> failOn;
-    private final Function<Call, @Nullable Object> scopeKey;
-    private final Function<Call, @Nullable Object> identity;
+    private final Function<Call, @Nullable Object> callerKeyOf;
+    private final Function<Call, @Nullable Object> valueKeyOf;
     private final ResultWrappers wrappers;
     private final ContainerCopier copier;
     private final AtomicBoolean warned = new AtomicBoolean();
@@ -62,15 +62,15 @@ final class StalePolicy {
         this.classifier = engine.classifier();
         this.maxAge = maxAge.toNanos();
         this.failOn = own.failOn();
-        // This comes first: that the method can keep no value at all is the more useful error.
-        this.identity = site.staleKey(own.staleKey());
-        this.scopeKey = scopeKey(own.staleScope(), host);
+        // This is checked first: if the method can keep no value at all, that is the more useful error.
+        this.valueKeyOf = site.staleKey(own.staleKey());
+        this.callerKeyOf = callerKeyOf(own.staleScope(), host);
         this.wrappers = site.resultWrappers();
         this.copier = new ContainerCopier(wrappers);
     }
 
-    /** Who a kept value belongs to, or null when that is unknown. */
-    private static Function<Call, @Nullable Object> scopeKey(FeatureSettings.Scope scope, Host host) {
+    /** A function that returns who a kept value belongs to, or null if that is unknown. */
+    private static Function<Call, @Nullable Object> callerKeyOf(FeatureSettings.Scope scope, Host host) {
         if (scope == FeatureSettings.Scope.EVERYONE) {
             return call -> scope;
         }
@@ -94,13 +94,13 @@ final class StalePolicy {
     /** Begins a call, before it can change its arguments. It returns null where no value may be kept. */
     @Nullable
     Lookup begin(Call call) {
-        Object callerKey = scopeKey.apply(call);
-        Object valueKey = callerKey == null ? null : identity.apply(call);
+        Object callerKey = callerKeyOf.apply(call);
+        Object valueKey = callerKey == null ? null : valueKeyOf.apply(call);
         if (valueKey == null) {
             return null;
         }
-        int subject = Arrays.deepHashCode(new Object[] {valueKey});
-        StaleValues.Access access = values.open(new StaleKey(callerKey, valueKey), subject);
+        int valueKeyHash = Arrays.deepHashCode(new Object[] {valueKey});
+        StaleValues.Access access = values.open(new StaleKey(callerKey, valueKey), valueKeyHash);
 Lookup lookup = new Lookup(call, access, call.attached(Lookup.class));
         call.attach(lookup);
         return lookup;

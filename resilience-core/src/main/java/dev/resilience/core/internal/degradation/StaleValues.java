@@ -33,21 +33,24 @@ final class StaleValues {
 
     record Kept(StaleKey key, @Nullable Object value) {}
 
-    /** A stored value. {@code subject} is a hash of its key without the user or tenant. */
-    private record Entry(SoftReference<Kept> kept, int subject, long since, long maxAge, long keyBytes, long bytes) {
+    /** A stored value. {@code valueKeyHash} is a hash of its key without the user or tenant. */
+    private record Entry(SoftReference<Kept> kept, int valueKeyHash, long since, long maxAge, long keyBytes, long bytes) {
         long nanosLeft(long now) {
             return maxAge - (now - since);
         }
     }
 
-    /** A key in the table, which need not keep the key alive. Once the key is collected, it equals only itself. */
-    private record Slot(int hash, Supplier<@Nullable StaleKey> key) {
-        static Slot of(StaleKey key) {
-            return new Slot(key.hashCode(), () -> key);
+    /**
+     * A key in the table. A stored one holds its {@link StaleKey} softly, and equals only itself once that is
+     * collected.
+     */
+    private record TableKey(int hash, Supplier<@Nullable StaleKey> key) {
+        static TableKey of(StaleKey key) {
+            return new TableKey(key.hashCode(), () -> key);
         }
 
-        static Slot of(int hash, SoftReference<Kept> reference) {
-            return new Slot(hash, () -> {
+        static TableKey of(int hash, SoftReference<Kept> reference) {
+            return new TableKey(hash, () -> {
                 Kept kept = reference.get();
                 return kept == null ? null : kept.key;
             });
@@ -57,7 +60,7 @@ final class StaleValues {
         @SuppressWarnings("ReferenceEquality")
         public boolean equals(@Nullable Object other) {
             StaleKey mine = key.get();
-            return this == other || (mine != null && other instanceof Slot slot && mine.equals(slot.key.get()));
+            return this == other || (mine != null && other instanceof TableKey tableKey && mine.equals(tableKey.key.get()));
         }
 
         @Override
@@ -69,19 +72,19 @@ final class StaleValues {
     /** The calls of one key that are in progress. */
     private static final class ConcurrentCalls {
         final StaleKey key;
-        final int subject;
+        final int valueKeyHash;
         int calls;
         long firstAllowedToKeep;
 
-        ConcurrentCalls(StaleKey key, int subject) {
-            this.subject = subject;
+        ConcurrentCalls(StaleKey key, int valueKeyHash) {
+            this.valueKeyHash = valueKeyHash;
             this.key = key;
         }
     }
 
     private final TimeSource time;
     private final StaleBudget budget;
-    private final Map<Slot, Entry> values = new LinkedHashMap<>(16, 0.75f, true);
+    private final Map<TableKey, Entry> values = new LinkedHashMap<>(16, 0.75f, true);
     private final Map<StaleKey, ConcurrentCalls> inProgress = new HashMap<>();
 
     // Not a monitor, because it is held while the arguments' own equals runs.
@@ -99,11 +102,11 @@ final class StaleValues {
     }
 
     /** Notes that a call begins. The result must be closed when the call ends. */
-    Access open(StaleKey key, int subject) {
+    Access open(StaleKey key, int valueKeyHash) {
         return locked(() -> {
-            ConcurrentCalls concurrent = inProgress.computeIfAbsent(key, absent -> new ConcurrentCalls(key, subject));
+            ConcurrentCalls concurrent = inProgress.computeIfAbsent(key, absent -> new ConcurrentCalls(key, valueKeyHash));
             concurrent.calls++;
-            Entry earlier = values.get(Slot.of(key));
+            Entry earlier = values.get(TableKey.of(key));
             Kept kept = earlier == null ? null : earlier.kept.get();
             return new Access(
                     key,
@@ -132,7 +135,7 @@ final class StaleValues {
 
         @Nullable
         Kept get() {
-            Entry entry = locked(() -> values.get(Slot.of(key)));
+            Entry entry = locked(() -> values.get(TableKey.of(key)));
             return entry == null || entry.nanosLeft(time.nanos()) < 0 ? null : entry.kept.get();
         }
 
@@ -141,7 +144,7 @@ final class StaleValues {
             long size = keyBytes + SizeEstimator.bytesOf(value);
             Entry entry = new Entry(
                     new SoftReference<>(new Kept(key, value)),
-                    concurrent.subject,
+                    concurrent.valueKeyHash,
                     time.nanos(),
                     maxAge,
                     keyBytes,
@@ -152,9 +155,9 @@ final class StaleValues {
                     return;
                 }
                 concurrent.firstAllowedToKeep = number;
-                remove(Slot.of(key));
+                remove(TableKey.of(key));
                 if (budget.couldHold(entry.bytes) && !closed) {
-                    add(Slot.of(key.hashCode(), entry.kept), entry);
+                    add(TableKey.of(key.hashCode(), entry.kept), entry);
                 }
             } finally {
                 lock.unlock();
@@ -168,7 +171,7 @@ final class StaleValues {
         void drop() {
             lock.lock();
             try {
-                remove(Slot.of(key));
+                remove(TableKey.of(key));
                 number = ++lastNumber;
                 concurrent.firstAllowedToKeep = number;
             } finally {
@@ -178,7 +181,7 @@ final class StaleValues {
 
         /**
          * As {@link #drop}. If this caller had a value, the data behind it has been deleted, so other callers' copies
-         * are removed too. A caller who never had one may only be asking for what is not theirs.
+         * are removed too. A caller who never had one may simply have asked for another user's data.
          */
         void dropEveryCopy() {
             lock.lock();
@@ -186,12 +189,12 @@ final class StaleValues {
                 Kept own = get();
                 if (own != null && !StalePolicy.isEmpty(own.value)) {
                     values.entrySet().stream()
-                            .filter(each -> each.getValue().subject == concurrent.subject)
+                            .filter(each -> each.getValue().valueKeyHash == concurrent.valueKeyHash)
                             .map(Map.Entry::getKey)
                             .toList()
                             .forEach(StaleValues.this::remove);
                     inProgress.values().stream()
-                            .filter(other -> other.subject == concurrent.subject)
+                            .filter(other -> other.valueKeyHash == concurrent.valueKeyHash)
                             .forEach(other -> other.firstAllowedToKeep = lastNumber + 1);
                 }
                 drop();
@@ -213,12 +216,12 @@ final class StaleValues {
         }
     }
 
-    private void add(Slot slot, Entry entry) {
+    private void add(TableKey tableKey, Entry entry) {
         if (!inBudget) {
             inBudget = true;
             budget.include(this);
         }
-        Entry replaced = values.put(slot, entry);
+        Entry replaced = values.put(tableKey, entry);
         bytes += entry.bytes - (replaced == null ? 0 : replaced.bytes);
         if (values.size() > CAPACITY) {
             evictLeastRecentlyUsed();
@@ -228,8 +231,8 @@ final class StaleValues {
         }
     }
 
-    private void remove(Slot slot) {
-        Entry removed = values.remove(slot);
+    private void remove(TableKey tableKey) {
+        Entry removed = values.remove(tableKey);
         if (removed != null) {
             bytes -= removed.bytes;
         }

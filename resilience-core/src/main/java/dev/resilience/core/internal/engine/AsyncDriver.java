@@ -45,13 +45,13 @@ public abstract class AsyncDriver {
         @Nullable
         CompletionStage<?> stop(boolean cancelledByCaller);
 
-        /** How much longer to wait before it is stopped, now that its deadline has passed. It is asked until it is 0. */
+        /** How much longer to wait after the deadline before stopping the attempt. It is called until it returns 0. */
         default long nanosToUnwind() {
             return 0;
         }
     }
 
-    /** A result that has its value already, so that the loop need not be suspended. */
+    /** A result that is already available, so that the loop does not need to be suspended. */
     private record Ready(@Nullable Object value) implements Attempt {
         @Override
         public void start(BiConsumer<@Nullable Object, @Nullable Throwable> done) {
@@ -156,7 +156,7 @@ public abstract class AsyncDriver {
         return unfinishedWork;
     }
 
-    /** Follows decisions until one of them suspends the loop, which null stands for. */
+    /** Carries out decisions until one of them suspends the loop. Null means that it is suspended. */
     private void drive(@Nullable Decision first) {
         Decision decision = first;
         while (decision != null) {

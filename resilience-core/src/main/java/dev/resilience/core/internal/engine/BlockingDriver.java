@@ -56,7 +56,7 @@ final class BlockingDriver {
         }
     }
 
-    /** Carries out the decisions of the policy at this depth, until it returns outward. */
+    /** Carries out the decisions of the policy at this depth, until that policy is done. */
     private static void follow(Decision first, CallState call, int depth, Work work, @Nullable Supervision supervision)
             throws ExecutionException {
         Decision decision = first;
@@ -80,7 +80,7 @@ final class BlockingDriver {
         }
     }
 
-    /** Only the result of the {@code guarded} code is judged, and not that of a substitute. */
+    /** Only the result of the {@code guarded} code is classified, and not that of a substitute. */
     private static void attempt(CallState call, Work work, boolean guarded) {
         call.discardResult();
         try {

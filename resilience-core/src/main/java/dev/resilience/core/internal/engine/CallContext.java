@@ -21,13 +21,13 @@ public abstract sealed class CallContext implements Call permits CallResult {
 
     /** What overload control keeps for a call. */
     public interface Admitted {
-        /** The call, or work nested in it, may have changed stored data. */
+        /** Records that the call, or work nested in it, may have changed stored data. */
         void noteWrite();
 
         /** Whether its request or job has had such a write. */
         boolean hasWritten();
 
-        /** The call's fallback is about to run. Returns the ticket that it works under. */
+        /** Called before the call's fallback runs. Returns the ticket that the fallback works under. */
         @Nullable
         Admitted beginFallback();
     }
@@ -189,7 +189,7 @@ public abstract sealed class CallContext implements Call permits CallResult {
         return ticket != null || parent == null ? ticket : parent.ticket();
     }
 
-    /** Tells overload control that what follows is the call's fallback. */
+    /** Tells overload control that the call's fallback is about to run. */
     void moveTicketToFallback() {
         ticket = ticket == null ? null : ticket.beginFallback();
     }

@@ -12,7 +12,9 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
-/** How a call's latest attempt ended. Like {@link CallContext}, this is a superclass so that a call is one allocation. */
+/**
+ * How a call's latest attempt ended. Like {@link CallContext}, this is a superclass so that a call is one allocation.
+ */
 public abstract sealed class CallResult extends CallContext permits CallTiming {
     private static final Observers CLOSING = new Observers("A failed result could not be closed");
 
@@ -22,9 +24,9 @@ public abstract sealed class CallResult extends CallContext permits CallTiming {
     private @Nullable Ending ending;
 
     /**
-     * An end other than a plain success.
+     * Any result other than a plain success.
      *
-     * @param error the exception, or the one that stands for the result
+     * @param error the exception, or the one that represents a failed result
      * @param verdict what the settings or a classifier said about the exception
      * @param returned whether the work returned a result, which the caller gets in place of the exception
      */
@@ -74,7 +76,7 @@ public abstract sealed class CallResult extends CallContext permits CallTiming {
         return plan.rules.classifyResult(result) == Outcome.FAILURE;
     }
 
-    /** The latest end, to {@linkplain #end(Ending) restore} later. Null after a success. */
+    /** How the latest attempt ended, to {@linkplain #end(Ending) restore} later. Null after a success. */
     public @Nullable Ending ending() {
         return ending;
     }
@@ -85,24 +87,26 @@ public abstract sealed class CallResult extends CallContext permits CallTiming {
         this.ending = null;
     }
 
-    /** Sets what the guarded code returned, and judges it. */
+    /** Sets what the guarded code returned, and classifies it. */
     void returned(@Nullable Object result) {
         Throwable carried = result == null ? null : plan.engine.host().exceptionIn(result);
-        Ending judged;
+        Ending classified;
         if (carried != null) {
-            judged = classify(carried);
+            classified = classify(carried);
         } else {
             Outcome outcome = plan.rules.classifyResult(result);
             if (outcome == Outcome.SUCCESS) {
                 succeed(result);
                 return;
             }
-            judged = thrown(new FailedResultException(result), unlessCallerGaveUp(outcome), Verdict.NO_OPINION);
+            classified = thrown(new FailedResultException(result), refusedIfCallerGaveUp(outcome), Verdict.NO_OPINION);
         }
-        end(new Ending(judged.outcome, judged.error, judged.verdict, true, result));
+        end(new Ending(classified.outcome, classified.error, classified.verdict, true, result));
     }
 
-    /** Closes a failed result that other work is about to replace. It may hold a connection, and no caller will see it. */
+    /**
+     * Closes a failed result that other work is about to replace. It may hold a connection, and no caller will see it.
+     */
     void discardResult() {
         if (ending != null && ending.result instanceof AutoCloseable open) {
             try {
@@ -120,7 +124,7 @@ public abstract sealed class CallResult extends CallContext permits CallTiming {
 
     private Ending classify(Throwable error) {
         Throwable cause = unwrap(error);
-        OverloadedException shed = shedInside(cause, plan.engine.host());
+        OverloadedException shed = wrappedOverloadRefusal(cause, plan.engine.host());
         if (shed != null) {
             return thrown(shed, Outcome.REFUSED, Verdict.NO_OPINION);
         }
@@ -135,11 +139,11 @@ public abstract sealed class CallResult extends CallContext permits CallTiming {
                 && limit.isExpired()) {
             outcome = Outcome.FAILURE;
         }
-        return thrown(error, unlessCallerGaveUp(outcome), verdict);
+        return thrown(error, refusedIfCallerGaveUp(outcome), verdict);
     }
 
     /** Work that was stopped by a remote caller's deadline may fail in any way. That is not the dependency's fault. */
-    private Outcome unlessCallerGaveUp(Outcome outcome) {
+    private Outcome refusedIfCallerGaveUp(Outcome outcome) {
         AttemptDeadline limit = deadline();
         return outcome == Outcome.FAILURE && limit != null && limit.endedRemotely() ? Outcome.REFUSED : outcome;
     }
@@ -167,12 +171,12 @@ public abstract sealed class CallResult extends CallContext permits CallTiming {
     }
 
     /** A refusal at a pool's gate comes through the data access library, which may wrap it. */
-    private static @Nullable OverloadedException shedInside(Throwable error, Host host) {
+    private static @Nullable OverloadedException wrappedOverloadRefusal(Throwable error, Host host) {
         Throwable cause = error.getCause();
         if (cause == null || !host.isWrapper(error)) {
             return null;
         }
-        return cause instanceof OverloadedException shed ? shed : shedInside(cause, host);
+        return cause instanceof OverloadedException shed ? shed : wrappedOverloadRefusal(cause, host);
     }
 
     private static Throwable unwrap(Throwable error) {

@@ -201,7 +201,7 @@ public final class CallState extends CallTiming {
         return enforced ? deadline : null;
     }
 
-    /** Refuses the call if its inherited deadline has passed. No dependency was called, so this is no failure. */
+    /** Refuses the call if its inherited deadline has passed. No dependency was called, so this is not a failure. */
     boolean endIfLate() {
         AttemptDeadline inherited = enforced ? null : deadline();
         if (inherited == null || !inherited.isExpired()) {
@@ -212,9 +212,9 @@ public final class CallState extends CallTiming {
     }
 
     /**
-     * Ends the attempt's deadline, and returns whether the attempt met it. A late end becomes a timeout, unless it is a
-     * business error, an {@link Error}, or a result from work that has committed a write. A write whose outcome is unknown
-     * is reported as that.
+     * Ends the attempt's deadline, and returns whether the attempt met it. A late result becomes a timeout, unless it
+     * is a business error, an {@link Error}, or comes from work that has committed a write. If the outcome of a write
+     * is unknown, the caller is told that instead.
      */
     public boolean endsInTime(AttemptDeadline own) {
         Outcome outcome = outcome();
@@ -306,7 +306,7 @@ public final class CallState extends CallTiming {
     }
 
     /**
-     * The outcome as a breaker counts it. An exception with which the application itself rejects a request is no
+     * The outcome as a breaker counts it. An exception with which the application itself rejects a request is not a
      * failure, as long as no dependency has failed.
      */
     public Outcome outcomeForBreaker() {
@@ -325,13 +325,13 @@ public final class CallState extends CallTiming {
                 : outcome();
     }
 
-    /** Notes that what follows is the call's fallback. */
+    /** Notes that the call's fallback is about to run. */
     public void beginFallback() {
         fellBack = true;
         moveTicketToFallback();
     }
 
-    /** Whether its fallback has run. What that throws gets no second fallback. */
+    /** Whether the call's fallback has run. An exception from a fallback gets no second fallback. */
     public boolean hasFallenBack() {
         return fellBack;
     }

@@ -24,7 +24,10 @@ final class CapturedContext {
         }
     }
 
-    /** Whatever becomes of the context, the step must run, or its call would never end and keep its permits. */
+    /**
+     * Runs the step in the context. If the context cannot be restored, the step still runs: otherwise its call would
+     * never end, and would keep its permits.
+     */
     void run(Runnable step) {
         boolean[] began = {false};
         try {

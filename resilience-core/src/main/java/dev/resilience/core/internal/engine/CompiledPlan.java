@@ -16,13 +16,14 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The one place where guards and policies become a plan. */
+/** The policies of one call site as arrays, in the form that the drivers run. */
 public final class CompiledPlan implements Plan {
     private static final Object[] NO_ARGUMENTS = {};
 
     final Engine engine;
     final Policy[] policies;
-    private final @Nullable LiveSettings<?>[] guardSettings;
+    /** For each policy, the settings whose mode can switch it off, if any. */
+    private final @Nullable LiveSettings<?>[] owners;
 
     /**
      * The number of outer policies that supply fallbacks. A call that is refused further in still gets its fallback.
@@ -44,8 +45,8 @@ public final class CompiledPlan implements Plan {
                 others.stream()));
         this.engine = engine;
         this.policies = all.stream().map(Policy.Placed::policy).toArray(Policy[]::new);
-        this.guardSettings = new LiveSettings<?>[all.size()];
-        Arrays.setAll(guardSettings, depth -> all.get(depth).owner());
+        this.owners = new LiveSettings<?>[all.size()];
+        Arrays.setAll(owners, depth -> all.get(depth).owner());
         this.fallbackDepth = (int) all.stream()
                 .filter(each -> each.order() <= Policy.Placed.orderOf(Kind.FEATURE))
                 .count();
@@ -58,7 +59,7 @@ public final class CompiledPlan implements Plan {
     private CompiledPlan(CompiledPlan plan, String method) {
         this.engine = plan.engine;
         this.policies = plan.policies;
-        this.guardSettings = plan.guardSettings;
+        this.owners = plan.owners;
         this.fallbackDepth = plan.fallbackDepth;
         this.startsImmediately = plan.startsImmediately;
         this.hasBreaker = plan.hasBreaker;
@@ -88,7 +89,7 @@ public final class CompiledPlan implements Plan {
 
     /** Asks one policy, unless its guard is off. */
     Decision acquire(int depth, Call call) {
-        LiveSettings<?> settings = guardSettings[depth];
+        LiveSettings<?> settings = owners[depth];
         return settings != null && settings.mode() == Mode.OFF ? Decision.PASS : policies[depth].acquire(call);
     }
 

@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("FutureReturnValueIgnored")
 final class FutureDriver extends AsyncDriver {
-    /** The time that an interrupted method gets to return by itself, with its own error and its permits free. */
+    /**
+     * How long an interrupted method gets to return by itself, so that the caller sees its error and its permits are
+     * free.
+     */
     private static final long UNWIND_NANOS = 10_000_000;
 
     private final Result result = new Result(this);
@@ -114,7 +117,7 @@ final class FutureDriver extends AsyncDriver {
         }
     }
 
-    /** The caller's future. It passes a cancel on by itself, which costs less than a dependent stage would. */
+    /** The caller's future. It forwards a cancellation itself, which costs less than a dependent stage would. */
     private static final class Result extends CompletableFuture<@Nullable Object> {
         /** Null once the call has ended, so that a future that is kept, as in a cache, does not keep the call. */
         private @Nullable FutureDriver driver;
@@ -125,20 +128,20 @@ final class FutureDriver extends AsyncDriver {
 
         @Override
         public boolean cancel(boolean mayInterruptIfRunning) {
-            return passCancelOn(super.cancel(mayInterruptIfRunning));
+            return forwardCancel(super.cancel(mayInterruptIfRunning));
         }
 
         @Override
         public boolean completeExceptionally(Throwable error) {
-            return passCancelOn(super.completeExceptionally(error));
+            return forwardCancel(super.completeExceptionally(error));
         }
 
-        private boolean passCancelOn(boolean answer) {
+        private boolean forwardCancel(boolean changed) {
             FutureDriver running = driver;
             if (running != null && isCancelled()) {
                 running.cancel();
             }
-            return answer;
+            return changed;
         }
     }
 
@@ -152,7 +155,7 @@ final class FutureDriver extends AsyncDriver {
         private final boolean tracked;
         private final AtomicBoolean claimed = new AtomicBoolean();
 
-        /** The attempt at the method's future, or none if the method threw. */
+        /** The attempt that waits for the method's future. It is empty if the method threw. */
         private final CompletableFuture<Optional<Attempt>> returned = new CompletableFuture<>();
 
         private volatile boolean unwinding;
@@ -170,9 +173,9 @@ final class FutureDriver extends AsyncDriver {
             if (claimed.getAndSet(true)) {
                 return;
             }
-            Attempt rest;
+            Attempt futureAttempt;
             try {
-                rest = attempt(invoke(), tracked);
+                futureAttempt = attempt(invoke(), tracked);
             } catch (Throwable thrown) {
                 if (!fork.started()) {
                     call.setStarted(false);
@@ -181,8 +184,8 @@ final class FutureDriver extends AsyncDriver {
                 done.accept(null, thrown);
                 return;
             }
-            returned.complete(Optional.of(rest));
-            rest.start(done);
+            returned.complete(Optional.of(futureAttempt));
+            futureAttempt.start(done);
         }
 
         private @Nullable Object invoke() throws Throwable {
@@ -214,8 +217,8 @@ final class FutureDriver extends AsyncDriver {
             if (!claimed.getAndSet(true)) {
                 return null;
             }
-            return returned.thenCompose(rest -> {
-                CompletionStage<?> work = rest.isEmpty() ? null : rest.get().stop(cancelledByCaller);
+            return returned.thenCompose(futureAttempt -> {
+                CompletionStage<?> work = futureAttempt.isEmpty() ? null : futureAttempt.get().stop(cancelledByCaller);
                 return work == null ? CompletableFuture.completedFuture(true) : work.handle((value, error) -> true);
             });
         }

@@ -19,7 +19,9 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Judges how one plan's attempts end: by its guards' settings, then the application's classifiers, and then the host. */
+/**
+ * Classifies one plan's attempts: by its guards' settings, then by the application's classifiers, and then by the host.
+ */
 public final class OutcomeRules {
     private final Observers expressions = new Observers("A fail-when expression failed, and counts as false");
     private final Host host;

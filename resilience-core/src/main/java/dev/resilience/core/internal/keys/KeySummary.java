@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The hash has a random seed, so that nobody can choose keys that collide with another's.
  */
 public final class KeySummary {
-    /** {@code count} is in use until that time. */
+    /** A use of {@code count} that lasts until the time {@code until}. */
     public record Step(long until, int count) {}
 
     /** Sets this large fill evenly: with random keys, few overflow before the whole summary is 85% full. */
@@ -76,7 +76,7 @@ public final class KeySummary {
         return find(key, false, now);
     }
 
-    /** Takes over all that its predecessor holds, each step as the function converts it. */
+    /** Copies all steps of the predecessor, converted by the function. */
     public void addAll(KeySummary other, UnaryOperator<Step> convert, long now) {
         for (int index = 0; index < setCount; index++) {
             StepSet from = other.existingSet(index);

@@ -28,7 +28,7 @@ public final class KeyTable<V> {
 
     private final List<ConcurrentHashMap<String, V>> shards;
     private final AtomicInteger size = new AtomicInteger();
-    private final ReentrantLock sweepLock = new ReentrantLock();
+    private final ReentrantLock evictionLock = new ReentrantLock();
     private final int capacity;
     private final Function<String, V> create;
     private final ToDoubleFunction<V> retentionScore;
@@ -67,7 +67,7 @@ public final class KeyTable<V> {
         V value = peek(key);
         while (value == null) { // Another thread may take the room that this one has made.
             if (size.get() >= capacity) {
-                sweep();
+                makeRoom();
             }
             value = shard(key)
                     .computeIfAbsent(
@@ -98,8 +98,8 @@ public final class KeyTable<V> {
         return shards.stream().flatMap(shard -> shard.entrySet().stream());
     }
 
-    private void sweep() {
-        sweepLock.lock();
+    private void makeRoom() {
+        evictionLock.lock();
         try {
             Map.Entry<String, V> least = null;
             double leastScore = Double.POSITIVE_INFINITY;
@@ -123,7 +123,7 @@ public final class KeyTable<V> {
                 evict(least);
             }
         } finally {
-            sweepLock.unlock();
+            evictionLock.unlock();
         }
     }
 

@@ -5,7 +5,7 @@ interface Allowance {
     /** Returns the permits that were granted for that time, as far as that is possible without exceeding the limit. */
     void refund(RateParameters params, int cost, long at);
 
-    /** How many permits are in use, at a time that the caller has just read. */
+    /** How many permits are in use. {@code now} must be a fresh reading of the clock. */
     double used(RateParameters params, long now);
 
     default double used(RateParameters params) {

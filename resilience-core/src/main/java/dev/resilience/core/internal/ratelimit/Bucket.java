@@ -34,7 +34,7 @@ interface Bucket extends Allowance {
         };
     }
 
-    /** The step of a bucket from which that many permits are taken now, or as many as it holds. */
+    /** The step of a bucket that has this many permits in use now, up to its capacity. */
     static Step stepOf(RateParameters params, double used) {
         double inUse = Math.min(used, (double) params.capacity);
         long now = params.now();

@@ -36,17 +36,17 @@ final class GcraBucket extends AtomicLong implements Bucket {
                 return RETIRED;
             }
             params.noteUse(now);
-            long turn = Math.max(drained, now);
-            long fits = turn - (params.capacity - cost) * params.interval;
+            long drainStart = Math.max(drained, now);
+            long fitsAt = drainStart - (params.capacity - cost) * params.interval;
             boolean leaky = params.algorithm == Algorithm.LEAKY_BUCKET;
-            long at = leaky ? turn : Math.max(fits, now);
-            long early = Math.max(at - maxWait, params.boundedQueue ? fits : 0) - now;
-            if (early <= 0) {
-                if (compareAndSet(drained, turn + cost * params.intervalAt(at))) {
+            long at = leaky ? drainStart : Math.max(fitsAt, now);
+            long tooEarlyBy = Math.max(at - maxWait, params.boundedQueue ? fitsAt : 0) - now;
+            if (tooEarlyBy <= 0) {
+                if (compareAndSet(drained, drainStart + cost * params.intervalAt(at))) {
                     return at;
                 }
             } else if (drained == before) {
-                return -early;
+                return -tooEarlyBy;
             } else {
                 before = drained;
                 now = params.now();
@@ -58,13 +58,13 @@ final class GcraBucket extends AtomicLong implements Bucket {
     public void refund(RateParameters params, int cost, long at) {
         long charged = cost * params.intervalAt(at);
         if (params.algorithm == Algorithm.LEAKY_BUCKET) {
-            compareAndSet(at + charged, at); // Only the last in the queue, or two calls would run together.
+            compareAndSet(at + charged, at); // Only the last call in the queue is refunded, or two would run together.
         } else {
             // Calls that wait behind this one keep their times, so the permits reserved for them cannot be granted
             // again.
-            long alone = at + charged + (params.capacity - cost) * params.interval;
+            long drainedIfLast = at + charged + (params.capacity - cost) * params.interval;
             updateAndGet(drained ->
-                    drained == RETIRED ? RETIRED : drained - Math.max(0, charged - Math.max(0, drained - alone)));
+                    drained == RETIRED ? RETIRED : drained - Math.max(0, charged - Math.max(0, drained - drainedIfLast)));
         }
     }
 

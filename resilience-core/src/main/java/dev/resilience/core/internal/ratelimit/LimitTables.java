@@ -20,16 +20,18 @@ final class LimitTables {
     private final Map<String, Buckets> tiers = new HashMap<>();
     private final Map<String, Buckets> overrides = new HashMap<>();
     private final Map<String, Rate> overrideRates;
-    private final List<@Nullable Object> shape;
+    /** The settings that the base and tier buckets depend on. */
+    private final List<@Nullable Object> bucketSettings;
 
     /**
-     * Buckets whose numbers have not changed are kept, so a new override does not copy a table of many keys. An override
-     * has the base rate's place in a shared store, which therefore carries its key's use over by itself.
+     * Buckets whose settings have not changed are kept, so a new override does not copy a table of many keys. In a
+     * shared store, an override uses the same entry as the base rate, so the store carries the key's use over by
+     * itself.
      */
     LimitTables(
             RateLimitSettings settings, Map<String, Rate> overrideRates, Factory factory, @Nullable LimitTables old) {
         this.overrideRates = overrideRates;
-        shape = Arrays.asList(
+        bucketSettings = Arrays.asList(
                 settings.rate(),
                 settings.algorithm(),
                 settings.burst(),
@@ -38,7 +40,7 @@ final class LimitTables {
                 settings.tiers(),
                 settings.maxKeys(),
                 settings.shared());
-        LimitTables kept = old != null && old.shape.equals(shape) ? old : null;
+        LimitTables kept = old != null && old.bucketSettings.equals(bucketSettings) ? old : null;
         if (kept != null) {
             base = kept.base;
             tiers.putAll(kept.tiers);
@@ -57,25 +59,25 @@ final class LimitTables {
                 own.params.inheritWarmUp(old.base.params);
                 own.raiseUse(
                         key,
-                        old.ordinary().mapToDouble(each -> each.used(key)).max().orElse(0));
+                        old.baseAndTiers().mapToDouble(each -> each.used(key)).max().orElse(0));
             }
             overrides.put(key, own);
         });
         if (old != null) {
             old.overrides.forEach((key, ended) -> {
                 if (!overrides.containsKey(key)) {
-                    ordinary().forEach(each -> each.raiseUse(key, ended.used(key)));
+                    baseAndTiers().forEach(each -> each.raiseUse(key, ended.used(key)));
                 }
             });
         }
     }
 
-    private Stream<Buckets> ordinary() {
+    private Stream<Buckets> baseAndTiers() {
         return Stream.concat(Stream.of(base), tiers.values().stream());
     }
 
     private Stream<Buckets> all() {
-        return Stream.concat(ordinary(), overrides.values().stream());
+        return Stream.concat(baseAndTiers(), overrides.values().stream());
     }
 
     /** Copies the use of every key from the old tables. Calls may already be using these meanwhile. */
@@ -83,7 +85,7 @@ final class LimitTables {
         all().forEach(Buckets::carryOver);
     }
 
-    /** An override outranks a tier. */
+    /** The buckets for this call. An override takes precedence over a tier. */
     Buckets of(@Nullable String key, @Nullable Call call) {
         Buckets own = key == null || overrides.isEmpty() ? null : overrides.get(key);
         if (own != null) {

@@ -32,7 +32,7 @@ final class Overrides {
         return rates;
     }
 
-    /** A caller may be written as in an access list, with its kind in front. */
+    /** A caller may be written as in an access list, with a prefix such as {@code user:}. */
     private static String keyOf(String typed, Per per, Host host) {
         return switch (per.source()) {
             case USER ->

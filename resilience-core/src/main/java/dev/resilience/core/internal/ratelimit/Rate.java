@@ -16,7 +16,7 @@ public record Rate(int count, Duration period) {
     private static final String COUNT = "(?<count>[\\d_,]++(?:\\.\\d++)?)\\s*+";
     private static final String CALLS = "(?:r|req|requests|calls|次|[个個]|[条條]|[笔筆]|[个個]?(?:请求|請求))?\\s*+";
 
-    /** In turn: 100/s and 100次每秒; 100 QPS; 每秒100次. */
+    /** The accepted forms, in order: 100/s and 100次每秒; 100 QPS; 每秒100次. */
     private static final List<Pattern> FORMS = Stream.of(
                     COUNT + CALLS + "(?:/\\s*+每?|per\\b|每)\\s*+(?<period>.+)",
                     COUNT + "[qtr]p(?<period>[smh])",

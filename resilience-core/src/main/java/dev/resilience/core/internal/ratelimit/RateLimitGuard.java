@@ -25,8 +25,13 @@ import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** A rate limit. Several on one call are asked in turn. Each gives its permits back if a later guard refuses. */
+/**
+ * A rate limit. If a call has several, they are asked in order, and each refunds its permits if a later guard refuses.
+ */
 public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implements Limiter {
+
+    /** The first offsets are for the checks of cached refusals: with and without a key, waiting and not. */
+    private static final int CACHED_REFUSAL_OFFSETS = 4;
 
     private final LongAdder admitted = counter("admitted");
     private final LongAdder refused = counter("refused");
@@ -103,7 +108,7 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
         Policy acquire = call -> acquire(call, key.apply(call), cost.applyAsInt(call));
         Policy cachedRefusal = call ->
                 enforcer.isEnforcing() ? cachedRefusal(call, key.apply(call), cost.applyAsInt(call)) : Decision.PASS;
-        Policy.Placed acquiring = new Policy.Placed(Kind.RATE_LIMIT, 4 + offset, acquire);
+        Policy.Placed acquiring = new Policy.Placed(Kind.RATE_LIMIT, CACHED_REFUSAL_OFFSETS + offset, acquire);
         return own.shared()
                 ? List.of(acquiring, new Policy.Placed(Kind.RATE_LIMIT, offset, cachedRefusal))
                 : List.of(acquiring);
@@ -126,7 +131,7 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
         Buckets buckets = tables.of(key, call);
         RateParameters params = buckets.params;
         if (cost > params.capacity) {
-            return deny(0);
+            return refuseFor(0);
         }
         long maxWait = call.limitWait(settings.maxWait().toNanos());
         if (buckets.shared != null) {
@@ -155,7 +160,7 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
                 });
     }
 
-    private void report(Grant grant, long maxWait, Quota.Observer observer) {
+    private void reportQuota(Grant grant, long maxWait, Quota.Observer observer) {
         RateParameters params = grant.params();
         if (grant.at() < 0) {
             observer.observe(new Quota(name(), params.count, params.period, 0, -grant.at()));
@@ -172,10 +177,10 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
     private Decision decide(Call call, Grant grant, long maxWait) {
         Request requester = call.target() instanceof Request own ? own : call.request();
         if (requester instanceof Quota.Observer observer && enforcer.isEnforcing()) {
-            report(grant, maxWait, observer);
+            reportQuota(grant, maxWait, observer);
         }
         if (grant.at() < 0) {
-            return deny(-grant.at());
+            return refuseFor(-grant.at());
         }
         long wait = maxWait == 0 || !enforcer.isEnforcing()
                 ? 0
@@ -202,7 +207,7 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
         return grant;
     }
 
-    private Decision deny(long retryAfter) {
+    private Decision refuseFor(long retryAfter) {
         return refuse(refused, new RateLimitedException(name(), retryAfter));
     }
 
@@ -233,7 +238,7 @@ public final class RateLimitGuard extends NamedGuard<RateLimitSettings> implemen
         return true;
     }
 
-    /** {@code used} is for calls with no key, and a shared limit has none. */
+    /** The entry {@code used} counts the calls with no key. A shared limit does not report it. */
     @Override
     public Map<String, Object> state() {
         LimitTables now = tables;

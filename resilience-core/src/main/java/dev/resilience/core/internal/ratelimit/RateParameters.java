@@ -5,7 +5,11 @@ import dev.resilience.core.TimeSource;
 
 /** The parameters and the clock that all buckets of one rate use. Times are nanoseconds since the limit began. */
 final class RateParameters {
+    /** A cold bucket starts at this share of its rate. */
     private static final double COLD_RATE_FACTOR = 1.0 / 3;
+
+    /** Calls at the cold rate are three intervals apart, so only a longer gap makes a limit cold again. */
+    private static final int MIN_IDLE_INTERVALS = 4;
 
     final Algorithm algorithm;
     final int count;
@@ -38,10 +42,10 @@ final class RateParameters {
         boundedQueue = burst != null && algorithm == Algorithm.LEAKY_BUCKET;
         if (burst != null) {
             // A tier's burst lasts as long as the base rate's does.
-            double lasts = (double) burst
+            double burstNanos = (double) burst
                     * settings.rate().period().toNanos()
                     / settings.rate().count();
-            capacity = Math.max(1, Math.round(lasts * count / period));
+            capacity = Math.max(1, Math.round(burstNanos * count / period));
         } else if (algorithm == Algorithm.LEAKY_BUCKET) {
             capacity = Math.max(count, settings.maxWait().toNanos() / interval + 1);
         } else {
@@ -66,10 +70,10 @@ final class RateParameters {
         return time.nanos() - origin;
     }
 
-    /** Notes a call. A limit that has had none for a whole warm-up is cold again. */
+    /** Records a call. A limit that has been idle for a whole warm-up period is cold again. */
     void noteUse(long now) {
         if (warmUp > 0) {
-            if (now - lastUse > Math.max(warmUp, 4 * interval)) {
+            if (now - lastUse > Math.max(warmUp, MIN_IDLE_INTERVALS * interval)) {
                 warmingSince = now;
             }
             lastUse = now;

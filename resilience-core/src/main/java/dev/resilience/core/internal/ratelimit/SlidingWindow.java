@@ -17,6 +17,12 @@ final class SlidingWindow implements Bucket {
     /** An evicted log is merged more coarsely, so that one key takes little of the summary. */
     private static final int SUMMARY_SLICES = 8;
 
+    // A limit may have very many keys, but only one log with no key. That one can therefore be more precise.
+    private static final int KEYED_EXACT_ENTRIES = 64;
+    private static final int KEYED_SLICES = 32;
+    private static final int KEYLESS_EXACT_ENTRIES = 4096;
+    private static final int KEYLESS_SLICES = 1024;
+
     private final int exactEntries;
     private final int slices;
     private long[] times = new long[1];
@@ -33,8 +39,8 @@ final class SlidingWindow implements Bucket {
 
     /** A step is the time at which an entry leaves the window, and the permits of that entry and all later ones. */
     SlidingWindow(RateParameters params, boolean keyed, List<Step> steps) {
-        exactEntries = keyed ? 64 : 4096;
-        slices = keyed ? 32 : 1024;
+        exactEntries = keyed ? KEYED_EXACT_ENTRIES : KEYLESS_EXACT_ENTRIES;
+        slices = keyed ? KEYED_SLICES : KEYLESS_SLICES;
         if (!steps.isEmpty()) {
             restore(params, steps);
         }

@@ -32,7 +32,7 @@ final class FluxDriver extends ReactorDriver implements Subscription {
     private final CompletableFuture<StreamEnd> streamEnd = new CompletableFuture<>();
     private @Nullable FluxAttempt latest;
 
-    // The monitor guards these two, and changes to the next.
+    // The monitor guards demand and accepted, and the writes to flowing.
     private long demand;
     private @Nullable FluxAttempt accepted;
 
@@ -73,18 +73,18 @@ final class FluxDriver extends ReactorDriver implements Subscription {
     @Override
     protected void finish() {
         Throwable error = call.error();
-        FluxAttempt winner = error == null && call.value() instanceof FluxAttempt attempt ? attempt : null;
-        if (winner != null) {
+        FluxAttempt successful = error == null && call.value() instanceof FluxAttempt attempt ? attempt : null;
+        if (successful != null) {
             synchronized (this) {
-                accepted = winner;
+                accepted = successful;
             }
         }
         boolean cancelled = isCancelled();
-        if (latest != null && (winner == null || cancelled)) {
+        if (latest != null && (successful == null || cancelled)) {
             latest.cancel();
         }
         streamEnd.thenAccept(this::releaseStream);
-        if (winner != null) {
+        if (successful != null) {
             passFirstElement();
         } else if (!cancelled) {
             end(error);
@@ -131,7 +131,7 @@ final class FluxDriver extends ReactorDriver implements Subscription {
         }
     }
 
-    /** The stream ends last, so that its permits are released only when its source has been told to stop. */
+    /** Ends the stream last, so that its permits are released only after its source has been cancelled. */
     @Override
     public void cancel() {
         super.cancel();
@@ -161,7 +161,10 @@ final class FluxDriver extends ReactorDriver implements Subscription {
         }
     }
 
-    /** Its value, which arrives with the first element, is the attempt itself. That of an empty stream is null. */
+    /**
+     * One subscription to the source. Its result is the attempt itself once the first element has arrived, or null if
+     * the stream is empty.
+     */
     private final class FluxAttempt extends Operators.DeferredSubscription implements Attempt, CoreSubscriber<Object> {
         /** The first element, until it is passed on or discarded. */
         final AtomicReference<@Nullable Object> first = new AtomicReference<>();
@@ -171,10 +174,10 @@ final class FluxDriver extends ReactorDriver implements Subscription {
         private final @Nullable RunningTasks tasks;
 
         /** Set by the earlier of two events: the source has ended, and the first element has been passed on. */
-        private final AtomicBoolean halfEnded = new AtomicBoolean();
+        private final AtomicBoolean oneEventHappened = new AtomicBoolean();
 
         private BiConsumer<@Nullable Object, @Nullable Throwable> done = (value, failure) -> {};
-        private boolean answered;
+        private boolean hasFirstElement;
         private @Nullable Throwable error;
         private volatile boolean sourceEnded;
         private volatile boolean stopped;
@@ -253,8 +256,8 @@ noteThrownBySubscriber(fatal);
         public void onNext(Object element) {
             if (stopped || sourceEnded) {
                 Operators.onDiscard(element, context);
-            } else if (!answered) {
-                answered = true;
+            } else if (!hasFirstElement) {
+                hasFirstElement = true;
                 first.set(element);
                 if (stopped) {
                     cancel();
@@ -284,16 +287,19 @@ noteThrownBySubscriber(fatal);
             }
             error = failure;
             sourceEnded = true;
-            if (answered) {
+            if (hasFirstElement) {
                 passEndIfReady();
             } else {
                 done.accept(null, failure);
             }
         }
 
-        /** Each of the two events calls this once. It returns true for the later one. */
+        /**
+         * Called once when the source ends, and once when the first element has been passed on. The later call passes
+         * the end on, and returns true.
+         */
         boolean passEndIfReady() {
-            boolean ready = halfEnded.getAndSet(true);
+            boolean ready = oneEventHappened.getAndSet(true);
             if (ready && !stopped) {
                 end(error);
             }

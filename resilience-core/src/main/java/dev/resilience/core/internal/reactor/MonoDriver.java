@@ -53,11 +53,11 @@ final class MonoDriver extends ReactorDriver {
         Mono<?> source = returned instanceof Mono<?> mono
                 ? mono
                 : returned instanceof Publisher<?> publisher ? Mono.from(publisher) : Mono.justOrEmpty(returned);
-        if (source instanceof Fuseable.ScalarCallable<?> constant) { // As Reactor's own operators treat Mono.just.
+        if (source instanceof Fuseable.ScalarCallable<?> constant) { // Reactor's own operators take this shortcut too.
             try {
                 return ready(constant.call());
             } catch (RuntimeException perhapsWrapped) {
-                // A subscriber gets the error as it is.
+                // call() may have wrapped the error. Subscribing below gives the original one.
             }
         }
         Context context = attemptContext(tracked);

@@ -57,7 +57,10 @@ abstract class ReactorDriver extends AsyncDriver {
         return tasks == null ? nested : nested.put(RunningTasks.class, tasks);
     }
 
-    /** Where Reactor restores thread-local values from a context, it does so only for one that an operator has written. */
+    /**
+     * Whether Reactor restores thread-local values from the context. It does so only for a context that an operator has
+     * written.
+     */
     static boolean restoresThreadLocals() {
         return Hooks.isAutomaticContextPropagationEnabled();
     }

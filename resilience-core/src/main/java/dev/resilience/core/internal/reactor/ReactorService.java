@@ -22,27 +22,27 @@ import reactor.util.context.ContextView;
 public final class ReactorService implements ReactiveDriver {
     @Override
     public Mono<Object> mono(Supplier<Call> calls, Work work, Function<ContextView, Mono<String>> user) {
-        CallerSnapshot assembler = CallState.of(calls.get()).captureCaller();
+        CallerSnapshot atAssembly = CallState.of(calls.get()).captureCaller();
         return Mono.deferContextual(context -> {
             Mono<String> found = user.apply(context);
             return isReady(found)
-                    ? MonoDriver.of(newCall(calls, context, found.block(), assembler), work)
+                    ? MonoDriver.of(newCall(calls, context, found.block(), atAssembly), work)
                     : found.singleOptional()
                             .flatMap(known ->
-                                    MonoDriver.of(newCall(calls, context, known.orElse(null), assembler), work));
+                                    MonoDriver.of(newCall(calls, context, known.orElse(null), atAssembly), work));
         });
     }
 
     @Override
     public Flux<Object> flux(Supplier<Call> calls, Work work, Function<ContextView, Mono<String>> user) {
-        CallerSnapshot assembler = CallState.of(calls.get()).captureCaller();
+        CallerSnapshot atAssembly = CallState.of(calls.get()).captureCaller();
         return Flux.deferContextual(context -> {
             Mono<String> found = user.apply(context);
             return isReady(found)
-                    ? FluxDriver.of(newCall(calls, context, found.block(), assembler), work)
+                    ? FluxDriver.of(newCall(calls, context, found.block(), atAssembly), work)
                     : found.singleOptional()
                             .flatMapMany(known ->
-                                    FluxDriver.of(newCall(calls, context, known.orElse(null), assembler), work));
+                                    FluxDriver.of(newCall(calls, context, known.orElse(null), atAssembly), work));
         });
     }
 
@@ -51,15 +51,18 @@ public final class ReactorService implements ReactiveDriver {
         return user instanceof Fuseable.ScalarCallable;
     }
 
-    /** Who is calling comes from the subscriber's context, else from its thread, else from the thread that assembled the publisher. */
+    /**
+     * Takes the user and the request from the subscriber's context, else from its thread, else from the thread that
+     * assembled the publisher.
+     */
     private static CallState newCall(
-            Supplier<Call> calls, ContextView context, @Nullable String user, CallerSnapshot assembler) {
+            Supplier<Call> calls, ContextView context, @Nullable String user, CallerSnapshot atAssembly) {
         CallState call = CallState.of(calls.get());
         call.nestIn(context.getOrDefault(Call.class, CurrentCall.get()));
-        CallerSnapshot here = call.captureCaller();
+        CallerSnapshot atSubscription = call.captureCaller();
         call.setCaller(new CallerSnapshot(
-                user != null ? user : here.user() != null ? here.user() : assembler.user(),
-                context.getOrDefault(Request.class, here.request() != null ? here.request() : assembler.request())));
+                user != null ? user : atSubscription.user() != null ? atSubscription.user() : atAssembly.user(),
+                context.getOrDefault(Request.class, atSubscription.request() != null ? atSubscription.request() : atAssembly.request())));
         return call;
     }
 

@@ -21,7 +21,7 @@ final class RunningTasks {
         });
     }
 
-    /** The tasks of the guarded publisher around this one. Our threads also work for that publisher. */
+    /** The tasks of the guarded publisher around this one. These threads also work for that publisher. */
     private final @Nullable RunningTasks outer;
 
     /** Threads, and a token for each other piece of work. */

@@ -52,7 +52,7 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
         private final WriteLog writes;
         private int attemptsMade = 1;
         private CallResult.@Nullable Ending lastFailure;
-        private @Nullable OutcomeUnknownException unknown;
+        private @Nullable OutcomeUnknownException unknownOutcome;
 
         Attempts(Call call, RetrySettings own, BooleanSupplier repeatable) {
             this.own = own;
@@ -66,10 +66,13 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
             return next == DONE ? finish(call) : next;
         }
 
-        /** Only an attempt that gets an answer settles an earlier one's write. */
+        /**
+         * If an earlier attempt's write has an unknown outcome, the caller is told so unless a later attempt got an
+         * answer.
+         */
         private Decision finish(Call call) {
-            if (unknown != null && (call.outcome() == Outcome.FAILURE || call.outcome() == Outcome.REFUSED)) {
-                call.fail(unknown);
+            if (unknownOutcome != null && (call.outcome() == Outcome.FAILURE || call.outcome() == Outcome.REFUSED)) {
+                call.fail(unknownOutcome);
             }
             writes.close();
             return DONE;
@@ -86,7 +89,7 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
             if (cause == null
                     || call.outcome() != Outcome.FAILURE
                     || attemptsMade >= settings.attempts()
-                    || !isChosen(cause)) {
+                    || !matchesRetryOn(cause)) {
                 return DONE;
             }
             if (!isSafeToRepeat(call.holdsThread() && CallState.of(call).unfinishedWork() == null)) {
@@ -109,8 +112,8 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
             return new Wait(pause, () -> startNextAttempt(call, cause), () -> finish(call));
         }
 
-        /** A retry that has its own {@code fail-when} wants failed results repeated, whatever exceptions it lists. */
-        private boolean isChosen(Throwable cause) {
+        /** A retry that has its own {@code fail-when} repeats failed results, whichever exceptions it lists. */
+        private boolean matchesRetryOn(Throwable cause) {
             return own.retryOn().isEmpty()
                     || Causes.includeAny(cause, own.retryOn())
                     || (own.failWhen() != null && cause instanceof FailedResultException);
@@ -122,8 +125,7 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
          */
         private boolean isSafeToRepeat(boolean ended) {
             boolean wrote = ended ? writes.mayHaveWritten() : writes.hasWritten();
-            // If the attempt used a transaction that is still open, that is its caller's. It cannot be partly rolled
-            // back.
+            // A transaction that is still open belongs to the caller, and cannot be partly rolled back.
             return (own.idempotent() || !wrote)
                     && !(ended && writes.usedOpenTransaction())
                     && repeatable.getAsBoolean();
@@ -141,7 +143,7 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
             }
             attemptsMade++;
             lastFailure = CallState.of(call).ending();
-            unknown = unknown != null ? unknown : Causes.find(cause, OutcomeUnknownException.class);
+            unknownOutcome = unknownOutcome != null ? unknownOutcome : Causes.find(cause, OutcomeUnknownException.class);
             call.setStarted(false);
             retried.increment();
             engine.publish(Event.Type.RETRIED, key(), "attempt " + attemptsMade, cause);

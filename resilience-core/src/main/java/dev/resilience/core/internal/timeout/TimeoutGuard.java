@@ -41,7 +41,7 @@ public final class TimeoutGuard extends NamedGuard<TimeoutSettings> {
             throw new IllegalArgumentException(
                     "detach is for methods that block. A future's or a publisher's work is on another thread already, so remove detach.");
         }
-        // The engine keeps its tasks for good, so a timeout that needs none leaves nothing behind when it is removed.
+        // The engine never removes such a task, so a timeout registers one only if it detaches.
         if (settings().detach() && !closesWithEngine.getAndSet(true)) {
             engine.onClose(detachedExecutor::close);
         }

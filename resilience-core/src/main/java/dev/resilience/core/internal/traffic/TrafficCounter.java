@@ -68,11 +68,18 @@ public final class TrafficCounter implements Traffic, Policy, Permit {
         return DONE;
     }
 
-    /** One priority's totals. Latencies fall in 8 buckets to each doubling, from about 1 µs to 2 minutes. */
+    /** One priority's totals. Latencies go into a log-linear histogram, which covers about 1 µs to 2 minutes. */
     private static final class Totals implements Lane {
         private static final int BUCKETS = 200;
+
+/** Each doubling of the latency is divided into 2 to the power of this many buckets. */
+private static final int PRECISION_BITS = 3;
+
+private static final int BUCKETS_PER_DOUBLING = 1 << PRECISION_BITS;
         /** A unit is 1/1024 ms, so that 1, 2, 4 ms and so on are edges of buckets. */
-        private static final double NANOS_PER_UNIT = 1e6 / 1024;
+        private static final double UNITS_PER_MILLI = 1024;
+
+private static final double NANOS_PER_UNIT = 1e6 / UNITS_PER_MILLI;
 
         private final String name;
         private final LongAdder[] results = adders(Result.values().length);
@@ -88,12 +95,14 @@ public final class TrafficCounter implements Traffic, Policy, Permit {
 
         private static int bucketOf(long nanos) {
             long units = Math.max(0, (long) (nanos * (1 / NANOS_PER_UNIT)));
-            int shift = Math.max(0, 60 - Long.numberOfLeadingZeros(units));
-            return Math.min(BUCKETS - 1, shift * 8 + (int) (units >> shift));
+            int shift = Math.max(0, Long.SIZE - 1 - PRECISION_BITS - Long.numberOfLeadingZeros(units));
+            return Math.min(BUCKETS - 1, shift * BUCKETS_PER_DOUBLING + (int) (units >> shift));
         }
 
         private static double startMillis(int bucket) {
-            return (bucket < 8 ? bucket : (8L + bucket % 8) << (bucket / 8 - 1)) / 1024.0;
+            int shift = Math.max(0, bucket / BUCKETS_PER_DOUBLING - 1);
+long units = (long) (bucket - shift * BUCKETS_PER_DOUBLING) << shift;
+return units / UNITS_PER_MILLI;
         }
 
         @Override

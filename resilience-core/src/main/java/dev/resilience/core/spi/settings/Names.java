@@ -12,6 +12,9 @@ import java.util.stream.IntStream;
 public final class Names {
     private static final Pattern VALID = Pattern.compile("[\\p{L}\\p{Nd}][\\p{L}\\p{M}\\p{Nd}_-]*");
 
+    /** Keeps the list of known names in a message short. */
+    private static final int MAX_LISTED_NAMES = 20;
+
     private Names() {}
 
     /**
@@ -113,7 +116,7 @@ public final class Names {
         }
         return known.isEmpty()
                 ? ""
-                : known.stream().sorted().limit(20).collect(Collectors.joining(", ", " Known: ", "."));
+                : known.stream().sorted().limit(MAX_LISTED_NAMES).collect(Collectors.joining(", ", " Known: ", "."));
     }
 
     /** The Levenshtein distance, or some number above the limit as soon as it must be above that. */

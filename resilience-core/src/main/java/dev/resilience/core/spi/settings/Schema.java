@@ -65,17 +65,17 @@ public final class Schema<S> {
 
     private static final int MAX_CACHED_VALUES = 1000;
 
-    /** Of longer values only each setting's last is cached, since a list that grows is a new value each time. */
+    /** For longer values, only the latest of each setting is cached. A list that grows is a new value each time. */
     private static final int MAX_CACHED_LENGTH = 200;
 
     /** Longer than any of our own messages. A parser's message may repeat its input, which can be of any length. */
     private static final int MAX_CAUSE_LENGTH = 600;
 
     private final Map<List<String>, Object> parsed = new ConcurrentHashMap<>();
-    private final Map<String, Map.Entry<String, Object>> lastLong = new ConcurrentHashMap<>();
+    private final Map<String, Map.Entry<String, Object>> latestLongValues = new ConcurrentHashMap<>();
     private final Map<String, Key> keys = new LinkedHashMap<>();
 
-    /** The settings that are no maps, by their canonical key. Almost every look-up has that spelling. */
+    /** The settings that are not maps, by their canonical key. Almost every lookup uses that spelling. */
     private final Map<String, Key> plainKeys = new HashMap<>();
 
     private final Map<String, Object> defaults = new HashMap<>();
@@ -189,10 +189,10 @@ public final class Schema<S> {
     /** Caches values, since many guards use the same few. Classes are not cached: they depend on the class loader. */
     private Object parse(Key key, String text) {
         if (key.type != List.class && text.length() > MAX_CACHED_LENGTH) {
-            Map.Entry<String, Object> last = lastLong.get(key.name);
+            Map.Entry<String, Object> last = latestLongValues.get(key.name);
             if (last == null || !last.getKey().equals(text)) {
                 last = Map.entry(text, Values.parse(key.type, text));
-                lastLong.put(key.name, last);
+                latestLongValues.put(key.name, last);
             }
             return last.getValue();
         }

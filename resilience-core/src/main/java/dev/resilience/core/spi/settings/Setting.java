@@ -22,8 +22,8 @@ public @interface Setting {
     boolean fixed() default false;
 
     /**
-     * Whether the names in a map are exact text, in which case, dashes and dots count. The canonical key of such an entry
-     * has its name in brackets, as in {@code overrides[SKU-1]}.
+     * Whether the names in a map are exact text, in which case, dashes and dots count. The canonical key of such an
+     * entry has its name in brackets, as in {@code overrides[SKU-1]}.
      */
     boolean exactNames() default false;
 }

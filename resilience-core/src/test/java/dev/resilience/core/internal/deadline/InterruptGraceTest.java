@@ -182,7 +182,7 @@ class InterruptGraceTest {
     }
 
     @Test
-    void timeOnHoldIsNoPartOfTheGrace() throws Exception {
+    void timeOnHoldDoesNotCountTowardsTheGracePeriod() throws Exception {
         start(() -> {
             Interrupter held = Interrupter.hold();
             advance(5000);

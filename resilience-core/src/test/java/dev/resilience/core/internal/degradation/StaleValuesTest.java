@@ -166,7 +166,7 @@ class StaleValuesTest extends Fixture {
     }
 
     @Test
-    void featuresShareOneBudgetAndTheLargestGivesWayFirst() {
+    void featuresShareOneBudgetAndTheLargestIsEvictedFirst() {
         StaleBudget budget = new StaleBudget(1_000_000);
         StaleValues small = new StaleValues(clock, budget);
         List<StaleValues> large = List.of(new StaleValues(clock, budget), new StaleValues(clock, budget));

@@ -52,7 +52,7 @@ class KeySummaryTest {
     }
 
     @Test
-    void blamesNoOtherKeyUntilItIsFull() {
+    void chargesNoOtherKeyUntilItIsFull() {
         IntStream.range(0, 800).forEach(key -> summary.add("key" + key, new Step(100, 1), 0));
         assertThat(IntStream.range(0, 1000))
                 .allMatch(key -> summary.estimate("new" + key, 0).isEmpty());

@@ -59,9 +59,9 @@ class OverridesTest extends Fixture {
     @Test
     void anOverrideOutranksATier() {
         Guard guard = define(Kind.RATE_LIMIT, "rate=1/h per=tenant tiers.gold=5/h overrides.tenant:acme=2/h");
-        CurrentCall.setRequest(new Visit("192.0.2.1", "acme", "gold"));
+        CurrentCall.setRequest(new TestRequest("192.0.2.1", "acme", "gold"));
         assertThat(admitted(10, guard)).isEqualTo(2);
-        CurrentCall.setRequest(new Visit("192.0.2.1", "other", "gold"));
+        CurrentCall.setRequest(new TestRequest("192.0.2.1", "other", "gold"));
         assertThat(admitted(10, guard)).isEqualTo(5);
     }
 
@@ -70,7 +70,7 @@ class OverridesTest extends Fixture {
         Guard guard = define(
                 Kind.RATE_LIMIT,
                 "rate=1/h per=user overrides.ann=2/h overrides.user:bob=3/h overrides.ip:192.0.2.1=4/h");
-        CurrentCall.setRequest(new Visit("192.0.2.1", null, null));
+        CurrentCall.setRequest(new TestRequest("192.0.2.1", null, null));
         assertThat(Stream.of("ann", "bob", null, "ip:192.0.2.1").map(name -> {
                     user = name;
                     return admitted(10, guard);

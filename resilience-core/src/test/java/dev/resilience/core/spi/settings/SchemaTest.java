@@ -115,7 +115,7 @@ class SchemaTest extends Fixture {
     }
 
     @Test
-    void aSiteGetsTheSettingsThatItStatesWhateverTheGuardHasSince() {
+    void aSiteKeepsItsStatedSettingsAfterTheGuardHasChanged() {
         Map<String, SettingValue> first = Map.of("duration", new SettingValue("1s", "test"));
         NamedGuard<?> guard = engine.define(GuardKind.of(Kind.TIMEOUT), "pay", first);
         Object oneSecond = guard.settings();

@@ -98,7 +98,7 @@ class ValuesTest {
             errors  | IOException      | with its package
             errors  | java.lang.String | not an exception
             """)
-    void aWrongOrAmbiguousValueSaysHowToMendIt(String type, String typed, String message) {
+    void aWrongOrAmbiguousValueSaysHowToFixIt(String type, String typed, String message) {
         assertThatThrownBy(() -> Values.parse(TYPES.get(type), typed))
                 .isInstanceOf(IllegalArgumentException.class)
                 .hasMessageContaining(message);
