@@ -48,6 +48,7 @@ public record BreakerSettings(
 
     /** Enough calls that a few early failures do not open the breaker. */
     private static final int DEFAULT_MINIMUM_CALLS = 20;
+
     public enum Mode {
         ENFORCE,
         SHADOW,
@@ -72,7 +73,9 @@ public record BreakerSettings(
     }
 
     int effectiveMinimumCalls() {
-        if (minimumCalls != null) { return minimumCalls; }
-return window.calls() == 0 ? DEFAULT_MINIMUM_CALLS : Math.min(DEFAULT_MINIMUM_CALLS, window.calls());
+        if (minimumCalls != null) {
+            return minimumCalls;
+        }
+        return window.calls() == 0 ? DEFAULT_MINIMUM_CALLS : Math.min(DEFAULT_MINIMUM_CALLS, window.calls());
     }
 }

@@ -1,8 +1,8 @@
 package dev.resilience.core.internal.degradation;
 
-import dev.resilience.core.OutcomeClassifier.Verdict;
 import dev.resilience.core.FailedResultException;
 import dev.resilience.core.OutcomeClassifier;
+import dev.resilience.core.OutcomeClassifier.Verdict;
 import dev.resilience.core.internal.engine.CallState;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CallSite;
@@ -101,7 +101,7 @@ final class StalePolicy {
         }
         int valueKeyHash = Arrays.deepHashCode(new Object[] {valueKey});
         StaleValues.Access access = values.open(new StaleKey(callerKey, valueKey), valueKeyHash);
-Lookup lookup = new Lookup(call, access, call.attached(Lookup.class));
+        Lookup lookup = new Lookup(call, access, call.attached(Lookup.class));
         call.attach(lookup);
         return lookup;
     }
@@ -117,7 +117,9 @@ Lookup lookup = new Lookup(call, access, call.attached(Lookup.class));
     Policy.Placed invalidationPolicy() {
         Permit invalidate = call -> {
             if (showsValueIsGone(call)) {
-                for (Lookup each = call.attached(Lookup.class); each != null && call.equals(each.owner); each = each.outer) {
+                for (Lookup each = call.attached(Lookup.class);
+                        each != null && call.equals(each.owner);
+                        each = each.outer) {
                     if (concernsEveryCaller(call)) {
                         each.access.dropEveryCopy();
                     } else {
@@ -193,7 +195,7 @@ Lookup lookup = new Lookup(call, access, call.attached(Lookup.class));
     /** One call's stale value. */
     final class Lookup {
         private final StaleValues.Access access;
-        
+
         /** Null once the call has ended. Nested calls inherit this attachment, and may outlive that call. */
         private volatile @Nullable Call owner;
 

@@ -34,7 +34,8 @@ final class StaleValues {
     record Kept(StaleKey key, @Nullable Object value) {}
 
     /** A stored value. {@code valueKeyHash} is a hash of its key without the user or tenant. */
-    private record Entry(SoftReference<Kept> kept, int valueKeyHash, long since, long maxAge, long keyBytes, long bytes) {
+    private record Entry(
+            SoftReference<Kept> kept, int valueKeyHash, long since, long maxAge, long keyBytes, long bytes) {
         long nanosLeft(long now) {
             return maxAge - (now - since);
         }
@@ -60,7 +61,8 @@ final class StaleValues {
         @SuppressWarnings("ReferenceEquality")
         public boolean equals(@Nullable Object other) {
             StaleKey mine = key.get();
-            return this == other || (mine != null && other instanceof TableKey tableKey && mine.equals(tableKey.key.get()));
+            return this == other
+                    || (mine != null && other instanceof TableKey tableKey && mine.equals(tableKey.key.get()));
         }
 
         @Override
@@ -104,7 +106,8 @@ final class StaleValues {
     /** Notes that a call begins. The result must be closed when the call ends. */
     Access open(StaleKey key, int valueKeyHash) {
         return locked(() -> {
-            ConcurrentCalls concurrent = inProgress.computeIfAbsent(key, absent -> new ConcurrentCalls(key, valueKeyHash));
+            ConcurrentCalls concurrent =
+                    inProgress.computeIfAbsent(key, absent -> new ConcurrentCalls(key, valueKeyHash));
             concurrent.calls++;
             Entry earlier = values.get(TableKey.of(key));
             Kept kept = earlier == null ? null : earlier.kept.get();

@@ -1,8 +1,6 @@
 package dev.resilience.core.internal.engine;
 
 import dev.resilience.core.TimeSource;
-import dev.resilience.core.internal.deadline.AttemptDeadline;
-import dev.resilience.core.internal.deadline.DeadlineTimer;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.Decision;
@@ -16,9 +14,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
-import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -259,7 +255,7 @@ public abstract class AsyncDriver {
 
     private @Nullable Decision moveToOwnGroup(Decision.Instead instead) {
         Pause moving = new Pause(this);
-suspend(moving);
+        suspend(moving);
         moving.resumeIn(groupOf(instead.work()), () -> instead);
         return null;
     }
@@ -347,6 +343,4 @@ suspend(moving);
             return abort(thrown);
         }
     }
-
-
 }

@@ -1,28 +1,12 @@
 package dev.resilience.core.internal.engine;
 
-import dev.resilience.core.internal.engine.AsyncDriver.Attempt;
-import dev.resilience.core.TimeSource;
 import dev.resilience.core.internal.deadline.AttemptDeadline;
 import dev.resilience.core.internal.deadline.DeadlineTimer;
-import dev.resilience.core.spi.Call;
-import dev.resilience.core.spi.CurrentCall;
+import dev.resilience.core.internal.engine.AsyncDriver.Attempt;
 import dev.resilience.core.spi.Decision;
-import dev.resilience.core.spi.Outcome;
-import dev.resilience.core.spi.Permit;
-import dev.resilience.core.spi.Supervisor;
-import dev.resilience.core.spi.Supervisor.Supervision;
-import dev.resilience.core.spi.Work;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Objects;
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.CompletionStage;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.LongSupplier;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-
 
 /** Waits for an attempt's result, or for its deadline. */
 final class AttemptPause extends Pause implements BiConsumer<@Nullable Object, @Nullable Throwable> {

@@ -1,6 +1,5 @@
 package dev.resilience.core.internal.engine;
 
-import dev.resilience.core.TimeSource;
 import dev.resilience.core.internal.deadline.AttemptDeadline;
 import dev.resilience.core.internal.deadline.DeadlineInterrupter;
 import dev.resilience.core.spi.Call;

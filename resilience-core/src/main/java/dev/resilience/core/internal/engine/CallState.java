@@ -18,7 +18,6 @@ import dev.resilience.core.spi.WriteLog;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The only implementation of {@link Call}. Its extra methods are for the drivers and the built-in policies. */
@@ -29,8 +28,6 @@ public final class CallState extends CallTiming {
     private boolean started;
     private boolean enforced;
     private boolean fellBack;
-
-
 
     private @Nullable Detached detached;
     private volatile boolean remoteFailed;
@@ -45,7 +42,6 @@ public final class CallState extends CallTiming {
     private record Detached(
             @Nullable DetachedExecutor detachedExecutor,
             @Nullable CompletionStage<?> unfinishedWork) {}
-
 
     CallState(CompiledPlan plan, @Nullable Object target, @Nullable Object[] arguments) {
         super(plan);
@@ -257,8 +253,6 @@ public final class CallState extends CallTiming {
         return detached == null ? null : detached.unfinishedWork;
     }
 
-
-
     @Override
     public boolean holdsThread() {
         return driver == null;
@@ -282,13 +276,6 @@ public final class CallState extends CallTiming {
             remoteFailed = false;
         }
     }
-
-
-
-
-
-
-
 
     /** The last attempt's work, if it may still be running although the caller has stopped waiting for it. */
     public @Nullable CompletionStage<?> unfinishedWork() {

@@ -1,27 +1,10 @@
 package dev.resilience.core.internal.engine;
 
 import dev.resilience.core.TimeSource;
-import dev.resilience.core.DeadlineExceededException;
-import dev.resilience.core.OutcomeClassifier.Verdict;
-import dev.resilience.core.OutcomeUnknownException;
-import dev.resilience.core.RefusedException;
-import dev.resilience.core.internal.deadline.AttemptDeadline;
-import dev.resilience.core.internal.deadline.DeadlineInterrupter;
 import dev.resilience.core.spi.Call;
-import dev.resilience.core.spi.Causes;
-import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.Decision;
-import dev.resilience.core.spi.Interrupter;
-import dev.resilience.core.spi.Outcome;
-import dev.resilience.core.spi.Permit;
-import dev.resilience.core.spi.Work;
-import dev.resilience.core.spi.WriteLog;
-import java.lang.ref.WeakReference;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-
 
 /**
  * The clock readings of a call: when it was admitted, how long it waited, and how long its attempt took. Like
@@ -79,7 +62,8 @@ public abstract sealed class CallTiming extends CallResult permits CallState {
         long start = time.nanos();
         hasWaited = true;
         clearAdmissionTime();
-        Runnable cancelTimer = time.scheduleTimeout(start, wait.nanos(), () -> wait.signal().complete(null));
+        Runnable cancelTimer =
+                time.scheduleTimeout(start, wait.nanos(), () -> wait.signal().complete(null));
         return () -> {
             cancelTimer.run();
             addSpent(time.nanos() - start);

@@ -218,7 +218,8 @@ final class FutureDriver extends AsyncDriver {
                 return null;
             }
             return returned.thenCompose(futureAttempt -> {
-                CompletionStage<?> work = futureAttempt.isEmpty() ? null : futureAttempt.get().stop(cancelledByCaller);
+                CompletionStage<?> work =
+                        futureAttempt.isEmpty() ? null : futureAttempt.get().stop(cancelledByCaller);
                 return work == null ? CompletableFuture.completedFuture(true) : work.handle((value, error) -> true);
             });
         }

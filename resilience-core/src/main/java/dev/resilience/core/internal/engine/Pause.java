@@ -1,27 +1,8 @@
 package dev.resilience.core.internal.engine;
 
-import dev.resilience.core.TimeSource;
-import dev.resilience.core.internal.deadline.AttemptDeadline;
-import dev.resilience.core.internal.deadline.DeadlineTimer;
-import dev.resilience.core.spi.Call;
-import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.Decision;
-import dev.resilience.core.spi.Outcome;
-import dev.resilience.core.spi.Permit;
-import dev.resilience.core.spi.Supervisor;
-import dev.resilience.core.spi.Supervisor.Supervision;
-import dev.resilience.core.spi.Work;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Objects;
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BiConsumer;
-import java.util.function.LongSupplier;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
-
 
 /**
  * One suspension of an {@link AsyncDriver}'s loop. Three events can end it: the result, the timer and the caller's

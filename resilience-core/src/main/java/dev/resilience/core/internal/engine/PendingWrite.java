@@ -1,6 +1,5 @@
 package dev.resilience.core.internal.engine;
 
-import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.internal.deadline.AttemptDeadline;
 import dev.resilience.core.internal.deadline.WriteRecord;
 import dev.resilience.core.spi.Request;

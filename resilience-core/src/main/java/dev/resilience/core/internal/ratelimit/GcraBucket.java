@@ -63,8 +63,9 @@ final class GcraBucket extends AtomicLong implements Bucket {
             // Calls that wait behind this one keep their times, so the permits reserved for them cannot be granted
             // again.
             long drainedIfLast = at + charged + (params.capacity - cost) * params.interval;
-            updateAndGet(drained ->
-                    drained == RETIRED ? RETIRED : drained - Math.max(0, charged - Math.max(0, drained - drainedIfLast)));
+            updateAndGet(drained -> drained == RETIRED
+                    ? RETIRED
+                    : drained - Math.max(0, charged - Math.max(0, drained - drainedIfLast)));
         }
     }
 

@@ -59,7 +59,10 @@ final class LimitTables {
                 own.params.inheritWarmUp(old.base.params);
                 own.raiseUse(
                         key,
-                        old.baseAndTiers().mapToDouble(each -> each.used(key)).max().orElse(0));
+                        old.baseAndTiers()
+                                .mapToDouble(each -> each.used(key))
+                                .max()
+                                .orElse(0));
             }
             overrides.put(key, own);
         });

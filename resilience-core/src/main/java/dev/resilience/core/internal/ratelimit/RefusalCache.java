@@ -1,20 +1,14 @@
 package dev.resilience.core.internal.ratelimit;
 
 import dev.resilience.core.Algorithm;
-import dev.resilience.core.TimeSource;
 import dev.resilience.core.internal.keys.KeySummary;
 import dev.resilience.core.internal.keys.KeySummary.Step;
 import dev.resilience.core.internal.keys.KeyTable;
-import dev.resilience.core.internal.ratelimit.RateLimitSettings.OnOutage;
-import dev.resilience.core.spi.SharedState;
 import dev.resilience.core.spi.SharedState.Answer;
 import dev.resilience.core.spi.SharedState.Ask;
-import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
-
 
 /** The shared store's latest refusal of each key of one rate. It keeps a flood of calls from reaching the store. */
 final class RefusalCache {

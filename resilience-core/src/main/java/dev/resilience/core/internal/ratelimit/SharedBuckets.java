@@ -1,12 +1,8 @@
 package dev.resilience.core.internal.ratelimit;
 
-import dev.resilience.core.internal.ratelimit.RefusalCache.Refusal;
-import dev.resilience.core.Algorithm;
 import dev.resilience.core.TimeSource;
-import dev.resilience.core.internal.keys.KeySummary;
-import dev.resilience.core.internal.keys.KeySummary.Step;
-import dev.resilience.core.internal.keys.KeyTable;
 import dev.resilience.core.internal.ratelimit.RateLimitSettings.OnOutage;
+import dev.resilience.core.internal.ratelimit.RefusalCache.Refusal;
 import dev.resilience.core.spi.SharedState;
 import dev.resilience.core.spi.SharedState.Answer;
 import dev.resilience.core.spi.SharedState.Ask;
@@ -27,7 +23,6 @@ final class SharedBuckets {
     /** When a caller that {@code on-outage: deny} refuses is told to try again. */
     private static final long OUTAGE_RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-
     private record LocalShare(int instances, Buckets buckets) {}
 
     private final SharedState state;
@@ -35,8 +30,7 @@ final class SharedBuckets {
     private final RateParameters params;
     private final TimeSource time;
     private final int maxKeys;
-private final RefusalCache refusals;
-
+    private final RefusalCache refusals;
 
     private final AtomicReference<LocalShare> localShare;
 
@@ -67,9 +61,6 @@ private final RefusalCache refusals;
             time.execute(localShare().buckets::carryOver);
         }
     }
-
-
-
 
     private LocalShare createLocalShare(@Nullable Buckets old) {
         int instances = state.instances();
@@ -109,13 +100,11 @@ private final RefusalCache refusals;
     PermitRequest request(@Nullable String key, int cost, long maxWait) {
         long now = params.now();
         params.noteUse(now);
-        
+
         Ask ask = new Ask(limit, key, cost, cost * params.intervalAt(now), maxWait);
         Refusal cached = refusals.findOrExtend(ask, now);
         return new PermitRequest(ask, now, cached, cached != null && cached.isValidAt(now) ? null : state.take(ask));
     }
-
-
 
     /** One call's request, from the moment that it is sent. It ends with {@link #grant} or {@link #abandon}. */
     final class PermitRequest {
@@ -207,7 +196,7 @@ private final RefusalCache refusals;
 
         private Grant answered(Answer answer, long now) {
             if (answer.delay() < 0) {
-refusals.put(ask, answer, now);
+                refusals.put(ask, answer, now);
                 return grant(answer, now, answer.delay(), null);
             }
             if (cached != null) {
@@ -250,7 +239,6 @@ refusals.put(ask, answer, now);
             state.refund(ask, granted);
             refusals.remove(ask.key());
         }
-
     }
 
     /** A local grant that was made while the shared answer was on its way, so that both may have taken permits. */

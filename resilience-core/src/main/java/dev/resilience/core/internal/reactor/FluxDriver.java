@@ -28,7 +28,6 @@ final class FluxDriver extends ReactorDriver implements Subscription {
     private static final StreamEnd COMPLETED = new StreamEnd(null, false);
     private static final StreamEnd CANCELLED = new StreamEnd(null, true);
 
-    
     private final CompletableFuture<StreamEnd> streamEnd = new CompletableFuture<>();
     private @Nullable FluxAttempt latest;
 
@@ -214,8 +213,9 @@ final class FluxDriver extends ReactorDriver implements Subscription {
 
         void pass(Object element) {
             try {
-                subscriber.onNext(element); } catch (Throwable fatal) {
-noteThrownBySubscriber(fatal);
+                subscriber.onNext(element);
+            } catch (Throwable fatal) {
+                noteThrownBySubscriber(fatal);
                 abort(fatal);
             }
         }

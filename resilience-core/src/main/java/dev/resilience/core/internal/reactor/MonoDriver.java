@@ -21,7 +21,6 @@ import reactor.util.context.Context;
 
 /** Runs a plan for one subscription to a {@code Mono}. */
 final class MonoDriver extends ReactorDriver {
-    
 
     /** Holds the value until the subscriber asks for it. */
     private final Operators.MonoSubscriber<Object, Object> subscription;
@@ -73,7 +72,7 @@ final class MonoDriver extends ReactorDriver {
                 subscription.complete(value);
             } catch (Throwable fatal) {
                 noteThrownBySubscriber(fatal);
-signalEnd(fatal);
+                signalEnd(fatal);
             }
         } else if (!isCancelled()) {
             signalEnd(error);

@@ -1,17 +1,16 @@
 package dev.resilience.core.internal.reactor;
 
-import reactor.core.Exceptions;
-import org.reactivestreams.Subscription;
 import dev.resilience.core.internal.engine.AsyncDriver;
 import dev.resilience.core.internal.engine.CallState;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.Work;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
+import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
+import reactor.core.Exceptions;
 import reactor.core.publisher.Hooks;
 import reactor.util.context.Context;
-import reactor.util.context.ContextView;
 
 /** Runs a plan for one subscription. */
 abstract class ReactorDriver extends AsyncDriver {
@@ -78,7 +77,7 @@ abstract class ReactorDriver extends AsyncDriver {
             }
         } catch (Throwable fatal) {
             noteThrownBySubscriber(fatal);
-subscriber.onError(fatal);
+            subscriber.onError(fatal);
         }
     }
 

@@ -62,7 +62,9 @@ public final class ReactorService implements ReactiveDriver {
         CallerSnapshot atSubscription = call.captureCaller();
         call.setCaller(new CallerSnapshot(
                 user != null ? user : atSubscription.user() != null ? atSubscription.user() : atAssembly.user(),
-                context.getOrDefault(Request.class, atSubscription.request() != null ? atSubscription.request() : atAssembly.request())));
+                context.getOrDefault(
+                        Request.class,
+                        atSubscription.request() != null ? atSubscription.request() : atAssembly.request())));
         return call;
     }
 

@@ -143,7 +143,8 @@ public final class RetryGuard extends NamedGuard<RetrySettings> {
             }
             attemptsMade++;
             lastFailure = CallState.of(call).ending();
-            unknownOutcome = unknownOutcome != null ? unknownOutcome : Causes.find(cause, OutcomeUnknownException.class);
+            unknownOutcome =
+                    unknownOutcome != null ? unknownOutcome : Causes.find(cause, OutcomeUnknownException.class);
             call.setStarted(false);
             retried.increment();
             engine.publish(Event.Type.RETRIED, key(), "attempt " + attemptsMade, cause);

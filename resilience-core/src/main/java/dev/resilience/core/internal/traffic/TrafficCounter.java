@@ -72,14 +72,14 @@ public final class TrafficCounter implements Traffic, Policy, Permit {
     private static final class Totals implements Lane {
         private static final int BUCKETS = 200;
 
-/** Each doubling of the latency is divided into 2 to the power of this many buckets. */
-private static final int PRECISION_BITS = 3;
+        /** Each doubling of the latency is divided into 2 to the power of this many buckets. */
+        private static final int PRECISION_BITS = 3;
 
-private static final int BUCKETS_PER_DOUBLING = 1 << PRECISION_BITS;
+        private static final int BUCKETS_PER_DOUBLING = 1 << PRECISION_BITS;
         /** A unit is 1/1024 ms, so that 1, 2, 4 ms and so on are edges of buckets. */
         private static final double UNITS_PER_MILLI = 1024;
 
-private static final double NANOS_PER_UNIT = 1e6 / UNITS_PER_MILLI;
+        private static final double NANOS_PER_UNIT = 1e6 / UNITS_PER_MILLI;
 
         private final String name;
         private final LongAdder[] results = adders(Result.values().length);
@@ -101,8 +101,8 @@ private static final double NANOS_PER_UNIT = 1e6 / UNITS_PER_MILLI;
 
         private static double startMillis(int bucket) {
             int shift = Math.max(0, bucket / BUCKETS_PER_DOUBLING - 1);
-long units = (long) (bucket - shift * BUCKETS_PER_DOUBLING) << shift;
-return units / UNITS_PER_MILLI;
+            long units = (long) (bucket - shift * BUCKETS_PER_DOUBLING) << shift;
+            return units / UNITS_PER_MILLI;
         }
 
         @Override

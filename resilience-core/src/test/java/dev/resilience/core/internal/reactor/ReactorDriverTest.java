@@ -1,6 +1,5 @@
 package dev.resilience.core.internal.reactor;
 
-import java.util.function.Function;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -19,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
@@ -246,7 +246,8 @@ class ReactorDriverTest extends Fixture {
 
     private void assertSignalsFatalError(Mono<String> result, Function<Mono<String>, Mono<?>> operator) {
         Sinks.Empty<Void> later = Sinks.empty();
-        StepVerifier.create(operator.apply(ReactorGuard.mono(resilience.guard("it"), () -> later.asMono().then(result))))
+        StepVerifier.create(operator.apply(ReactorGuard.mono(
+                        resilience.guard("it"), () -> later.asMono().then(result))))
                 .then(() -> later.tryEmitEmpty().orThrow())
                 .expectError(NoClassDefFoundError.class)
                 .verify(Duration.ofSeconds(5));
