@@ -135,12 +135,13 @@ public abstract class AsyncDriver {
 
     /** Releases the permits that the stream held. Call it once, after {@link #finish} has begun. */
     protected final void endStream(@Nullable Throwable error) {
+        if (heldByStream == null) {
+            return;
+        }
         if (error != null) {
             call.fail(error);
         }
-        if (heldByStream != null) {
-            heldByStream.forEach(permit -> permit.release(call));
-        }
+        heldByStream.forEach(permit -> permit.release(call));
     }
 
     void trackNextAttempt() {
