@@ -36,9 +36,13 @@ import org.springframework.boot.convert.ApplicationConversionService;
 import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.core.io.ByteArrayResource;
 
-/** Holds the README and docs/ to the product: their Java compiles, their YAML binds, and their links lead somewhere. */
+/** Checks the README and docs/ against the product: their Java compiles, their YAML binds, and their links lead somewhere. */
 class ManualTest {
     private static final Path ROOT = Path.of("..");
+
+    /** The consumer builds, {@link MigrationTest} and {@link GettingStartedTest} run the Java of these pages. */
+    private static final List<String> TESTED_ELSEWHERE =
+            List.of("testing.md", "spring-cloud.md", "migrating.md", "getting-started.md", "README.zh-CN.md");
 
     /** The imports, and the application around the snippets. */
     private static final String PREAMBLE = """
@@ -47,7 +51,6 @@ class ManualTest {
             import dev.resilience.annotation.*;
             import dev.resilience.core.*;
             import dev.resilience.web.*;
-            import jakarta.servlet.http.*;
             import java.net.URI;
             import java.time.Duration;
             import java.util.*;
@@ -55,15 +58,13 @@ class ManualTest {
             import org.springframework.context.event.EventListener;
             import org.springframework.kafka.annotation.KafkaListener;
             import org.springframework.transaction.annotation.Transactional;
-            import org.springframework.web.servlet.HandlerInterceptor;
-            import org.springframework.web.servlet.config.annotation.*;
             class Around {
                 interface Product {} interface Receipt {} interface Payment {} interface Order {} interface Cart {}
                 interface Hit {} interface Address {} interface Message {} interface Quote {} interface Report {} interface Query {}
                 interface Index { List<Hit> find(String query); }
                 interface Orders { Order place(long userId, Cart cart); }
                 record Key(String owner, String tenant) {} record Result<T>(int code, T data) {} interface Stock {}
-                interface Tokens { String userOf(String token); } ThreadLocal<String> USER;
+                ThreadLocal<String> USER;
                 interface ApiKeys { Optional<Key> find(String key); }
                 Resilience resilience; Index index; Orders orders; String query; long userId; Cart cart;
             }
@@ -87,17 +88,12 @@ class ManualTest {
                 .toList();
     }
 
-    /**
-     * The consumer builds run the snippets of testing.md, {@link MigrationTest} those of migrating.md, and {@link
-     * GettingStartedTest} those of getting-started.md and of the Chinese README.
-     */
     @Test
     void everyJavaSnippetCompiles(@TempDir Path folder) throws IOException {
         StringBuilder source = new StringBuilder(PREAMBLE);
         int count = 0;
         for (Path page : pages()) {
-            for (String snippet : Stream.of("testing.md", "migrating.md", "getting-started.md", "README.zh-CN.md")
-                            .anyMatch(page::endsWith)
+            for (String snippet : TESTED_ELSEWHERE.stream().anyMatch(page::endsWith)
                     ? List.<String>of()
                     : find("(?s)```java\n(.*?)```", page)) {
                 String code = snippet.replace("{ ... }", "{ throw null; }");
