@@ -30,7 +30,7 @@ public final class Chart {
     private record Box(double x, double y, double width, double height) {}
 
     private interface Painter {
-        /** Draws one cell, and answers its figure. */
+        /** Draws one cell, and returns its figure. */
         String paint(StringBuilder svg, Slice cell, Box box);
     }
 
@@ -74,7 +74,7 @@ public final class Chart {
         });
     }
 
-    /** Each second's median and 99th percentile, on a scale from 1 ms to the second at which visits hang up. */
+    /** Each second's median and 99th percentile, on a scale from 1 ms to the timeout of 1 s. */
     public String latency(String title, String subtitle) {
         List<Band> lines =
                 List.of(new Band("median", "#2a9d8f", List.of()), new Band("99th percentile", "#5b4b9e", List.of()));
@@ -107,8 +107,8 @@ public final class Chart {
     }
 
     private String draw(String title, String subtitle, List<Band> legend, Painter painter) {
-        int pitch = rows.size() > 5 ? 62 : 88;
-        int height = TOP + rows.size() * pitch + 30;
+        int rowHeight = rows.size() > 5 ? 62 : 88;
+        int height = TOP + rows.size() * rowHeight + 30;
         double width = (WIDTH - LEFT - 24.0 + GAP) / columns.size() - GAP;
         StringBuilder svg = new StringBuilder(format(
                 "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %d %d' width='%d' role='img'"
@@ -127,7 +127,7 @@ public final class Chart {
             x = LEFT + c * (width + GAP);
             text(svg, x, TOP - 8, 15, INK, "font-weight='bold'", columns.get(c));
             for (int r = 0; r < rows.size(); r++) {
-                Box box = new Box(x, TOP + r * pitch + 20, width, pitch - 24);
+                Box box = new Box(x, TOP + r * rowHeight + 20, width, rowHeight - 24);
                 rect(svg, box, "#f5f7fa");
                 String figure = painter.paint(svg, rows.get(r).cells.get(c), box);
                 double middle = x + width * (surgeFrom + surgeTo) / 2 / seconds;
@@ -136,10 +136,10 @@ public final class Chart {
                     rect(svg, new Box(x + width * edge / seconds - 0.5, box.y, 1, box.height + 3), INK);
                 }
             }
-            axis(svg, new Box(x, TOP + rows.size() * pitch + 12, width, 0));
+            axis(svg, new Box(x, TOP + rows.size() * rowHeight + 12, width, 0));
         }
         IntStream.range(0, rows.size()).forEach(r -> {
-            double middle = TOP + r * pitch + 8 + pitch / 2.0;
+            double middle = TOP + r * rowHeight + 8 + rowHeight / 2.0;
             text(svg, 24, middle - 2, 14, INK, "font-weight='bold'", rows.get(r).label);
             text(svg, 24, middle + 14, 12, FAINT, "", rows.get(r).note);
         });
@@ -165,10 +165,11 @@ public final class Chart {
                 box.x, box.y, box.width, box.height, colour));
     }
 
-    private static void text(StringBuilder svg, double x, double y, int size, String colour, String more, String text) {
+    private static void text(
+            StringBuilder svg, double x, double y, int size, String colour, String attributes, String text) {
         svg.append(format(
                 "<text x='%.1f' y='%.1f' font-size='%d' fill='%s' %s>%s</text>\n",
-                x, y, size, colour, more, escape(text)));
+                x, y, size, colour, attributes, escape(text)));
     }
 
     public static String escape(String text) {

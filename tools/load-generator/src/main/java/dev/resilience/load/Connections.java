@@ -81,8 +81,8 @@ final class Connections implements AutoCloseable {
         }
     }
 
-    /** Gives up on a visit, unless it has ended. */
-    void hangUp(Visit visit) {
+    /** Ends a visit as late, unless it has ended already. */
+    void timeOut(Visit visit) {
         if (!visit.ended()) {
             visit.end(Outcome.LATE, now());
             if (visit.connection != null) {
@@ -95,7 +95,7 @@ final class Connections implements AutoCloseable {
         SocketChannel channel = SocketChannel.open();
         channel.configureBlocking(false);
         channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
-        // Hang up with a reset. Thousands of orderly closes a second would use up the machine's ports.
+        // Close with a reset. Thousands of orderly closes a second would use up the machine's ports.
         channel.setOption(StandardSocketOptions.SO_LINGER, 0);
         open++;
         return channel.register(selector, SelectionKey.OP_CONNECT);

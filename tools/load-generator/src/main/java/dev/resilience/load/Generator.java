@@ -11,10 +11,10 @@ import java.util.SplittableRandom;
 
 /**
  * Sends flows to a server on this machine, from the calling thread alone. The load is open-loop: arrivals are drawn
- * from the seed beforehand, and a slow server does not slow them down. A run ends when its last visit has.
+ * from the seed beforehand, and a slow server does not slow them down. A run ends when its last visit has ended.
  */
 public final class Generator {
-    /** Is told each whole second, on the generator's thread. It should be quick. */
+    /** Is called after each whole second, on the generator's thread. It should be quick. */
     public interface Progress {
         void at(int second, Results soFar);
     }
@@ -42,13 +42,13 @@ public final class Generator {
         List<Visits> all = new ArrayList<>();
         flows.forEach(flow -> all.add(new Visits(flow, flow.schedule().arrivals(random.split()))));
         Results results = new Results(all);
-        List<Lane> lanes = all.stream().map(Lane::new).toList();
+        List<FlowRunner> runners = all.stream().map(FlowRunner::new).toList();
         try (Selector selector = Selector.open();
                 Connections connections = new Connections(target, selector, maxConnections)) {
             for (int second = 0; !Thread.currentThread().isInterrupted(); ) {
                 double wake = Double.POSITIVE_INFINITY;
-                for (Lane lane : lanes) {
-                    wake = Math.min(wake, lane.advance(connections, results));
+                for (FlowRunner runner : runners) {
+                    wake = Math.min(wake, runner.advance(connections, results));
                 }
                 if (wake == Double.POSITIVE_INFINITY) {
                     break;
@@ -62,9 +62,9 @@ public final class Generator {
         return results;
     }
 
-    /** One flow's place in its schedule. */
-    private static final class Lane {
-        /** Of a flow that has fallen behind, so many go at a time, lest it keep the other flows and replies waiting. */
+    /** Runs one flow's schedule. */
+    private static final class FlowRunner {
+        /** A flow that has fallen behind starts at most this many visits at a time, so that it does not delay the others. */
         private static final int BATCH = 64;
 
         /** A visit, and the deadline that it had when it was queued. */
@@ -75,11 +75,11 @@ public final class Generator {
 
         private int next;
 
-        Lane(Visits visits) {
+        FlowRunner(Visits visits) {
             this.visits = visits;
         }
 
-        /** Starts and gives up the visits that are due, and answers when the next of either will be. */
+        /** Starts or times out the visits that are due, and returns the time at which there is more to do. */
         double advance(Connections connections, Results results) {
             double now = connections.now();
             while (!open.isEmpty()
@@ -88,7 +88,7 @@ public final class Generator {
                 if (!visit.ended() && visit.deadline() > now) {
                     open.add(new Open(visit, visit.deadline()));
                 } else {
-                    connections.hangUp(visit);
+                    connections.timeOut(visit);
                 }
             }
             double[] starts = visits.starts;

@@ -10,8 +10,8 @@ public enum Outcome {
     REFUSED,
     /** Any other status, or a broken connection. */
     FAILED,
-    /** The client hung up. */
+    /** The visit's timeout passed. */
     LATE,
-    /** The generator had no connection to spare, which is no fault of the server. */
+    /** The generator had no free connection, which is not the server's fault. */
     UNSENT
 }

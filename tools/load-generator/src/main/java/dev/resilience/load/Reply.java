@@ -5,8 +5,8 @@ import java.nio.ByteBuffer;
 
 /** Reads one HTTP/1.1 reply, in whatever pieces it comes. A body needs a length or chunks. */
 final class Reply {
-    private static final int LONGEST_LINE = 16_384;
-    private static final int KEPT_BODY = 1024;
+    private static final int MAX_LINE_LENGTH = 16_384;
+    private static final int MAX_BODY_LENGTH = 1024;
 
     private enum Part {
         STATUS,
@@ -27,32 +27,32 @@ final class Reply {
     private boolean chunked;
     private long length;
     /** The bytes of body that come before the next part. */
-    private long due;
+    private long remaining;
 
-    /** Takes in more bytes, and answers whether the reply is whole. */
+    /** Reads more bytes, and returns whether the reply is complete. */
     boolean read(ByteBuffer bytes) throws ProtocolException {
-        while (bytes.hasRemaining() && (due > 0 || next != Part.END)) {
+        while (bytes.hasRemaining() && (remaining > 0 || next != Part.END)) {
             char c = (char) (bytes.get() & 0xff);
-            if (due > 0) {
-                due--;
-                if (body.length() < KEPT_BODY) {
+            if (remaining > 0) {
+                remaining--;
+                if (body.length() < MAX_BODY_LENGTH) {
                     body.append(c);
                 }
             } else if (c == '\n') {
                 try {
-                    take(line.toString());
+                    parseLine(line.toString());
                 } catch (NumberFormatException | IndexOutOfBoundsException e) {
                     throw new ProtocolException("Not HTTP: " + line);
                 }
                 line.setLength(0);
-            } else if (c != '\r' && line.length() < LONGEST_LINE) {
+            } else if (c != '\r' && line.length() < MAX_LINE_LENGTH) {
                 line.append(c);
             }
         }
-        return due <= 0 && next == Part.END;
+        return remaining <= 0 && next == Part.END;
     }
 
-    private void take(String text) {
+    private void parseLine(String text) {
         switch (next) {
             case STATUS -> {
                 status = Integer.parseInt(text, 9, 12, 10);
@@ -60,8 +60,8 @@ final class Reply {
             }
             case HEADERS -> header(text);
             case CHUNK_SIZE -> {
-                due = Long.parseLong(text, 16);
-                next = due == 0 ? Part.TRAILERS : Part.CHUNK_END;
+                remaining = Long.parseLong(text, 16);
+                next = remaining == 0 ? Part.TRAILERS : Part.CHUNK_END;
             }
             case CHUNK_END -> next = Part.CHUNK_SIZE;
             case TRAILERS, END -> next = text.isEmpty() ? Part.END : Part.TRAILERS;
@@ -70,7 +70,7 @@ final class Reply {
 
     private void header(String text) {
         if (text.isEmpty()) {
-            due = chunked ? 0 : length;
+            remaining = chunked ? 0 : length;
             next = chunked ? Part.CHUNK_SIZE : Part.END;
         } else if (named(text, "content-length:")) {
             length = Long.parseLong(value(text));

@@ -6,7 +6,7 @@ import java.util.Optional;
 
 /** What became of a run's visits. */
 public final class Results {
-    /** A visit that is sent this many seconds after its intended start was held up by the generator. */
+    /** A visit that is sent this many seconds after its intended start was delayed by the generator. */
     private static final double LAG = 0.05;
 
     final List<Visits> visits;
@@ -33,7 +33,7 @@ public final class Results {
         return between(0, Double.POSITIVE_INFINITY);
     }
 
-    /** Says so if the generator was a bottleneck itself: it left a visit unsent, or over 1% were 50 ms behind. */
+    /** Returns a warning if the generator was a bottleneck itself: it left a visit unsent, or over 1% were 50 ms behind. */
     public Optional<String> shortfall() {
         int unsent = all().count(Outcome.UNSENT);
         if (unsent == 0 && lagging <= sent / 100) {

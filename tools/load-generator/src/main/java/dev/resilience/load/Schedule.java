@@ -37,7 +37,7 @@ public record Schedule(List<Phase> phases) {
         return then(new Phase(perSecond, seconds, false));
     }
 
-    /** Exactly so many arrivals, at random times within so many seconds. */
+    /** Adds exactly this number of arrivals, at random times within these seconds. */
     public Schedule thenBurst(int arrivals, double seconds) {
         if (!(seconds > 0)) {
             throw new IllegalArgumentException("A burst must last longer than 0 s, but has " + seconds);

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A Spring Boot application in a JVM of its own on a free loopback port. It ends with ours. */
+/** A Spring Boot application in a JVM of its own on a free loopback port. It ends when this JVM does. */
 public final class ServerProcess implements AutoCloseable {
     private static final Pattern PORT = Pattern.compile("started on port (\\d+)\\D");
     private static final Path NICE = Path.of("/usr/bin/nice");
@@ -29,7 +29,7 @@ public final class ServerProcess implements AutoCloseable {
         this(nice, jvmOptions, System.getProperty("java.class.path"), main, arguments, log);
     }
 
-    /** Returns once the port is open. A {@code nice} server leaves the processors to others first, where it can. */
+    /** Returns once the port is open. A {@code nice} server runs at the lowest CPU priority, if the system allows. */
     public ServerProcess(
             boolean nice, List<String> jvmOptions, String classPath, Class<?> main, List<String> arguments, Path log)
             throws IOException, InterruptedException {
@@ -52,7 +52,7 @@ public final class ServerProcess implements AutoCloseable {
             throws IOException, InterruptedException {
         List<String> command = new ArrayList<>();
         if (nice && Files.isExecutable(NICE)) {
-            // A server with hundreds of busy threads would starve the generator, which would then go easy on it.
+            // A server with hundreds of busy threads would starve the generator, which would then send less load.
             command.addAll(List.of(NICE.toString(), "-n", "19"));
         }
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());

@@ -8,7 +8,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 
-/** Some of a run's visits. A share or a percentile of no visits is NaN, which meets no target. */
+/** Some of a run's visits. A share or a percentile of no visits is NaN. */
 public final class Slice {
     private final List<Visits> flows;
     private final double from;

@@ -24,14 +24,14 @@ final class Visit {
         this.number = number;
         request = request("");
         due = visits.starts[number];
-        deadline = due + visits.flow.patience();
+        deadline = due + visits.flow.timeout();
     }
 
     private ByteBuffer request(String lastBody) {
         return visits.flow.steps().get(step).request(number, lastBody).bytes();
     }
 
-    /** Takes the whole reply, and answers whether there is another request to send when it is {@link #due}. */
+    /** Handles the complete reply, and returns whether there is another request to send when it is {@link #due}. */
     boolean proceed(double now) {
         if (!reply.degraded.isEmpty()) {
             visits.degraded[number] = reply.degraded;
@@ -41,7 +41,7 @@ final class Visit {
             retries = 0;
             prepare(request(reply.body()), now + flow.thinkTime());
             if (flow.thinkTime() > 0) {
-                deadline = due + flow.patience();
+                deadline = due + flow.timeout();
             }
             return true;
         }
@@ -74,7 +74,7 @@ final class Visit {
         return due;
     }
 
-    /** When the visit hangs up. Think time moves it, and only to later. */
+    /** When the visit times out. Think time makes this later. */
     double deadline() {
         return deadline;
     }

@@ -3,7 +3,7 @@ package dev.resilience.load;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Every visit of one flow, in arrays that are made beforehand so that a run causes no long collection. */
+/** Every visit of one flow, in arrays that are allocated beforehand, so that a run causes no long garbage collection. */
 final class Visits {
     final Flow flow;
     /** The intended starts, in seconds from the start of the run. */

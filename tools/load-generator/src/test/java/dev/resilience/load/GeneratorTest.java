@@ -64,7 +64,7 @@ class GeneratorTest {
     }
 
     private static Flow patient(String path) {
-        return Flow.get(path, "", BRIEF).withPatience(30);
+        return Flow.get(path, "", BRIEF).withTimeout(30);
     }
 
     @Test
@@ -86,7 +86,7 @@ class GeneratorTest {
         Flow.Step fine = (visit, last) -> Request.get("/200");
         Flow.Step fromBody = (visit, last) -> Request.get("/" + last);
 
-        Slice all = run(500, Flow.of("buy", "", BRIEF, fine, fromBody, fine).withPatience(30))
+        Slice all = run(500, Flow.of("buy", "", BRIEF, fine, fromBody, fine).withTimeout(30))
                 .all();
 
         assertThat(all.percent(Outcome.REFUSED)).isEqualTo(100);
@@ -99,7 +99,7 @@ class GeneratorTest {
         Flow.Step post = (visit, last) -> new Request("POST", "/200", "one\ntwo");
         Flow flow = Flow.of("buy", "", BRIEF, post, post).withHeader("X-User", visit -> "user-" + visit);
 
-        Slice all = run(500, flow.withPatience(30)).all();
+        Slice all = run(500, flow.withTimeout(30)).all();
 
         assertThat(all.percent(Outcome.SERVED)).isEqualTo(100);
         assertThat(requestsByUser).hasSize(all.count()).containsKey("user-0");
@@ -107,12 +107,12 @@ class GeneratorTest {
     }
 
     @Test
-    void thinkTimeDelaysTheNextStepAndUsesUpNoPatience() throws IOException {
+    void thinkTimeDelaysTheNextStepAndDoesNotCountAgainstTheTimeout() throws IOException {
         Flow.Step fine = (visit, last) -> Request.get("/200");
 
         Slice all = run(
                         500,
-                        Flow.of("buy", "", BRIEF, fine, fine).withPatience(2).withThinkTime(2.1))
+                        Flow.of("buy", "", BRIEF, fine, fine).withTimeout(2).withThinkTime(2.1))
                 .all();
 
         assertThat(all.percent(Outcome.SERVED)).isEqualTo(100);
@@ -120,7 +120,7 @@ class GeneratorTest {
     }
 
     @Test
-    void aStepAfterThinkTimeStillHangsUp() throws IOException {
+    void aStepAfterThinkTimeStillTimesOut() throws IOException {
         Flow flow =
                 Flow.of("buy", "", BRIEF, (visit, last) -> Request.get("/200"), (visit, last) -> Request.get("/never"));
 
@@ -142,7 +142,7 @@ class GeneratorTest {
     }
 
     @Test
-    void retriesAreBoundedByTheirNumberAndByPatienceAndLeaveFailuresAlone() throws IOException {
+    void retriesAreBoundedByTheirNumberAndByTheTimeoutAndLeaveFailuresAlone() throws IOException {
         Slice all = run(
                         500,
                         patient("/429").withRetries(2, 0),
@@ -202,7 +202,7 @@ class GeneratorTest {
             return Request.get("/200");
         };
 
-        Results results = run(500, Flow.of("slow", "", BRIEF, stalls).withPatience(30));
+        Results results = run(500, Flow.of("slow", "", BRIEF, stalls).withTimeout(30));
 
         assertThat(results.all().millis(0, Outcome.SERVED)).isGreaterThan(300);
         assertThat(results.shortfall()).get().asString().contains("could not keep up");

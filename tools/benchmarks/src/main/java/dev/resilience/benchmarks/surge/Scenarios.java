@@ -122,13 +122,13 @@ final class Scenarios {
                 0,
                 Flow.get("/1ms", "P3", Schedule.of(100, 20)),
                 Flow.get("/200ms", "P2", Schedule.of(20, 20)),
-                Flow.get("/2s", "P3", Schedule.of(5, 20)).withPatience(4));
+                Flow.get("/2s", "P3", Schedule.of(5, 20)).withTimeout(4));
         return new Scenario(flows, Scenarios::nothingShed).fromCold();
     }
 
     private static Scenario trickle() {
         List<Flow> flows = Stream.of("/p0", "/p3", "/1ms", "/200ms", "/2s")
-                .map(path -> Flow.get(path, "", Schedule.of(0.5, 15)).withPatience(4))
+                .map(path -> Flow.get(path, "", Schedule.of(0.5, 15)).withTimeout(4))
                 .toList();
         return new Scenario(flows, Scenarios::nothingShed).fromCold();
     }
@@ -227,8 +227,8 @@ final class Scenarios {
                 calm,
                 8,
                 0,
-                Flow.get("/poll", "open", Schedule.of(40, calm + 8)).withPatience(7),
-                Flow.get("/stream", "open", Schedule.of(10, calm + 8)).withPatience(7),
+                Flow.get("/poll", "open", Schedule.of(40, calm + 8)).withTimeout(7),
+                Flow.get("/stream", "open", Schedule.of(10, calm + 8)).withTimeout(7),
                 Flow.get("/actuator/health", "probe", Schedule.of(10, calm + 8)));
         return new Scenario(flows, results -> {
             Slice surge = results.between(calm, END);
