@@ -5,7 +5,7 @@ server:
 shop:
   shoppers: 100               # shopper1, shopper2 and so on up to a million, all with the password "demo"
   stock: 500                  # of each product
-  password-cost: 10           # bcrypt's; 4 makes a login cheap enough for a load test
+  password-cost: 10           # the bcrypt cost; 4 makes a login cheap enough for a load test
   operator-password: operator
   slow-database: false        # true holds each borrowed connection for an extra 15 to 40 ms
   reconcile-after: 5s         # how long a payment stays pending before it is sent again
@@ -13,12 +13,9 @@ shop:
   ship-after: 10s             # how long a paid order is being packed
 
 resilience:
-  features:
-    order-expiry:
-      state: "on"             # no level switches it off, since shoppers need the stock that it frees
   rate-limits:
     logins:
-      rate: 120/m             # failed ones too; a flash sale logs 60 shoppers in from one address
+      rate: 120/m             # failed logins count too; a flash sale logs 60 shoppers in from one address
       per: ip
     per-ip:
       rate: 5000/s            # a flash sale sends 1,700/s from one address
@@ -26,14 +23,14 @@ resilience:
     per-tenant:
       rate: 5/s
       burst: 20
-      per: tenant             # login/Tenants says who belongs to which
+      per: tenant             # login/Tenants gives each shopper a tenant
       tiers:
         gold: 10000/s
   tenants:
     - id: retail
       tier: gold
     - id: trial.co
-      priority: P2            # under overload, even its checkout gives way with P2
+      priority: P2            # under overload, even its checkout is shed with P2
   http:
     propagate-to:
       - 127.0.0.1             # the two partners
@@ -113,7 +110,7 @@ spring:
   task:
     scheduling:
       pool:
-        size: 7               # one for each job, so that a job that waits holds up no other
+        size: 7               # one for each job, so that a job that waits delays no other
   sql:
     init:
       mode: always

@@ -26,15 +26,17 @@ create table if not exists cart_lines (
 );
 
 create table if not exists orders (
-  id               bigint generated always as identity primary key,
-  shopper          varchar(50) not null references shoppers,
-  total_cents      int not null,
-  status           varchar(10) not null default 'UNPAID',
-  changed_at       timestamp with time zone not null default current_timestamp,
-  pay_by           timestamp with time zone not null,
-  idempotency_key  varchar(36) not null default '',
-  shipped_at       timestamp with time zone,
-  refund_requested boolean not null default false
+  id                bigint generated always as identity primary key,
+  shopper           varchar(50) not null references shoppers,
+  total_cents       int not null,
+  status            varchar(10) not null default 'UNPAID',
+  changed_at        timestamp with time zone not null default current_timestamp,
+  pay_by            timestamp with time zone not null,
+  idempotency_key   varchar(36) not null default '',
+  -- The requests with this key that may have charged the shopper. Each is counted before it is sent.
+  requests_in_doubt int not null default 0,
+  shipped_at        timestamp with time zone,
+  refund_requested  boolean not null default false
 );
 create index if not exists orders_by_shopper on orders (shopper, id);
 create index if not exists orders_by_status on orders (status, shipped_at);

@@ -11,7 +11,7 @@ const NO_PAGE = { orders: [], next: null };
 
 let page = NO_PAGE;
 
-// The `before` of each older page that the shopper has opened. The last one is on show.
+// The `before` of each older page that the shopper has opened. The last one is shown.
 let trail = [];
 
 const fetchPage = async (before, signal) => (await api(before ? `orders?before=${before}` : 'orders', { signal })).body;

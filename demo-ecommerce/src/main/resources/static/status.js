@@ -5,7 +5,7 @@ import { $, show } from './lib/view.js';
 
 const CORE = ['products', 'catalog', 'cart', 'checkout', 'payment'];
 
-/** The shop's last word on its switches and its stock. */
+/** The shop's latest reply about its switches and its stock. */
 export const shop = { off: [], readOnly: [], shedding: false, soldOut: [] };
 
 let connection = null;

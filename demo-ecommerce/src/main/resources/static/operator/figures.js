@@ -1,4 +1,4 @@
-// What the trouble does to the shop's business, which the console cannot know.
+// The shop's business figures, which the console does not have.
 
 import { loader } from '../lib/loader.js';
 import { request } from '../lib/request.js';
@@ -32,9 +32,7 @@ export const books = figures('books', ['#money', '#stock', '#parcels'], totals =
 
 export function showPurchases(purchases) {
   for (const crowd of ['hot', 'others']) {
-    const { tried: ended = 0, begun = 0, finished } = purchases[crowd] ?? {};
-    // The shop counts a try when it has ended, so during a sale more can have begun.
-    const tried = Math.max(ended, begun);
+    const { tried, begun, finished } = purchases[crowd] ?? {};
     if (tried) figure(`#${crowd}`, '', `${count(begun)} of ${count(tried)} let in`, `${count(finished)} finished their purchase`);
     else figure(`#${crowd}`, '', 'No buyers yet', 'Start a flash sale');
   }

@@ -1,4 +1,4 @@
-// The buttons above the console, which make the trouble that it then shows.
+// The buttons above the console, which start a sale or cause faults.
 
 import { act } from '../lib/action.js';
 import { keepPolling, loader } from '../lib/loader.js';

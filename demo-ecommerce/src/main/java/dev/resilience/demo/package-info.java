@@ -1,4 +1,4 @@
-/** What makes the shop a demo: sample data, fake partners and a crowd. The shop imports none of it. */
+/** What makes the shop a demo: sample data, fake partners, a crowd and a public status. The shop imports none of it. */
 @NullMarked
 package dev.resilience.demo;
 

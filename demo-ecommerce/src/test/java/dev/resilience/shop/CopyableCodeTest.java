@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 
 class CopyableCodeTest {
     @Test
-    void theShopUsesNoDemoCodeAndOnlyTheAnnotationsTheirEnumsExceptionsAndTheCallerResolver() {
+    void theShopUsesNoDemoCodeOrActuatorAndOnlyTheAnnotationsTheirEnumsExceptionsAndTheCallerResolver() {
         var library = resideInAPackage("dev.resilience..")
                 .and(resideOutsideOfPackages("dev.resilience.shop..", "dev.resilience.annotation"));
         var allowed = belongToAnyOf(Priority.class, Algorithm.class, Reason.class, CallerResolver.class)
@@ -25,7 +25,8 @@ class CopyableCodeTest {
 
         noClasses()
                 .should()
-                .dependOnClassesThat(library.and(not(allowed)))
+                .dependOnClassesThat(
+                        library.and(not(allowed)).or(resideInAPackage("org.springframework.boot.actuate..")))
                 .check(new ClassFileImporter()
                         .withImportOption(new ImportOption.DoNotIncludeTests())
                         .importPackages("dev.resilience.shop"));

@@ -21,17 +21,18 @@ import tools.jackson.databind.JsonNode;
 class DegradationTest extends RunningShop {
     private static final String EMPTY_CART = "{\"lines\":[],\"totalCents\":0}";
 
+    @Autowired
+    DataSource pool;
+
+    @Autowired
+    Resilience guards;
+
     @Test
-    void noFallbackTouchesTheDatabase(@Autowired DataSource pool) throws SQLException {
+    void noFallbackTouchesTheDatabase() throws SQLException {
         Visitor shopper = newShopper();
         operate("degradation", "{\"level\":\"P2\"}");
-        List<Connection> held = new ArrayList<>();
-        try {
-            // With the whole pool held, a fallback that asked for a connection could not answer.
-            while (held.size() < pool.unwrap(HikariDataSource.class).getMaximumPoolSize()) {
-                held.add(pool.getConnection());
-            }
 
+        withThePoolTaken(() -> {
             assertThat(degraded(shopper.get("/api/products/1/comments"), "comments")
                             .path("comments"))
                     .hasSize(5);
@@ -53,61 +54,43 @@ class DegradationTest extends RunningShop {
             assertThat(degraded(shopper.post("/api/products/1/views", ""), "behaviour-tracking"))
                     .hasToString("{\"recorded\":false}");
             operate("degradation", "{\"level\":\"none\"}");
-        } finally {
-            for (Connection connection : held) {
-                connection.close();
-            }
-        }
+        });
     }
 
     @Test
-    void withNoConnectionToBeHadCallsEndAtTheirTimeouts(@Autowired DataSource pool, @Autowired Resilience guards)
-            throws SQLException {
+    void withNoFreeConnectionCallsEndAtTheirTimeouts() throws SQLException {
         Visitor shopper = newShopper();
-        List<Connection> held = new ArrayList<>();
         try {
-            while (held.size() < pool.unwrap(HikariDataSource.class).getMaximumPoolSize()) {
-                held.add(pool.getConnection());
-            }
-            guards.change("timeouts.reads.duration", "100ms");
-            guards.change("timeouts.writes.duration", "500ms");
-            degraded(shopper.get("/api/products/1/stock"), "live-stock");
-            assertThat(shopper.get("/api/products/1").status()).isEqualTo(504);
-            assertThat(shopper.post("/api/orders", EMPTY_CART).status()).isEqualTo(504);
+            withThePoolTaken(() -> {
+                guards.change("timeouts.reads.duration", "100ms");
+                guards.change("timeouts.writes.duration", "500ms");
+                degraded(shopper.get("/api/products/1/stock"), "live-stock");
+                assertThat(shopper.get("/api/products/1").status()).isEqualTo(504);
+                assertThat(shopper.post("/api/orders", EMPTY_CART).status()).isEqualTo(504);
+            });
         } finally {
             guards.reset("timeouts.reads.duration");
             guards.reset("timeouts.writes.duration");
-            for (Connection connection : held) {
-                connection.close();
-            }
         }
         assertThat(shopper.get("/api/orders").json().path("orders")).isEmpty();
     }
 
     @Test
-    void aChargeThatCannotBeRecordedIsPendingAndNotAnError(
-            @Autowired DataSource pool, @Autowired Resilience guards, @Autowired FakeGateway gateway)
-            throws SQLException {
+    void aChargeThatCannotBeRecordedIsPendingAndNotAnError(@Autowired FakeGateway gateway) throws SQLException {
         Visitor shopper = newShopper();
         long id = shopper.order();
         guards.change("timeouts.payment.duration", "10s");
         operate("partners/gateway", "{\"delay\":\"1500ms\"}");
         var click = CompletableFuture.supplyAsync(() -> shopper.pay(id));
-        List<Connection> held = new ArrayList<>();
         try {
             await().until(() -> gateway.charges().stream().anyMatch(charge -> charge.orderId() == id));
-            while (held.size() < pool.unwrap(HikariDataSource.class).getMaximumPoolSize()) {
-                held.add(pool.getConnection());
-            }
-            guards.change("timeouts.writes.duration", "100ms");
-
-            assertThat(click.join().status()).isEqualTo(202);
+            withThePoolTaken(() -> {
+                guards.change("timeouts.writes.duration", "100ms");
+                assertThat(click.join().status()).isEqualTo(202);
+            });
         } finally {
             guards.reset("timeouts.writes.duration");
             guards.reset("timeouts.payment.duration");
-            for (Connection connection : held) {
-                connection.close();
-            }
         }
         resetSwitches();
         awaitPaid(shopper, id);
@@ -178,12 +161,15 @@ class DegradationTest extends RunningShop {
     @Test
     void theStatusNamesWhatIsOffAndWhatIsReadOnly() {
         var guest = new Visitor(port);
-        assertThat(guest.get("/api/status").body()).contains("\"off\":[],\"readOnly\":[],\"shedding\":false");
+        await().untilAsserted(() ->
+                assertThat(guest.get("/api/status").body()).contains("\"off\":[],\"readOnly\":[],\"shedding\":false"));
 
         operate("degradation", "{\"level\":\"P3\",\"readOnly\":\"all\"}");
         operate("degradation/recommendations", "{\"state\":\"off\"}");
 
-        JsonNode status = guest.get("/api/status").json();
+        JsonNode status = await().until(
+                        () -> guest.get("/api/status").json(),
+                        now -> now.path("off").size() >= 4);
         assertThat(status.path("off").valueStream().map(JsonNode::asString))
                 .containsExactly("also-like", "behaviour-tracking", "recently-viewed", "recommendations");
         assertThat(status.path("readOnly").valueStream().map(JsonNode::asString))
@@ -194,30 +180,38 @@ class DegradationTest extends RunningShop {
     @Test
     void aSoldOutProductSaysSoAlsoWhileLiveStockIsOff() {
         var guest = new Visitor(port);
-        int stock = jdbc.sql("select available from stock where product_id = 7")
-                .query(Integer.class)
-                .single();
         jdbc.sql("update stock set available = 0 where product_id = 7").update();
-        try {
-            assertThat(guest.get("/api/products/7/page").text("soldOut")).isEqualTo("true");
-            await().until(() -> guest.get("/api/status")
-                    .json()
-                    .path("soldOut")
-                    .valueStream()
-                    .anyMatch(id -> id.asInt() == 7));
 
-            operate("degradation", "{\"level\":\"P2\"}");
-            assertThat(guest.get("/api/products/7/page").text("stock")).isEqualTo("Sold out");
-            assertThat(guest.get("/api/products/6/page").text("soldOut")).isEqualTo("false");
+        assertThat(guest.get("/api/products/7/page").text("soldOut")).isEqualTo("true");
+        await().until(() ->
+                guest.get("/api/status").json().path("soldOut").valueStream().anyMatch(id -> id.asInt() == 7));
+
+        operate("degradation", "{\"level\":\"P2\"}");
+        assertThat(guest.get("/api/products/7/page").text("stock")).isEqualTo("Sold out");
+        assertThat(guest.get("/api/products/6/page").text("soldOut")).isEqualTo("false");
+    }
+
+    @Test
+    void oneShopperCannotUseUpTheLimitOfAHotProduct() {
+        Visitor greedy = newShopper();
+        Visitor other = newShopper();
+        // The bursts stay as the shop has them, but nothing refills during the test.
+        guards.change("rate-limits.carts-per-product.overrides.6", "10/h");
+        guards.change("rate-limits.carts-per-user.rate", "1/h");
+        try {
+            assertThat(IntStream.range(0, 20).map(n -> greedy.putInCart(6, 1).status()))
+                    .startsWith(200)
+                    .endsWith(429);
+
+            assertThat(other.putInCart(6, 1).status()).isEqualTo(200);
         } finally {
-            jdbc.sql("update stock set available = ? where product_id = 7")
-                    .param(stock)
-                    .update();
+            guards.reset("rate-limits.carts-per-product.overrides.6");
+            guards.reset("rate-limits.carts-per-user.rate");
         }
     }
 
     @Test
-    void aHotProductTurnsAwayNewcomersButNotOtherProductsNorAPurchaseThatHasBegun(@Autowired Resilience guards) {
+    void aHotProductTurnsAwayNewcomersButNotOtherProductsNorAPurchaseThatHasBegun() {
         Visitor first = newShopper();
         Visitor late = newShopper();
         guards.change("rate-limits.carts-per-product.overrides.9", "1/h");
@@ -250,11 +244,19 @@ class DegradationTest extends RunningShop {
                 .until(() -> breaker("recommender").equals("closed"));
     }
 
-    private JsonNode counts(String feature) {
-        return new Visitor(port)
-                .getAsOperator("/actuator/degradation/" + feature)
-                .json()
-                .required("counts");
+    /** Runs the steps while no connection is free. */
+    private void withThePoolTaken(Runnable steps) throws SQLException {
+        List<Connection> held = new ArrayList<>();
+        try {
+            while (held.size() < pool.unwrap(HikariDataSource.class).getMaximumPoolSize()) {
+                held.add(pool.getConnection());
+            }
+            steps.run();
+        } finally {
+            for (Connection connection : held) {
+                connection.close();
+            }
+        }
     }
 
     private static JsonNode degraded(Visitor.Reply reply, String feature) {

@@ -11,6 +11,7 @@ import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
 import org.springframework.jdbc.core.simple.JdbcClient;
+import tools.jackson.databind.JsonNode;
 
 /** The whole shop on a free port, with pauses short enough to wait for. Each test takes shoppers of its own. */
 @SpringBootTest(
@@ -22,6 +23,7 @@ import org.springframework.jdbc.core.simple.JdbcClient;
             "shop.reconcile-after=200ms",
             "shop.ship-after=1h",
             "resilience.rate-limits.carts-per-product.rate=10000/s",
+            "resilience.rate-limits.carts-per-user.rate=10000/s",
             // A busy machine must not change what these tests see.
             "resilience.shedding.mode=off",
             "resilience.timeouts.reads.duration=10s",
@@ -52,7 +54,7 @@ abstract class RunningShop {
         operate("degradation", "{\"level\":\"none\"}");
         operate("degradation", "{\"readOnly\":\"none\"}");
         operate("degradation/recommendations", "{\"state\":\"auto\"}");
-        operate("partners/gateway", "{\"delay\":\"0\",\"failing\":false,\"declining\":false}");
+        operate("partners/gateway", "{\"delay\":\"0\",\"failing\":false,\"rejecting\":false,\"declining\":false}");
         operate("partners/recommender", "{\"delay\":\"0\",\"failing\":false}");
     }
 
@@ -75,6 +77,14 @@ abstract class RunningShop {
         return new Visitor(port)
                 .getAsOperator("/actuator/resilience/circuit-breakers/" + name)
                 .text("state");
+    }
+
+    /** How many calls of a feature have ended in each way. */
+    JsonNode counts(String feature) {
+        return new Visitor(port)
+                .getAsOperator("/actuator/degradation/" + feature)
+                .json()
+                .required("counts");
     }
 
     static void awaitPaid(Visitor shopper, long orderId) {

@@ -7,6 +7,8 @@ import dev.resilience.core.Resilience;
 import dev.resilience.demo.partners.FakeGateway;
 import dev.resilience.shop.checkout.OrderExpiry;
 import java.time.Duration;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +27,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import tools.jackson.databind.JsonNode;
 
 /** What must hold on every database. */
@@ -237,6 +242,61 @@ abstract class ShopContract extends RunningShop {
     }
 
     @Test
+    void aRejectedPaymentChargesNothingAndAllowsAnotherAttempt() throws Exception {
+        Visitor shopper = newShopper();
+        long id = shopper.order();
+        operate("partners/gateway", "{\"rejecting\":true}");
+
+        assertThat(atOnce(4, n -> shopper.pay(id).status())).isSubsetOf(202, 402);
+
+        await().until(() -> status(id).equals("DECLINED"));
+        assertThat(chargesFor(id)).isEmpty();
+        operate("partners/gateway", "{\"rejecting\":false}");
+        shopper.pay(id);
+        awaitPaid(shopper, id);
+    }
+
+    @Test
+    void aPaymentThatWaitedForTheBreakerEndsWhenItIsRejected(@Autowired Resilience guards) {
+        Visitor shopper = newShopper();
+        long id = shopper.order();
+        operate("partners/gateway", "{\"rejecting\":true}");
+        guards.change("circuit-breakers.payment.mode", "open");
+        try {
+            assertThat(shopper.pay(id).status()).isEqualTo(202);
+        } finally {
+            guards.reset("circuit-breakers.payment.mode");
+        }
+
+        await().until(() -> status(id).equals("DECLINED"));
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void aRejectionAfterATimeoutProvesNothingAndIsLogged(@Autowired Resilience guards, CapturedOutput log) {
+        Visitor shopper = newShopper();
+        long id = shopper.order();
+        operate("partners/gateway", "{\"delay\":\"5s\"}");
+        guards.change("timeouts.payment.duration", "300ms");
+        try {
+            shopper.pay(id);
+            await().until(() -> !chargesFor(id).isEmpty());
+        } finally {
+            guards.reset("timeouts.payment.duration");
+        }
+
+        operate("partners/gateway", "{\"delay\":\"0\",\"rejecting\":true}");
+        await().until(() -> {
+            assertThat(shopper.pay(id).status()).isEqualTo(202);
+            return log.getOut().lines().anyMatch(line -> line.matches(".*WARN.* order " + id + " .*400.*"));
+        });
+
+        operate("partners/gateway", "{\"rejecting\":false}");
+        awaitPaid(shopper, id);
+        assertThat(chargesFor(id)).containsExactly(1200);
+    }
+
+    @Test
     void aLateDeclineOfAnEarlierAttemptLeavesThePresentOnePending() {
         Visitor shopper = newShopper();
         long id = shopper.order();
@@ -262,13 +322,12 @@ abstract class ShopContract extends RunningShop {
         expiry.expireOverdue();
         assertThat(available(3)).isEqualTo(stock - 4);
 
-        operate("degradation", "{\"readOnly\":\"all\"}");
+        // Payment goes on in this mode, so expiry does too.
+        operate("degradation", "{\"level\":\"P1\",\"readOnly\":\"P1\"}");
         makeOverdue(id);
-        expiry.expireOverdue();
-        assertThat(status(id)).as("while nobody can pay").isEqualTo("UNPAID");
-        operate("degradation", "{\"readOnly\":\"none\"}");
 
         await().until(() -> status(id).equals("EXPIRED"));
+        resetSwitches();
         assertThat(available(3)).isEqualTo(stock);
         assertThat(shopper.pay(id).status()).isEqualTo(410);
 
@@ -280,6 +339,22 @@ abstract class ShopContract extends RunningShop {
                 .update();
         expiry.deleteExpired();
         assertThat(shopper.get("/api/orders").json().path("orders")).isEmpty();
+    }
+
+    @Test
+    void anOrderThatFallsDueWhileNobodyCanPayGetsANewTimeToPay() {
+        Visitor shopper = newShopper();
+        long id = shopper.order();
+        operate("degradation", "{\"readOnly\":\"all\"}");
+        awaitSkippedRun("order-expiry");
+        jdbc.sql("update orders set pay_by = ? where id = ?")
+                .params(OffsetDateTime.now(ZoneOffset.UTC), id)
+                .update();
+
+        operate("degradation", "{\"readOnly\":\"none\"}");
+
+        await().until(() ->
+                shopper.get("/api/orders/open").json().at("/0/secondsLeft").asInt(0) > 240);
     }
 
     @Test
@@ -310,8 +385,7 @@ abstract class ShopContract extends RunningShop {
         jdbc.sql("update orders set changed_at = changed_at - interval '2' hour where id = ?")
                 .param(id)
                 .update();
-        int skippedSoFar = shippingRunsSkipped();
-        await().until(() -> shippingRunsSkipped() > skippedSoFar);
+        awaitSkippedRun("shipping");
         await().until(parcel, "Being packed"::equals);
 
         operate("degradation", "{\"level\":\"none\"}");
@@ -330,7 +404,7 @@ abstract class ShopContract extends RunningShop {
         jdbc.sql("update stock set available = ? where product_id = 10")
                 .param(stock)
                 .update();
-        String ofTheSale = " id in (select order_id from order_lines where product_id = 10)";
+        String inTheSale = " id in (select order_id from order_lines where product_id = 10)";
         Map<String, String> settings = Map.of(
                 "timeouts.payment.duration", "200ms",
                 "circuit-breakers.payment.open-for", "50ms",
@@ -357,7 +431,7 @@ abstract class ShopContract extends RunningShop {
                 }));
             }
             crowd.add(repeat(threads, over, () -> {
-                jdbc.sql("select id from orders where status in ('UNPAID', 'DECLINED') and" + ofTheSale)
+                jdbc.sql("select id from orders where status in ('UNPAID', 'DECLINED') and" + inTheSale)
                         .query(Long.class)
                         .list()
                         .forEach(this::makeOverdue);
@@ -371,17 +445,18 @@ abstract class ShopContract extends RunningShop {
             for (int change = 0; change < 12; change++) {
                 operate(
                         "partners/gateway",
-                        "{\"delay\":\"%s\",\"failing\":%b,\"declining\":%b}"
+                        "{\"delay\":\"%s\",\"failing\":%b,\"rejecting\":%b,\"declining\":%b}"
                                 .formatted(
                                         random.nextBoolean() ? "300ms" : "0",
                                         random.nextInt(4) == 0,
+                                        random.nextInt(3) == 0,
                                         random.nextBoolean()));
                 Thread.sleep(100);
             }
             resetSwitches();
             // Stock that was lost could never be paid for.
             await().atMost(Duration.ofMinutes(1))
-                    .until(() -> number("select count(*) from orders where status = 'PAID' and" + ofTheSale) >= stock);
+                    .until(() -> number("select count(*) from orders where status = 'PAID' and" + inTheSale) >= stock);
         } finally {
             over.set(true);
             threads.shutdown();
@@ -396,7 +471,7 @@ abstract class ShopContract extends RunningShop {
 
         assertThat(replies).isSubsetOf(200, 202, 402, 410);
         assertThat(available(10)).isZero();
-        assertThat(number("select count(*) from orders where status <> 'EXPIRED' and" + ofTheSale))
+        assertThat(number("select count(*) from orders where status <> 'EXPIRED' and" + inTheSale))
                 .isEqualTo(stock);
         JsonNode books = new Visitor(port).getAsOperator("/actuator/books").json();
         assertThat(books.required("paidOrders")).isEqualTo(books.path("charges"));
@@ -476,12 +551,9 @@ abstract class ShopContract extends RunningShop {
                 .update();
     }
 
-    private int shippingRunsSkipped() {
-        return new Visitor(port)
-                .getAsOperator("/actuator/degradation/shipping")
-                .json()
-                .at("/counts/off")
-                .asInt();
+    private void awaitSkippedRun(String job) {
+        int skippedSoFar = counts(job).path("off").asInt();
+        await().until(() -> counts(job).path("off").asInt() > skippedSoFar);
     }
 
     private static Future<?> repeat(ExecutorService threads, AtomicBoolean over, Runnable step) {

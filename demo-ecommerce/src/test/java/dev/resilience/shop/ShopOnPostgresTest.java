@@ -16,5 +16,7 @@ class ShopOnPostgresTest extends ShopContract {
     @DynamicPropertySource
     static void database(DynamicPropertyRegistry settings) {
         settings.add("spring.datasource.url", postgres::url);
+        // The database stops before the shop does, and the shop would wait 30 s for a job that needs a connection.
+        settings.add("spring.lifecycle.timeout-per-shutdown-phase", () -> "100ms");
     }
 }

@@ -1,6 +1,7 @@
 package dev.resilience.shop;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
@@ -115,12 +116,12 @@ class StorefrontTest extends ShopInBrowser {
         browser.sees("#status", "Everything is running");
 
         operate("degradation", "{\"readOnly\":\"P2\"}");
-        returnToPage();
+        returnOnceReadOnly("comments");
         browser.sees("#status", "Partly read-only");
         browser.sees("[data-feature=comments]", "Posting is paused");
 
         operate("degradation", "{\"readOnly\":\"all\"}");
-        returnToPage();
+        returnOnceReadOnly("payment");
         browser.sees("#status", "you cannot order or pay");
         browser.click("#add");
         seesMessage("error", "paused");
@@ -149,21 +150,13 @@ class StorefrontTest extends ShopInBrowser {
         browser.click("#messages button");
         browser.hasInView("#order");
 
-        int stock = jdbc.sql("select available from stock where product_id = 12")
-                .query(Integer.class)
-                .single();
         jdbc.sql("update stock set available = 0 where product_id = 12").update();
-        try {
-            browser.click("#order");
-            seesMessage("error", "not have enough of \"Travel cup\"");
-            browser.sees("#add[aria-disabled=true]", "Sold out");
-            browser.sees("#products a[href='#12']", "Sold out");
-            browser.finds("document.documentElement.scrollWidth", "360");
-        } finally {
-            jdbc.sql("update stock set available = ? where product_id = 12")
-                    .param(stock)
-                    .update();
-        }
+        browser.click("#order");
+
+        seesMessage("error", "not have enough of \"Travel cup\"");
+        browser.sees("#add[aria-disabled=true]", "Sold out");
+        browser.sees("#products a[href='#12']", "Sold out");
+        browser.finds("document.documentElement.scrollWidth", "360");
     }
 
     @Test
@@ -224,6 +217,14 @@ class StorefrontTest extends ShopInBrowser {
         browser.sees("#comments", "<i>Smooth</i> & cold");
         browser.counts("#comments i", 0);
         browser.finds("document.querySelector('#comment-form input').value", "");
+    }
+
+    /** The status is cached briefly, and a poll that came too early would make the test wait for the next. */
+    private void returnOnceReadOnly(String feature) {
+        var guest = new Visitor(port);
+        await().until(() ->
+                guest.get("/api/status").json().path("readOnly").toString().contains(feature));
+        returnToPage();
     }
 
     private void buy() {

@@ -1,4 +1,4 @@
-/** The shop's first data, and a stand-in for the latency of a distant database. */
+/** The shop's sample data, and a stand-in for the latency of a distant database. */
 @NullMarked
 package dev.resilience.demo.database;
 

@@ -40,7 +40,7 @@ public class FakeGateway extends FakeService {
                 200, ledger.computeIfAbsent(key, unused -> JsonMapper.shared().treeToValue(request, Charge.class)));
     }
 
-    /** Every time that money moved. */
+    /** The approved charges. */
     public synchronized List<Charge> charges() {
         return List.copyOf(ledger.values());
     }

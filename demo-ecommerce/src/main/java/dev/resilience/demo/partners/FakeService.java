@@ -16,7 +16,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** An HTTP server on a free loopback port, with switches for its faults. */
 abstract class FakeService implements AutoCloseable {
-    record Switches(Duration delay, boolean failing, boolean declining) {}
+    record Switches(Duration delay, boolean failing, boolean rejecting, boolean declining) {}
 
     record Answer(int status, Object body) {}
 
@@ -27,7 +27,7 @@ abstract class FakeService implements AutoCloseable {
 
     private final ExecutorService threads = Executors.newFixedThreadPool(200);
     private final HttpServer server;
-    private volatile Switches switches = new Switches(Duration.ZERO, false, false);
+    private volatile Switches switches = new Switches(Duration.ZERO, false, false, false);
 
     FakeService() throws IOException {
         server = HttpServer.create(new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0), 200);
@@ -48,9 +48,14 @@ abstract class FakeService implements AutoCloseable {
     private void handle(HttpExchange exchange) throws IOException {
         Switches now = switches;
         JsonNode request = read(exchange);
-        Answer answer = now.failing()
-                ? new Answer(500, Map.of("error", "Switched to fail"))
-                : answer(request, exchange.getRequestHeaders().getFirst("Idempotency-Key"));
+        Answer answer;
+        if (now.failing()) {
+            answer = new Answer(500, Map.of("error", "Switched to fail"));
+        } else if (now.rejecting()) {
+            answer = new Answer(400, Map.of("error", "Switched to reject"));
+        } else {
+            answer = answer(request, exchange.getRequestHeaders().getFirst("Idempotency-Key"));
+        }
         try {
             Thread.sleep(now.delay().toMillis());
         } catch (InterruptedException e) {

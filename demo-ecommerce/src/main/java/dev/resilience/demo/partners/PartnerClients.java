@@ -19,7 +19,7 @@ class PartnerClients {
         return warmedUp(builder.baseUrl(recommender.url()).build());
     }
 
-    /** A JVM's first call loads hundreds of classes. Made here, it does not use up a shopper's timeout. */
+    /** The first call loads hundreds of classes. It is made at start-up, so that it does not use up a shopper's timeout. */
     private static RestClient warmedUp(RestClient client) {
         client.post().uri("/ping").body(new Ping(List.of(1L))).retrieve().body(Ping.class);
         return client;

@@ -28,16 +28,23 @@ class PartnersEndpoint {
                         Map.Entry::getKey, entry -> entry.getValue().switches()));
     }
 
-    /** A switch that is left out stays as it is. */
+    /**
+     * A partner that is failing answers 500, and one that is rejecting answers 400, without looking at the request. A
+     * gateway that is declining answers 402 to each new charge. A switch that is left out stays as it is.
+     */
     @WriteOperation
     public WebEndpointResponse<Object> set(
-            @Selector String name, @Nullable String delay, @Nullable Boolean failing, @Nullable Boolean declining) {
+            @Selector String name,
+            @Nullable String delay,
+            @Nullable Boolean failing,
+            @Nullable Boolean rejecting,
+            @Nullable Boolean declining) {
         FakeService partner = partners.get(name);
         if (partner == null) {
             return refuse("The partners are gateway and recommender.");
         }
-        if (delay == null && failing == null && declining == null) {
-            return refuse("Give \"delay\", \"failing\" or \"declining\".");
+        if (delay == null && failing == null && rejecting == null && declining == null) {
+            return refuse("Give \"delay\", \"failing\", \"rejecting\" or \"declining\".");
         }
         if (Boolean.TRUE.equals(declining) && !(partner instanceof FakeGateway)) {
             return refuse("Only the gateway can decline.");
@@ -48,6 +55,7 @@ class PartnersEndpoint {
         partner.set(new FakeService.Switches(
                 delay == null ? partner.switches().delay() : DurationStyle.SIMPLE.parse(delay),
                 failing == null ? partner.switches().failing() : failing,
+                rejecting == null ? partner.switches().rejecting() : rejecting,
                 declining == null ? partner.switches().declining() : declining));
         return new WebEndpointResponse<>(partner.switches());
     }

@@ -14,6 +14,7 @@ import java.util.Locale;
 
 /** Holds the same flash sale in two fresh shops, one without the starter and one with it, and writes a report. */
 public final class Drill {
+    // The phases of the sale, in seconds.
     static final int BEFORE = 6;
     static final int SURGE = 15;
     static final int AFTER = 7;
@@ -48,7 +49,7 @@ public final class Drill {
         }
     }
 
-    /** Shows the latest second of which every visit has ended. */
+    /** Prints the latest second whose visits have all ended. */
     private static void progress(int now, Results soFar) {
         int second = now - 2;
         if (second < 0) {

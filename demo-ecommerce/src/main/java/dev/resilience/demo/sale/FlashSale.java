@@ -22,30 +22,30 @@ final class FlashSale {
     /** The crowd logs in as {@code shopper2} and up, which leaves {@code shopper1} to a person. */
     static final int SHOPPERS = 40;
 
-    /** Those who want only the hot product log in under the next numbers. */
-    static final int FANS = 20;
+    /** The shoppers who want only the hot product log in with the next numbers. */
+    static final int HOT_BUYERS = 20;
 
     static final List<String> PRIORITIES = List.of("P0", "P1", "P2", "P3");
 
     /** Something that shoppers do, and how many times a second. In a path, {@code *} stands for a product. */
-    record Errand(String name, String priority, int calm, int peak, String method, String path) {}
+    record Action(String name, String priority, int calm, int peak, String method, String path) {}
 
     /** A purchase has begun once its product is in the cart, and is finished once its payment is accepted. */
     record Purchases(int tried, int begun, int finished) {}
 
-    /** Fills the cart, places the order and pays, all within the one second. */
-    static final Errand PURCHASE = new Errand("purchase", "P0", 8, 20, "PUT", "/api/cart/*");
+    /** Fills the cart, places the order and pays, all within one second. */
+    static final Action PURCHASE = new Action("purchase", "P0", 8, 20, "PUT", "/api/cart/*");
 
-    static final List<Errand> ERRANDS = List.of(
+    static final List<Action> ACTIONS = List.of(
             PURCHASE,
-            new Errand("catalog", "P0", 32, 70, "GET", "/api/products/*"),
-            new Errand("order-history", "P1", 20, 60, "GET", "/api/orders"),
-            new Errand("comments", "P2", 15, 300, "GET", "/api/products/*/comments"),
-            new Errand("live-stock", "P2", 15, 300, "GET", "/api/products/*/stock"),
-            new Errand("recommendations", "P2", 10, 50, "GET", "/api/recommendations"),
-            new Errand("also-like", "P3", 20, 400, "GET", "/api/products/*/also-like"),
-            new Errand("recently-viewed", "P3", 15, 150, "GET", "/api/recently-viewed"),
-            new Errand("behaviour-tracking", "P3", 15, 150, "POST", "/api/products/*/views"));
+            new Action("catalog", "P0", 32, 70, "GET", "/api/products/*"),
+            new Action("order-history", "P1", 20, 60, "GET", "/api/orders"),
+            new Action("comments", "P2", 15, 300, "GET", "/api/products/*/comments"),
+            new Action("live-stock", "P2", 15, 300, "GET", "/api/products/*/stock"),
+            new Action("recommendations", "P2", 10, 50, "GET", "/api/recommendations"),
+            new Action("also-like", "P3", 20, 400, "GET", "/api/products/*/also-like"),
+            new Action("recently-viewed", "P3", 15, 150, "GET", "/api/recently-viewed"),
+            new Action("behaviour-tracking", "P3", 15, 150, "POST", "/api/products/*/views"));
 
     private static final int PRODUCTS = 12;
     private static final int HOT_PRODUCT = 9;
@@ -53,7 +53,7 @@ final class FlashSale {
     private static final int HOT_PEAK = 200;
 
     private final List<Shopper> shoppers = new ArrayList<>();
-    private final List<Shopper> fans = new ArrayList<>();
+    private final List<Shopper> hotBuyers = new ArrayList<>();
     private final Map<String, Integer> begun = new HashMap<>();
     private final Generator generator;
 
@@ -63,34 +63,34 @@ final class FlashSale {
         for (int i = 0; i < SHOPPERS; i++) {
             shoppers.add(new Shopper(port, "shopper" + (i + 2)));
         }
-        for (int i = 0; hotProduct && i < FANS; i++) {
-            fans.add(new Shopper(port, "shopper" + (i + 2 + SHOPPERS)));
+        for (int i = 0; hotProduct && i < HOT_BUYERS; i++) {
+            hotBuyers.add(new Shopper(port, "shopper" + (i + 2 + SHOPPERS)));
         }
     }
 
-    /** Has the JVM compile the shop, as a day's traffic would. The crowd stays within the shop's capacity. */
+    /** Lets the JIT compiler warm up, as a day's traffic would. The crowd stays within the shop's capacity. */
     void warmUp() throws IOException {
         Flow sessions = Flow.of(
                 "session",
                 "",
                 Schedule.of(100, 2).then(500, 2).then(1_000, 4),
                 (visit, last) -> shopper(visit).request("GET", "/api/session", ""));
-        Stream<Flow> errands = ERRANDS.stream()
-                .map(errand -> flow(errand, Schedule.of(errand.calm / 4.0, 2).then(errand.calm, 6)));
-        generator.run(Stream.concat(errands, Stream.of(sessions)).toList(), (second, soFar) -> {});
+        Stream<Flow> actions = ACTIONS.stream()
+                .map(action -> flow(action, Schedule.of(action.calm / 4.0, 2).then(action.calm, 6)));
+        generator.run(Stream.concat(actions, Stream.of(sessions)).toList(), (second, soFar) -> {});
     }
 
     /** The three phases are in seconds. */
     Results run(int before, int surge, int after, Generator.Progress progress) throws IOException {
         List<Flow> flows = new ArrayList<>();
-        for (Errand errand : ERRANDS) {
+        for (Action action : ACTIONS) {
             flows.add(flow(
-                    errand,
-                    Schedule.of(errand.calm, before).then(errand.peak, surge).then(errand.calm, after)));
+                    action,
+                    Schedule.of(action.calm, before).then(action.peak, surge).then(action.calm, after)));
         }
-        if (!fans.isEmpty()) {
+        if (!hotBuyers.isEmpty()) {
             Schedule rush = Schedule.of(0, before).then(HOT_PEAK, surge);
-            flows.add(purchase(HOT, HOT, rush, visit -> fans.get(visit % FANS), visit -> HOT_PRODUCT));
+            flows.add(purchase(HOT, HOT, rush, visit -> hotBuyers.get(visit % HOT_BUYERS), visit -> HOT_PRODUCT));
         }
         begun.clear();
         return generator.run(flows, progress);
@@ -107,22 +107,22 @@ final class FlashSale {
         return new Purchases(Math.max(visits.count(), admitted), admitted, visits.count(Outcome.SERVED));
     }
 
-    private Flow flow(Errand errand, Schedule schedule) {
-        if (errand.equals(PURCHASE)) {
+    private Flow flow(Action action, Schedule schedule) {
+        if (action.equals(PURCHASE)) {
             // Each product in turn, starting after the hot one and stopping short of it.
             return purchase(
-                    errand.name,
-                    errand.priority,
+                    action.name,
+                    action.priority,
                     schedule,
                     this::shopper,
                     visit -> 1 + (HOT_PRODUCT + visit % (PRODUCTS - 1)) % PRODUCTS);
         }
         return Flow.of(
-                errand.name,
-                errand.priority,
+                action.name,
+                action.priority,
                 schedule,
                 (visit, last) -> shopper(visit)
-                        .request(errand.method, errand.path.replace("*", Integer.toString(1 + visit % PRODUCTS)), ""));
+                        .request(action.method, action.path.replace("*", Integer.toString(1 + visit % PRODUCTS)), ""));
     }
 
     private Flow purchase(

@@ -22,10 +22,10 @@ import org.springframework.stereotype.Component;
 @Component
 @Endpoint(id = "flashsale")
 class FlashSaleEndpoint {
-    /** The calm before the crowd, from which the shop learns its usual pace. */
+    /** The seconds of calm traffic before the surge, in which the starter learns the usual latencies. */
     private static final int BEFORE = 6;
 
-    private static final int CROWD = FlashSale.SHOPPERS + FlashSale.FANS;
+    private static final int CROWD = FlashSale.SHOPPERS + FlashSale.HOT_BUYERS;
 
     /** The counts are of the surge so far, by priority and outcome. They leave out the hot product. */
     record Status(
@@ -60,14 +60,14 @@ class FlashSaleEndpoint {
             return refuse(400, "Give \"seconds\", from 1 to 60.");
         }
         if (status.running) {
-            return refuse(409, "A sale is already on.");
+            return refuse(409, "A sale is already running.");
         }
         if (settings.shoppers() <= CROWD) {
             return refuse(409, "A sale needs shop.shoppers to be over " + CROWD + ".");
         }
         String warning = settings.slowDatabase()
                 ? ""
-                : "Without shop.slow-database=true, the shop may well have room for the whole crowd.";
+                : "Without shop.slow-database=true, the shop may have enough capacity for the whole crowd.";
         Status started = new Status(true, "logging in", Map.of(), Map.of(), warning);
         status = started;
         crowd.execute(() -> hold(Integer.parseInt(seconds), warning));

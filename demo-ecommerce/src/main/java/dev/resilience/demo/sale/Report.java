@@ -3,9 +3,9 @@ package dev.resilience.demo.sale;
 import static dev.resilience.demo.sale.Drill.AFTER;
 import static dev.resilience.demo.sale.Drill.BEFORE;
 import static dev.resilience.demo.sale.Drill.SURGE;
-import static dev.resilience.demo.sale.FlashSale.ERRANDS;
+import static dev.resilience.demo.sale.FlashSale.ACTIONS;
 
-import dev.resilience.demo.sale.FlashSale.Errand;
+import dev.resilience.demo.sale.FlashSale.Action;
 import dev.resilience.load.Chart;
 import dev.resilience.load.Outcome;
 import dev.resilience.load.Results;
@@ -40,8 +40,8 @@ record Report(Results unprotected, Results guarded) {
                                 Locale.ROOT,
                                 "From %,d to %,d visits a second, on a pool of 10 connections. Shoppers hang up after"
                                         + " 1 s. The figures are for the surge.",
-                                ERRANDS.stream().mapToInt(Errand::calm).sum(),
-                                ERRANDS.stream().mapToInt(Errand::peak).sum()));
+                                ACTIONS.stream().mapToInt(Action::calm).sum(),
+                                ACTIONS.stream().mapToInt(Action::peak).sum()));
     }
 
     private Chart byPriority() {
@@ -55,7 +55,7 @@ record Report(Results unprotected, Results guarded) {
 
     private Chart byFeature() {
         Chart chart = chart();
-        for (Errand each : ERRANDS) {
+        for (Action each : ACTIONS) {
             row(
                     chart,
                     each.name(),

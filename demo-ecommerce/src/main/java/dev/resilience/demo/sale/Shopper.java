@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 
 /** A session at the shop on a loopback port. */
 final class Shopper {
-    private final CookieManager jar = new CookieManager();
+    private final CookieManager cookieJar = new CookieManager();
     private final URI shop;
     private final String[] headers;
 
@@ -37,18 +37,18 @@ final class Shopper {
             http.setDoOutput(true);
             http.getOutputStream().write(form.getBytes(StandardCharsets.UTF_8));
         }
-        http.getInputStream().close(); // Throws unless the status is a good one.
-        jar.put(shop, http.getHeaderFields());
+        http.getInputStream().close(); // Throws if the status is an error.
+        cookieJar.put(shop, http.getHeaderFields());
     }
 
     private String cookies() {
-        return jar.getCookieStore().getCookies().stream()
+        return cookieJar.getCookieStore().getCookies().stream()
                 .map(cookie -> cookie.getName() + "=" + cookie.getValue())
                 .collect(Collectors.joining("; "));
     }
 
     private String token() {
-        return jar.getCookieStore().getCookies().stream()
+        return cookieJar.getCookieStore().getCookies().stream()
                 .filter(cookie -> cookie.getName().equals("XSRF-TOKEN"))
                 .map(HttpCookie::getValue)
                 .findFirst()

@@ -1,4 +1,4 @@
-/** Puts the shop under load, for show. No part of this belongs in a real shop. */
+/** Puts the shop under load for a demonstration. No part of this belongs in a real shop. */
 @NullMarked
 package dev.resilience.demo.sale;
 

@@ -28,11 +28,13 @@ class CartController {
     }
 
     /**
-     * The rate limit turns the crowd for a hot product away at the first step, before it can queue on that product's stock
-     * row and hold every connection. It is outside the feature "cart", so its refusals are no errors of the core path.
+     * The limit per product refuses the crowd for a hot product at the first step, before it can queue on that product's
+     * stock row and hold every connection. The limit per user keeps one shopper from using that limit up, and its wait lets
+     * quick clicks succeed. Both are outside the feature "cart", so their refusals do not count as errors of the core path.
      */
     @PutMapping("/{productId}")
     @RateLimited(name = "carts-per-product", rate = "10/s", per = "#productId")
+    @RateLimited(name = "carts-per-user", rate = "2/s", burst = 5, maxWait = "500ms", per = "user")
     public Cart put(Principal shopper, @PathVariable long productId, @RequestBody Change change) {
         return carts.put(shopper.getName(), productId, change.quantity());
     }

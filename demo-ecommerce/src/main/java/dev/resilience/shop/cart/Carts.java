@@ -5,6 +5,7 @@ import static dev.resilience.core.Priority.P0;
 import dev.resilience.annotation.Degradable;
 import dev.resilience.annotation.Retry;
 import dev.resilience.annotation.Timeout;
+import dev.resilience.shop.catalog.NoSuchProductException;
 import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Service;
@@ -42,7 +43,7 @@ public class Carts {
                     .params(shopper, quantity, productId)
                     .update();
             if (added == 0) {
-                throw new ResponseStatusException(HttpStatus.NOT_FOUND, "There is no product " + productId + ".");
+                throw new NoSuchProductException(productId);
             }
         }
         return read(shopper);

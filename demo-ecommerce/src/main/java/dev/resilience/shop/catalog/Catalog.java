@@ -6,10 +6,8 @@ import dev.resilience.annotation.Degradable;
 import dev.resilience.annotation.Retry;
 import dev.resilience.annotation.Timeout;
 import java.util.List;
-import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Service;
-import org.springframework.web.server.ResponseStatusException;
 
 @Service
 @Degradable(name = "catalog", priority = P0)
@@ -28,13 +26,11 @@ public class Catalog {
                 .list();
     }
 
-    /** "Not found" carries a 4xx status, which makes it a business error and not a failure. */
     public Product find(long id) {
         return jdbc.sql("select * from products where id = ?")
                 .param(id)
                 .query(Product.class)
                 .optional()
-                .orElseThrow(
-                        () -> new ResponseStatusException(HttpStatus.NOT_FOUND, "There is no product " + id + "."));
+                .orElseThrow(() -> new NoSuchProductException(id));
     }
 }

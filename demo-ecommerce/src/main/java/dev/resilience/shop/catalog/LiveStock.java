@@ -5,11 +5,9 @@ import static dev.resilience.core.Priority.P2;
 import dev.resilience.annotation.Degradable;
 import dev.resilience.annotation.Timeout;
 import java.util.List;
-import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.stereotype.Service;
-import org.springframework.web.server.ResponseStatusException;
 
 @Service
 public class LiveStock {
@@ -31,17 +29,16 @@ public class LiveStock {
                 .param(productId)
                 .query(Integer.class)
                 .optional()
-                .orElseThrow(() ->
-                        new ResponseStatusException(HttpStatus.NOT_FOUND, "There is no product " + productId + "."));
+                .orElseThrow(() -> new NoSuchProductException(productId));
         return available == 0 ? SOLD_OUT : new Level(available + " left", false);
     }
 
-    /** It may be a second old, which is safe, because checkout has the last word on stock. */
+    /** The answer may be a second old. That is safe, because checkout checks the stock again. */
     Level lastKnown(long productId) {
         return soldOut.contains(productId) ? SOLD_OUT : new Level("In stock", false);
     }
 
-    /** The ids of the products that were sold out at the last look. */
+    /** The ids of the products that were sold out about a second ago. */
     public List<Long> soldOut() {
         return soldOut;
     }

@@ -61,7 +61,7 @@ class Checkout {
         return new PlacedOrder(id, cart.totalCents());
     }
 
-    /** One statement checks and takes, so two shoppers cannot both get the last one. */
+    /** One statement checks and takes the stock, so two shoppers cannot both get the last one. */
     private void takeStock(Cart.Line line) {
         int taken = jdbc.sql("""
                         update stock set available = available - :n, sold = sold + :n

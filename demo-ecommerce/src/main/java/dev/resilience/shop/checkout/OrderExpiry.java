@@ -1,9 +1,12 @@
 package dev.resilience.shop.checkout;
 
+import static dev.resilience.core.Priority.P0;
 import static dev.resilience.core.Priority.P1;
 
 import dev.resilience.annotation.Degradable;
 import dev.resilience.core.FeatureOffException;
+import dev.resilience.shop.ShopSettings;
+import java.time.Duration;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.util.List;
@@ -19,15 +22,16 @@ public class OrderExpiry {
 
     private final JdbcClient jdbc;
     private final TransactionTemplate transaction;
+    private final Duration payWithin;
 
-    OrderExpiry(JdbcClient jdbc, TransactionTemplate transaction) {
+    OrderExpiry(JdbcClient jdbc, TransactionTemplate transaction, ShopSettings settings) {
         this.jdbc = jdbc;
         this.transaction = transaction;
+        this.payWithin = settings.payWithin();
     }
 
-    /** It pauses in read-only mode. application.yml keeps it on at every level. */
-    @Scheduled(fixedDelay = 1000)
-    @Degradable(name = "order-expiry", priority = P1, writes = true, fallback = "later")
+    /** It has the priority of payment, so read-only mode stops both or neither. */
+    @Degradable(name = "order-expiry", priority = P0, writes = true)
     public void expireOverdue() {
         jdbc.sql("select id from orders where status in ('UNPAID', 'DECLINED') and pay_by < ? order by id limit 100")
                 .param(OffsetDateTime.now(ZoneOffset.UTC))
@@ -36,7 +40,13 @@ public class OrderExpiry {
                 .forEach(id -> transaction.executeWithoutResult(status -> expire(id)));
     }
 
-    void later(FeatureOffException off) {}
+    /** Gives the full time to pay again to each open order that was not yet overdue at this time. */
+    @Degradable(name = "order-expiry", priority = P0, writes = true)
+    public void renewDeadlinesAfter(OffsetDateTime time) {
+        jdbc.sql("update orders set pay_by = ? where status in ('UNPAID', 'PENDING', 'DECLINED') and pay_by >= ?")
+                .params(OffsetDateTime.now(ZoneOffset.UTC).plus(payWithin), time)
+                .update();
+    }
 
     /**
      * A payment begins by changing the same row from the same states, so only one of the two can win. A pending order
@@ -62,11 +72,13 @@ public class OrderExpiry {
         }
     }
 
-    /** The stock bounds the number of all other orders, but not of these. */
+    /** Expired orders hold no stock, so nothing else limits their number. */
     @Scheduled(fixedDelay = 60_000)
-    @Degradable(name = "order-expiry", priority = P1, writes = true, fallback = "later")
+    @Degradable(name = "order-cleanup", priority = P1, writes = true, fallback = "skip")
     public void deleteExpired() {
         jdbc.sql("delete from orders where status = 'EXPIRED' and changed_at < current_timestamp - interval '1' day")
                 .update();
     }
+
+    void skip(FeatureOffException off) {}
 }

@@ -2,7 +2,7 @@ package dev.resilience.shop.checkout;
 
 import dev.resilience.annotation.BusinessError;
 
-/** The right answer when stock runs out. However often it is thrown, it opens no breaker. */
+/** Running out of stock is not a failure, so this exception never opens a breaker. */
 @BusinessError
 class SoldOutException extends RuntimeException {
     SoldOutException(String product) {

@@ -1,4 +1,4 @@
-/** Turns a cart into an order and takes its stock (P0), and gives the stock back if the order is not paid (P1). */
+/** Turns a cart into an order and takes its stock, and gives the stock back if the order is not paid (P0). */
 @NullMarked
 package dev.resilience.shop.checkout;
 

@@ -4,6 +4,7 @@ import static dev.resilience.core.Priority.P2;
 
 import dev.resilience.annotation.Degradable;
 import dev.resilience.annotation.Timeout;
+import dev.resilience.shop.catalog.NoSuchProductException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -69,7 +70,7 @@ public class Comments {
                 .params(shopper, text.strip(), productId)
                 .update();
         if (added == 0) {
-            throw new ResponseStatusException(HttpStatus.NOT_FOUND, "There is no product " + productId + ".");
+            throw new NoSuchProductException(productId);
         }
         jdbc.sql(
                         "delete from comments where id in (select id from comments where product_id = ? order by id desc offset 100 rows)")

@@ -12,7 +12,7 @@ import org.springframework.web.filter.OncePerRequestFilter;
 
 /**
  * A browser's tabs share one session, so a tab may still show a shopper who has logged out. The page names that shopper
- * in a header, which is empty for a guest, and a request that was meant for someone else does nothing.
+ * in a header, which is empty for a guest, and a request that was meant for someone else is refused.
  */
 final class SameShopperFilter extends OncePerRequestFilter {
     @Override

@@ -25,7 +25,7 @@ import org.springframework.security.web.csrf.CsrfFilter;
 
 @Configuration(proxyBeanMethods = false)
 class SecurityRules {
-    /** The operator's account is in memory, so the switches work while the database is swamped. */
+    /** The operator's account is in memory, so the switches work while the database is overloaded. */
     @Bean
     @Order(1)
     SecurityFilterChain operator(HttpSecurity http, ShopSettings settings) {

@@ -27,7 +27,7 @@ class Orders {
         this.jdbc = jdbc;
     }
 
-    /** A shopper cannot pay for an order without seeing it, so these are on the core path, and the history is not. */
+    /** A shopper cannot pay for an order without seeing it, so open orders are P0, unlike the history. */
     @Degradable(name = "payment", priority = P0)
     @Retry(name = "core-reads")
     @Timeout(name = "reads")

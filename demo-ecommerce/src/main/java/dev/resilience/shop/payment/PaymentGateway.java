@@ -34,7 +34,7 @@ class PaymentGateway {
                 .body(new Charge(payment.orderId(), payment.amountCents()))
                 .retrieve()
                 .onStatus(HttpStatus.PAYMENT_REQUIRED::isSameCodeAs, (request, declined) -> {})
-                // Taken for a decline, any other reply would allow a second charge under a new key.
+                // A redirect must not count as a decline, which would allow a second charge under a new key.
                 .onStatus(status -> !status.is2xxSuccessful() && !status.isError(), (request, reply) -> {
                     throw new RestClientException("The gateway answered " + reply.getStatusCode());
                 })

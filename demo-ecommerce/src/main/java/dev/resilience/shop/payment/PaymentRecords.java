@@ -26,14 +26,28 @@ class PaymentRecords {
         this.jdbc = jdbc;
     }
 
-    /** Begins an attempt if the order can be paid. A second click finds the attempt of the first. */
+    /**
+     * Begins an attempt if the order can be paid. A second click joins the attempt of the first. If the result is
+     * pending, one request has been counted, and the caller must send it.
+     */
     @Timeout(name = "writes")
     @Transactional
     public Payment open(String shopper, long orderId) {
-        jdbc.sql("""
-                        update orders set status = 'PENDING', idempotency_key = ?, changed_at = current_timestamp
-                        where id = ? and shopper = ? and status in ('UNPAID', 'DECLINED')""").params(UUID.randomUUID().toString(), orderId, shopper).update();
+        String sql = """
+                update orders set
+                  idempotency_key = case when status = 'PENDING' then idempotency_key else ? end,
+                  requests_in_doubt = case when status = 'PENDING' then requests_in_doubt + 1 else 1 end,
+                  status = 'PENDING', changed_at = current_timestamp
+                where id = ? and shopper = ? and status in ('UNPAID', 'DECLINED', 'PENDING')""";
+        jdbc.sql(sql).params(UUID.randomUUID().toString(), orderId, shopper).update();
         return read(shopper, orderId);
+    }
+
+    /** Counts one more request before it is sent. Returns false if the attempt has ended. */
+    @Timeout(name = "writes")
+    @Transactional
+    public boolean countRequest(Payment payment) {
+        return updateIfPending(payment, "requests_in_doubt = requests_in_doubt + 1");
     }
 
     @Retry(name = "core-reads")
@@ -51,7 +65,7 @@ class PaymentRecords {
                         () -> new ResponseStatusException(HttpStatus.NOT_FOUND, "You have no order " + orderId + "."));
     }
 
-    /** The hundred that have waited longest, of those that have waited at least this long. */
+    /** Up to 100 payments that have been pending for at least this long, the oldest first. */
     public List<Payment> pendingFor(Duration age) {
         return jdbc.sql(SELECT + "where status = 'PENDING' and changed_at < ? order by changed_at limit 100")
                 .param(OffsetDateTime.now(ZoneOffset.UTC).minus(age))
@@ -60,16 +74,38 @@ class PaymentRecords {
     }
 
     /**
-     * Records an attempt's outcome. One that stays pending goes to the back of the line. The key keeps a late decline of
-     * an earlier attempt from ending the present one.
+     * Records the outcome of one request, and returns the order's status. A rejection ends the attempt only if no other
+     * request with its key is in doubt, because one that timed out or is still running may have charged the shopper.
      */
     @Timeout(name = "writes")
     @Transactional
-    public void update(Payment payment, OrderStatus status) {
-        jdbc.sql("""
-                        update orders set status = ?, changed_at = current_timestamp
-                        where id = ? and idempotency_key = ? and status = 'PENDING'""")
-                .params(status.name(), payment.orderId(), payment.idempotencyKey())
+    public OrderStatus record(Payment payment, ChargeOutcome outcome) {
+        String assignments = switch (outcome) {
+            case APPROVED -> "status = 'PAID'";
+            case DECLINED -> "status = 'DECLINED'";
+            case REJECTED -> """
+                            status = case when requests_in_doubt = 1 then 'DECLINED' else 'PENDING' end,
+                            requests_in_doubt = requests_in_doubt - 1""";
+            case POSTPONED -> "requests_in_doubt = requests_in_doubt - 1";
+            case UNKNOWN -> "status = 'PENDING'";
+        };
+        updateIfPending(payment, assignments);
+        return jdbc.sql(SELECT + "where id = ?")
+                .param(payment.orderId())
+                .query(Payment.class)
+                .single()
+                .status();
+    }
+
+    /**
+     * The key keeps a late reply to an earlier attempt from changing the present one. The new {@code changed_at} sends a
+     * payment that stays pending to the back of the queue.
+     */
+    private boolean updateIfPending(Payment payment, String assignments) {
+        int updated = jdbc.sql("update orders set changed_at = current_timestamp, " + assignments
+                        + " where id = ? and idempotency_key = ? and status = 'PENDING'")
+                .params(payment.orderId(), payment.idempotencyKey())
                 .update();
+        return updated == 1;
     }
 }

@@ -24,7 +24,7 @@ class Recommendations {
         this.recommender = recommender;
     }
 
-    /** Gives way to the shopper's own last picks, and then to the best sellers. */
+    /** Falls back to the shopper's own last picks, and then to the best sellers. */
     @Degradable(name = "recommendations", priority = P2, stale = "10m", fallback = "bestSellers")
     @Timeout(name = "recommendations", duration = "600ms")
     public Shelf forShopper(String shopper) {
@@ -39,7 +39,7 @@ class Recommendations {
                                 .list());
     }
 
-    /** Answers from memory: a fallback runs just when the database has nothing to spare. */
+    /** Answers from memory, because a fallback often runs when the database is overloaded. */
     Shelf bestSellers() {
         return new Shelf(false, bestSellers);
     }

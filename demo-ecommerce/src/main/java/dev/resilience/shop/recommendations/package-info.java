@@ -1,4 +1,4 @@
-/** Personal picks from the recommender (P2), and products like the one on show (P3). */
+/** Personal picks from the recommender (P2), and products similar to the one shown (P3). */
 @NullMarked
 package dev.resilience.shop.recommendations;
 

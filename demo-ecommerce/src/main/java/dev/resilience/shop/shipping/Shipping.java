@@ -27,7 +27,7 @@ class Shipping {
     }
 
     @Scheduled(fixedDelay = 1000)
-    @Degradable(name = "shipping", priority = P2, writes = true, fallback = "later")
+    @Degradable(name = "shipping", priority = P2, writes = true, fallback = "skip")
     public void shipPaidOrders() {
         jdbc.sql(
                         "select id from orders where status = 'PAID' and shipped_at is null and changed_at < ? order by id limit 100")
@@ -38,7 +38,7 @@ class Shipping {
     }
 
     /** Takes only this exception, so that a real failure is still logged. */
-    void later(FeatureOffException off) {}
+    void skip(FeatureOffException off) {}
 
     private void ship(long orderId) {
         jdbc.sql("update orders set shipped_at = current_timestamp where id = ? and shipped_at is null")

@@ -13,7 +13,7 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RestController;
 
-/** A P0 page with P2 and P3 parts. It has no error handling: a part that gives way is named in the Degraded header. */
+/** A P0 page with P2 and P3 parts. It has no error handling: a part that falls back is named in the Degraded header. */
 @RestController
 class ProductPageController {
     record Page(Product product, String stock, boolean soldOut, Comments.Listing comments, List<Product> alsoLike) {}

@@ -1,4 +1,4 @@
-/** Puts the shop's features together into a page, and says which of them are switched off. */
+/** Puts the shop's features together into a page. */
 @NullMarked
 package dev.resilience.shop.storefront;
 

@@ -1,20 +1,31 @@
 package dev.resilience.shop.payment;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.springframework.test.web.client.match.MockRestRequestMatchers.requestTo;
 import static org.springframework.test.web.client.response.MockRestResponseCreators.withRawStatus;
 
 import dev.resilience.shop.orders.OrderStatus;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.test.web.client.MockRestServiceServer;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestClientException;
 
 class PaymentGatewayTest {
     @ParameterizedTest
-    @ValueSource(ints = {303, 409, 502})
-    void aReplyThatNeitherApprovesNorDeclinesIsNoAnswer(int status) {
+    @CsvSource({
+        "400, REJECTED",
+        "401, REJECTED",
+        "404, REJECTED",
+        "409, REJECTED",
+        "422, REJECTED",
+        "408, POSTPONED",
+        "429, POSTPONED",
+        "303, UNKNOWN",
+        "502, UNKNOWN"
+    })
+    void aReplyThatNeitherApprovesNorDeclinesIsAFailure(int status, ChargeOutcome outcome) {
         RestClient.Builder client = RestClient.builder();
         MockRestServiceServer.bindTo(client)
                 .build()
@@ -23,7 +34,9 @@ class PaymentGatewayTest {
         var gateway = new PaymentGateway(client.build());
 
         assertThatThrownBy(() -> gateway.charge(new Payment(1, "key", 1200, OrderStatus.PENDING)))
-                .isInstanceOf(RestClientException.class)
+                .isInstanceOfSatisfying(
+                        RestClientException.class,
+                        failure -> assertThat(ChargeOutcome.of(failure)).isEqualTo(outcome))
                 .hasMessageContaining("" + status);
     }
 }

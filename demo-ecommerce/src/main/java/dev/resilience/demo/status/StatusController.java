@@ -1,8 +1,10 @@
-package dev.resilience.shop.storefront;
+package dev.resilience.demo.status;
 
 import dev.resilience.shop.catalog.LiveStock;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.InvocationContext;
 import org.springframework.boot.actuate.endpoint.OperationType;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
@@ -17,8 +19,13 @@ import tools.jackson.databind.json.JsonMapper;
 class StatusController {
     record Status(List<String> off, List<String> readOnly, boolean shedding, List<Long> soldOut) {}
 
+    /** Every open page polls, and the actuator's report is large, so all pages share one status for this long. */
+    private static final Duration MAX_AGE = Duration.ofMillis(250);
+
     private final WebEndpointsSupplier actuator;
     private final LiveStock stock;
+    private @Nullable Status latest;
+    private long readAtNanos;
 
     StatusController(WebEndpointsSupplier actuator, LiveStock stock) {
         this.actuator = actuator;
@@ -26,7 +33,15 @@ class StatusController {
     }
 
     @GetMapping("/api/status")
-    Status status() {
+    synchronized Status status() {
+        if (latest == null || System.nanoTime() - readAtNanos > MAX_AGE.toNanos()) {
+            latest = read();
+            readAtNanos = System.nanoTime();
+        }
+        return latest;
+    }
+
+    private Status read() {
         JsonNode now = degradation();
         boolean shedding = !now.at("/overload/shedding").asString("none").equals("none");
         return new Status(features(now, "off"), features(now, "read-only"), shedding, stock.soldOut());
