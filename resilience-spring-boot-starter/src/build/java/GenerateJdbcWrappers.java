@@ -15,9 +15,9 @@ import javax.lang.model.util.Elements;
 import javax.tools.ToolProvider;
 
 /**
- * Writes the methods of the JDBC wrappers that only forward a call, so that none is written by hand or made by
- * reflection. The build runs it before it compiles. Each class extends a hand-written one, and leaves out the methods
- * that are {@code public final} there.
+ * Generates the methods of the JDBC wrappers that only forward a call, so that they need neither handwritten code nor
+ * reflection. The build runs it before it compiles. Each generated class extends a handwritten one, and leaves out the
+ * methods that are {@code public final} there.
  *
  * <p>Its arguments are the root of the sources, the root of the output, and the Java release whose JDBC is wrapped.
  */
@@ -28,7 +28,7 @@ class GenerateJdbcWrappers {
     private record Wrapper(String type, String base, String parent) {}
 
     private static final List<Wrapper> WRAPPERS = List.of(
-            new Wrapper("Connection", "WatchedConnection", "ConnectionWatch"),
+            new Wrapper("Connection", "WatchedConnection", "ConnectionWatchdog"),
             new Wrapper("DatabaseMetaData", "WatchedMetaData", "WatchedConnection"),
             new Wrapper("Statement", "WatchedStatement", "WatchedConnection"),
             new Wrapper("PreparedStatement", "WatchedStatement", "WatchedConnection"),
@@ -41,7 +41,7 @@ class GenerateJdbcWrappers {
     /** The methods that read a column or set a parameter. */
     private static final Pattern ACCESSOR = Pattern.compile("ResultSet\\.(get.*|wasNull)|PreparedStatement\\.set.*");
 
-    /** Results that may be objects of the driver's which do I/O themselves. */
+    /** The result types that may be the driver's own objects, and do I/O themselves. */
     private static final Pattern UNWATCHED = Pattern.compile("T|Object|Blob|N?Clob|SQLXML|InputStream|Reader");
 
     private static final Pattern DECLARED = Pattern.compile("public final [^(=]*?(\\w+)\\(");
@@ -127,7 +127,7 @@ class GenerateJdbcWrappers {
         }
         if (name.startsWith("execute")) {
             String send = name.endsWith("Batch") ? "sendBatch(" : "send(" + sql + ", ";
-            return "return " + checked(result, send + "() -> " + call + ")") + ";";
+            return "return " + wrapResult(result, send + "() -> " + call + ")") + ";";
         }
         boolean accessor = ACCESSOR.matcher(method.getEnclosingElement().getSimpleName() + "." + name).matches();
         return """
@@ -139,17 +139,17 @@ class GenerateJdbcWrappers {
                 } catch (RuntimeException e) {
                     throw failed(outermost, e);
                 } finally {
-                    watch.end(outermost);
+                    watchdog.end(outermost);
                 }""".formatted(
-                        accessor ? "watch.beginAccess()" : "begin()",
-                        returning + checked(result, call),
+                        accessor ? "watchdog.beginAccess()" : "begin()",
+                        returning + wrapResult(result, call),
                         method.getThrownTypes().get(0));
     }
 
-    private static String checked(String result, String call) {
+    private static String wrapResult(String result, String call) {
         if (result.equals("ResultSet") || result.equals("DatabaseMetaData")) {
             return "watched(" + call + ")";
         }
-        return UNWATCHED.matcher(result).matches() ? "handOut(" + call + ")" : call;
+        return UNWATCHED.matcher(result).matches() ? "expose(" + call + ")" : call;
     }
 }

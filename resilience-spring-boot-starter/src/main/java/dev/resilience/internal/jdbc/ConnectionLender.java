@@ -4,6 +4,7 @@ import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.Interrupter;
+import dev.resilience.internal.sql.ConnectionOptions;
 import dev.resilience.internal.sql.DatabaseFailures;
 import dev.resilience.internal.support.Libraries;
 import java.lang.reflect.Method;
@@ -20,30 +21,35 @@ import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.util.ClassUtils;
 
-/** Intercepts one data source's {@code getConnection}: passes the gate, borrows within the deadline, and wraps the result. */
+/**
+ * Intercepts one data source's {@code getConnection}. It waits at the pool's gate, borrows within the deadline, and
+ * wraps the connection.
+ */
 final class ConnectionLender implements MethodInterceptor {
     private static final boolean HAS_DYNAMIC_DATASOURCE =
             Libraries.isPresent("com.baomidou.dynamic.datasource.tx.ConnectionProxy");
 
-    private final JdbcSwitches switches;
-    private final @Nullable PoolBorrower own;
-    private final @Nullable RoutedPools routed;
-    private final @Nullable GatedPool gate;
+    private final ConnectionOptions options;
+    private final @Nullable PoolBorrower borrower;
+    private final @Nullable RoutedPools routedPools;
+    private final @Nullable GatedPool gatedPool;
 
     /** For connections whose pool is not known. */
-    private final Cancels cancels = new Cancels();
+    private final CancelLimiter cancels = new CancelLimiter();
 
     private record Borrowed(
             @Nullable Object connection, @Nullable PoolBorrower from) {}
 
-    ConnectionLender(String name, Object dataSource, JdbcSwitches switches) {
-        this.switches = switches;
-        own = PoolBorrower.of(dataSource);
-        routed = RoutedPools.of(dataSource);
-        gate = own == null ? null : new GatedPool(name, own.pool, switches::overload);
+    ConnectionLender(String name, Object dataSource, ConnectionOptions options) {
+        this.options = options;
+        borrower = PoolBorrower.of(dataSource);
+        routedPools = RoutedPools.of(dataSource);
+        gatedPool = borrower == null ? null : new GatedPool(name, borrower.pool, options::overload);
     }
 
-    /** Returns the pool's own connection for a wrapped one, so that the pool recognizes it. Others are unchanged. */
+    /**
+     * Replaces a wrapped connection with the pool's own, so that the pool recognizes it. Other arguments are unchanged.
+     */
     static @Nullable Object unwrap(@Nullable Object argument) {
         if (!(argument instanceof Connection)) {
             return argument;
@@ -58,24 +64,25 @@ final class ConnectionLender implements MethodInterceptor {
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         Call call = CurrentCall.get();
         DeadlineScope deadline = call == null ? null : call.deadline();
-        boolean gated = switches.usesGates();
+        boolean gated = options.usesGates();
         boolean guarded = deadline != null || (call != null && (call.writes() != null || call.isUnderBreaker()));
-        boolean tracked = (own != null && own.mustSeeEveryBorrow()) || (routed != null && routed.hasPools());
-        if (!guarded && !gated && !switches.wrapsAll() && !tracked) {
+        boolean tracked =
+                (borrower != null && borrower.tracksConnections()) || (routedPools != null && routedPools.hasPools());
+        if (!guarded && !gated && !options.watchesAll() && !tracked) {
             return invocation.proceed();
         }
-        GatedPool.Loan loan = gated && gate != null ? gate.ask(call, invocation.getArguments()) : null;
-        ConnectionWatch watch = newWatch();
+        GatedPool.Loan loan = gated && gatedPool != null ? gatedPool.enqueue(call, invocation.getArguments()) : null;
+        ConnectionWatchdog watchdog = newWatchdog();
         Object borrowed = null;
         Object lent = null;
-        Interrupter held = Interrupter.hold(); // An interrupt would break the wait for a proxy's class.
+        Interrupter interrupter = Interrupter.hold(); // An interrupt would fail a wait for a proxy class.
         try {
             Borrowed result = deadline == null
                     ? borrow(invocation, loan, null)
-                    : watch.borrow(deadline, () -> borrow(invocation, loan, deadline));
+                    : watchdog.borrow(deadline, () -> borrow(invocation, loan, deadline));
             borrowed = result.connection();
             lent = borrowed instanceof Connection connection
-                    ? lend(connection, watch, result.from(), invocation, loan)
+                    ? lend(connection, watchdog, result.from(), invocation, loan)
                     : borrowed;
             return lent;
         } catch (SQLException failure) {
@@ -83,7 +90,7 @@ final class ConnectionLender implements MethodInterceptor {
             throw failure;
         } finally {
             if (lent == null || lent == borrowed) {
-                watch.stop();
+                watchdog.stop();
             }
             if (lent == null && borrowed instanceof Connection unusable) {
                 closeQuietly(unusable);
@@ -91,7 +98,7 @@ final class ConnectionLender implements MethodInterceptor {
             if (lent == null && loan != null) {
                 loan.close();
             }
-            Interrupter.resume(held);
+            Interrupter.resume(interrupter);
         }
     }
 
@@ -108,14 +115,14 @@ final class ConnectionLender implements MethodInterceptor {
             throws SQLException {
         long waitedMillis = loan == null ? 0 : loan.await();
         @Nullable Object[] arguments = invocation.getArguments();
-        DataSource target = routed == null || arguments.length > 0 ? null : routed.choose();
-        PoolBorrower from = routed == null || target == null ? own : routed.borrowerOf(target);
+        DataSource target = routedPools == null || arguments.length > 0 ? null : routedPools.choose();
+        PoolBorrower from = routedPools == null || target == null ? borrower : routedPools.borrowerOf(target);
         boolean withPassword = arguments.length > 1;
-        Connection inTime = from == null || withPassword
+        Connection connection = from == null || withPassword
                 ? null
                 : from.borrow(deadline, GatedPool.timeoutMillis(from.pool, arguments), waitedMillis);
-        if (inTime != null) {
-            return new Borrowed(inTime, from);
+        if (connection != null) {
+            return new Borrowed(connection, from);
         }
         return new Borrowed(target == null ? proceed(invocation) : target.getConnection(), from);
     }
@@ -130,7 +137,7 @@ final class ConnectionLender implements MethodInterceptor {
 
     private Connection lend(
             Connection borrowed,
-            ConnectionWatch watch,
+            ConnectionWatchdog watchdog,
             @Nullable PoolBorrower from,
             MethodInvocation invocation,
             GatedPool.@Nullable Loan loan)
@@ -141,12 +148,13 @@ final class ConnectionLender implements MethodInterceptor {
             return borrowed;
         }
         if (from != null) {
-            watch.cancelThrough(from.cancels);
+            watchdog.useCancelLimiter(from.cancels);
         }
-        WatchedConnection watched = wrap(borrowed, watch);
-        Connection driver = watch.driver();
-        Runnable noteReturn = from == null || driver == null ? null : from.lend(driver);
-        Connection lent = invocation.getMethod().getReturnType().isInstance(watched) ? watched : ofSameType(watched);
+        WatchedConnection watched = wrap(borrowed, watchdog);
+        Connection driver = watchdog.driver();
+        Runnable noteReturn = from == null || driver == null ? null : from.markBorrowed(driver);
+        Connection lent =
+                invocation.getMethod().getReturnType().isInstance(watched) ? watched : proxyOfPoolsType(watched);
         watched.lend(lent, reusable -> {
             if (noteReturn != null && reusable) {
                 noteReturn.run();
@@ -156,32 +164,34 @@ final class ConnectionLender implements MethodInterceptor {
             }
         });
         if (loan != null) {
-            loan.lend(borrowed);
+            loan.attach(borrowed);
         }
         return lent;
     }
 
+    /** Wraps a connection that was not borrowed through {@link #invoke}. */
     WatchedConnection watch(Connection borrowed) throws SQLException {
-        return wrap(borrowed, newWatch());
+        return wrap(borrowed, newWatchdog());
     }
 
-    private ConnectionWatch newWatch() {
-        return new ConnectionWatch(cancels, switches.commitWaitNanos());
+    private ConnectionWatchdog newWatchdog() {
+        return new ConnectionWatchdog(cancels, options.commitWaitNanos());
     }
 
-    private static WatchedConnection wrap(Connection borrowed, ConnectionWatch watch) throws SQLException {
-        watch.setDriver(ConnectionPool.driverOf(borrowed));
-        return new ForwardingConnection(borrowed, watch);
+    private static WatchedConnection wrap(Connection borrowed, ConnectionWatchdog watchdog) throws SQLException {
+        watchdog.setDriver(ConnectionPool.driverOf(borrowed));
+        return new ForwardingConnection(borrowed, watchdog);
     }
 
     /** For a pool that declares its own connection type, as Druid does. The standard JDBC methods go through the wrapper. */
-    private static Connection ofSameType(WatchedConnection watched) {
+    private static Connection proxyOfPoolsType(WatchedConnection watched) {
         ProxyFactory proxy = new ProxyFactory(watched.target());
         proxy.setProxyTargetClass(true);
         proxy.addAdvice((MethodInterceptor) invocation -> {
-            Method own = invocation.getMethod();
-            Method standard = ClassUtils.getMethodIfAvailable(Connection.class, own.getName(), own.getParameterTypes());
-            return standard == null || !standard.getReturnType().equals(own.getReturnType())
+            Method called = invocation.getMethod();
+            Method standard =
+                    ClassUtils.getMethodIfAvailable(Connection.class, called.getName(), called.getParameterTypes());
+            return standard == null || !standard.getReturnType().equals(called.getReturnType())
                     ? invocation.proceed()
                     : AopUtils.invokeJoinpointUsingReflection(watched, standard, invocation.getArguments());
         });

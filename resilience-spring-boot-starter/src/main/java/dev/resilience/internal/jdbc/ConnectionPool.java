@@ -15,34 +15,35 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.SpringProxy;
 
-/** What gates and deadlines must know of a HikariCP or Druid pool. Only {@link #borrow} blocks. */
+/** Adapts a HikariCP or Druid pool for gates and deadlines. Only {@link #borrow} blocks. */
 abstract sealed class ConnectionPool {
-    /** By default, neither pool validates a connection that came back less than this long ago. */
-    static final long TRUSTED_MILLIS = 500;
+    /** By default, neither pool validates a connection that was returned less than this long ago. */
+    static final long SKIP_VALIDATION_MILLIS = 500;
 
     private static final boolean HAS_HIKARI = Libraries.isPresent("com.zaxxer.hikari.HikariDataSource");
     private static final boolean HAS_DRUID = Libraries.isPresent("com.alibaba.druid.pool.DruidDataSource");
 
-    private final boolean overridden;
+    private final boolean overridesGetConnection;
 
     private ConnectionPool(Object pool, Class<?> type) {
-        overridden = Stream.of(pool.getClass().getMethods())
+        overridesGetConnection = Stream.of(pool.getClass().getMethods())
                 .anyMatch(method -> method.getName().equals("getConnection")
                         && !method.getDeclaringClass().isAssignableFrom(type));
     }
 
-    /** Null for any other data source. */
+    /** Returns null for any other kind of data source. */
     static @Nullable ConnectionPool of(Object dataSource) {
         ConnectionPool hikari = HAS_HIKARI ? Hikari.of(dataSource) : null;
         return hikari == null && HAS_DRUID ? Druid.of(dataSource) : hikari;
     }
 
     /**
-     * The driver's connection in one of these pools' own. Null for any other, which could be lazy, and if it is watched
-     * already, because the pool opens its connections through another bean.
+     * Returns the driver's connection inside a HikariCP or Druid connection. It returns null for any other connection,
+     * because that could be lazy. It also returns null if the inner connection is already watched, which happens when
+     * the pool opens its connections through another bean.
      */
     static @Nullable Connection driverOf(Connection borrowed) throws SQLException {
-        boolean pooled = (HAS_HIKARI && Hikari.lent(borrowed)) || (HAS_DRUID && Druid.lent(borrowed));
+        boolean pooled = (HAS_HIKARI && Hikari.isPooled(borrowed)) || (HAS_DRUID && Druid.isPooled(borrowed));
         Connection driver = pooled && !(borrowed instanceof SpringProxy) ? borrowed.unwrap(Connection.class) : null;
         return driver instanceof WatchedConnection ? null : driver;
     }
@@ -51,36 +52,38 @@ abstract sealed class ConnectionPool {
 
     abstract int size();
 
-    /** How many hold a connection or wait inside the pool. */
-    abstract int users();
+    /** How many borrowers hold a connection or wait inside the pool. */
+    abstract int borrowers();
 
-    /** How many connections are free. Until the pool has started, any number may be. */
+    /** How many connections are idle. Until the pool has started, this is {@code Integer.MAX_VALUE}. */
     abstract int idle();
 
-    /** How long a borrower may wait, or at most 0 for no limit. */
+    /** How long a borrower may wait. Zero or less means no limit. */
     abstract long timeoutMillis();
 
     /** The exception that the pool throws after that time. */
-    abstract SQLException timedOut(String message);
+    abstract SQLException timeoutException(String message);
 
-    /** Whether it validates even a connection that came back within {@link #TRUSTED_MILLIS}. */
+    /** Whether it validates even a connection that was returned within {@link #SKIP_VALIDATION_MILLIS}. */
     abstract boolean validatesAll();
 
     /** Whether it keeps each borrower's stack, to report leaks. */
     abstract boolean tracesBorrowers();
 
-    /** Whether no code of the application's takes part in a borrow. Such code may read its thread's state, such as a tenant. */
-    boolean isPlain() {
-        return !overridden;
+    /**
+     * Whether a borrow runs none of the application's code. Such code may read a thread-local value, such as a tenant.
+     */
+    boolean runsNoApplicationCode() {
+        return !overridesGetConnection;
     }
 
-    /** Borrows with another timeout than the pool's own. */
+    /** Borrows with the given timeout instead of the pool's own. */
     abstract Connection borrow(long timeoutMillis) throws SQLException;
 
     private static final class Hikari extends ConnectionPool {
         private final HikariDataSource pool;
         private final boolean validatesAll =
-                Long.getLong("com.zaxxer.hikari.aliveBypassWindowMs", TRUSTED_MILLIS) < TRUSTED_MILLIS;
+                Long.getLong("com.zaxxer.hikari.aliveBypassWindowMs", SKIP_VALIDATION_MILLIS) < SKIP_VALIDATION_MILLIS;
 
         private Hikari(HikariDataSource pool) {
             super(pool, HikariDataSource.class);
@@ -91,7 +94,7 @@ abstract sealed class ConnectionPool {
             return dataSource instanceof HikariDataSource pool ? new Hikari(pool) : null;
         }
 
-        static boolean lent(Connection connection) {
+        static boolean isPooled(Connection connection) {
             return connection instanceof ProxyConnection;
         }
 
@@ -106,7 +109,7 @@ abstract sealed class ConnectionPool {
         }
 
         @Override
-        int users() {
+        int borrowers() {
             HikariPoolMXBean started = pool.getHikariPoolMXBean();
             return started == null
                     ? Integer.MAX_VALUE
@@ -125,7 +128,7 @@ abstract sealed class ConnectionPool {
         }
 
         @Override
-        SQLException timedOut(String message) {
+        SQLException timeoutException(String message) {
             return new SQLTransientConnectionException(message);
         }
 
@@ -147,7 +150,7 @@ abstract sealed class ConnectionPool {
         }
     }
 
-    /** Its counts take a lock, which it holds while it opens its first connections. */
+    /** Druid's counts take a lock that it holds while it starts, so they are read only after that. */
     private static final class Druid extends ConnectionPool {
         private final DruidDataSource pool;
 
@@ -160,7 +163,7 @@ abstract sealed class ConnectionPool {
             return dataSource instanceof DruidDataSource pool ? new Druid(pool) : null;
         }
 
-        static boolean lent(Connection connection) {
+        static boolean isPooled(Connection connection) {
             return connection instanceof DruidPooledConnection;
         }
 
@@ -175,7 +178,7 @@ abstract sealed class ConnectionPool {
         }
 
         @Override
-        int users() {
+        int borrowers() {
             return pool.isInited() ? pool.getActiveCount() + pool.getNotEmptyWaitThreadCount() : Integer.MAX_VALUE;
         }
 
@@ -190,14 +193,14 @@ abstract sealed class ConnectionPool {
         }
 
         @Override
-        SQLException timedOut(String message) {
+        SQLException timeoutException(String message) {
             return new GetConnectionTimeoutException(message);
         }
 
         @Override
         boolean validatesAll() {
             return pool.isTestOnBorrow()
-                    || (pool.isTestWhileIdle() && pool.getTimeBetweenEvictionRunsMillis() < TRUSTED_MILLIS);
+                    || (pool.isTestWhileIdle() && pool.getTimeBetweenEvictionRunsMillis() < SKIP_VALIDATION_MILLIS);
         }
 
         @Override
@@ -206,8 +209,8 @@ abstract sealed class ConnectionPool {
         }
 
         @Override
-        boolean isPlain() {
-            return super.isPlain()
+        boolean runsNoApplicationCode() {
+            return super.runsNoApplicationCode()
                     && pool.getProxyFilters().stream()
                             .allMatch(filter -> filter.getClass().getName().startsWith("com.alibaba.druid."));
         }

@@ -10,12 +10,15 @@ import dev.resilience.internal.sql.SqlStates;
 import dev.resilience.internal.sql.StatementKind;
 import dev.resilience.internal.sql.UntracedWrites;
 import dev.resilience.internal.support.Libraries;
-import dev.resilience.internal.transaction.CommitGate;
+import dev.resilience.internal.transaction.CommitDeadlineCheck;
 import java.sql.DataTruncation;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
-/** Reports what one borrowed connection writes to the call that is using it. Each "before" is followed by its "after". */
+/**
+ * Reports what one borrowed connection writes to the call that is using it. Each {@code before...} method must be
+ * followed by its {@code after...} method.
+ */
 final class ConnectionWrites {
     private final WatchedConnection connection;
 
@@ -25,7 +28,7 @@ final class ConnectionWrites {
     private WriteLog.@Nullable Pending pending;
     private @Nullable UntracedWrites untraced;
 
-    /** The request that is writing outside any call, as in a later dispatch. */
+    /** The request that is writing outside any call, for example in an asynchronous dispatch. */
     private @Nullable Request request;
 
     private StatementKind running = StatementKind.QUERY;
@@ -35,9 +38,9 @@ final class ConnectionWrites {
     }
 
     /**
-     * Returns whether the statement takes effect at once, for a call.
+     * Returns whether the statement is a write of this call that takes effect without a commit.
      *
-     * @throws DeadlineExceededException if it would, and the deadline has passed
+     * @throws DeadlineExceededException if it is, and the deadline has passed
      */
     boolean beforeStatement(@Nullable Call call, StatementKind kind) {
         running = kind;
@@ -54,7 +57,7 @@ final class ConnectionWrites {
         return pending != null;
     }
 
-    /** It is not sent yet, but is part of the transaction. */
+    /** A batched statement is not sent yet, but it is already part of the transaction. */
     void addedToBatch() {
         beforeStatement(CurrentCall.get(), StatementKind.QUERY);
     }
@@ -73,13 +76,16 @@ final class ConnectionWrites {
     void afterStatement(@Nullable Throwable error) {
         // A driver may throw DataTruncation for a mere warning, after the row was stored.
         boolean rejected = running == StatementKind.ATOMIC_WRITE
-                && error instanceof SQLException refusal
+                && error instanceof SQLException failure
                 && !(error instanceof DataTruncation)
-                && SqlStates.rejectsStatement(refusal.getSQLState());
+                && SqlStates.rejectsStatement(failure.getSQLState());
         end(!rejected);
     }
 
-    /** The driver's own connection or statement was handed out, as for PostgreSQL's COPY. What is done with it cannot be seen. */
+    /**
+     * The application has unwrapped the driver's connection or statement, for example for PostgreSQL's COPY. What it
+     * does with that cannot be seen, so it counts as a write.
+     */
     void unwrapped() {
         Call call = CurrentCall.get();
         if (isInTransaction()) {
@@ -90,29 +96,29 @@ final class ConnectionWrites {
         }
     }
 
-    /** Throws if the deadline has passed, unless {@link CommitGate} has already allowed this commit. */
+    /** Throws if the deadline has passed, unless {@link CommitDeadlineCheck} has already allowed this commit. */
     void beforeCommit() {
         Call call = CurrentCall.get();
-        if (call == null ? holdsWrite() : !passedGate()) {
+        if (call == null ? holdsWrite() : !isCommitAllowed()) {
             begin(call, true);
         }
     }
 
-    /** Going back to autocommit commits what is open, such as a write in an after-commit callback. */
+    /** Enabling autocommit commits the open transaction, which may hold a write from an after-commit callback. */
     void beforeAutoCommit() {
         begin(CurrentCall.get(), false);
     }
 
     void afterCommit(@Nullable Throwable error) {
         endTransaction(!(error instanceof DeadlineExceededException
-                || (error instanceof SQLException refusal && SqlStates.rejectsCommit(refusal.getSQLState()))));
+                || (error instanceof SQLException failure && SqlStates.rejectsCommit(failure.getSQLState()))));
     }
 
     void afterRollback() {
         endTransaction(false);
     }
 
-    /** A pool rolls back what is open when it takes a connection back. */
+    /** A pool rolls back the open transaction of a connection that is returned. */
     void afterClose() {
         if (transaction != null) {
             transaction.end(false);
@@ -122,18 +128,18 @@ final class ConnectionWrites {
     private void endTransaction(boolean mayHaveCommitted) {
         boolean wrote = transaction != null && transaction.end(mayHaveCommitted);
         if (Libraries.HAS_TRANSACTIONS) {
-            CommitGate.connectionEnded(wrote);
+            CommitDeadlineCheck.connectionEnded(wrote);
         }
         end(wrote);
     }
 
-    private static boolean passedGate() {
-        return Libraries.HAS_TRANSACTIONS && CommitGate.isPassed();
+    private static boolean isCommitAllowed() {
+        return Libraries.HAS_TRANSACTIONS && CommitDeadlineCheck.isCommitAllowed();
     }
 
-    private void begin(@Nullable Call call, boolean onlyInTime) {
+    private void begin(@Nullable Call call, boolean checkDeadline) {
         if (call != null) {
-            pending = onlyInTime ? call.beginWrite() : call.beginWriteEvenIfLate();
+            pending = checkDeadline ? call.beginWrite() : call.beginWriteEvenIfLate();
         } else {
             request = CurrentCall.request();
             untraced = UntracedWrites.begin();

@@ -1,5 +1,6 @@
 package dev.resilience.internal.jdbc;
 
+import dev.resilience.internal.sql.ConnectionOptions;
 import dev.resilience.internal.sql.WatchedDataSource;
 import java.lang.reflect.Modifier;
 import javax.sql.DataSource;
@@ -16,15 +17,15 @@ import org.springframework.util.ClassUtils;
  * its own type.
  */
 final class DataSourcePostProcessor implements SmartInstantiationAwareBeanPostProcessor, Ordered {
-    private final JdbcSwitches switches = new JdbcSwitches();
+    private final ConnectionOptions options = new ConnectionOptions();
     private volatile boolean found;
 
-    JdbcSwitches switches() {
-        return switches;
+    ConnectionOptions options() {
+        return options;
     }
 
-    boolean wrapsAllConnections() {
-        return found && (switches.wrapsAll() || switches.usesGates());
+    boolean watchesAllConnections() {
+        return found && (options.watchesAll() || options.usesGates());
     }
 
     @Override
@@ -34,7 +35,7 @@ final class DataSourcePostProcessor implements SmartInstantiationAwareBeanPostPr
         }
         found = true;
         Drivers.check();
-        ConnectionLender lender = new ConnectionLender(name, bean, switches);
+        ConnectionLender lender = new ConnectionLender(name, bean, options);
         MethodInterceptor interceptor =
                 invocation -> switch (invocation.getMethod().getName()) {
                     case "getConnection" -> lender.invoke(invocation);
@@ -45,7 +46,7 @@ final class DataSourcePostProcessor implements SmartInstantiationAwareBeanPostPr
                 };
         ProxyFactory proxy = new ProxyFactory(bean);
         proxy.setProxyTargetClass(canBeExtended(bean.getClass()));
-        proxy.addAdvisor(() -> interceptor); // With a pointcut, each call would look up its method's advice.
+        proxy.addAdvisor(() -> interceptor); // A pointcut would cost each call a look-up of its advice.
         return proxy.getProxy();
     }
 

@@ -16,9 +16,9 @@ import org.springframework.aop.support.AopUtils;
 import org.springframework.util.ClassUtils;
 
 /**
- * Closes the socket under a driver's connection, because a driver's own {@code abort} can wait for the very call that
- * it should end. MariaDB's first connects to the server. Connector/J's takes the call's lock under a multi-host URL. And
- * all of them close a TLS socket in good order, which waits for a blocked write.
+ * Closes the socket of a driver's connection, because the driver's own {@code abort} can block on the call that it
+ * should end. MariaDB's driver first connects to the server. With a multi-host URL, Connector/J takes the lock that the
+ * call holds. And all drivers close a TLS socket gracefully, which waits for a blocked write.
  */
 final class DriverSockets {
     private static final String CONSEQUENCE = "a timeout may not free a caller from a silent database";
@@ -32,7 +32,7 @@ final class DriverSockets {
     private static final List<PrivateField<Object>> MYSQL_CLOSED =
             fields(MYSQL_HOSTS + "#isClosed", MYSQL_HOSTS + "#closedExplicitly");
 
-    /** Each leads one step from a connection towards its socket. */
+    /** Each of these fields leads one step from a connection towards its socket. */
     private static final List<PrivateField<Object>> STEPS = Stream.concat(
                     MARIADB_CURRENT_HOST.stream(),
                     fields(
@@ -55,7 +55,7 @@ final class DriverSockets {
     /** Loads this class, so that a driver that lacks one of the fields above is reported at start-up. */
     static void check() {}
 
-    /** Those of the drivers that the application has. */
+    /** Looks up the named fields, and skips those of drivers that are not on the class path. */
     private static List<PrivateField<Object>> fields(String... names) {
         return Stream.of(names)
                 .map(name -> name.split("#", 2))
@@ -64,7 +64,7 @@ final class DriverSockets {
                 .toList();
     }
 
-    /** Returns false if it finds no socket, as under another driver. */
+    /** Returns false if it finds no socket, for example with an unknown driver. */
     static boolean close(Connection connection) {
         Object part = connection;
         while (part != null && !(part instanceof Socket)) {
@@ -97,7 +97,10 @@ final class DriverSockets {
                 .orElse(null);
     }
 
-    /** A driver with several hosts would connect again on the caller's thread, and might repeat the statement there. */
+    /**
+     * A driver with several hosts would reconnect on the caller's thread, and might repeat the statement on another
+     * host.
+     */
     private static void preventFailover(Object part) {
         for (PrivateField<Object> flag : MYSQL_CLOSED) {
             if (flag.read(part) != null) {
@@ -116,7 +119,10 @@ final class DriverSockets {
         }
     }
 
-    /** MariaDB's driver fails over even if it is closed. Its first step is to ask for the host that failed. */
+    /**
+     * MariaDB's driver fails over even after it is closed. It first asks for the address of the failed host, so this
+     * handler throws there.
+     */
     private record AbortedHost(Object client) implements InvocationHandler {
         @Override
         public @Nullable Object invoke(Object proxy, Method method, @Nullable Object[] arguments) throws Throwable {

@@ -8,7 +8,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.regex.Pattern;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -16,31 +15,32 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Cancels and aborts, where drivers differ from what JDBC suggests. It works on the driver's own objects: a pool would
- * take a failed cancel for a broken connection, and then ignore the abort.
+ * Cancels statements and aborts connections, with workarounds for the drivers whose standard JDBC methods are not
+ * enough. It uses the driver's own objects, because a pool would treat a failed cancel as a broken connection, and then
+ * ignore the abort.
  */
 final class Drivers {
-    /** Where a thread is, going by its stack. */
-    enum Position {
-        IN_WRAPPER,
-        IN_DRIVER,
-        ELSEWHERE
-    }
 
     private static final Log LOG = LogFactory.getLog(Drivers.class);
 
     private static final String SLOW_CANCEL = "a timeout may have to abort a connection that it could have kept";
     private static final String SLOW_ABORT = "a timeout may not free a caller from a silent MariaDB server";
 
-    /** pgjdbc's {@code Statement.cancel} ignores {@code next()}, and makes the query's thread wait for it, abort or not. */
+    /**
+     * pgjdbc's {@code Statement.cancel} does not stop {@code next()}. It also makes the query's thread wait for the
+     * cancel, even after an abort.
+     */
     private static final @Nullable Method POSTGRES_CANCEL =
             find("org.postgresql.PGConnection", "cancelQuery", SLOW_CANCEL);
 
-    /** MariaDB's {@code Statement.cancel} ignores a result set that reads its remaining rows as it closes. */
+    /** MariaDB's {@code Statement.cancel} does not stop a result set that reads its remaining rows as it closes. */
     private static final @Nullable Method MARIADB_CANCEL =
             find("org.mariadb.jdbc.Connection", "cancelCurrentQuery", SLOW_CANCEL);
 
-    /** Connector/J's {@code Statement.cancel} acts only while this flag is set, which it is not while rows stream. */
+    /**
+     * Connector/J's {@code Statement.cancel} acts only while this flag is set, and it is not set while rows are
+     * streamed.
+     */
     private static final @Nullable Method MYSQL_EXECUTING =
             find("com.mysql.cj.Query", "getStatementExecuting", SLOW_CANCEL);
 
@@ -53,9 +53,6 @@ final class Drivers {
     private static final @Nullable PrivateField<Object> MYSQL_PROXIED = Libraries.isPresent(MYSQL_PROXY)
             ? PrivateField.optional(MYSQL_PROXY, "invokeOn", Object.class, SLOW_CANCEL)
             : null;
-
-    /** The first two parts of a class's name, such as {@code org.postgresql.}, stand for its driver. */
-    private static final Pattern VENDOR = Pattern.compile("^(\\w+\\.\\w+\\.).*");
 
     private Drivers() {}
 
@@ -77,26 +74,26 @@ final class Drivers {
         return method;
     }
 
-    private static boolean has(Object target, @Nullable Method method) {
+    private static boolean declares(Object target, @Nullable Method method) {
         return method != null && method.getDeclaringClass().isInstance(target);
     }
 
     private static @Nullable Object invoke(Object target, @Nullable Method method) {
-        return method != null && has(target, method) ? ReflectionUtils.invokeMethod(method, target) : null;
+        return method != null && declares(target, method) ? ReflectionUtils.invokeMethod(method, target) : null;
     }
 
-    /** Asks the server to stop what the connection is running. It blocks if the server is silent. */
+    /** Asks the server to stop the connection's running statement. It blocks if the server does not answer. */
     static void cancel(Connection connection, Statement pooled) throws SQLException {
-        if (has(connection, POSTGRES_CANCEL)) {
+        if (declares(connection, POSTGRES_CANCEL)) {
             invoke(connection, POSTGRES_CANCEL);
-        } else if (has(connection, MARIADB_CANCEL)) {
+        } else if (declares(connection, MARIADB_CANCEL)) {
             invoke(connection, MARIADB_CANCEL);
         } else {
-            Statement own = withoutProxies(unwrap(pooled));
-            AtomicBoolean executing = invoke(own, MYSQL_EXECUTING) instanceof AtomicBoolean flag ? flag : null;
+            Statement statement = withoutProxies(unwrap(pooled));
+            AtomicBoolean executing = invoke(statement, MYSQL_EXECUTING) instanceof AtomicBoolean flag ? flag : null;
             boolean streaming = executing != null && executing.compareAndSet(false, true);
             try {
-                own.cancel();
+                statement.cancel();
             } finally {
                 if (executing != null && streaming) {
                     executing.set(false);
@@ -122,16 +119,17 @@ final class Drivers {
     }
 
     /**
-     * Closes the connection under a thread that is blocked on it, and returns false if it cannot. Where the socket can be
-     * closed, this takes none of the driver's locks: Connector/J's {@code abort} can deadlock with that thread.
+     * Closes a connection on which another thread is blocked, and returns false if it cannot. It closes the socket if
+     * possible, which takes none of the driver's locks. Connector/J's {@code abort} can deadlock with the blocked
+     * thread.
      */
     static boolean disconnect(Connection connection) {
         return closeSocket(connection) || abortByDriver(connection);
     }
 
-    /** For the connection's own thread. Returns false if the driver cannot abort, as H2's cannot. */
+    /** Aborts from the thread that uses the connection. Returns false if the driver cannot abort, as with H2. */
     static boolean abort(Connection connection) {
-        return (closeSocket(connection) && has(connection, MARIADB_CLIENT)) || abortByDriver(connection);
+        return (closeSocket(connection) && declares(connection, MARIADB_CLIENT)) || abortByDriver(connection);
     }
 
     private static boolean closeSocket(Connection connection) {
@@ -157,8 +155,8 @@ final class Drivers {
     }
 
     /**
-     * H2 keeps a cancel that came too late with the cached query, and applies it to the next user. Setting the schema
-     * clears that cache.
+     * If a cancel comes too late, H2 stores it with the cached query, and applies it to the next execution. Setting the
+     * schema clears that cache.
      */
     static void clearPendingCancel(Connection connection) {
         try {
@@ -168,26 +166,5 @@ final class Drivers {
         } catch (SQLException | RuntimeException e) {
             LOG.debug("Could not reset a connection after a cancel", e);
         }
-    }
-
-    static Position positionOf(Thread thread, @Nullable Connection connection) {
-        String vendor = connection == null
-                ? null
-                : VENDOR.matcher(connection.getClass().getName()).replaceFirst("$1");
-        String wrappers = ForwardingConnection.class.getPackageName() + ".Forwarding";
-        Position position = Position.ELSEWHERE;
-        for (StackTraceElement frame : thread.getStackTrace()) {
-            String type = frame.getClassName();
-            if (type.startsWith(wrappers)
-                    || type.equals(ConnectionWatch.class.getName())
-                    || type.equals(JdbcWrapper.class.getName())
-                    || type.equals(WatchedResultSet.class.getName())) {
-                return Position.IN_WRAPPER;
-            }
-            if (vendor != null && type.startsWith(vendor)) {
-                position = Position.IN_DRIVER;
-            }
-        }
-        return position;
     }
 }

@@ -16,23 +16,27 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 
 /**
- * Supports dynamic-datasource's {@code @DSTransactional}. It lends out a connection that ignores commits, and later
- * commits the connections inside, one data source after the other. So those inner connections are the ones to wrap.
+ * Supports dynamic-datasource's {@code @DSTransactional}. That library returns a connection that ignores commits, and
+ * later commits the inner connections, one data source after the other. So the inner connections must be wrapped.
  */
 final class DynamicDataSourceTransactions implements InvocationHandler {
-    /** The transaction of which this thread last committed a part. */
+    /** The ID of the last transaction in which this thread committed a connection. */
     private static final ThreadLocal<@Nullable String> COMMITTING = new ThreadLocal<>();
 
     private final WatchedConnection wrapped;
     private final String transaction = TransactionContext.getXID();
 
+    /** Marks an inner connection that is already wrapped. */
     private interface Part extends Connection {}
 
     private DynamicDataSourceTransactions(WatchedConnection wrapped) {
         this.wrapped = wrapped;
     }
 
-    /** Returns false for any other library's connection. The same one is lent many times, and wrapped once. */
+    /**
+     * Returns false if the connection is not dynamic-datasource's. A connection that is borrowed again is not wrapped
+     * again.
+     */
     static boolean wrapInner(Connection borrowed, ConnectionLender lender) throws SQLException {
         if (!(borrowed instanceof ConnectionProxy lent)) {
             return false;
@@ -43,7 +47,7 @@ final class DynamicDataSourceTransactions implements InvocationHandler {
                     Part.class.getClassLoader(),
                     new Class<?>[] {Part.class},
                     new DynamicDataSourceTransactions(
-                            inner instanceof WatchedConnection own ? own : lender.watch(inner))));
+                            inner instanceof WatchedConnection watched ? watched : lender.watch(inner))));
         }
         return true;
     }
@@ -51,7 +55,7 @@ final class DynamicDataSourceTransactions implements InvocationHandler {
     @Override
     public @Nullable Object invoke(Object proxy, Method method, @Nullable Object[] arguments) throws Throwable {
         if (method.getName().equals("rollback") && wrapped.hasUnknownOutcome()) {
-            return null; // The commit has reported it, and the other parts must still be rolled back.
+            return null; // The commit has reported this, and the other connections must still be rolled back.
         }
         if (!method.getName().equals("commit")) {
             return AopUtils.invokeJoinpointUsingReflection(wrapped, method, arguments);
@@ -60,11 +64,11 @@ final class DynamicDataSourceTransactions implements InvocationHandler {
         return null;
     }
 
-    /** The deadline is checked only before the first part, so that it never splits a transaction. */
+    /** The deadline is checked only before the first connection's commit, so that it never splits a transaction. */
     private void commit() throws SQLException {
         Call call = CurrentCall.get();
         if (call != null && transaction.equals(COMMITTING.get())) {
-            wrapped.watch.pin(); // The wait for its reply stays bounded.
+            wrapped.watchdog.keepDeadline(); // This still limits the wait for the commit's reply.
             CurrentCall.set(call.forkWithoutDeadline());
         }
         try {

@@ -13,23 +13,23 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Makes the borrowers of one pool wait at its gate, in order of rank, and not inside the pool. */
+/** Makes the borrowers of one pool wait at its gate, in order of priority, instead of inside the pool. */
 final class GatedPool {
     private final String name;
     private final ConnectionPool pool;
     private final Supplier<PoolGate> gate;
 
-    /** The thread's latest loan. A borrower that holds a connection already, as under REQUIRES_NEW, goes first. */
+    /** The thread's latest loan. A borrower that already holds a connection, as with REQUIRES_NEW, is served first. */
     @SuppressWarnings("ThreadLocalUsage") // There is one for each pool.
     private final ThreadLocal<@Nullable Loan> latest = new ThreadLocal<>();
 
     GatedPool(String name, ConnectionPool pool, Supplier<OverloadControl> overload) {
         this.name = name;
         this.pool = pool;
-        gate = SingletonSupplier.of(() -> overload.get().pool(name, pool::size, pool::users))::obtain;
+        gate = SingletonSupplier.of(() -> overload.get().pool(name, pool::size, pool::borrowers))::obtain;
     }
 
-    /** The right to one connection. It must be closed when the connection goes back, or if none was borrowed. */
+    /** The permit for one connection. It must be closed when the connection is returned, or if the borrow fails. */
     final class Loan {
         private final PoolGate.Lease lease;
         private final long timeoutMillis;
@@ -44,7 +44,7 @@ final class GatedPool {
             this.outer = outer;
         }
 
-        /** Returns how many milliseconds it has waited. */
+        /** Waits until the gate admits the borrower, and returns how many milliseconds that took. */
         long await() throws SQLException {
             try {
                 boolean waits = !lease.ready().isDone();
@@ -58,12 +58,12 @@ final class GatedPool {
                 if (e.getCause() instanceof RuntimeException refusal) {
                     throw refusal;
                 }
-                throw pool.timedOut("Connection is not available from the pool " + name + ", request timed out after "
-                        + timeoutMillis + "ms");
+                throw pool.timeoutException("Connection is not available from the pool " + name
+                        + ", request timed out after " + timeoutMillis + "ms");
             }
         }
 
-        void lend(Connection borrowed) {
+        void attach(Connection borrowed) {
             connection = borrowed;
             latest.set(this);
         }
@@ -78,21 +78,24 @@ final class GatedPool {
             }
         }
 
-        /** Code can close the pool's own connection without our wrapper. */
-        private boolean isOver() throws SQLException {
+        /** The application can bypass the wrapper, and close the pool's own connection. */
+        private boolean hasEnded() throws SQLException {
             Connection borrowed = connection;
             return closed || (borrowed != null && borrowed.isClosed());
         }
     }
 
-    /** How long a call to {@code getConnection} may wait. Druid takes that as an argument too. */
+    /** How long a call to {@code getConnection} may wait. Druid also accepts this as an argument. */
     static long timeoutMillis(ConnectionPool pool, @Nullable Object[] arguments) {
-        return arguments.length == 1 && arguments[0] instanceof Long own ? own : pool.timeoutMillis();
+        return arguments.length == 1 && arguments[0] instanceof Long millis ? millis : pool.timeoutMillis();
     }
 
-    /** Joins the gate's queue, without waiting. Returns null while the pool has no size, before its first use. */
+    /**
+     * Joins the gate's queue, without waiting. Returns null if the pool has no size yet, which can happen before its
+     * first use.
+     */
     @Nullable
-    Loan ask(@Nullable Call call, @Nullable Object[] arguments) throws SQLException {
+    Loan enqueue(@Nullable Call call, @Nullable Object[] arguments) throws SQLException {
         if (pool.size() < 1) {
             return null;
         }
@@ -102,14 +105,17 @@ final class GatedPool {
         return new Loan(gate.get().borrow(call, held == null ? null : held.lease, true, timeout), millis, held);
     }
 
-    /** Drops the loans that are over, and those that an asynchronous request took with it when it left this thread. */
+    /**
+     * Returns the innermost loan that this thread still holds. It skips loans that have ended, and those of an
+     * asynchronous request that has moved to another thread.
+     */
     private static @Nullable Loan stillHeld(@Nullable Loan loan) throws SQLException {
         if (loan == null) {
             return null;
         }
         loan.outer = stillHeld(loan.outer);
         Request owner = loan.request;
-        if (loan.isOver()) {
+        if (loan.hasEnded()) {
             loan.close();
             return loan.outer;
         }

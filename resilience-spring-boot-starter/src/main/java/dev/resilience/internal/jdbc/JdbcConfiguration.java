@@ -1,12 +1,11 @@
 package dev.resilience.internal.jdbc;
 
-import dev.resilience.core.Kind;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.internal.context.Publishers;
 import dev.resilience.internal.methods.GuardCompiler;
 import dev.resilience.internal.settings.SettingsTree;
 import dev.resilience.internal.sql.DatabaseSettings;
-import dev.resilience.internal.transaction.CommitGate;
+import dev.resilience.internal.transaction.CommitDeadlineCheck;
 import dev.resilience.internal.transaction.PersistenceContexts;
 import javax.sql.DataSource;
 import org.springframework.aop.framework.AopProxyUtils;
@@ -30,7 +29,7 @@ public final class JdbcConfiguration {
         return new DataSourcePostProcessor();
     }
 
-    /** It is never lazy, so that its settings are claimed before start-up looks for unknown ones. */
+    /** This bean is never lazy, so that its settings are bound before start-up checks for unknown ones. */
     @Bean
     @Lazy(false)
     DatabaseSettings resilienceDatabaseSettings(SettingsTree tree) {
@@ -39,18 +38,14 @@ public final class JdbcConfiguration {
 
     @Bean
     @Lazy(false)
-    InitializingBean resilienceJdbcSwitch(
+    InitializingBean resilienceJdbcOptions(
             DataSourcePostProcessor dataSources, Engine engine, DatabaseSettings settings) {
-        dataSources.switches().start(engine.overload(), settings);
-        return () -> engine.watch(guard -> {
-            if (guard.kind().is(Kind.TIMEOUT) || guard.kind().is(Kind.RETRY)) {
-                dataSources.switches().wrapAll();
-            }
-        });
+        return () -> dataSources.options().start(engine, settings);
     }
 
     /**
-     * JDBC code on a Reactor scheduler finds its call through its thread. Without it, it could commit late or twice.
+     * JDBC code on a Reactor scheduler needs context propagation to find its call. Otherwise it could commit late or
+     * twice.
      */
     @Bean
     SmartInitializingSingleton resilienceJdbcUnderReactor(
@@ -59,7 +54,7 @@ public final class JdbcConfiguration {
             if (compiler.inventory().watchesJdbcInPublishers()
                     || context.containsBean("resilienceWebFluxContextPropagation")) {
                 compiler.ruleUsages().nowAndOnChange(() -> {
-                    if (dataSources.wrapsAllConnections()) {
+                    if (dataSources.watchesAllConnections()) {
                         Publishers.carryContextToThreads();
                     }
                 });
@@ -71,8 +66,8 @@ public final class JdbcConfiguration {
     @ConditionalOnClass(name = "org.springframework.transaction.TransactionExecutionListener")
     static final class Commits {
         @Bean
-        static CommitGate resilienceCommitGate() {
-            return new CommitGate();
+        static CommitDeadlineCheck resilienceCommitDeadlineCheck() {
+            return new CommitDeadlineCheck();
         }
     }
 
@@ -86,7 +81,9 @@ public final class JdbcConfiguration {
         }
     }
 
-    /** Boot reads a pool's figures from its fields, which a proxy lacks. */
+    /**
+     * Boot reads a pool's metrics from its fields, which are empty in a proxy. So its providers get the pool itself.
+     */
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(
             name = {

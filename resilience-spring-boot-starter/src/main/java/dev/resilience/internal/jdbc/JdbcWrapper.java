@@ -1,7 +1,7 @@
 package dev.resilience.internal.jdbc;
 
 import dev.resilience.core.DeadlineExceededException;
-import dev.resilience.internal.jdbc.ConnectionWatch.Activity;
+import dev.resilience.internal.jdbc.ConnectionWatchdog.Activity;
 import java.io.Closeable;
 import java.sql.Blob;
 import java.sql.Clob;
@@ -14,9 +14,10 @@ import java.sql.Wrapper;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The base of the wrappers around a borrowed connection and what comes from it. They tell a {@link ConnectionWatch} when
- * the driver is called. The classes named {@code Watched...} hold the methods that do more than that. The build
- * generates the others, in subclasses named {@code Forwarding...}: see {@code src/build/java}.
+ * The base class of the wrappers for a borrowed connection and its statements, result sets and metadata. They tell a
+ * {@link ConnectionWatchdog} when the driver is called. The classes named {@code Watched...} hold the methods that do more
+ * than that. The build generates the other methods, in subclasses named {@code Forwarding...}: see
+ * {@code src/build/java}.
  */
 abstract class JdbcWrapper implements Wrapper {
     interface SqlCall<T extends @Nullable Object> {
@@ -33,10 +34,10 @@ abstract class JdbcWrapper implements Wrapper {
         }
     }
 
-    final ConnectionWatch watch;
+    final ConnectionWatchdog watchdog;
 
-    JdbcWrapper(ConnectionWatch watch) {
-        this.watch = watch;
+    JdbcWrapper(ConnectionWatchdog watchdog) {
+        this.watchdog = watchdog;
     }
 
     /** The pool's or the driver's own object. */
@@ -51,11 +52,11 @@ abstract class JdbcWrapper implements Wrapper {
     }
 
     final boolean begin() {
-        return watch.begin(Activity.CALL, cancellable());
+        return watchdog.begin(Activity.CALL, cancellable());
     }
 
     final <T extends @Nullable Object> T call(int activity, SqlCall<T> call) throws SQLException {
-        boolean outermost = watch.begin(activity, cancellable());
+        boolean outermost = watchdog.begin(activity, cancellable());
         try {
             return call.run();
         } catch (SQLException e) {
@@ -63,7 +64,7 @@ abstract class JdbcWrapper implements Wrapper {
         } catch (RuntimeException e) {
             throw failed(outermost, e);
         } finally {
-            watch.end(outermost);
+            watchdog.end(outermost);
         }
     }
 
@@ -71,24 +72,27 @@ abstract class JdbcWrapper implements Wrapper {
         call(Activity.CALL, task);
     }
 
-    /** Throws the timeout if the call was stopped for its deadline. Otherwise returns the error, to be thrown. */
+    /**
+     * Throws the timeout if the call was stopped at its deadline. Otherwise it returns the error, for the caller to
+     * throw.
+     */
     final <E extends Exception> E failed(boolean outermost, E error) {
-        DeadlineExceededException timeout = outermost ? watch.timeoutBehind(error) : null;
+        DeadlineExceededException timeout = outermost ? watchdog.timeoutThatCaused(error) : null;
         if (timeout != null) {
-            connection().doomTransaction(timeout);
+            connection().markRollbackOnly(timeout);
             throw timeout;
         }
         return error;
     }
 
-    /** Closing may read the remaining rows, which nobody wants. So it is no error if that was stopped. */
+    /** Closing may read and discard the remaining rows. It is not an error if the deadline stops that. */
     final void closeUnlessStopped(SqlTask close) throws SQLException {
         try {
             run(close);
         } catch (DeadlineExceededException stopped) {
-            // The caller learns of the deadline from its guard.
+            // The guard reports the timeout to the caller.
         } catch (SQLException e) {
-            if (!watch.isAborted()) {
+            if (!watchdog.isAborted()) {
                 throw e;
             }
         }
@@ -99,8 +103,11 @@ abstract class JdbcWrapper implements Wrapper {
         return rows == null ? null : new ForwardingResultSet(rows, this);
     }
 
-    /** Notes a result that can make the driver do I/O where we do not see it. A wrapper would hide its vendor's type. */
-    final <T extends @Nullable Object> T handOut(T result) {
+    /**
+     * Returns the result unchanged, and records whether the application can call the driver through it. Such objects
+     * are not wrapped, because that would hide their vendor's type.
+     */
+    final <T extends @Nullable Object> T expose(T result) {
         boolean plain = result == null || result instanceof String || result instanceof Number;
         if (!plain
                 && (result instanceof Connection
@@ -110,18 +117,18 @@ abstract class JdbcWrapper implements Wrapper {
                         || result instanceof Clob
                         || result instanceof SQLXML
                         || result instanceof Closeable)) {
-            watch.expose();
+            watchdog.markExposed();
         }
         return result;
     }
 
     @Override
     public final <T> T unwrap(Class<T> type) throws SQLException {
-        T own = call(Activity.CALL, () -> handOut(target().unwrap(type)));
-        if (own != null && (this instanceof Connection || this instanceof Statement)) {
+        T unwrapped = call(Activity.CALL, () -> expose(target().unwrap(type)));
+        if (unwrapped != null && (this instanceof Connection || this instanceof Statement)) {
             connection().writes().unwrapped();
         }
-        return own;
+        return unwrapped;
     }
 
     @Override

@@ -8,8 +8,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stops one call to a driver that has outlasted its deadline: by a cancel, and if that does not end it, by an abort.
- * A cancel opens a new connection, and blocks if the server is silent or full. So the abort does not wait for it.
+ * Stops one call to a driver that is still running after its deadline. It cancels the statement, and aborts the
+ * connection if that does not end the call. A cancel opens a new connection, and blocks if the server is full or does
+ * not answer. So the abort does not wait for the cancel.
  */
 final class OverdueCall {
     enum Result {
@@ -22,7 +23,7 @@ final class OverdueCall {
     private static final long[] PAUSE_NANOS = {20_000_000, 200_000_000};
 
     private final TimeSource time;
-    private final Cancels cancels;
+    private final CancelLimiter cancels;
     private final Supplier<@Nullable Connection> driver;
     private final @Nullable Statement statement;
 
@@ -30,13 +31,16 @@ final class OverdueCall {
     private Runnable stopAbortTimer = () -> {};
     private @Nullable CompletableFuture<@Nullable Void> latestCancel;
     private int repeats;
-    private boolean ended;
-    private boolean gaveUp;
-    private boolean settled;
+    private boolean driverReturned;
+    private boolean abortStarted;
+    private boolean finished;
 
-    /** With no statement, there is nothing to cancel. */
+    /** @param statement the statement to cancel, or null if the call can only be aborted */
     OverdueCall(
-            TimeSource time, Cancels cancels, Supplier<@Nullable Connection> driver, @Nullable Statement statement) {
+            TimeSource time,
+            CancelLimiter cancels,
+            Supplier<@Nullable Connection> driver,
+            @Nullable Statement statement) {
         this.time = time;
         this.cancels = cancels;
         this.driver = driver;
@@ -44,7 +48,7 @@ final class OverdueCall {
     }
 
     synchronized void start(long cancelAfterNanos, long abortAfterNanos) {
-        stopAbortTimer = time.schedule(abortAfterNanos, this::giveUp);
+        stopAbortTimer = time.schedule(abortAfterNanos, this::startAbort);
         cancelAfter(cancelAfterNanos);
     }
 
@@ -62,16 +66,16 @@ final class OverdueCall {
     }
 
     private synchronized boolean isRunning() {
-        return !ended && !gaveUp;
+        return !driverReturned && !abortStarted;
     }
 
     private void cancel(Statement running) {
         CompletableFuture<@Nullable Void> sent = new CompletableFuture<>();
         try {
             cancels.send(time, this::isRunning, () -> {
-                Connection own = driver.get();
-                if (own != null && beginCancel(sent)) {
-                    Drivers.cancel(own, running);
+                Connection connection = driver.get();
+                if (connection != null && beginCancel(sent)) {
+                    Drivers.cancel(connection, running);
                 }
             });
         } finally {
@@ -91,34 +95,34 @@ final class OverdueCall {
         return isRunning();
     }
 
-    private void giveUp() {
-        CompletableFuture<@Nullable Void> stuck;
+    private void startAbort() {
+        CompletableFuture<@Nullable Void> blockedCancel;
         synchronized (this) {
-            if (settled) {
+            if (finished) {
                 return;
             }
-            gaveUp = true;
-            stuck = latestCancel;
+            abortStarted = true;
+            blockedCancel = latestCancel;
         }
-        time.execute(cancels.aborts(), () -> {
-            Connection own = driver.get();
-            if (own != null) {
-                Drivers.disconnect(own);
+        time.execute(cancels.abortGroup(), () -> {
+            Connection connection = driver.get();
+            if (connection != null) {
+                Drivers.disconnect(connection);
             }
         });
-        if (stuck != null) {
-            stuck.complete(null);
+        if (blockedCancel != null) {
+            blockedCancel.complete(null);
         }
     }
 
     /**
-     * The calling thread reports that the driver has returned. A cancel that is on its way could hit the next statement.
-     * So this waits for it, and if it is still stuck when the time is up, the connection is aborted all the same.
+     * Called on the caller's thread when the driver has returned. A cancel that is in progress could hit the next
+     * statement, so this waits for it. If it is still blocked when the abort is due, the connection is aborted anyway.
      */
     Result end() {
         CompletableFuture<@Nullable Void> cancel;
         synchronized (this) {
-            ended = true;
+            driverReturned = true;
             cancel = latestCancel;
             stopCancelTimer.run();
         }
@@ -127,16 +131,18 @@ final class OverdueCall {
         }
         boolean aborts;
         synchronized (this) {
-            settled = true;
-            aborts = gaveUp;
+            finished = true;
+            aborts = abortStarted;
             stopAbortTimer.run();
         }
-        Connection own = driver.get();
-        if (own != null && aborts && Drivers.abort(own)) { // The other thread has at most closed its socket.
+        Connection connection = driver.get();
+        if (connection != null
+                && aborts
+                && Drivers.abort(connection)) { // Another thread may have closed only the socket.
             return Result.ABORTED;
         }
-        if (own != null && cancel != null) {
-            Drivers.clearPendingCancel(own);
+        if (connection != null && cancel != null) {
+            Drivers.clearPendingCancel(connection);
         }
         return cancel != null ? Result.CANCELLED : Result.UNTOUCHED;
     }

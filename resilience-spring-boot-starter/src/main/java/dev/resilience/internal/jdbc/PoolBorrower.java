@@ -10,28 +10,34 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Borrows from one HikariCP or Druid pool, so that neither its start nor its validation holds a caller past a deadline. */
+/**
+ * Borrows from one HikariCP or Druid pool, so that neither the pool's start nor its validation blocks a caller beyond
+ * the deadline.
+ */
 final class PoolBorrower {
-    /** A thread that borrows for a caller waits this much longer, so that the caller gets its timeout and not the pool's. */
-    private static final long OUTLAST_MILLIS = 1000;
+    /**
+     * A thread that borrows for a caller waits this long beyond the deadline, so that the caller gets its own timeout
+     * and not the pool's.
+     */
+    private static final long EXTRA_WAIT_MILLIS = 1000;
 
     final ConnectionPool pool;
-    final Cancels cancels = new Cancels();
+    final CancelLimiter cancels = new CancelLimiter();
 
-    /** It is kept from the first borrow under a deadline on, and must then see every borrow. */
+    /** Created by the first borrow under a deadline. From then on, every borrow must be reported to it. */
     private volatile @Nullable RecentConnections recent;
 
     private PoolBorrower(ConnectionPool pool) {
         this.pool = pool;
     }
 
-    /** Null for any other data source. */
+    /** Returns null for any other kind of data source. */
     static @Nullable PoolBorrower of(Object dataSource) {
         ConnectionPool pool = ConnectionPool.of(dataSource);
         return pool == null ? null : new PoolBorrower(pool);
     }
 
-    boolean mustSeeEveryBorrow() {
+    boolean tracksConnections() {
         return recent != null;
     }
 
@@ -43,27 +49,27 @@ final class PoolBorrower {
     @Nullable
     Connection borrow(@Nullable DeadlineScope deadline, long timeout, long waitedMillis) throws SQLException {
         boolean mayBlock = deadline != null && recent().poolMayValidate();
-        if ((!mayBlock && waitedMillis == 0) || !pool.isPlain()) {
+        if ((!mayBlock && waitedMillis == 0) || !pool.runsNoApplicationCode()) {
             return null;
         }
         long left = timeout > 0 ? Math.max(1, timeout - waitedMillis) : Long.MAX_VALUE;
         if (deadline == null || !mayBlock) {
             return timeout > 0 ? pool.borrow(left) : null;
         }
-        long needed = TimeUnit.NANOSECONDS.toMillis(deadline.remainingNanos()) + OUTLAST_MILLIS;
+        long needed = TimeUnit.NANOSECONDS.toMillis(deadline.remainingNanos()) + EXTRA_WAIT_MILLIS;
         Connection validated = borrowOnAnotherThread(deadline, Math.min(left, needed));
         if (!pool.tracesBorrowers()) {
             return validated;
         }
-        validated.close(); // This thread borrows it again, so that a report of a leak shows the right stack.
+        validated.close(); // This thread borrows it again, so that a leak report shows the right stack trace.
         return null;
     }
 
-    /** As {@link RecentConnections#lend}. Null while nobody needs to know. */
+    /** See {@link RecentConnections#markBorrowed}. Returns null if connections are not tracked yet. */
     @Nullable
-    Runnable lend(Connection driver) {
+    Runnable markBorrowed(Connection driver) {
         RecentConnections tracked = recent;
-        return tracked == null ? null : tracked.lend(driver);
+        return tracked == null ? null : tracked.markBorrowed(driver);
     }
 
     private RecentConnections recent() {
@@ -78,8 +84,9 @@ final class PoolBorrower {
     }
 
     /**
-     * A pool starts, and validates an idle connection, on the thread that borrows. Nothing can end that I/O, since the
-     * connection is not handed out yet. So another thread does it, and gives the connection back if the caller has left.
+     * A pool starts, and validates an idle connection, on the thread that borrows. Nothing can stop that I/O, because
+     * the connection is not available yet. So another thread borrows, and returns the connection to the pool if the
+     * caller has stopped waiting.
      */
     private Connection borrowOnAnotherThread(DeadlineScope deadline, long timeoutMillis) throws SQLException {
         CompletableFuture<Connection> borrowed = new CompletableFuture<>();
@@ -89,7 +96,7 @@ final class PoolBorrower {
                     Connection connection = pool.borrow(timeoutMillis);
                     Connection driver = ConnectionPool.driverOf(connection);
                     if (driver != null) {
-                        recent().lend(driver); // Until the caller wakes, others would count on it.
+                        recent().markBorrowed(driver); // Otherwise it counts as idle until the caller wakes.
                     }
                     if (!borrowed.complete(connection)) {
                         connection.close();

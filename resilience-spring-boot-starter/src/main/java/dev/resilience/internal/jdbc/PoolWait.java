@@ -7,17 +7,19 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Ends a wait for a pool at the deadline, which only an interrupt can. But a pool also connects and validates on the
- * borrower's thread, and that I/O must not be interrupted.
+ * Ends a wait for a pool at the deadline, which takes an interrupt. A pool also connects and validates on the
+ * borrower's thread, and that I/O must not be interrupted. So this interrupts only a thread that is parked.
  */
 final class PoolWait implements AutoCloseable {
     private final DeadlineScope.Timer timer;
     private volatile boolean interrupted;
 
-    /** Any thread may create it. The borrower closes it, and holds its deadline's own interrupt back until then. */
+    /**
+     * Any thread may create it. The borrower closes it, and holds back the deadline's ordinary interrupt until then.
+     */
     PoolWait(DeadlineScope deadline, Thread borrower) {
         timer = deadline.repeatOnExpiry(() -> {
-            // A thread that waits in a queue names it as its blocker. One that does I/O, even a virtual one, does not.
+            // A thread that waits in a queue has a blocker. A thread that does I/O has none, even if it is virtual.
             if (LockSupport.getBlocker(borrower) != null && !borrower.isInterrupted()) {
                 interrupted = true;
                 borrower.interrupt();
@@ -25,7 +27,7 @@ final class PoolWait implements AutoCloseable {
         });
     }
 
-    /** For a call to a connection that is already watched, and may borrow. */
+    /** Runs a call on a lazy connection, which may borrow the real one from its pool. */
     static <T extends @Nullable Object> T until(DeadlineScope deadline, JdbcWrapper.SqlCall<T> borrow)
             throws SQLException {
         deadline.check(null);

@@ -8,29 +8,32 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Knows which of a pool's connections came back a moment ago, and so whether the next borrower will get one that the
- * pool does not validate. It reads the real clock, as the pool does.
+ * Tracks which of a pool's connections were returned recently, to predict whether the pool will validate the next one
+ * that it lends. It reads the system clock, as the pool does.
  */
 final class RecentConnections {
     /** This leaves a margin for the time between our reading of the clock and the pool's. */
-    private static final long RECENT_NANOS = TimeUnit.MILLISECONDS.toNanos(ConnectionPool.TRUSTED_MILLIS) * 4 / 5;
+    private static final long RECENT_NANOS =
+            TimeUnit.MILLISECONDS.toNanos(ConnectionPool.SKIP_VALIDATION_MILLIS) * 4 / 5;
 
-    /** The latest reading is shared by all threads, so it is not replaced more often. */
+    /** All threads share the latest clock reading, so it is updated at most this often. */
     private static final long READING_NANOS = RECENT_NANOS / 100;
 
     private final ConnectionPool pool;
 
-    /** A return counts from the clock's latest reading. That saves one, and can only make a connection seem older. */
+    /** Serves as the time of a return. That saves reading the clock, and can only make a connection seem older. */
     private volatile long latestReading = System.nanoTime();
 
-    /** By the driver's connection. Whenever a new one comes, those that are not recent leave. No connection is asked whether
-     * it is closed, since Connector/J may answer that only after another thread's query. */
+    /**
+     * The key is the driver's connection. Adding an entry removes those that are not recent. {@code isClosed()} is not
+     * used for that, because in Connector/J it may block until another thread's query ends.
+     */
     private final Map<Connection, Usage> all = new ConcurrentHashMap<>();
 
     @SuppressWarnings("ThreadLocalUsage") // There is one for each pool.
     private final ThreadLocal<@Nullable Usage> lastReturned = new ThreadLocal<>();
 
-    /** Loans are told apart, since the pool may lend a connection again before its return is noted here. */
+    /** Loans are numbered, because the pool may lend a connection again before its return is recorded here. */
     private static final class Usage {
         final AtomicInteger loan = new AtomicInteger();
         final AtomicInteger returnedLoan = new AtomicInteger();
@@ -45,8 +48,11 @@ final class RecentConnections {
         this.pool = pool;
     }
 
-    /** Notes that the connection is in use. Run the result on the thread that has given it back in good order. */
-    Runnable lend(Connection driver) {
+    /**
+     * Records that the connection is in use. If it is returned in a usable state, run the result on the thread that
+     * returned it.
+     */
+    Runnable markBorrowed(Connection driver) {
         Usage known = all.get(driver);
         Usage usage = known != null ? known : add(driver);
         int loan = usage.loan.get() + 1;
@@ -76,8 +82,9 @@ final class RecentConnections {
     }
 
     /**
-     * HikariCP first offers a thread the connection that it last returned, and Druid lends the one that came back last.
-     * So neither validates if that thread's connection is free and recent, or if all free ones are recent.
+     * HikariCP first offers a thread the connection that this thread last returned, and Druid lends the one that was
+     * returned last. So neither validates if the thread's connection is idle and recent, or if all idle ones are
+     * recent.
      */
     boolean poolMayValidate() {
         if (pool.validatesAll()) {

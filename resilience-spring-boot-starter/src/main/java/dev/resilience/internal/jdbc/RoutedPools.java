@@ -15,8 +15,8 @@ import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
 
 /**
- * The pools behind Spring's or dynamic-datasource's routing data source, which are often no beans. Such a data source
- * only chooses a target and borrows from it, so these two steps can be taken apart.
+ * The pools behind Spring's or dynamic-datasource's routing data source, which are often not beans. Such a data source
+ * only chooses a target and borrows from it, so these two steps can run separately.
  */
 final class RoutedPools {
     private static final String SPRING = "org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource";
@@ -24,14 +24,14 @@ final class RoutedPools {
 
     private final Supplier<@Nullable DataSource> route;
 
-    /** Closed pools leave whenever a new one comes. */
+    /** Adding a pool removes those that are closed. */
     private final Map<DataSource, PoolBorrower> borrowers = new ConcurrentHashMap<>();
 
     private RoutedPools(Supplier<@Nullable DataSource> route) {
         this.route = route;
     }
 
-    /** Null for any other data source, and for a subclass that borrows in its own way. */
+    /** Returns null for any other kind of data source, and for a subclass that overrides {@code getConnection}. */
     static @Nullable RoutedPools of(Object dataSource) {
         Method borrow = ClassUtils.getMethodIfAvailable(dataSource.getClass(), "getConnection");
         Class<?> lender = borrow == null ? Object.class : borrow.getDeclaringClass();
@@ -52,13 +52,16 @@ final class RoutedPools {
         return !borrowers.isEmpty();
     }
 
-    /** Chooses the target of one borrow, on the borrower's thread. Null if the routing data source must lend by itself. */
+    /**
+     * Chooses the target of one borrow, on the borrower's thread. Returns null if the borrow must go through the
+     * routing data source.
+     */
     @Nullable
     DataSource choose() {
         return route.get();
     }
 
-    /** Null if the target is no pool, or is a bean and so has a borrower of its own. */
+    /** Returns null if the target is not a pool, or if it is a bean, which has its own borrower. */
     @Nullable
     PoolBorrower borrowerOf(DataSource target) {
         PoolBorrower known = borrowers.get(target);

@@ -5,7 +5,7 @@ import dev.resilience.core.OutcomeUnknownException;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.DeadlineScope;
-import dev.resilience.internal.jdbc.ConnectionWatch.Activity;
+import dev.resilience.internal.jdbc.ConnectionWatchdog.Activity;
 import dev.resilience.internal.sql.DatabaseFailures;
 import dev.resilience.internal.sql.SqlStates;
 import dev.resilience.internal.sql.StatementKind;
@@ -20,25 +20,31 @@ import java.sql.Savepoint;
 import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
 
-/** A borrowed connection. It starts no statement or commit after the deadline, and reports truly how each has ended. */
+/**
+ * A borrowed connection. It starts no statement or commit after the deadline, and reports a write that got no reply as
+ * an {@link OutcomeUnknownException}.
+ */
 abstract class WatchedConnection extends JdbcWrapper implements Connection {
-    /** What happens when the connection has gone back to its pool. */
-    interface Return {
+    /** Called when the connection has been returned to its pool. */
+    interface ReturnListener {
         void returned(boolean reusable);
     }
 
     private final ConnectionWrites writes = new ConnectionWrites(this);
     private @Nullable Connection lentAs;
-    private @Nullable Return onReturn;
+    private @Nullable ReturnListener onReturn;
 
-    /** Whether another of our wrappers is further in, as under a lazy data source. That one does the work. */
+    /**
+     * Whether the target contains another watched connection, as under a lazy data source. The inner one then does the
+     * work.
+     */
     private boolean nested;
 
-    private @Nullable DeadlineExceededException doomedBy;
-    private @Nullable OutcomeUnknownException unknown;
+    private @Nullable DeadlineExceededException rollbackOnlyCause;
+    private @Nullable OutcomeUnknownException unknownOutcome;
 
-    WatchedConnection(ConnectionWatch watch) {
-        super(watch);
+    WatchedConnection(ConnectionWatchdog watchdog) {
+        super(watchdog);
     }
 
     @Override
@@ -53,8 +59,8 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
         return writes;
     }
 
-    /** States the object that the borrower gets, which is this one or a proxy of it. */
-    final void lend(Connection lent, Return onReturn) {
+    /** Sets the object that the borrower gets, which is this one or a proxy of it. */
+    final void lend(Connection lent, ReturnListener onReturn) {
         this.lentAs = lent;
         this.onReturn = onReturn;
     }
@@ -64,11 +70,11 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
     }
 
     /**
-     * Creates a statement. A connection that is not a pool's own may be lazy, and borrow the real one only now. So the
-     * first statement is what shows the driver's connection.
+     * Creates a statement. A connection that does not come directly from a pool may be lazy, and borrow the real one
+     * only now. The driver's connection is then found through the first statement.
      */
     final <S extends Statement> S open(SqlCall<S> create) throws SQLException {
-        boolean first = !nested && watch.driver() == null;
+        boolean first = !nested && watchdog.driver() == null;
         DeadlineScope deadline = first ? CurrentCall.deadline() : null;
         try {
             S statement = call(Activity.CALL, deadline == null ? create : () -> PoolWait.until(deadline, create));
@@ -86,10 +92,10 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
         try {
             nested = statement.isWrapperFor(JdbcWrapper.class);
             if (!nested) {
-                watch.setDriver(statement.unwrap(Statement.class).getConnection());
+                watchdog.setDriver(statement.unwrap(Statement.class).getConnection());
             }
         } catch (SQLException | RuntimeException unsupported) {
-            watch.setDriver(target());
+            watchdog.setDriver(target());
         }
     }
 
@@ -141,33 +147,39 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
         }
     }
 
-    /** Takes off the timeout that {@link #failed} has put around the driver's exception, and tells the breakers. */
+    /**
+     * Returns the driver's exception, without the timeout that {@link #failed} has wrapped around it. It also reports
+     * that exception to the breakers.
+     */
     private static Throwable driverError(Exception error) {
         Throwable cause = error.getCause();
-        Throwable own = error instanceof DeadlineExceededException && cause != null ? cause : error;
-        if (own instanceof SQLException) {
-            DatabaseFailures.report(CurrentCall.get(), own);
+        Throwable original = error instanceof DeadlineExceededException && cause != null ? cause : error;
+        if (original instanceof SQLException) {
+            DatabaseFailures.report(CurrentCall.get(), original);
         }
-        return own;
+        return original;
     }
 
     private void throwIfUnanswered(Exception error) {
-        Throwable own = error instanceof DeadlineExceededException ? error.getCause() : error;
-        if ((error instanceof DeadlineExceededException && watch.isAborted())
-                || (own instanceof SQLException lost && SqlStates.losesReply(lost.getSQLState()))) {
-            unknown = new OutcomeUnknownException(own);
-            throw unknown;
+        Throwable original = error instanceof DeadlineExceededException ? error.getCause() : error;
+        if ((error instanceof DeadlineExceededException && watchdog.isAborted())
+                || (original instanceof SQLException lost && SqlStates.losesReply(lost.getSQLState()))) {
+            unknownOutcome = new OutcomeUnknownException(original);
+            throw unknownOutcome;
         }
     }
 
     final boolean hasUnknownOutcome() {
-        return unknown != null;
+        return unknownOutcome != null;
     }
 
-    /** After a cancel, PostgreSQL aborts the whole transaction, and would turn its commit into a silent rollback. */
-    final void doomTransaction(DeadlineExceededException timeout) {
+    /**
+     * Called when a statement was stopped. PostgreSQL then aborts the whole transaction, and would silently turn its
+     * commit into a rollback.
+     */
+    final void markRollbackOnly(DeadlineExceededException timeout) {
         if (writes.isInTransaction()) {
-            doomedBy = timeout;
+            rollbackOnlyCause = timeout;
             if (Libraries.HAS_TRANSACTIONS) {
                 Transactions.markRollbackOnly();
             }
@@ -177,18 +189,18 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
     @Override
     public final void commit() throws SQLException {
         try {
-            if (doomedBy != null) {
-                throw doomedBy;
+            if (rollbackOnlyCause != null) {
+                throw rollbackOnlyCause;
             }
-            watch.checkNotAborted();
+            watchdog.checkNotAborted();
             writes.beforeCommit();
-        } catch (DeadlineExceededException refused) {
+        } catch (DeadlineExceededException tooLate) {
             try {
                 rollback(); // Otherwise the return to autocommit would commit.
             } catch (SQLException e) {
-                refused.addSuppressed(e);
+                tooLate.addSuppressed(e);
             }
-            throw refused;
+            throw tooLate;
         }
         sendCommit(target()::commit);
     }
@@ -214,7 +226,7 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
         if (!on) {
             run(() -> target().setAutoCommit(false));
         } else if (writes.holdsWrite()) {
-            watch.checkNotAborted();
+            watchdog.checkNotAborted();
             writes.beforeAutoCommit();
             sendCommit(() -> target().setAutoCommit(true));
         } else {
@@ -229,13 +241,13 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
      */
     @Override
     public final void rollback() throws SQLException {
-        if (unknown != null) {
-            throw new OutcomeUnknownException(unknown.getCause());
+        if (unknownOutcome != null) {
+            throw new OutcomeUnknownException(unknownOutcome.getCause());
         }
         try {
             unlessAborted(target()::rollback);
         } finally {
-            doomedBy = null;
+            rollbackOnlyCause = null;
             writes.afterRollback();
         }
     }
@@ -243,17 +255,19 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
     @Override
     public final void rollback(Savepoint savepoint) throws SQLException {
         run(() -> target().rollback(savepoint));
-        doomedBy = null;
+        rollbackOnlyCause = null;
     }
 
-    /** The database rolls back what an aborted connection leaves open. An error here would only hide the timeout. */
+    /**
+     * The database rolls back the open transaction of an aborted connection. An error here would only hide the timeout.
+     */
     private void unlessAborted(SqlTask cleanUp) throws SQLException {
         try {
-            if (!watch.isAborted()) {
+            if (!watchdog.isAborted()) {
                 run(cleanUp);
             }
         } catch (DeadlineExceededException stopped) {
-            if (!watch.isAborted()) {
+            if (!watchdog.isAborted()) {
                 throw stopped;
             }
         }
@@ -261,14 +275,14 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
 
     @Override
     public final void close() throws SQLException {
-        Return once = onReturn;
+        ReturnListener listener = onReturn;
         onReturn = null;
         boolean reusable = false;
         try {
-            reusable = watch.close(target());
+            reusable = watchdog.close(target());
         } finally {
-            if (once != null) {
-                once.returned(reusable);
+            if (listener != null) {
+                listener.returned(reusable);
             }
             writes.afterClose();
         }

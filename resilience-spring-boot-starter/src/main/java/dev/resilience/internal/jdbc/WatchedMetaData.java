@@ -8,7 +8,7 @@ abstract class WatchedMetaData extends JdbcWrapper implements DatabaseMetaData {
     private final WatchedConnection connection;
 
     WatchedMetaData(WatchedConnection connection) {
-        super(connection.watch);
+        super(connection.watchdog);
         this.connection = connection;
     }
 

@@ -1,7 +1,7 @@
 package dev.resilience.internal.jdbc;
 
 import dev.resilience.core.spi.CurrentCall;
-import dev.resilience.internal.jdbc.ConnectionWatch.Activity;
+import dev.resilience.internal.jdbc.ConnectionWatchdog.Activity;
 import dev.resilience.internal.sql.DatabaseFailures;
 import dev.resilience.internal.sql.StatementKind;
 import java.sql.ResultSet;
@@ -9,13 +9,13 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
 
-/** Rows. With a fetch size, the query still runs while they are read. */
+/** A result set. With a fetch size, the query still runs while its rows are read. */
 abstract class WatchedResultSet extends JdbcWrapper implements ResultSet {
     private final JdbcWrapper parent;
     private final @Nullable Statement cancellable;
 
     WatchedResultSet(JdbcWrapper parent) {
-        super(parent.watch);
+        super(parent.watchdog);
         this.parent = parent;
         this.cancellable = parent.cancellable();
     }
@@ -35,8 +35,8 @@ abstract class WatchedResultSet extends JdbcWrapper implements ResultSet {
 
     @Override
     public final boolean next() throws SQLException {
-        watch.checkIfLate();
-        boolean outermost = watch.begin(Activity.CALL, cancellable);
+        watchdog.checkDeadline();
+        boolean outermost = watchdog.begin(Activity.CALL, cancellable);
         try {
             return target().next();
         } catch (SQLException e) {
@@ -45,7 +45,7 @@ abstract class WatchedResultSet extends JdbcWrapper implements ResultSet {
         } catch (RuntimeException e) {
             throw failed(outermost, e);
         } finally {
-            watch.end(outermost);
+            watchdog.end(outermost);
         }
     }
 
@@ -70,7 +70,7 @@ abstract class WatchedResultSet extends JdbcWrapper implements ResultSet {
 
     @Override
     public final @Nullable Statement getStatement() throws SQLException {
-        return parent instanceof Statement own ? own : connection().watched(target().getStatement(), null);
+        return parent instanceof Statement statement ? statement : connection().watched(target().getStatement(), null);
     }
 
     @Override

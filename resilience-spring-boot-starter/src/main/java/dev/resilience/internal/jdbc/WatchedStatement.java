@@ -9,7 +9,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
 
-/** A statement of any of the three types. It knows what its SQL may change. */
+/** A plain, prepared or callable statement. It knows what its SQL may change. */
 abstract class WatchedStatement extends JdbcWrapper implements Statement {
     private final WatchedConnection connection;
     private @Nullable String preparedSql;
@@ -18,7 +18,7 @@ abstract class WatchedStatement extends JdbcWrapper implements Statement {
     private @Nullable WatchedResultSet latest;
 
     WatchedStatement(WatchedConnection connection) {
-        super(connection.watch);
+        super(connection.watchdog);
         this.connection = connection;
     }
 
@@ -39,7 +39,7 @@ abstract class WatchedStatement extends JdbcWrapper implements Statement {
         preparedSql = sql;
     }
 
-    /** Runs the given SQL, or else the prepared one. */
+    /** Runs the given SQL, or the prepared SQL if that is null. */
     final <T extends @Nullable Object> T send(@Nullable String sql, SqlCall<T> execute) throws SQLException {
         return connection.send(kindOf(sql != null ? sql : preparedSql), this, execute);
     }
@@ -73,7 +73,10 @@ abstract class WatchedStatement extends JdbcWrapper implements Statement {
         hasFetchSize = rows != 0;
     }
 
-    /** Outside any guard, rows are left as they are unless they can be changed, or may be fetched under a later one. */
+    /**
+     * Outside any guard, a result set is wrapped only if it is updatable, or if it has a fetch size and so may fetch
+     * rows under a later deadline.
+     */
     @Override
     final @Nullable ResultSet watched(@Nullable ResultSet rows) throws SQLException {
         if (rows == null

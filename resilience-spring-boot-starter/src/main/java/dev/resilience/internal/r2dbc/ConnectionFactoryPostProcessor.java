@@ -4,17 +4,15 @@ import dev.resilience.core.RefusedException;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.DeadlineScope;
-import dev.resilience.core.spi.OverloadControl;
 import dev.resilience.core.spi.settings.SettingsException;
+import dev.resilience.internal.sql.ConnectionOptions;
 import dev.resilience.internal.sql.DatabaseFailures;
-import dev.resilience.internal.sql.DatabaseSettings;
 import dev.resilience.internal.support.Libraries;
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.ConnectionFactory;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiFunction;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -35,37 +33,23 @@ final class ConnectionFactoryPostProcessor implements BeanPostProcessor, Ordered
 
     private final ConfigurableListableBeanFactory beans;
     private final List<String> unwatchable = new CopyOnWriteArrayList<>();
-    private volatile boolean watchesAll;
+    private final ConnectionOptions options = new ConnectionOptions();
     private volatile boolean found;
-    private volatile long commitWaitNanos;
-    private volatile @Nullable OverloadControl overload;
 
     ConnectionFactoryPostProcessor(ConfigurableListableBeanFactory beans) {
         this.beans = beans;
     }
 
-    /**
-     * Also watches connections that are borrowed outside any timeout or retry, because they may be used inside one
-     * later.
-     */
-    void watchAll() {
-        watchesAll = true;
+    ConnectionOptions options() {
+        return options;
     }
 
-    void useGates(OverloadControl control) {
-        overload = control;
-    }
-
-    void use(DatabaseSettings settings) {
-        commitWaitNanos = settings.commitWait().toNanos();
-    }
-
-    boolean areWatched() {
-        return found && watchesAll;
+    boolean watchesAllConnections() {
+        return found && options.watchesAll();
     }
 
     void checkAllCanBeWatched() {
-        if (watchesAll && !unwatchable.isEmpty()) {
+        if (options.watchesAll() && !unwatchable.isEmpty()) {
             throw new SettingsException(unwatchable);
         }
     }
@@ -84,7 +68,7 @@ final class ConnectionFactoryPostProcessor implements BeanPostProcessor, Ordered
                             + " io.r2dbc.spi.ConnectionFactory.");
             return bean;
         }
-        GatedPool pool = HAS_POOL ? GatedPool.of(name, bean, () -> Objects.requireNonNull(overload)) : null;
+        GatedPool pool = HAS_POOL ? GatedPool.of(name, bean, options::overload) : null;
         NameMatchMethodPointcutAdvisor advisor =
                 new NameMatchMethodPointcutAdvisor((MethodInterceptor) invocation -> borrow(invocation, pool));
         advisor.setMappedName("create");
@@ -117,13 +101,12 @@ final class ConnectionFactoryPostProcessor implements BeanPostProcessor, Ordered
             Call call = context.hasKey(Call.class) ? null : CurrentCall.get();
             Call borrower = call == null ? null : call.fork();
             Call subscriber = context.getOrDefault(Call.class, borrower);
-            OverloadControl control = overload;
-            BiFunction<Connection, Runnable, Object> watch =
-                    (each, onClose) -> WatchedConnection.around(each, borrower, pool, commitWaitNanos, onClose);
+            BiFunction<Connection, Runnable, Object> watch = (each, onClose) ->
+                    WatchedConnection.around(each, borrower, pool, options.commitWaitNanos(), onClose);
             Mono<?> connection = Mono.from(borrowed);
-            if (pool != null && control != null && control.inUse()) {
+            if (pool != null && options.usesGates()) {
                 connection = pool.borrow(subscriber, connection, watch);
-            } else if (watchesAll || subscriber != null) {
+            } else if (options.watchesAll() || subscriber != null) {
                 connection = connection.map(each -> watch.apply((Connection) each, () -> {}));
             }
             DeadlineScope deadline = subscriber == null ? null : subscriber.deadline();

@@ -1,6 +1,7 @@
 package dev.resilience.internal.r2dbc;
 
 import dev.resilience.core.TimeSource;
+import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.internal.support.Libraries;
 import io.r2dbc.spi.Connection;
@@ -24,30 +25,34 @@ import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
 /**
- * Stops what one borrowed connection is doing at a deadline. Cancelling a subscription only discards its rows: the
- * server works on, and the connection's next user would wait behind it.
+ * Stops the work of one borrowed connection at a deadline. Cancelling a subscription only discards its rows. The server
+ * continues, and the connection's next user would have to wait for it.
  *
- * <p>A stop cancels the statement, and then asks the connection for an answer, which shows that it is idle. With no
- * answer in time, the connection is aborted. Its later work and its return to the pool wait for the stop, so that a
- * cancel never hits another statement.
+ * <p>A <em>stop</em> cancels the statement, and then validates the connection, because a reply shows that it is idle.
+ * If no reply comes in time, the connection is aborted. Later operations and the return to the pool wait for the stop,
+ * so that a cancel never hits another statement.
  */
 final class ConnectionWatchdog {
     /** How long a server gets to answer once the deadline has passed. */
-    private static final long PATIENCE_NANOS = 1_000_000_000;
+    private static final long GRACE_NANOS = 1_000_000_000;
 
-    /** A server ignores a cancel that overtakes its statement, so one more is sent after this time. */
+    /** A server ignores a cancel that arrives before its statement, so a second one is sent after this time. */
     private static final long RESEND_NANOS = 100_000_000;
 
     private static final boolean HAS_POSTGRES = Libraries.isPresent("io.r2dbc.postgresql.api.PostgresqlConnection");
     private static final Log LOG = LogFactory.getLog(ConnectionWatchdog.class);
 
     private final Connection connection;
+    private final boolean hasInnerWatchdog;
     private final Mono<Void> discard;
 
-    /** What ends each operation that is under a deadline. */
+    /** For each running operation under a deadline, the action that stops it. */
     private final Map<Object, Runnable> unfinished = new ConcurrentHashMap<>();
 
-    /** Fails at the abort. A driver may queue its close behind the operation that gets no answer, and so never end that. */
+    /**
+     * Fails when the connection is aborted. Closing is not enough, because a driver may queue the close behind the
+     * operation that gets no reply.
+     */
     private final Sinks.Empty<Void> abortSignal = Sinks.empty();
 
     private volatile @Nullable CompletableFuture<Boolean> stopping;
@@ -55,10 +60,20 @@ final class ConnectionWatchdog {
     private volatile boolean aborted;
     private boolean closed;
 
-    /** @param discard gives an aborted connection's place in its pool back */
-    ConnectionWatchdog(Connection connection, Mono<Void> discard) {
-        this.discard = discard;
+    /**
+     * @param hasInnerWatchdog whether the connection comes from another factory bean, as behind a routing factory
+     * @param discard removes an aborted connection from its pool
+     */
+    ConnectionWatchdog(Connection connection, boolean hasInnerWatchdog, Mono<Void> discard) {
         this.connection = connection;
+        this.hasInnerWatchdog = hasInnerWatchdog;
+        this.discard = discard;
+    }
+
+    /** The call's deadline, unless an inner watchdog already applies it. */
+    @Nullable
+    DeadlineScope deadlineOf(@Nullable Call call) {
+        return call == null || hasInnerWatchdog ? null : call.deadline();
     }
 
     boolean isAborted() {
@@ -66,43 +81,46 @@ final class ConnectionWatchdog {
     }
 
     /** Subscribes to the operation once no stop is in progress. */
-    <T> Flux<T> inTurn(Publisher<T> operation) {
+    <T> Flux<T> afterStop(Publisher<T> operation) {
         return Flux.defer(() -> {
             CompletableFuture<Boolean> running = stopping;
             return running == null ? operation : Mono.fromFuture(running, true).thenMany(operation);
         });
     }
 
-    /** As {@link #inTurn}, for giving the connection up. Nothing is stopped from then on. */
-    Mono<Void> lastInTurn(Supplier<Mono<Void>> close) {
+    /** Closes the connection once no stop is in progress. No stop begins after that. */
+    Mono<Void> closeAfterStop(Supplier<Mono<Void>> close) {
         return Mono.defer(() -> {
             CompletableFuture<Boolean> running;
             synchronized (this) {
                 running = stopping;
                 closed |= running == null;
             }
-            // The cache keeps a subscriber that cancels meanwhile from leaking the connection.
+            // Without cache(), a subscriber that cancels during the wait would leak the connection.
             return running == null
                     ? close.get()
-                    : Mono.fromFuture(running, true).then(lastInTurn(close)).cache();
+                    : Mono.fromFuture(running, true).then(closeAfterStop(close)).cache();
         });
     }
 
-    /** A statement, or the reading of its result. One that starts late, as a clean-up may, gets time to end. */
+    /**
+     * Watches a statement, or the reading of its result. If it starts after the deadline, as a clean-up may, it gets
+     * the grace period.
+     */
     <T> Flux<T> statement(@Nullable DeadlineScope deadline, Publisher<T> operation) {
         if (deadline == null) {
             return Flux.from(operation);
         }
         Runnable stop = () -> stop(deadline.time());
-        return Flux.defer(() -> watch(deadline, hasPassed(deadline) ? PATIENCE_NANOS : 0, stop, operation))
+        return Flux.defer(() -> watch(deadline, hasPassed(deadline) ? GRACE_NANOS : 0, stop, operation))
                 .onErrorMap(
                         error -> error instanceof R2dbcException && wasStopped && hasPassed(deadline),
                         deadline::exceeded);
     }
 
     /**
-     * A statement that takes effect at once. Its caller waits for it until {@code end} has run, which is when its reply
-     * has come, or at the latest when its stop is over. {@code end} may run more than once.
+     * Watches a write in autocommit. Its caller waits until {@code end} has run, which happens when the reply arrives,
+     * or at the latest when the stop ends. {@code end} may run more than once.
      */
     <T> Flux<T> write(@Nullable DeadlineScope deadline, Runnable end, Flux<T> results) {
         if (deadline == null) {
@@ -115,10 +133,13 @@ final class ConnectionWatchdog {
                 .doOnCancel(() -> endUnanswered(answered.get() ? null : deadline, end));
     }
 
-    /** After the deadline, a write with no reply is under way for as long as its stop may take. */
+    /**
+     * Ends a write whose subscriber has cancelled. After the deadline, it counts as running for as long as a stop may
+     * take.
+     */
     static void endUnanswered(@Nullable DeadlineScope deadline, Runnable end) {
         if (deadline != null && hasPassed(deadline)) {
-            deadline.time().schedule(PATIENCE_NANOS, end);
+            deadline.time().schedule(GRACE_NANOS, end);
         } else {
             end.run();
         }
@@ -129,33 +150,34 @@ final class ConnectionWatchdog {
     }
 
     /**
-     * An operation such as a begin or a rollback. If its subscriber gives up, the transaction's state is unknown, and
-     * Spring never closes the connection. So that aborts it at once.
+     * Watches an operation that controls a transaction, such as a begin or a rollback. If its subscriber cancels after
+     * the deadline, the transaction's state is unknown, and Spring never closes the connection. So the connection is
+     * then aborted at once.
      */
-    <T> Flux<T> control(@Nullable DeadlineScope deadline, Publisher<T> operation) {
-        return control(deadline, PATIENCE_NANOS, operation);
+    <T> Mono<T> control(@Nullable Call call, Publisher<T> operation) {
+        return control(call, GRACE_NANOS, operation);
     }
 
-    <T> Flux<T> control(@Nullable DeadlineScope deadline, long patienceNanos, Publisher<T> operation) {
-        if (deadline == null) {
-            return Flux.from(operation);
-        }
-        return watch(deadline, patienceNanos, () -> abort(deadline.time()), operation);
+    <T> Mono<T> control(@Nullable Call call, long graceNanos, Publisher<T> operation) {
+        DeadlineScope deadline = deadlineOf(call);
+        return Mono.from(afterStop(
+                deadline == null
+                        ? Flux.from(operation)
+                        : watch(deadline, graceNanos, () -> abort(deadline.time()), operation)));
     }
 
     /**
-     * Runs {@code ifOverdue} if the operation has not ended {@code patienceNanos} after the deadline, or if its
-     * subscriber cancels after the deadline, which hides when it ends.
+     * Runs {@code ifOverdue} if the operation has not ended {@code graceNanos} after the deadline. It also does so if
+     * the subscriber cancels after the deadline, because the operation's end can then no longer be seen.
      */
-    private <T> Flux<T> watch(DeadlineScope deadline, long patienceNanos, Runnable ifOverdue, Publisher<T> operation) {
+    private <T> Flux<T> watch(DeadlineScope deadline, long graceNanos, Runnable ifOverdue, Publisher<T> operation) {
         return Flux.defer(() -> {
             Object key = new Object();
             unfinished.put(key, ifOverdue);
-            Runnable overdue = () -> endNow(key);
+            Runnable overdue = () -> stopOperation(key);
             Disposable.Composite timers = Disposables.composite();
-            Runnable atDeadline = patienceNanos == 0
-                    ? overdue
-                    : () -> timers.add(deadline.time().schedule(patienceNanos, overdue)::run);
+            Runnable atDeadline =
+                    graceNanos == 0 ? overdue : () -> timers.add(deadline.time().schedule(graceNanos, overdue)::run);
             timers.add(deadline.onExpiry(atDeadline)::close);
             Runnable forget = () -> {
                 timers.dispose();
@@ -170,7 +192,7 @@ final class ConnectionWatchdog {
         });
     }
 
-    private void endNow(Object operation) {
+    private void stopOperation(Object operation) {
         Runnable ifOverdue = unfinished.remove(operation);
         if (ifOverdue != null) {
             ifOverdue.run();
@@ -178,9 +200,9 @@ final class ConnectionWatchdog {
     }
 
     /** Stops all unfinished operations, and completes once the connection is idle or has been discarded. */
-    Mono<Void> giveUp() {
-        unfinished.keySet().forEach(this::endNow);
-        return inTurn(Mono.defer(() -> aborted ? discard : Mono.empty())).then();
+    Mono<Void> stopAll() {
+        unfinished.keySet().forEach(this::stopOperation);
+        return afterStop(Mono.defer(() -> aborted ? discard : Mono.empty())).then();
     }
 
     static boolean hasPassed(DeadlineScope deadline) {
@@ -189,35 +211,35 @@ final class ConnectionWatchdog {
     }
 
     private void stop(TimeSource time) {
-        CompletableFuture<Boolean> own = new CompletableFuture<>();
+        CompletableFuture<Boolean> done = new CompletableFuture<>();
         synchronized (this) {
             if (closed || aborted || stopping != null) {
                 return;
             }
-            stopping = own;
+            stopping = done;
             wasStopped = true;
         }
         Mono<Void> abort = Mono.fromRunnable(() -> abort(time));
         Mono<Void> stop = Mono.defer(() -> becomeIdle(time))
                 .onErrorResume(unusable -> abort)
-                .timeout(after(time, PATIENCE_NANOS), abort)
+                .timeout(after(time, GRACE_NANOS), abort)
                 .doOnTerminate(() -> {
                     stopping = null;
-                    own.complete(true);
+                    done.complete(true);
                 });
         time.execute(group(), stop::subscribe);
     }
 
     private Mono<Void> becomeIdle(TimeSource time) {
         Connection physical = physical();
-        // In a failed transaction the connection is not valid, but that is an answer too.
+        // In a failed transaction the connection is not valid, but that reply also shows that it is idle.
         Mono<Void> answer = Mono.defer(() -> Mono.from(physical.validate(ValidationDepth.REMOTE)))
                 .then();
         Mono<Void> cancel = HAS_POSTGRES ? PostgresCancel.of(physical) : null;
         if (cancel == null) {
             return answer;
         }
-        // A cancel is a new connection, so it is not repeated to a server that has not taken the first.
+        // Each cancel opens a connection, so the second is sent only if the server has accepted the first.
         return cancel.thenReturn(answer.timeout(
                         after(time, RESEND_NANOS), cancel.onErrorComplete().then(answer)))
                 .doOnError(error -> LOG.debug("Could not cancel a statement at its deadline", error))
@@ -237,7 +259,7 @@ final class ConnectionWatchdog {
             }
             aborted = true;
         }
-        // A silent server may never let the close end, so the pool does not wait for it.
+        // If the server does not answer, the close may never end. So the pool does not wait for it.
         Mono<Void> close = Mono.whenDelayError(
                         Mono.defer(() -> Mono.from(physical().close())), discard)
                 .doOnError(error -> LOG.debug("Could not close a connection that does not answer", error))
@@ -249,7 +271,10 @@ final class ConnectionWatchdog {
         time.execute(group(), close::subscribe);
     }
 
-    /** A driver may block, as H2's does, and the application's code goes on where a stop ends. */
+    /**
+     * The executor group for stops. They cannot run on the timer's thread, because a driver such as H2's may block, and
+     * because the application's code continues on the thread that ends a stop.
+     */
     private Object group() {
         return physical().getClass();
     }

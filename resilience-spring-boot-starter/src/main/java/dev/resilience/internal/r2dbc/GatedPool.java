@@ -9,6 +9,7 @@ import io.r2dbc.pool.PoolMetrics;
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.R2dbcTimeoutException;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
@@ -17,7 +18,7 @@ import org.springframework.util.function.SingletonSupplier;
 import reactor.core.publisher.Mono;
 import reactor.pool.PooledRef;
 
-/** Makes the borrowers of one R2DBC pool wait at its gate, in order of rank, and not inside the pool. */
+/** Makes the borrowers of one R2DBC pool wait at its gate, in order of priority, instead of inside the pool. */
 final class GatedPool {
     private final String name;
     private final long timeoutNanos;
@@ -35,14 +36,14 @@ final class GatedPool {
                 "maxAcquireTime",
                 Duration.class,
                 "max-acquire-time does not limit a wait at the pool's gate");
-        Duration timeout = field.exists() ? field.read(pool) : null;
+        Duration timeout = field.read(pool);
         timeoutNanos = timeout == null || timeout.isNegative() || timeout.isZero() ? Long.MAX_VALUE : timeout.toNanos();
         gate = SingletonSupplier.of(() -> overload.get()
                 .pool(name, metrics::getMaxAllocatedSize, () -> metrics.acquiredSize() + metrics.pendingAcquireSize()))
                 ::obtain;
     }
 
-    /** Null unless this is a pool. */
+    /** Returns null unless the factory is a pool. */
     static @Nullable GatedPool of(String name, Object factory, Supplier<OverloadControl> overload) {
         return factory instanceof ConnectionPool pool
                 ? pool.getMetrics()
@@ -52,8 +53,8 @@ final class GatedPool {
     }
 
     /**
-     * Removes a borrowed connection from the pool, or returns null if it cannot. The pool would take it back unchecked,
-     * and a borrower that finds two closed ones in a row fails.
+     * Removes a borrowed connection from the pool, or returns null if it cannot. Otherwise the pool would take it back
+     * without validation, and a borrower that gets two closed connections in a row fails.
      */
     @Nullable
     Mono<Void> discard(Connection borrowed) {
@@ -61,14 +62,14 @@ final class GatedPool {
         return slot == null ? null : slot.invalidate();
     }
 
-    /** The wrapper gets the connection, and a task to run when that has been closed. */
+    /** Waits at the gate, and then borrows. The wrapper gets the connection, and a task to run once that is closed. */
     Mono<Object> borrow(@Nullable Call call, Mono<?> borrowing, BiFunction<Connection, Runnable, Object> wrapper) {
         PoolGate.Lease lease = gate.get().borrow(call, null, false, timeoutNanos);
         return Mono.fromFuture(lease.ready(), true)
                 .onErrorMap(
                         TimeoutException.class,
                         late -> new R2dbcTimeoutException("Connection acquisition from the pool " + name
-                                + " timed out after " + timeoutNanos / 1_000_000 + "ms"))
+                                + " timed out after " + TimeUnit.NANOSECONDS.toMillis(timeoutNanos) + "ms"))
                 .then(borrowing)
                 .map(connection -> wrapper.apply((Connection) connection, lease::close))
                 .doOnError(error -> lease.close())

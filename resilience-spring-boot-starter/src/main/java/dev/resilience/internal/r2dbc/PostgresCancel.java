@@ -9,7 +9,7 @@ import reactor.core.publisher.Mono;
 final class PostgresCancel {
     private PostgresCancel() {}
 
-    /** Completes once the server has acted on the request. Null for another driver's connection. */
+    /** The result completes once the server has acted on the request. It is null for another driver's connection. */
     static @Nullable Mono<Void> of(Connection physical) {
         return physical instanceof PostgresqlConnection postgres ? Mono.defer(postgres::cancelRequest) : null;
     }

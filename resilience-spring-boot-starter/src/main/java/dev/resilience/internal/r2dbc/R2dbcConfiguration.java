@@ -1,6 +1,5 @@
 package dev.resilience.internal.r2dbc;
 
-import dev.resilience.core.Kind;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.internal.context.Publishers;
 import dev.resilience.internal.methods.GuardCompiler;
@@ -25,15 +24,9 @@ public final class R2dbcConfiguration {
 
     @Bean
     @Lazy(false)
-    InitializingBean resilienceR2dbcSwitch(
+    InitializingBean resilienceR2dbcOptions(
             ConnectionFactoryPostProcessor factories, Engine engine, DatabaseSettings settings) {
-        factories.use(settings);
-        factories.useGates(engine.overload());
-        return () -> engine.watch(guard -> {
-            if (guard.kind().is(Kind.TIMEOUT) || guard.kind().is(Kind.RETRY)) {
-                factories.watchAll();
-            }
-        });
+        return () -> factories.options().start(engine, settings);
     }
 
     /** Code that ends in {@code block()} or {@code toFuture()} borrows its later connections on the driver's threads. */
@@ -44,7 +37,7 @@ public final class R2dbcConfiguration {
             boolean plain = compiler.inventory().guardsPlainCalls();
             RuleUsages rules = compiler.ruleUsages();
             rules.nowAndOnChange(() -> {
-                if (factories.areWatched() && (plain || rules.hasCreatedStandalone())) {
+                if (factories.watchesAllConnections() && (plain || rules.hasCreatedStandalone())) {
                     Publishers.carryContextToThreads();
                 }
             });

@@ -10,8 +10,9 @@ import reactor.core.publisher.Operators;
 import reactor.util.context.Context;
 
 /**
- * A pool takes its connection back when the borrowing is cancelled, even after it has delivered it. A timeout does that
- * during a {@code BEGIN}, for example. So such a cancel waits until the connection's work has been stopped.
+ * Delays the cancellation of a borrow after the deadline, until the connection's work has been stopped. A pool takes
+ * its connection back when the borrow is cancelled, even if it has already delivered it. That happens, for example,
+ * when a timeout fires during a {@code BEGIN}.
  */
 final class TimedBorrow implements CoreSubscriber<Object>, Subscription {
     private final CoreSubscriber<? super Object> borrower;
@@ -36,7 +37,7 @@ final class TimedBorrow implements CoreSubscriber<Object>, Subscription {
         Subscription upstream = Objects.requireNonNull(pool);
         ConnectionWatchdog watchdog = delivered;
         if (watchdog != null && ConnectionWatchdog.hasPassed(deadline)) {
-            watchdog.giveUp().onErrorComplete().doOnTerminate(upstream::cancel).subscribe();
+            watchdog.stopAll().onErrorComplete().doOnTerminate(upstream::cancel).subscribe();
         } else {
             upstream.cancel();
         }

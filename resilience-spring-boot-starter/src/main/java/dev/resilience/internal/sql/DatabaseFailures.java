@@ -4,7 +4,10 @@ import dev.resilience.core.spi.Call;
 import dev.resilience.internal.failures.DataErrors;
 import org.jspecify.annotations.Nullable;
 
-/** Tells the breakers around a call that its database failed, as the application may wrap that in its own exception. */
+/**
+ * Tells the breakers around a call that its database failed, because the application may hide that in its own
+ * exception.
+ */
 public final class DatabaseFailures {
     private DatabaseFailures() {}
 

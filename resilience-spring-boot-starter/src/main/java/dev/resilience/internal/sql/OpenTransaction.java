@@ -6,7 +6,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The transaction that one connection is in: whether it holds a write, and whose statements it has run. */
+/**
+ * The open transaction of one connection: whether it holds a write, and the write logs of the calls that have used it.
+ */
 public final class OpenTransaction {
     private final List<WriteLog> writeLogs = new ArrayList<>(0);
     private boolean holdsWrite;

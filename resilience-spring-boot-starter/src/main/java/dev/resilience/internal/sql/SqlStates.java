@@ -3,13 +3,20 @@ package dev.resilience.internal.sql;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Which SQLSTATE codes prove that the database rejected a write. A broken connection proves nothing. */
+/** What a SQLSTATE code says about a write: that the database rejected it, or that its reply was lost. */
 public final class SqlStates {
     /** Integrity violation, and transaction rollback, as after a deadlock. */
     private static final List<String> REJECTED_COMMIT = List.of("23", "40");
 
-    /** Bad data, read-only transaction, bad SQL, lock not available, cancelled, and H2's lock timeout. */
+    /**
+     * Invalid data, read-only transaction, invalid SQL, lock not available, statement cancelled, and H2's lock timeout.
+     */
     private static final List<String> REJECTED_STATEMENT = List.of("22", "25006", "42", "55", "57014", "HYT00");
+
+    private static final String CONNECTION_EXCEPTION = "08";
+
+    /** PostgreSQL has ended the session, for example because it is shutting down. */
+    private static final String SESSION_ENDED = "57P";
 
     private static final String COMPLETION_UNKNOWN = "40003";
 
@@ -25,8 +32,8 @@ public final class SqlStates {
     public static boolean losesReply(@Nullable String state) {
         return state != null
                 && !NOT_CONNECTED.contains(state)
-                && (state.startsWith("08")
-                        || state.startsWith("57P")
+                && (state.startsWith(CONNECTION_EXCEPTION)
+                        || state.startsWith(SESSION_ENDED)
                         || state.equals(COMPLETION_UNKNOWN)
                         || state.equals(FAILED_OVER));
     }

@@ -14,13 +14,13 @@ public enum StatementKind {
     /** It may commit the transaction that it runs in, as {@code CREATE TABLE} does in MySQL. */
     COMMITTING;
 
-    /** These two bound the cache at 4 million characters. */
+    /** With {@link #MAX_CACHED_LENGTH}, this limits the cache to 4 million characters. */
     private static final int CACHED_STATEMENTS = 1024;
 
     private static final int MAX_CACHED_LENGTH = 4096;
     private static final Map<String, StatementKind> CACHE = new ConcurrentHashMap<>();
 
-    /** A full cache is emptied. To keep an order of use would cost each statement more than the rare scans do. */
+    /** A full cache is cleared. Keeping it in LRU order would cost more than the occasional extra scan. */
     public static StatementKind of(String sql) {
         if (sql.length() > MAX_CACHED_LENGTH) {
             return StatementScanner.scan(sql);

@@ -19,7 +19,7 @@ final class StatementScanner {
 
     private final String sql;
     private final boolean backslashEscapes;
-    private int at;
+    private int position;
 
     private StatementScanner(String sql, boolean backslashEscapes) {
         this.sql = sql;
@@ -87,31 +87,32 @@ final class StatementScanner {
     /** The next word in lower case, the opening quote of a literal or a quoted name, or a single symbol. */
     private String next() {
         skipSpaceAndComments();
-        if (at >= sql.length()) {
+        if (position >= sql.length()) {
             return END;
         }
-        int start = at;
-        char first = sql.charAt(at++);
+        int start = position;
+        char first = sql.charAt(position++);
         if (first == '\'' || first == '"' || first == '`') {
-            while (at < sql.length() && sql.charAt(at) != first) {
-                at += backslashEscapes && sql.charAt(at) == '\\' ? 2 : 1;
+            while (position < sql.length() && sql.charAt(position) != first) {
+                position += backslashEscapes && sql.charAt(position) == '\\' ? 2 : 1;
             }
-            at++;
+            position++;
             return first == '\'' ? "'" : QUOTED_NAME;
         }
-        while (isWordPart(first) && at < sql.length() && isWordPart(sql.charAt(at))) {
-            at++;
+        while (isWordPart(first) && position < sql.length() && isWordPart(sql.charAt(position))) {
+            position++;
         }
-        return sql.substring(start, at).toLowerCase(Locale.ROOT);
+        return sql.substring(start, position).toLowerCase(Locale.ROOT);
     }
 
     private void skipSpaceAndComments() {
-        while (at < sql.length()) {
-            if (Character.isWhitespace(sql.charAt(at))) {
-                at++;
-            } else if (sql.startsWith("--", at)) {
+        while (position < sql.length()) {
+            if (Character.isWhitespace(sql.charAt(position))) {
+                position++;
+            } else if (sql.startsWith("--", position)) {
                 skipPast("\n");
-            } else if (sql.startsWith("/*", at) && !sql.startsWith("/*!", at)) { // MySQL runs what is in the latter.
+            } else if (sql.startsWith("/*", position)
+                    && !sql.startsWith("/*!", position)) { // MySQL executes a /*! comment.
                 skipPast("*/");
             } else {
                 return;
@@ -120,8 +121,8 @@ final class StatementScanner {
     }
 
     private void skipPast(String end) {
-        int found = sql.indexOf(end, at + 2);
-        at = found < 0 ? sql.length() : found + end.length();
+        int found = sql.indexOf(end, position + 2);
+        position = found < 0 ? sql.length() : found + end.length();
     }
 
     private static boolean isWordPart(char c) {

@@ -15,9 +15,9 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts writes on the application's own threads that no call or request accounts for, as in {@code
- * CompletableFuture.supplyAsync}. Any attempt that handed work to another thread meanwhile may have made them. The count
- * is static, as the JDK's common pool is.
+ * Counts the writes that cannot be traced to a call or request, such as those inside
+ * {@code CompletableFuture.supplyAsync}. Any attempt that gave work to another thread during that time may have made
+ * them. The counts are static, because the JDK's common pool is shared by the whole JVM.
  */
 public final class UntracedWrites {
     /** Threads of the JDK's and Reactor's shared pools. Their tasks are always a part of some other thread's work. */
@@ -29,8 +29,12 @@ public final class UntracedWrites {
     /** Reactive writes whose subscriber has no context, as after {@code Mono.toFuture()}. */
     private static final AtomicLong WITHOUT_CONTEXT = new AtomicLong();
 
-    /** Spring's threads are told which call they work for. If they have none, they run a job or a listener. */
-    private static final List<String> TRACED = List.of("org.springframework.", "io.micrometer.context.", "org.quartz.");
+    /**
+     * These libraries pass the current call to their threads. A thread of theirs that has none runs a job or a
+     * listener.
+     */
+    private static final List<String> TRACING_PACKAGES =
+            List.of("org.springframework.", "io.micrometer.context.", "org.quartz.");
 
     private static final ThreadLocal<Optional<UntracedWrites>> OF_THREAD =
             ThreadLocal.withInitial(() -> Optional.ofNullable(ofThisThread()));
@@ -57,7 +61,7 @@ public final class UntracedWrites {
         if (task.startsWith("reactor.")) {
             return Publishers.carriesContextToThreads() ? null : ON_SHARED_POOLS;
         }
-        return TRACED.stream().anyMatch(task::startsWith) ? null : ON_OTHER_THREADS;
+        return TRACING_PACKAGES.stream().anyMatch(task::startsWith) ? null : ON_OTHER_THREADS;
     }
 
     /** Records that a thread outside any call is about to write. Unless this returns null, {@link #end} must follow. */
@@ -78,8 +82,8 @@ public final class UntracedWrites {
     }
 
     /**
-     * The result holds unless such a write overlaps the call, on a shared pool or while the call waited for another
-     * thread.
+     * The call is repeatable unless an untraced write overlaps it, either on a shared pool or while the call waited for
+     * another thread.
      */
     public static Repeatability noneDuring(Call call) {
         long onSharedPools = ON_SHARED_POOLS.ended.get();

@@ -8,8 +8,9 @@ import java.util.Map;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
- * The transaction that a retried call found open. An attempt may be repeated only if it provably left this untouched.
- * Statements are in the call's write log; this covers what is not sent yet.
+ * The transaction that was already open when a retried call began. An attempt may be repeated only if it certainly did
+ * not use this transaction. Statements that were sent are in the call's write log, so this class covers the changes
+ * that are not sent yet.
  */
 final class CallersTransaction implements Repeatability {
     private final Map<Object, Object> resources = new HashMap<>(TransactionSynchronizationManager.getResourceMap());

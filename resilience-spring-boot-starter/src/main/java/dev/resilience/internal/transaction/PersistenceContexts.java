@@ -28,7 +28,7 @@ public final class PersistenceContexts {
         return Objects.requireNonNullElse(USES.read(holder), 0);
     }
 
-    /** A managed entity is changed through its setters, with no use of the entity manager. */
+    /** Whether an argument contains a managed entity. Its setters change it without any use of the entity manager. */
     static boolean managesAny(Object holder, @Nullable Object[] arguments) {
         EntityManager entities = ((EntityManagerHolder) holder).getEntityManager();
         return ArgumentValues.anyMatch(

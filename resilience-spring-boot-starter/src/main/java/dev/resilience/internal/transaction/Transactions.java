@@ -46,7 +46,9 @@ public final class Transactions {
         }
     }
 
-    /** The mark is on the resource for JDBC, and on the status for JPA, which keeps it in its own transaction. */
+    /**
+     * With JDBC, the mark is on the resource. JPA keeps it in its own transaction, where only the status can read it.
+     */
     public static boolean isRollbackOnly() {
         if (!isActive()) {
             return false;
@@ -57,7 +59,7 @@ public final class Transactions {
         }
         try {
             return TransactionAspectSupport.currentTransactionStatus().isRollbackOnly();
-        } catch (NoTransactionException begunByCode) {
+        } catch (NoTransactionException programmaticTransaction) {
             return false;
         }
     }

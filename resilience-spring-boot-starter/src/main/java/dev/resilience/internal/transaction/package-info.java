@@ -1,4 +1,4 @@
-/** What guards must know about Spring's transactions. It is loaded only where they are present. */
+/** Adapts guards to Spring's transactions. These classes are loaded only if spring-tx is on the class path. */
 @NullMarked
 package dev.resilience.internal.transaction;
 

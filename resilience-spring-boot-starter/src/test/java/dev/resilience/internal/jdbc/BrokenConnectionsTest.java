@@ -64,7 +64,7 @@ class BrokenConnectionsTest {
 
         @Retry(backoff = "0ms")
         @Transactional(propagation = Propagation.REQUIRES_NEW)
-        public void apart(AtomicInteger attempts) {
+        public void inNewTransaction(AtomicInteger attempts) {
             jdbc.update("insert into orders values (?)", attempts.incrementAndGet());
             if (attempts.get() == 1) {
                 throw new IllegalStateException("version conflict");
@@ -127,7 +127,7 @@ class BrokenConnectionsTest {
         app.run(context -> {
             context.getBean(TransactionTemplate.class).executeWithoutResult(status -> {
                 context.getBean(JdbcTemplate.class).update("insert into orders values (0)");
-                context.getBean(Orders.class).apart(new AtomicInteger());
+                context.getBean(Orders.class).inNewTransaction(new AtomicInteger());
             });
             assertThat(direct.queryForList("select id from orders order by id", Integer.class))
                     .containsExactly(0, 2);

@@ -19,17 +19,9 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** What a caller is told agrees with what was committed, also with retries and detached work. */
-abstract class CommitsContract extends Database {
-    private static void afterCommit(Runnable callback) {
-        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
-            @Override
-            public void afterCommit() {
-                callback.run();
-            }
-        });
-    }
+abstract class CommitsContract extends DatabaseFixture {
 
-    private String byHand(Callable<String> beforeCommit) throws Exception {
+    private String inManualTransaction(Callable<String> beforeCommit) throws Exception {
         try (Connection connection = pool.getConnection();
                 var statement = connection.createStatement()) {
             connection.setAutoCommit(false);
@@ -63,10 +55,11 @@ abstract class CommitsContract extends Database {
 
     @Test
     void aTransactionWithoutSpringKeepsTheSameRule() throws Exception {
-        assertThatThrownBy(() -> guarded.timed(() -> byHand(this::overrun)))
+        assertThatThrownBy(() -> guarded.timed(() -> inManualTransaction(this::overrun)))
                 .isInstanceOf(DeadlineExceededException.class);
         assertThat(rows()).isZero();
-        assertThat(guarded.timed(() -> byHand(() -> "committed ") + overrun())).isEqualTo("committed late");
+        assertThat(guarded.timed(() -> inManualTransaction(() -> "committed ") + overrun()))
+                .isEqualTo("committed late");
         assertThat(rows()).isOne();
     }
 
@@ -95,7 +88,7 @@ abstract class CommitsContract extends Database {
     }
 
     @Test
-    void detachedWorkDoesNotCommitBehindItsCallersBack() {
+    void detachedWorkDoesNotCommitAfterItsCallerTimedOut() {
         CompletableFuture<String> callerLeft = new CompletableFuture<>();
         assertThatThrownBy(() -> guarded.detached(() -> insert() + overrun() + callerLeft.join()))
                 .isInstanceOf(DeadlineExceededException.class);
@@ -130,7 +123,7 @@ abstract class CommitsContract extends Database {
                     return insert();
                 }),
                 () -> guarded.detached(this::insert) + "" + fail(),
-                () -> guarded.retried(() -> byHand(() -> "") + fail()));
+                () -> guarded.retried(() -> inManualTransaction(() -> "") + fail()));
         for (Callable<?> attempt : attempts) {
             assertThatThrownBy(() -> guarded.retried(attempt))
                     .isInstanceOfAny(DeadlineExceededException.class, IllegalStateException.class);
@@ -155,8 +148,8 @@ abstract class CommitsContract extends Database {
             TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
                 @Override
                 public void afterCompletion(int status) {
-                    assertThatCode(() -> guarded.retried(
-                                    () -> guarded.apart(() -> attempts.incrementAndGet() < 2 ? fail() : "sent")))
+                    assertThatCode(() -> guarded.retried(() -> guarded.detachedWithoutTransaction(
+                                    () -> attempts.incrementAndGet() < 2 ? fail() : "sent")))
                             .doesNotThrowAnyException();
                 }
             });
@@ -171,7 +164,7 @@ abstract class CommitsContract extends Database {
         CompletableFuture<Throwable> write = new CompletableFuture<>();
         assertThat(guarded.timed(() -> {
                     guarded.untimed(this::insert);
-                    return catchThrowable(() -> guarded.apart(() -> overrun()
+                    return catchThrowable(() -> guarded.detachedWithoutTransaction(() -> overrun()
                             + callerLeft.join()
                             + write.complete(catchThrowable(() -> guarded.untimed(this::insert)))));
                 }))

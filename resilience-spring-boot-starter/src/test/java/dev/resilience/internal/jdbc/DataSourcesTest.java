@@ -260,7 +260,7 @@ class DataSourcesTest {
     }
 
     @Test
-    void aCancelThatCameTooLateSparesTheNextUser() {
+    void aCancelThatCameTooLateDoesNotHitTheNextUser() {
         app.withBean(HikariDataSource.class, () -> pool("spared")).run(context -> {
             JdbcTemplate jdbc = new JdbcTemplate(context.getBean(DataSource.class));
             jdbc.execute("create alias nap for 'java.lang.Thread.sleep(long)'");

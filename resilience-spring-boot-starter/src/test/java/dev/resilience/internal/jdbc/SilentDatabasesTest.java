@@ -11,6 +11,7 @@ import com.alibaba.druid.pool.DruidDataSource;
 import com.baomidou.dynamic.datasource.DynamicRoutingDataSource;
 import com.baomidou.dynamic.datasource.ds.ItemDataSource;
 import com.zaxxer.hikari.HikariDataSource;
+import dev.resilience.Entities;
 import dev.resilience.autoconfigure.ResilienceAutoConfiguration;
 import dev.resilience.core.Deadline;
 import dev.resilience.core.DeadlineExceededException;
@@ -70,10 +71,7 @@ import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.orm.jpa.JpaTransactionManager;
-import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
 import org.springframework.orm.jpa.SharedEntityManagerCreator;
-import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
-import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -82,7 +80,7 @@ import org.springframework.transaction.support.TransactionTemplate;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class SilentDatabasesTest {
-    /** Twice the promise, for a busy machine. A driver's or a pool's own timeouts are 5 s or more. */
+    /** Twice the documented limit, to allow for a busy machine. A driver's or a pool's own timeouts are 5 s or more. */
     private static final Duration MAX_LATE = Duration.ofSeconds(3);
 
     private static final Duration COMMIT_WAIT = Duration.ofSeconds(2);
@@ -423,16 +421,11 @@ class SilentDatabasesTest {
                     "the reset after a commit",
                     Ending.COMMITTED,
                     (client, silence) -> client.inTransaction(() -> {
-                        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
-                            @Override
-                            public void afterCommit() {
-                                silence.run();
-                            }
-                        });
+                        DatabaseFixture.afterCommit(silence);
                         return client.insert();
                     })));
 
-    /** One call that meets silence at one point. */
+    /** One call during which the server stops answering, at one point. */
     private final class Trial {
         final Point point;
         final Pair pair;
@@ -578,11 +571,11 @@ class SilentDatabasesTest {
                                         trial.pair + " in " + trial.point.name + ": " + e.getMessage(), e);
                             }
                         })),
-                Stream.of(dynamicTest("every pool and gate is whole", () -> checkWhole(trials))));
+                Stream.of(dynamicTest("every pool and gate has recovered", () -> checkRecovered(trials))));
     }
 
     /** With its one connection taken, each gate has one waiter, and has not had to make up for a lost permit. */
-    private void checkWhole(List<Trial> trials) throws SQLException {
+    private void checkRecovered(List<Trial> trials) throws SQLException {
         List<Connection> taken = new ArrayList<>();
         for (Trial trial : trials) {
             await().atMost(Duration.ofSeconds(30))
@@ -699,10 +692,7 @@ class SilentDatabasesTest {
     void underJpaACommitWithNoReplyIsUnknownToo() throws Exception {
         FaultyRelay relay = open(new FaultyRelay(postgres.port()));
         Client client = new Client(new Pair(JdbcDriver.PGJDBC, Pool.HIKARI), relay.port());
-        var factory = new LocalContainerEntityManagerFactoryBean();
-        factory.setDataSource(client.source);
-        factory.setJpaVendorAdapter(new HibernateJpaVendorAdapter());
-        factory.setManagedTypes(PersistenceManagedTypes.of(Database.Line.class.getName()));
+        var factory = Entities.on(client.source, DatabaseFixture.Line.class.getName());
         factory.afterPropertiesSet();
         EntityManagerFactory entities = open(factory.getObject());
         TransactionTemplate transactions = new TransactionTemplate(asBean(new JpaTransactionManager(entities)));
@@ -710,7 +700,7 @@ class SilentDatabasesTest {
                 .call(
                         () -> transactions.execute(status -> {
                             EntityManager session = SharedEntityManagerCreator.createSharedEntityManager(entities);
-                            session.persist(new Database.Line());
+                            session.persist(new DatabaseFixture.Line());
                             session.flush();
                             return after(beforeCommit);
                         }),

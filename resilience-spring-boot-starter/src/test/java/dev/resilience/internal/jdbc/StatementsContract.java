@@ -14,16 +14,14 @@ import java.sql.Statement;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
-import org.apache.ibatis.annotations.Select;
+import org.apache.ibatis.session.ExecutorType;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
-import org.mybatis.spring.SqlSessionFactoryBean;
-import org.mybatis.spring.SqlSessionTemplate;
 import org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider;
 import org.springframework.jdbc.core.ConnectionCallback;
 
 /** What a timeout does to statements and connections. */
-abstract class StatementsContract extends Database {
+abstract class StatementsContract extends DatabaseFixture {
     String endlessQuery() {
         return "select count(*) from system_range(1, 100000000000) where mod(x, 7) = 9";
     }
@@ -134,19 +132,11 @@ abstract class StatementsContract extends Database {
                 .isInstanceOf(DeadlineExceededException.class);
     }
 
-    interface Lines {
-        @Select("select count(*) from line")
-        int count();
-    }
-
     /** MyBatis reads the connection's metadata after every select. */
     @Test
     void aWaitIsStillInterruptedAfterMyBatisOrTheDriversOwnObjects() throws Exception {
-        SqlSessionFactoryBean myBatis = new SqlSessionFactoryBean();
-        myBatis.setDataSource(pool);
-        myBatis.getObject().getConfiguration().addMapper(Lines.class);
         List<Callable<?>> reads = List.of(
-                new SqlSessionTemplate(myBatis.getObject()).getMapper(Lines.class)::count,
+                myBatis(ExecutorType.SIMPLE)::count,
                 () -> jdbc.batchUpdate("insert into line values (?)", List.<Object[]>of(new Object[] {1})),
                 () -> jdbc.queryForObject("select 'text'", (row, n) -> row.getCharacterStream(1)),
                 () -> jdbc.execute((ConnectionCallback<?>) connection -> connection.unwrap(Connection.class)));

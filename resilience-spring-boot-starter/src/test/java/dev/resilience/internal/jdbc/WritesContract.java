@@ -16,12 +16,8 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.apache.ibatis.annotations.Insert;
-import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.session.ExecutorType;
 import org.junit.jupiter.api.Test;
-import org.mybatis.spring.SqlSessionFactoryBean;
-import org.mybatis.spring.SqlSessionTemplate;
 import org.springframework.jdbc.BadSqlGrammarException;
 import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.jdbc.core.StatementCallback;
@@ -30,24 +26,10 @@ import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** An attempt is repeated only if nothing that it wrote can have taken effect. */
-abstract class WritesContract extends Database {
-    interface Lines {
-        @Select("select count(*) from line")
-        int count();
-
-        @Insert("insert into line values (1)")
-        int add();
-    }
+abstract class WritesContract extends DatabaseFixture {
 
     private interface Guard {
         Object call(Callable<?> work) throws Exception;
-    }
-
-    private Lines myBatis(ExecutorType type) throws Exception {
-        SqlSessionFactoryBean factory = new SqlSessionFactoryBean();
-        factory.setDataSource(pool);
-        factory.getObject().getConfiguration().addMapper(Lines.class);
-        return new SqlSessionTemplate(factory.getObject(), type).getMapper(Lines.class);
     }
 
     private int attemptsAt(Callable<?> work) {
@@ -271,7 +253,7 @@ abstract class WritesContract extends Database {
         assertThat(guarded.untimedJpa(() -> {
                     persist();
                     Line managed = entities.find(Line.class, 1);
-                    return attemptsAt(work -> guarded.retriedApart(managed, work), this::insert);
+                    return attemptsAt(work -> guarded.retriedInNewTransaction(managed, work), this::insert);
                 }))
                 .isEqualTo(3);
         assertThat(rows()).isOne();

@@ -15,22 +15,22 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Applies deadlines to one borrowed connection. An interrupt can close an H2 file for everyone, and does not stop a
- * PostgreSQL query. So it is held back, and a call to the driver is stopped by an {@link OverdueCall}.
+ * PostgreSQL query. So the interrupt is held back, and an {@link OverdueCall} stops the call to the driver.
  *
- * <p>A deadline costs one timer and one hold of the interrupt, for the borrow and all calls together. Until it passes, a call
- * only sets {@link #activity}. Then the timer sets {@link #late} and reads {@code activity}, while a call sets {@code
- * activity} and reads {@code late}, so at least one sees the other. If the driver is idle, the timer lets the interrupt
- * go. From then on, each call holds it back for itself.
+ * <p>Each deadline needs one timer and one hold of the interrupt, which cover the borrow and all calls. Before the
+ * deadline, a call only sets {@link #activity}. At the deadline, the timer sets {@link #expired} and then reads
+ * {@code activity}, while a call sets {@code activity} and then reads {@code expired}, so at least one sees the other.
+ * If the driver is idle, the timer releases the interrupt. After that, each call holds it back while it runs.
  *
- * <p>One thread at a time uses the connection. The monitor guards what it shares with the timer.
+ * <p>One thread at a time uses the connection. This object's monitor guards the state that is shared with the timer.
  */
 @SuppressWarnings("ReferenceEquality")
-final class ConnectionWatch {
-    /** What the driver is doing. These are numbers, since storing a reference costs more. */
+final class ConnectionWatchdog {
+    /** What the driver is doing. This is not an enum, because storing a reference costs more than storing an int. */
     static final class Activity {
         static final int IDLE = 0;
         static final int CALL = 1;
-        /** The commit of a write, whose reply is worth a longer wait. */
+        /** The commit of a write. The caller waits longer for its reply. */
         static final int COMMIT = 2;
         /** A getter or setter, which runs no statement that could be cancelled. */
         static final int ACCESS = 3;
@@ -40,29 +40,37 @@ final class ConnectionWatch {
         private Activity() {}
     }
 
-    /** How long after the deadline a silent connection is aborted. A healthy database answers a cancel much sooner. */
+    /**
+     * How long after the deadline an unresponsive connection is aborted. A healthy database answers a cancel much
+     * sooner.
+     */
     private static final long ABORT_AFTER_NANOS = 1_000_000_000;
 
-    /** The least time for a call that starts later still, such as the rollback on a caller's second connection. */
+    /**
+     * The minimum time for a call that starts after the deadline, such as the rollback on a caller's second connection.
+     */
     private static final long MIN_ABORT_NANOS = 200_000_000;
 
-    /** Most calls that start after the deadline only close something, and end without a cancel in this time. */
+    /** Most calls that start after the deadline only close something. They end within this time, and need no cancel. */
     private static final long LATE_CANCEL_NANOS = 3_000_000;
 
     private static final VarHandle ACTIVITY = handleOf("activity", int.class);
     private static final VarHandle DRIVER = handleOf("driver", Connection.class);
 
     private final long commitWaitNanos;
-    private Cancels cancels;
+    private CancelLimiter cancels;
 
     private volatile int activity;
-    private volatile boolean late;
+
+    /** Whether the timer of the current deadline has fired. */
+    private volatile boolean expired;
+
     private @Nullable Statement running;
 
-    /** The driver's own connection. It is null until it is known, and once the pool has it back. */
+    /** The driver's own connection. It is null until it is known, and after its return to the pool. */
     private volatile @Nullable Connection driver;
 
-    /** Whether the driver's own objects were handed out, so that it can be called without us. */
+    /** Whether the application has some of the driver's own objects, and so can call the driver directly. */
     private volatile boolean exposed;
 
     private volatile @Nullable DeadlineExceededException abortedBy;
@@ -70,24 +78,29 @@ final class ConnectionWatch {
     private @Nullable DeadlineScope deadline;
     private @Nullable Thread thread;
     private DeadlineScope.@Nullable Timer timer;
-    private DeadlineScope.@Nullable Timer inspection;
-    private @Nullable Interrupter heldForCall;
-    private boolean pinned;
 
-    private @Nullable Interrupter held;
+    /** Runs {@link #inspectStack} repeatedly after the deadline, if the driver's objects are exposed. */
+    private DeadlineScope.@Nullable Timer inspection;
+
+    private @Nullable Interrupter heldForCall;
+    private boolean keepsDeadline;
+
+    private @Nullable Interrupter heldForDeadline;
     private @Nullable OverdueCall overdue;
     private @Nullable PoolWait poolWait;
     private long expiredAt;
-    private @Nullable Long unwatchedSince;
 
-    ConnectionWatch(Cancels cancels, long commitWaitNanos) {
+    /** When the thread was first seen in its current direct call to the driver. */
+    private @Nullable Long directCallSince;
+
+    ConnectionWatchdog(CancelLimiter cancels, long commitWaitNanos) {
         this.cancels = cancels;
         this.commitWaitNanos = commitWaitNanos;
     }
 
     private static VarHandle handleOf(String field, Class<?> type) {
         try {
-            return MethodHandles.lookup().findVarHandle(ConnectionWatch.class, field, type);
+            return MethodHandles.lookup().findVarHandle(ConnectionWatchdog.class, field, type);
         } catch (ReflectiveOperationException e) {
             throw new LinkageError(field, e);
         }
@@ -98,30 +111,33 @@ final class ConnectionWatch {
         return driver;
     }
 
-    void setDriver(@Nullable Connection own) {
-        DRIVER.setRelease(this, own);
+    void setDriver(@Nullable Connection connection) {
+        DRIVER.setRelease(this, connection);
     }
 
-    /** Shares the limit on cancels with the other connections of the pool that turned out to be this one's. */
-    void cancelThrough(Cancels ofPool) {
-        cancels = ofPool;
+    /** Uses the cancel limit of the pool that this connection came from. */
+    void useCancelLimiter(CancelLimiter poolLimiter) {
+        cancels = poolLimiter;
     }
 
-    /** Borrows within the deadline, and goes on following it. Call {@link #stop} if the result will not be watched. */
-    <T> T borrow(DeadlineScope within, JdbcWrapper.SqlCall<T> borrow) throws SQLException {
+    /**
+     * Borrows within the deadline, and keeps watching that deadline. Call {@link #stop} if the connection will not be
+     * wrapped.
+     */
+    <T> T borrow(DeadlineScope scope, JdbcWrapper.SqlCall<T> borrow) throws SQLException {
         ACTIVITY.setRelease(this, Activity.BORROW);
         try {
-            follow(within);
-            if (late) {
-                within.check(null);
+            switchDeadline(scope);
+            if (expired) {
+                scope.check(null);
             }
             return borrow.run();
         } catch (SQLException e) {
-            within.check(e);
+            scope.check(e);
             throw e;
         } finally {
             activity = Activity.IDLE;
-            if (late) {
+            if (expired) {
                 endPoolWait();
             }
         }
@@ -136,16 +152,16 @@ final class ConnectionWatch {
         if (ended != null) {
             ended.close();
         }
-        release();
+        releaseInterrupt();
     }
 
     void stop() {
-        follow(null);
+        switchDeadline(null);
     }
 
     /**
-     * Marks the start of a call to the driver. Pass the result to {@link #end}. It is false for a call inside another,
-     * which needs no watching.
+     * Marks the start of a call to the driver. Pass the result to {@link #end}. It is false for a nested call, which
+     * the outer call already covers.
      */
     boolean begin(int kind, @Nullable Statement cancellable) {
         if (activity != Activity.IDLE) {
@@ -153,34 +169,35 @@ final class ConnectionWatch {
         }
         DeadlineScope current = currentDeadline();
         if (current != deadline || (current != null && thread != Thread.currentThread())) {
-            follow(current);
+            switchDeadline(current);
         }
-        if (current == null) { // There is no timer to tell.
+        if (current == null) { // No timer reads it, so no fence is needed.
             ACTIVITY.setRelease(this, kind);
-            heldForCall = Interrupter.hold(); // Work with no deadline can run on a thread that has one.
+            heldForCall = Interrupter.hold(); // An outer call on this thread may have a deadline.
             return true;
         }
         if (running != cancellable) {
             running = cancellable;
         }
         activity = kind;
-        if (late) {
-            beginLate();
+        if (expired) {
+            beginAfterDeadline();
         }
         return true;
     }
 
     /**
-     * As {@link #begin}, for a getter or setter, of which there can be millions. It stays with the deadline of the call
-     * before, and has no memory fence. So the timer may miss one that starts in the same few nanoseconds.
+     * Like {@link #begin}, but cheaper, because getters and setters can be called millions of times. It keeps the
+     * deadline of the previous call, and has no memory fence. So the timer may miss a call that starts within a few
+     * nanoseconds of it.
      */
     boolean beginAccess() {
         if (activity != Activity.IDLE) {
             return false;
         }
         ACTIVITY.setRelease(this, Activity.ACCESS);
-        if (late) {
-            beginLate();
+        if (expired) {
+            beginAfterDeadline();
         }
         return true;
     }
@@ -188,37 +205,38 @@ final class ConnectionWatch {
     void end(boolean outermost) {
         if (outermost) {
             ACTIVITY.setRelease(this, Activity.IDLE);
-            if (late || heldForCall != null) {
-                endLate();
+            if (expired || heldForCall != null) {
+                endSlowPath();
             }
         }
     }
 
     private @Nullable DeadlineScope currentDeadline() {
-        return pinned ? deadline : CurrentCall.deadline();
+        return keepsDeadline ? deadline : CurrentCall.deadline();
     }
 
     /** Keeps the latest deadline until the connection is closed, whatever the current call's is. */
-    void pin() {
-        pinned = true;
+    void keepDeadline() {
+        keepsDeadline = true;
     }
 
-    private void follow(@Nullable DeadlineScope next) {
+    /** Ends the timers and the hold of the previous deadline, and starts those of the next. */
+    private void switchDeadline(@Nullable DeadlineScope next) {
         Interrupter hold = next == null ? null : Interrupter.hold();
         closeTimer(timer);
         closeTimer(inspection);
         timer = null;
         inspection = null;
-        if (late) {
-            settle();
-            late = false;
+        if (expired) {
+            endOverdueCall();
+            expired = false;
         }
-        // With no timer, no other thread reads these.
-        Interrupter.resume(held);
-        held = hold;
+        // The timers are closed, so no other thread reads these fields.
+        Interrupter.resume(heldForDeadline);
+        heldForDeadline = hold;
         deadline = next;
         thread = next == null ? null : Thread.currentThread();
-        unwatchedSince = null;
+        directCallSince = null;
         if (next != null) {
             timer = next.onExpiry(() -> onDeadline(next));
             inspectIfExposed();
@@ -233,32 +251,32 @@ final class ConnectionWatch {
 
     private synchronized void onDeadline(DeadlineScope passed) {
         expiredAt = passed.time().nanos();
-        late = true;
+        expired = true;
         int kind = activity;
         if (kind == Activity.BORROW) {
             poolWait = new PoolWait(passed, Objects.requireNonNull(thread));
         } else if (kind != Activity.IDLE) {
-            startOverdue(passed, 0);
+            startOverdueCall(passed, 0);
         } else if (!exposed) {
-            release();
+            releaseInterrupt();
         }
     }
 
-    private void beginLate() {
+    private void beginAfterDeadline() {
         DeadlineScope current = currentDeadline();
         if (current != deadline || current == null || !current.isExpired() || thread != Thread.currentThread()) {
-            follow(current);
+            switchDeadline(current);
         }
         synchronized (this) {
-            if (late && current != null) {
-                held = held != null ? held : Interrupter.hold();
-                unwatchedSince = null;
-                startOverdue(current, LATE_CANCEL_NANOS);
+            if (expired && current != null) {
+                heldForDeadline = heldForDeadline != null ? heldForDeadline : Interrupter.hold();
+                directCallSince = null;
+                startOverdueCall(current, LATE_CANCEL_NANOS);
             }
         }
     }
 
-    private void startOverdue(DeadlineScope passed, long cancelAfter) {
+    private void startOverdueCall(DeadlineScope passed, long cancelAfter) {
         if (overdue == null) {
             int kind = activity;
             long left = expiredAt + ABORT_AFTER_NANOS - passed.time().nanos();
@@ -267,24 +285,24 @@ final class ConnectionWatch {
         }
     }
 
-    private void endLate() {
+    private void endSlowPath() {
         Interrupter.resume(heldForCall);
         heldForCall = null;
-        if (late) {
-            settle();
+        if (expired) {
+            endOverdueCall();
             if (!exposed) {
-                release();
+                releaseInterrupt();
             }
         }
     }
 
-    private synchronized void release() {
-        Interrupter.resume(held);
-        held = null;
+    private synchronized void releaseInterrupt() {
+        Interrupter.resume(heldForDeadline);
+        heldForDeadline = null;
     }
 
     /** Ends the overdue call, if there is one, and returns whether it was cancelled or aborted. */
-    private boolean settle() {
+    private boolean endOverdueCall() {
         OverdueCall ended;
         synchronized (this) {
             ended = overdue;
@@ -297,15 +315,15 @@ final class ConnectionWatch {
         return result != OverdueCall.Result.UNTOUCHED;
     }
 
-    /** The timeout for which the running call was stopped, or null if it failed by itself. */
+    /** Returns the timeout if the running call was stopped at its deadline, or null if it failed for another reason. */
     @Nullable
-    DeadlineExceededException timeoutBehind(Exception error) {
-        return late && settle() && deadline != null ? deadline.exceeded(error) : null;
+    DeadlineExceededException timeoutThatCaused(Exception error) {
+        return expired && endOverdueCall() && deadline != null ? deadline.exceeded(error) : null;
     }
 
-    /** Throws if the deadline has passed, and reads no clock before that. */
-    void checkIfLate() {
-        DeadlineScope current = late ? CurrentCall.deadline() : null;
+    /** Throws if the deadline has passed. It reads the clock only after the timer has fired. */
+    void checkDeadline() {
+        DeadlineScope current = expired ? CurrentCall.deadline() : null;
         if (current != null) {
             current.check(null);
         }
@@ -322,7 +340,8 @@ final class ConnectionWatch {
         }
     }
 
-    void expose() {
+    /** Records that the application has received one of the driver's own objects. */
+    void markExposed() {
         exposed = true;
         inspectIfExposed();
     }
@@ -331,60 +350,65 @@ final class ConnectionWatch {
         DeadlineScope current = deadline;
         Thread owner = thread;
         if (exposed && inspection == null && current != null && owner != null) {
-            inspection = current.repeatOnExpiry(() -> inspect(current, owner));
+            inspection = current.repeatOnExpiry(() -> inspectStack(current, owner));
         }
     }
 
-    /** Only the thread's stack shows a call that does not pass our wrappers, such as one to a LOB. */
-    private void inspect(DeadlineScope passed, Thread owner) {
-        Connection own = driver;
+    /**
+     * Looks for a call that bypasses the wrappers, such as one on a LOB, and aborts the connection if that call lasts
+     * too long. If the thread waits outside the driver instead, this releases its interrupt.
+     */
+    private void inspectStack(DeadlineScope passed, Thread owner) {
+        Connection connection = driver;
         boolean waits = owner.getState() == Thread.State.WAITING || owner.getState() == Thread.State.TIMED_WAITING;
-        Drivers.Position position = Drivers.positionOf(owner, own);
+        ThreadPosition position = ThreadPosition.of(owner, connection);
         long now = passed.time().nanos();
         synchronized (this) {
-            if (activity != Activity.IDLE || position != Drivers.Position.IN_DRIVER) {
-                unwatchedSince = null;
-                if (waits && late && activity == Activity.IDLE && position == Drivers.Position.ELSEWHERE) {
-                    release();
+            if (activity != Activity.IDLE || position != ThreadPosition.IN_DRIVER) {
+                directCallSince = null;
+                if (waits && expired && activity == Activity.IDLE && position == ThreadPosition.ELSEWHERE) {
+                    releaseInterrupt();
                 }
                 return;
             }
-            unwatchedSince = unwatchedSince != null ? unwatchedSince : now;
-            if (now - unwatchedSince < ABORT_AFTER_NANOS || own == null || isAborted()) {
+            directCallSince = directCallSince != null ? directCallSince : now;
+            if (now - directCallSince < ABORT_AFTER_NANOS || connection == null || isAborted()) {
                 return;
             }
         }
-        if (Drivers.disconnect(own)) {
+        if (Drivers.disconnect(connection)) {
             abortedBy = passed.exceeded(null);
         }
     }
 
-    /** Gives the connection back to its pool, which may roll back and reset it. Returns whether it can serve again. */
+    /**
+     * Returns the connection to its pool, which may roll back and reset it. The result says whether it can be reused.
+     */
     boolean close(Connection pooled) throws SQLException {
         if (isAborted()) {
-            showBroken(pooled);
+            makePoolSeeFailure(pooled);
         }
         boolean outermost = begin(Activity.CALL, null);
         try {
             boolean reusable = !isAborted() && driver != null && !pooled.isClosed();
             pooled.close();
-            return reusable && !late;
+            return reusable && !expired;
         } catch (SQLException e) {
-            if (!late && !isAborted()) {
+            if (!expired && !isAborted()) {
                 throw e;
             }
-            LogFactory.getLog(ConnectionWatch.class).debug("Could not reset a connection after its deadline", e);
+            LogFactory.getLog(ConnectionWatchdog.class).debug("Could not reset a connection after its deadline", e);
             return false;
         } finally {
             driver = null;
             end(outermost);
             stop();
-            pin();
+            keepDeadline();
         }
     }
 
-    /** A pool drops a connection only when it has seen it fail. */
-    private static void showBroken(Connection pooled) {
+    /** A pool evicts a connection only after it has seen it fail. */
+    private static void makePoolSeeFailure(Connection pooled) {
         try (Statement statement = pooled.createStatement()) {
             statement.execute("select 1");
         } catch (SQLException | RuntimeException expected) {

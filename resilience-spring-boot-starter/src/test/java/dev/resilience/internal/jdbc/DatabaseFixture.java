@@ -16,10 +16,15 @@ import jakarta.persistence.Id;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import javax.sql.DataSource;
+import org.apache.ibatis.annotations.Insert;
+import org.apache.ibatis.annotations.Select;
+import org.apache.ibatis.session.ExecutorType;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.TestInstance;
+import org.mybatis.spring.SqlSessionFactoryBean;
+import org.mybatis.spring.SqlSessionTemplate;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
@@ -37,13 +42,15 @@ import org.springframework.orm.jpa.SharedEntityManagerCreator;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
 /** A real database behind a pool of one connection, and guards to use it in. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @org.junit.jupiter.api.Timeout(60)
-abstract class Database {
+abstract class DatabaseFixture {
     final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
     ManualTime clock;
     JdbcTemplate jdbc;
@@ -125,7 +132,7 @@ abstract class Database {
 
         @Retry(backoff = "0ms")
         @Transactional(value = "jpa", propagation = Propagation.REQUIRES_NEW)
-        public Object retriedApart(Object argument, Callable<?> work) throws Exception {
+        public Object retriedInNewTransaction(Object argument, Callable<?> work) throws Exception {
             return work.call();
         }
 
@@ -142,7 +149,7 @@ abstract class Database {
         }
 
         @Timeout(value = "1h", detach = true)
-        public Object apart(Callable<?> work) throws Exception {
+        public Object detachedWithoutTransaction(Callable<?> work) throws Exception {
             return work.call();
         }
 
@@ -212,5 +219,29 @@ abstract class Database {
 
     void awaitDetachedWork() {
         await().pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(1)).until(() -> clock.timers() == 0);
+    }
+
+    interface Lines {
+        @Select("select count(*) from line")
+        int count();
+
+        @Insert("insert into line values (1)")
+        int add();
+    }
+
+    Lines myBatis(ExecutorType type) throws Exception {
+        SqlSessionFactoryBean factory = new SqlSessionFactoryBean();
+        factory.setDataSource(pool);
+        factory.getObject().getConfiguration().addMapper(Lines.class);
+        return new SqlSessionTemplate(factory.getObject(), type).getMapper(Lines.class);
+    }
+
+    static void afterCommit(Runnable callback) {
+        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+            @Override
+            public void afterCommit() {
+                callback.run();
+            }
+        });
     }
 }

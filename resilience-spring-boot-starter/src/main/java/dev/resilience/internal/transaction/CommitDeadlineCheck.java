@@ -18,16 +18,19 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * Rolls back a transaction whose commit starts after the deadline, and lets a commit that started in time finish
  * uninterrupted.
  */
-public final class CommitGate implements BeanPostProcessor {
+public final class CommitDeadlineCheck implements BeanPostProcessor {
     private static final ThreadLocal<@Nullable Commit> CURRENT = new ThreadLocal<>();
 
-    /** Whether this thread's commit has passed the gate. It has not if its transaction manager is not a bean. */
-    public static boolean isPassed() {
+    /** Whether this thread's commit has passed the check. It has not if its transaction manager is not a bean. */
+    public static boolean isCommitAllowed() {
         Commit commit = CURRENT.get();
         return commit != null && commit.call.equals(CurrentCall.get());
     }
 
-    /** A JDBC connection has committed or rolled back. It knows better than the manager whether anything was written. */
+    /**
+     * Records that a JDBC connection has committed or rolled back. Unlike the manager, it knows whether anything was
+     * written.
+     */
     public static void connectionEnded(boolean wrote) {
         Commit commit = CURRENT.get();
         if (commit != null) {
@@ -40,13 +43,13 @@ public final class CommitGate implements BeanPostProcessor {
     public Object postProcessBeforeInitialization(Object bean, String name) {
         if (bean instanceof AbstractPlatformTransactionManager manager) {
             List<TransactionExecutionListener> listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
-            listeners.add(new Gate());
+            listeners.add(new Listener());
             manager.setTransactionExecutionListeners(listeners);
         }
         return bean;
     }
 
-    private static final class Gate implements TransactionExecutionListener {
+    private static final class Listener implements TransactionExecutionListener {
         /** Spring rolls back if this method throws. */
         @Override
         public void beforeCommit(TransactionExecution transaction) {
@@ -84,7 +87,10 @@ public final class CommitGate implements BeanPostProcessor {
         }
     }
 
-    /** The callbacks that follow a commit have no deadline: failing them would tell the caller that nothing happened. */
+    /**
+     * A commit in progress. Its after-commit callbacks run with no deadline, because their failure would make the
+     * caller think that nothing was stored.
+     */
     private static final class Commit implements TransactionSynchronization {
         final TransactionExecution transaction;
         final Call call;
