@@ -29,8 +29,9 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Tracks a listener that returns a future or a {@code Mono} until it completes, which its container's hooks do not see.
- * It also puts the delivery in the {@code Mono}'s context, and tracks an {@code @Async void} listener on its executor.
+ * Tracks a listener that returns a future or a {@code Mono} until that completes, which the container's hooks cannot
+ * see. It also puts the delivery in the {@code Mono}'s context, and tracks an {@code @Async void} listener on its
+ * executor.
  */
 final class AsyncListenerAdvisor extends StaticMethodMatcherPointcutAdvisor {
     private static final String MONO = "reactor.core.publisher.Mono";
@@ -41,7 +42,7 @@ final class AsyncListenerAdvisor extends StaticMethodMatcherPointcutAdvisor {
             "org.springframework.amqp.rabbit.annotation.RabbitHandler");
 
     AsyncListenerAdvisor(Supplier<Deliveries> deliveries) {
-        super((MethodInterceptor) invocation -> follow(invocation, deliveries));
+        super((MethodInterceptor) invocation -> track(invocation, deliveries));
         setOrder(GuardAdvisor.ORDER - 2);
         boolean hasListeners = LISTENER_ANNOTATIONS.stream().anyMatch(Libraries::isPresent);
         setClassFilter(type -> hasListeners);
@@ -49,13 +50,13 @@ final class AsyncListenerAdvisor extends StaticMethodMatcherPointcutAdvisor {
 
     @Override
     public boolean matches(Method method, Class<?> type) {
-        return (method.getReturnType() == CompletableFuture.class || givesMono(method) || isAsyncVoid(method, type))
+        return (method.getReturnType() == CompletableFuture.class || returnsMono(method) || isAsyncVoid(method, type))
                 && isListener(method)
                 && canProxy(ClassUtils.getUserClass(type));
     }
 
     /** Spring passes the result of a suspending function to advice as a {@code Mono}. */
-    private static boolean givesMono(Method method) {
+    private static boolean returnsMono(Method method) {
         return method.getReturnType().getName().equals(MONO)
                 || (Libraries.HAS_COROUTINES
                         && KotlinDetector.isSuspendingFunction(method)
@@ -82,14 +83,14 @@ final class AsyncListenerAdvisor extends StaticMethodMatcherPointcutAdvisor {
                         .noneMatch(AsyncListenerAdvisor::isListener);
     }
 
-    private static @Nullable Object follow(MethodInvocation invocation, Supplier<Deliveries> deliveries)
+    private static @Nullable Object track(MethodInvocation invocation, Supplier<Deliveries> deliveries)
             throws Throwable {
         Call outer = CurrentCall.get();
         if (invocation.getMethod().getReturnType() == void.class) {
             Delivery delivery = outer == null ? null : outer.attached(Delivery.class);
             return delivery == null || delivery.isOnConsumerThread()
                     ? invocation.proceed()
-                    : delivery.runDetached(invocation);
+                    : delivery.runOnExecutor(invocation);
         }
         if (outer == null || !Deliveries.isListenerCall(outer) || !isOnConsumerThread(outer)) {
             return invocation.proceed();

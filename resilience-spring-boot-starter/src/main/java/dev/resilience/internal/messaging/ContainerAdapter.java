@@ -7,8 +7,8 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.context.SmartLifecycle;
 
 /**
- * Adapts one broker's listener containers and their factories. It acts just before containers start, when the
- * application has finished setting them up, and so adds to the application's handlers and replaces none.
+ * Adapts one broker's listener containers and their factories. It runs just before the containers start, when the
+ * application has finished configuring them. So it can wrap the application's handlers instead of replacing them.
  */
 abstract class ContainerAdapter implements SmartLifecycle, BeanPostProcessor {
     private final ListableBeanFactory beans;
@@ -20,7 +20,9 @@ abstract class ContainerAdapter implements SmartLifecycle, BeanPostProcessor {
         this.types = types;
     }
 
-    /** Adapts a container, a factory or a registry of containers, unless that was done before. It ignores all else. */
+    /**
+     * Adapts a container, a factory or a registry of containers, unless it is already adapted. It ignores other beans.
+     */
     protected abstract void adapt(Object bean);
 
     @Override

@@ -29,11 +29,15 @@ final class Deliveries {
         return engine;
     }
 
+    long now() {
+        return engine.time().nanos();
+    }
+
     MessagingSettings settings() {
         return settings;
     }
 
-    /** A call with no guards, which stands for a listener as a whole. */
+    /** Creates a call with no guards, which represents the whole run of a listener. */
     Call listenerCall() {
         return unguarded.newCall(LISTENER);
     }
@@ -51,7 +55,7 @@ final class Deliveries {
                 && (per.source() == Per.Source.EXPRESSION || (per.source() == Per.Source.USER && call.user() != null));
     }
 
-    /** A breaker that is held open refuses every key. */
+    /** The guard's {@code per} setting. It is null for a breaker in the mode {@code open}, which refuses every key. */
     private @Nullable Per per(RefusedException refusal) {
         Kind kind = switch (refusal.reason()) {
             case RATE_LIMITED -> Kind.RATE_LIMIT;

@@ -14,15 +14,17 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a guarded call in a listener wait until its guards admit it. It waits outside all of them, so it holds no
- * permit meanwhile, and its own fallback takes precedence.
+ * Makes a guarded call in a listener wait until its guards admit it. It waits outside all guards, so it holds no permit
+ * meanwhile. If the call has a fallback, that is used instead of waiting.
  */
 final class GuardedCallSupervision extends WaitingSupervision {
     private @Nullable RefusedException refusal;
     private boolean probe;
     private long startedAt;
 
-    /** Kept only if the whole listener cannot be run again after a failed probe. */
+    /**
+     * This call's own writes. They are recorded only if the whole listener could not run again after a failed probe.
+     */
     private @Nullable WriteLog ownWrites;
 
     GuardedCallSupervision(Delivery delivery, Call call) {
@@ -44,8 +46,8 @@ final class GuardedCallSupervision extends WaitingSupervision {
     }
 
     /**
-     * A developer writes a fallback for limits and switches. Overload is temporary, so only P3 work falls back; other
-     * work waits.
+     * Fallbacks are written with limits and switches in mind. Overload is temporary, so only P3 work falls back, and
+     * other work waits.
      */
     @Override
     public Decision onRefusal(Policy policy) {
@@ -60,25 +62,27 @@ final class GuardedCallSupervision extends WaitingSupervision {
     }
 
     @Override
-    @SuppressWarnings("ReferenceEquality") // A refusal from further in comes after this call's code has run.
+    @SuppressWarnings("ReferenceEquality") // A nested call's refusal comes after this call's code has run.
     public Decision release(Call ended) {
         WriteLog written = ownWrites;
         ownWrites = null;
         if (written != null) {
             written.close();
         }
-        RefusedException own = refusal;
-        if (own != null && call.error() == own) {
-            return delivery.isWaitPointless(own, call) ? end() : waitAfter(own, this::again);
+        RefusedException ownRefusal = refusal;
+        if (ownRefusal != null && call.error() == ownRefusal) {
+            return delivery.waits().reasonNotToWait(ownRefusal, call) != null
+                    ? end()
+                    : waitAfter(ownRefusal, this::runAgain);
         }
         if (probe && call.outcome() == Outcome.FAILURE) {
             if (written != null && !written.mayHaveWritten() && canRunAgain()) {
                 postponeDeadlines(delivery.now() - startedAt);
-                return pause(0, null, this::again);
+                return pause(0, null, this::runAgain);
             }
             delivery.noteFailedProbe();
-        } else if (own != null && call.outcome() == Outcome.SUCCESS) {
-            delivery.forgetWait(own);
+        } else if (ownRefusal != null && call.outcome() == Outcome.SUCCESS) {
+            delivery.waits().reset(ownRefusal);
         }
         return end();
     }
@@ -92,14 +96,14 @@ final class GuardedCallSupervision extends WaitingSupervision {
     }
 
     @Override
-    protected boolean endsWait(long waitedNanos) {
+    protected boolean endIfWaitedTooLong(long waitedNanos) {
         return delivery.endIfBlockingTooLong(call, waitedNanos);
     }
 
     @Override
-    protected Decision again() {
-        Decision again = super.again();
+    protected Decision runAgain() {
+        Decision runAgain = super.runAgain();
         begin();
-        return again;
+        return runAgain;
     }
 }

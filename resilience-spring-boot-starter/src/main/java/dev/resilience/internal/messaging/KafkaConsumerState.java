@@ -14,14 +14,17 @@ import org.jspecify.annotations.Nullable;
 
 /** What one Kafka consumer remembers from one record to the next. Only its own thread uses it. */
 final class KafkaConsumerState {
-    /** A record that went to the error handler, and that the listener must not get again before that time. */
+    /**
+     * A record that went to the error handler. Until the given time, a redelivery gets the same error without calling
+     * the listener.
+     */
     record Rejection(TopicPartition partition, long offset, Throwable error, long until) {}
 
     final long pollIntervalNanos;
     final boolean commitsOnPoll;
 
-    /** The one part that other threads use too. */
-    final Set<Delivery> detachedWaiters = ConcurrentHashMap.newKeySet(0);
+    /** This is the only field that other threads use too. */
+    final Set<Delivery> waitingOnExecutor = ConcurrentHashMap.newKeySet(0);
 
     /** Weak, because a pooled thread keeps this state after its consumer is closed. */
     private final WeakReference<Consumer<?, ?>> consumer;
@@ -29,10 +32,12 @@ final class KafkaConsumerState {
     long waitedSincePoll;
     boolean hasWaited;
 
-    /** The records that the container still holds from its last poll may belong to another consumer by now. */
+    /**
+     * Whether a rebalance has happened, so that the container's remaining records may now belong to another consumer.
+     */
     boolean rebalanced;
 
-    boolean goingBack;
+    boolean returningToBroker;
 
     @Nullable
     Rejection rejection;
@@ -55,24 +60,25 @@ final class KafkaConsumerState {
 
     /** Polls with all partitions paused, which keeps the consumer in its group and fetches nothing. */
     void pollPaused() {
-        Consumer<?, ?> own = Objects.requireNonNull(consumer.get());
-        Set<TopicPartition> assigned = new HashSet<>(own.assignment());
+        Consumer<?, ?> kafkaConsumer = Objects.requireNonNull(consumer.get());
+        Set<TopicPartition> assigned = new HashSet<>(kafkaConsumer.assignment());
         Set<TopicPartition> toResume = new HashSet<>(assigned);
-        toResume.removeAll(own.paused());
-        own.pause(toResume);
+        toResume.removeAll(kafkaConsumer.paused());
+        kafkaConsumer.pause(toResume);
         try {
-            ConsumerRecords<?, ?> ofNewPartitions = own.poll(Duration.ZERO);
+            ConsumerRecords<?, ?> ofNewPartitions = kafkaConsumer.poll(Duration.ZERO);
             for (TopicPartition partition : ofNewPartitions.partitions()) {
-                own.seek(partition, ofNewPartitions.records(partition).get(0).offset());
+                kafkaConsumer.seek(
+                        partition, ofNewPartitions.records(partition).get(0).offset());
             }
             waitedSincePoll = 0;
         } catch (WakeupException acknowledged) {
             // The container wakes its consumer for an acknowledgement from another thread. The next step polls again.
         } finally {
             // A partition that was revoked and assigned again is no longer paused.
-            rebalanced |= !own.paused().containsAll(assigned);
-            toResume.retainAll(own.assignment());
-            own.resume(toResume);
+            rebalanced |= !kafkaConsumer.paused().containsAll(assigned);
+            toResume.retainAll(kafkaConsumer.assignment());
+            kafkaConsumer.resume(toResume);
         }
     }
 }

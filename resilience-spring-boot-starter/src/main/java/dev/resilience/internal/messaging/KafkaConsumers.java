@@ -13,7 +13,10 @@ import org.springframework.kafka.support.Acknowledgment;
 
 /** The consumers of one Kafka container, each on a thread of its own, and the settings that they share. */
 final class KafkaConsumers {
-    /** Waits take at most {@code max.poll.interval.ms} divided by this number. The rest is for the listener's work. */
+    /**
+     * A waiting consumer polls this many times per {@code max.poll.interval.ms}, which leaves most of that time for the
+     * listener's work.
+     */
     private static final int POLLS_PER_INTERVAL = 10;
 
     private static final ThreadLocal<@Nullable KafkaConsumerState> STATES = new ThreadLocal<>();
@@ -47,10 +50,10 @@ final class KafkaConsumers {
         new KafkaMessage(this, state, records.iterator().next(), acknowledgment).deliver(deliveries, listener);
     }
 
-    /** Whether the listener that has just failed on this thread did so only to give its records back. */
-    boolean isGoingBack() {
+    /** Whether the listener that has just failed on this thread did so only to return its records to the broker. */
+    boolean isReturningToBroker() {
         KafkaConsumerState state = STATES.get();
-        return state != null && state.goingBack;
+        return state != null && state.returningToBroker;
     }
 
     boolean isRunning() {
@@ -73,17 +76,17 @@ final class KafkaConsumers {
         return TimeUnit.MILLISECONDS.toNanos(Long.parseLong(millis)) / POLLS_PER_INTERVAL;
     }
 
-    /** Spring turns this off unless the application states it. */
+    /** Spring turns auto-commit off unless the application sets it. */
     private boolean commitsOnPoll() {
         return Boolean.parseBoolean(setting(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false));
     }
 
-    private String setting(String key, @Nullable Object otherwise) {
+    private String setting(String key, @Nullable Object defaultValue) {
         Properties overrides = container.getContainerProperties().getKafkaConsumerProperties();
         Object value = overrides.containsKey(key) ? overrides.get(key) : overrides.getProperty(key);
         if (value == null) {
             value = factory.getConfigurationProperties().get(key);
         }
-        return String.valueOf(value == null ? otherwise : value).strip();
+        return String.valueOf(value == null ? defaultValue : value).strip();
     }
 }

@@ -52,10 +52,10 @@ final class KafkaContainers extends ContainerAdapter {
     @SuppressWarnings("unchecked")
     private <K, V, C extends AbstractMessageListenerContainer<K, V>> void adaptFactory(
             AbstractKafkaListenerContainerFactory<C, K, V> factory) {
-        ContainerCustomizer<K, V, C> own = (ContainerCustomizer<K, V, C>) factoryCustomizer.read(factory);
+        ContainerCustomizer<K, V, C> existing = (ContainerCustomizer<K, V, C>) factoryCustomizer.read(factory);
         factory.setContainerCustomizer(container -> {
-            if (own != null) {
-                own.configure(container);
+            if (existing != null) {
+                existing.configure(container);
             }
             adaptContainer(container);
         });
@@ -70,8 +70,9 @@ final class KafkaContainers extends ContainerAdapter {
     }
 
     /**
-     * The caller of {@code createContainer} sets the listener and the handlers afterwards, and Spring has no hook between
-     * that and the start. But a container takes its lifecycle lock before it reads them.
+     * The caller of {@code createContainer} sets the listener and the handlers afterwards, and Spring has no hook
+     * between that and the start. But a starting container takes its lifecycle lock before it reads them, so this uses
+     * the lock as a hook.
      */
     private void adaptAtStart(AbstractMessageListenerContainer<?, ?> container) {
         lifecycleLock.write(container, new ReentrantLock() {
@@ -117,7 +118,7 @@ final class KafkaContainers extends ContainerAdapter {
     /** The handler that the container would use. */
     private static @Nullable CommonErrorHandler errorHandler(
             AbstractMessageListenerContainer<?, ?> container, KafkaConsumers consumers) {
-        CommonErrorHandler own = container.getCommonErrorHandler();
-        return own != null || consumers.isTransacted() ? own : new DefaultErrorHandler();
+        CommonErrorHandler existing = container.getCommonErrorHandler();
+        return existing != null || consumers.isTransacted() ? existing : new DefaultErrorHandler();
     }
 }

@@ -33,7 +33,10 @@ final class KafkaErrorHandlers implements MethodInterceptor {
 
     private final KafkaConsumers consumers;
 
-    /** Carries a cancelled wait out through a handler that retries a batch itself, and catches every exception. */
+    /**
+     * Passes a cancelled wait through a handler that retries a batch itself. It is an {@code Error}, because that
+     * handler catches every exception.
+     */
     private static final class CancelledInRetry extends Error {
         final WaitCancelledException cancellation;
 
@@ -64,7 +67,7 @@ final class KafkaErrorHandlers implements MethodInterceptor {
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         String method = invocation.getMethod().getName();
-        if (method.equals("seeksAfterHandling") && consumers.isGoingBack()) {
+        if (method.equals("seeksAfterHandling") && consumers.isReturningToBroker()) {
             return true;
         }
         WaitCancelledException cancellation =

@@ -20,7 +20,7 @@ import org.springframework.kafka.listener.adapter.AsyncRepliesAware;
 import org.springframework.kafka.listener.adapter.KafkaBackoffAwareMessageListenerAdapter;
 import org.springframework.kafka.support.Acknowledgment;
 
-/** Wraps a container's listener, and keeps what the container learns from a listener's type. */
+/** Wraps a container's listener in one of the same type, because the container's behaviour depends on that type. */
 final class KafkaListeners {
     /** Marks a listener that is wrapped already. */
     interface Adapted {}

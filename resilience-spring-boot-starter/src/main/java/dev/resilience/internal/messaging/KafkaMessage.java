@@ -16,8 +16,8 @@ import org.springframework.util.ReflectionUtils;
  * nothing.
  */
 final class KafkaMessage implements ReceivedMessage {
-    /** A rebalance that another consumer starts blocks the whole group until our next poll. */
-    private static final long PROMPT_POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
+    /** How often a waiting consumer polls if it can, because a rebalance blocks the whole group until its next poll. */
+    private static final long FREQUENT_POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final KafkaConsumers consumers;
     private final KafkaConsumerState state;
@@ -41,16 +41,17 @@ final class KafkaMessage implements ReceivedMessage {
     }
 
     void deliver(Deliveries deliveries, Consumer<@Nullable Acknowledgment> listener) {
-        state.goingBack = false;
-        // A stopping container would still work through its whole poll, which at a guard's pace outlasts shutdown.
+        state.returningToBroker = false;
+        // A stopping container would still process all records of its last poll, which at a guard's rate takes longer
+        // than shutdown allows.
         if (state.rebalanced || state.mustReturnToPoll() || (state.hasWaited && isConsumerStopping())) {
-            throw sendBack();
+            throw returnToBroker();
         }
         Rejection earlier = state.rejection;
         if (earlier != null
                 && earlier.offset() == first.offset()
                 && earlier.partition().equals(partition())
-                && deliveries.engine().time().nanos() - earlier.until() < 0) {
+                && deliveries.now() - earlier.until() < 0) {
             ReflectionUtils.rethrowRuntimeException(earlier.error());
         }
         state.rejection = null;
@@ -59,8 +60,8 @@ final class KafkaMessage implements ReceivedMessage {
             listener.accept(acknowledgment == null ? null : new WatchedAcknowledgment(acknowledgment, delivery));
             return null;
         });
-        if (delivery.isGoingBack()) {
-            throw sendBack();
+        if (delivery.isReturningToBroker()) {
+            throw returnToBroker();
         }
         if (error != null) {
             if (costlyToRepeat) {
@@ -72,8 +73,8 @@ final class KafkaMessage implements ReceivedMessage {
         }
     }
 
-    private RuntimeException sendBack() {
-        state.goingBack = true;
+    private RuntimeException returnToBroker() {
+        state.returningToBroker = true;
         state.rebalanced = false;
         state.waitedSincePoll = 0;
         return cancellation("its consumer is stopping, or must poll again");
@@ -109,8 +110,8 @@ final class KafkaMessage implements ReceivedMessage {
     }
 
     @Override
-    public Set<Delivery> detachedWaiters() {
-        return state.detachedWaiters;
+    public Set<Delivery> waitingOnExecutor() {
+        return state.waitingOnExecutor;
     }
 
     @Override
@@ -124,22 +125,26 @@ final class KafkaMessage implements ReceivedMessage {
     }
 
     @Override
-    public void keepAlive(long waitedNanos, boolean canGoBack) {
+    public void keepAlive(long waitedNanos, boolean canReturnToBroker) {
         waited += waitedNanos;
         state.waitedSincePoll += waitedNanos;
         state.hasWaited = true;
         if (state.commitsOnPoll) {
-            // After a short wait the listener finishes, and the next record goes back in its place.
+            // After a short wait, the listener finishes, and the next record is returned to the broker instead.
             overdue |= waited >= state.pollIntervalNanos;
         } else if (state.waitedSincePoll
-                >= Math.min(state.pollIntervalNanos, canGoBack ? PROMPT_POLL_NANOS : Long.MAX_VALUE)) {
-            // A record that has written polls as late as it can, because a rebalance would deliver it again.
+                >= Math.min(state.pollIntervalNanos, canReturnToBroker ? FREQUENT_POLL_NANOS : Long.MAX_VALUE)) {
+            // If the listener has written, poll as late as possible, because a rebalance would deliver the record
+            // again.
             state.pollPaused();
         }
         overdue |= state.rebalanced || (isTransacted() && waited > Delivery.MAX_WAIT_IN_TRANSACTION_NANOS);
     }
 
-    /** The default handler tries ten times. It gets this error each time, with no second write or wait. */
+    /**
+     * The default error handler delivers a record ten times. Each of them gets this error, without another write or
+     * wait.
+     */
     @Override
     public Throwable forErrorHandler(Throwable error, boolean written, boolean hasWaited) {
         if (Thread.currentThread().equals(consumerThread)) {
@@ -149,45 +154,45 @@ final class KafkaMessage implements ReceivedMessage {
     }
 
     private final class WatchedAcknowledgment implements Acknowledgment {
-        private final Acknowledgment own;
+        private final Acknowledgment delegate;
         private final Delivery delivery;
 
-        WatchedAcknowledgment(Acknowledgment own, Delivery delivery) {
-            this.own = own;
+        WatchedAcknowledgment(Acknowledgment delegate, Delivery delivery) {
+            this.delegate = delegate;
             this.delivery = delivery;
         }
 
         private void settle(Runnable how) {
             if (!delivery.ignoresAcknowledgement()) {
                 settled = true;
-                delivery.closeIfOver();
+                delivery.closeIfDone();
                 how.run();
             }
         }
 
         @Override
         public void acknowledge() {
-            settle(own::acknowledge);
+            settle(delegate::acknowledge);
         }
 
         @Override
         public void acknowledge(int index) {
-            settle(() -> own.acknowledge(index));
+            settle(() -> delegate.acknowledge(index));
         }
 
         @Override
         public void nack(Duration sleep) {
-            settle(() -> own.nack(sleep));
+            settle(() -> delegate.nack(sleep));
         }
 
         @Override
         public void nack(int index, Duration sleep) {
-            settle(() -> own.nack(index, sleep));
+            settle(() -> delegate.nack(index, sleep));
         }
 
         @Override
         public boolean isOutOfOrderCommit() {
-            return own.isOutOfOrderCommit();
+            return delegate.isOutOfOrderCommit();
         }
     }
 }

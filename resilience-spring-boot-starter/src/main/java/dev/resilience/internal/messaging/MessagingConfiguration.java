@@ -13,11 +13,11 @@ import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Role;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Keeps guards from making a message listener lose a message or spin on it. */
+/** The beans that make Kafka and RabbitMQ listeners wait when a guard refuses them. */
 @Configuration(proxyBeanMethods = false)
 @ImportRuntimeHints(MessagingHints.class)
 public final class MessagingConfiguration {
-    /** It is never lazy, so that its settings are claimed before start-up looks for unknown ones. */
+    /** This bean is never lazy, so that its settings are bound before start-up checks for unknown ones. */
     @Bean
     @Lazy(false)
     Deliveries resilienceDeliveries(Engine engine, MessagingSettings settings) {

@@ -17,13 +17,13 @@ import org.springframework.aop.framework.ProxyFactory;
 /**
  * What one RabbitMQ consumer remembers from one message to the next.
  *
- * <p>The broker's {@code consumer_timeout} also runs for the messages that are prefetched behind a waiting one. So waits
- * are added up for as long as the consumer is busy. When they reach a share of the timeout, one message after another
- * is requeued, which keeps their order, until one of those is redelivered.
+ * <p>The broker's {@code consumer_timeout} also runs for the messages that are prefetched behind a waiting one. So
+ * waits are added up for as long as the consumer is busy. When they reach their share of the timeout, the consumer
+ * requeues one message after another, which keeps their order. It stops when one of those is redelivered.
  */
 final class RabbitConsumerState {
     /**
-     * Waits take the timeout divided by this number. The rest is for the listener's work on the prefetched messages.
+     * Waits may use the timeout divided by this number. The rest is for the listener's work on the prefetched messages.
      */
     private static final int WAITS_PER_TIMEOUT = 3;
 
@@ -37,7 +37,7 @@ final class RabbitConsumerState {
 
     final Channel channel;
     final long waitBudgetNanos;
-    final Set<Delivery> detachedWaiters = ConcurrentHashMap.newKeySet(0);
+    final Set<Delivery> waitingOnExecutor = ConcurrentHashMap.newKeySet(0);
     private final Set<Integer> requeued = new HashSet<>();
     private volatile long waited;
     private boolean hasWaited;
@@ -68,10 +68,10 @@ final class RabbitConsumerState {
                                         && requeued.contains(fingerprint(part)));
     }
 
-    synchronized void end(List<Message> parts, boolean goesBack, long now) {
+    synchronized void end(List<Message> parts, boolean returnsToBroker, long now) {
         current = null;
         lastEndedAt = now;
-        if (goesBack && isOverdue()) {
+        if (returnsToBroker && isOverdue()) {
             parts.forEach(part -> requeued.add(fingerprint(part)));
         }
     }

@@ -12,7 +12,7 @@ import org.springframework.amqp.core.Message;
 import org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer;
 import org.springframework.aop.ProxyMethodInvocation;
 
-/** The advice around one RabbitMQ container's listener. It has a consumer for each open channel. */
+/** The advice around one RabbitMQ container's listener. It keeps a consumer's state for each open channel. */
 final class RabbitConsumers implements MethodInterceptor {
     private final AbstractMessageListenerContainer container;
     private final Deliveries deliveries;

@@ -60,13 +60,13 @@ final class RabbitContainers extends ContainerAdapter {
     @SuppressWarnings("unchecked")
     private <C extends AbstractMessageListenerContainer> void adaptFactory(
             AbstractRabbitListenerContainerFactory<C> factory) {
-        Object own = factoryCustomizer.read(factory);
+        Object existing = factoryCustomizer.read(factory);
         MethodInterceptor customizer = invocation -> {
             if (invocation.getMethod().getDeclaringClass() == Object.class) {
                 return invocation.getMethod().invoke(this, invocation.getArguments());
             }
-            if (own != null) {
-                AopUtils.invokeJoinpointUsingReflection(own, invocation.getMethod(), invocation.getArguments());
+            if (existing != null) {
+                AopUtils.invokeJoinpointUsingReflection(existing, invocation.getMethod(), invocation.getArguments());
             }
             adaptContainer((AbstractMessageListenerContainer)
                     Objects.requireNonNull(invocation.getArguments()[0]));
@@ -82,14 +82,14 @@ final class RabbitContainers extends ContainerAdapter {
         if (Stream.of(chain).anyMatch(RabbitConsumers.class::isInstance)) {
             return false;
         }
-        // Ours is outermost, so that a retry interceptor cannot turn a message that must go back into a rejected one.
+        // This advice is outermost, so that a retry interceptor cannot reject a message that must be requeued.
         container.setAdviceChain(
                 Stream.concat(Stream.of(new RabbitConsumers(container, deliveries.get())), Stream.of(chain))
                         .toArray(Advice[]::new));
-        ErrorHandler own = Objects.requireNonNull(errorHandler.read(container));
+        ErrorHandler existing = Objects.requireNonNull(errorHandler.read(container));
         container.setErrorHandler(error -> {
             if (Causes.find(error, WaitCancelledException.class) == null) {
-                own.handleError(error);
+                existing.handleError(error);
             }
         });
         return true;

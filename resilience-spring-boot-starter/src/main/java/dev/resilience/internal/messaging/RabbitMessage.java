@@ -18,7 +18,7 @@ import org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer
 
 /** A RabbitMQ message, or a batch, that a listener is processing. While it waits, it stays unacknowledged on its channel. */
 final class RabbitMessage implements ReceivedMessage {
-    /** A wait is short if this many fit in its consumer's budget for waits. */
+    /** A wait counts as short if this many of them fit in the consumer's wait budget. */
     private static final int SHORT_WAITS_PER_BUDGET = 10;
 
     private final AbstractMessageListenerContainer container;
@@ -39,18 +39,19 @@ final class RabbitMessage implements ReceivedMessage {
 
     /** Runs the listener, and gives it the channel to use. */
     void deliver(Deliveries deliveries, Function<Channel, Work> listener) throws Throwable {
-        Delivery own = new Delivery(deliveries, this);
-        delivery = own;
+        Delivery current = new Delivery(deliveries, this);
+        delivery = current;
         boolean manual = container.getAcknowledgeMode().isManual();
         // A stopping container would still process all that it has prefetched, which at a guard's rate takes longer
         // than shutdown allows.
-        boolean runs =
-                (state.begin(this, parts, own.now()) && !(state.hasWaited() && isConsumerStopping())) || isSettled();
-        Throwable error =
-                runs ? own.run(listener.apply(manual && !asynchronous ? state.watchedChannel() : state.channel)) : null;
-        boolean goesBack = !runs || own.isGoingBack();
-        state.end(parts, goesBack, own.now());
-        if (!goesBack) {
+        boolean runs = (state.begin(this, parts, current.now()) && !(state.hasWaited() && isConsumerStopping()))
+                || isSettled();
+        Throwable error = runs
+                ? current.run(listener.apply(manual && !asynchronous ? state.watchedChannel() : state.channel))
+                : null;
+        boolean returnsToBroker = !runs || current.isReturningToBroker();
+        state.end(parts, returnsToBroker, current.now());
+        if (!returnsToBroker) {
             if (error != null) {
                 throw error;
             }
@@ -78,7 +79,7 @@ final class RabbitMessage implements ReceivedMessage {
     @SuppressWarnings("removal") // Its successor is not in Spring AMQP 3.
     private RuntimeException listenerFailure(Throwable cause) {
         return new org.springframework.amqp.rabbit.support.ListenerExecutionFailedException(
-                "A guard held up the listener", cause, parts.toArray(Message[]::new));
+                "A guard delayed the listener", cause, parts.toArray(Message[]::new));
     }
 
     /** Records that the listener acknowledges or rejects a tag, and returns whether to pass that on to the broker. */
@@ -86,8 +87,8 @@ final class RabbitMessage implements ReceivedMessage {
         if (parts.stream().noneMatch(part -> part.getMessageProperties().getDeliveryTag() == tag)) {
             return true;
         }
-        Delivery own = delivery;
-        if (own != null && own.ignoresAcknowledgement()) {
+        Delivery current = delivery;
+        if (current != null && current.ignoresAcknowledgement()) {
             return false;
         }
         settledTags.add(tag);
@@ -105,7 +106,7 @@ final class RabbitMessage implements ReceivedMessage {
         return !container.isActive() || !state.channel.isOpen();
     }
 
-    /** After a short wait the listener finishes, and the next message is requeued in its place. */
+    /** After a short wait, the listener finishes, and the next message is requeued instead. */
     @Override
     public boolean isOverdue() {
         return state.isOverdue() && waited >= state.waitBudgetNanos / SHORT_WAITS_PER_BUDGET;
@@ -122,8 +123,8 @@ final class RabbitMessage implements ReceivedMessage {
     }
 
     @Override
-    public Set<Delivery> detachedWaiters() {
-        return state.detachedWaiters;
+    public Set<Delivery> waitingOnExecutor() {
+        return state.waitingOnExecutor;
     }
 
     @Override
@@ -139,7 +140,7 @@ final class RabbitMessage implements ReceivedMessage {
     /** The client library sends heartbeats by itself. */
     @Override
     @SuppressWarnings("NonAtomicVolatileUpdate") // Only the consumer's thread writes it.
-    public void keepAlive(long waitedNanos, boolean canGoBack) {
+    public void keepAlive(long waitedNanos, boolean canReturnToBroker) {
         waited += waitedNanos;
         state.addWait(waitedNanos);
     }
@@ -153,15 +154,19 @@ final class RabbitMessage implements ReceivedMessage {
     }
 
     @Override
-    public boolean wouldSpin() {
+    public boolean mayLoop() {
         return Boolean.TRUE.equals(parts.get(0).getMessageProperties().getRedelivered());
     }
 
-    /** By default a failed message is requeued without end, and one that has written would write each time. */
+    /**
+     * By default, a failed message is requeued forever. If its listener has written, each delivery would repeat the
+     * write.
+     */
     @Override
     public Throwable forErrorHandler(Throwable error, boolean written, boolean waited) {
         return written && !isSettled()
-                ? listenerFailure(new AmqpRejectAndDontRequeueException("It has written already", true, error))
+                ? listenerFailure(new AmqpRejectAndDontRequeueException(
+                        "The listener has already written, so its message is not requeued", true, error))
                 : error;
     }
 }

@@ -11,7 +11,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** How one call of a delivery waits. The driver does the waiting, in short steps, so no thread is taken for it. */
+/** Makes one call of a delivery wait. The driver does the waiting, in short steps, so it needs no extra thread. */
 abstract class WaitingSupervision implements Supervisor.Supervision {
     /** How soon a wait notices that its container is stopping. */
     static final long STEP_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
@@ -21,7 +21,7 @@ abstract class WaitingSupervision implements Supervisor.Supervision {
 
     private static final long MIN_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
-    /** A deadline is moved ahead by this much more than a step, in case the step's timer is late. */
+    /** A deadline is postponed by this much more than a step, in case the step's timer is late. */
     private static final long TIMER_MARGIN_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     protected final Delivery delivery;
@@ -36,8 +36,8 @@ abstract class WaitingSupervision implements Supervisor.Supervision {
         this.call = call;
     }
 
-    /** Whether something other than the broker's needs ends the wait. It then ends the call too. */
-    protected abstract boolean endsWait(long waitedNanos);
+    /** Ends the call if its wait must end for a reason other than the broker's, and returns whether it did. */
+    protected abstract boolean endIfWaitedTooLong(long waitedNanos);
 
     /** Waits for the refusal's retry-after time. If it has none, it uses exponential backoff. */
     protected final Decision waitAfter(RefusedException refusal, Supplier<Decision> next) {
@@ -51,8 +51,8 @@ abstract class WaitingSupervision implements Supervisor.Supervision {
     }
 
     protected final Decision pause(long nanos, @Nullable RefusedException refusal, Supplier<Decision> next) {
-        if (!delivery.isOpen() || delivery.endIfMustGoBack(call) || endsWait(waited)) {
-            return cutShort();
+        if (!delivery.isOpen() || delivery.endIfMustReturnToBroker(call) || endIfWaitedTooLong(waited)) {
+            return endWaitEarly();
         }
         if (nanos <= 0) {
             return next.get();
@@ -76,14 +76,17 @@ abstract class WaitingSupervision implements Supervisor.Supervision {
                 () -> {
                     postponeDeadlines(delivery.now() - start - step - TIMER_MARGIN_NANOS);
                     if (delivery.isOnConsumerThread() && Thread.currentThread().isInterrupted()) {
-                        delivery.sendBack(call, "its consumer was interrupted");
+                        delivery.returnToBroker(call, "its consumer was interrupted");
                     }
-                    return cutShort();
+                    return endWaitEarly();
                 });
         return currentStep;
     }
 
-    /** A guard's own wait, such as {@code maxWait} or a retry's backoff, holds up the consumer too. */
+    /**
+     * A guard's own wait, such as {@code maxWait} or a retry's backoff, also blocks the consumer. So it is split into
+     * steps too.
+     */
     @Override
     @SuppressWarnings("ReferenceEquality")
     public final Wait onWait(Wait wait) {
@@ -104,7 +107,7 @@ abstract class WaitingSupervision implements Supervisor.Supervision {
             if (delivery.isOpen() && delivery.mustStop()) {
                 // The guard removes the call from its queue. Its refusal must not reach a fallback.
                 var unusedRefusal = whole.giveUp().get();
-                delivery.sendBack(call, "its consumer is stopping");
+                delivery.returnToBroker(call, "its consumer is stopping");
                 return DONE;
             }
             return inSteps(whole, wholeStart);
@@ -114,12 +117,13 @@ abstract class WaitingSupervision implements Supervisor.Supervision {
     }
 
     /** The decision when a wait ends early. */
-    protected Decision cutShort() {
+    protected Decision endWaitEarly() {
         return end();
     }
 
     /**
-     * A timeout around the call limits its work. If it also counted waits, a refusal would still make the message fail.
+     * A timeout around the call limits only its work. If it also counted waits, a refusal would still make the message
+     * fail.
      */
     protected final void postponeDeadlines(long nanos) {
         DeadlineScope deadline = call.deadline();
@@ -129,18 +133,18 @@ abstract class WaitingSupervision implements Supervisor.Supervision {
     }
 
     /** Makes the driver run the call from its first policy, as if it were new. */
-    protected Decision again() {
+    protected Decision runAgain() {
         call.nestIn(call.parent());
         call.setStarted(false);
         call.succeed(null);
         return this;
     }
 
-    /** Leaves the call with the result that it has. */
+    /** Ends the supervision, and leaves the call's result unchanged. */
     protected final Decision end() {
         if (waiting) {
             waiting = false;
-            delivery.waitingCallEnded();
+            delivery.waits().callEnded();
         }
         return DONE;
     }

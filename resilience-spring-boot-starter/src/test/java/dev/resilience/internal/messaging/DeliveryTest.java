@@ -52,10 +52,11 @@ class DeliveryTest {
     void theRecordOfWritesIsClosedAfterTheListener() {
         Apps.with().run(context -> {
             List<WriteLog> records = new ArrayList<>();
-            Throwable error = new Delivery(context.getBean(Deliveries.class), new Unhurried()).run(call -> {
-                Objects.requireNonNull(call.writes()).joinTransaction(records);
-                throw new IllegalStateException("The listener's own failure");
-            });
+            Throwable error = new Delivery(context.getBean(Deliveries.class), new MessageWithoutTimeLimit())
+                    .run(call -> {
+                        Objects.requireNonNull(call.writes()).joinTransaction(records);
+                        throw new IllegalStateException("The listener's own failure");
+                    });
             assertThat(error).isInstanceOf(IllegalStateException.class);
             assertThat(records).hasSize(1);
 
@@ -89,7 +90,7 @@ class DeliveryTest {
             Apps.whileTimePasses(
                     context.getBean(ManualTime.class),
                     0,
-                    () -> new Delivery(deliveries, new Unhurried()).run(listener -> {
+                    () -> new Delivery(deliveries, new MessageWithoutTimeLimit()).run(listener -> {
                         nested.run(call -> "work");
                         return null;
                     }));
@@ -99,9 +100,9 @@ class DeliveryTest {
     }
 
     /** A message whose broker sets no time limit. */
-    private static final class Unhurried implements ReceivedMessage {
+    private static final class MessageWithoutTimeLimit implements ReceivedMessage {
         @Override
-        public Set<Delivery> detachedWaiters() {
+        public Set<Delivery> waitingOnExecutor() {
             return Set.of();
         }
 
@@ -141,7 +142,7 @@ class DeliveryTest {
         }
 
         @Override
-        public void keepAlive(long waitedNanos, boolean canGoBack) {}
+        public void keepAlive(long waitedNanos, boolean canReturnToBroker) {}
 
         @Override
         public Throwable forErrorHandler(Throwable error, boolean written, boolean waited) {
