@@ -1,5 +1,7 @@
 package dev.resilience.testing;
 
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -14,7 +16,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Finds the real programs that some tests need. */
+/** Helps tests to find and run the real programs that they need. */
 public final class Programs {
     private Programs() {}
 
@@ -30,6 +32,13 @@ public final class Programs {
     public static void require(boolean present, String reason) {
         assertThat(present || !"true".equals(System.getenv("CI"))).as(reason).isTrue();
         assumeTrue(present, reason);
+    }
+
+    /** A loopback port that is free now, for a program that cannot choose its own. */
+    public static int freePort() throws IOException {
+        try (var free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return free.getLocalPort();
+        }
     }
 
     /** Sends a signal to processes that the test has started. Those that have ended meanwhile are skipped. */

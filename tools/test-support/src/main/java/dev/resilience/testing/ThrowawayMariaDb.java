@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -31,9 +29,7 @@ public final class ThrowawayMariaDb implements ThrowawayDatabase {
         Optional<Path> install = Programs.onPath("mariadb-install-db");
         Programs.require(mariadbd.isPresent() && install.isPresent(), "MariaDB's server is not installed");
         home = Files.createTempDirectory("throwaway-mariadb");
-        try (var free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            port = free.getLocalPort();
-        }
+        port = Programs.freePort();
         assertThat(run(install.orElseThrow(), "--skip-test-db", "--force").waitFor())
                 .as(log())
                 .isZero();

@@ -4,8 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,9 +17,7 @@ public final class ThrowawayPrometheus implements AutoCloseable {
 
     public ThrowawayPrometheus(Path directory, URI metrics) throws IOException {
         requireInstalled();
-        try (var free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            address = "127.0.0.1:" + free.getLocalPort();
-        }
+        address = "127.0.0.1:" + Programs.freePort();
         Path settings = Files.writeString(
                 directory.resolve("prometheus.yml"), """
                 scrape_configs:

@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -31,7 +29,7 @@ public final class ThrowawayRabbit implements AutoCloseable {
         Optional<Path> epmd = Programs.onPath("epmd");
         Programs.require(server.isPresent() && epmd.isPresent(), "rabbitmq-server is not installed");
         home = Files.createTempDirectory("throwaway-rabbit");
-        port = freePort();
+        port = Programs.freePort();
         Files.writeString(
                 home.resolve("rabbitmq.conf"),
                 "listeners.tcp.1 = 127.0.0.1:" + port + "\n" + String.join("\n", settings) + "\n");
@@ -46,7 +44,7 @@ public final class ThrowawayRabbit implements AutoCloseable {
 
     private void start(Path epmd, Path server) throws IOException {
         // Without a port mapper of its own, Erlang would leave one running as a daemon.
-        String epmdPort = String.valueOf(freePort());
+        String epmdPort = String.valueOf(Programs.freePort());
         run(new ProcessBuilder(epmd.toString(), "-port", epmdPort, "-address", "127.0.0.1"), "epmd.log");
         ProcessBuilder node = new ProcessBuilder(server.toString());
         Map<String, String> environment = node.environment();
@@ -54,7 +52,7 @@ public final class ThrowawayRabbit implements AutoCloseable {
         environment.put("ERL_EPMD_PORT", epmdPort);
         environment.put("ERL_EPMD_ADDRESS", "127.0.0.1");
         environment.put("RABBITMQ_NODENAME", "throwaway" + port + "@localhost");
-        environment.put("RABBITMQ_DIST_PORT", String.valueOf(freePort()));
+        environment.put("RABBITMQ_DIST_PORT", String.valueOf(Programs.freePort()));
         environment.put("RABBITMQ_LOGS", "-");
         // The broker looks for late acknowledgements at each tick, which by default is once a minute.
         environment.put(
@@ -83,11 +81,6 @@ public final class ThrowawayRabbit implements AutoCloseable {
         return process;
     }
 
-    private static int freePort() throws IOException {
-        try (var free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return free.getLocalPort();
-        }
-    }
 
     public int port() {
         return port;

@@ -90,13 +90,13 @@ abstract class AnnotatedCalls {
             case EXPRESSIONS ->
                 counted(
                         context,
-                        "judged",
-                        () -> expect(bean.judged(new Service.Order(user())).code() == 200));
-            case STALE -> counted(context, "kept", () -> expect(LIVE.equals(bean.kept(user()))));
-            case REFUSED -> onceItHolds(() -> isRefused(bean));
-            case FALLBACK -> onceItHolds(() -> fallsBack(bean));
+                        "expressions",
+                        () -> expect(bean.withExpressions(new Service.Order(user())).code() == 200));
+            case STALE -> counted(context, "stale", () -> expect(LIVE.equals(bean.withStaleValue(user()))));
+            case REFUSED -> afterReaching(() -> isRefused(bean));
+            case FALLBACK -> afterReaching(() -> fallsBack(bean));
             case MONO_FALLBACK ->
-                onceItHolds(() -> Results.subscribe(bean.brokenMono()).got(1, FALLBACK));
+                afterReaching(() -> Results.subscribe(bean.brokenMono()).got(1, FALLBACK));
             default -> throw new IllegalArgumentException(workload + " calls no bean.");
         };
     }
@@ -116,7 +116,7 @@ abstract class AnnotatedCalls {
         return () -> expect(Results.subscribe(bean.flux(source)).got(elements, elements));
     }
 
-    /** An unguarded method would succeed too, so one call is first found in the library's counts. */
+    /** An unguarded method would succeed too, so this first checks that the library counts a call. */
     private Runnable counted(AnnotationConfigApplicationContext context, String name, Runnable call) {
         long before = successes(context, name);
         call.run();
@@ -124,7 +124,7 @@ abstract class AnnotatedCalls {
         return call;
     }
 
-    private static Runnable onceItHolds(BooleanSupplier path) {
+    private static Runnable afterReaching(BooleanSupplier path) {
         for (int i = 0; i < CALLS_TO_OPEN; i++) {
             if (path.getAsBoolean()) {
                 break;
@@ -135,7 +135,7 @@ abstract class AnnotatedCalls {
 
     private boolean isRefused(Service bean) {
         try {
-            bean.spent();
+            bean.exhausted();
             return false;
         } catch (RuntimeException thrown) {
             return refusal.isInstance(thrown);

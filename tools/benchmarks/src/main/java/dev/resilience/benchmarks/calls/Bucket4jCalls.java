@@ -1,7 +1,7 @@
 package dev.resilience.benchmarks.calls;
 
 import static dev.resilience.benchmarks.calls.Calls.expect;
-import static dev.resilience.benchmarks.calls.Library.PLENTY;
+import static dev.resilience.benchmarks.calls.Library.UNREACHED_RATE;
 
 import io.github.bucket4j.Bucket;
 import java.time.Duration;
@@ -17,7 +17,7 @@ final class Bucket4jCalls {
         return Map.of(
                 Workload.ADMIT,
                         () -> {
-                            Bucket bucket = bucket(PLENTY, Duration.ofSeconds(1));
+                            Bucket bucket = bucket(UNREACHED_RATE, Duration.ofSeconds(1));
                             return () -> expect(bucket.tryConsume(1));
                         },
                 Workload.REFUSE,
@@ -43,7 +43,7 @@ final class Bucket4jCalls {
                 key -> buckets.computeIfAbsent(
                                 key,
                                 absent -> keys == 1
-                                        ? bucket(PLENTY, Duration.ofSeconds(1))
+                                        ? bucket(UNREACHED_RATE, Duration.ofSeconds(1))
                                         : bucket(Library.PER_KEY, Duration.ofMinutes(1)))
                         .tryConsume(1));
     }

@@ -1,7 +1,7 @@
 package dev.resilience.benchmarks.calls;
 
 import static dev.resilience.benchmarks.calls.Calls.expect;
-import static dev.resilience.benchmarks.calls.Library.PLENTY;
+import static dev.resilience.benchmarks.calls.Library.UNREACHED_RATE;
 import static dev.resilience.benchmarks.calls.Service.LIVE;
 
 import dev.failsafe.CircuitBreaker;
@@ -32,7 +32,7 @@ final class FailsafeCalls {
                         },
                 Workload.ADMIT,
                         () -> {
-                            var limiter = RateLimiter.burstyBuilder(PLENTY, Duration.ofSeconds(1))
+                            var limiter = RateLimiter.burstyBuilder(UNREACHED_RATE, Duration.ofSeconds(1))
                                     .build();
                             return () -> expect(limiter.tryAcquirePermit());
                         },

@@ -1,5 +1,6 @@
 package dev.resilience.benchmarks.calls;
 
+import dev.resilience.benchmarks.Jdk;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -7,7 +8,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.spi.ToolProvider;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -98,7 +98,7 @@ record GeneratedApplication(String name, int guardedBeans, int plainBeans, int e
                 .mapToObj(this::bean)
                 .collect(Collectors.joining("", "package app;\nimport dev.resilience.annotation.*;\n", ""));
         Files.writeString(classes.resolve("application.yml"), settings());
-        run(
+        Jdk.run(
                 "javac",
                 "-proc:none",
                 "-cp",
@@ -154,10 +154,7 @@ record GeneratedApplication(String name, int guardedBeans, int plainBeans, int e
     }
 
     private static void pack(Path classes, Path jar) {
-        run("jar", "cf", jar.toString(), "-C", classes.toString(), ".");
+        Jdk.run("jar", "cf", jar.toString(), "-C", classes.toString(), ".");
     }
 
-    private static void run(String tool, String... arguments) {
-        Calls.expect(ToolProvider.findFirst(tool).orElseThrow().run(System.err, System.err, arguments) == 0);
-    }
 }

@@ -13,7 +13,7 @@ public enum Library {
     BARE("Bare", BareCalls::all);
 
     /** A rate that no benchmark reaches, per second. */
-    static final int PLENTY = 1_000_000_000;
+    static final int UNREACHED_RATE = 1_000_000_000;
 
     /** A key's limit for a minute where there are many keys. None reaches it, but each has permits in use. */
     static final int PER_KEY = 1000;
@@ -31,7 +31,10 @@ public enum Library {
         this.calls = calls;
     }
 
-    /** For each workload that it can run, what sets it up and gives one call. Each call checks that it took its path. */
+    /**
+     * For each workload that it supports, a set-up that returns the call to measure. Each call checks that it took the
+     * intended path.
+     */
     Map<Workload, Supplier<Runnable>> calls() {
         return calls.get();
     }

@@ -1,5 +1,6 @@
 package dev.resilience.benchmarks.calls;
 
+import dev.resilience.benchmarks.Jdk;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Limiter;
 import dev.resilience.core.Resilience;
@@ -21,7 +22,7 @@ public final class ManyKeys {
     private static void fill(boolean report) {
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();
         try (Resilience resilience = Resilience.create()) {
-            long before = usedHeap();
+            long before = Jdk.usedHeap();
             resilience.define(Kind.RATE_LIMIT, "keys", Map.of("rate", "1/d", "max-keys", KEYS));
             Limiter limiter = resilience.limiter("keys");
             long longest = 0;
@@ -37,14 +38,10 @@ public final class ManyKeys {
                 }
             }
             if (report) {
-                System.out.printf("%d bytes a key%n", (usedHeap() - before) / KEYS);
+                System.out.printf("%d bytes a key%n", (Jdk.usedHeap() - before) / KEYS);
             }
             Calls.expect(!limiter.tryAcquire(Long.toString(100_000_007_919L), 1)); // The first key is still known.
         }
     }
 
-    static long usedHeap() {
-        System.gc();
-        return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
-    }
 }

@@ -1,5 +1,6 @@
 package dev.resilience.benchmarks.calls;
 
+import dev.resilience.benchmarks.Jdk;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -8,7 +9,6 @@ import java.nio.file.Path;
 import java.util.function.IntConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import javax.tools.ToolProvider;
 
 /** Generates a bean with many guarded methods, and code that calls each of them from a call site of its own. */
 final class ManyMethods {
@@ -38,8 +38,7 @@ final class ManyMethods {
                 forEach(annotations + " public int %1$s() { return %2$d; }"), forEach("case %2$d -> bean.%1$s();"));
         try {
             Path file = Files.writeString(Files.createDirectories(FOLDER).resolve("ManyBean.java"), source);
-            String[] options = {"-proc:none", "-cp", System.getProperty("java.class.path"), file.toString()};
-            Calls.expect(ToolProvider.getSystemJavaCompiler().run(null, null, null, options) == 0);
+            Jdk.run("javac", "-proc:none", "-cp", System.getProperty("java.class.path"), file.toString());
             return new URLClassLoader(new URL[] {FOLDER.toUri().toURL()}).loadClass("ManyBean");
         } catch (IOException | ClassNotFoundException e) {
             throw new IllegalStateException(e);

@@ -1,7 +1,7 @@
 package dev.resilience.benchmarks.calls;
 
 import static dev.resilience.benchmarks.calls.Calls.expect;
-import static dev.resilience.benchmarks.calls.Library.PLENTY;
+import static dev.resilience.benchmarks.calls.Library.UNREACHED_RATE;
 import static dev.resilience.benchmarks.calls.Library.SLOTS;
 import static dev.resilience.benchmarks.calls.Service.LIVE;
 
@@ -36,7 +36,7 @@ import reactor.core.publisher.Mono;
 
 /** This library, with meters and overload control on. */
 final class OurCalls extends AnnotatedCalls {
-    private static final String RATE = PLENTY + "/s";
+    private static final String RATE = UNREACHED_RATE + "/s";
 
     private OurCalls() {
         super(
@@ -76,14 +76,14 @@ final class OurCalls extends AnnotatedCalls {
         }
 
         @Override
-        @RateLimited(name = "spent", rate = "1/d")
-        @CircuitBreaker(name = "spent")
-        public String spent() {
-            return super.spent();
+        @RateLimited(name = "exhausted", rate = "1/d")
+        @CircuitBreaker(name = "exhausted")
+        public String exhausted() {
+            return super.exhausted();
         }
 
         @Override
-        @Degradable(fallback = "instead")
+        @Degradable(fallback = "fallback")
         @RateLimited(name = "broken", rate = RATE)
         @CircuitBreaker(name = "broken", openFor = "1h")
         public String broken() {
@@ -91,7 +91,7 @@ final class OurCalls extends AnnotatedCalls {
         }
 
         @Override
-        @Degradable(fallback = "insteadMono")
+        @Degradable(fallback = "fallbackMono")
         @RateLimited(name = "broken", rate = RATE)
         @CircuitBreaker(name = "broken", openFor = "1h")
         public Mono<String> brokenMono() {
@@ -119,24 +119,24 @@ final class OurCalls extends AnnotatedCalls {
         }
 
         @Override
-        @RateLimited(name = "judged", rate = RATE, per = "#order.userId")
-        @CircuitBreaker(name = "judged", failWhen = "#result.code >= 500")
-        public Reply judged(Order order) {
-            return super.judged(order);
+        @RateLimited(name = "expressions", rate = RATE, per = "#order.userId")
+        @CircuitBreaker(name = "expressions", failWhen = "#result.code >= 500")
+        public Reply withExpressions(Order order) {
+            return super.withExpressions(order);
         }
 
         @Override
         @Degradable(stale = "1m", staleScope = "everyone")
-        @CircuitBreaker(name = "kept")
-        public String kept(long id) {
-            return super.kept(id);
+        @CircuitBreaker(name = "stale")
+        public String withStaleValue(long id) {
+            return super.withStaleValue(id);
         }
 
-        public String instead(CircuitOpenException open) {
+        public String fallback(CircuitOpenException open) {
             return FALLBACK;
         }
 
-        public Mono<String> insteadMono(CircuitOpenException open) {
+        public Mono<String> fallbackMono(CircuitOpenException open) {
             return Mono.just(FALLBACK);
         }
     }

@@ -1,7 +1,7 @@
 package dev.resilience.benchmarks.calls;
 
 import static dev.resilience.benchmarks.calls.Calls.expect;
-import static dev.resilience.benchmarks.calls.Library.PLENTY;
+import static dev.resilience.benchmarks.calls.Library.UNREACHED_RATE;
 import static dev.resilience.benchmarks.calls.Library.SLOTS;
 import static dev.resilience.benchmarks.calls.Service.LIVE;
 
@@ -52,8 +52,8 @@ import reactor.core.publisher.Mono;
 
 /** Resilience4j, with its default settings and no meters. */
 final class Resilience4jCalls extends AnnotatedCalls {
-    private static final RateLimiterConfig OPEN = limit(PLENTY, Duration.ofSeconds(1));
-    private static final RateLimiterConfig SPENT = limit(1, Duration.ofDays(1));
+    private static final RateLimiterConfig OPEN = limit(UNREACHED_RATE, Duration.ofSeconds(1));
+    private static final RateLimiterConfig EXHAUSTED = limit(1, Duration.ofDays(1));
 
     private Resilience4jCalls() {
         super(
@@ -94,21 +94,21 @@ final class Resilience4jCalls extends AnnotatedCalls {
 
         @Override
         // A breaker would count the refusals, and open.
-        @RateLimiter(name = "spent")
-        public String spent() {
-            return super.spent();
+        @RateLimiter(name = "exhausted")
+        public String exhausted() {
+            return super.exhausted();
         }
 
         @Override
         @RateLimiter(name = "broken")
-        @CircuitBreaker(name = "broken", fallbackMethod = "instead")
+        @CircuitBreaker(name = "broken", fallbackMethod = "fallback")
         public String broken() {
             return super.broken();
         }
 
         @Override
         @RateLimiter(name = "broken")
-        @CircuitBreaker(name = "broken", fallbackMethod = "insteadMono")
+        @CircuitBreaker(name = "broken", fallbackMethod = "fallbackMono")
         public Mono<String> brokenMono() {
             return super.brokenMono();
         }
@@ -131,11 +131,11 @@ final class Resilience4jCalls extends AnnotatedCalls {
             return super.layeredMono(result);
         }
 
-        public String instead(CallNotPermittedException open) {
+        public String fallback(CallNotPermittedException open) {
             return FALLBACK;
         }
 
-        public Mono<String> insteadMono(CallNotPermittedException open) {
+        public Mono<String> fallbackMono(CallNotPermittedException open) {
             return Mono.just(FALLBACK);
         }
     }
@@ -155,7 +155,7 @@ final class Resilience4jCalls extends AnnotatedCalls {
         var fallbacks = new FallbackExecutor(names, new FallbackDecorators(List.of(new ReactorFallbackDecorator())));
         var breakers = CircuitBreakerRegistry.ofDefaults();
         var limiters = RateLimiterRegistry.of(OPEN);
-        limiters.rateLimiter("spent", SPENT);
+        limiters.rateLimiter("exhausted", EXHAUSTED);
         var bulkheads = BulkheadRegistry.of(
                 BulkheadConfig.custom().maxConcurrentCalls(SLOTS).build());
         context.registerBean(CircuitBreakerRegistry.class, () -> breakers);
@@ -234,7 +234,7 @@ final class Resilience4jCalls extends AnnotatedCalls {
             return () -> expect(limiter.acquirePermission());
         });
         calls.put(Workload.REFUSE, () -> {
-            var limiter = RateLimiterRegistry.of(SPENT).rateLimiter("limit");
+            var limiter = RateLimiterRegistry.of(EXHAUSTED).rateLimiter("limit");
             expect(limiter.acquirePermission());
             return () -> expect(!limiter.acquirePermission());
         });

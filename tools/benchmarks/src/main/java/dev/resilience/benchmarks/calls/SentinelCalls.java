@@ -1,7 +1,7 @@
 package dev.resilience.benchmarks.calls;
 
 import static dev.resilience.benchmarks.calls.Calls.expect;
-import static dev.resilience.benchmarks.calls.Library.PLENTY;
+import static dev.resilience.benchmarks.calls.Library.UNREACHED_RATE;
 
 import com.alibaba.csp.sentinel.annotation.SentinelResource;
 import com.alibaba.csp.sentinel.annotation.aspectj.SentinelResourceAspect;
@@ -40,18 +40,18 @@ final class SentinelCalls extends AnnotatedCalls {
         }
 
         @Override
-        @SentinelResource("spent")
-        public String spent() {
-            return super.spent();
+        @SentinelResource("exhausted")
+        public String exhausted() {
+            return super.exhausted();
         }
 
         @Override
-        @SentinelResource(value = "broken", blockHandler = "instead")
+        @SentinelResource(value = "broken", blockHandler = "fallback")
         public String broken() {
             return super.broken();
         }
 
-        public String instead(BlockException open) {
+        public String fallback(BlockException open) {
             return FALLBACK;
         }
     }
@@ -61,11 +61,11 @@ final class SentinelCalls extends AnnotatedCalls {
         System.setOut(new PrintStream(OutputStream.nullOutputStream())); // Its banner would land in the table.
         context.register(SentinelResourceAspect.class);
         List<String> names = Stream.concat(
-                        Stream.of("plain", "spent", "broken"),
+                        Stream.of("plain", "exhausted", "broken"),
                         IntStream.range(0, ManyMethods.COUNT).mapToObj(ManyMethods::nameOf))
                 .toList();
         FlowRuleManager.loadRules(names.stream()
-                .map(name -> new FlowRule(name).setCount(name.equals("spent") ? 0 : PLENTY))
+                .map(name -> new FlowRule(name).setCount(name.equals("exhausted") ? 0 : UNREACHED_RATE))
                 .toList());
         DegradeRuleManager.loadRules(names.stream()
                 .map(name -> new DegradeRule(name)

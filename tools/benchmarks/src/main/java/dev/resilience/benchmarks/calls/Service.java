@@ -29,7 +29,7 @@ public class Service {
         return result;
     }
 
-    public String spent() {
+    public String exhausted() {
         return LIVE;
     }
 
@@ -49,11 +49,11 @@ public class Service {
         return result;
     }
 
-    public Reply judged(Order order) {
+    public Reply withExpressions(Order order) {
         return new Reply(200);
     }
 
-    public String kept(long id) {
+    public String withStaleValue(long id) {
         return LIVE;
     }
 }

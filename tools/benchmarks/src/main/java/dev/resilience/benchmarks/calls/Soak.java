@@ -1,5 +1,6 @@
 package dev.resilience.benchmarks.calls;
 
+import dev.resilience.benchmarks.Jdk;
 import dev.resilience.annotation.Bulkhead;
 import dev.resilience.annotation.CircuitBreaker;
 import dev.resilience.annotation.Degradable;
@@ -111,7 +112,7 @@ public final class Soak {
                 Thread.sleep(Math.max(0, (end - System.nanoTime()) / 1_000_000 - (seconds - second) * 1000L));
                 change(engine.resilience(), second);
                 if (second % (seconds / 10) == 0) {
-                    heap.add(ManyKeys.usedHeap());
+                    heap.add(Jdk.usedHeap());
                     threads.add((long) ManagementFactory.getThreadMXBean().getThreadCount());
                     System.out.printf(
                             "%4d s: heap %.1f MB, %d threads%n",

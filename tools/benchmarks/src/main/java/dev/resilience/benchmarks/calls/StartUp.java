@@ -1,5 +1,6 @@
 package dev.resilience.benchmarks.calls;
 
+import dev.resilience.benchmarks.Jdk;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -81,7 +82,7 @@ public final class StartUp {
             throws IOException, InterruptedException {
         boolean proxied = application.guardedBeans() > 0;
         List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                Jdk.java(),
                 "-cp",
                 application.classPath(guarded || proxied),
                 "app.Main"));

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 import org.springframework.boot.logging.LogLevel;
 import org.springframework.boot.logging.LoggingSystem;
 
-/** Measures shared limits. The arguments choose among accuracy, flood, restart and growth; none is all. */
+/** Measures shared limits. The arguments choose among accuracy, flood, restart and growth. With none, it runs all. */
 public final class Cluster {
     private static final Duration SECOND = Duration.ofSeconds(1);
     private static final int UNREACHED = 100_000_000;

@@ -1,14 +1,13 @@
 package dev.resilience.benchmarks.cluster;
 
+import dev.resilience.benchmarks.Jdk;
+import dev.resilience.testing.Programs;
 import dev.resilience.web.CallerResolver;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -82,9 +81,7 @@ public final class FleetProcesses {
 
     private void run() throws Exception {
         for (int i = 0; i < 3; i++) {
-            try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-                ports.add(socket.getLocalPort());
-            }
+            ports.add(Programs.freePort());
             start(i);
         }
         await(
@@ -118,7 +115,7 @@ public final class FleetProcesses {
 
     private void start(int instance) throws IOException {
         processes.add(new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        Jdk.java(),
                         "-XX:TieredStopAtLevel=1",
                         "-XX:+UseSerialGC",
                         "-Xmx256m",

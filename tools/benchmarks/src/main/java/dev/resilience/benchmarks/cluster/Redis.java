@@ -1,10 +1,9 @@
 package dev.resilience.benchmarks.cluster;
 
+import dev.resilience.testing.Programs;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -14,9 +13,7 @@ final class Redis implements AutoCloseable {
     private Process process;
 
     Redis() throws IOException, InterruptedException {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            port = socket.getLocalPort();
-        }
+        port = Programs.freePort();
         process = launch();
         Runtime.getRuntime().addShutdownHook(new Thread(this::close));
     }

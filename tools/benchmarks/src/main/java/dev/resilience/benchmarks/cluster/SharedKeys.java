@@ -32,7 +32,7 @@ public final class SharedKeys {
         }
     }
 
-    /** Its time for a round is shorter where it is far behind. */
+    /** A library under test. A much slower one gets shorter rounds. */
     private record Contender(String name, List<Node> nodes, double seconds) {
         Contender(String name, Supplier<Node> node, double seconds) {
             this(name, Stream.generate(node).limit(INSTANCES).toList(), seconds);

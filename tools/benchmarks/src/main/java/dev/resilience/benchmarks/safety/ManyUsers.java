@@ -1,10 +1,10 @@
 package dev.resilience.benchmarks.safety;
 
+import dev.resilience.benchmarks.Jdk;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Limiter;
 import dev.resilience.core.ManualTime;
 import dev.resilience.core.Resilience;
-import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -47,7 +47,7 @@ public final class ManyUsers {
     /** Returns the number of wrong refusals. */
     private static long run(Shape shape, String algorithm) {
         ManualTime clock = new ManualTime();
-        long heapBefore = usedHeap();
+        long heapBefore = Jdk.usedHeap();
         try (Resilience resilience = Resilience.create(clock)) {
             resilience.define(Kind.RATE_LIMIT, "users", Map.of("rate", shape.rate, "algorithm", algorithm));
             Limiter limiter = resilience.limiter("users");
@@ -74,14 +74,10 @@ public final class ManyUsers {
                     algorithm,
                     refused,
                     100.0 * refused / calls,
-                    (usedHeap() - heapBefore) / 1_000_000,
+                    (Jdk.usedHeap() - heapBefore) / 1_000_000,
                     micros);
             return refused;
         }
     }
 
-    private static long usedHeap() {
-        System.gc();
-        return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
-    }
 }

@@ -1,12 +1,12 @@
 package dev.resilience.benchmarks.safety;
 
+import dev.resilience.benchmarks.Jdk;
 import dev.resilience.core.Guard;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Resilience;
 import java.io.IOException;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
@@ -35,7 +35,7 @@ public final class StaleHeap {
 
     private static void fork(int features, boolean hidden) throws IOException, InterruptedException {
         int status = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        Jdk.java(),
                         "-Xmx256m",
                         "-XX:+UseG1GC",
                         "-XX:+ExitOnOutOfMemoryError",
@@ -71,8 +71,7 @@ public final class StaleHeap {
             long collecting = ManagementFactory.getGarbageCollectorMXBeans().stream()
                     .mapToLong(GarbageCollectorMXBean::getCollectionTime)
                     .sum();
-            System.gc();
-            long heap = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+            long heap = Jdk.usedHeap();
 
             names.forEach(name -> resilience.change("features." + name + ".state", "off"));
             long served = IntStream.range(0, VALUES)

@@ -49,7 +49,7 @@ record Run(String name, Scenario scenario, Guard guard, int number) {
             }
             Results results = generator.run(scenario.flows(), (second, soFar) -> {
                 try {
-                    scenario.events().getOrDefault(second, process -> {}).befall(server.process());
+                    scenario.events().getOrDefault(second, process -> {}).applyTo(server.process());
                 } catch (IOException e) {
                     throw new UncheckedIOException(e);
                 }

@@ -27,7 +27,7 @@ record Scenario(
         boolean cold,
         Map<Integer, Event> events) {
     interface Event {
-        void befall(Process server) throws IOException;
+        void applyTo(Process server) throws IOException;
 
         static Event input(String line) {
             return server -> {

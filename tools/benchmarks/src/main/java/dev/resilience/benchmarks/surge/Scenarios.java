@@ -174,7 +174,7 @@ final class Scenarios {
 
     private static Scenario drop() {
         return new Scenario(priorities(START, 14, 0), results -> p0Within5Seconds(results, START + 4))
-                .at(START + 4, trouble(Trouble.HALF_AS_SLOW_AGAIN));
+                .at(START + 4, trouble(Trouble.FIFTY_PERCENT_SLOWER));
     }
 
     private static Scenario restart() {

@@ -38,7 +38,7 @@ public class Backend {
 
     public enum Trouble {
         NONE,
-        HALF_AS_SLOW_AGAIN,
+        FIFTY_PERCENT_SLOWER,
         FIVE_TIMES_SLOWER,
         PARTNER_HANGS,
         PARTNER_TIMES_OUT
@@ -147,7 +147,7 @@ public class Backend {
     }
 
     double queryMillis() {
-        double factor = trouble == Trouble.FIVE_TIMES_SLOWER ? 5 : trouble == Trouble.HALF_AS_SLOW_AGAIN ? 1.5 : 1;
+        double factor = trouble == Trouble.FIVE_TIMES_SLOWER ? 5 : trouble == Trouble.FIFTY_PERCENT_SLOWER ? 1.5 : 1;
         return scale * factor * (15 + 25 * Math.pow(ThreadLocalRandom.current().nextDouble(), skew));
     }
 
