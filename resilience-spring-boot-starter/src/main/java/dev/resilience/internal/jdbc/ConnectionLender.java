@@ -75,7 +75,7 @@ final class ConnectionLender implements MethodInterceptor {
         ConnectionWatchdog watchdog = newWatchdog();
         Object borrowed = null;
         Object lent = null;
-        Interrupter interrupter = Interrupter.hold(); // An interrupt would fail a wait for a proxy class.
+        Interrupter interrupter = Interrupter.hold(); // It would break the creation of a proxy class.
         try {
             Borrowed result = deadline == null
                     ? borrow(invocation, loan, null)
@@ -183,7 +183,10 @@ final class ConnectionLender implements MethodInterceptor {
         return new ForwardingConnection(borrowed, watchdog);
     }
 
-    /** For a pool that declares its own connection type, as Druid does. The standard JDBC methods go through the wrapper. */
+    /**
+     * For a pool that declares its own connection type, as Druid does. The standard JDBC methods go through the
+     * wrapper.
+     */
     private static Connection proxyOfPoolsType(WatchedConnection watched) {
         ProxyFactory proxy = new ProxyFactory(watched.target());
         proxy.setProxyTargetClass(true);

@@ -65,7 +65,10 @@ final class Delivery implements Supervisor {
         writes = scope.recordWrites();
     }
 
-    /** Runs the listener, and returns what it threw, if anything. Ignore the result if {@link #isReturningToBroker} is true. */
+    /**
+     * Runs the listener, and returns what it threw, if anything. Ignore the result if {@link #isReturningToBroker} is
+     * true.
+     */
     @Nullable
     Throwable run(Work work) {
         if (!awaitEarlierMessages()) {

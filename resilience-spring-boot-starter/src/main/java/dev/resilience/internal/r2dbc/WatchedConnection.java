@@ -10,8 +10,9 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.support.AopUtils;
@@ -67,7 +68,7 @@ final class WatchedConnection implements InvocationHandler {
     }
 
     private static Object proxy(Object target, InvocationHandler handler) {
-        Set<Class<?>> types = ClassUtils.getAllInterfacesAsSet(target);
+        List<Class<?>> types = new ArrayList<>(ClassUtils.getAllInterfacesAsSet(target));
         types.removeIf(type -> !Modifier.isPublic(type.getModifiers()));
         return Proxy.newProxyInstance(target.getClass().getClassLoader(), ClassUtils.toClassArray(types), handler);
     }

@@ -81,7 +81,6 @@ public final class ThrowawayRabbit implements AutoCloseable {
         return process;
     }
 
-
     public int port() {
         return port;
     }

@@ -91,7 +91,8 @@ abstract class AnnotatedCalls {
                 counted(
                         context,
                         "expressions",
-                        () -> expect(bean.withExpressions(new Service.Order(user())).code() == 200));
+                        () -> expect(
+                                bean.withExpressions(new Service.Order(user())).code() == 200));
             case STALE -> counted(context, "stale", () -> expect(LIVE.equals(bean.withStaleValue(user()))));
             case REFUSED -> afterReaching(() -> isRefused(bean));
             case FALLBACK -> afterReaching(() -> fallsBack(bean));

@@ -156,5 +156,4 @@ record GeneratedApplication(String name, int guardedBeans, int plainBeans, int e
     private static void pack(Path classes, Path jar) {
         Jdk.run("jar", "cf", jar.toString(), "-C", classes.toString(), ".");
     }
-
 }

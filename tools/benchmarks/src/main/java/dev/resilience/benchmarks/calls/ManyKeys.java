@@ -43,5 +43,4 @@ public final class ManyKeys {
             Calls.expect(!limiter.tryAcquire(Long.toString(100_000_007_919L), 1)); // The first key is still known.
         }
     }
-
 }

@@ -1,8 +1,8 @@
 package dev.resilience.benchmarks.calls;
 
 import static dev.resilience.benchmarks.calls.Calls.expect;
-import static dev.resilience.benchmarks.calls.Library.UNREACHED_RATE;
 import static dev.resilience.benchmarks.calls.Library.SLOTS;
+import static dev.resilience.benchmarks.calls.Library.UNREACHED_RATE;
 import static dev.resilience.benchmarks.calls.Service.LIVE;
 
 import dev.resilience.annotation.Bulkhead;

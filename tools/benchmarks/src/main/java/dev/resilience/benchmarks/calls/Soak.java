@@ -1,6 +1,5 @@
 package dev.resilience.benchmarks.calls;
 
-import dev.resilience.benchmarks.Jdk;
 import dev.resilience.annotation.Bulkhead;
 import dev.resilience.annotation.CircuitBreaker;
 import dev.resilience.annotation.Degradable;
@@ -8,6 +7,7 @@ import dev.resilience.annotation.RateLimited;
 import dev.resilience.annotation.Retry;
 import dev.resilience.annotation.Timeout;
 import dev.resilience.autoconfigure.ResilienceAutoConfiguration;
+import dev.resilience.benchmarks.Jdk;
 import dev.resilience.core.Kind;
 import dev.resilience.core.Priority;
 import dev.resilience.core.Resilience;

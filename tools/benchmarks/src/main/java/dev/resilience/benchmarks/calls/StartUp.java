@@ -1,12 +1,11 @@
 package dev.resilience.benchmarks.calls;
 
-import dev.resilience.benchmarks.Jdk;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.resilience.benchmarks.Jdk;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.ToLongFunction;
@@ -81,11 +80,8 @@ public final class StartUp {
     private static Times start(GeneratedApplication application, boolean guarded)
             throws IOException, InterruptedException {
         boolean proxied = application.guardedBeans() > 0;
-        List<String> command = new ArrayList<>(List.of(
-                Jdk.java(),
-                "-cp",
-                application.classPath(guarded || proxied),
-                "app.Main"));
+        List<String> command =
+                new ArrayList<>(List.of(Jdk.java(), "-cp", application.classPath(guarded || proxied), "app.Main"));
         command.addAll(proxied && !guarded ? List.of("advisor", NO_STARTER) : List.of("plain"));
         long launch = System.nanoTime();
         Process child = new ProcessBuilder(command)

@@ -1,8 +1,8 @@
 package dev.resilience.benchmarks.cluster;
 
-import dev.resilience.testing.Programs;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.resilience.testing.Programs;
 import java.io.IOException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

@@ -1,8 +1,8 @@
 package dev.resilience.benchmarks.safety;
 
-import dev.resilience.benchmarks.Jdk;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.resilience.benchmarks.Jdk;
 import java.io.BufferedReader;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
