@@ -20,7 +20,8 @@ import java.lang.annotation.Target;
  *
  * <p>A result is not cached if a feature was degraded while it was computed: by a stale value, by a fallback, or by a
  * refusal that the code caught. This applies to any number of cached methods around the feature, in Spring's default
- * proxy mode. With Spring's own annotations, it also applies to futures, {@code Mono} and {@code Flux}.
+ * proxy mode. With Spring's own annotations, it also applies to futures, {@code Mono}, {@code Flux}, and Kotlin's
+ * suspend functions and flows. Nor does a method cache a result that its own guards count as a failure.
  *
  * <ul>
  *   <li>{@code @Cacheable} and JCache's {@code @CacheResult} return the result and store nothing.

@@ -1,9 +1,7 @@
 package dev.resilience.internal.cache;
 
-import dev.resilience.core.spi.Engine;
 import java.util.function.Supplier;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -24,9 +22,8 @@ public final class CacheConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static InterceptorReplacer resilienceCacheInterceptorReplacer(
-            ConfigurableListableBeanFactory beans, ObjectProvider<Engine> engine) {
-        return new InterceptorReplacer(beans, engine);
+    static InterceptorReplacer resilienceCacheInterceptorReplacer(ConfigurableListableBeanFactory beans) {
+        return new InterceptorReplacer(beans);
     }
 
     /** It is among the first post-processors, because creating a later one can create the interceptor. */
@@ -37,11 +34,9 @@ public final class CacheConfiguration {
         private final ConfigurableListableBeanFactory beans;
         private final Supplier<Computation.Services> services;
 
-        InterceptorReplacer(ConfigurableListableBeanFactory beans, ObjectProvider<Engine> engine) {
+        InterceptorReplacer(ConfigurableListableBeanFactory beans) {
             this.beans = beans;
-            this.services = SingletonSupplier.of(() ->
-                    Computation.Services.of(engine.getObject(), beans.getBean(DegradationTracker.class), beans))
-                    ::obtain;
+            this.services = SingletonSupplier.of(() -> Computation.Services.of(beans))::obtain;
         }
 
         @Override

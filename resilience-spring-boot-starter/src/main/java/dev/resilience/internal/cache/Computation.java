@@ -4,7 +4,8 @@ import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.Plan;
-import java.util.Arrays;
+import dev.resilience.internal.methods.GuardedMethods;
+import java.lang.reflect.Method;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -13,30 +14,27 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 /** One invocation of a cached method. It knows whether any feature was degraded during the invocation. */
 final class Computation {
     /** What all computations of one application need. */
-    record Services(Plan noGuards, DegradationTracker tracker, BeanDependencies dependencies) {
-        static Services of(Engine engine, DegradationTracker tracker, ConfigurableListableBeanFactory beans) {
-            Plan noGuards = engine.plan(List.of(), List.of());
-            return new Services(noGuards, tracker, new BeanDependencies(beans));
+    record Services(Plan noGuards, GuardedMethods methods, DegradationTracker tracker, BeanDependencies dependencies) {
+        static Services of(ConfigurableListableBeanFactory beans) {
+            return new Services(
+                    beans.getBean(Engine.class).plan(List.of(), List.of()),
+                    beans.getBean(GuardedMethods.class),
+                    beans.getBean(DegradationTracker.class),
+                    new BeanDependencies(beans));
         }
     }
 
     private final Services services;
     private final Class<?> beanClass;
+    private final Method method;
     private final DegradationScope scope;
     private final long start;
 
-    /** The call of the cached method's own guards, if it has any. */
-    private final @Nullable Call guarded;
-
-    @SuppressWarnings("ReferenceEquality")
-    Computation(Services services, Object target, @Nullable Object[] arguments) {
-        Call around = CurrentCall.get();
-        this.guarded = around != null && around.target() == target && Arrays.equals(around.arguments(), arguments)
-                ? around
-                : null;
+    Computation(Services services, Object target, Method method) {
         this.services = services;
         this.beanClass = target.getClass();
-        this.scope = new DegradationScope(beanClass, around);
+        this.method = method;
+        this.scope = new DegradationScope(beanClass, CurrentCall.get());
         this.start = services.tracker.position();
     }
 
@@ -66,9 +64,9 @@ final class Computation {
         }
     }
 
-    /** A failed result is not stored either. Each retry and each probe would get it from the cache. */
+    /** Whether the result must stay out of the cache. A cached failure would answer each retry and each probe. */
     boolean withholds(@Nullable Object result) {
-        return isDegraded() || (guarded != null && guarded.isFailure(result));
+        return isDegraded() || services.methods.isFailure(beanClass, method, result);
     }
 
     /**
@@ -76,7 +74,7 @@ final class Computation {
      * that this one depends on. A false positive costs one more cache miss, whereas a wrong entry would stay for as
      * long as the cache keeps it.
      */
-    boolean isDegraded() {
+    private boolean isDegraded() {
         if (!scope.isDegraded()
                 && services.dependencies.dependsOnAny(beanClass, services.tracker.sourcesSince(start))) {
             scope.mark();

@@ -1,11 +1,13 @@
 package dev.resilience.internal.cache;
 
+import dev.resilience.internal.kotlin.Coroutines;
 import dev.resilience.internal.support.Libraries;
 import java.lang.reflect.Method;
 import java.util.Collection;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.cache.Cache;
@@ -16,6 +18,7 @@ import org.springframework.cache.interceptor.CacheOperationInvocationContext;
 import org.springframework.cache.interceptor.CacheOperationInvoker;
 import org.springframework.cache.interceptor.CachePutOperation;
 import org.springframework.cache.interceptor.CacheResolver;
+import org.springframework.core.KotlinDetector;
 
 /**
  * Replaces Spring's interceptor, and gives each invocation its own views of the caches, which do not store a degraded
@@ -23,7 +26,6 @@ import org.springframework.cache.interceptor.CacheResolver;
  */
 @SuppressWarnings("serial") // Spring's own holds the bean factory too, and is never serialized in practice.
 final class DegradationAwareCacheInterceptor extends CacheInterceptor {
-    private static final boolean HAS_REACTOR = Libraries.isPresent("reactor.core.publisher.Mono");
 
     /** Spring resolves an invocation's caches on the calling thread, and has no parameter to pass this in. */
     private static final ThreadLocal<@Nullable Computation> CURRENT = new ThreadLocal<>();
@@ -45,22 +47,29 @@ final class DegradationAwareCacheInterceptor extends CacheInterceptor {
         started = true;
     }
 
+    /** The computation must follow a suspending function past its suspensions, where it may call a blocking feature. */
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        boolean suspending = Libraries.HAS_COROUTINES && KotlinDetector.isSuspendingFunction(invocation.getMethod());
+        return super.invoke(suspending ? Coroutines.keepInCall(invocation) : invocation);
+    }
+
     @Override
     protected @Nullable Object execute(
             CacheOperationInvoker invoker, Object target, Method method, @Nullable Object[] args) {
         if (!started) { // Spring caches nothing yet, and the engine's creation may be waiting for the calling bean.
             return invoker.invoke();
         }
-        Computation computation = new Computation(services.get(), target, args);
+        Computation computation = new Computation(services.get(), target, method);
         CacheOperationInvoker watched = () -> {
             Object result = computation.run(invoker::invoke);
-            return HAS_REACTOR ? ReactiveComputations.subscribeInside(computation, result) : result;
+            return Libraries.HAS_REACTOR ? ReactiveComputations.subscribeInside(computation, result) : result;
         };
         Computation outer = CURRENT.get();
         CURRENT.set(computation);
         try {
             Object result = super.execute(watched, target, method, args);
-            return HAS_REACTOR ? ReactiveComputations.propagateToSubscriber(computation, result) : result;
+            return Libraries.HAS_REACTOR ? ReactiveComputations.propagateToSubscriber(computation, result) : result;
         } finally {
             CURRENT.set(outer);
         }

@@ -60,14 +60,14 @@ final class DegradationAwareJCacheInterceptor extends JCacheInterceptor implemen
             return invoker.invoke();
         }
         try {
-            return super.execute(() -> unlessDegraded(invoker, target, args), target, method, args);
+            return super.execute(() -> unlessDegraded(invoker, target, method), target, method, args);
         } catch (DegradedResultException withheld) {
             return withheld.result;
         }
     }
 
-    private @Nullable Object unlessDegraded(CacheOperationInvoker invoker, Object target, @Nullable Object[] args) {
-        Computation computation = new Computation(services.get(), target, args);
+    private @Nullable Object unlessDegraded(CacheOperationInvoker invoker, Object target, Method method) {
+        Computation computation = new Computation(services.get(), target, method);
         Object result = computation.run(invoker::invoke);
         if (computation.withholds(result)) {
             throw new DegradedResultException(result);

@@ -2,6 +2,8 @@ package dev.resilience.internal.cache;
 
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
+import dev.resilience.internal.kotlin.Flows;
+import dev.resilience.internal.support.Libraries;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -11,7 +13,7 @@ import reactor.core.publisher.Signal;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
-/** Extends a computation to the {@code Mono} or {@code Flux} that its method returns. Other results are unchanged. */
+/** Extends a computation to the {@code Mono}, {@code Flux} or {@code Flow} that its method returns. Other results are unchanged. */
 final class ReactiveComputations {
     private ReactiveComputations() {}
 
@@ -25,7 +27,7 @@ final class ReactiveComputations {
         if (result instanceof Flux<?> flux) {
             return Flux.from(inside(computation, flux)).contextWrite(context -> with(computation, context));
         }
-        return result;
+        return Libraries.HAS_COROUTINES ? Flows.contextWrite(result, context -> with(computation, context)) : result;
     }
 
     private static <T> Publisher<T> inside(Computation computation, Publisher<T> source) {
@@ -48,7 +50,9 @@ final class ReactiveComputations {
         if (result instanceof Flux<?> flux) {
             return Flux.deferContextual(context -> flux.doOnEach(propagate(computation, callOf(context))));
         }
-        return result;
+        return Libraries.HAS_COROUTINES
+                ? Flows.doFinally(result, context -> computation.propagateTo(callOf(context)))
+                : result;
     }
 
     private static Consumer<Signal<?>> propagate(Computation computation, @Nullable Call subscriber) {

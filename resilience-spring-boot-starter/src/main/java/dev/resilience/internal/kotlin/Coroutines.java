@@ -18,9 +18,11 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
 
-/** Joins coroutines to a chain of advice, in which Spring passes a suspending function's result as a publisher. */
+/** Adapts coroutines to an advice chain, in which Spring passes a suspending function's result as a publisher. */
 public final class Coroutines {
-    /** Takes the place of a continuation that we resume ourselves. It has no job, so no cancel resumes it. */
+    /**
+     * Takes the place of a continuation that we resume ourselves. It has no job, so a cancellation cannot resume it.
+     */
     private static final Continuation<Object> UNUSED = new Continuation<>() {
         @Override
         public CoroutineContext getContext() {
@@ -42,7 +44,7 @@ public final class Coroutines {
 
     private Coroutines() {}
 
-    /** Kotlin has no checked exceptions, so its callers take any. */
+    /** Throws even a checked exception unwrapped, as Kotlin code expects. */
     static @Nullable Object runUnchecked(Suspending code, Object continuation) {
         try {
             return code.run(continuation);
@@ -53,9 +55,9 @@ public final class Coroutines {
     }
 
     /**
-     * As the outermost advice, waits for the result in place of Spring's proxy. That would let a cancelled caller go on
-     * while the function still runs. And Spring 6 returns a ready value class in its box, which the caller then misreads.
-     * A caller that is resumed always expects the box.
+     * As the outermost advice, waits for the result in place of Spring's proxy. The proxy would let a cancelled caller
+     * resume while the function still runs. And Spring 6 returns a ready value class in its box, which the caller then
+     * misreads. A caller that is resumed always expects the box.
      */
     public static Object await(MethodInvocation invocation) throws Throwable {
         @Nullable Object[] original = invocation.getArguments();
@@ -69,6 +71,33 @@ public final class Coroutines {
         caller.await(result instanceof Mono<?> mono ? mono : Mono.justOrEmpty(result));
         return IntrinsicsKt.getCOROUTINE_SUSPENDED();
     }
+
+    /**
+     * Makes the call in a suspending function's Reactor context the current call on each thread that runs the function.
+     * The coroutine of a guarded function does this already.
+     */
+    public static MethodInvocation keepInCall(MethodInvocation invocation) {
+        @Nullable Object[] arguments = invocation.getArguments().clone();
+        int last = arguments.length - 1;
+        if (!(arguments[last] instanceof Continuation<?> caller) || caller instanceof CallingCoroutine) {
+            return invocation;
+        }
+        CoroutineContext context = caller.getContext().plus(new CallElement(caller.getContext()));
+        // Spring starts the function in the context of the continuation among its arguments.
+        arguments[last] = new Continuation<Object>() {
+            @Override
+            public CoroutineContext getContext() {
+                return context;
+            }
+
+            @Override
+            public void resumeWith(Object result) {
+                caller.resumeWith(result);
+            }
+        };
+        return ((ProxyMethodInvocation) invocation).invocableClone(arguments);
+    }
+
 
     /** Makes the {@code Mono} of a suspending function a part of this thread's call. */
     public static Object inThisCall(Object mono) {
@@ -103,7 +132,9 @@ public final class Coroutines {
                         context -> Mono.from(publisherOf(runUnchecked(fallback, context.get(CallingCoroutine.class)))));
     }
 
-    /** A substitute's value as other advice expects it from a suspending function. */
+    /**
+     * Converts a fallback's result or a stale value to the type that other advice expects from a suspending function.
+     */
     public static Object asReturned(@Nullable Object value, boolean stream) {
         return stream ? Flows.toFlux(value) : publisherOf(value);
     }

@@ -4,7 +4,9 @@ import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.Work;
 import dev.resilience.internal.context.Publishers;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import kotlin.Unit;
 import kotlinx.coroutines.BuildersKt;
 import kotlinx.coroutines.JobKt;
@@ -14,9 +16,12 @@ import kotlinx.coroutines.flow.Flow;
 import kotlinx.coroutines.flow.FlowKt;
 import kotlinx.coroutines.future.FutureKt;
 import kotlinx.coroutines.reactive.ReactiveFlowKt;
+import kotlinx.coroutines.reactor.ReactorContext;
 import kotlinx.coroutines.reactor.ReactorFlowKt;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
 
 /** Guards a {@code Flow} as a {@code Flux}. Each collection is one call. */
 @SuppressWarnings({"unchecked", "NullAway"}) // A flow's elements pass through as they are, and may be null.
@@ -97,5 +102,27 @@ public final class Flows {
                         (collector, continuation) -> FlowKt.flowOn(flow, new CallElement(continuation.getContext()))
                                 .collect(collector, continuation)
                 : value;
+    }
+
+    /** Like {@code Flux.contextWrite}, and keeps the flow in the call of the new context. Other values are unchanged. */
+    public static @Nullable Object contextWrite(@Nullable Object value, UnaryOperator<Context> change) {
+        if (!(keepInCall(value) instanceof Flow<?> flow)) {
+            return value;
+        }
+        return (Flow<Object>) (collector, continuation) -> {
+            Context changed = change.apply(CallElement.reactorContextOf(continuation.getContext()));
+            return FlowKt.flowOn(flow, new ReactorContext(changed)).collect(collector, continuation);
+        };
+    }
+
+    /** Gives the action the collector's Reactor context when a collection ends. Other values are unchanged. */
+    public static @Nullable Object doFinally(@Nullable Object value, Consumer<ContextView> action) {
+        if (!(value instanceof Flow<?> flow)) {
+            return value;
+        }
+        return FlowKt.onCompletion(flow, (collector, error, continuation) -> {
+            action.accept(CallElement.reactorContextOf(continuation.getContext()));
+            return Unit.INSTANCE;
+        });
     }
 }

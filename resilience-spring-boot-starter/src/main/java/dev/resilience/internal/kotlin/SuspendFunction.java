@@ -63,7 +63,7 @@ public final class SuspendFunction {
         Work unboxing = Coroutines.converting(
                 work,
                 value -> Mono.from(Coroutines.publisherOf(value))
-                        .mapNotNull(result -> valueClass == null ? result : valueClass.unbox(result))
+                        .mapNotNull(this::unbox)
                         .onErrorMap(KotlinResults::forGuards));
         return ((Mono<?>) Publishers.mono(calls, unboxing))
                 .singleOptional()
@@ -74,6 +74,11 @@ public final class SuspendFunction {
 
     public boolean returnsFlow() {
         return returned.getName().equals(Signatures.FLOW);
+    }
+
+    /** The result as the guards see it: the content of a value class, or else the result itself. */
+    public @Nullable Object unbox(@Nullable Object result) {
+        return valueClass == null ? result : valueClass.unbox(result);
     }
 
     private @Nullable Object box(@Nullable Object value) {

@@ -2,7 +2,6 @@ package dev.resilience.internal.methods;
 
 import dev.resilience.aop.GuardAdvisor;
 import java.lang.reflect.Method;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -57,8 +56,7 @@ public final class GuardInterceptor implements MethodInterceptor {
         if (started && !found.isCompiled()) {
             compiler.get().compile(found);
         }
-        Map<Method, GuardedMethod> guarded = found.intercepted;
-        return guarded.isEmpty() ? null : guarded.get(GuardedMethods.specific(method, type));
+        return found.find(method, type);
     }
 
     @Override

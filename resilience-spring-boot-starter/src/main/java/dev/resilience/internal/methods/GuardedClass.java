@@ -3,6 +3,7 @@ package dev.resilience.internal.methods;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** What the scan of one bean class found. */
 final class GuardedClass {
@@ -22,6 +23,12 @@ final class GuardedClass {
         this.intercepted = intercepted;
         this.mistakes = mistakes;
         this.compiled = declared.isEmpty();
+    }
+
+    /** The guarded method that a proxy's method leads to, or null. */
+    @Nullable
+    GuardedMethod find(Method method, Class<?> type) {
+        return intercepted.isEmpty() ? null : intercepted.get(GuardedMethods.specific(method, type));
     }
 
     boolean isCompiled() {

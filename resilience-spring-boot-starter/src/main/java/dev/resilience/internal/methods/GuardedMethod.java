@@ -3,6 +3,7 @@ package dev.resilience.internal.methods;
 import dev.resilience.core.Kind;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.Engine;
+import dev.resilience.core.spi.Outcome;
 import dev.resilience.core.spi.Plan;
 import dev.resilience.core.spi.Policy;
 import dev.resilience.core.spi.Work;
@@ -163,6 +164,23 @@ final class GuardedMethod {
     List<BoundGuard> guards() {
         Compiled known = compiled;
         return known == null ? List.of() : known.guards;
+    }
+
+    /** Classifies a result in the form that other advice sees. Guards do not classify the elements of a stream. */
+    boolean isFailure(@Nullable Object returned) {
+        Compiled known = compiled;
+        if (known == null || shape.isStream()) {
+            return false;
+        }
+        Object result =
+                shape == ReturnShape.SUSPEND ? SuspendFunction.of(method).unbox(returned) : returned;
+        Throwable error = result == null ? null : known.engine.host().exceptionIn(result);
+        Call call = known.plan.newCall(null);
+        if (error == null) {
+            return call.isFailure(result);
+        }
+        call.fail(error);
+        return call.outcome() != Outcome.BUSINESS;
     }
 
     /** @param attempts runs one attempt, or is null to simply proceed with the invocation */

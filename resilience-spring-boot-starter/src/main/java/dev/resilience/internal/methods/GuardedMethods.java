@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
@@ -42,6 +43,13 @@ public final class GuardedMethods {
     /** The guarded methods that a proxy of this class can intercept, by their most specific form. */
     Map<Method, GuardedMethod> of(Class<?> beanClass) {
         return classOf(beanClass).intercepted;
+    }
+
+    /** Whether this method has guards, and they would not count this result as a success or a business error. */
+    public boolean isFailure(Class<?> beanClass, Method method, @Nullable Object result) {
+        GuardedMethod guarded = byClass.getOrDefault(ClassUtils.getUserClass(beanClass), GuardedClass.UNGUARDED)
+                .find(method, beanClass);
+        return guarded != null && guarded.isFailure(result);
     }
 
     GuardedClass classOf(Class<?> beanClass) {

@@ -131,6 +131,7 @@ class FailedResultsTest {
         public Mono<Result<String>> mono() {
             return Mono.fromSupplier(this::everyOtherFails);
         }
+
     }
 
     @Test
@@ -143,6 +144,18 @@ class FailedResultsTest {
             }
             assertThat(cached.mono().repeat(2).map(Result::data).collectList().block())
                     .containsExactly("attempt 5", "attempt 6", "attempt 6");
+        });
+    }
+
+    @EnableCaching(order = 0)
+    static class CachingOutsideTheGuards {}
+
+    @Test
+    void aFailedResultIsNotCachedOutsideTheGuardsEither() {
+        Apps.with(CachingOutsideTheGuards.class, ConcurrentMapCacheManager.class, Cached.class).run(context -> {
+            Cached cached = context.getBean(Cached.class);
+            assertThat(Stream.generate(() -> cached.mono().block().data()).limit(3))
+                    .containsExactly("attempt 1", "attempt 2", "attempt 2");
         });
     }
 
