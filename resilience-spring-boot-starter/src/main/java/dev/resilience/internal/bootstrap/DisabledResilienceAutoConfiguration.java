@@ -42,7 +42,7 @@ public final class DisabledResilienceAutoConfiguration {
         return TimeSource.system();
     }
 
-    /** Nothing is counted in it. */
+    /** It stays empty, because no request is counted. */
     @Bean
     @ConditionalOnMissingBean
     LoudestCallers resilienceLoudestCallers() {

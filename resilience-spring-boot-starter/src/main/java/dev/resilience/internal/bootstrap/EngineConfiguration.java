@@ -202,7 +202,10 @@ public final class EngineConfiguration {
             });
         }
 
-        /** The port is bound only once, so the thread must already be there when a change or a refresh brings a priority. */
+        /**
+         * The port is bound only once, so the thread must already exist when a change or a refresh adds the first
+         * priority.
+         */
         private static boolean mayGainPriorities(ApplicationContext context) {
             Environment settings = context.getEnvironment();
             String access = settings.getProperty(

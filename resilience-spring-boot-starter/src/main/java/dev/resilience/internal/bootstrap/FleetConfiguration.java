@@ -14,7 +14,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
 
-/** The view of all instances, and the record of refusals. Without the Redis store, nothing here has a thread. */
+/** The view of all instances, and the record of refusals. These beans start threads only with the Redis store. */
 @Configuration(proxyBeanMethods = false)
 public final class FleetConfiguration {
     @Bean

@@ -9,9 +9,9 @@ import dev.resilience.internal.cache.DegradationTracker;
 import dev.resilience.internal.context.ContextPropagation;
 import dev.resilience.internal.context.TaskExecutors;
 import dev.resilience.internal.failures.DataErrors;
+import dev.resilience.internal.failures.DeletedOrForbiddenData;
 import dev.resilience.internal.failures.ExceptionClassifier;
 import dev.resilience.internal.failures.HttpErrors;
-import dev.resilience.internal.failures.Withdrawals;
 import dev.resilience.internal.http.IpRanges;
 import dev.resilience.internal.kotlin.KotlinResults;
 import dev.resilience.internal.methods.ResultExpression;
@@ -47,13 +47,13 @@ final class SpringHost implements Host {
             DegradationTracker degradations,
             TaskExecutors executors,
             RefusalLog refusals) {
-        this.refusals = refusals;
-        this.executors = executors;
-        this.redis = redis;
-        this.degradations = degradations;
+        this.failures = failures;
         this.knowsUsers = knowsUsers;
         this.knowsTenants = knowsTenants;
-        this.failures = failures;
+        this.redis = redis;
+        this.degradations = degradations;
+        this.executors = executors;
+        this.refusals = refusals;
     }
 
     @Override
@@ -118,7 +118,7 @@ final class SpringHost implements Host {
 
     @Override
     public boolean showsWithdrawal(Throwable error) {
-        return Withdrawals.include(error);
+        return DeletedOrForbiddenData.isReportedBy(error);
     }
 
     @Override

@@ -18,7 +18,10 @@ import org.springframework.util.ClassUtils;
 
 /** Registers the native-image hints for the starter's own use of reflection, proxies and resources. */
 final class StarterHints implements RuntimeHintsRegistrar {
-    /** Types of optional libraries whose public methods are called by reflection. */
+    /**
+     * Types of optional libraries whose public methods are called by reflection. In this file, ~ stands for
+     * "org.springframework.".
+     */
     private static final String REFLECTIVELY_CALLED = """
             java.util.concurrent.Executors
             java.sql.Connection org.postgresql.PGConnection org.mariadb.jdbc.Connection com.mysql.cj.Query
@@ -45,7 +48,7 @@ final class StarterHints implements RuntimeHintsRegistrar {
             ~security.oauth2.core.ClaimAccessor ~security.web.csrf.CsrfToken ~security.web.server.csrf.CsrfToken
             """;
 
-    /** The private fields of Spring's that the starter reads, by class. */
+    /** The private fields of libraries that the starter reads or writes, by class. */
     private static final Map<String, String> FIELDS = Map.ofEntries(
             Map.entry("io.r2dbc.pool.ConnectionPool", "maxAcquireTime"),
             Map.entry("org.apache.catalina.core.StandardPipeline", "first"),

@@ -57,7 +57,7 @@ final class BeanDependencies {
     private Set<String> namesOf(Class<?> type) {
         Set<String> known = names.get(type);
         if (known == null) {
-            // The search takes the bean factory's locks, so it stays outside the map's.
+            // The search takes the bean factory's locks, so it must not run inside computeIfAbsent.
             known = Stream.of(beans.getBeanDefinitionNames())
                     .filter(name -> !beans.getBeanDefinition(name).isAbstract() && mayBeA(type, name))
                     .collect(Collectors.toUnmodifiableSet());

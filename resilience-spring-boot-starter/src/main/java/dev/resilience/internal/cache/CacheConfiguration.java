@@ -26,7 +26,10 @@ public final class CacheConfiguration {
         return new InterceptorReplacer(beans);
     }
 
-    /** It is among the first post-processors, because creating a later one can create the interceptor. */
+    /**
+     * Replaces Spring's cache interceptors. It is among the first post-processors, because creating a later one can
+     * create an interceptor.
+     */
     static final class InterceptorReplacer implements BeanPostProcessor, PriorityOrdered {
         private static final String JCACHE_INTERCEPTOR =
                 "org.springframework.cache.jcache.interceptor.JCacheInterceptor";

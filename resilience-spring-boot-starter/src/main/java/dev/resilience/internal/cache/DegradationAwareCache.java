@@ -9,7 +9,10 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
 
-/** One invocation's view of a cache. It stores nothing if a feature was degraded during that invocation, and no failed result. */
+/**
+ * One invocation's view of a cache. It stores nothing if a feature was degraded during that invocation, and no failed
+ * result.
+ */
 final class DegradationAwareCache implements Cache {
     /** With {@code sync = true} the cache itself calls the method, and only an exception keeps it from storing. */
     private static final class DegradedResultException extends RuntimeException {

@@ -24,7 +24,7 @@ import org.springframework.core.KotlinDetector;
  * Replaces Spring's interceptor, and gives each invocation its own views of the caches, which do not store a degraded
  * result. Every cache manager and resolver is reached through this class, so none has to be wrapped.
  */
-@SuppressWarnings("serial") // Spring's own holds the bean factory too, and is never serialized in practice.
+@SuppressWarnings("serial") // Like its superclass, it is never serialized in practice.
 final class DegradationAwareCacheInterceptor extends CacheInterceptor {
 
     /** Spring resolves an invocation's caches on the calling thread, and has no parameter to pass this in. */

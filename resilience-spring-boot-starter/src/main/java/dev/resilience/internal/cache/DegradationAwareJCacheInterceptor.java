@@ -14,7 +14,7 @@ import org.springframework.cache.jcache.interceptor.JCacheOperation;
  * Replaces Spring's interceptor for JCache's annotations, so that {@code @CacheResult} does not store a degraded
  * result. The other annotations store no result at all.
  */
-@SuppressWarnings("serial") // Spring's own is never serialized in practice.
+@SuppressWarnings("serial") // Like its superclass, it is never serialized in practice.
 final class DegradationAwareJCacheInterceptor extends JCacheInterceptor implements SmartInitializingSingleton {
     /**
      * Carries a result past the code that would store it. Spring does not mistake it for an exception of the method.

@@ -16,8 +16,8 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 public final class DegradationTracker {
     /**
-     * Time, as far as computations need it. It is odd from an event until the next computation begins, and then even. So
-     * a flood of events writes to nothing that threads share.
+     * A logical clock. It is odd from a degradation until the next computation begins, and then even. So a series of
+     * degradations only reads it, and causes no contention.
      */
     private final AtomicLong epoch = new AtomicLong();
 

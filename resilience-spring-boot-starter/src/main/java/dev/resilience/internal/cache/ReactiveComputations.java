@@ -13,7 +13,10 @@ import reactor.core.publisher.Signal;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
-/** Extends a computation to the {@code Mono}, {@code Flux} or {@code Flow} that its method returns. Other results are unchanged. */
+/**
+ * Extends a computation to the {@code Mono}, {@code Flux} or {@code Flow} that its method returns. Other results are
+ * unchanged.
+ */
 final class ReactiveComputations {
     private ReactiveComputations() {}
 

@@ -23,7 +23,7 @@ import org.springframework.scheduling.annotation.Async;
 /** The beans that let a deadline follow its work to other threads. */
 @Configuration(proxyBeanMethods = false)
 public final class ContextConfiguration {
-    /** Boot gives it to the executors that it builds. A scheduled task is never part of the call that set it. */
+    /** Boot gives it to the executors that it builds. A scheduled task is never part of the call that scheduled it. */
     @Bean
     @Fallback
     TaskDecorator resilienceTaskDecorator() {
@@ -38,11 +38,14 @@ public final class ContextConfiguration {
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static AsyncVoidAdvisor resilienceAsyncVoidAdvisor() {
-        ContextPropagation.withOurs(ContextRegistry.getInstance());
+        ContextPropagation.registerAccessors(ContextRegistry.getInstance());
         return new AsyncVoidAdvisor();
     }
 
-    /** Nobody can wait for an {@code @Async void} method, so it inherits no deadline, and is background work under overload. */
+    /**
+     * Nobody can wait for an {@code @Async void} method, so it inherits no deadline, and is background work under
+     * overload.
+     */
     static final class AsyncVoidAdvisor extends StaticMethodMatcherPointcutAdvisor {
         AsyncVoidAdvisor() {
             super((MethodInterceptor) invocation -> {

@@ -17,14 +17,14 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ContextPropagation {
 
-    private static final ContextSnapshotFactory OURS = ContextSnapshotFactory.builder()
-            .contextRegistry(withOurs(new ContextRegistry()))
+    private static final ContextSnapshotFactory SNAPSHOTS = ContextSnapshotFactory.builder()
+            .contextRegistry(registerAccessors(new ContextRegistry()))
             .clearMissing(true)
             .build();
 
     private ContextPropagation() {}
 
-    static ContextRegistry withOurs(ContextRegistry registry) {
+    static ContextRegistry registerAccessors(ContextRegistry registry) {
         return registry.registerThreadLocalAccessor(
                         new Accessor<>(Call.class, ContextPropagation::call, CurrentCall::set))
                 .registerThreadLocalAccessor(
@@ -54,7 +54,7 @@ public final class ContextPropagation {
      * propagated.
      */
     static Runnable inThisCall(Runnable task) {
-        return OURS.captureAll().wrap(task);
+        return SNAPSHOTS.captureAll().wrap(task);
     }
 
     private record Accessor<T>(Class<T> key, Supplier<@Nullable T> getter, Consumer<@Nullable T> setter)

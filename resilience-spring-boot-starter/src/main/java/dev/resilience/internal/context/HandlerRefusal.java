@@ -8,8 +8,8 @@ import dev.resilience.core.spi.Permit;
 import dev.resilience.core.spi.Policy;
 
 /**
- * Refunds the permits of HTTP rules when a guard on the request's handler refuses it. A rule's work is the rest of the
- * request, which has started by then, but the work that its limits count has not.
+ * Refunds the permits of HTTP rules when a guard on the request's handler refuses it. The rules have passed the request
+ * on by then, but the handler, whose calls their limits are meant to count, has not run.
  */
 public final class HandlerRefusal implements Permit {
     private static final Permit REPORT = call -> {
@@ -24,10 +24,13 @@ public final class HandlerRefusal implements Permit {
         return DONE;
     };
 
-    /** For the plan of a handler. It is outermost, because a request that a fallback answers has been served. */
+    /**
+     * Goes in a handler's plan, and records whether the handler was refused. It is outermost, because a request that a
+     * fallback answers has been served.
+     */
     public static final Policy.Placed REPORTER = new Policy.Placed(Kind.FEATURE, -2, call -> REPORT);
 
-    /** For the plan of rules, just inside their limits. */
+    /** Goes in the plan of HTTP rules, just inside their rate limits, and causes the refund. */
     public static final Policy.Placed LISTENER = new Policy.Placed(Kind.BULKHEAD, -1, HandlerRefusal::listen);
 
     private volatile boolean refused;

@@ -19,7 +19,10 @@ import org.springframework.util.ReflectionUtils;
  * knows which executors have a long queue.
  */
 public final class TaskExecutors implements DestructionAwareBeanPostProcessor {
-    /** Tasks wait at overload's gates while fewer than this are queued behind them, which bounds the memory it costs. */
+    /**
+     * Under overload, a task may wait only while fewer tasks than this are queued behind it. That bounds the memory
+     * used.
+     */
     private static final int MAX_BACKLOG = 10_000;
 
     private final Set<ThreadPoolTaskExecutor> pools = ConcurrentHashMap.newKeySet();
@@ -63,7 +66,9 @@ public final class TaskExecutors implements DestructionAwareBeanPostProcessor {
         pools.remove(bean);
     }
 
-    /** A queue with a capacity counts as long when it is half full, before it rejects the tasks of more important work. */
+    /**
+     * A queue with a capacity counts as long when it is half full, before it rejects the tasks of more important work.
+     */
     public boolean isBacklogged(Thread thread) {
         return pools.stream()
                 .anyMatch(pool -> thread.getName().startsWith(pool.getThreadNamePrefix())

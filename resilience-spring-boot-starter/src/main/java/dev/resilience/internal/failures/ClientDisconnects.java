@@ -1,6 +1,7 @@
 package dev.resilience.internal.failures;
 
 import dev.resilience.core.spi.Causes;
+import dev.resilience.internal.support.TypeMatcher;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -10,14 +11,14 @@ import java.util.stream.Stream;
  * causes those too.
  */
 final class ClientDisconnects {
-    private static final ExceptionTypes OF_SERVERS = new ExceptionTypes(
+    private static final TypeMatcher OF_SERVERS = new TypeMatcher(
             "org.apache.catalina.connector.ClientAbortException",
             "org.apache.coyote.CloseNowException",
             "org.springframework.web.context.request.async.AsyncRequestNotUsableException");
 
     /** Jetty's and Reactor Netty's clients, R2DBC drivers among them, throw the same types as their servers. */
-    private static final ExceptionTypes OF_SERVERS_AND_CLIENTS =
-            new ExceptionTypes("org.eclipse.jetty.io.EofException", "reactor.netty.channel.AbortedException");
+    private static final TypeMatcher OF_SERVERS_AND_CLIENTS =
+            new TypeMatcher("org.eclipse.jetty.io.EofException", "reactor.netty.channel.AbortedException");
 
     private static final List<String> CLIENT_PACKAGES = List.of(
             "org.springframework.web.client.",
@@ -36,8 +37,8 @@ final class ClientDisconnects {
     /** Causes count, since a JSON writer or a lambda that writes to the response has to wrap the exception. */
     static boolean isDisconnect(Throwable error) {
         List<Throwable> chain = Causes.chain(error);
-        return chain.stream().anyMatch(OF_SERVERS::include)
-                || (chain.stream().anyMatch(OF_SERVERS_AND_CLIENTS::include)
+        return chain.stream().anyMatch(OF_SERVERS::matchesInstance)
+                || (chain.stream().anyMatch(OF_SERVERS_AND_CLIENTS::matchesInstance)
                         && chain.stream().noneMatch(ClientDisconnects::comesFromClient));
     }
 

@@ -1,6 +1,7 @@
 package dev.resilience.internal.failures;
 
 import dev.resilience.core.spi.Causes;
+import dev.resilience.internal.support.TypeMatcher;
 import java.util.NoSuchElementException;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -8,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Recognizes a healthy database's answers to a bad request: an integrity violation, and "no such row". */
 public final class DataErrors {
-    private static final ExceptionTypes INTEGRITY_VIOLATION = new ExceptionTypes(
+    private static final TypeMatcher INTEGRITY_VIOLATION = new TypeMatcher(
             "org.springframework.dao.DataIntegrityViolationException",
             "java.sql.SQLIntegrityConstraintViolationException",
             "java.sql.SQLDataException",
@@ -18,15 +19,15 @@ public final class DataErrors {
             "org.hibernate.exception.DataException",
             "org.hibernate.PropertyValueException");
 
-    private static final ExceptionTypes NO_SUCH_ROW = new ExceptionTypes(
+    private static final TypeMatcher NO_SUCH_ROW = new TypeMatcher(
             "org.springframework.dao.EmptyResultDataAccessException",
             "org.springframework.orm.ObjectRetrievalFailureException",
             "jakarta.persistence.EntityNotFoundException",
             "jakarta.persistence.NoResultException",
             "org.hibernate.ObjectNotFoundException");
 
-    private static final ExceptionTypes JDBC = new ExceptionTypes("java.sql.SQLException");
-    private static final ExceptionTypes R2DBC = new ExceptionTypes("io.r2dbc.spi.R2dbcException");
+    private static final TypeMatcher JDBC = new TypeMatcher("java.sql.SQLException");
+    private static final TypeMatcher R2DBC = new TypeMatcher("io.r2dbc.spi.R2dbcException");
 
     /** These exact classes only wrap what a driver or a validator threw, where nothing has translated it. */
     private static final Set<String> WRAPPERS = Set.of(
@@ -39,13 +40,13 @@ public final class DataErrors {
             "org.springframework.transaction.TransactionSystemException");
 
     /**
-     * The stack may have a supplier's lambda, and one or two of the application's factory methods, above {@code
-     * orElseThrow}.
+     * How many stack frames are searched for {@code orElseThrow}. A supplier's lambda, and one or two of the
+     * application's factory methods, may come before it.
      */
     private static final int FRAMES_TO_OPTIONAL = 4;
 
     /** These wrap whatever went wrong while a connection was borrowed. */
-    private static final ExceptionTypes NO_CONNECTION = new ExceptionTypes(
+    private static final TypeMatcher NO_CONNECTION = new TypeMatcher(
             "org.springframework.transaction.CannotCreateTransactionException",
             "org.springframework.dao.DataAccessResourceFailureException");
 
@@ -53,23 +54,25 @@ public final class DataErrors {
 
     /** Whether a data access library has only wrapped this exception around its cause. */
     public static boolean isWrapper(Throwable error) {
-        return WRAPPERS.contains(error.getClass().getName()) || NO_CONNECTION.include(error);
+        return WRAPPERS.contains(error.getClass().getName()) || NO_CONNECTION.matchesInstance(error);
     }
 
     /** Whether a driver's or a data access library's exception is due to the request, and not to the database. */
     public static boolean isBadRequest(Throwable error) {
-        return INTEGRITY_VIOLATION.include(error)
-                || NO_SUCH_ROW.include(error)
+        return INTEGRITY_VIOLATION.matchesInstance(error)
+                || NO_SUCH_ROW.matchesInstance(error)
                 || (error instanceof NoSuchElementException && isEmptyResult(error))
                 || rejectsData(sqlState(error));
     }
 
-    /** Returns the SQLSTATE of a JDBC or R2DBC exception, or null. It loads a library's class only for its exceptions. */
+    /**
+     * Returns the SQLSTATE of a JDBC or R2DBC exception, or null. It loads a library's class only for its exceptions.
+     */
     static @Nullable String sqlState(Throwable error) {
-        if (JDBC.include(error)) {
+        if (JDBC.matchesInstance(error)) {
             return SqlExceptions.sqlState(error);
         }
-        return R2DBC.include(error) ? R2dbcExceptions.sqlState(error) : null;
+        return R2DBC.matchesInstance(error) ? R2dbcExceptions.sqlState(error) : null;
     }
 
     /** The exception without the wrappers of persistence libraries. An application's own wrapper stays. */

@@ -5,6 +5,7 @@ import dev.resilience.core.RefusedException;
 import dev.resilience.core.spi.Outcome;
 import dev.resilience.internal.security.SecurityUsers;
 import dev.resilience.internal.support.Libraries;
+import dev.resilience.internal.support.TypeMatcher;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -19,7 +20,7 @@ public final class ExceptionClassifier {
     /** Spring Cloud's breakers wrap every exception in this one if they have no fallback. */
     static final String NO_FALLBACK = "org.springframework.cloud.client.circuitbreaker.NoFallbackAvailableException";
 
-    private static final ExceptionTypes INVALID_REQUEST = new ExceptionTypes(
+    private static final TypeMatcher INVALID_REQUEST = new TypeMatcher(
             "jakarta.validation.ConstraintViolationException",
             "org.springframework.validation.BindException",
             "org.springframework.validation.method.MethodValidationException",
@@ -76,7 +77,7 @@ public final class ExceptionClassifier {
 
     private boolean isBadRequest(Throwable error) {
         Throwable reported = DataErrors.unwrap(error);
-        return INVALID_REQUEST.include(reported)
+        return INVALID_REQUEST.matchesInstance(reported)
                 || DataErrors.isBadRequest(reported)
                 || GrpcErrors.isBadRequest(error)
                 || (Libraries.HAS_SECURITY && SecurityUsers.isDenial(error))

@@ -1,6 +1,7 @@
 package dev.resilience.internal.failures;
 
 import dev.resilience.core.spi.Causes;
+import dev.resilience.internal.support.BeanClasses;
 import java.lang.reflect.Method;
 import java.security.CodeSource;
 import java.util.Comparator;
@@ -17,7 +18,6 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.MethodIntrospector;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.stereotype.Controller;
-import org.springframework.util.ClassUtils;
 import org.springframework.web.bind.annotation.ControllerAdvice;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.ResponseStatus;
@@ -31,21 +31,21 @@ public final class ExceptionHandlers {
         FAILURE
     }
 
-    /** The part of a package name that tells who owns it. Under the first four, many unrelated projects live. */
+    /**
+     * The part of a package name that tells who owns it. The four named prefixes are shared by many unrelated projects,
+     * so one more segment counts there.
+     */
     private static final Pattern OWNER =
             Pattern.compile("^((?:org\\.springframework|org\\.apache|io\\.github|com\\.github|[^.]+)\\.[^.]+)\\..*");
 
     /** A timeout or a drill's fault is a failure, whichever status the application answers it with. */
-    private static final Pattern STARTERS_OWN = Pattern.compile("dev\\.resilience\\.(core|drills)");
+    private static final Pattern STARTER_PACKAGES = Pattern.compile("dev\\.resilience\\.(core|drills)");
 
     private final Map<Class<?>, Meaning> meanings = new HashMap<>();
 
     /** Reads the declared types of the beans, and creates none. */
     public ExceptionHandlers(ConfigurableListableBeanFactory beans) {
-        Stream.of(beans.getBeanDefinitionNames())
-                .filter(name -> !beans.getBeanDefinition(name).isAbstract())
-                .<Class<?>>flatMap(name -> Stream.ofNullable(beans.getType(name, false)))
-                .map(type -> ClassUtils.getUserClass(type))
+        BeanClasses.in(beans)
                 .filter(type -> AnnotatedElementUtils.hasAnnotation(type, ControllerAdvice.class)
                         || AnnotatedElementUtils.hasAnnotation(type, Controller.class))
                 .forEach(this::read);
@@ -57,7 +57,9 @@ public final class ExceptionHandlers {
         MethodIntrospector.selectMethods(bean, lookup)
                 .forEach((method, handler) -> handledTypes(method, handler)
                         .filter(type -> !Causes.isCatchAll(type)
-                                && !STARTERS_OWN.matcher(type.getPackageName()).matches())
+                                && !STARTER_PACKAGES
+                                        .matcher(type.getPackageName())
+                                        .matches())
                         .forEach(type -> meanings.merge(
                                 type, meaning(bean, method, type), BinaryOperator.maxBy(Comparator.naturalOrder()))));
     }
@@ -67,7 +69,7 @@ public final class ExceptionHandlers {
         return Stream.of(types).filter(Throwable.class::isAssignableFrom);
     }
 
-    /** A declared 200 says no more than no status does: the handler reports the outcome in the body. */
+    /** A declared 200 is treated like no status: the handler reports the outcome in the body. */
     private static Meaning meaning(Class<?> bean, Method method, Class<?> handled) {
         ResponseStatus status = AnnotatedElementUtils.findMergedAnnotation(method, ResponseStatus.class);
         if (status == null) {

@@ -1,5 +1,6 @@
 package dev.resilience.internal.failures;
 
+import dev.resilience.internal.support.TypeMatcher;
 import java.util.Objects;
 import java.util.Set;
 import org.springframework.util.ClassUtils;
@@ -7,8 +8,8 @@ import org.springframework.util.ReflectionUtils;
 
 /** Classifies a gRPC exception by its status code, in the same way as the matching HTTP status. */
 final class GrpcErrors {
-    private static final ExceptionTypes WITH_STATUS =
-            new ExceptionTypes("io.grpc.StatusRuntimeException", "io.grpc.StatusException");
+    private static final TypeMatcher WITH_STATUS =
+            new TypeMatcher("io.grpc.StatusRuntimeException", "io.grpc.StatusException");
 
     private static final Set<String> BAD_REQUEST =
             Set.of("INVALID_ARGUMENT", "NOT_FOUND", "ALREADY_EXISTS", "FAILED_PRECONDITION", "OUT_OF_RANGE");
@@ -31,7 +32,7 @@ final class GrpcErrors {
     }
 
     private static String code(Throwable error) {
-        return WITH_STATUS.include(error)
+        return WITH_STATUS.matchesInstance(error)
                 ? get(get(error, "getStatus"), "getCode").toString()
                 : "";
     }

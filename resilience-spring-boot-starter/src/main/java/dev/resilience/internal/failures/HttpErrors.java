@@ -1,14 +1,16 @@
 package dev.resilience.internal.failures;
 
 import dev.resilience.core.FailedResultException;
+import dev.resilience.internal.support.GetterByName;
 import dev.resilience.internal.support.HeaderNames;
-import java.lang.reflect.Method;
+import dev.resilience.internal.support.TypeMatcher;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import java.util.Collection;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -19,8 +21,6 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.ProblemDetail;
 import org.springframework.http.ResponseEntity;
-import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 import org.springframework.web.ErrorResponse;
 import org.springframework.web.bind.annotation.ResponseStatus;
 
@@ -32,40 +32,29 @@ public final class HttpErrors {
      */
     private static final Set<Integer> FAILURE_4XX = Set.of(401, 403, 408, 429);
 
-    private static final ExceptionTypes CARRIES_REPLY_IN_CAUSE =
-            new ExceptionTypes("feign.RetryableException", ExceptionClassifier.NO_FALLBACK);
+    private static final TypeMatcher CARRIES_REPLY_IN_CAUSE =
+            new TypeMatcher("feign.RetryableException", ExceptionClassifier.NO_FALLBACK);
 
     /** A gateway's CircuitBreaker filter throws these for the statuses that its route lists as failures. */
-    private static final ExceptionTypes LISTED_STATUS = new ExceptionTypes(
+    private static final TypeMatcher LISTED_STATUS = new TypeMatcher(
             "org.springframework.cloud.gateway.filter.factory.SpringCloudCircuitBreakerFilterFactory$CircuitBreakerStatusCodeException",
             "org.springframework.cloud.gateway.server.mvc.filter.CircuitBreakerFilterFunctions$CircuitBreakerStatusCodeException");
 
     /** The clients share no exception type: Spring's have getStatusCode(), and Feign's has status(). */
-    private static final ClassValue<Optional<Method>> STATUS = new ClassValue<>() {
-        @Override
-        protected Optional<Method> computeValue(Class<?> type) {
-            return Stream.of("getStatusCode", "statusCode", "status")
-                    .flatMap(name -> Stream.ofNullable(ClassUtils.getMethodIfAvailable(type, name, new Class<?>[0])))
-                    .filter(method -> method.getReturnType() == int.class
-                            || HttpStatusCode.class.isAssignableFrom(method.getReturnType()))
-                    .filter(Method::trySetAccessible)
-                    .findFirst();
-        }
-    };
+    private static final GetterByName STATUS = new GetterByName(
+            getter -> getter.getReturnType() == int.class
+                    || HttpStatusCode.class.isAssignableFrom(getter.getReturnType()),
+            "getStatusCode",
+            "statusCode",
+            "status");
 
     /** RestClient's exceptions have getResponseHeaders(), WebClient's getHeaders(), and Feign's responseHeaders(). */
-    private static final ClassValue<Optional<Method>> HEADERS = new ClassValue<>() {
-        @Override
-        protected Optional<Method> computeValue(Class<?> type) {
-            return Stream.of("getResponseHeaders", "getHeaders", "responseHeaders")
-                    .flatMap(name -> Stream.ofNullable(ClassUtils.getMethodIfAvailable(type, name, new Class<?>[0])))
-                    .filter(method -> method.getReturnType() == HttpHeaders.class
-                            || (method.getReturnType() == Map.class
-                                    && method.getName().equals("responseHeaders")))
-                    .filter(Method::trySetAccessible)
-                    .findFirst();
-        }
-    };
+    private static final GetterByName HEADERS = new GetterByName(
+            getter -> getter.getReturnType() == HttpHeaders.class
+                    || (getter.getReturnType() == Map.class && getter.getName().equals("responseHeaders")),
+            "getResponseHeaders",
+            "getHeaders",
+            "responseHeaders");
 
     private HttpErrors() {}
 
@@ -74,13 +63,12 @@ public final class HttpErrors {
             return Optional.ofNullable(reply.getHeaders().getFirst(name)).map(String::strip);
         }
         Throwable cause = error.getCause();
-        return HEADERS.get(error.getClass())
-                .map(method -> ReflectionUtils.invokeMethod(method, error))
-                .flatMap(headers -> headers instanceof HttpHeaders springs
-                        ? Optional.ofNullable(springs.getFirst(name))
+        return Optional.ofNullable(HEADERS.read(error))
+                .flatMap(headers -> headers instanceof HttpHeaders httpHeaders
+                        ? Optional.ofNullable(httpHeaders.getFirst(name))
                         : first((Map<?, ?>) headers, name))
                 .map(String::strip)
-                .or(() -> cause != null && CARRIES_REPLY_IN_CAUSE.include(error)
+                .or(() -> cause != null && CARRIES_REPLY_IN_CAUSE.matchesInstance(error)
                         ? header(cause, name)
                         : Optional.empty());
     }
@@ -117,8 +105,8 @@ public final class HttpErrors {
         }
     }
 
-    public static boolean isBusinessError(Throwable error) {
-        if (LISTED_STATUS.include(error)) {
+    static boolean isBusinessError(Throwable error) {
+        if (LISTED_STATUS.matchesInstance(error)) {
             return false;
         }
         Optional<HttpStatusCode> own = ownStatus(error);
@@ -156,15 +144,14 @@ public final class HttpErrors {
     }
 
     /** Whether a dependency answered 401 or 403. */
-    public static boolean deniesAccess(Throwable error) {
+    static boolean deniesAccess(Throwable error) {
         int status = carriedStatus(error);
         return status == 401 || status == 403;
     }
 
+    /** The status of the dependency's reply that this exception reports, or 0. */
     private static int carriedStatus(Throwable error) {
-        Object carried = STATUS.get(error.getClass())
-                .map(method -> ReflectionUtils.invokeMethod(method, error))
-                .orElse(0);
-        return carried instanceof HttpStatusCode code ? code.value() : (Integer) carried;
+        Object status = Objects.requireNonNullElse(STATUS.read(error), 0);
+        return status instanceof HttpStatusCode code ? code.value() : (Integer) status;
     }
 }

@@ -49,7 +49,7 @@ public final class Refusals {
 
     /**
      * The handler that names the starter's exception, or an exception that the application has wrapped it in. Unlike
-     * Spring, it passes over a catch-all, and over a handler for a framework's wrapper or for a timeout's cause.
+     * Spring, it skips a catch-all handler, and a handler for a framework's wrapper or for a timeout's cause.
      */
     public static @Nullable ExceptionHandlerMappingInfo dedicatedHandler(
             ExceptionHandlerMethodResolver handlers, Throwable error, MediaType accepted) {

@@ -18,7 +18,7 @@ final class CallElement extends AbstractCoroutineContextElement implements Threa
 
     private final @Nullable Call call;
 
-    /** @param context that of the coroutine which is about to run guarded code */
+    /** @param context the context of the coroutine that is about to run */
     CallElement(CoroutineContext context) {
         super(KEY);
         this.call = reactorContextOf(context).getOrDefault(Call.class, null);

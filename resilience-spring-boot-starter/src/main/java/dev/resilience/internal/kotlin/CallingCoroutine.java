@@ -30,7 +30,7 @@ import reactor.util.context.ContextView;
 /**
  * The coroutine that called a guarded function, or that collects its flow. Each attempt and fallback is a coroutine
  * with the caller's context and a job of its own, so that a timeout cancels it and not the caller. A caller that is
- * cancelled goes on only when that coroutine has ended, as it would with no guard.
+ * cancelled resumes only when that coroutine has ended, as it would with no guard.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // The ignored stages only resume a coroutine.
 final class CallingCoroutine implements Continuation<Object> {
@@ -57,12 +57,15 @@ final class CallingCoroutine implements Continuation<Object> {
         return continuation.getContext();
     }
 
-    /** The context in which the guards work for this coroutine. */
+    /** Adds this coroutine, and the call that it belongs to, to the Reactor context in which the guards run. */
     Context addTo(Context subscriber) {
         return inCallersCall.apply(subscriber).put(CallingCoroutine.class, this);
     }
 
-    /** The context for a coroutine that works for this one, and for a subscriber with that context. */
+    /**
+     * The context of an attempt or a fallback: the caller's, without its job, and with the subscriber's Reactor
+     * context.
+     */
     CoroutineContext contextFor(ContextView subscriber) {
         CoroutineContext context = getContext()
                 .minusKey(Job.Key)
@@ -71,8 +74,10 @@ final class CallingCoroutine implements Continuation<Object> {
         return context.plus(new CallElement(context));
     }
 
-    /** Runs the code in a new coroutine for each subscription. What it gives or throws after a cancel is dropped. */
-    @SuppressWarnings("NullAway") // Kotlin takes null for a cancel with no cause.
+    /**
+     * Runs the code in a new coroutine for each subscription. After a cancellation, its result or exception is dropped.
+     */
+    @SuppressWarnings("NullAway") // Kotlin accepts null as the cause of a cancellation.
     Mono<Object> start(Coroutines.Suspending code) {
         return Mono.create(sink -> {
             Deferred<Object> job = BuildersKt.async(
@@ -100,7 +105,7 @@ final class CallingCoroutine implements Continuation<Object> {
         });
     }
 
-    /** A cancelled coroutine may run on for a while. Until it has ended, it keeps its place in a bulkhead. */
+    /** A cancelled coroutine may keep running for a while. Until it has ended, it keeps its slot in a bulkhead. */
     void track(Job job, ContextView subscriber) {
         Runnable endWork = ReactiveDriver.INSTANCE.beginWork(subscriber);
         CompletableFuture<Unit> end = new CompletableFuture<>();
@@ -123,7 +128,10 @@ final class CallingCoroutine implements Continuation<Object> {
         return latestEnd;
     }
 
-    /** Resumes the caller with the result, even if that is ready at once. The caller must be told that it is suspended. */
+    /**
+     * Resumes the caller with the result, even if that is ready at once. So the function must return
+     * COROUTINE_SUSPENDED.
+     */
     @SuppressWarnings("NullAway") // A continuation takes null for a null result.
     void await(Mono<?> result) {
         Object ready;

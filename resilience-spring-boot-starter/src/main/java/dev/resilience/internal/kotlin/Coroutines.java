@@ -98,7 +98,6 @@ public final class Coroutines {
         return ((ProxyMethodInvocation) invocation).invocableClone(arguments);
     }
 
-
     /** Makes the {@code Mono} of a suspending function a part of this thread's call. */
     public static Object inThisCall(Object mono) {
         return ((Mono<?>) mono).contextWrite(inThisCall());

@@ -31,7 +31,7 @@ public final class Flows {
 
     private Flows() {}
 
-    /** Gives the guarded flow. The work returns a flow, and its substitutes a flow, a publisher or null. */
+    /** Returns the guarded flow. The work returns a flow, and its substitutes a flow, a publisher or null. */
     public static Object guard(Supplier<Call> calls, Work work) {
         Flux<Object> guarded = guardFlux(
                 calls,
@@ -43,7 +43,9 @@ public final class Flows {
                 .collect((element, next) -> collector.emit(element == NULL ? null : element, next), continuation);
     }
 
-    /** With no buffer, the producer is never ahead of its collector. A collector that stops early waits for it to end. */
+    /**
+     * With no buffer, the producer is never ahead of its collector. A collector that stops early waits for it to end.
+     */
     private static Flow<Object> collectorOf(Flux<Object> guarded, CallingCoroutine caller) {
         AtomicBoolean ended = new AtomicBoolean();
         Flow<Object> elements = ReactiveFlowKt.asFlow(
@@ -59,8 +61,8 @@ public final class Flows {
     }
 
     static Flux<Object> guardFlux(Supplier<Call> calls, Work work) {
-        Work judged = Coroutines.converting(work, flux -> toFlux(flux).onErrorMap(KotlinResults::forGuards));
-        return ((Flux<Object>) Publishers.flux(calls, judged)).onErrorMap(KotlinResults::forCaller);
+        Work attempts = Coroutines.converting(work, flux -> toFlux(flux).onErrorMap(KotlinResults::forGuards));
+        return ((Flux<Object>) Publishers.flux(calls, attempts)).onErrorMap(KotlinResults::forCaller);
     }
 
     private static @Nullable Object withoutNulls(@Nullable Object value) {
@@ -90,7 +92,7 @@ public final class Flows {
                 : Flux.from(Coroutines.publisherOf(value));
     }
 
-    /** A substitute's value as other advice expects it from a function that returns a flow. */
+    /** Converts a fallback's result to the type that other advice expects from a function that returns a flow. */
     public static Object asReturned(@Nullable Object value) {
         return value instanceof Flow<?> ? value : ReactiveFlowKt.asFlow(toFlux(value));
     }
@@ -104,7 +106,9 @@ public final class Flows {
                 : value;
     }
 
-    /** Like {@code Flux.contextWrite}, and keeps the flow in the call of the new context. Other values are unchanged. */
+    /**
+     * Like {@code Flux.contextWrite}, and keeps the flow in the call of the new context. Other values are unchanged.
+     */
     public static @Nullable Object contextWrite(@Nullable Object value, UnaryOperator<Context> change) {
         if (!(keepInCall(value) instanceof Flow<?> flow)) {
             return value;

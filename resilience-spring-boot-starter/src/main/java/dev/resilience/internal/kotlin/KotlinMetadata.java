@@ -17,7 +17,7 @@ import org.springframework.util.ClassUtils;
 
 /** Reads what only Kotlin's metadata tells about a method. It is loaded only if kotlin-reflect is present. */
 final class KotlinMetadata {
-    /** Kotlin's reflection refuses the other kinds, such as a lambda's class. */
+    /** The metadata kind of an ordinary class. Kotlin's reflection throws for other kinds, such as a lambda's class. */
     private static final int CLASS_KIND = 1;
 
     private KotlinMetadata() {}

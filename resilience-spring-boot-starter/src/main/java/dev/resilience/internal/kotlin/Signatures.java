@@ -57,7 +57,7 @@ public final class Signatures {
         return hasMetadata(method) ? KotlinMetadata.valueClass(method, index) : null;
     }
 
-    /** As {@link #valueClass}, but null too if the JVM's signature has the box. */
+    /** Like {@link #valueClass}, but also null if the JVM's signature has the boxed type. */
     public static @Nullable ValueClass unboxedValueClass(Method method, int index) {
         ValueClass declared = valueClass(method, index);
         Class<?> actual = index == RESULT ? method.getReturnType() : method.getParameterTypes()[index];
@@ -68,14 +68,17 @@ public final class Signatures {
         return hasMetadata(method) && KotlinMetadata.mayReturnNull(method);
     }
 
-    /** Whether {@code @JvmOverloads} made it. It has a copy of the function's annotations, and only calls that function. */
+    /**
+     * Whether {@code @JvmOverloads} generated this method. Such a method has a copy of the function's annotations, and
+     * only calls that function.
+     */
     public static boolean isGeneratedOverload(Method method) {
         return hasMetadata(method)
                 && Modifier.isFinal(method.getModifiers())
                 && KotlinMetadata.isGeneratedOverload(method);
     }
 
-    /** What a call gives: the JVM's return type, or what a suspending function resumes its caller with. */
+    /** The declared type of the result. For a suspending function it comes from the continuation's type argument. */
     public static ResolvableType returnType(Method method, Class<?> owner) {
         if (isSuspending(method)
                 && method.getGenericParameterTypes()[parameterCount(method)] instanceof ParameterizedType continuation
@@ -87,7 +90,9 @@ public final class Signatures {
         return ResolvableType.forMethodReturnType(method, owner);
     }
 
-    /** As {@link #returnType}, but for a value class the type inside it, and for a {@code Result} that of its success. */
+    /**
+     * Like {@link #returnType}, but returns the type inside a value class, and the {@code T} of a {@code Result<T>}.
+     */
     public static ResolvableType unboxedReturnType(Method method, Class<?> owner) {
         ValueClass declared = unboxedValueClass(method, RESULT);
         ResolvableType returned = returnType(method, owner);

@@ -14,7 +14,9 @@ import org.springframework.util.ConcurrentReferenceHashMap;
 import org.springframework.util.ReflectionUtils;
 import reactor.core.publisher.Mono;
 
-/** Calls and guards one suspending function. Other advice sees a {@code Mono}, or a {@code Flux} if it returns a flow. */
+/**
+ * Calls and guards one suspending function. Other advice sees a {@code Mono}, or a {@code Flux} if it returns a flow.
+ */
 public final class SuspendFunction {
     private static final Map<Method, SuspendFunction> KNOWN = new ConcurrentReferenceHashMap<>();
 
@@ -35,8 +37,8 @@ public final class SuspendFunction {
     }
 
     /**
-     * Calls the function for each subscription. Spring's own way to do so would hide when the coroutine ends, and would
-     * replace a null argument by the parameter's default.
+     * Calls the function for each subscription. Spring's {@code CoroutinesUtils} would hide when the coroutine ends,
+     * and would replace a null argument by the parameter's default.
      */
     public Object call(@Nullable Object target, @Nullable Object[] arguments) {
         CallingCoroutine caller = CallingCoroutine.of(arguments[arguments.length - 1]);
@@ -53,7 +55,7 @@ public final class SuspendFunction {
         return returnsFlow() ? result.flatMapMany(flow -> Flows.collect(flow, caller)) : result;
     }
 
-    /** Gives the guarded publisher. The work returns a publisher, and its substitutes a publisher or a value. */
+    /** Returns the guarded publisher. The work returns a publisher, and its substitutes a publisher or a value. */
     public Object guard(Supplier<Call> calls, Work work, @Nullable Object continuation) {
         CallingCoroutine caller = CallingCoroutine.of(continuation);
         if (returnsFlow()) {

@@ -27,7 +27,7 @@ public final class ValueClass {
         ReflectionUtils.makeAccessible(unboxer);
     }
 
-    /** Null if the type is no value class. */
+    /** Returns null if the type is not a value class. */
     static @Nullable ValueClass of(Class<?> type, boolean nullable) {
         Method unboxer = ReflectionUtils.findMethod(type, "unbox-impl");
         return unboxer == null ? null : new ValueClass(type, nullable, unboxer);
@@ -49,14 +49,16 @@ public final class ValueClass {
                 .orElseThrow();
     }
 
-    /** Takes either form. */
+    /** Accepts a boxed or an unboxed value. */
     public @Nullable Object box(@Nullable Object value) {
         return type.isInstance(value) || (value == null && nullable)
                 ? value
                 : ReflectionUtils.invokeMethod(boxer, null, new @Nullable Object[] {value});
     }
 
-    /** Takes either form. The box stays where {@link #box} could not restore it from its content. */
+    /**
+     * Accepts a boxed or an unboxed value. A value stays boxed if {@link #box} could not restore it from its content.
+     */
     @Nullable
     Object unbox(@Nullable Object value) {
         if (!type.isInstance(value)) {

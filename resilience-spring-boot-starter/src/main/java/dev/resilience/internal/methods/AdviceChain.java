@@ -8,7 +8,10 @@ import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.DefaultAdvisorChainFactory;
 
-/** A proxy's advice for a method. It keeps the last answer, since finding one matches every pointcut and Spring's own cache is private. */
+/**
+ * Looks up a proxy's advice for a method, and caches the last result. A look-up evaluates every pointcut, and Spring's
+ * own cache is private.
+ */
 final class AdviceChain {
     private record Known(List<Advisor> advisors, Method method, Class<?> type, List<Object> advice) {}
 

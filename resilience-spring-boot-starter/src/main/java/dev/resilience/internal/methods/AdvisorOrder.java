@@ -4,6 +4,7 @@ import dev.resilience.aop.GuardAdvisor;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
@@ -67,26 +68,23 @@ final class AdvisorOrder implements SmartInstantiationAwareBeanPostProcessor {
         int transaction = positions(proxy, each -> beginsTransactions(each.getAdvice()))
                 .min()
                 .orElse(position);
-        boolean arranged = positions(proxy, each -> each.getAdvice() instanceof GuardsAroundTransaction)
-                .findAny()
-                .isPresent();
-        if (transaction < position && !arranged) {
+        if (transaction < position && lacks(proxy, each -> each.getAdvice() instanceof GuardsAroundTransaction)) {
             proxy.addAdvisor(
                     transaction,
                     new DefaultPointcutAdvisor(guards.getPointcut(), new GuardsAroundTransaction(proxy, guards)));
         }
         int async =
                 positions(proxy, AsyncAnnotationAdvisor.class::isInstance).min().orElse(-1);
-        if (async >= 0
-                && positions(proxy, AsyncCallers.class::isInstance).findAny().isEmpty()) {
+        if (async >= 0 && lacks(proxy, AsyncCallers.class::isInstance)) {
             proxy.addAdvisor(async, new AsyncCallers((AsyncAnnotationAdvisor) proxy.getAdvisors()[async], guards));
         }
-        if (SuspendedCallers.areNeededBy(proxy)
-                && positions(proxy, SuspendedCallers.class::isInstance)
-                        .findAny()
-                        .isEmpty()) {
+        if (SuspendedCallers.areNeededBy(proxy) && lacks(proxy, SuspendedCallers.class::isInstance)) {
             proxy.addAdvisor(0, new SuspendedCallers(proxy, guards));
         }
+    }
+
+    private static boolean lacks(Advised proxy, Predicate<Advisor> test) {
+        return Stream.of(proxy.getAdvisors()).noneMatch(test);
     }
 
     private static IntStream positions(Advised proxy, Predicate<Advisor> test) {

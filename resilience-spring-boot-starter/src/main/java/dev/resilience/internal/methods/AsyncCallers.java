@@ -5,23 +5,21 @@ import java.lang.reflect.Method;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
-import org.springframework.core.annotation.MergedAnnotations;
-import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.scheduling.annotation.AsyncAnnotationAdvisor;
 
 /**
  * Links the future that {@code @Async} gives its caller to the guards, which run inside the executor's task. Spring
- * completes that future only when the task ends, and does not tell the task of a cancel.
+ * completes that future only when the task ends, and does not tell the task about a cancellation.
  */
 final class AsyncCallers extends StaticMethodMatcherPointcutAdvisor {
     private static final String LINK = AsyncCallers.class.getName();
 
+    /** A fallback or stale value must not bypass these checks, so it reaches the caller only when the task ends. */
     private static final Set<String> RESULT_CHECKS = Set.of(
             "org.springframework.security.access.prepost.PostAuthorize",
             "org.springframework.security.access.prepost.PostFilter",
@@ -57,29 +55,22 @@ final class AsyncCallers extends StaticMethodMatcherPointcutAdvisor {
     private static @Nullable Object link(MethodInvocation invocation, GuardedMethod guarded) throws Throwable {
         CompletableFuture<@Nullable Object> link = new CompletableFuture<>();
         ((ProxyMethodInvocation) invocation).setUserAttribute(LINK, link);
-        CompletableFuture<@Nullable Object> callers = (CompletableFuture<@Nullable Object>) invocation.proceed();
-        if (callers == null) {
+        CompletableFuture<@Nullable Object> callersFuture = (CompletableFuture<@Nullable Object>) invocation.proceed();
+        if (callersFuture == null) {
             return null;
         }
-        callers.whenComplete((value, error) -> {
-            if (callers.isCancelled()) {
+        callersFuture.whenComplete((value, error) -> {
+            if (callersFuture.isCancelled()) {
                 link.cancel(false);
             }
         });
         link.whenComplete((value, error) -> {
             if (error != null) {
-                callers.completeExceptionally(new CompletionException(error)); // As Spring wraps it.
-            } else if (!hasResultCheck(guarded)) {
-                callers.complete(value);
+                callersFuture.completeExceptionally(new CompletionException(error)); // As Spring wraps it.
+            } else if (!guarded.hasAnnotation(RESULT_CHECKS)) {
+                callersFuture.complete(value);
             }
         });
-        return callers;
-    }
-
-    /** A fallback or stale value must not pass such a check by, so it waits for the task to carry it there. */
-    private static boolean hasResultCheck(GuardedMethod guarded) {
-        return Stream.of(guarded.method, guarded.type)
-                .map(element -> MergedAnnotations.from(element, SearchStrategy.TYPE_HIERARCHY))
-                .anyMatch(annotations -> RESULT_CHECKS.stream().anyMatch(annotations::isPresent));
+        return callersFuture;
     }
 }

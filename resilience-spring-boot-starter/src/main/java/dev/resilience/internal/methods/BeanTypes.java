@@ -1,5 +1,6 @@
 package dev.resilience.internal.methods;
 
+import dev.resilience.internal.support.BeanClasses;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import org.springframework.beans.factory.FactoryBean;
@@ -9,13 +10,10 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 record BeanTypes(ConfigurableListableBeanFactory beans, GuardedMethods methods) {
     /** Reads the declared types of all beans, including lazy ones, and creates none. */
     void scan() {
-        for (String name : beans.getBeanDefinitionNames()) {
-            Class<?> type = beans.getBeanDefinition(name).isAbstract() ? null : beans.getType(name, false);
-            // The advisor has already seen each bean that exists, and its type may now be that of its proxy.
-            if (type != null && !Modifier.isAbstract(type.getModifiers()) && !Proxy.isProxyClass(type)) {
-                methods.of(type);
-            }
-        }
+        // The advisor has already seen each bean that exists, and its type may now be that of its proxy.
+        BeanClasses.in(beans)
+                .filter(type -> !Modifier.isAbstract(type.getModifiers()) && !Proxy.isProxyClass(type))
+                .forEach(methods::of);
     }
 
     /**

@@ -18,7 +18,9 @@ import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
-/** One pass that defines the guards of some classes and builds their methods' plans, under {@link GuardCompiler}'s lock. */
+/**
+ * One pass that defines the guards of some classes and builds their methods' plans, under {@link GuardCompiler}'s lock.
+ */
 final class Compilation {
     private static final Log LOG = LogFactory.getLog(GuardCompiler.class);
 
@@ -28,7 +30,7 @@ final class Compilation {
     private final GuardUsages usages;
     private final RuleUsages ruleUsages;
 
-    /** The guards that this pass is about. */
+    /** The guards that this pass defines or updates. */
     private final Set<SettingsTree.Id> ids = new LinkedHashSet<>();
 
     Compilation(MethodPlanner planner, StatedSettings settings, RuleUsages ruleUsages) {

@@ -12,10 +12,13 @@ import org.springframework.stereotype.Controller;
  * request.
  */
 final class Controllers {
+    static final String REQUEST_MAPPING = "org.springframework.web.bind.annotation.RequestMapping";
+    private static final String HTTP_EXCHANGE = "org.springframework.web.service.annotation.HttpExchange";
+
     /** Annotations that are composed of these, such as {@code @GetMapping}, match too. */
     private static final Set<String> MAPPINGS = Set.of(
-            "org.springframework.web.bind.annotation.RequestMapping",
-            "org.springframework.web.service.annotation.HttpExchange",
+            REQUEST_MAPPING,
+            HTTP_EXCHANGE,
             "org.springframework.messaging.handler.annotation.MessageMapping",
             "org.springframework.messaging.simp.annotation.SubscribeMapping",
             "org.springframework.messaging.rsocket.annotation.ConnectMapping",
@@ -29,7 +32,7 @@ final class Controllers {
     /** A {@code @Controller} with no mapped method, such as one behind a router function, counts as a plain bean. */
     static boolean hasHandlers(Class<?> type) {
         return AnnotatedElementUtils.hasAnnotation(type, Controller.class)
-                && GuardedMethods.methods(type).stream().anyMatch(Controllers::isHandler);
+                && BeanMethods.of(type).stream().anyMatch(Controllers::isHandler);
     }
 
     /**
@@ -41,8 +44,7 @@ final class Controllers {
             return false;
         }
         MergedAnnotations annotations = MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY);
-        return annotations.isPresent("org.springframework.web.bind.annotation.RequestMapping")
-                || annotations.isPresent("org.springframework.web.service.annotation.HttpExchange");
+        return annotations.isPresent(REQUEST_MAPPING) || annotations.isPresent(HTTP_EXCHANGE);
     }
 
     static boolean isHandler(Method method) {

@@ -41,7 +41,7 @@ final class CoroutineInvocation extends ReflectiveMethodInvocation {
         return ExposeInvocationInterceptor.INSTANCE.invoke(new CoroutineInvocation(invocation, type, rest));
     }
 
-    /** Calls any method as the end of a chain of advice must. */
+    /** Calls a method of any kind, and returns its result in the form that advice expects. */
     static @Nullable Object invokeTarget(@Nullable Object target, Method method, @Nullable Object[] arguments)
             throws Throwable {
         if (!Libraries.HAS_COROUTINES) {

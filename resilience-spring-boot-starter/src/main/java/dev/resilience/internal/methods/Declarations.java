@@ -29,13 +29,6 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.DisposableBean;
-import org.springframework.beans.factory.InitializingBean;
-import org.springframework.beans.factory.config.BeanPostProcessor;
-import org.springframework.context.Lifecycle;
-import org.springframework.context.Phased;
-import org.springframework.context.SmartLifecycle;
-import org.springframework.core.Ordered;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
@@ -53,7 +46,7 @@ final class Declarations {
             CircuitBreaker.class, Kind.CIRCUIT_BREAKER,
             Timeout.class, Kind.TIMEOUT);
 
-    /** @param unset the value that counts as left out. An omitted priority cannot be told from P2, so it has none */
+    /** @param unset the value that means "not set". The priority has none, because its default is P2 */
     private record Attribute(
             String name, String key, @Nullable Object unset) {
         /** In the order of their names. {@code value} is always an alias of another. */
@@ -72,20 +65,6 @@ final class Declarations {
 
     private static final Map<Class<?>, List<Attribute>> ATTRIBUTES =
             KINDS.keySet().stream().collect(Collectors.toMap(annotation -> annotation, Attribute::allOf));
-
-    /**
-     * The framework calls methods with these annotations as callbacks. A guard on the whole class is not meant for
-     * them.
-     */
-    private static final Set<String> CALLBACKS = Set.of(
-            "ExceptionHandler",
-            "InitBinder",
-            "ModelAttribute",
-            "MessageExceptionHandler",
-            "PostConstruct",
-            "PreDestroy",
-            "Autowired",
-            "Bean");
 
     private static final String FEIGN_CLIENT = "org.springframework.cloud.openfeign.FeignClient";
 
@@ -112,8 +91,11 @@ final class Declarations {
     private final boolean handlersOnly;
     private final List<Class<?>> interfaces;
 
-    /** The interfaces whose guards this class does not inherit, because it is what answers when they fail. */
-    private final Set<Class<?>> withheld;
+    /**
+     * The Feign clients, with their supertypes, that name this class as their fallback. It does not inherit their
+     * guards.
+     */
+    private final Set<Class<?>> notInherited;
 
     Declarations(Class<?> type, Environment environment, Consumer<String> mistakes) {
         this.type = type;
@@ -121,7 +103,7 @@ final class Declarations {
         this.mistakes = mistakes;
         this.interfaces =
                 Types.hierarchy(type).distinct().filter(Class::isInterface).toList();
-        this.withheld = interfaces.stream()
+        this.notInherited = interfaces.stream()
                 .filter(this::namesAsFallback)
                 .flatMap(Types::hierarchy)
                 .collect(Collectors.toSet());
@@ -165,7 +147,7 @@ final class Declarations {
         }
         Map<Class<?>, MergedAnnotation<Annotation>> nearest = new HashMap<>();
         return candidates.stream()
-                .filter(annotation -> !withheld.contains(declaringClass(annotation)))
+                .filter(annotation -> !notInherited.contains(declaringClass(annotation)))
                 .filter(annotation -> {
                     MergedAnnotation<Annotation> first =
                             nearest.computeIfAbsent(annotation.getType(), absent -> annotation);
@@ -176,7 +158,9 @@ final class Declarations {
                 .toList();
     }
 
-    /** The same method in interfaces that the bean has, but that the method's own class or interface does not extend. */
+    /**
+     * The same method in interfaces that the bean has, but that the method's own class or interface does not extend.
+     */
     private Stream<Method> otherDeclarations(Method method) {
         return interfaces.stream()
                 .filter(each -> !each.isAssignableFrom(method.getDeclaringClass()))
@@ -184,44 +168,19 @@ final class Declarations {
                         .filter(other -> other.getDeclaringClass() == each))
                 .filter(other -> other.getName().equals(method.getName())
                         && !other.isBridge()
-                        && GuardedMethods.specific(other, type).equals(method));
+                        && BeanMethods.mostSpecific(other, type).equals(method));
     }
 
     private boolean isCovered(Method method) {
-        return isBusinessMethod(method, type) && (!handlersOnly || Controllers.isHandler(method));
-    }
-
-    /** Whether a guard on a whole class, or from a pointcut, should apply to this method. */
-    static boolean isBusinessMethod(Method method, Class<?> type) {
-        return !Modifier.isPrivate(method.getModifiers())
-                && !Modifier.isStatic(method.getModifiers())
-                && GuardedMethods.isInherited(method, type)
-                && !ClassUtils.hasMethod(Object.class, method)
-                && Stream.of(
-                                SmartLifecycle.class,
-                                Lifecycle.class,
-                                Phased.class,
-                                Ordered.class,
-                                AutoCloseable.class,
-                                BeanPostProcessor.class,
-                                InitializingBean.class,
-                                DisposableBean.class)
-                        .noneMatch(callback -> callback.isAssignableFrom(method.getDeclaringClass())
-                                && ClassUtils.hasMethod(callback, method))
-                && !isCallback(method);
-    }
-
-    /** A handler may carry {@code @ModelAttribute} too, to name its result. */
-    private static boolean isCallback(Method method) {
-        return MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY).stream()
-                        .anyMatch(annotation ->
-                                CALLBACKS.contains(annotation.getType().getSimpleName()))
-                && !Controllers.isHandler(method);
+        return BeanMethods.isBusinessMethod(method, type) && (!handlersOnly || Controllers.isHandler(method));
     }
 
     private boolean isFallback(Method method) {
+        FallbackReference own = new FallbackReference(null, Signatures.name(method));
         return onType.stream()
-                .anyMatch(annotation -> annotation.getString("fallback").equals(Signatures.name(method)));
+                .map(annotation -> environment.resolvePlaceholders(annotation.getString("fallback")))
+                .map(FallbackReference::parse)
+                .anyMatch(own::equals);
     }
 
     /**
@@ -235,7 +194,7 @@ final class Declarations {
             return (owner.isInterface() && source.isAssignableFrom(owner))
                     || Stream.of(source.getMethods())
                             .anyMatch(declared -> declared.getName().equals(method.getName())
-                                    && GuardedMethods.specific(declared, type).equals(method));
+                                    && BeanMethods.mostSpecific(declared, type).equals(method));
         }
         return !Modifier.isFinal(method.getModifiers()) || source.isAssignableFrom(method.getDeclaringClass());
     }
@@ -275,7 +234,7 @@ final class Declarations {
     /** A guard on a whole class cannot name each overload, so their default names end in their parameter types. */
     private String overloadSuffix(MergedAnnotation<Annotation> annotation, Method method) {
         boolean overloaded = annotation.getSource() instanceof Class<?>
-                && GuardedMethods.methods(type).stream()
+                && BeanMethods.of(type).stream()
                         .anyMatch(other -> Signatures.name(other).equals(Signatures.name(method))
                                 && !other.equals(method)
                                 && isCovered(other)

@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 
 /**
- * Calls a default method of a generated client directly. Through the client, the call would meet Feign's circuit
- * breaker, and Spring's HTTP service clients cannot make it at all if the interface is not public.
+ * Calls a default method of a generated client directly. Through the client, the call would pass through Feign's
+ * circuit breaker, and Spring's HTTP service clients cannot make it at all if the interface is not public.
  */
 final class DefaultMethods {
     private DefaultMethods() {}

@@ -56,11 +56,11 @@ final class FallbackCycles {
 
     private Stream<GuardedMethod> targets(GuardedMethod method, BoundGuard guard) {
         String reference = guard.fallback();
-        if (reference == null || Fallbacks.isLeftOutOfTest(reference, beans)) {
+        if (reference == null || FallbackReference.parse(reference).isLeftOutOfTest(beans)) {
             return Stream.empty();
         }
-        Fallbacks fallbacks = new Fallbacks(method, reference, beans);
-        return byClass.getOrDefault(fallbacks.beanClass(), List.of()).stream()
+        FallbackMethods fallbacks = new FallbackMethods(method, reference, beans);
+        return byClass.getOrDefault(fallbacks.beanClass, List.of()).stream()
                 .filter(target -> fallbacks.includes(target.method) && !onlyInherits(target, guard.declaration()));
     }
 

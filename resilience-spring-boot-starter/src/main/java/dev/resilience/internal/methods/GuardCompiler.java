@@ -110,12 +110,17 @@ public final class GuardCompiler {
         }
     }
 
-    /** Compiles all that has been found so far, and throws {@code SettingsException} if anything has a mistake. */
+    /**
+     * Compiles everything that has been found so far, and throws {@code SettingsException} if anything has a mistake.
+     */
     public void compile() {
         compile(false);
     }
 
-    /** Compiles this class, and during start-up all else that has been found. It throws as {@link #compile()} does. */
+    /**
+     * Compiles this class, and during start-up everything else that has been found. It throws as {@link #compile()}
+     * does.
+     */
     void compile(GuardedClass type) {
         lock.lock();
         try {

@@ -16,7 +16,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** Answers which methods, rules and routes use which guards. It waits while {@link GuardCompiler} is at work. */
+/** Answers which methods, rules and routes use which guards. Queries take {@link GuardCompiler}'s lock. */
 public final class GuardInventory {
     private final Engine engine;
     private final SettingsTree tree;
@@ -40,12 +40,13 @@ public final class GuardInventory {
         this.lock = lock;
     }
 
-    /** Whether any {@code Mono} or {@code Flux} method has a timeout, a retry or a priority, which JDBC must know of. */
+    /**
+     * Whether any {@code Mono} or {@code Flux} method has a timeout, a retry or a priority, which its JDBC calls must
+     * be able to see.
+     */
     public boolean watchesJdbcInPublishers() {
         return anyMethod(method -> method.shape.isPublisher()
-                && method.declarations.stream()
-                        .map(Declaration::kind)
-                        .anyMatch(kind -> kind.is(Kind.TIMEOUT) || kind.is(Kind.RETRY) || kind.is(Kind.FEATURE)));
+                && Stream.of(Kind.TIMEOUT, Kind.RETRY, Kind.FEATURE).anyMatch(method::hasGuard));
     }
 
     /** Whether any guard may run outside a publisher, where it cannot read the caller from Reactor's context. */

@@ -28,7 +28,7 @@ final class GuardedClass {
     /** The guarded method that a proxy's method leads to, or null. */
     @Nullable
     GuardedMethod find(Method method, Class<?> type) {
-        return intercepted.isEmpty() ? null : intercepted.get(GuardedMethods.specific(method, type));
+        return intercepted.isEmpty() ? null : intercepted.get(BeanMethods.mostSpecific(method, type));
     }
 
     boolean isCompiled() {

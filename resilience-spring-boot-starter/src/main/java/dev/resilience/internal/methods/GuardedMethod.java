@@ -13,9 +13,6 @@ import dev.resilience.internal.kotlin.Flows;
 import dev.resilience.internal.kotlin.Signatures;
 import dev.resilience.internal.kotlin.SuspendFunction;
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
-import java.lang.reflect.Proxy;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -31,12 +28,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
-import org.springframework.util.ClassUtils;
 
 /** A method of a bean class, its guards, and once they are compiled, its plan. */
 final class GuardedMethod {
-    private static final Set<String> OTHER_RETRIES = Set.of(
-            "org.springframework.resilience.annotation.Retryable", "org.springframework.retry.annotation.Retryable");
 
     final Class<?> type;
     final Method method;
@@ -64,16 +58,7 @@ final class GuardedMethod {
             List<BoundGuard> guards,
             List<Policy.Placed> others,
             Plan plan,
-            Map<GuardedMethod, Optional<Plan>> asFallback) {
-        Optional<Plan> planAsFallbackOf(GuardedMethod failed) {
-            return asFallback.computeIfAbsent(failed, absent -> {
-                List<BoundGuard> own = guards.stream()
-                        .filter(guard -> failed.declarations.stream().noneMatch(guard.declaration()::isSameGuard))
-                        .toList();
-                return own.isEmpty() ? Optional.empty() : Optional.of(failed.planOf(engine, own, others));
-            });
-        }
-    }
+            Map<GuardedMethod, Optional<Plan>> asFallback) {}
 
     GuardedMethod(Class<?> type, Method method, List<Declaration> declarations) {
         this.type = type;
@@ -83,15 +68,14 @@ final class GuardedMethod {
         this.parameterCount = Signatures.parameterCount(method);
         this.shape = ReturnShape.of(method, returnType().toClass());
         this.runsOnce = (shape == ReturnShape.BLOCKING || shape == ReturnShape.OPAQUE || shape == ReturnShape.FUTURE)
-                && declarations.stream()
-                        .noneMatch(declaration -> declaration.kind().is(Kind.RETRY));
+                && !hasGuard(Kind.RETRY);
     }
 
     ResolvableType returnType() {
         return Signatures.returnType(method, type);
     }
 
-    /** The type of the value that the method gives, now or later. That of a value class is the type inside it. */
+    /** The type of the result, without the future, {@code Mono} or value class around it. */
     ResolvableType resultType() {
         return shape == ReturnShape.FUTURE || shape == ReturnShape.MONO
                 ? returnType().getGeneric(0)
@@ -102,47 +86,20 @@ final class GuardedMethod {
         return ResolvableType.forMethodParameter(method, index, type);
     }
 
-    /** Describes each reason why a proxy could not guard this method correctly. */
-    List<String> obstacles(boolean subclassProxies) {
-        List<String> obstacles = new ArrayList<>();
-        int forbidden = method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL);
-        if (forbidden == Modifier.FINAL && Signatures.isKotlin(method)) {
-            obstacles.add(
-                    "a final function cannot be guarded, because calls to it do not pass through the bean's proxy."
-                            + " Kotlin makes classes and functions final by default. Apply the kotlin-spring compiler plugin and"
-                            + " annotate the class with @Component, or mark the class and its functions open.");
-        } else if (forbidden != 0) {
-            obstacles.add(
-                    "a " + Modifier.toString(forbidden)
-                            + " method cannot be guarded, because calls to it do not pass through"
-                            + " the bean's proxy. Make it a public instance method that is not final, and call it from another bean.");
-        } else if (Modifier.isFinal(type.getModifiers())
-                && !Proxy.isProxyClass(type)
-                && !type.isSynthetic()
-                && (subclassProxies || ClassUtils.getAllInterfacesForClass(type).length == 0)) {
-            obstacles.add("its class is final, so Spring cannot proxy it. Make the class not final.");
-        } else if (!GuardedMethods.isInherited(method, type)) {
-            obstacles.add("it is package-private in another package than the bean's class, so a proxy cannot override"
-                    + " it. Make it public or protected.");
-        }
-        if (Stream.of(method, type)
-                .flatMap(element -> MergedAnnotations.from(element, SearchStrategy.TYPE_HIERARCHY).stream())
-                .anyMatch(annotation ->
-                        OTHER_RETRIES.contains(annotation.getType().getName()))) {
-            obstacles.add("@Retryable would sit outside the guards and retry their refusals. Use @Retry instead.");
-        }
-        if (shape == ReturnShape.OPAQUE
-                && declarations.stream()
-                        .anyMatch(each ->
-                                !each.kind().is(Kind.RATE_LIMIT) && !each.kind().is(Kind.FEATURE))) {
-            obstacles.add(ReturnShape.adviceOn(method));
-        } else if (declarations.stream().anyMatch(each -> each.kind().is(Kind.BULKHEAD))) {
-            ReturnShape.deferredWorkIn(shape == ReturnShape.SUSPEND ? parameterType(parameterCount) : returnType())
-                    .ifPresent(inner -> obstacles.add("the " + inner.getSimpleName() + " in its result does its work"
-                            + " after the bulkhead's permit is released. Put @Bulkhead on a method of another bean"
-                            + " that does that work, or that returns its Flux, Mono or CompletableFuture directly."));
-        }
-        return obstacles.stream().map(obstacle -> this + ": " + obstacle).toList();
+    boolean hasGuard(Kind kind) {
+        return declarations.stream().anyMatch(declaration -> declaration.kind().is(kind));
+    }
+
+    /** Whether the method or its class has one of these annotations, or inherits it. */
+    boolean hasAnnotation(Set<String> classNames) {
+        return Stream.of(method, type)
+                .map(element -> MergedAnnotations.from(element, SearchStrategy.TYPE_HIERARCHY))
+                .anyMatch(annotations -> classNames.stream().anyMatch(annotations::isPresent));
+    }
+
+    /** Whether a guard's annotation is on the method itself, and not only on its class or from a pointcut. */
+    boolean hasOwnGuardAnnotation() {
+        return declarations.stream().anyMatch(declaration -> declaration.source() instanceof Method);
     }
 
     boolean isCompiled() {
@@ -158,6 +115,13 @@ final class GuardedMethod {
     private Plan planOf(Engine engine, List<BoundGuard> guards, List<Policy.Placed> others) {
         return engine.plan(guards.stream().map(BoundGuard::binding).toList(), others)
                 .forMethod(toString());
+    }
+
+    private Optional<Plan> planAsFallbackOf(GuardedMethod failed, Compiled known) {
+        List<BoundGuard> own = known.guards.stream()
+                .filter(guard -> failed.declarations.stream().noneMatch(guard.declaration()::isSameGuard))
+                .toList();
+        return own.isEmpty() ? Optional.empty() : Optional.of(planOf(known.engine, own, known.others));
     }
 
     /** Its guards, or an empty list until they are compiled. */
@@ -188,7 +152,8 @@ final class GuardedMethod {
     Object invoke(MethodInvocation invocation, @Nullable Work attempts) throws Throwable {
         Compiled known = Objects.requireNonNull(compiled);
         if (invocation instanceof FallbackInvocation fallback) {
-            Optional<Plan> own = known.planAsFallbackOf(fallback.failed);
+            Optional<Plan> own =
+                    known.asFallback.computeIfAbsent(fallback.failed, failed -> planAsFallbackOf(failed, known));
             return own.isPresent() ? run(own.get(), invocation, attempts) : invocation.proceed();
         }
         return run(known.plan, invocation, attempts);
@@ -219,8 +184,8 @@ final class GuardedMethod {
             }
             case FUTURE -> {
                 Call call = call(plan, invocation);
-                CompletableFuture<@Nullable Object> handedOut = AsyncCallers.futureOf(invocation);
-                yield handedOut == null ? call.runAsync(work) : call.runAsync(work, handedOut);
+                CompletableFuture<@Nullable Object> callersFuture = AsyncCallers.futureOf(invocation);
+                yield callersFuture == null ? call.runAsync(work) : call.runAsync(work, callersFuture);
             }
             case MONO -> Publishers.mono(() -> call(plan, invocation), work);
             case FLUX -> Publishers.flux(() -> call(plan, invocation), work);

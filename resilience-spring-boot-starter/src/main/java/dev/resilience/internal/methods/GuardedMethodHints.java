@@ -65,9 +65,8 @@ final class GuardedMethodHints implements BeanFactoryInitializationAotProcessor 
             ReflectionHints hints) {
         registerExceptions(settings, hints);
         texts(settings, "fallback")
-                .map(reference -> reference
-                        .substring(0, Math.max(0, reference.indexOf('#')))
-                        .strip())
+                .flatMap(reference ->
+                        Stream.ofNullable(FallbackReference.parse(reference).bean()))
                 .filter(beans::containsBean)
                 .flatMap(bean -> Stream.ofNullable(beans.getType(bean, false)))
                 .forEach(type -> registerMethods(ClassUtils.getUserClass(type), hints));

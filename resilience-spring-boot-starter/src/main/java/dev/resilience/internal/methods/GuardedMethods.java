@@ -3,11 +3,8 @@ package dev.resilience.internal.methods;
 import dev.resilience.internal.kotlin.Signatures;
 import dev.resilience.internal.settings.SettingsTree;
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -17,16 +14,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.support.AopUtils;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ConcurrentReferenceHashMap;
-import org.springframework.util.ReflectionUtils;
 
 /** Finds the guarded methods of each bean class, once. It needs no other bean, so it is ready for the first proxy. */
 public final class GuardedMethods {
-    /** Each fallback and each guard on a whole class looks through these. The JVM frees them when memory is short. */
-    private static final Map<Class<?>, List<Method>> METHODS = new ConcurrentReferenceHashMap<>();
 
     private final Environment environment;
     private final boolean subclassProxies;
@@ -57,17 +49,9 @@ public final class GuardedMethods {
     }
 
     /**
-     * The most specific form of a method. For a JDK proxy that is an interface's method, because the proxy's own
-     * methods are final and have no annotations.
+     * The guards that a bean of this class or interface would use. Unlike {@link #of}, it does not cause them to be
+     * defined.
      */
-    static Method specific(Method method, Class<?> type) {
-        Class<?> owner = Types.ownerOf(method, type);
-        // AopUtils leaves a method as it is unless the owner inherits it, and a mock or a second interface has its own.
-        Method known = Types.standsForInterfaces(type) ? ClassUtils.getMostSpecificMethod(method, owner) : method;
-        return AopUtils.getMostSpecificMethod(known, owner);
-    }
-
-    /** The guards that a bean of this class or interface would use. Unlike {@link #of}, this has none of them defined. */
     Stream<SettingsTree.Id> guardsOf(Class<?> type) {
         return read(type).declared.stream()
                 .flatMap(method -> method.declarations.stream())
@@ -93,7 +77,7 @@ public final class GuardedMethods {
         Map<Method, GuardedMethod> found = new LinkedHashMap<>();
         Map<PointcutEntry, Set<Method>> covered = new LinkedHashMap<>();
         matching.forEach(pointcut -> covered.put(pointcut, pointcut.methodsOf(type)));
-        for (Method method : methods(type)) {
+        for (Method method : BeanMethods.of(type)) {
             List<Declaration> declarations = new ArrayList<>(annotations.of(method));
             covered.forEach((pointcut, methods) -> {
                 if (methods.contains(method)) {
@@ -110,36 +94,11 @@ public final class GuardedMethods {
         List<GuardedMethod> declared = List.copyOf(found.values());
         // Methods that cannot be guarded are left out, so that the bean can be created and start-up reaches the report.
         found.values().removeIf(method -> {
-            List<String> obstacles = method.obstacles(subclassProxies);
-            mistakes.addAll(obstacles);
-            return !obstacles.isEmpty();
+            List<String> own = MethodChecks.mistakesIn(method, subclassProxies);
+            mistakes.addAll(own);
+            return !own.isEmpty();
         });
         return new GuardedClass(declared, found, mistakes);
-    }
-
-    /** False for a package-private method of a superclass in another package, which no subclass proxy can override. */
-    static boolean isInherited(Method method, Class<?> type) {
-        return Modifier.isPublic(method.getModifiers())
-                || Modifier.isProtected(method.getModifiers())
-                || method.getDeclaringClass().getPackageName().equals(type.getPackageName());
-    }
-
-    static List<Method> methods(Class<?> type) {
-        return METHODS.computeIfAbsent(type, GuardedMethods::findMethods);
-    }
-
-    private static List<Method> findMethods(Class<?> type) {
-        Set<Class<?>> sources = new LinkedHashSet<>(ClassUtils.getAllInterfacesForClassAsSet(type));
-        if (!Types.standsForInterfaces(type)) {
-            sources.add(type);
-        }
-        return sources.stream()
-                .flatMap(source -> Stream.of(ReflectionUtils.getAllDeclaredMethods(source)))
-                .filter(method -> ReflectionUtils.USER_DECLARED_METHODS.matches(method))
-                .map(method -> specific(method, type))
-                .distinct()
-                .sorted(Comparator.comparing(Method::getName))
-                .toList();
     }
 
     /** Removes and returns the classes that were scanned since the previous call. */

@@ -5,7 +5,9 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** The guarded methods by class and method, exactly as proxies pass them, so that a call needs no reflective look-up. */
+/**
+ * The guarded methods by class and method, exactly as proxies pass them, so that a call needs no reflective look-up.
+ */
 final class InvokedMethods {
     private static final int RECENT_SLOTS = 1 << 12;
 
@@ -14,8 +16,9 @@ final class InvokedMethods {
     private final Map<Class<?>, Map<Method, Entry>> all = new ConcurrentHashMap<>();
 
     /**
-     * A direct-mapped cache in front of the maps. A proxy passes the same {@code Method} object each time, and comparing
-     * identities costs a fraction of {@code Method.hashCode}. Entries are immutable, so a race only causes a miss.
+     * A direct-mapped cache in front of the maps. A proxy passes the same {@code Method} object each time, and
+     * comparing identities costs a fraction of {@code Method.hashCode}. Entries are immutable, so a race only causes a
+     * miss.
      */
     private final @Nullable Entry[] recent = new Entry[RECENT_SLOTS];
 
@@ -28,7 +31,7 @@ final class InvokedMethods {
             return entry.guarded;
         }
         Entry known = all.getOrDefault(type, Map.of()).get(method);
-        // A slot is never taken away, or two busy methods would keep writing to memory that all threads read.
+        // An entry is never replaced. Otherwise two busy methods would keep writing to memory that all threads read.
         if (entry == null) {
             recent[slot] = known;
         }

@@ -83,14 +83,14 @@ record MethodPlanner(SettingsTree tree, Engine engine, ConfigurableListableBeanF
     /** The method's one fallback, if any. One from {@code resilience.defaults} counts only where no other is named. */
     private @Nullable SettingValue fallbackOf(
             GuardedMethod method, Function<Declaration, Map<String, SettingValue>> settings) {
-        Map<String, SettingValue> own = new LinkedHashMap<>();
-        Map<String, SettingValue> defaults = new LinkedHashMap<>();
+        Map<FallbackReference, SettingValue> own = new LinkedHashMap<>();
+        Map<FallbackReference, SettingValue> defaults = new LinkedHashMap<>();
         for (Declaration declaration : method.declarations) {
             SettingValue stated = settings.apply(declaration).get(FALLBACK);
             if (stated != null && !stated.text().isBlank()) {
                 boolean isDefault =
                         stated.equals(tree.defaults(declaration.kind()).get(FALLBACK));
-                (isDefault ? defaults : own).putIfAbsent(stated.text().replaceAll("\\s|^#|\\(\\)$", ""), stated);
+                (isDefault ? defaults : own).putIfAbsent(FallbackReference.parse(stated.text()), stated);
             }
         }
         Collection<SettingValue> named = (own.isEmpty() ? defaults : own).values();

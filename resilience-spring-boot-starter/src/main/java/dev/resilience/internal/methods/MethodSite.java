@@ -59,7 +59,7 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
                 failWhen(value.text());
             } else if (setting.equals("cost")) {
                 cost(value.text());
-            } else if (setting.equals("per") && value.text().contains("#")) {
+            } else if (GuardUsage.isExpression(setting, value)) {
                 key(value.text());
             }
         });
@@ -139,7 +139,7 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
             }
             if (method.shape.isStream() || method.shape == ReturnShape.OPAQUE || Signatures.isVoid(result)) {
                 throw new IllegalArgumentException(
-                        "fail-when judges one result, which this method does not give. Return a value, or a"
+                        "fail-when tests one result, which this method does not return. Return a value, or a"
                                 + " CompletableFuture or Mono of one, or signal the failure with an exception.");
             }
             return ResultExpression.compile(
@@ -199,7 +199,7 @@ final class MethodSite implements CallSite, CallSite.ResultWrappers {
             if (method.shape == ReturnShape.OPAQUE) {
                 throw new IllegalArgumentException(ReturnShape.adviceOn(method.method));
             }
-            if (Fallbacks.isLeftOutOfTest(name, beans)) {
+            if (FallbackReference.parse(name).isLeftOutOfTest(beans)) {
                 LogFactory.getLog(MethodSite.class)
                         .warn(method + " has no fallback in this test, which lacks the bean of \"" + name + "\".");
                 Function<Call, @Nullable Work> none = call -> null;

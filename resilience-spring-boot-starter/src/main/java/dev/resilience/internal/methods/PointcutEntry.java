@@ -58,8 +58,8 @@ record PointcutEntry(SettingsTree.Entry entry, AspectJExpressionPointcut pointcu
      * it can select the controller's other methods.
      */
     Set<Method> methodsOf(Class<?> type) {
-        Set<Method> matched = GuardedMethods.methods(type).stream()
-                .filter(method -> Declarations.isBusinessMethod(method, type)
+        Set<Method> matched = BeanMethods.of(type).stream()
+                .filter(method -> BeanMethods.isBusinessMethod(method, type)
                         && !Modifier.isFinal(method.getModifiers())
                         && pointcut.matches(method, type))
                 .collect(Collectors.toSet());

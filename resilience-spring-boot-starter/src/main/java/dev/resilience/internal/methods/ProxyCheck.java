@@ -1,7 +1,6 @@
 package dev.resilience.internal.methods;
 
 import dev.resilience.core.spi.settings.SettingsException;
-import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -138,11 +137,11 @@ final class ProxyCheck implements BeanDefinitionRegistryPostProcessor, BeanPostP
      */
     private List<String> missingFrom(Advised proxy) {
         return guardedIn(proxy.getTargetClass())
-                .filter(method -> method.declarations.stream().anyMatch(each -> each.source() instanceof Method))
+                .filter(GuardedMethod::hasOwnGuardAnnotation)
                 .filter(method -> Stream.of(proxy.getProxiedInterfaces())
                         .flatMap(type -> Stream.of(type.getMethods()))
                         .noneMatch(exposed ->
-                                GuardedMethods.specific(exposed, method.type).equals(method.method)))
+                                BeanMethods.mostSpecific(exposed, method.type).equals(method.method)))
                 .map(method -> method + ": the bean has a JDK proxy, and none of its interfaces declares this method,"
                         + " so no call to it can pass a guard. Declare it in an interface, or set"
                         + " spring.aop.proxy-target-class=true.")

@@ -13,7 +13,10 @@ final class RestOfChain implements Work {
     private final MethodInvocation invocation;
     private final GuardedMethod method;
 
-    /** The thread that is inside the proxy, until it has left. No other thread can mistake this for itself. */
+    /**
+     * The thread that called the proxy, or null once that call has returned. It need not be volatile: another thread
+     * never finds itself here, whichever value it reads.
+     */
     private @Nullable Thread proxyThread = Thread.currentThread();
 
     RestOfChain(MethodInvocation invocation, GuardedMethod method) {

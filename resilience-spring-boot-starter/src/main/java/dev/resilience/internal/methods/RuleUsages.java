@@ -45,13 +45,13 @@ public final class RuleUsages {
         }
     }
 
-    /** States the names of the rules that use each guard from now on. */
+    /** Sets the names of the rules that use each guard. */
     public void replace(Map<SettingsTree.Id, List<String>> byGuard) {
         rules = byGuard;
         tasks.forEach(Runnable::run);
     }
 
-    /** Runs a task that switches something on if a rule needs it: now, and before any other rules come into force. */
+    /** Runs a task that switches something on if a rule needs it: now, and each time before new rules take effect. */
     public void nowAndOnChange(Runnable task) {
         tasks.add(task);
         task.run();

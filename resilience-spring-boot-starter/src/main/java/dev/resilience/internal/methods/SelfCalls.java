@@ -3,7 +3,6 @@ package dev.resilience.internal.methods;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.lang.reflect.Method;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -34,12 +33,14 @@ final class SelfCalls extends ClassVisitor {
         methods.forEach(each -> guarded.put(each.method.getName() + Type.getMethodDescriptor(each.method), each));
     }
 
-    /** Under a guard on the whole class the outer call is guarded too, so only methods' own annotations count. */
+    /**
+     * Returns the warnings. Under a guard on the whole class the outer call is guarded too, so only methods' own
+     * annotations count.
+     */
     static Set<String> in(Collection<GuardedMethod> methods) {
         Set<String> warnings = new TreeSet<>();
         methods.stream()
-                .filter(method ->
-                        method.declarations.stream().anyMatch(declaration -> declaration.source() instanceof Method))
+                .filter(GuardedMethod::hasOwnGuardAnnotation)
                 .collect(Collectors.groupingBy(method -> method.type))
                 .forEach((type, own) -> {
                     for (Class<?> each = type; each != null && each != Object.class; each = each.getSuperclass()) {

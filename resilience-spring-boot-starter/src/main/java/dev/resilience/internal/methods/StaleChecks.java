@@ -1,6 +1,7 @@
 package dev.resilience.internal.methods;
 
 import dev.resilience.internal.kotlin.Signatures;
+import dev.resilience.internal.support.TypeMatcher;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -17,57 +18,63 @@ import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.util.ClassUtils;
 
-/**
- * Finds the parts of a method's signature that prevent stale values from working. Types are compared by name, because
- * their library may be absent.
- */
+/** Finds the parts of a method's signature that prevent stale values from working. */
 final class StaleChecks {
     /** Types that can be read only once, or that complete later. */
-    private static final Set<String> SINGLE_USE = names("""
-            java.util.stream.BaseStream java.util.Iterator java.util.Enumeration java.io.InputStream java.io.Reader
-            java.util.concurrent.Future java.util.concurrent.CompletionStage java.util.concurrent.Flow$Publisher
-            kotlinx.coroutines.flow.Flow org.reactivestreams.Publisher ~core.io.InputStreamResource ~core.io.buffer.DataBuffer
-            ~web.servlet.mvc.method.annotation.StreamingResponseBody
-            ~web.servlet.mvc.method.annotation.ResponseBodyEmitter
-            """);
+    private static final TypeMatcher SINGLE_USE = new TypeMatcher(
+            "java.util.stream.BaseStream",
+            "java.util.Iterator",
+            "java.util.Enumeration",
+            "java.io.InputStream",
+            "java.io.Reader",
+            "java.util.concurrent.Future",
+            "java.util.concurrent.CompletionStage",
+            "java.util.concurrent.Flow$Publisher",
+            "kotlinx.coroutines.flow.Flow",
+            "org.reactivestreams.Publisher",
+            "org.springframework.core.io.InputStreamResource",
+            "org.springframework.core.io.buffer.DataBuffer",
+            "org.springframework.web.servlet.mvc.method.annotation.StreamingResponseBody",
+            "org.springframework.web.servlet.mvc.method.annotation.ResponseBodyEmitter");
 
     /** Parameter types into which a method writes part of its result. */
-    private static final Set<String> OUTPUT_PARAMETERS = names("""
-            java.io.OutputStream java.io.Writer ~ui.Model ~ui.ModelMap ~web.servlet.ModelAndView
-            """);
+    private static final TypeMatcher OUTPUT_PARAMETERS = new TypeMatcher(
+            "java.io.OutputStream",
+            "java.io.Writer",
+            "org.springframework.ui.Model",
+            "org.springframework.ui.ModelMap",
+            "org.springframework.web.servlet.ModelAndView");
 
     /** Types whose instances differ in each request, although the type is abstract or has an equals. */
-    private static final Set<String> PER_REQUEST = names("""
-            jakarta.servlet.ServletRequest jakarta.servlet.ServletResponse jakarta.servlet.http.HttpSession
-            jakarta.servlet.http.Part ~http.HttpMessage ~http.codec.multipart.Part ~validation.Errors
-            ~web.bind.support.SessionStatus ~web.context.request.RequestAttributes ~web.multipart.MultipartFile
-            ~web.server.ServerWebExchange ~web.server.WebSession ~web.util.UriBuilder
-            ~web.reactive.function.server.ServerRequest ~web.servlet.function.ServerRequest
-            java.util.function.Consumer java.util.function.BiConsumer
-            """);
+    private static final TypeMatcher PER_REQUEST = new TypeMatcher(
+            "jakarta.servlet.ServletRequest",
+            "jakarta.servlet.ServletResponse",
+            "jakarta.servlet.http.HttpSession",
+            "jakarta.servlet.http.Part",
+            "org.springframework.http.HttpMessage",
+            "org.springframework.http.codec.multipart.Part",
+            "org.springframework.validation.Errors",
+            "org.springframework.web.bind.support.SessionStatus",
+            "org.springframework.web.context.request.RequestAttributes",
+            "org.springframework.web.multipart.MultipartFile",
+            "org.springframework.web.server.ServerWebExchange",
+            "org.springframework.web.server.WebSession",
+            "org.springframework.web.util.UriBuilder",
+            "org.springframework.web.reactive.function.server.ServerRequest",
+            "org.springframework.web.servlet.function.ServerRequest",
+            "java.util.function.Consumer",
+            "java.util.function.BiConsumer");
 
-    private static final String REQUEST_MAPPING = "org.springframework.web.bind.annotation.RequestMapping";
-
-    private static final ClassValue<Boolean> IS_SINGLE_USE = new ClassValue<>() {
-        @Override
-        protected Boolean computeValue(Class<?> type) {
-            return isOneOf(SINGLE_USE, type);
-        }
-    };
+    private static final TypeMatcher HTTP_ENTITY = new TypeMatcher("org.springframework.http.HttpEntity");
 
     private StaleChecks() {}
-
-    private static Set<String> names(String list) {
-        return Set.of(list.replace("~", "org.springframework.").strip().split("\\s+"));
-    }
 
     static List<String> ofResult(GuardedMethod method) {
         if (method.shape == ReturnShape.OPAQUE) {
             return List.of(ReturnShape.adviceOn(method.method));
         }
         ResolvableType kept = method.resultType();
-        if (method.shape.isStream()
-                || find(kept, type -> isOneOf(SINGLE_USE, type)).isPresent()) {
+        if (method.shape.isStream() || find(kept, SINGLE_USE::matches).isPresent()) {
             return List.of(
                     "a stream can be read only once, so it cannot be kept as a stale value. Return a List or a Mono of one, or remove stale.");
         }
@@ -83,7 +90,7 @@ final class StaleChecks {
      * single-use type.
      */
     static void requireReusable(Object result) {
-        if (IS_SINGLE_USE.get(result.getClass())) {
+        if (SINGLE_USE.matchesInstance(result)) {
             throw new IllegalArgumentException("Its " + result.getClass().getName() + " can be read only once.");
         }
     }
@@ -93,7 +100,7 @@ final class StaleChecks {
         List<String> mistakes = new ArrayList<>();
         for (int i = 0; i < method.parameterCount; i++) {
             ResolvableType parameter = method.parameterType(i);
-            if (isOneOf(OUTPUT_PARAMETERS, parameter.toClass()) || isModelMap(method, i)) {
+            if (OUTPUT_PARAMETERS.matches(parameter.toClass()) || isModelMap(method, i)) {
                 mistakes.add("it puts part of its result in the "
                         + parameter.toClass().getSimpleName()
                         + " that it is given, which a stale value would leave empty. Move stale to the method of"
@@ -128,14 +135,14 @@ final class StaleChecks {
     }
 
     private static boolean isNewInEachCall(Class<?> type) {
-        return isOneOf(PER_REQUEST, type) || isOneOf(SINGLE_USE, type);
+        return PER_REQUEST.matches(type) || SINGLE_USE.matches(type);
     }
 
     /** Spring passes the model to a handler's parameter of type Map that has no annotation. */
     private static boolean isModelMap(GuardedMethod method, int index) {
         return method.parameterType(index).toClass() == Map.class
                 && MergedAnnotations.from(method.method, SearchStrategy.TYPE_HIERARCHY)
-                        .isPresent(REQUEST_MAPPING)
+                        .isPresent(Controllers.REQUEST_MAPPING)
                 && !new AnnotatedMethod(method.method).getMethodParameters()[index].hasParameterAnnotations();
     }
 
@@ -168,11 +175,7 @@ final class StaleChecks {
         boolean holdsItsArguments = raw == Optional.class
                 || Iterable.class.isAssignableFrom(raw)
                 || Map.class.isAssignableFrom(raw)
-                || isOneOf(Set.of("org.springframework.http.HttpEntity"), raw);
+                || HTTP_ENTITY.matches(raw);
         return holdsItsArguments ? Stream.of(type.getGenerics()) : Stream.empty();
-    }
-
-    private static boolean isOneOf(Set<String> names, Class<?> type) {
-        return Types.hierarchy(type).map(Class::getName).anyMatch(names::contains);
     }
 }

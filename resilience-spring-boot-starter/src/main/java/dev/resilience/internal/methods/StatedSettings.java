@@ -6,14 +6,19 @@ import dev.resilience.core.spi.settings.SettingValue;
 import dev.resilience.internal.settings.SettingsTree;
 import java.util.Map;
 
-/** Merges what annotations, clients and the configuration state for a guard. Guarded by {@link GuardCompiler}'s lock. */
+/**
+ * Merges what annotations, clients and the configuration state for a guard. Guarded by {@link GuardCompiler}'s lock.
+ */
 record StatedSettings(SettingsTree tree, GuardUsages usages) {
     /** The settings that all users of a name share. */
     Map<String, SettingValue> ofGuard(SettingsTree.Id id) {
         return layers(id).with(Layer.ANNOTATIONS, usages.get(id).shared()).merge();
     }
 
-    /** The settings as one method sees them, given those that it has from the annotations of others. */
+    /**
+     * The settings of one method's guard. {@code shared} holds those from the annotations of all methods with that
+     * name.
+     */
     Map<String, SettingValue> ofMethod(Declaration own, Map<String, SettingValue> shared) {
         return layers(own.id())
                 .with(Layer.ANNOTATIONS, shared)

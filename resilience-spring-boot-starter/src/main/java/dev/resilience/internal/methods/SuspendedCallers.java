@@ -13,7 +13,10 @@ import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
 import org.springframework.core.KotlinDetector;
 import org.springframework.util.ReflectionUtils;
 
-/** The first advisor of a proxy with guarded suspending functions. It {@linkplain Coroutines#await resumes their callers}. */
+/**
+ * The first advisor of a proxy with guarded suspending functions. It {@linkplain Coroutines#await resumes their
+ * callers}.
+ */
 final class SuspendedCallers extends StaticMethodMatcherPointcutAdvisor {
     private final GuardAdvisor guards;
 

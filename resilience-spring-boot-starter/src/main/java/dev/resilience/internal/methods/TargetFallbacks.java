@@ -6,8 +6,8 @@ import java.lang.reflect.Method;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A bean that knows of fallbacks inside a framework's own objects, such as Feign's clients. Left there, such a fallback
- * would hide every failure from the method's guards, and never see their refusals.
+ * A bean that finds the fallbacks inside a framework's own objects, such as Feign's clients. If such a fallback ran
+ * there, it would hide every failure from the method's guards, and never see their refusals.
  */
 public interface TargetFallbacks {
     /** Returns null if this method of this class has none. */

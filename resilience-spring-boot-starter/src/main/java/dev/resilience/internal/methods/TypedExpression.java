@@ -37,14 +37,14 @@ import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
 
 /**
- * A SpEL expression over a method's arguments or its result, checked against their declared types. Each {@code #name} is rewritten to
- * an index into an array of values, so that a call needs no evaluation context of its own. If any step of a property path is
- * null, the result is null.
+ * A SpEL expression over a method's arguments or its result, checked against their declared types. Each {@code #name}
+ * is rewritten to an index into an array of values, so that a call needs no evaluation context of its own. If any step
+ * of a property path is null, the result is null.
  */
 final class TypedExpression {
     /**
      * Never compiles, whatever {@code spring.expression.compiler.mode} says. Compiled code gives other answers: it does
-     * not convert a map's key, and it rounds a number to the type of those that it saw first.
+     * not convert a map's key, and it converts a number to the type of the first numbers that it saw.
      */
     @SuppressWarnings("deprecation") // Spring 6 lacks its replacement.
     private static final SpelExpressionParser PARSER =
@@ -57,11 +57,13 @@ final class TypedExpression {
 
     private final StandardEvaluationContext context = new StandardEvaluationContext();
     private final String description;
-    private final Variables scope;
+    private final Variables variables;
     /** The nodes to rewrite, last first: variables, and steps into a value class. */
     private final SortedMap<Integer, SpelNode> rewritten = new TreeMap<>(Comparator.reverseOrder());
 
-    /** The nodes that give an unboxed value class. A step to its property is left out, since that is the value itself. */
+    /**
+     * The nodes that give an unboxed value class. A step to its property is left out, since that is the value itself.
+     */
     private final Map<SpelNode, ValueClass> unboxed = new HashMap<>();
 
     private final List<Method> getters = new ArrayList<>();
@@ -86,17 +88,16 @@ final class TypedExpression {
         ResolvableType typeAt(int index);
 
         /** The Kotlin value class whose content this variable holds, if any. */
-        default @Nullable ValueClass valueClassAt(int index) {
-            return null;
-        }
+        @Nullable
+        ValueClass valueClassAt(int index);
 
         /** How to correct a name that lacks its {@code #}. */
         String adviceOn(String bareName);
     }
 
-    TypedExpression(String setting, String text, Variables scope) {
+    TypedExpression(String setting, String text, Variables variables) {
         this.description = setting + " \"" + text + "\"";
-        this.scope = scope;
+        this.variables = variables;
         SpelNode root = parse(text);
         if (root instanceof StringLiteral && text.contains("#")) {
             throw new IllegalArgumentException(
@@ -136,7 +137,7 @@ final class TypedExpression {
 
     private int index(SpelNode variable) {
         try {
-            return scope.indexOf(variable.toStringAST().substring(1));
+            return variables.indexOf(variable.toStringAST().substring(1));
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(description + ": " + e.getMessage(), e);
         }
@@ -146,11 +147,11 @@ final class TypedExpression {
     private ResolvableType check(SpelNode node, boolean atRoot) {
         if (node instanceof VariableReference && (atRoot || !node.toStringAST().equals("#this"))) {
             rewritten.put(node.getStartPosition(), node);
-            unboxed.compute(node, (key, none) -> scope.valueClassAt(index(node)));
-            return scope.typeAt(index(node));
+            unboxed.compute(node, (key, none) -> variables.valueClassAt(index(node)));
+            return variables.typeAt(index(node));
         }
         if (node instanceof PropertyOrFieldReference bare && atRoot) {
-            throw new IllegalArgumentException(description + ": " + scope.adviceOn(bare.getName()));
+            throw new IllegalArgumentException(description + ": " + variables.adviceOn(bare.getName()));
         }
         if (node instanceof Assign) {
             throw new IllegalArgumentException(description + ": = would change the value. To compare, write ==.");

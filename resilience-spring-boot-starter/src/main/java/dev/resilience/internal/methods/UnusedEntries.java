@@ -42,7 +42,10 @@ final class UnusedEntries {
         return unused.values().stream().map(this::describe).toList();
     }
 
-    /** Describes those that stop start-up. In a test, that is none whose class the test's profile has left out. */
+    /**
+     * Describes the unused entries that stop start-up. A test may leave out the bean that uses an entry, so there an
+     * entry counts as used if any class of the application uses it.
+     */
     List<String> mistakes(GuardedMethods methods, ConfigurableListableBeanFactory beans) {
         if (unused.isEmpty() || areTolerated(beans)) {
             return List.of();

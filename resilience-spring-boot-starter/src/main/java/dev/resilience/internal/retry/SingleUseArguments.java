@@ -4,16 +4,16 @@ import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.Request;
 import dev.resilience.internal.support.ArgumentValues;
 import dev.resilience.internal.support.Repeatability;
+import dev.resilience.internal.support.TypeMatcher;
 import java.util.Collection;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 
 /** Arguments that a first attempt may have used up, so that a second would succeed with a part of its input. */
 final class SingleUseArguments {
-    /** The types are matched by name, because most of their libraries are optional. */
-    private static final Set<String> USED_UP = Set.of(
+    /** Types that can be read or written only once. */
+    private static final TypeMatcher USED_UP = new TypeMatcher(
             "java.io.InputStream",
             "java.io.OutputStream",
             "java.io.Reader",
@@ -34,14 +34,14 @@ final class SingleUseArguments {
             "org.springframework.core.io.buffer.DataBuffer");
 
     /** These may stand for a body that can be read or written once. Only the method's author can tell. */
-    private static final Set<String> MAYBE_USED_UP = Set.of(
+    private static final TypeMatcher MAYBE_USED_UP = new TypeMatcher(
             "jakarta.servlet.ServletResponse",
             "java.util.concurrent.Flow$Publisher",
             "kotlinx.coroutines.flow.Flow",
             "org.reactivestreams.Publisher");
 
     /** These may also stand for such a body, if the HTTP request has one. */
-    private static final Set<String> REQUESTS = Set.of(
+    private static final TypeMatcher REQUESTS = new TypeMatcher(
             "jakarta.servlet.ServletRequest",
             "org.springframework.http.HttpInputMessage",
             "org.springframework.http.ReactiveHttpInputMessage",
@@ -56,9 +56,9 @@ final class SingleUseArguments {
         return () -> elementsOf(call.arguments()) >= elements
                 && !ArgumentValues.anyMatch(
                         call.arguments(),
-                        value -> isAnyOf(value.getClass(), USED_UP) || (!idempotent && mayBeUsedUp(value, call)),
+                        value -> USED_UP.matchesInstance(value) || (!idempotent && mayBeUsedUp(value, call)),
                         // A server's request and response always hold its streams and buffers.
-                        value -> isAnyOf(value.getClass(), REQUESTS) || isAnyOf(value.getClass(), MAYBE_USED_UP));
+                        value -> REQUESTS.matchesInstance(value) || MAYBE_USED_UP.matchesInstance(value));
     }
 
     /** The count decreases when an attempt drains a queue, or removes from a list what it has sent. */
@@ -76,8 +76,8 @@ final class SingleUseArguments {
 
     /** A publisher that is a {@code Callable} too, as {@code Mono.just} is, gives its value to every subscriber. */
     private static boolean mayBeUsedUp(Object value, Call call) {
-        return (isAnyOf(value.getClass(), MAYBE_USED_UP) && !(value instanceof Callable))
-                || (isAnyOf(value.getClass(), REQUESTS) && mayHaveBody(call.request()));
+        return (MAYBE_USED_UP.matchesInstance(value) && !(value instanceof Callable))
+                || (REQUESTS.matchesInstance(value) && mayHaveBody(call.request()));
     }
 
     private static boolean mayHaveBody(@Nullable Request request) {
@@ -88,17 +88,5 @@ final class SingleUseArguments {
         return length != null
                 ? !length.equals("0")
                 : request.header("Transfer-Encoding") != null || request.header("Content-Type") != null;
-    }
-
-    private static boolean isAnyOf(@Nullable Class<?> type, Set<String> names) {
-        if (type == null) {
-            return false;
-        }
-        for (Class<?> implemented : type.getInterfaces()) {
-            if (isAnyOf(implemented, names)) {
-                return true;
-            }
-        }
-        return names.contains(type.getName()) || isAnyOf(type.getSuperclass(), names);
     }
 }

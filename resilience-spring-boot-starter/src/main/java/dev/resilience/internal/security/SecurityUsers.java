@@ -1,10 +1,8 @@
 package dev.resilience.internal.security;
 
-import java.lang.reflect.Method;
+import dev.resilience.internal.support.GetterByName;
 import java.security.Principal;
 import java.util.Map;
-import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.security.access.AccessDeniedException;
 import org.springframework.security.authentication.AuthenticationServiceException;
@@ -13,8 +11,6 @@ import org.springframework.security.authentication.AuthenticationTrustResolverIm
 import org.springframework.security.core.Authentication;
 import org.springframework.security.core.AuthenticationException;
 import org.springframework.security.core.context.SecurityContextHolder;
-import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
 
 /** The user of the current thread, and the exceptions that deny a user access. */
@@ -22,15 +18,7 @@ public final class SecurityUsers {
     private static final AuthenticationTrustResolver TRUST = new AuthenticationTrustResolverImpl();
 
     /** The kinds of token share no type, and each comes from an optional library. */
-    private static final ClassValue<Optional<Method>> CLAIMS = new ClassValue<>() {
-        @Override
-        protected Optional<Method> computeValue(Class<?> type) {
-            return Stream.of("getClaims", "getAttributes")
-                    .flatMap(name -> Stream.ofNullable(ClassUtils.getMethodIfAvailable(type, name, new Class<?>[0])))
-                    .filter(Method::trySetAccessible)
-                    .findFirst();
-        }
-    };
+    private static final GetterByName CLAIMS = new GetterByName(getter -> true, "getClaims", "getAttributes");
 
     private SecurityUsers() {}
 
@@ -52,11 +40,7 @@ public final class SecurityUsers {
     /** A claim of a JWT, an OIDC user or an introspected token, if it is text or a number. */
     public static @Nullable String claim(Principal user, String name) {
         Object token = ((Authentication) user).getPrincipal();
-        Object claims = token == null
-                ? null
-                : CLAIMS.get(token.getClass())
-                        .map(method -> ReflectionUtils.invokeMethod(method, token))
-                        .orElse(null);
+        Object claims = token == null ? null : CLAIMS.read(token);
         Object claim = claims instanceof Map<?, ?> all ? all.get(name) : null;
         return claim instanceof String || claim instanceof Number ? claim.toString() : null;
     }

@@ -20,8 +20,8 @@ public final class ArgumentValues {
 
     private static final int CONTAINER_DEPTH = 4;
 
-    /** The elements of a large collection are all alike. */
-    private static final int ELEMENTS = 100;
+    /** How many elements of a collection are searched. The rest are assumed to be of the same types. */
+    private static final int MAX_ELEMENTS = 100;
 
     private final Predicate<Object> test;
     private final Predicate<Object> opaque;
@@ -53,7 +53,7 @@ public final class ArgumentValues {
         }
         if (value instanceof Object[] || isOfJdk(value)) {
             return containers > 0
-                    && elementsOf(value).limit(ELEMENTS).anyMatch(each -> matches(each, fields, containers - 1));
+                    && elementsOf(value).limit(MAX_ELEMENTS).anyMatch(each -> matches(each, fields, containers - 1));
         }
         // The values that a lambda has captured are not input of the call.
         return fields > 0

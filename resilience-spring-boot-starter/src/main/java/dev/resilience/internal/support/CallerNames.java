@@ -12,7 +12,10 @@ public final class CallerNames {
 
     private CallerNames() {}
 
-    /** The name itself, or else its beginning and its digest, which together are still too long to be {@link #isExact}. */
+    /**
+     * Returns the name itself, or for a long name its beginning and its digest. Such a shortened name is still too long
+     * to pass {@link #isExact}.
+     */
     public static @Nullable String bounded(@Nullable String name) {
         return name == null || isExact(name) ? name : name.substring(0, KEPT_LENGTH) + "..." + Keys.text(name);
     }

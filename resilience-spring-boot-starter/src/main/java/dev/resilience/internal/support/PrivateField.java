@@ -7,7 +7,7 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * A field of a Spring class that has no getter. Any release of Spring may remove or change such a field, so each look-up
+ * A field of a library's class that has no getter. Any release of the library may remove or change such a field, so each look-up
  * states what stops working without it. Look the field up during start-up, so that the problem is reported then.
  *
  * @param <T> the type of the field's value

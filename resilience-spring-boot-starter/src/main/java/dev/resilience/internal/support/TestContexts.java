@@ -35,18 +35,16 @@ public final class TestContexts {
                 .anyMatch(name -> name.startsWith("org.springframework.test.context."));
     }
 
-    /** Whether this is a slice, which turns auto-configuration off, or a test that lacks the application's main class. */
+    /**
+     * Whether this is a slice, which turns auto-configuration off, or a test that lacks the application's main class.
+     */
     public static boolean isPartOfApplication(ConfigurableListableBeanFactory beans) {
         return !beans.getBean(Environment.class).getProperty("spring.boot.enableautoconfiguration", Boolean.class, true)
                 || (isTest(beans) && mainClasses(beans).findAny().isEmpty());
     }
 
     private static Stream<Class<?>> mainClasses(ConfigurableListableBeanFactory beans) {
-        return Stream.of(beans.getBeanDefinitionNames())
-                .filter(name -> !beans.getBeanDefinition(name).isAbstract())
-                .<Class<?>>flatMap(name -> Stream.ofNullable(beans.getType(name, false)))
-                .<Class<?>>map(type -> ClassUtils.getUserClass(type))
-                .filter(TestContexts::isMainClass);
+        return BeanClasses.in(beans).filter(TestContexts::isMainClass);
     }
 
     /** Whether a test has left out beans, so that the lack of one says nothing about the application. */

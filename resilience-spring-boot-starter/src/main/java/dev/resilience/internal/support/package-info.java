@@ -1,4 +1,4 @@
-/** Small things that several packages need, and that depend on none of them. */
+/** Small classes that several packages use, and that depend on none of those packages. */
 @NullMarked
 package dev.resilience.internal.support;
 

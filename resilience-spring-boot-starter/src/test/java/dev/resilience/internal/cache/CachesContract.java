@@ -35,7 +35,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
-/** No result for which a feature gave way enters a cache, whichever way it comes and whoever manages the cache. */
+/** No result for which a feature was degraded enters a cache, on any call path and with any cache manager. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @Timeout(60)
 public abstract class CachesContract {
@@ -328,7 +328,7 @@ public abstract class CachesContract {
     }
 
     @Test
-    final void aResultIsCachedAlthoughAFeatureGaveWayMeanwhileForSomeoneElse() {
+    final void aResultIsCachedAlthoughAFeatureWasDegradedMeanwhileForSomeoneElse() {
         int other = KEYS.incrementAndGet();
         backend.down.add(other);
         app.sections.plain(key, () -> {

@@ -67,7 +67,7 @@ class ClientDisconnectsTest {
     }
 
     @Test
-    void aClientThatHangsUpInADownloadOrAnUploadIsNoFailure() throws Exception {
+    void aClientThatDisconnectsDuringADownloadOrAnUploadIsNotAFailure() throws Exception {
         try (Server server = new Server(WebApplicationType.SERVLET, List.of(Files.class, Guarded.class))) {
             Files files = server.bean(Files.class);
             URI address = server.request("/").build().uri();
@@ -84,7 +84,7 @@ class ClientDisconnectsTest {
     }
 
     @Test
-    void aHangUpIsRecognisedAsACauseAndOnOtherServers() {
+    void aDisconnectIsRecognizedAsACauseAndOnOtherServers() {
         Apps.with(Guarded.class)
                 .run(context -> assertThat(List.of(
                                 new UncheckedIOException(new ClientAbortException("Broken pipe")),

@@ -152,7 +152,7 @@ class AsyncCallersTest {
     }
 
     @Test
-    void aFallbackDoesNotPassACheckOfTheResultBy() {
+    void aFallbackDoesNotBypassACheckOfTheResult() {
         run(context -> {
             executor.execute(() ->
                     SecurityContextHolder.getContext().setAuthentication(new TestingAuthenticationToken("ann", "")));

@@ -131,7 +131,6 @@ class FailedResultsTest {
         public Mono<Result<String>> mono() {
             return Mono.fromSupplier(this::everyOtherFails);
         }
-
     }
 
     @Test
@@ -152,11 +151,13 @@ class FailedResultsTest {
 
     @Test
     void aFailedResultIsNotCachedOutsideTheGuardsEither() {
-        Apps.with(CachingOutsideTheGuards.class, ConcurrentMapCacheManager.class, Cached.class).run(context -> {
-            Cached cached = context.getBean(Cached.class);
-            assertThat(Stream.generate(() -> cached.mono().block().data()).limit(3))
-                    .containsExactly("attempt 1", "attempt 2", "attempt 2");
-        });
+        Apps.with(CachingOutsideTheGuards.class, ConcurrentMapCacheManager.class, Cached.class)
+                .run(context -> {
+                    Cached cached = context.getBean(Cached.class);
+                    assertThat(Stream.generate(() -> cached.mono().block().data())
+                                    .limit(3))
+                            .containsExactly("attempt 1", "attempt 2", "attempt 2");
+                });
     }
 
     @Test

@@ -10,6 +10,7 @@ import dev.resilience.annotation.RateLimited;
 import dev.resilience.core.Kind;
 import dev.resilience.core.RateLimitedException;
 import dev.resilience.core.Resilience;
+import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.Engine;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -123,6 +124,24 @@ class FallbackGuardsTest {
             assertThatThrownBy(() -> stock.get(List.of())).isInstanceOf(RateLimitedException.class);
             assertThat(context.getBean(Audit.class).calls).isEqualTo(2);
         });
+    }
+
+    @Component("spare")
+    static class NamingSpare implements Stock {
+        @Override
+        @RateLimited(name = "spare", rate = "2/h")
+        public String get(List<String> log) {
+            return CurrentCall.get().method();
+        }
+    }
+
+    /** The list of recent refusals shows this name. */
+    @Test
+    void theCallOfAFallbacksOwnGuardsIsNamedAfterTheFallback() {
+        Apps.with(Remote.class, NamingSpare.class)
+                .run(context -> assertThat(
+                                context.getBean("remote", Stock.class).get(List.of()))
+                        .isEqualTo("NamingSpare.get(List)"));
     }
 
     @Component("payments")

@@ -159,7 +159,7 @@ class IneffectiveGuardsTest {
     }
 
     @Test
-    void theirEffectiveNeighboursStart() {
+    void similarSettingsThatHaveAnEffectAreAccepted() {
         Apps.with(Effective.class)
                 .withPropertyValues("resilience.defaults.retries.retry-on=java.io.IOException")
                 .run(context -> assertThat(context).hasNotFailed());

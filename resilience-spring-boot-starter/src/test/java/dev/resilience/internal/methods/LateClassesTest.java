@@ -2,7 +2,6 @@ package dev.resilience.internal.methods;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.resilience.Apps;
 import dev.resilience.annotation.Degradable;
@@ -11,7 +10,6 @@ import dev.resilience.core.Resilience;
 import dev.resilience.core.spi.settings.SettingsException;
 import dev.resilience.internal.settings.SettingsTree;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -122,11 +120,8 @@ class LateClassesTest {
                 .withBean("unguarded", Page.class, Unguarded::new, bean -> bean.setScope("prototype"));
     }
 
-    private static long admitted(ApplicationContext context, String bean) {
-        Page page = context.getBean(bean, Page.class);
-        return IntStream.range(0, 9)
-                .filter(i -> catchThrowable(page::show) == null)
-                .count();
+    private static int admitted(ApplicationContext context, String bean) {
+        return Limits.admitted(context.getBean(bean, Page.class)::show);
     }
 
     private static void assertFails(ApplicationContext context, String message) {
@@ -143,7 +138,7 @@ class LateClassesTest {
             assertFails(context, message);
             assertThat(admitted(context, "valid")).isEqualTo(2);
             assertThat(admitted(context, "eager")).isEqualTo(3);
-            assertThat(admitted(context, "unguarded")).isEqualTo(9);
+            assertThat(admitted(context, "unguarded")).isEqualTo(100);
             assertFails(context, message);
             context.getBean(Resilience.class).change("rate-limits.late.rate", "5/h");
         });

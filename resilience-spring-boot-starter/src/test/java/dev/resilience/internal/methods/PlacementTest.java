@@ -126,7 +126,7 @@ class PlacementTest {
     }
 
     @Test
-    void generatedClientsAndClassesThatShowOnlyLaterAreGuarded() {
+    void generatedClientsAndClassesThatAreKnownOnlyLaterAreGuarded() {
         Apps.with(Generated.class)
                 .withPropertyValues("resilience.rate-limits.client-call.rate=3/s")
                 .run(context -> {
@@ -137,7 +137,7 @@ class PlacementTest {
     }
 
     @Test
-    void anEntryMayBeForAClassThatShowsOnlyLater() {
+    void anEntryMayBeForAClassThatIsKnownOnlyLater() {
         Apps.with(Generated.class)
                 .withPropertyValues("resilience.rate-limits.late-run.rate=4/s")
                 .run(context -> assertThat(admitted(context.getBean("late", Runnable.class)))

@@ -23,6 +23,8 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Fallbacks on the annotations other than {@code @Degradable}. */
 class PlainFallbacksTest {
@@ -162,8 +164,7 @@ class PlainFallbacksTest {
                         .isInstanceOf(OutcomeUnknownException.class));
     }
 
-    @CircuitBreaker(fallback = "instead")
-    static class WholeClass {
+    static class Finder {
         String find() {
             throw new IllegalStateException();
         }
@@ -173,16 +174,26 @@ class PlainFallbacksTest {
         }
     }
 
-    @Test
-    void isLeftOutOfAGuardOnItsWholeClass() {
-        Apps.with(WholeClass.class).run(context -> {
-            assertThat(context.getBean(WholeClass.class).find()).isEqualTo("fallback");
+    @CircuitBreaker(fallback = "instead")
+    static class WholeClass extends Finder {}
+
+    @CircuitBreaker(fallback = "instead()")
+    static class WithParentheses extends Finder {}
+
+    @CircuitBreaker(fallback = "${shop.fallback:instead}")
+    static class WithPlaceholder extends Finder {}
+
+    @ParameterizedTest
+    @ValueSource(classes = {WholeClass.class, WithParentheses.class, WithPlaceholder.class})
+    void isLeftOutOfAGuardOnItsWholeClass(Class<?> bean) {
+        Apps.with(bean).run(context -> {
+            assertThat(context.getBean(Finder.class).find()).isEqualTo("fallback");
             assertThat(context.getBean(Engine.class).guards()).hasSize(1);
         });
     }
 
     @Test
-    void aDefaultFallbackGivesWayToOneThatTheMethodNames() {
+    void aFallbackThatTheMethodNamesOverridesADefaultOne() {
         Apps.with(Prices.class)
                 .withPropertyValues("resilience.defaults.features.fallback=" + Degradable.EMPTY)
                 .run(context -> assertThat(context.getBean(Prices.class).corePath(throwing(new IOException())))

@@ -31,7 +31,7 @@ class SelfCallsTest {
             guarded("by default");
         }
 
-        void mended() {
+        void throughProxy() {
             self.guarded(name());
         }
 
@@ -52,6 +52,6 @@ class SelfCallsTest {
                                 "Selfish.byReference() calls",
                                 "Selfish.guarded() calls",
                                 "Move guarded to another bean")
-                        .doesNotContain("Selfish.mended()"));
+                        .doesNotContain("Selfish.throughProxy()"));
     }
 }

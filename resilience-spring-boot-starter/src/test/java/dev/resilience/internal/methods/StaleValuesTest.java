@@ -198,7 +198,7 @@ class StaleValuesTest {
 
     @ParameterizedTest
     @MethodSource("denials")
-    void aDenialIsNeverAnsweredWithTheValueAndEndsIt(RuntimeException denial) {
+    void aDenialIsNeverAnsweredWithTheValueAndDropsIt(RuntimeException denial) {
         run(shop -> {
             source.next = () -> "secret";
             shop.plain();
@@ -257,7 +257,7 @@ class StaleValuesTest {
     }
 
     @Test
-    void aReplyThatRejectsTheRequestEndsTheValueAndIsNotKept() {
+    void aReplyThatRejectsTheRequestDropsTheValueAndIsNotKept() {
         run(shop -> {
             source.next = () -> ResponseEntity.ok("secret");
             shop.plain();

@@ -272,6 +272,6 @@ class SignaturesTest {
             .containsPattern("Mistaken.number\\(\\): .* It must return Result<Integer>")
             .containsPattern("Mistaken.now\\(\\): .* Only a suspend function or a Flow")
             .containsPattern("Mistaken.one\\(String\\): .* no parameter \"p1\"")
-            .contains("Mistaken.unit(): it returns nothing", "Mistaken.stream(): fail-when judges one result")
+            .contains("Mistaken.unit(): it returns nothing", "Mistaken.stream(): fail-when tests one result")
     }
 }

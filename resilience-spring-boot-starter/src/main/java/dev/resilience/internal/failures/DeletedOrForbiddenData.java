@@ -1,5 +1,6 @@
 package dev.resilience.internal.failures;
 
+import dev.resilience.internal.support.TypeMatcher;
 import java.util.NoSuchElementException;
 import java.util.stream.Stream;
 
@@ -7,8 +8,8 @@ import java.util.stream.Stream;
  * Recognizes failures that say that data is deleted or forbidden. They still count as failures, but they also remove a
  * stale value.
  */
-public final class Withdrawals {
-    private static final ExceptionTypes MISSING_OR_FORBIDDEN = new ExceptionTypes(
+public final class DeletedOrForbiddenData {
+    private static final TypeMatcher MISSING_OR_FORBIDDEN = new TypeMatcher(
             "java.io.FileNotFoundException",
             "java.nio.file.NoSuchFileException",
             "java.nio.file.AccessDeniedException",
@@ -19,10 +20,10 @@ public final class Withdrawals {
     /** The SQL state with which PostgreSQL and Db2 answer after a REVOKE. */
     private static final String INSUFFICIENT_PRIVILEGE = "42501";
 
-    private Withdrawals() {}
+    private DeletedOrForbiddenData() {}
 
-    public static boolean include(Throwable error) {
-        return MISSING_OR_FORBIDDEN.include(error)
+    public static boolean isReportedBy(Throwable error) {
+        return MISSING_OR_FORBIDDEN.matchesInstance(error)
                 || (error instanceof NoSuchElementException && !isFromPool(error))
                 || INSUFFICIENT_PRIVILEGE.equals(DataErrors.sqlState(error));
     }
