@@ -13,8 +13,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Merges concurrent requests with equal keys, as a database's group commit does. A request is sent at once unless its
- * key awaits a reply. It then joins the key's next batch, which is sent when that reply comes, when it is full, or after
- * the longest delay, whichever is first. So a key holds one batch at most, and only while it awaits a reply.
+ * key is waiting for a reply. It then joins the key's next batch, which is sent when that reply comes, when it is full,
+ * or after the longest delay, whichever is first. So a key has one batch at most, and only while it waits for a reply.
+ *
+ * <p>The requests of a key reach the sender in order, although no lock is held while it runs.
  */
 final class Batches<K, R> {
     /** Bounds the time for which one script keeps Redis from its other clients. */
@@ -42,7 +44,9 @@ final class Batches<K, R> {
             if (batch == null) {
                 Batch following = new Batch(key);
                 if (next.putIfAbsent(key, following) == null) {
-                    sender.send(key, List.of(request), following::close);
+                    if (following.sendPredecessor(List.of(request))) {
+                        following.close();
+                    }
                     return;
                 }
             } else if (batch.add(request)) {
@@ -71,6 +75,11 @@ final class Batches<K, R> {
         /** Null once the batch has left the map. */
         private @Nullable List<R> requests = new ArrayList<>();
 
+        /** Whether the batch before this one is still being sent. This one must not overtake it. */
+        private boolean held = true;
+
+        private boolean closedWhileHeld;
+
         Batch(K key) {
             this.key = key;
         }
@@ -79,7 +88,7 @@ final class Batches<K, R> {
         boolean add(R request) {
             boolean added;
             synchronized (this) {
-                added = requests != null && requests.size() < MAX_SIZE && requests.add(request);
+                added = requests != null && (held || requests.size() < MAX_SIZE) && requests.add(request);
             }
             if (!added) {
                 close();
@@ -89,21 +98,54 @@ final class Batches<K, R> {
             return added;
         }
 
-        /** Sends its requests, or else lets the key's next request go alone. */
+        /** Sends its requests, or else lets the key's next request go alone. If it is held, that happens on release. */
         void close() {
+            Batch due = this;
+            while (due != null) {
+                due = due.send();
+            }
+        }
+
+        /** Returns the following batch if that must now be closed too. */
+        private @Nullable Batch send() {
             List<R> taken;
             Batch following;
             synchronized (this) {
+                if (held) {
+                    closedWhileHeld = true;
+                    return null;
+                }
                 taken = requests;
                 requests = null;
                 if (taken == null || taken.isEmpty()) {
                     next.remove(key, this);
-                    return;
+                    return null;
                 }
                 following = new Batch(key);
                 next.put(key, following);
             }
-            sender.send(key, taken, following::close);
+            return following.sendPredecessor(taken) ? following : null;
+        }
+
+        /** Sends the requests that come before this batch, and releases it. Returns whether it must now be closed. */
+        boolean sendPredecessor(List<R> earlier) {
+            // A batch can outgrow the limit while it is held.
+            for (int from = 0; from < earlier.size(); from += MAX_SIZE) {
+                int to = Math.min(from + MAX_SIZE, earlier.size());
+                sender.send(key, earlier.subList(from, to), to == earlier.size() ? this::onReply : () -> {});
+            }
+            return release();
+        }
+
+        /** The reply can come before the sending thread runs again, and shows that its requests were sent. */
+        private void onReply() {
+            release();
+            close();
+        }
+
+        private synchronized boolean release() {
+            held = false;
+            return closedWhileHeld;
         }
     }
 }

@@ -9,8 +9,11 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class BatchesTest {
     private final List<List<Integer>> sent = new CopyOnWriteArrayList<>();
@@ -49,6 +52,28 @@ class BatchesTest {
         Batches<String, Integer> batches = batches(Duration.ofHours(1));
         IntStream.range(0, 2 + 2 * Batches.MAX_SIZE).forEach(request -> batches.submit("a", request));
         assertThat(sent).map(List::size).containsExactly(1, Batches.MAX_SIZE, Batches.MAX_SIZE);
+    }
+
+    /** The sender stands for a thread that is descheduled just before it writes, while other threads use the key. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2 * Batches.MAX_SIZE + 1})
+    void noRequestOvertakesOneThatIsStillBeingSent(int later) {
+        AtomicReference<Batches<String, Integer>> batches = new AtomicReference<>();
+        batches.set(new Batches<>(Duration.ofHours(1), (key, requests, onReply) -> {
+            if (requests.contains(0)) {
+                batches.get().sendNow(key);
+                IntStream.rangeClosed(1, later).forEach(request -> batches.get().submit(key, request));
+                batches.get().sendNow(key);
+            }
+            sent.add(requests);
+        }));
+
+        batches.get().submit("a", 0);
+
+        assertThat(sent).allMatch(batch -> batch.size() <= Batches.MAX_SIZE);
+        assertThat(sent.stream().flatMap(List::stream))
+                .containsExactlyElementsOf(
+                        IntStream.rangeClosed(0, later).boxed().toList());
     }
 
     @Test
