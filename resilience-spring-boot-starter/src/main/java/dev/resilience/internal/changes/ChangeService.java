@@ -255,11 +255,22 @@ public final class ChangeService implements AutoCloseable {
                 failure);
     }
 
-    /** The latest change to a setting wins, so a stored change ends a local change to the same setting. */
+    /**
+     * The latest change to a setting wins, so a stored change ends a local change to the same setting. The removal of a
+     * created rule or limit ends all local changes to it.
+     */
     private void supersedeLocalChanges(Journal before, Journal after) {
-        Map<String, Change> ended = local.supersededBy(before, after);
-        if (!ended.isEmpty()) {
-            commit(editor(true).record("superseded", after.latest().by(), null, ended));
+        if (local.active().isEmpty()) {
+            return;
+        }
+        List<Journal.Step> steps = after.stepsSince(before);
+        Set<String> superseded = local.supersededBy(steps);
+        List<String> leftovers =
+                new RuleEdits(applier.catalog(), local.without(superseded), after, clock.now()).leftoversAfter(steps);
+        Map<String, Change> resets = Stream.concat(superseded.stream(), leftovers.stream())
+                .collect(Collectors.toMap(key -> key, key -> Change.NONE));
+        if (!resets.isEmpty()) {
+            commit(editor(true).record("superseded", after.latest().by(), null, Journal.byKey(resets)));
         }
     }
 

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -191,20 +192,21 @@ record Journal(Map<String, Change> active, List<Step> steps, EditTimes edited, i
         }
     }
 
+    /** The steps of this journal that an earlier copy of it does not have. */
+    List<Step> stepsSince(Journal earlier) {
+        return steps.stream().filter(step -> !earlier.contains(step.version)).toList();
+    }
+
     /**
-     * The edits that remove this local journal's changes to the keys that were stored between those two journals. After
-     * an outage, a stored change may be read only now and still be older than the local one, which then stays.
+     * The keys of this local journal that these stored versions have edited since. After an outage, a stored change may
+     * be read only now and still be older than the local one, which then stays.
      */
-    Map<String, Change> supersededBy(Journal before, Journal after) {
-        Map<String, Change> ended = byKey(Map.of());
-        for (Step step : after.steps) {
-            if (!active.isEmpty() && !step.isExpiry() && !before.contains(step.version)) {
-                EntryKey.overlapping(active.keySet(), step.undo.keySet()).stream()
-                        .filter(key -> !step.version.at().isBefore(edited.of(key)))
-                        .forEach(key -> ended.put(key, Change.NONE));
-            }
-        }
-        return ended;
+    Set<String> supersededBy(List<Step> stored) {
+        return stored.stream()
+                .filter(step -> !step.isExpiry())
+                .flatMap(step -> EntryKey.overlapping(active.keySet(), step.undo.keySet()).stream()
+                        .filter(key -> !step.version.at().isBefore(edited.of(key))))
+                .collect(Collectors.toSet());
     }
 
     Change get(String key) {

@@ -63,6 +63,27 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now
         return all;
     }
 
+    /**
+     * The keys of the local changes to created rules and limits that these stored versions have removed. They would
+     * otherwise apply to the next rule or limit of that name.
+     */
+    List<String> leftoversAfter(List<Journal.Step> steps) {
+        return base.active().keySet().stream()
+                .filter(key -> base.get(key).stack().anyMatch(change -> RuleCatalog.creates(change.origin())))
+                .filter(key -> catalog.managed(key)
+                        .flatMap(RuleKey::parent)
+                        .filter(parent -> wasRemoved(parent, steps))
+                        .isPresent())
+                .toList();
+    }
+
+    /** One read of the store may bring both the removal and a new creation. */
+    private boolean wasRemoved(RuleKey key, List<Journal.Step> steps) {
+        return !catalog.isConfigured(key)
+                && base.get(key.requiredKey()).isNone()
+                && steps.stream().anyMatch(step -> step.foundUnset(key.requiredKey()) || !exists(key, now));
+    }
+
     private List<String> keysOf(RuleKey whole, Map<String, Change> changes) {
         return changes.keySet().stream()
                 .filter(stored -> RuleKey.parse(stored)

@@ -26,6 +26,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
@@ -33,6 +34,9 @@ import org.springframework.boot.test.system.OutputCaptureExtension;
 /** What instances do over any store that they share. The test decides when they hear of each other. */
 @ExtendWith(OutputCaptureExtension.class)
 class SharedStoreTest {
+    private static final Map<String, String> HOT =
+            Map.of("rate-limits.hot.rate", "1/s", "http.rules.hot.path", "/a", "http.rules.hot.limits", "hot");
+
     private final Shared store = new Shared();
     private final ApplicationContextRunner app = Apps.with(Shop.class).withBean(ChangeStore.class, () -> store);
 
@@ -92,9 +96,7 @@ class SharedStoreTest {
     void aRuleThatOneInstanceCreatesComesAndGoesOnAll() {
         app.run(one -> app.run(other -> {
             ChangeService changes = one.getBean(ChangeService.class);
-            changes.change(
-                    Map.of("rate-limits.hot.rate", "1/s", "http.rules.hot.path", "/a", "http.rules.hot.limits", "hot"),
-                    ANN);
+            changes.change(HOT, ANN);
             // The other instance has not heard of the rule when it is asked to edit it.
             other.getBean(ChangeService.class).change(Map.of("rate-limits.hot.rate", "2/s"), ANN);
             other.getBean(ChangeService.class).change(Map.of("rate-limits.hot.rate", "3/s"), ANN_HERE);
@@ -109,6 +111,47 @@ class SharedStoreTest {
             assertThat(Stream.concat(engine.guards(), engine.sections()).map(each -> each.key()))
                     .noneMatch(key -> key.endsWith("hot"));
         }));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void localChangesToACreatedLimitAndRuleEndWhenThoseAreRemoved(boolean seesTheRemovalAlone) {
+        app.run(one -> app.run(other -> {
+            ChangeService everywhere = one.getBean(ChangeService.class);
+            ChangeService here = other.getBean(ChangeService.class);
+            everywhere.change(HOT, ANN);
+            store.tell();
+            here.change(Map.of("rate-limits.hot.mode", "shadow", "http.rules.hot.methods", "POST"), ANN_HERE);
+            here.add("http.rules.hot.exclude", "/free", ANN_HERE);
+            here.change(Map.of(LEVEL, "P1"), ANN_HERE);
+
+            everywhere.change(Map.of("rate-limits.hot.rate", "2/s"), ANN);
+            store.tell();
+            assertThat(here.localCount()).isEqualTo(4);
+
+            one.getBean(Resilience.class).reset("http.rules.hot");
+            one.getBean(Resilience.class).reset("rate-limits.hot");
+            if (seesTheRemovalAlone) {
+                store.tell();
+                assertThat(here.skipped()).isEmpty();
+            }
+            everywhere.change(HOT, ANN);
+            store.tell();
+            assertThat(setting(other, "rate-limits.hot.mode")).isEqualTo("enforce");
+            assertThat(here.localCount()).isOne();
+        }));
+    }
+
+    @Test
+    void aLimitThatAnInstanceCreatedForItselfOutlivesAStoredOneOfTheSameName() {
+        app.run(context -> {
+            ChangeService changes = context.getBean(ChangeService.class);
+            changes.change(HOT, forMinutes(1));
+            changes.change(HOT, ANN_HERE);
+            context.getBean(ManualTime.class).advance(Duration.ofMinutes(2));
+            assertThat(changes.localCount()).isEqualTo(HOT.size());
+            assertThat(setting(context, "rate-limits.hot.rate")).isEqualTo("1/s");
+        });
     }
 
     @Test
