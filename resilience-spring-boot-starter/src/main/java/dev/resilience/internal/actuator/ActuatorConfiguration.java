@@ -41,7 +41,7 @@ public final class ActuatorConfiguration {
     }
 
     @Bean
-    OperationInvokerAdvisor resilienceStrictWrites() {
-        return new StrictWrites();
+    OperationInvokerAdvisor resilienceUnknownKeyCheck() {
+        return new UnknownKeyCheck();
     }
 }

@@ -78,7 +78,7 @@ final class EndpointResponses {
         return text != null && (Boolean) parse(name, boolean.class, text);
     }
 
-    static Object parse(String name, Class<?> type, String text) {
+    private static Object parse(String name, Class<?> type, String text) {
         try {
             return Values.parse(type, text);
         } catch (IllegalArgumentException e) {

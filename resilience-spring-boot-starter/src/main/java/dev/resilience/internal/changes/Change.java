@@ -1,5 +1,6 @@
 package dev.resilience.internal.changes;
 
+import dev.resilience.core.spi.settings.SettingValue;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -19,6 +20,12 @@ record Change(
     /** No change: the setting has its configured value. */
     static final Change NONE = new Change(null, "", null, null);
 
+    /**
+     * The start of the origin of a change to a rule or limit that is not configured. Only such changes create anything, so
+     * a change to a guard that a release has removed stays skipped. The mark is part of the stored format.
+     */
+    private static final String CREATION_MARK = "created in ";
+
     Change {
         if (expires == null || (beneath != null && beneath.isNone())) {
             beneath = null;
@@ -27,6 +34,20 @@ record Change(
 
     boolean isNone() {
         return value == null && expires == null;
+    }
+
+    /** Whether this change is part of a rule or limit that changes create. */
+    boolean creates() {
+        return origin.startsWith(CREATION_MARK);
+    }
+
+    Change asCreating() {
+        return new Change(value, CREATION_MARK + origin, expires, beneath);
+    }
+
+    /** Only for a change that has a value. */
+    SettingValue toSettingValue() {
+        return new SettingValue(Objects.requireNonNull(value), origin);
     }
 
     /** The change that applies at that time. */

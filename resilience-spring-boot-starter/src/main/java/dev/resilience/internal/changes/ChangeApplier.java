@@ -1,11 +1,7 @@
 package dev.resilience.internal.changes;
 
 import dev.resilience.changes.Version;
-import dev.resilience.core.spi.Engine;
-import dev.resilience.core.spi.settings.Layers;
 import dev.resilience.core.spi.settings.LiveSettings;
-import dev.resilience.core.spi.settings.Names;
-import dev.resilience.core.spi.settings.Schema;
 import dev.resilience.core.spi.settings.SettingValue;
 import dev.resilience.core.spi.settings.SettingsException;
 import dev.resilience.internal.settings.SettingsTree;
@@ -17,7 +13,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -30,142 +25,30 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Applies journals to the engine's settings. The owner of a key is the {@link LiveSettings} that {@link Engine#address}
- * finds for it, such as a guard. Its stated settings are those from annotations and configuration.
- */
+/** Validates journals, and applies them to the engine's settings. {@link KeyResolver} explains the terms. */
 final class ChangeApplier {
 
     private static final Pattern OVERRIDE = Pattern.compile("rate-limits\\.[^\\[]+\\.overrides\\[");
 
-    private final Engine engine;
     private final Set<LiveSettings<?>> changed = new LinkedHashSet<>();
     private final List<String> skipKeys;
     private final RuleApplier rules;
 
-    /** The {@code skipKeys}, from {@code resilience.store.skip}, are treated as if their settings did not exist. */
     ChangeApplier(RuleCatalog catalog, List<String> skipKeys) {
-        this.engine = catalog.engine;
         this.rules = new RuleApplier(catalog);
         this.skipKeys = skipKeys;
-    }
-
-    /** Throws {@link IllegalArgumentException} unless the key names a setting that may change. */
-    Engine.Address address(String key) {
-        RuleCatalog catalog = rules.catalog();
-        Engine.Address address = catalog.managed(key).map(catalog::address).orElseGet(() -> {
-            Engine.Address typed = engine.address(key);
-            return new Engine.Address(typed.owner(), typed.owner().changeable(typed.setting()));
-        });
-        if (skipKeys.stream()
-                .anyMatch(each -> Names.same(each, key(address))
-                        || Names.same(each, address.owner().key()))) {
-            throw new IllegalArgumentException(key
-                    + " is listed in resilience.store.skip. Until it is removed from that list, it can only be reset.");
-        }
-        return address;
     }
 
     RuleCatalog catalog() {
         return rules.catalog();
     }
 
-    static String key(Engine.Address address) {
-        return address.owner().key() + "." + address.setting();
+    KeyResolver resolver() {
+        return new KeyResolver(catalog(), skipKeys);
     }
 
-    Optional<Engine.Address> find(String key) {
-        try {
-            return Optional.of(address(key));
-        } catch (IllegalArgumentException unknown) {
-            return Optional.empty();
-        }
-    }
-
-    /** The normalized value that a setting has with this change applied. */
-    @Nullable
-    String value(String key, Change change) {
-        String value = change.value();
-        try {
-            Engine.Address address = address(key);
-            SettingValue stated = address.owner()
-                    .effective(value == null ? Map.of() : Map.of(address.setting(), new SettingValue(value, "")))
-                    .get(address.setting());
-            return text(stated);
-        } catch (IllegalArgumentException unknownOrInvalid) {
-            return value;
-        }
-    }
-
-    /** Each owner's changes at a time. The journals are the stored one, and after it any local one. */
-    private Map<LiveSettings<?>, Map<String, SettingValue>> changesAt(
-            List<Journal> journals, Instant time, BiConsumer<String, String> skip) {
-        Map<LiveSettings<?>, Layers> layers = new LinkedHashMap<>();
-        for (int i = 0; i < journals.size(); i++) {
-            Layers.Layer layer = i == 0 ? Layers.Layer.CHANGE : Layers.Layer.LOCAL_CHANGE;
-            byOwner(journals.get(i), time, skip)
-                    .forEach((owner, values) -> layers.put(
-                            owner, layers.getOrDefault(owner, Layers.EMPTY).with(layer, values)));
-        }
-        Map<LiveSettings<?>, Map<String, SettingValue>> byOwner = new LinkedHashMap<>();
-        layers.forEach((owner, own) -> byOwner.put(owner, own.merge()));
-        return byOwner;
-    }
-
-    private Map<LiveSettings<?>, Map<String, SettingValue>> byOwner(
-            Journal journal, Instant time, BiConsumer<String, String> skip) {
-        Map<LiveSettings<?>, Map<String, SettingValue>> byOwner = new LinkedHashMap<>();
-        journal.active().forEach((key, stored) -> {
-            Change change = stored.at(time);
-            String value = change.value();
-            try {
-                if (value != null && catalog().managed(key).isEmpty() && !isMetByRelease(key, change)) {
-                    Engine.Address address = address(key);
-                    Map<String, SettingValue> values =
-                            byOwner.computeIfAbsent(address.owner(), absent -> new LinkedHashMap<>());
-                    // A document may hold a tier in plain and in full-width letters. The plain one sorts first.
-                    if (values.putIfAbsent(address.setting(), new SettingValue(value, change.origin())) != null) {
-                        skip.accept(key, "the change to " + key(address) + " applies instead.");
-                    }
-                }
-            } catch (IllegalArgumentException unknown) {
-                skip.accept(key, String.valueOf(unknown.getMessage()));
-            }
-        });
-        return byOwner;
-    }
-
-    /** Whether this is a fixed setting of a created limit, and a release has since defined the limit with no other value. */
-    private boolean isMetByRelease(String key, Change change) {
-        if (!RuleCatalog.creates(change.origin())) {
-            return false;
-        }
-        Engine.Address address = engine.address(key);
-        Schema<?> schema = address.owner().schema();
-        Schema.Key setting = schema.key(address.setting());
-        return setting.name().equals("standalone")
-                || (setting.fixed()
-                        && schema.clean(setting.name(), String.valueOf(change.value()))
-                                .equals(address.owner().text(setting.name())));
-    }
-
-    /** The changes that {@link #changesAt} leaves out: those of the things that the {@link RuleCatalog} manages. */
-    private Map<String, SettingValue> managedAt(List<Journal> journals, Instant time, BiConsumer<String, String> skip) {
-        Map<String, SettingValue> values = new LinkedHashMap<>();
-        journals.forEach(journal -> journal.active().forEach((key, stored) -> {
-            Change change = stored.at(time);
-            String value = change.value();
-            try {
-                if (value != null && catalog().managed(key).isPresent()) {
-                    var unused = address(key);
-                    values.remove(key);
-                    values.put(key, new SettingValue(value, change.origin()));
-                }
-            } catch (IllegalArgumentException unknown) {
-                skip.accept(key, String.valueOf(unknown.getMessage()));
-            }
-        }));
-        return values;
+    private ActiveChanges activeAt(List<Journal> journals, Instant time) {
+        return new ActiveChanges(resolver(), journals, time, (key, why) -> {});
     }
 
     /**
@@ -173,10 +56,13 @@ final class ChangeApplier {
      * Expiries are checked in advance, because there is nobody to report an error to when one happens.
      */
     private void validate(Map<LiveSettings<?>, Map<String, SettingValue>> owners, List<Journal> journals, Instant now) {
-        Predicate<String> owned =
-                key -> find(key).filter(at -> owners.containsKey(at.owner())).isPresent();
-        atEach(nowAndExpiries(journals, now, owned), now, time -> {
-            Map<LiveSettings<?>, Map<String, SettingValue>> byOwner = changesAt(journals, time, (key, why) -> {});
+        Predicate<String> owned = key -> resolver()
+                .find(key)
+                .filter(at -> owners.containsKey(at.owner()))
+                .isPresent();
+        checkAtEach(nowAndExpiries(journals, now, owned), now, time -> {
+            Map<LiveSettings<?>, Map<String, SettingValue>> byOwner =
+                    activeAt(journals, time).byOwner();
             List<String> mistakes = new ArrayList<>();
             owners.forEach((owner, stated) ->
                     mistakes.addAll(mistakes(() -> owner.validate(stated, byOwner.getOrDefault(owner, Map.of())))));
@@ -184,7 +70,7 @@ final class ChangeApplier {
         });
     }
 
-    private static void atEach(Set<Instant> times, Instant now, Function<Instant, List<String>> mistakesAt) {
+    private static void checkAtEach(Set<Instant> times, Instant now, Function<Instant, List<String>> mistakesAt) {
         for (Instant time : times) {
             String when = time.equals(now) ? "" : "Once a change expires at " + time + ": ";
             List<String> mistakes = mistakesAt.apply(time);
@@ -194,7 +80,7 @@ final class ChangeApplier {
         }
     }
 
-    private static Set<Instant> timesForRules(List<Journal> journals, Instant now) {
+    private static Set<Instant> nowAndRuleExpiries(List<Journal> journals, Instant now) {
         return nowAndExpiries(journals, now, key -> RuleKey.parse(key).isPresent());
     }
 
@@ -214,18 +100,18 @@ final class ChangeApplier {
     void checkRequest(Set<String> keys, List<Journal> journals, Instant now) {
         Map<LiveSettings<?>, Map<String, SettingValue>> owners = ownersOf(keys);
         validate(owners, journals, now);
-        Map<LiveSettings<?>, Map<String, SettingValue>> byOwner = changesAt(journals, now, (key, why) -> {});
+        Map<LiveSettings<?>, Map<String, SettingValue>> byOwner =
+                activeAt(journals, now).byOwner();
         owners.keySet().forEach(owner -> owner.validateRequest(byOwner.getOrDefault(owner, Map.of())));
         Set<String> related = rules.relatedTo(keys, journals);
         if (!related.isEmpty()) {
             Predicate<String> isRelated =
                     key -> RuleKey.parentId(key).filter(related::contains).isPresent();
-            atEach(nowAndExpiries(journals, now, isRelated), now, time -> {
-                Map<LiveSettings<?>, Map<String, SettingValue>> others = changesAt(journals, time, (key, why) -> {});
+            checkAtEach(nowAndExpiries(journals, now, isRelated), now, time -> {
+                Map<LiveSettings<?>, Map<String, SettingValue>> others =
+                        activeAt(journals, time).byOwner();
                 return rules.mistakesOfRequest(
-                        keys,
-                        managedAt(journals, time, (key, why) -> {}),
-                        guard -> others.getOrDefault(guard, Map.of()));
+                        keys, activeAt(journals, time).managed(), guard -> others.getOrDefault(guard, Map.of()));
             });
         }
     }
@@ -237,13 +123,14 @@ final class ChangeApplier {
     void checkStored(Journal stored, Instant now, Object store) {
         Map<String, String> invalid = new TreeMap<>();
         nowAndExpiries(List.of(stored), now, key -> true)
-                .forEach(time -> changesAt(List.of(stored), time, (key, why) -> {})
+                .forEach(time -> activeAt(List.of(stored), time)
+                        .byOwner()
                         .forEach((owner, changes) -> acceptedChanges(owner, changes, invalid::putIfAbsent)));
-        for (Instant time : timesForRules(List.of(stored), now)) {
-            Map<String, SettingValue> changes = managedAt(List.of(stored), time, (key, why) -> {});
+        for (Instant time : nowAndRuleExpiries(List.of(stored), now)) {
+            Map<String, Change> changes = activeAt(List.of(stored), time).managed();
             if (!changes.isEmpty()) {
                 RuleLayout layout = new RuleLayout(catalog(), changes);
-                layout.unfit.forEach(key -> invalid.putIfAbsent(key, layout.invalid.getOrDefault(key, "")));
+                layout.invalidOverrides.forEach(key -> invalid.putIfAbsent(key, layout.invalid.getOrDefault(key, "")));
             }
         }
         String skip =
@@ -305,7 +192,8 @@ final class ChangeApplier {
         Map<LiveSettings<?>, Map<String, SettingValue>> owners = new LinkedHashMap<>();
         keys.stream()
                 .filter(key -> catalog().managed(key).isEmpty())
-                .forEach(key -> find(key)
+                .forEach(key -> resolver()
+                        .find(key)
                         .ifPresent(address ->
                                 owners.put(address.owner(), address.owner().stated())));
         return owners;
@@ -321,36 +209,45 @@ final class ChangeApplier {
             List<Journal> journals,
             Instant now) {
         RuleCatalog fresh = catalog().under(tree);
-        atEach(Set.of(now), now, time -> tree.mistakes().isEmpty() ? RuleApplier.mistakesOf(fresh) : tree.mistakes());
+        List<String> mistakes = tree.mistakes().isEmpty() ? RuleApplier.mistakesOf(fresh) : tree.mistakes();
+        if (!mistakes.isEmpty()) {
+            throw new SettingsException(mistakes);
+        }
         validate(owners, journals, now);
-        atEach(
-                timesForRules(journals, now),
+        checkAtEach(
+                nowAndRuleExpiries(journals, now),
                 now,
-                time -> rules.mistakesUnder(fresh, managedAt(journals, time, (key, why) -> {})));
+                time -> rules.mistakesUnder(fresh, activeAt(journals, time).managed()));
         List<Version.Edit> edits = new ArrayList<>(rules.restate(fresh));
         owners.forEach((owner, stated) -> {
             Map<String, SettingValue> before = owner.effective(Map.of());
             owner.restate(stated);
-            Map<String, SettingValue> after = owner.effective(Map.of());
-            Stream.concat(before.keySet().stream(), after.keySet().stream())
-                    .distinct()
-                    .map(name ->
-                            new Version.Edit(owner.key() + "." + name, text(before.get(name)), text(after.get(name))))
-                    .filter(edit -> !Objects.equals(edit.oldValue(), edit.newValue()))
-                    .forEach(edits::add);
+            edits.addAll(differences(owner.key() + ".", before, owner.effective(Map.of())));
         });
         return List.copyOf(edits);
     }
 
-    static @Nullable String text(@Nullable SettingValue stated) {
-        return stated == null ? null : stated.text();
+    /** The settings whose text differs, each with this prefix before its key. */
+    static List<Version.Edit> differences(
+            String prefix, Map<String, SettingValue> before, Map<String, SettingValue> after) {
+        return Stream.concat(before.keySet().stream(), after.keySet().stream())
+                .distinct()
+                .map(key -> new Version.Edit(prefix + key, text(before.get(key)), text(after.get(key))))
+                .filter(edit -> !Objects.equals(edit.oldValue(), edit.newValue()))
+                .toList();
+    }
+
+    private static @Nullable String text(@Nullable SettingValue value) {
+        return value == null ? null : value.text();
     }
 
     /** Applies the journals, and returns the keys that had to be skipped, each with its cause. */
     Map<String, String> apply(List<Journal> journals, Instant now) {
         Map<String, String> skipped = new TreeMap<>();
-        changed.addAll(rules.apply(managedAt(journals, now, skipped::put), skipped::put));
-        Map<LiveSettings<?>, Map<String, SettingValue>> byOwner = changesAt(journals, now, skipped::put);
+        ActiveChanges active = new ActiveChanges(resolver(), journals, now, skipped::put);
+        // Rules come first, because they create and remove owners of other changes.
+        changed.addAll(rules.apply(active.managed(), skipped::put));
+        Map<LiveSettings<?>, Map<String, SettingValue>> byOwner = active.byOwner();
         changed.addAll(byOwner.keySet());
         for (LiveSettings<?> owner : List.copyOf(changed)) {
             Map<String, SettingValue> changes = byOwner.getOrDefault(owner, Map.of());

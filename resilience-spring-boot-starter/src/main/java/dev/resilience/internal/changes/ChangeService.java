@@ -49,10 +49,6 @@ public final class ChangeService implements AutoCloseable {
     private boolean started;
     private boolean closed;
 
-    ChangeService(Engine engine, @Nullable ChangeStore store, List<String> skipKeys, Consumer<Version> publisher) {
-        this(RuleCatalog.empty(engine), store, skipKeys, publisher);
-    }
-
     ChangeService(
             RuleCatalog catalog, @Nullable ChangeStore store, List<String> skipKeys, Consumer<Version> publisher) {
         this.engine = catalog.engine;
@@ -86,7 +82,7 @@ public final class ChangeService implements AutoCloseable {
     public void start() {
         load();
         runLocked(() -> started = true);
-        skipped.forEach(this::report);
+        skipped.forEach(this::reportSkipped);
         // Code and lazy beans can add a guard at any time.
         engine.afterDefine(() -> {
             if (count() > 0) {
@@ -172,8 +168,10 @@ public final class ChangeService implements AutoCloseable {
                         pullOrRefuse();
                     }
                     JournalEditor editor = editor(localOnly);
-                    if (expected != null) {
-                        editor.base().checkLatest(expected, editor.now());
+                    long latest = editor.base().version();
+                    if (expected != null && expected != latest) {
+                        throw new VersionConflict(
+                                expected, latest, new JournalView(editor.base(), editor.now()).versionsAfter(expected));
                     }
                     // Only a change that someone asked for migrates the document.
                     Journal next = edit.apply(editor).inFormat(Journal.LATEST_FORMAT);
@@ -209,13 +207,14 @@ public final class ChangeService implements AutoCloseable {
     }
 
     private List<Journal> folded(Journal... journals) {
-        return ListEntries.fold(applier, List.of(journals), clock.now());
+        return ListEntries.fold(applier.resolver(), List.of(journals), clock.now());
     }
 
     private JournalEditor editor(boolean localOnly) {
         return localOnly
-                ? new JournalEditor(applier, local, folded(stored.journal()).get(0), clock.now())
-                : new JournalEditor(applier, stored.journal(), null, clock.now());
+                ? new JournalEditor(
+                        applier.resolver(), local, folded(stored.journal()).get(0), clock.now())
+                : new JournalEditor(applier.resolver(), stored.journal(), null, clock.now());
     }
 
     private boolean commit(Journal next) {
@@ -307,10 +306,10 @@ public final class ChangeService implements AutoCloseable {
     private void applyJournals() {
         Instant now = clock.now();
         Map<String, String> before = skipped;
-        skipped = applier.apply(folded(stored.journal(), local), clock.now());
+        skipped = applier.apply(folded(stored.journal(), local), now);
         skipped.forEach((key, why) -> {
             if (started && !before.containsKey(key)) {
-                report(key, why);
+                reportSkipped(key, why);
             }
         });
         Stream<Instant> due = Stream.concat(stored.journal().expiries(), local.expiries());
@@ -321,7 +320,7 @@ public final class ChangeService implements AutoCloseable {
                 this::sync);
     }
 
-    private void report(String key, String why) {
+    private void reportSkipped(String key, String why) {
         engine.publish(Event.Type.STATE_CHANGED, "changes", "skipping the stored change to " + key + ": " + why, null);
     }
 
@@ -378,16 +377,18 @@ public final class ChangeService implements AutoCloseable {
         Journal own = local;
         Version unconfirmed = stored.unconfirmed();
         Instant now = clock.now();
+        JournalView sharedView = new JournalView(shared, now);
+        JournalView ownView = new JournalView(own, now);
         return JournalFormat.map(
                 "version", (store == null ? own : shared).version(),
                 "localVersion", own.version(),
                 "scope", scope(false),
                 "changes",
-                        Stream.concat(shared.describe(false), own.describe(true))
+                        Stream.concat(sharedView.changes(false), ownView.changes(true))
                                 .toList(),
                 "skipped", skipped,
                 "unconfirmed", unconfirmed == null ? null : unconfirmed.toMap(),
-                "history", shared.history(own, now));
+                "history", JournalView.history(sharedView, ownView));
     }
 
     @Override

@@ -152,46 +152,6 @@ record Journal(Map<String, Change> active, List<Step> steps, EditTimes edited, i
         return withActive(rest);
     }
 
-    /** The active changes, as the endpoint shows them. */
-    Stream<Map<String, Object>> describe(boolean local) {
-        return active.entrySet().stream().map(each -> {
-            Map<String, Object> entry = JournalFormat.map("key", each.getKey(), "local", local);
-            EntryKey.parse(each.getKey())
-                    .ifPresent(key -> entry.putAll(JournalFormat.map("list", key.list(), "entry", key.entry())));
-            entry.putAll(JournalFormat.toMap(each.getValue()));
-            return entry;
-        });
-    }
-
-    /** The versions of both journals, newest first, as the endpoint shows them. */
-    List<Map<String, Object>> history(Journal other, Instant now) {
-        return Stream.of(this, other)
-                .flatMap(journal -> {
-                    UndoHistory undo = new UndoHistory(journal, now);
-                    return journal.steps.stream().map(step -> Map.entry(step.version, undo.describe(step)));
-                })
-                .sorted(Map.Entry.comparingByKey(Comparator.comparing(Version::at)
-                        .thenComparing(Version::version)
-                        .reversed()))
-                .map(Map.Entry::getValue)
-                .toList();
-    }
-
-    /** Throws unless that version is the latest. */
-    void checkLatest(long expected, Instant now) {
-        if (expected != version()) {
-            UndoHistory undo = new UndoHistory(this, now);
-            throw new VersionConflict(
-                    expected,
-                    version(),
-                    steps.stream()
-                            .filter(step -> step.number() > expected)
-                            .sorted(Comparator.comparing(Step::number).reversed())
-                            .map(undo::describe)
-                            .toList());
-        }
-    }
-
     /** The steps of this journal that an earlier copy of it does not have. */
     List<Step> stepsSince(Journal earlier) {
         return steps.stream().filter(step -> !earlier.contains(step.version)).toList();

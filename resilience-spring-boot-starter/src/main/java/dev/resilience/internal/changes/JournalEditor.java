@@ -27,10 +27,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Writes the next version of a journal.
  *
- * @param beneath the stored journal with its lists {@linkplain ListEntries#fold folded}, if the base is the local one
+ * @param stored the stored journal with its lists {@linkplain ListEntries#fold folded}, if the base is the local one
  */
 record JournalEditor(
-        ChangeApplier applier, Journal base, @Nullable Journal beneath, Instant now) {
+        KeyResolver resolver, Journal base, @Nullable Journal stored, Instant now) {
     /** Far above any real key. Keys are logged, and stored several times in each version. */
     private static final int MAX_KEY_LENGTH = 300;
 
@@ -40,7 +40,7 @@ record JournalEditor(
     Map<String, Change> edits(Map<String, @Nullable String> values, ChangeRequest request) {
         Map<String, Change> edits = Journal.byKey(Map.of());
         rules().expand(values).forEach((typed, value) -> {
-            String key = canonical(bare(typed), value);
+            String key = canonical(KeyResolver.withoutPrefix(typed), value);
             Change other = edits.put(key, new Change(value, origin(request), null, null));
             if (other != null && !Objects.equals(other.value(), value)) {
                 throw new IllegalArgumentException(
@@ -55,25 +55,21 @@ record JournalEditor(
     }
 
     private RuleEdits rules() {
-        return new RuleEdits(applier.catalog(), base, Objects.requireNonNullElse(beneath, Journal.EMPTY), now);
+        return new RuleEdits(resolver.catalog(), base, Objects.requireNonNullElse(stored, Journal.EMPTY), now);
     }
 
-    private static String bare(String typed) {
-        return typed.strip().replaceFirst("^resilience\\.", "");
-    }
-
-    private String canonical(String bare, @Nullable String value) {
-        if (value == null && bare.length() <= Values.MAX_LENGTH && isOrphaned(bare)) {
-            return bare;
+    private String canonical(String typed, @Nullable String value) {
+        if (value == null && typed.length() <= Values.MAX_LENGTH && isOrphaned(typed)) {
+            return typed;
         }
-        if (!(bare.length() <= Values.MAX_LENGTH && base.active().containsKey(bare))) {
-            checkLength(bare);
+        if (!(typed.length() <= Values.MAX_LENGTH && base.active().containsKey(typed))) {
+            checkLength(typed);
         }
-        if (EntryKey.parse(bare).isPresent()) {
-            throw new IllegalArgumentException(Text.excerpt(bare) + (value == null ? " has no change to reset." : "")
+        if (EntryKey.parse(typed).isPresent()) {
+            throw new IllegalArgumentException(Text.excerpt(typed) + (value == null ? " has no change to reset." : "")
                     + " To change one entry, send the list's key with \"add\" or \"remove\".");
         }
-        String key = ChangeApplier.key(applier.address(bare));
+        String key = KeyResolver.key(resolver.address(typed));
         if (value != null) {
             checkStorable(key, value);
         }
@@ -99,8 +95,9 @@ record JournalEditor(
 
     /** The edits that add these entries to a list, or remove them. */
     Map<String, Change> entryEdits(String typedKey, String text, boolean add, ChangeRequest request) {
-        checkLength(bare(typedKey));
-        ListEntries list = ListEntries.of(applier, bare(typedKey));
+        String listKey = KeyResolver.withoutPrefix(typedKey);
+        checkLength(listKey);
+        ListEntries list = ListEntries.of(resolver, listKey);
         checkStorable(list.list(), text);
         Map<String, String> entries = list.split(text);
         if (entries.isEmpty()) {
@@ -108,21 +105,21 @@ record JournalEditor(
                     + ", as you would in its value.");
         }
         // Whatever the list holds without changes to its entries, now or after an expiry.
-        Map<String, String> held = new HashMap<>(list.under(lower(list.list(), Change.NONE)));
-        base.get(list.list()).stack().forEach(whole -> held.putAll(list.under(lower(list.list(), whole))));
+        Map<String, String> listed = new HashMap<>(list.under(orStored(list.list(), Change.NONE)));
+        base.get(list.list()).stack().forEach(whole -> listed.putAll(list.under(orStored(list.list(), whole))));
         Map<String, String> changed = new HashMap<>();
         EntryKey.entriesOf(list.list(), base.active()).keySet().stream()
                 .flatMap(key -> EntryKey.parse(key).stream())
                 .forEach(key -> changed.put(list.identity(key.entry()), key.entry()));
         Map<String, Change> edits = Journal.byKey(Map.of());
         entries.forEach((identity, entry) -> {
-            if (!add && !held.containsKey(identity) && !changed.containsKey(identity)) {
+            if (!add && !listed.containsKey(identity) && !changed.containsKey(identity)) {
                 throw new IllegalArgumentException(list.list() + " has no entry " + Text.quote(entry)
                         + ". A range or a pattern is removed as a whole, and a local entry with \"local\":true.");
             }
             String key = new EntryKey(list.list(), changed.getOrDefault(identity, entry)).key();
             checkLength(key);
-            String value = add ? EntryKey.LISTED : held.containsKey(identity) ? EntryKey.NOT_LISTED : null;
+            String value = add ? EntryKey.LISTED : listed.containsKey(identity) ? EntryKey.NOT_LISTED : null;
             edits.put(key, new Change(value, origin(request), null, null));
         });
         return rules().complete(withLifetime(edits, request));
@@ -132,9 +129,8 @@ record JournalEditor(
     private boolean isOrphaned(String key) {
         return (base.active().containsKey(key)
                         || !EntryKey.entriesOf(key, base.active()).isEmpty())
-                && applier.find(key)
-                        .filter(address ->
-                                Names.relax(ChangeApplier.key(address)).equals(Names.relax(key)))
+                && resolver.find(key)
+                        .filter(address -> Names.relax(KeyResolver.key(address)).equals(Names.relax(key)))
                         .isEmpty();
     }
 
@@ -153,13 +149,13 @@ record JournalEditor(
                     throw new IllegalArgumentException(
                             key + ": expiresIn can be at most " + Durations.format(max) + ".");
                 }
-                align(owner, aligned, requested);
+                alignExpiries(owner, aligned, requested);
             }
         });
         return aligned;
     }
 
-    private void align(LiveSettings<?> owner, Map<String, Change> edits, @Nullable Duration requested) {
+    private void alignExpiries(LiveSettings<?> owner, Map<String, Change> edits, @Nullable Duration requested) {
         Map<String, Change> before = changesOf(owner, base.active());
         Map<String, Change> all = Journal.byKey(before);
         all.putAll(changesOf(owner, edits));
@@ -184,7 +180,7 @@ record JournalEditor(
     private @Nullable LiveSettings<?> owner(String key) {
         return EntryKey.parse(key).isPresent()
                 ? null
-                : applier.find(key).map(Engine.Address::owner).orElse(null);
+                : resolver.find(key).map(Engine.Address::owner).orElse(null);
     }
 
     private static Optional<Instant> earliest(Map<String, Change> changes) {
@@ -219,7 +215,7 @@ record JournalEditor(
     }
 
     private String origin(ChangeRequest request) {
-        return "run-time change " + (base.version() + 1) + (beneath != null ? " on this instance" : "") + " by "
+        return "run-time change " + (base.version() + 1) + (stored != null ? " on this instance" : "") + " by "
                 + request.by() + (request.reason() == null ? "" : ": " + request.reason());
     }
 
@@ -232,48 +228,47 @@ record JournalEditor(
         List<Version.Edit> shown = new ArrayList<>();
         edits.forEach((key, change) -> shown.add(new Version.Edit(
                 key,
-                shown(key, base::get, lists),
-                shown(key, each -> edits.getOrDefault(each, base.get(each)), lists))));
+                valueOf(key, base::get, lists),
+                valueOf(key, each -> edits.getOrDefault(each, base.get(each)), lists))));
         Instant expires = earliest(edits).orElse(null);
-        return new Version(base.version() + 1, now, by, reason, action, beneath != null, expires, List.copyOf(shown));
+        return new Version(base.version() + 1, now, by, reason, action, stored != null, expires, List.copyOf(shown));
     }
 
     /** The value of a key under these changes. {@code lists} saves parsing a list again for each of its entries. */
-    private @Nullable String shown(
+    private @Nullable String valueOf(
             String key, Function<String, Change> changes, Map<List<Object>, Predicate<String>> lists) {
         Change change = changes.apply(key);
         EntryKey entry = EntryKey.parse(key).orElse(null);
         if (entry == null) {
-            return applier.value(key, lower(key, change));
+            return resolver.value(key, orStored(key, change));
         }
         if (change.value() != null) {
             return change.value();
         }
         Change whole = changes.apply(entry.list());
-        Predicate<String> holds =
-                lists.computeIfAbsent(List.of(entry.list(), whole), absent -> holder(entry.list(), whole));
-        return holds.test(entry.entry()) ? EntryKey.LISTED : EntryKey.NOT_LISTED;
+        Predicate<String> isListed =
+                lists.computeIfAbsent(List.of(entry.list(), whole), absent -> membership(entry.list(), whole));
+        return isListed.test(entry.entry()) ? EntryKey.LISTED : EntryKey.NOT_LISTED;
     }
 
-    private Predicate<String> holder(String key, Change whole) {
+    private Predicate<String> membership(String key, Change whole) {
         try {
-            ListEntries list = ListEntries.of(applier, key);
-            Set<String> held = list.under(lower(key, whole)).keySet();
-            return entry -> held.contains(list.identity(entry));
+            ListEntries list = ListEntries.of(resolver, key);
+            Set<String> listed = list.under(orStored(key, whole)).keySet();
+            return entry -> listed.contains(list.identity(entry));
         } catch (IllegalArgumentException unknownOrInvalid) {
             return entry -> false;
         }
     }
 
     /** Where a local journal has no value, the stored one applies. */
-    private Change lower(String key, Change change) {
-        return change.value() == null && beneath != null ? beneath.get(key).at(now) : change;
+    private Change orStored(String key, Change change) {
+        return change.value() == null && stored != null ? stored.get(key).at(now) : change;
     }
 
     /** Records that a refresh changed the stated settings. This version overrides nothing, so a rollback skips it. */
     Journal refresh(List<Version.Edit> edits) {
         return base.with(
-                new Version(base.version() + 1, now, "system", null, "refresh", beneath != null, null, edits),
-                Map.of());
+                new Version(base.version() + 1, now, "system", null, "refresh", stored != null, null, edits), Map.of());
     }
 }

@@ -14,7 +14,7 @@ final class JournalLimits {
     /** Each write is validated for each of these times. */
     static final int MAX_EXPIRIES = 200;
 
-    static final int MAX_ACTIVE_BYTES = 512 * 1024;
+    private static final int MAX_ACTIVE_BYTES = 512 * 1024;
 
     /** Beyond this size the oldest versions are dropped. The latest is always kept. */
     static final int MAX_DOCUMENT_BYTES = 2 * 1024 * 1024;

@@ -21,19 +21,19 @@ import org.jspecify.annotations.Nullable;
  * The entries of one setting that is a list. Changes to single entries lie over the list's value, whether that was
  * configured or changed. So an entry that a later release or a refresh configures still counts.
  */
-record ListEntries(ChangeApplier applier, String list, Class<?> type) {
+record ListEntries(KeyResolver resolver, String list, Class<?> type) {
     /** Throws {@link IllegalArgumentException} unless the key names a list that may change. */
-    static ListEntries of(ChangeApplier applier, String key) {
-        Engine.Address address = applier.address(key);
+    static ListEntries of(KeyResolver resolver, String key) {
+        Engine.Address address = resolver.address(key);
         Class<?> type = address.owner().schema().key(address.setting()).type();
         if (type != CallerList.class
                 && type != PathPatterns.class
                 && type != ExcludedPaths.class
                 && type != StringList.class) {
             throw new IllegalArgumentException(
-                    ChangeApplier.key(address) + " is not a list. Send \"value\" in place of \"add\" or \"remove\".");
+                    KeyResolver.key(address) + " is not a list. Send \"value\" in place of \"add\" or \"remove\".");
         }
-        return new ListEntries(applier, ChangeApplier.key(address), type);
+        return new ListEntries(resolver, KeyResolver.key(address), type);
     }
 
     /** The entries in a text, each under its {@linkplain #identity identity}. */
@@ -58,14 +58,14 @@ record ListEntries(ChangeApplier applier, String list, Class<?> type) {
 
     /** The entries that the list has under this change to its whole value. */
     Map<String, String> under(Change whole) {
-        return split(whole.value() != null ? whole.value() : applier.value(list, Change.NONE));
+        return split(whole.value() != null ? whole.value() : resolver.value(list, Change.NONE));
     }
 
     /**
      * The journals with their changes to entries merged into changes to the whole lists, which is all that the owners of
      * settings know of. The stored journal comes first.
      */
-    static List<Journal> fold(ChangeApplier applier, List<Journal> journals, Instant now) {
+    static List<Journal> fold(KeyResolver resolver, List<Journal> journals, Instant now) {
         List<Journal> folded = new ArrayList<>();
         for (Journal journal : journals) {
             Journal lower = folded.isEmpty() ? Journal.EMPTY : folded.get(0);
@@ -75,17 +75,17 @@ record ListEntries(ChangeApplier applier, String list, Class<?> type) {
                     .flatMap(key -> EntryKey.parse(key).stream())
                     .map(EntryKey::list)
                     .distinct()
-                    .forEach(list -> active.put(list, fold(applier, list, journal, lower.get(list), now)));
+                    .forEach(list -> active.put(list, fold(resolver, list, journal, lower.get(list), now)));
             folded.add(journal.withActive(active));
         }
         return folded;
     }
 
-    private static Change fold(ChangeApplier applier, String list, Journal journal, Change lower, Instant now) {
+    private static Change fold(KeyResolver resolver, String list, Journal journal, Change lower, Instant now) {
         Map<String, Change> entries = EntryKey.entriesOf(list, journal.active());
         Change whole = journal.get(list);
         try {
-            return of(applier, list).overTime(whole, entries, lower, now);
+            return of(resolver, list).overTime(whole, entries, lower, now);
         } catch (IllegalArgumentException unknownOrInvalid) {
             // The applier finds the same mistake under the list's key, and reports it.
             return whole.at(now).value() != null ? whole : new Change("", "", null, null);
@@ -114,7 +114,7 @@ record ListEntries(ChangeApplier applier, String list, Class<?> type) {
 
     private Change at(Instant time, Change whole, Map<String, Change> entries, Change lower) {
         Map<String, String> listed = under(whole.value() != null ? whole : lower);
-        List<String> origins = new ArrayList<>();
+        List<Change> applied = new ArrayList<>();
         entries.forEach((key, stack) -> {
             Change change = stack.at(time);
             if (change.value() != null) {
@@ -123,16 +123,18 @@ record ListEntries(ChangeApplier applier, String list, Class<?> type) {
                         identity(entry),
                         (same, old) ->
                                 EntryKey.LISTED.equals(change.value()) ? Objects.requireNonNullElse(old, entry) : null);
-                origins.add(change.origin());
+                applied.add(change);
             }
         });
-        if (origins.isEmpty()) {
+        if (applied.isEmpty()) {
             return whole;
         }
-        String origin = origins.size() == 1
-                ? origins.get(0)
-                : (RuleCatalog.creates(origins.get(0)) ? RuleCatalog.CREATED : "") + "run-time changes to "
-                        + origins.size() + " entries";
-        return new Change(String.join(",", listed.values()), origin, null, null);
+        String value = String.join(",", listed.values());
+        Change first = applied.get(0);
+        if (applied.size() == 1) {
+            return new Change(value, first.origin(), null, null);
+        }
+        Change merged = new Change(value, "run-time changes to " + applied.size() + " entries", null, null);
+        return first.creates() ? merged.asCreating() : merged;
     }
 }

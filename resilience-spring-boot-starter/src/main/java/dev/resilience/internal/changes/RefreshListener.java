@@ -1,5 +1,6 @@
 package dev.resilience.internal.changes;
 
+import dev.resilience.changes.Version;
 import dev.resilience.core.Event;
 import dev.resilience.core.spi.settings.LiveSettings;
 import dev.resilience.core.spi.settings.Names;
@@ -13,9 +14,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.springframework.context.ApplicationEvent;
 import org.springframework.context.event.SmartApplicationListener;
 import org.springframework.core.env.ConfigurableEnvironment;
@@ -56,19 +55,16 @@ final class RefreshListener implements SmartApplicationListener {
                 throw new SettingsException(fresh.mistakes());
             }
             RuleCatalog catalog = changes.catalog();
-            ChangeApplier applier = new ChangeApplier(catalog, List.of());
+            KeyResolver resolver = new KeyResolver(catalog, List.of());
             Map<LiveSettings<?>, Map<String, SettingValue>> stated = new LinkedHashMap<>();
             List<String> notApplied = new ArrayList<>();
             Map<String, SettingValue> after = flattened(fresh);
-            Map<String, SettingValue> before = flattened(applied);
-            List<String> changed = Stream.concat(before.keySet().stream(), after.keySet().stream())
-                    .distinct()
-                    .filter(key ->
-                            !Objects.equals(ChangeApplier.text(before.get(key)), ChangeApplier.text(after.get(key))))
+            List<String> changed = ChangeApplier.differences("", flattened(applied), after).stream()
+                    .map(Version.Edit::key)
                     .toList();
             changed.stream()
                     .filter(key -> catalog.managed(key).isEmpty())
-                    .forEach(key -> applier.find(key)
+                    .forEach(key -> resolver.find(key)
                             .filter(address -> address.owner().longestChange() == null)
                             .ifPresentOrElse(
                                     address -> stated.computeIfAbsent(

@@ -2,7 +2,6 @@ package dev.resilience.internal.changes;
 
 import dev.resilience.changes.Version;
 import dev.resilience.core.Event;
-import dev.resilience.core.spi.Engine;
 import dev.resilience.core.spi.NamedGuard;
 import dev.resilience.core.spi.settings.LiveSettings;
 import dev.resilience.core.spi.settings.Names;
@@ -80,7 +79,7 @@ final class RuleApplier {
      */
     List<String> mistakesOfRequest(
             Set<String> keys,
-            Map<String, SettingValue> changes,
+            Map<String, Change> changes,
             Function<NamedGuard<?>, Map<String, SettingValue>> changesOfOthers) {
         RuleLayout layout = new RuleLayout(catalog, changes);
         Set<String> mistakes = new LinkedHashSet<>(layout.invalid.values());
@@ -137,7 +136,7 @@ final class RuleApplier {
             RuleLayout.Part part = Objects.requireNonNull(layout.parts.get(id));
             List<GuardValues> limits = layout.limitsOf(rule, guard -> Map.of());
             try {
-                RuleLayout.at(
+                RuleLayout.prefixMistakes(
                         part.key().owner(),
                         () -> Objects.requireNonNull(fresh.rules).checkRule(limits));
             } catch (IllegalArgumentException e) {
@@ -148,7 +147,7 @@ final class RuleApplier {
     }
 
     /** The mistakes that these changes have under a fresh configuration, and not under the present one. */
-    List<String> mistakesUnder(RuleCatalog fresh, Map<String, SettingValue> changes) {
+    List<String> mistakesUnder(RuleCatalog fresh, Map<String, Change> changes) {
         Map<String, String> invalid = new RuleLayout(fresh, changes).invalid;
         invalid.keySet().removeAll(new RuleLayout(catalog, changes).invalid.keySet());
         return invalid.values().stream().distinct().toList();
@@ -156,23 +155,19 @@ final class RuleApplier {
 
     /** Takes a configuration that was already validated, and returns how it differs from the old one. */
     List<Version.Edit> restate(RuleCatalog fresh) {
-        Map<String, String> before = configuredValues(catalog);
-        Map<String, String> after = configuredValues(fresh);
+        List<Version.Edit> edits = ChangeApplier.differences("", configuredValues(catalog), configuredValues(fresh));
         catalog = fresh;
-        return Stream.concat(before.keySet().stream(), after.keySet().stream())
-                .distinct()
-                .map(key -> new Version.Edit(key, before.get(key), after.get(key)))
-                .filter(edit -> !Objects.equals(edit.oldValue(), edit.newValue()))
-                .toList();
+        return edits;
     }
 
-    private static Map<String, String> configuredValues(RuleCatalog from) {
-        Map<String, String> values = new TreeMap<>();
+    private static Map<String, SettingValue> configuredValues(RuleCatalog from) {
+        Map<String, SettingValue> values = new TreeMap<>();
         for (RuleLayout.Part part : new RuleLayout(from, Map.of()).parts.values()) {
             LiveSettings<?> owner = part.owner();
             part.stated()
-                    .forEach((name, value) ->
-                            values.put(owner.key() + "." + name, owner.schema().clean(name, value.text())));
+                    .forEach((name, value) -> values.put(
+                            owner.key() + "." + name,
+                            new SettingValue(owner.schema().clean(name, value.text()), "")));
         }
         return values;
     }
@@ -182,23 +177,23 @@ final class RuleApplier {
      *
      * @return the guards that were managed last time, and that a method or code has taken over since
      */
-    List<LiveSettings<?>> apply(Map<String, SettingValue> changes, BiConsumer<String, String> skip) {
+    List<LiveSettings<?>> apply(Map<String, Change> changes, BiConsumer<String, String> skip) {
         RuleLayout layout = new RuleLayout(catalog, changes);
         layout.invalid.forEach(skip);
         layout.orphans.forEach(skip);
-        Engine engine = catalog.engine;
         List<LiveSettings<?>> takenOver = applied.values().stream()
                 .filter(part -> !catalog.manages(part.key()))
                 .<LiveSettings<?>>map(RuleLayout.Part::owner)
                 .toList();
-        List<NamedGuard<?>> gone = engine.guards()
+        List<NamedGuard<?>> obsolete = catalog.engine
+                .guards()
                 .filter(catalog::isRemovable)
                 .filter(guard -> catalog.managed(guard.key())
                         .filter(key -> !layout.parts.containsKey(key.id()))
                         .isPresent())
                 .toList();
         List<HttpRule> rules = new ArrayList<>();
-        boolean differs = !takenOver.isEmpty() || !gone.isEmpty();
+        boolean differs = !takenOver.isEmpty() || !obsolete.isEmpty();
         List<String> created = layout.parts.values().stream()
                 .filter(part -> catalog.live(part.key()) == null)
                 .map(part -> part.owner().key())
@@ -220,10 +215,10 @@ final class RuleApplier {
                 http.install(rules);
             }
         }
-        gone.forEach(this::remove);
+        obsolete.forEach(this::remove);
         applied = layout.parts;
         // Last, because a listener may make a change of its own.
-        gone.forEach(guard -> removed.add(guard.key()));
+        obsolete.forEach(guard -> removed.add(guard.key()));
         created.forEach(key -> announce(key, "created"));
         removed.forEach(key -> announce(key, "removed"));
         return takenOver;

@@ -21,9 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.env.AbstractEnvironment;
 
 /**
  * What the configuration states for HTTP rules, and for the limits and timeouts that only they use. These are
@@ -31,11 +29,6 @@ import org.springframework.core.env.AbstractEnvironment;
  * code has defined is not.
  */
 final class RuleCatalog {
-    /**
-     * The start of the origin of each change to something that the configuration does not state. Only such changes create
-     * anything. So a change to a guard that a release has since dropped stays skipped, whatever names it later.
-     */
-    static final String CREATED = "created in ";
 
     final Engine engine;
 
@@ -77,17 +70,8 @@ final class RuleCatalog {
         return canonical;
     }
 
-    /** For an engine with no configuration and no HTTP rules. */
-    static RuleCatalog empty(Engine engine) {
-        return new RuleCatalog(engine, new RuleUsages(engine), null, new SettingsTree(new AbstractEnvironment() {}));
-    }
-
     RuleCatalog under(SettingsTree fresh) {
         return new RuleCatalog(engine, usages, rules, fresh);
-    }
-
-    static boolean creates(String origin) {
-        return origin.startsWith(CREATED);
     }
 
     Optional<RuleKey> managed(String key) {
@@ -159,14 +143,14 @@ final class RuleCatalog {
                 live == null ? key.owner() : live.key(),
                 schema,
                 live != null && key.type() == RuleKey.Type.TIMEOUT ? live.stated() : stated(key));
-        Optional<String> ofCreation = Stream.of("per", "shared", "standalone")
+        Optional<String> creationSetting = RuleKey.CREATION_SETTINGS.stream()
                 .filter(name -> key.type() == RuleKey.Type.LIMIT && Names.same(name, key.setting()))
                 .findFirst();
-        return new Engine.Address(owner, ofCreation.orElseGet(() -> owner.changeable(key.setting())));
+        return new Engine.Address(owner, creationSetting.orElseGet(() -> owner.changeable(key.setting())));
     }
 
     /** Says that there is no such thing, and suggests the nearest name. */
-    String absence(RuleKey key) {
+    String notFoundMessage(RuleKey key) {
         List<String> known = key.type() == RuleKey.Type.RULE
                 ? Objects.requireNonNull(rules).names()
                 : engine.guards()

@@ -21,9 +21,9 @@ import org.jspecify.annotations.Nullable;
  * was created for a time ends with it at the latest.
  *
  * @param base the journal that the request is written to
- * @param beneath the stored journal if that is the local one, and otherwise an empty one
+ * @param stored the stored journal if that is the local one, and otherwise an empty one
  */
-record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now) {
+record RuleEdits(RuleCatalog catalog, Journal base, Journal stored, Instant now) {
     /** Turns the reset of a whole rule or limit into resets of all its changes. A rule's timeout goes with it. */
     Map<String, @Nullable String> expand(Map<String, @Nullable String> values) {
         Map<String, @Nullable String> expanded = new LinkedHashMap<>();
@@ -55,9 +55,9 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now
         if (!edits.isEmpty()) { // Otherwise later versions have set all of it again.
             introduced.forEach(key -> ending.put(key, Change.NONE));
         }
-        ending.forEach((stored, change) -> catalog.managed(stored)
-                .filter(key -> key.type() != RuleKey.Type.TIMEOUT && Names.same(stored, key.requiredKey()))
-                .filter(key -> change.isNone() && beneath.get(stored).at(now).value() == null)
+        ending.forEach((changedKey, change) -> catalog.managed(changedKey)
+                .filter(key -> key.type() != RuleKey.Type.TIMEOUT && Names.same(changedKey, key.requiredKey()))
+                .filter(key -> change.isNone() && stored.get(changedKey).at(now).value() == null)
                 .filter(key -> !catalog.isConfigured(key))
                 .ifPresent(key -> keysOf(key, base.active()).forEach(left -> all.put(left, Change.NONE))));
         return all;
@@ -69,7 +69,7 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now
      */
     List<String> leftoversAfter(List<Journal.Step> steps) {
         return base.active().keySet().stream()
-                .filter(key -> base.get(key).stack().anyMatch(change -> RuleCatalog.creates(change.origin())))
+                .filter(key -> base.get(key).stack().anyMatch(Change::creates))
                 .filter(key -> catalog.managed(key)
                         .flatMap(RuleKey::parent)
                         .filter(parent -> wasRemoved(parent, steps))
@@ -86,7 +86,7 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now
 
     private List<String> keysOf(RuleKey whole, Map<String, Change> changes) {
         return changes.keySet().stream()
-                .filter(stored -> RuleKey.parse(stored)
+                .filter(changedKey -> RuleKey.parse(changedKey)
                         .filter(key -> key.type() != RuleKey.Type.TIMEOUT || catalog.manages(key))
                         .flatMap(RuleKey::parent)
                         .filter(key -> key.id().equals(whole.id()))
@@ -96,13 +96,13 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now
 
     private String nothingToReset(RuleKey whole) {
         if (catalog.live(whole) == null) {
-            return catalog.absence(whole);
+            return catalog.notFoundMessage(whole);
         }
         if (!catalog.manages(whole) || catalog.isConfigured(whole)) {
             return whole.owner()
                     + " has no change to reset. It is part of the application, so no change can remove it.";
         }
-        return keysOf(whole, beneath.active()).isEmpty()
+        return keysOf(whole, stored.active()).isEmpty()
                 ? whole.owner() + " was created on this instance only. Send \"local\":true to remove it."
                 : whole.owner() + " was created for all instances. Remove it without \"local\".";
     }
@@ -110,12 +110,12 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now
     /** Marks the edits that create something, and refuses those that cannot be meant. */
     Map<String, Change> complete(Map<String, Change> edits) {
         Map<String, Change> completed = Journal.byKey(edits);
-        edits.forEach((stored, change) -> catalog.managed(stored).ifPresent(key -> {
+        edits.forEach((changedKey, change) -> catalog.managed(changedKey).ifPresent(key -> {
             if (change.value() == null) {
-                checkReset(key, stored, edits);
+                checkReset(key, changedKey, edits);
             } else {
-                completed.put(stored, complete(key, change, edits));
-                if (Names.same(stored, key.requiredKey())) {
+                completed.put(changedKey, complete(key, change, edits));
+                if (Names.same(changedKey, key.requiredKey())) {
                     leftovers(key).forEach(old -> completed.putIfAbsent(old, Change.NONE));
                     if (defines(key, edits)) {
                         extended(key, change.expires()).forEach(completed::putIfAbsent);
@@ -135,10 +135,9 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now
             return List.of();
         }
         return keysOf(key, base.active()).stream()
-                .filter(stored -> {
-                    Change old = base.get(stored).at(now);
-                    return old.value() != null
-                            && (key.type() == RuleKey.Type.RULE || RuleCatalog.creates(old.origin()));
+                .filter(changedKey -> {
+                    Change old = base.get(changedKey).at(now);
+                    return old.value() != null && (key.type() == RuleKey.Type.RULE || old.creates());
                 })
                 .toList();
     }
@@ -157,8 +156,7 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now
         if (!exists && key.type() != RuleKey.Type.TIMEOUT) {
             checkCreation(key, edits);
         }
-        Change marked =
-                new Change(change.value(), RuleCatalog.CREATED + change.origin(), change.expires(), change.beneath());
+        Change marked = change.asCreating();
         if (!exists || defines(parent, edits)) {
             return marked;
         }
@@ -183,11 +181,11 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now
         Map<String, Change> extended = Journal.byKey(Map.of());
         Instant from = exists(key, now) && !catalog.isConfigured(key) ? end(key).orElse(null) : null;
         if (from != null && (to == null || to.isAfter(from))) {
-            for (Journal journal : List.of(beneath, base)) {
+            for (Journal journal : List.of(stored, base)) {
                 keysOf(key, journal.active()).stream()
-                        .filter(stored -> journal.get(stored).expiries().anyMatch(from::equals))
-                        .forEach(stored ->
-                                extended.put(stored, journal.get(stored).at(now).extended(from, to)));
+                        .filter(changedKey -> journal.get(changedKey).expiries().anyMatch(from::equals))
+                        .forEach(changedKey -> extended.put(
+                                changedKey, journal.get(changedKey).at(now).extended(from, to)));
             }
         }
         return extended;
@@ -195,16 +193,16 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now
 
     /** When a created rule or limit expires, if it does. */
     private Optional<Instant> end(RuleKey key) {
-        return Stream.of(base, beneath)
+        return Stream.of(base, stored)
                 .flatMap(journal -> journal.get(key.requiredKey()).expiries())
                 .filter(time -> time.isAfter(now) && !exists(key, time))
                 .min(Comparator.naturalOrder());
     }
 
     private boolean exists(RuleKey key, Instant time) {
-        return Stream.of(base, beneath)
+        return Stream.of(base, stored)
                 .map(journal -> journal.get(key.requiredKey()).at(time))
-                .anyMatch(change -> change.value() != null && RuleCatalog.creates(change.origin()));
+                .anyMatch(change -> change.value() != null && change.creates());
     }
 
     private static boolean sets(String key, Map<String, Change> edits) {
@@ -218,7 +216,7 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now
                     + " to change it, or all of its \"settings\" to create it for all instances.");
         }
         if (!sets(key.requiredKey(), edits) && !(key.type() == RuleKey.Type.LIMIT && isNamed(key, edits))) {
-            throw new IllegalArgumentException(catalog.absence(key) + " To create it, send " + key.requiredKey()
+            throw new IllegalArgumentException(catalog.notFoundMessage(key) + " To create it, send " + key.requiredKey()
                     + " and its other settings together, in \"settings\".");
         }
         if (!sets(key.requiredKey(), edits)) {
@@ -226,7 +224,7 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now
         }
         if (key.type() == RuleKey.Type.LIMIT && !isNamed(key, edits) && !isStandalone(key, edits)) {
             throw new IllegalArgumentException(
-                    catalog.absence(key) + " It is not created, because nothing uses this name."
+                    catalog.notFoundMessage(key) + " It is not created, because nothing uses this name."
                             + " Name it in the limits of an HTTP rule, in the same \"settings\".");
         }
     }
@@ -248,16 +246,16 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal beneath, Instant now
                 .anyMatch(name -> Names.same(name, limit.name()));
     }
 
-    private void checkReset(RuleKey key, String stored, Map<String, Change> edits) {
-        if (catalog.live(key) == null && !base.active().containsKey(stored)) {
-            throw new IllegalArgumentException(catalog.absence(key));
+    private void checkReset(RuleKey key, String changedKey, Map<String, Change> edits) {
+        if (catalog.live(key) == null && !base.active().containsKey(changedKey)) {
+            throw new IllegalArgumentException(catalog.notFoundMessage(key));
         }
         if (key.type() != RuleKey.Type.TIMEOUT
-                && Names.same(stored, key.requiredKey())
+                && Names.same(changedKey, key.requiredKey())
                 && !catalog.isConfigured(key)
                 && catalog.live(key) != null
-                && base.active().containsKey(stored)
-                && beneath.get(stored).at(now).value() == null
+                && base.active().containsKey(changedKey)
+                && stored.get(changedKey).at(now).value() == null
                 && !keysOf(key, base.active()).stream().allMatch(edits::containsKey)) {
             throw new IllegalArgumentException(key.owner() + " cannot do without its " + key.type().required
                     + ". To remove all of it, reset " + key.owner() + ".");

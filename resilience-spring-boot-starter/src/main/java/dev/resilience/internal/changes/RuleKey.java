@@ -15,6 +15,9 @@ import java.util.regex.Pattern;
  * @param setting the rest of the key as it was typed, or empty for the whole
  */
 record RuleKey(Type type, String name, String setting) {
+    /** The settings of a limit that a change can set only if changes create the limit. */
+    static final List<String> CREATION_SETTINGS = List.of("per", "shared", "standalone");
+
     private static final Pattern DOT = Pattern.compile("[.。．]");
 
     enum Type {
@@ -36,7 +39,7 @@ record RuleKey(Type type, String name, String setting) {
     }
 
     static Optional<RuleKey> parse(String key) {
-        String bare = key.strip().replaceFirst("^resilience\\.", "");
+        String bare = KeyResolver.withoutPrefix(key);
         for (Type type : Type.values()) {
             int nameAt = type == Type.RULE ? 2 : 1;
             List<String> parts = List.of(DOT.split(bare, nameAt + 2));

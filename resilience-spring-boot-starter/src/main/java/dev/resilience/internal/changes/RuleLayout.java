@@ -64,7 +64,7 @@ final class RuleLayout {
     final Map<String, String> invalid = new LinkedHashMap<>();
 
     /** The invalid keys that lie over configured values, which stop start-up as they do for any guard. */
-    final Set<String> unfit = new HashSet<>();
+    final Set<String> invalidOverrides = new HashSet<>();
 
     /** The changed keys of things that do not exist, each with its cause. */
     final Map<String, String> orphans = new LinkedHashMap<>();
@@ -73,16 +73,20 @@ final class RuleLayout {
     private final Map<String, RuleKey> owners = new LinkedHashMap<>();
     private final Map<String, Map<String, SettingValue>> changes = new HashMap<>();
     private final Map<String, String> storedKeys = new HashMap<>();
+    private final Set<SettingValue> creatingValues = new HashSet<>();
 
     /** The {@code changed} values are those of managed keys that have an address. A later one overrides an earlier. */
-    RuleLayout(RuleCatalog catalog, Map<String, SettingValue> changed) {
+    RuleLayout(RuleCatalog catalog, Map<String, Change> changed) {
         this.catalog = catalog;
         catalog.configured().stream().filter(catalog::manages).forEach(key -> owners.put(key.id(), key));
-        changed.forEach((stored, value) -> {
+        changed.forEach((stored, change) -> {
             RuleKey key = RuleKey.parse(stored).orElseThrow();
             String setting = catalog.address(key).setting();
             owners.putIfAbsent(key.id(), key);
-            changes.computeIfAbsent(key.id(), absent -> new LinkedHashMap<>()).put(setting, value);
+            changes.computeIfAbsent(key.id(), absent -> new LinkedHashMap<>()).put(setting, change.toSettingValue());
+            if (change.creates()) {
+                creatingValues.add(change.toSettingValue());
+            }
             storedKeys.put(key.id() + "." + setting, stored);
         });
         Set<String> named = new HashSet<>();
@@ -111,13 +115,13 @@ final class RuleLayout {
     private void addLimit(RuleKey key, boolean named) {
         Map<String, SettingValue> own = changesOf(key);
         Map<String, SettingValue> creating = new LinkedHashMap<>(own);
-        creating.values().removeIf(value -> !RuleCatalog.creates(value.origin()));
+        creating.values().retainAll(creatingValues);
         Map<String, SettingValue> stated = catalog.stated(key);
 
         boolean wanted = named || !creating.isEmpty() || catalog.live(key) != null || isStandalone(stated);
         if (catalog.hasEntry(key) && wanted && (catalog.isConfigured(key) || creating.isEmpty())) {
             // These stay as they were when the limit was created, even if a release has since stated it.
-            for (String fixed : List.of("per", "shared", "standalone")) {
+            for (String fixed : RuleKey.CREATION_SETTINGS) {
                 SettingValue value = own.remove(fixed);
                 if (value != null && creating.containsKey(fixed)) {
                     stated.put(fixed, value);
@@ -155,13 +159,11 @@ final class RuleLayout {
         if (per == null) {
             return;
         }
-        if (per.source() == Per.Source.EXPRESSION
-                && RuleCatalog.creates(
-                        Objects.requireNonNull(part.stated.get("per")).origin())) {
+        if (per.source() == Per.Source.EXPRESSION && creatingValues.contains(part.stated.get("per"))) {
             throw new IllegalArgumentException(limit.key()
                     + ".per: an expression cannot be set at run time. Use ip, user, tenant, route or header:<name>.");
         }
-        at(limit.key(), () -> {
+        prefixMistakes(limit.key(), () -> {
             if (catalog.rules != null) {
                 catalog.rules.checkCallers(limit);
             } else if (part.created) {
@@ -174,8 +176,7 @@ final class RuleLayout {
         Map<String, SettingValue> own = changesOf(key);
         if (catalog.isConfigured(key)) {
             add(key, catalog.stated(key), own, this::checkRule);
-        } else if (own.containsKey(key.type().required)
-                && own.values().stream().anyMatch(value -> RuleCatalog.creates(value.origin()))) {
+        } else if (own.containsKey(key.type().required) && own.values().stream().anyMatch(creatingValues::contains)) {
             create(key, Map.of(), own, this::checkRule);
         } else {
             orphan(key, own);
@@ -190,7 +191,7 @@ final class RuleLayout {
     /** A rule that is in force as it was configured has been checked, and no change to its limits may take it away. */
     private void checkRule(Part rule) {
         RuleSettings settings = (RuleSettings) rule.settings();
-        at(rule.key.owner(), () -> {
+        prefixMistakes(rule.key.owner(), () -> {
             List<GuardValues> limits = limitsOf(settings, NamedGuard::changes);
             if (rule.created || !rule.changes.isEmpty()) {
                 Objects.requireNonNull(catalog.rules).checkRule(limits);
@@ -222,7 +223,7 @@ final class RuleLayout {
             return "its limit " + Text.quote(limit.name()) + " is invalid.";
         }
         return catalog.live(limit) == null && !changes.containsKey(limit.id())
-                ? catalog.absence(limit) + " A limit must exist for as long as a rule uses it."
+                ? catalog.notFoundMessage(limit) + " A limit must exist for as long as a rule uses it."
                 : "it uses " + limit.owner()
                         + ", which would not exist. A limit cannot expire or go before a rule that uses it.";
     }
@@ -252,7 +253,7 @@ final class RuleLayout {
             Map<String, SettingValue> accepted = ChangeApplier.accepted(
                     own, tried -> check.accept(new Part(key, owner, stated, tried, false)), (setting, why) -> {
                         invalid.put(storedKey(key, setting), why);
-                        unfit.add(storedKey(key, setting));
+                        invalidOverrides.add(storedKey(key, setting));
                     });
             Part part = new Part(key, owner, stated, accepted, false);
             if (accepted.isEmpty()) {
@@ -260,12 +261,12 @@ final class RuleLayout {
             }
             parts.put(key.id(), part);
         } catch (IllegalArgumentException e) {
-            dropFixedValuesOr(key, stated, own, check, e);
+            retryAsConfigured(key, stated, own, check, e);
         }
     }
 
     /** A configured limit must outlive a stored {@code per} or {@code shared} that cannot work on this instance. */
-    private void dropFixedValuesOr(
+    private void retryAsConfigured(
             RuleKey key,
             Map<String, SettingValue> stated,
             Map<String, SettingValue> own,
@@ -303,7 +304,7 @@ final class RuleLayout {
     }
 
     private void orphan(RuleKey key, Map<String, SettingValue> own) {
-        own.keySet().forEach(setting -> orphans.put(storedKey(key, setting), catalog.absence(key)));
+        own.keySet().forEach(setting -> orphans.put(storedKey(key, setting), catalog.notFoundMessage(key)));
     }
 
     private String storedKey(RuleKey key, String setting) {
@@ -311,7 +312,7 @@ final class RuleLayout {
     }
 
     /** Runs a check whose message does not say what it is about. */
-    static void at(String key, Runnable check) {
+    static void prefixMistakes(String key, Runnable check) {
         try {
             check.run();
         } catch (IllegalArgumentException e) {

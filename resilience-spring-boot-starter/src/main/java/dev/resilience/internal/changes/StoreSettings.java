@@ -36,7 +36,7 @@ public record StoreSettings(
 
     List<String> skipped() {
         return Stream.of(StringUtils.tokenizeToStringArray(skip == null ? "" : Text.fold(skip), ",;、 "))
-                .map(key -> key.replaceFirst("^resilience\\.", ""))
+                .map(KeyResolver::withoutPrefix)
                 .toList();
     }
 }

@@ -112,7 +112,7 @@ final class StoredJournal {
             return merge.trunk();
         }
         Version latest = merge.branch().latest();
-        JournalEditor editor = new JournalEditor(applier, merge.trunk(), null, now);
+        JournalEditor editor = new JournalEditor(applier.resolver(), merge.trunk(), null, now);
         return merge.join(editor.record("change", latest.by(), latest.reason(), edits), edits.keySet());
     }
 

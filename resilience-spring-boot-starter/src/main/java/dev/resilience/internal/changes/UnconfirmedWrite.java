@@ -47,7 +47,7 @@ public final class UnconfirmedWrite {
 
     /** Logs the outcome, and returns whether the version was stored. */
     boolean settle(Journal found) {
-        boolean stored = found.contains(version()) || hasLeftAChangeIn(found);
+        boolean stored = found.contains(version()) || hasActiveChangeIn(found);
         boolean forgotten = version().version() <= found.oldest();
         log("The outcome of " + this + " is settled: "
                 + (stored
@@ -59,7 +59,7 @@ public final class UnconfirmedWrite {
     }
 
     /** A version can leave the history while its change stays, whose origin names the version and its author. */
-    private boolean hasLeftAChangeIn(Journal found) {
+    private boolean hasActiveChangeIn(Journal found) {
         return Set.of("change", "add", "remove").contains(version().action())
                 && version().edits().stream()
                         .map(Version.Edit::key)

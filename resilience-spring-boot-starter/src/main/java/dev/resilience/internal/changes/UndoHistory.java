@@ -22,11 +22,11 @@ final class UndoHistory {
     UndoHistory(Journal journal, Instant now) {
         this.journal = journal;
         this.now = now;
-        this.undoneBy = undoneBy(new HashMap<>());
+        this.undoneBy = addUndone(new HashMap<>());
     }
 
     /** Adds each undone version, with the version that undid it. An undo that is itself undone does not count. */
-    private Map<Long, Long> undoneBy(Map<Long, Long> undone) {
+    private Map<Long, Long> addUndone(Map<Long, Long> undone) {
         for (int i = journal.steps().size() - 1; i >= 0; i--) {
             Step step = journal.steps().get(i);
             Long target = step.undoes();
@@ -38,20 +38,17 @@ final class UndoHistory {
     }
 
     private Set<Long> undoneWith(long number) {
-        return undoneBy(new HashMap<>(Map.of(number, journal.version() + 1))).keySet();
+        return addUndone(new HashMap<>(Map.of(number, journal.version() + 1))).keySet();
     }
 
-    /** A version as the endpoint shows it. */
-    Map<String, Object> describe(Step step) {
-        Map<String, Object> row = step.version().toMap();
-        row.putAll(JournalFormat.map(
-                "undoable", whyNot(step) == null,
-                "undoes", step.undoes(),
-                "undoneBy", undoneBy.get(step.number())));
-        return row;
+    /** The version that has undone this one, if any. */
+    @Nullable
+    Long undoneBy(Step step) {
+        return undoneBy.get(step.number());
     }
 
-    private @Nullable String whyNot(Step step) {
+    @Nullable
+    String whyNotUndoable(Step step) {
         String action = step.version().action();
         Instant expires = step.version().expires();
         if (step.isExpiry()) {
@@ -73,13 +70,13 @@ final class UndoHistory {
     /** An undo that later versions hid has no edits, so it also stands for the keys of what it undid. */
     private Set<String> keys(Step step) {
         Set<String> keys = new TreeSet<>(Journal.KEY_ORDER);
-        for (Step each = step; each != null; each = undoneIn(each)) {
+        for (Step each = step; each != null; each = targetOf(each)) {
             keys.addAll(each.undo().keySet());
         }
         return keys;
     }
 
-    private @Nullable Step undoneIn(Step step) {
+    private @Nullable Step targetOf(Step step) {
         Long target = step.undoes();
         return target == null || target >= step.number() ? null : journal.step(target);
     }
@@ -99,7 +96,7 @@ final class UndoHistory {
         edits.entrySet()
                 .removeIf(edit ->
                         edit.getValue().equals(journal.get(edit.getKey()).at(now)));
-        String whyNot = whyNot(step);
+        String whyNot = whyNotUndoable(step);
         if (whyNot == null && edits.isEmpty() && later(number).isEmpty()) {
             whyNot = "nothing of it is in force.";
         }
@@ -116,7 +113,7 @@ final class UndoHistory {
         return step.undo().keySet().stream()
                 .filter(key -> step.foundUnset(key)
                         && journal.steps().stream()
-                                .filter(later -> later.number() > number && counts(later, undone))
+                                .filter(later -> later.number() > number && isReplayed(later, undone))
                                 .noneMatch(later -> later.foundUnset(key)))
                 .toList();
     }
@@ -127,7 +124,7 @@ final class UndoHistory {
                 .toList();
         Change state = steps.get(0).before(key);
         for (int i = 0; i < steps.size(); i++) {
-            if (counts(steps.get(i), undone)) {
+            if (isReplayed(steps.get(i), undone)) {
                 Change after = i + 1 < steps.size() ? steps.get(i + 1).before(key) : journal.get(key);
                 Instant end = after.expires();
                 boolean wasStacked = end != null
@@ -139,8 +136,8 @@ final class UndoHistory {
     }
 
     /** Expiries and undos follow from the other versions, except for an undo of what has left the history. */
-    private boolean counts(Step step, Set<Long> undone) {
-        return !step.isExpiry() && !undone.contains(step.number()) && undoneIn(step) == null;
+    private boolean isReplayed(Step step, Set<Long> undone) {
+        return !step.isExpiry() && !undone.contains(step.number()) && targetOf(step) == null;
     }
 
     /** The later versions that changed what this one did, as the endpoint shows them. */
@@ -149,7 +146,7 @@ final class UndoHistory {
         Set<String> keys = target == null ? Set.of() : keys(target);
         Set<Long> undone = undoneWith(number);
         return journal.steps().stream()
-                .filter(step -> step.number() > number && counts(step, undone))
+                .filter(step -> step.number() > number && isReplayed(step, undone))
                 .<Map<String, Object>>mapMulti((step, later) -> {
                     List<String> shared = EntryKey.overlapping(step.undo().keySet(), keys);
                     if (!shared.isEmpty()) {

@@ -93,7 +93,7 @@ public abstract class Console {
                 .getBytes(UTF_8);
     }
 
-    protected final WebEndpointResponse<Object> part(
+    protected final WebEndpointResponse<Object> resource(
             String name, @Nullable Integer seconds, @Nullable Principal who, @Nullable Object csrfToken) {
         Object data = switch (name) {
             case "setup" -> config(who, csrfToken);

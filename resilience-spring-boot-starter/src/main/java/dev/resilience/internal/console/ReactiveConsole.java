@@ -31,13 +31,13 @@ public class ReactiveConsole extends Console {
     public Mono<WebEndpointResponse<Object>> read(
             @Selector String name, @Nullable Integer seconds, @Nullable Principal who) {
         if (name.equals(FLEET)) {
-            return Mono.fromSupplier(() -> part(name, seconds, who, null)).subscribeOn(Schedulers.boundedElastic());
+            return Mono.fromSupplier(() -> resource(name, seconds, who, null)).subscribeOn(Schedulers.boundedElastic());
         }
         return Mono.deferContextual(
                         context -> Mono.justOrEmpty(context.<ServerWebExchange>getOrEmpty(ServerWebExchange.class)))
                 .filter(exchange -> name.equals("setup"))
                 .flatMap(exchange -> exchange.getAttributeOrDefault(TOKEN, Mono.empty()))
-                .map(token -> part(name, seconds, who, token))
-                .switchIfEmpty(Mono.fromSupplier(() -> part(name, seconds, who, null)));
+                .map(token -> resource(name, seconds, who, token))
+                .switchIfEmpty(Mono.fromSupplier(() -> resource(name, seconds, who, null)));
     }
 }

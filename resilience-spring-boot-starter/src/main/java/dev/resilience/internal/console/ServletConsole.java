@@ -24,6 +24,6 @@ public class ServletConsole extends Console {
     public WebEndpointResponse<Object> read(@Selector String name, @Nullable Integer seconds, @Nullable Principal who) {
         Object token = RequestContextHolder.currentRequestAttributes()
                 .getAttribute("org.springframework.security.web.csrf.CsrfToken", RequestAttributes.SCOPE_REQUEST);
-        return part(name, seconds, who, token);
+        return resource(name, seconds, who, token);
     }
 }

@@ -31,7 +31,7 @@ import org.springframework.context.SmartLifecycle;
  */
 public final class FleetReporter implements SmartLifecycle {
     private static final Log LOG = LogFactory.getLog(FleetReporter.class);
-    private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
+    private static final long SECOND_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final int RESULTS = Traffic.Result.values().length;
 
     /** A crash stays in view for long enough to be noticed. The many rows of a rolling release soon go. */
@@ -43,15 +43,22 @@ public final class FleetReporter implements SmartLifecycle {
     private static final int SEARCH_LENGTH = 64_000;
 
     private static final int MAX_ANSWER_LENGTH = 16_000;
-    private static final int MAX_BREAKERS = 10;
+    private static final int MAX_BREAKER_NAMES = 10;
     private static final int MAX_NAME_LENGTH = 64;
     private static final int MAX_TEXT_LENGTH = 200;
 
     /** Looking for a slot reads every row, so an instance that found none looks only this often. */
-    private static final int SECONDS_BETWEEN_LOOKS = 60;
+    private static final int SLOT_RETRY_SECONDS = 60;
 
     /** Longer than a command may take, with the default budget. */
     private static final long STOP_MILLIS = 5000;
+
+    // Positions in the reply of fleet-report.lua.
+    private static final int TIME = 0;
+    private static final int REPORTED_SECOND = 1;
+    private static final int SLOT = 2;
+    private static final int INSTANCES = 3;
+    private static final int FIRST_SEARCH = 4;
 
     private final @Nullable FleetKey key;
     private final InstanceName instance;
@@ -150,9 +157,9 @@ public final class FleetReporter implements SmartLifecycle {
         private void run() {
             long last = System.nanoTime();
             try {
-                while (!stopped.await(last + SECOND - System.nanoTime(), TimeUnit.NANOSECONDS)) {
-                    long seconds = Math.max(1, (System.nanoTime() - last) / SECOND);
-                    last += seconds * SECOND;
+                while (!stopped.await(last + SECOND_NANOS - System.nanoTime(), TimeUnit.NANOSECONDS)) {
+                    long seconds = Math.max(1, (System.nanoTime() - last) / SECOND_NANOS);
+                    last += seconds * SECOND_NANOS;
                     report(seconds, false);
                 }
                 report(1, true);
@@ -174,7 +181,7 @@ public final class FleetReporter implements SmartLifecycle {
                 OverloadControl.Status overload = engine.overload().status();
                 List<String> arguments = new ArrayList<>(List.of(
                         instance.id(),
-                        Long.toString(slot < 0 && second % SECONDS_BETWEEN_LOOKS == 0 ? 0 : slot),
+                        Long.toString(slot < 0 && second % SLOT_RETRY_SECONDS == 0 ? 0 : slot),
                         Long.toString(last ? KEEP_STOPPED_MILLIS : KEEP_SILENT_MILLIS),
                         status(overload, rates, last).encode(),
                         Long.toString(second),
@@ -183,9 +190,9 @@ public final class FleetReporter implements SmartLifecycle {
                                 .collect(Collectors.joining(" "))));
                 arguments.addAll(answers());
                 reply = redis.report(arguments);
-                clockOffset = (Long) reply.get(0) - System.currentTimeMillis();
-                second = (Long) reply.get(1);
-                slot = (Long) reply.get(2);
+                clockOffset = (Long) reply.get(TIME) - System.currentTimeMillis();
+                second = (Long) reply.get(REPORTED_SECOND);
+                slot = (Long) reply.get(SLOT);
             } catch (RuntimeException e) {
                 reply = List.of();
                 LOG.debug("Could not report to the other instances", e);
@@ -194,12 +201,12 @@ public final class FleetReporter implements SmartLifecycle {
 
         private List<String> answers() {
             List<String> answers = new ArrayList<>();
-            for (int i = 4; i < reply.size(); i += 2) {
-                int share = (int) Math.min(MAX_ANSWER_LENGTH, SEARCH_LENGTH / Math.max(1, (Long) reply.get(3)));
+            for (int i = FIRST_SEARCH; i < reply.size(); i += 2) {
+                int share = (int) Math.min(MAX_ANSWER_LENGTH, SEARCH_LENGTH / Math.max(1, (Long) reply.get(INSTANCES)));
                 String text = (String) reply.get(i + 1);
                 answers.add(reply.get(i).toString());
                 answers.add(text);
-                answers.add(Answers.encode(refusals.search(new RefusalQuery(text)), share, clockOffset));
+                answers.add(SearchAnswerFormat.encode(refusals.search(new RefusalQuery(text)), share, clockOffset));
             }
             return answers;
         }
@@ -230,7 +237,7 @@ public final class FleetReporter implements SmartLifecycle {
                     shedding == null ? null : shedding.name(),
                     Text.shorten(overload.reason(), MAX_TEXT_LENGTH),
                     overload.stalled().size(),
-                    open.subList(0, Math.min(open.size(), MAX_BREAKERS)),
+                    open.subList(0, Math.min(open.size(), MAX_BREAKER_NAMES)),
                     open.size(),
                     sum(rates, Traffic.Result.SERVED),
                     sum(rates, Traffic.Result.REFUSED),

@@ -41,7 +41,7 @@ public final class InstanceName {
         }
     }
 
-    public String id() {
+    String id() {
         return id;
     }
 

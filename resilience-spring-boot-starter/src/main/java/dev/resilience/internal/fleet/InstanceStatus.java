@@ -26,7 +26,7 @@ record InstanceStatus(
         long failed) {
 
     String encode() {
-        return Fields.join(
+        return LengthPrefixedFields.join(
                 name,
                 stopped ? 1 : 0,
                 uptimeMillis,
@@ -46,7 +46,7 @@ record InstanceStatus(
     }
 
     static InstanceStatus decode(String text) {
-        Fields in = new Fields(text);
+        LengthPrefixedFields in = new LengthPrefixedFields(text);
         return new InstanceStatus(
                 in.text(),
                 in.number() == 1,

@@ -57,7 +57,8 @@ public final class RefusalSearch {
             answers.add(new Answer(instance(), here, clockOffset));
         }
         for (Row row : others(fleet).toList()) {
-            RefusalLog.Found found = row.isLive() ? Answers.decode(row.answers().getOrDefault(query.text(), "")) : null;
+            RefusalLog.Found found =
+                    row.isLive() ? SearchAnswerFormat.decode(row.answers().getOrDefault(query.text(), "")) : null;
             if (found == null) {
                 unanswered.add(row.status().name());
             } else {

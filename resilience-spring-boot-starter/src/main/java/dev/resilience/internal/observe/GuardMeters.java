@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Meters that read the guards' own counts when they are scraped, and so cost a call nothing. */
@@ -40,38 +41,48 @@ public final class GuardMeters implements MeterBinder {
                 .forEach(meter -> observers.run(() -> meters.remove(meter))));
         engine.watch(guard ->
                 observers.run(() -> bind(guard, meters, byGuard.computeIfAbsent(guard, absent -> new ArrayList<>()))));
-        Gauge.builder("resilience.degradation.level", () -> priorityCount("level"))
-                .description("How many priorities the level switches off")
-                .register(meters);
-        Gauge.builder("resilience.degradation.read.only", () -> priorityCount("read-only"))
-                .description("How many priorities have their writes stopped by read-only mode")
-                .register(meters);
-        Gauge.builder(
-                        "resilience.shedding.level",
-                        () -> engine.overload().status().level())
-                .description("How many priorities are being shed because of overload")
-                .register(meters);
-        Gauge.builder(
-                        "resilience.shedding.stalled",
-                        () -> engine.overload().status().stalled().size())
-                .description("How many features are held back because they have stopped answering")
-                .register(meters);
-        Gauge.builder("resilience.shedding.waiting", () -> engine.overload().waiting())
-                .description("How many calls wait for a connection or for their feature's window")
-                .register(meters);
-        Gauge.builder("resilience.changes.active", changes::count)
-                .description("How many settings are changed at run time")
-                .register(meters);
-        Gauge.builder("resilience.changes.skipped", () -> changes.skipped().size())
-                .description("How many stored changes are skipped on this instance")
-                .register(meters);
-        Gauge.builder(
-                        "resilience.drills.active",
-                        () -> engine.sections()
-                                .filter(each -> each instanceof Drill drill && drill.isActive())
-                                .count())
-                .description("How many guards have a fault drill running")
-                .register(meters);
+        gauge(
+                meters,
+                "resilience.degradation.level",
+                "How many priorities the level switches off",
+                () -> priorityCount("level"));
+        gauge(
+                meters,
+                "resilience.degradation.read.only",
+                "How many priorities have their writes stopped by read-only mode",
+                () -> priorityCount("read-only"));
+        gauge(
+                meters,
+                "resilience.shedding.level",
+                "How many priorities are being shed because of overload",
+                () -> engine.overload().status().level());
+        gauge(
+                meters,
+                "resilience.shedding.stalled",
+                "How many features are held back because they have stopped answering",
+                () -> engine.overload().status().stalled().size());
+        gauge(
+                meters,
+                "resilience.shedding.waiting",
+                "How many calls wait for a connection or for their feature's window",
+                () -> engine.overload().waiting());
+        gauge(meters, "resilience.changes.active", "How many settings are changed at run time", changes::count);
+        gauge(
+                meters,
+                "resilience.changes.skipped",
+                "How many stored changes are skipped on this instance",
+                () -> changes.skipped().size());
+        gauge(
+                meters,
+                "resilience.drills.active",
+                "How many guards have a fault drill running",
+                () -> engine.sections()
+                        .filter(each -> each instanceof Drill drill && drill.isActive())
+                        .count());
+    }
+
+    private static void gauge(MeterRegistry meters, String name, String description, Supplier<Number> value) {
+        Gauge.builder(name, value).description(description).register(meters);
     }
 
     /** How many priorities a switch covers. */

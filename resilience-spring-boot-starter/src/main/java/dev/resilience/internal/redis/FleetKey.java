@@ -1,8 +1,6 @@
 package dev.resilience.internal.redis;
 
 import java.util.List;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeoutException;
 
 /** The one key through which instances show each other their state. Its two scripts describe their arguments. */
 public final class FleetKey {
@@ -35,13 +33,6 @@ public final class FleetKey {
     }
 
     private List<Object> run(LuaScript script, List<String> arguments) {
-        try {
-            return session.await(script, session.key("fleet"), arguments.toArray(String[]::new));
-        } catch (InterruptedException | ExecutionException | TimeoutException e) {
-            if (e instanceof InterruptedException) {
-                Thread.currentThread().interrupt();
-            }
-            throw new IllegalStateException("Redis cannot be used (" + session.describe(e) + ")", e);
-        }
+        return session.runBlocking(script, session.key("fleet"), arguments.toArray(String[]::new));
     }
 }

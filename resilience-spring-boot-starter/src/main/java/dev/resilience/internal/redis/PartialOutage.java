@@ -17,7 +17,7 @@ final class PartialOutage {
     private static final int REPEATED_INTERRUPTIONS = 3;
 
     private final AtomicLong errors = new AtomicLong();
-    private volatile @Nullable Fault failedDecision;
+    private volatile @Nullable CommandFailure failedDecision;
 
     // Only the thread that checks uses these.
     private long resumedAt;
@@ -30,13 +30,13 @@ final class PartialOutage {
 
     /** The decision that failed last, or null if none has failed lately. */
     @Nullable
-    Fault recent() {
-        Fault last = failedDecision;
+    CommandFailure recent() {
+        CommandFailure last = failedDecision;
         return last != null && System.nanoTime() - last.at() < RECENT_NANOS ? last : null;
     }
 
     /** Returns whether it is the first in a while. Any thread may call this. */
-    boolean noteErrorReply(Fault reply, int calls) {
+    boolean noteErrorReply(CommandFailure reply, int calls) {
         boolean first = recent() == null;
         failedDecision = reply;
         errors.addAndGet(calls);
@@ -44,16 +44,16 @@ final class PartialOutage {
     }
 
     /** Notes an interruption that ended before it was logged. */
-    void noteInterruption(Fault known, long now) {
+    void noteInterruption(CommandFailure known, long now) {
         interruptionsInARow = now - resumedAt < RECENT_NANOS ? interruptionsInARow + 1 : 1;
         resumedAt = now;
         if (interruptionsInARow >= REPEATED_INTERRUPTIONS) {
-            failedDecision = new Fault(known.key(), known.cause());
+            failedDecision = new CommandFailure(known.key(), known.cause());
             report(failedDecision);
         }
     }
 
-    void report(@Nullable Fault recent) {
+    void report(@Nullable CommandFailure recent) {
         if (recent != null && !logged) {
             LOG.warn("Redis fails for some calls, which follow on-outage. The latest had the key " + recent.key() + ": "
                     + recent.cause());

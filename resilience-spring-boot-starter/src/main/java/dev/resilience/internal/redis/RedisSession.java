@@ -40,16 +40,19 @@ final class RedisSession {
     /** A server that answers with errors may no longer be the master, so a connection of this age is replaced. */
     private static final long RECONNECT_NANOS = TimeUnit.SECONDS.toNanos(2);
 
+    /** One slow probe may be due to a pause of this process, so it is repeated before an outage is logged. */
+    private static final int PROBE_ATTEMPTS = 3;
+
     private final Supplier<RedisConnector> connector;
     private final String prefix;
     private final Duration budget;
     private final String id = UUID.randomUUID().toString();
-    private final AtomicReference<@Nullable Fault> fault = new AtomicReference<>();
+    private final AtomicReference<@Nullable CommandFailure> failure = new AtomicReference<>();
     private final AtomicLong interruptions = new AtomicLong();
     private final PartialOutage partial = new PartialOutage();
     private final Semaphore wake = new Semaphore(0);
     private volatile @Nullable RedisConnector connection;
-    private volatile @Nullable Thread watcher;
+    private volatile @Nullable Thread monitor;
     private volatile int instances = 1;
 
     // Only the thread that checks uses these.
@@ -61,7 +64,7 @@ final class RedisSession {
         this.connector = connector;
         this.budget = budget;
         prefix = escape(application) + ":resilience:v1:";
-        fault.set(new Fault(key("instances"), "not connected"));
+        failure.set(new CommandFailure(key("instances"), "not connected"));
     }
 
     /** The timeout for work that no call is waiting for, such as a new connection. */
@@ -102,28 +105,28 @@ final class RedisSession {
     /** Why some decisions have failed lately, or null if none has. */
     @Nullable
     String partialOutage() {
-        Fault recent = partial.recent();
+        CommandFailure recent = partial.recent();
         return recent == null ? null : recent.cause();
     }
 
     /** Why Redis cannot be used, or null if it can. */
     @Nullable
     String outage() {
-        Fault known = fault.get();
+        CommandFailure known = failure.get();
         return known == null ? null : known.cause();
     }
 
     /** Runs a script for that many calls, and never blocks. The reply is null if Redis gave none, and comes at once in an outage. */
     CompletableFuture<@Nullable List<Object>> run(LuaScript script, int calls, String key, String... arguments) {
         RedisConnector current = connection;
-        if (current == null || fault.get() != null) {
+        if (current == null || failure.get() != null) {
             return CompletableFuture.completedFuture(null);
         }
         return current.run(script, key, arguments).handle((reply, error) -> {
             if (error != null && current == connection) {
                 if (!RedisConnector.isErrorReply(error)) {
                     fail(key, describe(error));
-                } else if (partial.noteErrorReply(new Fault(key, describe(error)), calls)) {
+                } else if (partial.noteErrorReply(new CommandFailure(key, describe(error)), calls)) {
                     wake.release();
                 }
             }
@@ -132,34 +135,34 @@ final class RedisSession {
     }
 
     void overdue(String key) {
-        fail(key, late());
+        fail(key, timeoutMessage());
     }
 
-    private String late() {
+    private String timeoutMessage() {
         return "no answer within " + budget.toMillis() + " ms";
     }
 
     private void fail(String key, String cause) {
-        if (fault.compareAndSet(null, new Fault(key, cause))) {
+        if (failure.compareAndSet(null, new CommandFailure(key, cause))) {
             interruptions.incrementAndGet();
             wake.release();
         }
     }
 
-    String describe(Throwable error) {
+    private String describe(Throwable error) {
         Throwable cause = NestedExceptionUtils.getMostSpecificCause(error);
         return cause instanceof TimeoutException
-                ? late()
+                ? timeoutMessage()
                 : Objects.requireNonNullElse(
                         cause.getMessage(), cause.getClass().getSimpleName());
     }
 
     /** Makes one attempt before it returns, so that the first call is already shared. */
     void start() {
-        if (watcher == null) {
+        if (monitor == null) {
             check(false);
-            Thread thread = daemon("resilience-redis", this::watch);
-            watcher = thread;
+            Thread thread = daemon("resilience-redis", this::monitor);
+            monitor = thread;
             thread.start();
         }
     }
@@ -170,17 +173,17 @@ final class RedisSession {
         return thread;
     }
 
-    private void watch() {
+    private void monitor() {
         try {
             while (true) {
                 boolean unused = wake.tryAcquire(HEARTBEAT_MILLIS, TimeUnit.MILLISECONDS);
                 wake.drainPermits();
-                if (watcher != Thread.currentThread()) {
+                if (monitor != Thread.currentThread()) {
                     break;
                 }
                 check(false);
             }
-            if (fault.getAndSet(new Fault(key("instances"), "stopped")) == null) {
+            if (failure.getAndSet(new CommandFailure(key("instances"), "stopped")) == null) {
                 await(INSTANCES, key("instances"), id, "0");
             }
         } catch (InterruptedException | ExecutionException | TimeoutException e) {
@@ -198,8 +201,8 @@ final class RedisSession {
                 connect();
             }
             countInstances();
-            Fault known = fault.get();
-            Fault recent = partial.recent();
+            CommandFailure known = failure.get();
+            CommandFailure recent = partial.recent();
             if (known != null) {
                 resume(known);
                 return;
@@ -238,7 +241,7 @@ final class RedisSession {
                         .get(0))
                 .intValue();
         // After an outage the others need a moment to register again.
-        boolean settled = fault.get() == null && System.nanoTime() - upSince > INSTANCE_TTL.toNanos();
+        boolean settled = failure.get() == null && System.nanoTime() - upSince > INSTANCE_TTL.toNanos();
         instances = settled ? counted : Math.max(instances, counted);
     }
 
@@ -247,8 +250,8 @@ final class RedisSession {
         await(requireConnection().run(PROBE, key + ":probe{" + key + "}"));
     }
 
-    private void resume(Fault known) throws InterruptedException, ExecutionException, TimeoutException {
-        for (int attempt = 0; attempt < 3; attempt++) {
+    private void resume(CommandFailure known) throws InterruptedException, ExecutionException, TimeoutException {
+        for (int attempt = 0; attempt < PROBE_ATTEMPTS; attempt++) {
             long sent = System.nanoTime();
             probe(known.key());
             if (System.nanoTime() - sent <= budget.toNanos()) {
@@ -258,7 +261,7 @@ final class RedisSession {
                 } else {
                     partial.noteInterruption(known, sent);
                 }
-                fault.set(null);
+                failure.set(null);
                 if (logged) {
                     logged = false;
                     LOG.info("Redis answers again, and sharing has resumed.");
@@ -266,11 +269,11 @@ final class RedisSession {
                 return;
             }
         }
-        report(late());
+        report(timeoutMessage());
     }
 
     private void report(String cause) {
-        fault.updateAndGet(known -> known == null ? null : new Fault(known.key(), cause));
+        failure.updateAndGet(known -> known == null ? null : new CommandFailure(known.key(), cause));
         if (!logged) {
             logged = true;
             LOG.warn("Redis cannot be used (" + cause + "). Until it can, shared limits follow on-outage, with "
@@ -278,8 +281,23 @@ final class RedisSession {
         }
     }
 
-    /** Blocks until Redis replies. It is tried even while the session is down, as long as there is a connection. */
-    List<Object> await(LuaScript script, String key, String... arguments)
+    /**
+     * Blocks until Redis replies. It is tried even while the session is down, as long as there is a connection.
+     *
+     * @throws IllegalStateException with the cause, if there is no reply or the reply is an error
+     */
+    List<Object> runBlocking(LuaScript script, String key, String... arguments) {
+        try {
+            return await(script, key, arguments);
+        } catch (InterruptedException | ExecutionException | TimeoutException e) {
+            if (e instanceof InterruptedException) {
+                Thread.currentThread().interrupt();
+            }
+            throw new IllegalStateException("Redis cannot be used (" + describe(e) + ")", e);
+        }
+    }
+
+    private List<Object> await(LuaScript script, String key, String... arguments)
             throws InterruptedException, ExecutionException, TimeoutException {
         RedisConnector current = requireConnection();
         try {
@@ -319,8 +337,8 @@ final class RedisSession {
     }
 
     void stop() {
-        Thread thread = watcher;
-        watcher = null;
+        Thread thread = monitor;
+        monitor = null;
         wake.release();
         try {
             if (thread != null) {

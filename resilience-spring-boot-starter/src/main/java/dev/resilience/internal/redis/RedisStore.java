@@ -3,11 +3,9 @@ package dev.resilience.internal.redis;
 import dev.resilience.changes.ChangeStore;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
@@ -61,7 +59,9 @@ final class RedisStore implements ChangeStore, AutoCloseable {
         try {
             outcome = run(expected, next, Long.toString(deadline + clockOffset)).get(0);
         } catch (Unavailable e) {
-            throw RedisConnector.isRefusal(e) ? new IllegalStateException(e.getMessage(), e) : after(deadline, e);
+            throw RedisConnector.isRefusal(e)
+                    ? new IllegalStateException(e.getMessage(), e)
+                    : waitForDeadline(deadline, e);
         }
         return switch (String.valueOf(outcome)) {
             case "written" -> true;
@@ -69,12 +69,13 @@ final class RedisStore implements ChangeStore, AutoCloseable {
             case "late" ->
                 throw new IllegalStateException("the write took over " + WRITE_MILLIS + " ms to reach Redis");
             // Replies are matched to commands by their order, so a proxy that loses one shifts all later ones.
-            default -> throw after(deadline, new Unavailable("Redis gave the reply of another command", null));
+            default ->
+                throw waitForDeadline(deadline, new Unavailable("Redis gave the reply of another command", null));
         };
     }
 
     /** The write may still be on its way. After its deadline it cannot land, so the next read settles it. */
-    private static Unavailable after(long deadline, Unavailable failure) {
+    private static Unavailable waitForDeadline(long deadline, Unavailable failure) {
         return new CompletableFuture<Unavailable>()
                 .completeOnTimeout(failure, deadline + ROUNDING_MILLIS - millis(), TimeUnit.MILLISECONDS)
                 .join();
@@ -114,13 +115,10 @@ final class RedisStore implements ChangeStore, AutoCloseable {
     /** An operator can wait longer than a call, so changes still get through a Redis that is too slow for limits. */
     private List<Object> run(String... arguments) {
         try {
-            return session.await(CHANGES, key, arguments);
-        } catch (InterruptedException | ExecutionException | TimeoutException e) {
-            if (e instanceof InterruptedException) {
-                Thread.currentThread().interrupt();
-            }
+            return session.runBlocking(CHANGES, key, arguments);
+        } catch (IllegalStateException e) {
             digest = null;
-            throw new Unavailable("Redis cannot be used (" + session.describe(e) + ")", e);
+            throw new Unavailable(String.valueOf(e.getMessage()), e);
         }
     }
 

@@ -19,7 +19,7 @@ const KINDS = ['http.rules', 'rate-limits'];
 function createdIn(rows) {
   const groups = new Map();
   for (const kind of KINDS) {
-    for (const { key, local } of rows.filter(row => layers(row).some(layer => layer.origin?.startsWith('created in ')))) {
+    for (const { key, local } of rows.filter(row => row.created)) {
       const name = key.startsWith(`${kind}.`) && key.slice(kind.length + 1).match(/^([^[]+)\.(path|rate)$/)?.[1];
       if (!name) continue;
       const id = `${local} ${name}`;

@@ -80,7 +80,7 @@ export const askKeyLimit = (name, per) => ask(() => writing(`Cap one key of ${na
 /** Why a cap in this limit would not hold as the operator expects, or ''. */
 function caveat(name) {
   const limitMode = data.guards?.['rate-limits'][name]?.settings.mode?.value ?? 'enforce';
-  const rate = data.changes?.changes.find(each => each.key === `rate-limits.${name}.rate` && each.origin?.startsWith('created in '));
+  const rate = data.changes?.changes.find(each => each.key === `rate-limits.${name}.rate` && each.created);
   return limitMode !== 'enforce' ? ` (${limitMode}: refuses nobody)` : rate?.expires ? ` (ends at ${time(rate.expires)})` : '';
 }
 

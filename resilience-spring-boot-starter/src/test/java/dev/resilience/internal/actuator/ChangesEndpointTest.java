@@ -41,6 +41,14 @@ class ChangesEndpointTest {
         return new JsonMapper().readTree(reply.body());
     }
 
+    private static void assertRefused(Server server, Map<String, String> causesByBody) {
+        causesByBody.forEach((body, cause) -> {
+            HttpResponse<String> refusal = server.post(PATH, body);
+            assertThat(refusal.statusCode()).as(body).isEqualTo(400);
+            assertThat(refusal.body()).contains(cause);
+        });
+    }
+
     @Test
     void accessListsAndCanarySharesHoldFromTheFirstRequestAfterARestart(@TempDir Path folder) {
         Supplier<Server> start = () -> new Server(
@@ -103,7 +111,9 @@ class ChangesEndpointTest {
                         assertThat(reply.get("newer"))
                                 .containsExactly(before.at("/history/0"), before.at("/history/1"));
                     });
-            Map.of(
+            assertRefused(
+                    server,
+                    Map.of(
                             "{'key':'http.deny','add':'127.0.0.0/8'}", "lock you out",
                             "{'key':'http.deny','add':'user:operator','local':true}", "lock you out",
                             "{'key':'http.deny','add':'user:a','remove':'user:b'}", "one action",
@@ -112,12 +122,7 @@ class ChangesEndpointTest {
                             "{'undo':2,'ifVersion':-1}", "0 or more",
                             "{'undo':2,'ifVersion':''}", "empty",
                             "{'settings':'degradation.level=P1\\nrate-limits.search.rate=fast'}", "fast",
-                            "{'settings':'degradation.read-only=P1\\nresilience.degradation.readOnly=P2'}", "twice")
-                    .forEach((body, why) -> {
-                        HttpResponse<String> refusal = server.post(PATH, body);
-                        assertThat(refusal.statusCode()).as(body).isEqualTo(400);
-                        assertThat(refusal.body()).contains(why);
-                    });
+                            "{'settings':'degradation.read-only=P1\\nresilience.degradation.readOnly=P2'}", "twice"));
             assertThat(json(server.get(PATH))).isEqualTo(before);
         }
     }
@@ -155,7 +160,9 @@ class ChangesEndpointTest {
             json(server.post(PATH, "{'key':'http.deny','value':'ip:203.0.113.0/24, user:spammer'}"));
             JsonNode before = json(server.get(PATH));
             assertThat(before.at("/changes/1/key").asString()).isEqualTo("rate-limits.search.mode");
-            Map.of(
+            assertRefused(
+                    server,
+                    Map.of(
                             "{}", "one action",
                             "{'key':'degradation.level','value':'P1','reset':true}", "one action",
                             "{'key':'degradation.level','value':'P1','expires':'5m'}", "expiresIn",
@@ -165,12 +172,7 @@ class ChangesEndpointTest {
                             "{'key':'rate-limits.search.per','value':'#x'}", "cannot be changed",
                             "{'key':'faults.search.fail','value':true}", "faults-allowed",
                             "{'rollbackTo':99}", "0 to 5 are kept",
-                            "{'rollbackTo':'last'}", "whole number")
-                    .forEach((body, why) -> {
-                        HttpResponse<String> refusal = server.post(PATH, body);
-                        assertThat(refusal.statusCode()).as(body).isEqualTo(400);
-                        assertThat(refusal.body()).contains(why);
-                    });
+                            "{'rollbackTo':'last'}", "whole number"));
             for (String own : List.of("ip:127.0.0.0/8", "user:operator")) {
                 assertThat(server.post(PATH, "{'key':'http.deny','value':'" + own + "'}")
                                 .body())

@@ -243,8 +243,7 @@ class FileStoreTest {
         public static void main(String[] arguments) {
             Engine engine = Engine.create(new ManualTime(), Host.NONE);
             engine.resilience().define(Kind.RATE_LIMIT, "search", Map.of("rate", "1/h"));
-            ChangeService changes =
-                    new ChangeService(engine, new FileStore(Path.of(arguments[0])), List.of(), version -> {});
+            ChangeService changes = Shop.changeService(engine, new FileStore(Path.of(arguments[0])));
             changes.start();
             long first = (Long) changes.describe().get("version") + 1;
             for (long next = first; next < first + 2000; next++) {

@@ -30,8 +30,7 @@ class JournalLimitsTest {
 
     private ChangeService start(Journal stored) throws IOException {
         Path file = Files.writeString(folder.resolve("changes.yml"), JournalFormat.write(stored));
-        ChangeService changes = new ChangeService(
-                Engine.create(new ManualTime(), Host.NONE), new FileStore(file), List.of(), version -> {});
+        ChangeService changes = Shop.changeService(Engine.create(new ManualTime(), Host.NONE), new FileStore(file));
         changes.load();
         return changes;
     }

@@ -3,12 +3,16 @@ package dev.resilience.internal.changes;
 import dev.resilience.annotation.CircuitBreaker;
 import dev.resilience.annotation.Degradable;
 import dev.resilience.annotation.RateLimited;
+import dev.resilience.changes.ChangeStore;
 import dev.resilience.core.Priority;
 import dev.resilience.core.spi.Engine;
+import dev.resilience.internal.methods.RuleUsages;
+import dev.resilience.internal.settings.SettingsTree;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.springframework.context.ApplicationContext;
+import org.springframework.mock.env.MockEnvironment;
 
 class Shop {
     static final ChangeRequest ANN = new ChangeRequest("ann", null, null, false);
@@ -44,5 +48,12 @@ class Shop {
     @SuppressWarnings("unchecked")
     static List<Map<String, Object>> history(ChangeService changes) {
         return (List<Map<String, Object>>) changes.describe().get("history");
+    }
+
+    /** The service for an engine that has no configuration and no HTTP rules. */
+    static ChangeService changeService(Engine engine, ChangeStore store) {
+        SettingsTree none = new SettingsTree(new MockEnvironment());
+        return new ChangeService(
+                new RuleCatalog(engine, new RuleUsages(engine), null, none), store, List.of(), version -> {});
     }
 }

@@ -79,7 +79,7 @@ class UndoTest {
             Engine engine = Engine.create(time, Host.NONE);
             List<String> keys = List.of("rate-limits.a.rate", "rate-limits.b.rate");
             List.of("a", "b").forEach(name -> engine.resilience().define(Kind.RATE_LIMIT, name, Map.of("rate", "1/h")));
-            ChangeService changes = new ChangeService(engine, null, List.of(), version -> {});
+            ChangeService changes = Shop.changeService(engine, null);
             List<Write> writes = new ArrayList<>();
             int minute = 0;
             for (int i = 1; i <= 50; i++) {

@@ -78,7 +78,7 @@ class FleetTest {
             serve(b, Priority.P3, Traffic.Result.REFUSED, 5);
 
             long start = System.nanoTime();
-            long before = fleetScripts(redis);
+            long before = redis.decisions(); // With no limit, this counts the fleet's scripts.
             List<CompletableFuture<JsonNode>> searches = Stream.of("payments", "Circuit-Open", "nobody")
                     .map(words ->
                             CompletableFuture.supplyAsync(() -> search(a, words), task -> new Thread(task).start()))
@@ -86,7 +86,7 @@ class FleetTest {
             eventually(() -> Stream.of(a, b, a, b, a, b).map(Instance::fleet).toList().stream()
                     .allMatch(fleet -> total(fleet, 0, 0) == 42 && total(fleet, 3, 1) == 5));
             JsonNode found = searches.get(0).join();
-            long commands = fleetScripts(redis) - before;
+            long commands = redis.decisions() - before;
             long seconds = (System.nanoTime() - start) / 1_000_000_000 + 1;
 
             assertThat(commands).isBetween(4L, 2 * 2 * seconds);
@@ -116,11 +116,6 @@ class FleetTest {
             redis.start();
             eventually(() -> rows(a, "state").equals(List.of("a=live", ODD_NAME + "=live")));
         }
-    }
-
-    /** Each script reads the time once. Of those that are not the fleet's, one calls ZCARD and one TTL. */
-    private static long fleetScripts(RedisServer redis) {
-        return redis.decisions();
     }
 
     @Test

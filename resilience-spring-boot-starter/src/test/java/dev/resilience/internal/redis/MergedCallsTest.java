@@ -18,8 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -27,29 +25,7 @@ import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 
 /** Calls that share a script are limited as exactly as lone ones. Pausing Redis makes them meet. */
-class MergedCallsTest {
-    private static RedisServer redis;
-    private static Instance one;
-    private static Instance two;
-
-    @BeforeAll
-    static void start() {
-        redis = new RedisServer();
-        one = new Instance(redis.setting());
-        two = new Instance(redis.setting());
-        one.limit("first", "rate=1/d").tryAcquire(); // Redis learns the script.
-        two.awaitSharing(2);
-        one.awaitSharing(2);
-    }
-
-    @AfterAll
-    static void stop() {
-        if (redis != null) {
-            one.close();
-            two.close();
-            redis.close();
-        }
-    }
+class MergedCallsTest extends TwoInstances {
 
     /** Starts that many calls, each of which ends with 1 if it was admitted, and otherwise with 0. */
     static List<CompletableFuture<Integer>> start(Guard guard, int calls) {

@@ -6,10 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.resilience.Apps;
 import dev.resilience.changes.ChangeStore;
-import dev.resilience.core.spi.Engine;
-import dev.resilience.core.spi.settings.Values;
 import dev.resilience.internal.changes.ChangeRequest;
-import dev.resilience.internal.changes.ChangeService;
 import dev.resilience.testing.FaultyRelay;
 import java.io.File;
 import java.io.IOException;
@@ -37,8 +34,7 @@ class RedisStoreTest {
     }
 
     private static long set(Instance instance, String level, boolean local) {
-        return instance.context
-                .getBean(ChangeService.class)
+        return instance.changes()
                 .change(
                         Map.of("degradation.level", level),
                         new ChangeRequest("operator", "für {den} Test", null, local))
@@ -46,7 +42,7 @@ class RedisStoreTest {
     }
 
     private static String level(Instance instance) {
-        return Values.format(instance.context.getBean(Engine.class).switches().text("level"));
+        return instance.setting("degradation.level");
     }
 
     @Test
@@ -68,7 +64,7 @@ class RedisStoreTest {
                 rescued.resilience().reset(breaker + "window");
             }
             try (Instance next = deploy.apply(20, "release=2")) {
-                assertThat(next.context.getBean(ChangeService.class).count()).isZero();
+                assertThat(next.changes().count()).isZero();
             }
         }
     }
@@ -83,9 +79,7 @@ class RedisStoreTest {
             set(two, "P1", false);
             try (Instance later = instance(redis)) {
                 assertThat(level(later)).isEqualTo("P1");
-                later.context
-                        .getBean(ChangeService.class)
-                        .rollback(first, new ChangeRequest("operator", null, null, false));
+                later.changes().rollback(first, new ChangeRequest("operator", null, null, false));
             }
             eventually(() -> level(one).equals("P3") && level(two).equals("P3"));
             assertThat(Long.parseLong(redis.cli("ttl", KEY))).isGreaterThan(29 * 86_400);

@@ -14,36 +14,12 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.context.FilteredClassLoader;
 
-class SharedLimitsTest {
-    private static RedisServer redis;
-    private static Instance one;
-    private static Instance two;
-
-    @BeforeAll
-    static void start() {
-        redis = new RedisServer();
-        one = new Instance(redis.setting());
-        two = new Instance(redis.setting());
-        one.session();
-        two.awaitSharing(2);
-        one.awaitSharing(2);
-    }
-
-    @AfterAll
-    static void stop() {
-        if (redis != null) {
-            one.close();
-            two.close();
-            redis.close();
-        }
-    }
+class SharedLimitsTest extends TwoInstances {
 
     @ParameterizedTest
     @ValueSource(strings = {"token-bucket", "sliding-window", "fixed-window"})

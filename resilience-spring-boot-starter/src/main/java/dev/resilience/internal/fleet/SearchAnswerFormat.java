@@ -7,10 +7,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One instance's answer to a search, as it is stored in Redis. */
-final class Answers {
+final class SearchAnswerFormat {
     private static final String KEEPS_NO_RECORD = "-";
 
-    private Answers() {}
+    private SearchAnswerFormat() {}
 
     /**
      * Keeps as many records as fit in {@code maxLength} characters, and at least one.
@@ -24,7 +24,7 @@ final class Answers {
         List<String> records = new ArrayList<>();
         int length = 0;
         for (Refusal each : found.first()) {
-            String record = Fields.join(
+            String record = LengthPrefixedFields.join(
                     each.at() + clockOffset,
                     each.route(),
                     each.method(),
@@ -39,7 +39,8 @@ final class Answers {
             }
             records.add(record);
         }
-        return Fields.join(found.matches(), found.lostUntil() == 0 ? 0 : found.lostUntil() + clockOffset, records);
+        return LengthPrefixedFields.join(
+                found.matches(), found.lostUntil() == 0 ? 0 : found.lostUntil() + clockOffset, records);
     }
 
     /** Returns null if there is no answer yet, it cannot be read, or its instance keeps no record. */
@@ -48,18 +49,18 @@ final class Answers {
             return null;
         }
         try {
-            Fields in = new Fields(text);
+            LengthPrefixedFields in = new LengthPrefixedFields(text);
             return new RefusalLog.Found(
                     (int) in.number(),
                     in.number(),
-                    in.list().stream().map(Answers::record).toList());
+                    in.list().stream().map(SearchAnswerFormat::record).toList());
         } catch (RuntimeException e) {
             return null;
         }
     }
 
     private static Refusal record(String text) {
-        Fields in = new Fields(text);
+        LengthPrefixedFields in = new LengthPrefixedFields(text);
         return new Refusal(
                 in.number(),
                 in.textOrNull(),

@@ -14,7 +14,7 @@ import org.springframework.boot.actuate.endpoint.invoke.OperationParameters;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 
 /** Boot ignores a key that it does not know, so a misspelled {@code expiresIn} would make a change last for ever. */
-final class StrictWrites implements OperationInvokerAdvisor {
+final class UnknownKeyCheck implements OperationInvokerAdvisor {
     private static final Set<String> ENDPOINT_IDS = Set.of("degradation", "resiliencechanges");
 
     @Override

@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
  * A list of texts as one text, each after its length and a colon, so that no text can pass for a separator. A reader
  * ignores fields at the end that it does not know. Text that is no such list gives a {@link RuntimeException}.
  */
-final class Fields {
+final class LengthPrefixedFields {
     private final Iterator<String> fields;
 
-    Fields(String joined) {
+    LengthPrefixedFields(String joined) {
         fields = split(joined).iterator();
     }
 
