@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param at when it was created
  * @param by the operator's name, or {@code anonymous}, {@code code} or {@code system}
  * @param reason the reason that the operator gave, or null
- * @param action change, reset, add, remove, undo, rollback, expiry, refresh, or superseded (a stored change replaced a
+ * @param action change, reset, add, remove, undo, rollback, expiry, refresh, or superseded (a stored change ended a
  *     local one)
  * @param local whether it applies to this instance only, and is lost when the instance stops
  * @param expires when the first of its edits expires, or null if none does

@@ -61,7 +61,7 @@ final class ActuatorBodies {
     private final Supplier<List<PathPattern>> paths;
     private final Supplier<JsonParser> parser = SingletonSupplier.of(JsonParserFactory::getJsonParser);
 
-    /** Filters are made before the endpoints are, so the paths are looked up at the first request. */
+    /** Filters are created before the endpoints are, so the paths are looked up at the first request. */
     ActuatorBodies(ObjectProvider<PathMappedEndpoints> endpoints) {
         paths = SingletonSupplier.of(() -> endpoints.stream()
                 .flatMap(all -> IDS.stream().flatMap(id -> Stream.ofNullable(all.getPath(EndpointId.of(id)))))
@@ -120,7 +120,7 @@ final class ActuatorBodies {
                     .findFirst()
                     .map(nested -> new ErrorReply(
                             400,
-                            Text.quote(nested.getKey()) + " holds a list or an object. Write a list as one string with"
+                            Text.quote(nested.getKey()) + " is a list or an object. Write a list as one string with"
                                     + " commas." + EXAMPLE))
                     .orElse(null);
         } catch (JsonParseException e) {

@@ -53,7 +53,7 @@ public class ChangesEndpoint {
             boolean isReset = EndpointResponses.flag("reset", reset);
             long withKey = given(value, add, remove) + (isReset ? 1 : 0);
             if (withKey + given(settings, undo, rollbackTo) != 1 || withKey != given(key)) {
-                throw new IllegalArgumentException("The body must hold one action:"
+                throw new IllegalArgumentException("The body must contain one action:"
                         + " {\"key\":\"rate-limits.api.rate\",\"value\":\"500/s\"},"
                         + " {\"key\":\"rate-limits.api.rate\",\"reset\":true},"
                         + " {\"key\":\"http.deny\",\"add\":\"user:ann\"} or \"remove\","

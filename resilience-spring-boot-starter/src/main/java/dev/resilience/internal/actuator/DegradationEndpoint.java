@@ -101,7 +101,7 @@ public class DegradationEndpoint {
             Optional.ofNullable(readOnly).ifPresent(value -> values.put("degradation.read-only", value));
             if (values.isEmpty()) {
                 throw new IllegalArgumentException(
-                        "The body holds no action. Send {\"level\":\"P2\"} or {\"readOnly\":\"P2\"}.");
+                        "The body contains no action. Send {\"level\":\"P2\"} or {\"readOnly\":\"P2\"}.");
             }
             return reply(
                     changes.change(
@@ -124,7 +124,7 @@ public class DegradationEndpoint {
             NamedGuard<?> guard = engine.get(GuardKind.of(Kind.FEATURE), feature);
             if (state == null) {
                 throw new IllegalArgumentException(
-                        "The body holds no action. Send {\"state\":\"off\"}, or on, or auto.");
+                        "The body contains no action. Send {\"state\":\"off\"}, or on, or auto.");
             }
             ChangeRequest request = EndpointResponses.changeRequest(who, reason, expiresIn, local, ifVersion);
             return reply(

@@ -21,7 +21,7 @@ final class EndpointResponses {
     /** Room for several mistakes with their advice. A message may repeat input, so it needs a bound. */
     private static final int MAX_ERROR_LENGTH = 1500;
 
-    /** It is not 503, after which a change is known not to be in force. */
+    /** It differs from 503, which means that the change was certainly not stored. */
     private static final int STATUS_OUTCOME_UNKNOWN = 504;
 
     private static final int STATUS_CONFLICT = 409;

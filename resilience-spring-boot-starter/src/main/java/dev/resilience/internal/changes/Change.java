@@ -59,7 +59,7 @@ record Change(
         return Objects.requireNonNullElse(beneath, NONE);
     }
 
-    /** This change until that time, and from then on whatever is left of the other. */
+    /** This change until that time, and after it the changes of the other stack that have not expired. */
     Change until(Instant end, Change after) {
         if (expires == null || !expires.isBefore(end)) {
             return new Change(value, origin, end, after.at(end));
@@ -69,7 +69,7 @@ record Change(
                 : new Change(value, origin, expires, next().until(end, after));
     }
 
-    /** This stack, with the change that ends at one time ending at another, or never if that is null. */
+    /** This stack, with the expiry {@code from} moved to {@code to}. Null means no expiry. */
     Change extended(Instant from, @Nullable Instant to) {
         if (expires == null) {
             return this;

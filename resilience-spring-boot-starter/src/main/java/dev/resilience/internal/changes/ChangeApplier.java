@@ -87,7 +87,7 @@ final class ChangeApplier {
     private static Set<Instant> nowAndExpiries(List<Journal> journals, Instant now, Predicate<String> keys) {
         Set<Instant> times = new TreeSet<>(Set.of(now));
         journals.forEach(journal -> journal.active().forEach((key, change) -> {
-            // A limit may have many timed overrides, and is as valid without one as with it.
+            // A limit may have many timed overrides, and the expiry of one never makes it invalid.
             boolean harmless = OVERRIDE.matcher(key).lookingAt() && change.beneath() == null;
             if (change.expires() != null && !harmless && keys.test(key)) {
                 change.expiries().filter(now::isBefore).forEach(times::add);
@@ -136,10 +136,11 @@ final class ChangeApplier {
         String skip =
                 Stream.concat(skipKeys.stream(), invalid.keySet().stream()).collect(Collectors.joining(","));
         if (!invalid.isEmpty()) {
-            throw new SettingsException(List.of("resilience.store (" + store + ") holds changes that no longer fit: "
-                    + String.join("\n", new LinkedHashSet<>(invalid.values()))
-                    + "\nTo start without them, set resilience.store.skip=" + skip
-                    + "\nThen reset them at the resiliencechanges endpoint, and remove that setting."));
+            throw new SettingsException(
+                    List.of("resilience.store (" + store + ") has changes that conflict with the current settings: "
+                            + String.join("\n", new LinkedHashSet<>(invalid.values()))
+                            + "\nTo start without them, set resilience.store.skip=" + skip
+                            + "\nThen reset them at the resiliencechanges endpoint, and remove that setting."));
         }
     }
 
@@ -152,7 +153,7 @@ final class ChangeApplier {
                 (setting, why) -> skip.accept(owner.key() + "." + setting, why));
     }
 
-    /** As many of the changes as pass the check together. {@code skip} is given the name of each other one. */
+    /** As many of the changes as pass the check together. Each rejected setting is passed to {@code skip}. */
     static Map<String, SettingValue> accepted(
             Map<String, SettingValue> changes,
             Consumer<Map<String, SettingValue>> check,
@@ -200,8 +201,8 @@ final class ChangeApplier {
     }
 
     /**
-     * Replaces the configuration beneath the journals, for all of these owners and all rules or for none, and returns how
-     * it differs from the old one.
+     * Replaces the configuration that the journals override, and returns how it differs from the old one. If it is
+     * invalid for any owner or rule, nothing changes.
      */
     List<Version.Edit> restate(
             Map<LiveSettings<?>, Map<String, SettingValue>> owners,

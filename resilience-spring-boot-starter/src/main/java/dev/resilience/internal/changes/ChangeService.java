@@ -123,7 +123,7 @@ public final class ChangeService implements AutoCloseable {
      */
     public record Undone(Version version, List<Map<String, Object>> later) {}
 
-    /** Undoes one version alone, as a new version. It throws as {@link #change} does. */
+    /** Undoes only this version, as a new version. It throws as {@link #change} does. */
     public Undone undo(long version, ChangeRequest request) {
         List<Map<String, Object>> later = new ArrayList<>();
         Version written = write(request, editor -> {
@@ -134,7 +134,7 @@ public final class ChangeService implements AutoCloseable {
         return new Undone(written, later);
     }
 
-    /** Returns to a kept version, as a new version. It throws as {@link #change} does. */
+    /** Returns to a version in the history, as a new version. It throws as {@link #change} does. */
     public Version rollback(long version, ChangeRequest request) {
         return write("rollback", request, editor -> editor.editsBackTo(version, request));
     }
@@ -143,7 +143,7 @@ public final class ChangeService implements AutoCloseable {
         return applier.catalog();
     }
 
-    /** Replaces the stated settings beneath the changes, for all of these owners or none. */
+    /** Replaces the stated settings that the changes override, for all of these owners or for none. */
     void restate(Map<LiveSettings<?>, Map<String, SettingValue>> stated, SettingsTree tree) {
         runLocked(() -> {
             List<Version.Edit> edits = applier.restate(stated, tree, folded(stored.journal(), local), clock.now());
@@ -356,7 +356,7 @@ public final class ChangeService implements AutoCloseable {
         return (localOnly || store == null ? local : stored.journal()).version();
     }
 
-    /** How many settings are changed, those that are skipped included. */
+    /** How many settings are changed, including those that are skipped. */
     public int count() {
         return stored.journal().active().size() + local.active().size();
     }

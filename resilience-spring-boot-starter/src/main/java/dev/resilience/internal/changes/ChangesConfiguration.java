@@ -50,7 +50,7 @@ public final class ChangesConfiguration {
             }
         } else if (store == null && settings.path() != null) {
             LOG.warn(
-                    "resilience.store.path has no effect, and changes end with this instance, until resilience.store.type is file.");
+                    "resilience.store.path has no effect, and changes are lost at a restart, until resilience.store.type is file.");
         }
         RuleCatalog catalog = new RuleCatalog(compiler.engine(), compiler.ruleUsages(), rules.getIfAvailable(), tree);
         ChangeService changes =

@@ -6,8 +6,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * When someone last edited each key, so that a merge can tell the later of two values after the history has forgotten
- * both. A key with no active change is kept as a tombstone.
+ * When someone last edited each key, so that a merge can find the later of two values even if the history no longer has
+ * them. A key with no active change is kept as a tombstone.
  *
  * @param horizon no key that is missing here was edited after this time
  */
@@ -19,7 +19,7 @@ record EditTimes(Map<String, Instant> byKey, Instant horizon) {
         byKey = Journal.byKey(byKey);
     }
 
-    /** As much as a history shows. Format 1 holds no more. */
+    /** The times that a history shows. Format 1 stores no others. */
     static EditTimes from(List<Journal.Step> steps) {
         Map<String, Instant> times = Journal.byKey(Map.of());
         steps.stream()

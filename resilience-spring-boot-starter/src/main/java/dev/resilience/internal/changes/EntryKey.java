@@ -28,7 +28,7 @@ record EntryKey(String list, String entry) {
         return parse(key).map(EntryKey::list).orElse(key);
     }
 
-    /** Those of the keys that are among the others, or are the list of one of them, or an entry of one. */
+    /** The keys that affect the same value as one of the others: the same key, its list, or an entry of it. */
     static List<String> overlapping(Set<String> keys, Set<String> others) {
         Set<String> same = new TreeSet<>(Journal.KEY_ORDER);
         same.addAll(others);
@@ -39,7 +39,7 @@ record EntryKey(String list, String entry) {
                 .toList();
     }
 
-    /** Those of the changes that are to entries of this list. */
+    /** The changes to the entries of this list. */
     static Map<String, Change> entriesOf(String list, Map<String, Change> changes) {
         Map<String, Change> entries = Journal.byKey(changes);
         entries.keySet()

@@ -32,7 +32,9 @@ final class ExpiryClock {
         return origin.plusNanos(nanos);
     }
 
-    /** Sets the timer to the earliest time. One in the past is work that the store did not take, and is retried shortly. */
+    /**
+     * Sets the timer to the earliest time. A time in the past stands for a write that failed, which is retried shortly.
+     */
     void wakeAt(Stream<Instant> times, Instant now, Runnable task) {
         cancel.run();
         times.filter(now.plus(MAX_WAIT)::isAfter)

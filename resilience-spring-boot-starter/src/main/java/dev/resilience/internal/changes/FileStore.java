@@ -36,12 +36,12 @@ record FileStore(Path path) implements ChangeStore {
 
     private static final Log LOG = LogFactory.getLog(FileStore.class);
 
-    /** A process that is frozen keeps its lock, and local changes and expiries wait while this one does. */
+    /** A frozen process keeps its lock. The wait is bounded because it also blocks local changes and expiries. */
     private static final Duration MAX_LOCK_WAIT = Duration.ofSeconds(2);
 
     private static final Duration LOCK_POLL = Duration.ofMillis(5);
 
-    /** As many as Linux follows. */
+    /** The most symbolic links that Linux follows in one path. */
     private static final int MAX_LINKS = 40;
 
     @Override
@@ -64,7 +64,7 @@ record FileStore(Path path) implements ChangeStore {
 
     @Override
     public boolean replace(String expected, String next) {
-        boolean interrupted = Thread.interrupted(); // It would close each channel.
+        boolean interrupted = Thread.interrupted(); // An interrupt would close the file channels.
         WRITING.lock();
         try {
             Path file = target();
@@ -143,7 +143,7 @@ record FileStore(Path path) implements ChangeStore {
         }
     }
 
-    /** Makes a folder's entries survive a power failure. They are already visible, so an error fails no change. */
+    /** Makes a folder's entries survive a power failure. They are already visible, so an error is only logged. */
     private static void sync(Path folder) {
         boolean opened = false;
         try (FileChannel channel = FileChannel.open(folder)) {

@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The active changes, and the latest versions that led to them, oldest first. It is immutable.
  *
- * @param format that of the stored document. Expiries and write-backs keep it, so that instances of an earlier release
- *     can read the document until someone makes a change
+ * @param format the format of the stored document. Expiries and write-backs keep it, so that instances of an earlier
+ *     release can read the document until someone makes a change
  */
 record Journal(Map<String, Change> active, List<Step> steps, EditTimes edited, int format) {
     static final int MAX_VERSIONS = 100;
@@ -31,7 +31,7 @@ record Journal(Map<String, Change> active, List<Step> steps, EditTimes edited, i
     /**
      * A version, and the changes that it replaced.
      *
-     * @param undoes the version that it has undone with no expiry
+     * @param undoes the version that it undid permanently, if any
      */
     record Step(
             Version version,
@@ -117,7 +117,7 @@ record Journal(Map<String, Change> active, List<Step> steps, EditTimes edited, i
         return other.steps.isEmpty() || contains(other.latest());
     }
 
-    /** A store that has lost versions gives out their numbers again, so a version is also identified by its time. */
+    /** A store that has lost versions reuses their numbers, so a version is also identified by its time. */
     boolean contains(Version version) {
         Version own = numbered(version.version());
         return own != null && own.at().equals(version.at());
@@ -184,7 +184,7 @@ record Journal(Map<String, Change> active, List<Step> steps, EditTimes edited, i
         undo.replaceAll((key, change) -> get(key));
         Step step = new Step(version, undo, undoes);
         Map<String, Instant> times = new HashMap<>();
-        if (!step.isExpiry()) { // An expiry is nobody's edit.
+        if (!step.isExpiry()) { // An expiry must not win a merge against an edit.
             edits.keySet().forEach(key -> times.put(key, edited.next(key, version.at())));
         }
         return new Journal(next, Stream.concat(steps.stream(), Stream.of(step)).toList(), edited, format)

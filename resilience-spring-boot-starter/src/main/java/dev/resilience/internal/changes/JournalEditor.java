@@ -89,7 +89,7 @@ record JournalEditor(
         }
         if (!UTF_8.newEncoder().canEncode(key + " " + value)) {
             throw new IllegalArgumentException(Text.excerpt(key + " = " + value)
-                    + " holds half of a character (a lone surrogate), which cannot be stored.");
+                    + " contains half of a character (a lone surrogate), which cannot be stored.");
         }
     }
 
@@ -104,7 +104,7 @@ record JournalEditor(
             throw new IllegalArgumentException((add ? "add" : "remove") + " is empty. Name an entry of " + list.list()
                     + ", as you would in its value.");
         }
-        // Whatever the list holds without changes to its entries, now or after an expiry.
+        // All entries that the list's own value has, now or after an expiry.
         Map<String, String> listed = new HashMap<>(list.under(orStored(list.list(), Change.NONE)));
         base.get(list.list()).stack().forEach(whole -> listed.putAll(list.under(orStored(list.list(), whole))));
         Map<String, String> changed = new HashMap<>();
@@ -194,7 +194,7 @@ record JournalEditor(
         return withLifetime(base.editsBackTo(version, now), request);
     }
 
-    /** The next version, which undoes that one alone. */
+    /** The journal with a new version that undoes only the given one. */
     Journal undo(long version, ChangeRequest request) {
         UndoHistory history = new UndoHistory(base, now);
         Map<String, Change> undone = rules().withLeftovers(history.edits(version), history.introduced(version));
@@ -261,7 +261,7 @@ record JournalEditor(
         }
     }
 
-    /** Where a local journal has no value, the stored one applies. */
+    /** If a local journal has no value, the stored one applies. */
     private Change orStored(String key, Change change) {
         return change.value() == null && stored != null ? stored.get(key).at(now) : change;
     }

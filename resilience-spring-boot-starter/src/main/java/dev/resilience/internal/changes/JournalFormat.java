@@ -99,7 +99,7 @@ final class JournalFormat {
                     "it has format " + Text.excerpt(format) + ", and only formats 1 and 2 are known");
         }
         if (!"true".equals(root.optional("end"))) {
-            throw new IllegalStateException("it is cut short");
+            throw new IllegalStateException("it is truncated");
         }
         Map<String, Change> changes = root.changes("changes");
         List<Journal.Step> steps = root.list("history").map(JournalFormat::step).toList();
@@ -114,7 +114,7 @@ final class JournalFormat {
         LoaderOptions options = new LoaderOptions();
         options.setCodePointLimit(Integer.MAX_VALUE);
         options.setAllowDuplicateKeys(false);
-        // No document is written with them, and they can make a short text endless or huge.
+        // Aliases are never written, and they can make a short text recursive or huge.
         options.setMaxAliasesForCollections(0);
         try {
             return new Yaml(new SafeConstructor(options)).load(text);

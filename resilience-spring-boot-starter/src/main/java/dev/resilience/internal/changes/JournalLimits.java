@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.ToLongFunction;
 
-/** Bounds a journal, which every instance reads and applies. One that is over a bound still opens, and may shrink. */
+/**
+ * Bounds a journal, which every instance reads and applies. A journal that exceeds a bound can still be read, and edits
+ * may make it smaller.
+ */
 final class JournalLimits {
     static final int MAX_CHANGES = 2000;
     static final int MAX_STACKED = 20;
@@ -26,7 +29,7 @@ final class JournalLimits {
         for (String key : keys) {
             if (after.get(key).expiries().count() > MAX_STACKED) {
                 throw new IllegalArgumentException(key + " would have over " + MAX_STACKED + " timed changes, each"
-                        + " waiting to return. A change that outlasts them, or a reset, replaces them.");
+                        + " waiting to apply again. Replace them with a reset, or with a change that lasts longer.");
             }
         }
         // The switches are few, and must work when a script has filled the journal.
@@ -58,7 +61,7 @@ final class JournalLimits {
         return JournalFormat.write(new Journal(journal.active(), List.of())).getBytes(UTF_8).length;
     }
 
-    /** Whether a document must give up its oldest versions. One in format 1 is kept whole until it is migrated. */
+    /** Whether a document must drop its oldest versions. A document in format 1 keeps them until it is migrated. */
     static boolean needsShorterHistory(Journal journal, String document) {
         return journal.format() > 1
                 && journal.steps().size() > 1

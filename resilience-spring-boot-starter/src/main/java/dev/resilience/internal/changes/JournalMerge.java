@@ -20,7 +20,7 @@ record JournalMerge(Journal trunk, Journal branch) {
         return isTrunk(found, known) ? new JournalMerge(found, known) : new JournalMerge(known, found);
     }
 
-    /** The trunk used a version's number first. Where the histories show no such conflict, it has come further. */
+    /** The trunk is the journal that first used a version number. If no number conflicts, it is the longer one. */
     private static boolean isTrunk(Journal one, Journal other) {
         for (Journal.Step step : one.steps()) {
             Instant at = step.version().at();
@@ -52,8 +52,8 @@ record JournalMerge(Journal trunk, Journal branch) {
         if (branch.edited().byKey().containsKey(key)) {
             return branch.edited().of(key).isAfter(trunk.edited().of(key));
         }
-        // In format 1, a long history forgets edits of its own. Such a change is kept where the trunk knows nothing
-        // of its key.
+        // In format 1, the time of an edit is lost when its version leaves the history. Such a change is kept if the
+        // trunk has no record of its key.
         return branch.edited().horizon().isAfter(trunk.latest().at())
                 && !trunk.edited().byKey().containsKey(key)
                 && !trunk.active().containsKey(key);

@@ -18,8 +18,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The entries of one setting that is a list. Changes to single entries lie over the list's value, whether that was
- * configured or changed. So an entry that a later release or a refresh configures still counts.
+ * The entries of one setting that is a list. Changes to single entries apply on top of the list's value, whether that
+ * was configured or changed. So an entry that a later release or a refresh configures still counts.
  */
 record ListEntries(KeyResolver resolver, String list, Class<?> type) {
     /** Throws {@link IllegalArgumentException} unless the key names a list that may change. */
@@ -62,8 +62,8 @@ record ListEntries(KeyResolver resolver, String list, Class<?> type) {
     }
 
     /**
-     * The journals with their changes to entries merged into changes to the whole lists, which is all that the owners of
-     * settings know of. The stored journal comes first.
+     * The journals with their changes to entries merged into changes to the whole lists, because the owners of settings
+     * accept only whole values. The stored journal comes first.
      */
     static List<Journal> fold(KeyResolver resolver, List<Journal> journals, Instant now) {
         List<Journal> folded = new ArrayList<>();

@@ -94,7 +94,7 @@ final class RefreshListener implements SmartApplicationListener {
     private Map<String, SettingValue> flattened(SettingsTree tree) {
         Map<String, SettingValue> flattened = new TreeMap<>(Comparator.comparing(Names::squash));
         flattened.putAll(tree.sectionProperties());
-        // Lists under http have a spelling of their own, and are read as at start-up.
+        // Lists under http have their own syntax, and are read as at start-up.
         flattened.keySet().removeIf(key -> key.startsWith("http."));
         HttpProperties.http(tree).forEach((key, value) -> flattened.put("http." + key, value));
         tree.entries()

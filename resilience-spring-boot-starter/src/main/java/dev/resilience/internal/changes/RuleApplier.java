@@ -73,7 +73,7 @@ final class RuleApplier {
     }
 
     /**
-     * The mistakes that a request for these keys would bring.
+     * The mistakes that a request for these keys would cause.
      *
      * @param changesOfOthers the changes, at the same time, of the guards that are not managed
      */
@@ -98,7 +98,7 @@ final class RuleApplier {
             if (created.size() > MAX_CREATED
                     && created.stream().anyMatch(key -> touched.contains(key.id()) && catalog.live(key) == null)) {
                 mistakes.add("Changes can create at most " + MAX_CREATED + " " + type.prefix
-                        + ". Remove some, or state them in the application's settings.");
+                        + ". Remove some, or move them to the application's settings.");
             }
         }
         if (mistakes.isEmpty()) {
@@ -128,7 +128,7 @@ final class RuleApplier {
         });
     }
 
-    /** The mistakes of a fresh configuration by itself, which must also do for the next start-up. */
+    /** The mistakes of a new configuration without any changes. It must be valid alone, for the next start-up. */
     static List<String> mistakesOf(RuleCatalog fresh) {
         RuleLayout layout = new RuleLayout(fresh, Map.of());
         Set<String> mistakes = new LinkedHashSet<>(layout.invalid.values());
@@ -153,7 +153,7 @@ final class RuleApplier {
         return invalid.values().stream().distinct().toList();
     }
 
-    /** Takes a configuration that was already validated, and returns how it differs from the old one. */
+    /** Switches to a configuration that was already validated, and returns how it differs from the old one. */
     List<Version.Edit> restate(RuleCatalog fresh) {
         List<Version.Edit> edits = ChangeApplier.differences("", configuredValues(catalog), configuredValues(fresh));
         catalog = fresh;
@@ -173,7 +173,8 @@ final class RuleApplier {
     }
 
     /**
-     * Applies the changes. Guards come before the rules that use them, and go after, so no request meets half of a change.
+     * Applies the changes. Guards are added before the rules that use them, and removed after them, so no request sees
+     * a partial change.
      *
      * @return the guards that were managed last time, and that a method or code has taken over since
      */
@@ -217,7 +218,7 @@ final class RuleApplier {
         }
         obsolete.forEach(this::remove);
         applied = layout.parts;
-        // Last, because a listener may make a change of its own.
+        // Events are published last, because a listener may make a change of its own.
         obsolete.forEach(guard -> removed.add(guard.key()));
         created.forEach(key -> announce(key, "created"));
         removed.forEach(key -> announce(key, "removed"));

@@ -114,12 +114,12 @@ final class RuleCatalog {
         return owners.containsKey(key.id());
     }
 
-    /** Whether the configuration states all that it needs to exist. */
+    /** Whether the configuration alone is enough to create this rule or limit. */
     boolean isConfigured(RuleKey key) {
         return hasEntry(key) && (key.type() == RuleKey.Type.RULE || stated(key).containsKey(key.type().required));
     }
 
-    /** What the configuration states for it, which for a guard includes the defaults of its kind. */
+    /** The configured values. For a guard, they include the defaults of its kind. */
     Map<String, SettingValue> stated(RuleKey key) {
         return key.type() == RuleKey.Type.RULE
                 ? new LinkedHashMap<>(statedRules.getOrDefault(key.id(), Map.of()))
@@ -130,7 +130,10 @@ final class RuleCatalog {
         return tree.layers(SettingsTree.Id.of(guard.type().kind(), guard.name()));
     }
 
-    /** An address whose owner holds only what is configured. So it is the same before and after a change creates it. */
+    /**
+     * An address whose owner has only the configured values, so it is the same before and after a change creates the
+     * rule or limit.
+     */
     Engine.Address address(RuleKey key) {
         LiveSettings<?> live = live(key);
         Schema<?> schema = key.type() == RuleKey.Type.RULE
@@ -149,7 +152,7 @@ final class RuleCatalog {
         return new Engine.Address(owner, creationSetting.orElseGet(() -> owner.changeable(key.setting())));
     }
 
-    /** Says that there is no such thing, and suggests the nearest name. */
+    /** Says that the name does not exist, and suggests the nearest name. */
     String notFoundMessage(RuleKey key) {
         List<String> known = key.type() == RuleKey.Type.RULE
                 ? Objects.requireNonNull(rules).names()

@@ -17,14 +17,14 @@ import org.jspecify.annotations.Nullable;
  * Completes the edits of a request that concern HTTP rules and their guards.
  *
  * <p>A created limit can set {@code per} and {@code shared}, but no expression. It applies only through rules, unless
- * {@code standalone} lets code look it up. It cannot expire or go before a rule that uses it. An edit of something that
- * was created for a time ends with it at the latest.
+ * {@code standalone} lets code look it up. It must exist for as long as a rule uses it. If a rule or limit was created
+ * with an expiry, later edits of it expire no later than it does.
  *
  * @param base the journal that the request is written to
- * @param stored the stored journal if that is the local one, and otherwise an empty one
+ * @param stored the stored journal if the base is the local one, and otherwise an empty one
  */
 record RuleEdits(RuleCatalog catalog, Journal base, Journal stored, Instant now) {
-    /** Turns the reset of a whole rule or limit into resets of all its changes. A rule's timeout goes with it. */
+    /** Turns the reset of a whole rule or limit into resets of all its changes. That includes a rule's timeout. */
     Map<String, @Nullable String> expand(Map<String, @Nullable String> values) {
         Map<String, @Nullable String> expanded = new LinkedHashMap<>();
         values.forEach((typed, value) -> {
@@ -45,14 +45,15 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal stored, Instant now)
     }
 
     /**
-     * The undo of a creation also drops the later edits, which would be half of a rule or limit, or lie over the next one.
+     * The undo of a creation also drops the later edits. They would form an incomplete rule or limit, or apply to the
+     * next one of that name.
      *
      * @param introduced the keys that the undone version gave their first value
      */
     Map<String, Change> withLeftovers(Map<String, Change> edits, List<String> introduced) {
         Map<String, Change> all = Journal.byKey(edits);
         Map<String, Change> ending = Journal.byKey(edits);
-        if (!edits.isEmpty()) { // Otherwise later versions have set all of it again.
+        if (!edits.isEmpty()) { // With no edits, later versions have set every key again.
             introduced.forEach(key -> ending.put(key, Change.NONE));
         }
         ending.forEach((changedKey, change) -> catalog.managed(changedKey)
@@ -107,7 +108,7 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal stored, Instant now)
                 : whole.owner() + " was created for all instances. Remove it without \"local\".";
     }
 
-    /** Marks the edits that create something, and refuses those that cannot be meant. */
+    /** Marks the edits that create something, and refuses those that are almost certainly mistakes. */
     Map<String, Change> complete(Map<String, Change> edits) {
         Map<String, Change> completed = Journal.byKey(edits);
         edits.forEach((changedKey, change) -> catalog.managed(changedKey).ifPresent(key -> {
@@ -126,7 +127,7 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal stored, Instant now)
         return completed;
     }
 
-    /** The skipped changes to an earlier rule or limit of this name, which would come into force with a new one. */
+    /** The skipped changes to an earlier rule or limit of this name, which would otherwise apply to a new one. */
     private List<String> leftovers(RuleKey key) {
         if (key.type() == RuleKey.Type.TIMEOUT
                 || catalog.isConfigured(key)
@@ -160,7 +161,7 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal stored, Instant now)
         if (!exists || defines(parent, edits)) {
             return marked;
         }
-        // An edit that outlived what it edits would be left over, and would lie over the next one of that name.
+        // An edit that outlived its rule or limit would apply to the next one of that name.
         return end(parent).map(end -> marked.until(end, Change.NONE)).orElse(marked);
     }
 
@@ -176,7 +177,10 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal stored, Instant now)
                 };
     }
 
-    /** What lasts longer keeps all of its settings. A limit that lost its {@code per} would be one for all callers. */
+    /**
+     * When a rule or limit is extended, all of its settings are. A limit that lost its {@code per} would count all
+     * callers together.
+     */
     private Map<String, Change> extended(RuleKey key, @Nullable Instant to) {
         Map<String, Change> extended = Journal.byKey(Map.of());
         Instant from = exists(key, now) && !catalog.isConfigured(key) ? end(key).orElse(null) : null;
@@ -209,7 +213,7 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal stored, Instant now)
         return edits.getOrDefault(key, Change.NONE).value() != null;
     }
 
-    /** A name that nothing uses is most often misspelled. */
+    /** Refuses an incomplete or unused creation, whose name is most likely misspelled. */
     private void checkCreation(RuleKey key, Map<String, Change> edits) {
         if (catalog.live(key) != null && !catalog.hasEntry(key) && !defines(key, edits)) {
             throw new IllegalArgumentException(key.owner() + " was created on this instance only. Send \"local\":true"
@@ -257,7 +261,7 @@ record RuleEdits(RuleCatalog catalog, Journal base, Journal stored, Instant now)
                 && base.active().containsKey(changedKey)
                 && stored.get(changedKey).at(now).value() == null
                 && !keysOf(key, base.active()).stream().allMatch(edits::containsKey)) {
-            throw new IllegalArgumentException(key.owner() + " cannot do without its " + key.type().required
+            throw new IllegalArgumentException(key.owner() + " needs its " + key.type().required
                     + ". To remove all of it, reset " + key.owner() + ".");
         }
     }

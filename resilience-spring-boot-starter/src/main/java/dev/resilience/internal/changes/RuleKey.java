@@ -10,9 +10,9 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * A key under an HTTP rule, a rate limit or a timeout: the three things that can come and go at run time.
+ * A key under an HTTP rule, a rate limit or a timeout: the three things that can be created and removed at run time.
  *
- * @param setting the rest of the key as it was typed, or empty for the whole
+ * @param setting the rest of the key as it was typed, or empty if the key names the whole rule or guard
  */
 record RuleKey(Type type, String name, String setting) {
     /** The settings of a limit that a change can set only if changes create the limit. */
@@ -62,7 +62,7 @@ record RuleKey(Type type, String name, String setting) {
         return new RuleKey(type, name, "");
     }
 
-    /** The key of the whole, such as {@code http.rules.hot}. */
+    /** The key without its setting, such as {@code http.rules.hot}. */
     String owner() {
         return type.prefix + "." + name;
     }

@@ -29,7 +29,7 @@ import java.util.stream.Stream;
  */
 final class RuleLayout {
     /**
-     * @param owner the live one, or else a draft
+     * @param owner the existing rule or guard, or else a {@linkplain RuleCatalog#draft draft}
      * @param stated for something that changes create, all of its values
      */
     record Part(
@@ -63,7 +63,7 @@ final class RuleLayout {
     /** The keys whose values cannot apply, each with its cause. */
     final Map<String, String> invalid = new LinkedHashMap<>();
 
-    /** The invalid keys that lie over configured values, which stop start-up as they do for any guard. */
+    /** The invalid keys that override configured values. They stop start-up, as they do for any guard. */
     final Set<String> invalidOverrides = new HashSet<>();
 
     /** The changed keys of things that do not exist, each with its cause. */
@@ -75,7 +75,9 @@ final class RuleLayout {
     private final Map<String, String> storedKeys = new HashMap<>();
     private final Set<SettingValue> creatingValues = new HashSet<>();
 
-    /** The {@code changed} values are those of managed keys that have an address. A later one overrides an earlier. */
+    /**
+     * The {@code changed} values are those of managed keys that have an address. A later one overrides an earlier one.
+     */
     RuleLayout(RuleCatalog catalog, Map<String, Change> changed) {
         this.catalog = catalog;
         catalog.configured().stream().filter(catalog::manages).forEach(key -> owners.put(key.id(), key));
@@ -120,7 +122,7 @@ final class RuleLayout {
 
         boolean wanted = named || !creating.isEmpty() || catalog.live(key) != null || isStandalone(stated);
         if (catalog.hasEntry(key) && wanted && (catalog.isConfigured(key) || creating.isEmpty())) {
-            // These stay as they were when the limit was created, even if a release has since stated it.
+            // These stay as they were when the limit was created, even if a release has since configured it.
             for (String fixed : RuleKey.CREATION_SETTINGS) {
                 SettingValue value = own.remove(fixed);
                 if (value != null && creating.containsKey(fixed)) {
@@ -188,7 +190,7 @@ final class RuleLayout {
         }
     }
 
-    /** A rule that is in force as it was configured has been checked, and no change to its limits may take it away. */
+    /** A configured rule without changes was checked when it was loaded. A change to its limits must not remove it. */
     private void checkRule(Part rule) {
         RuleSettings settings = (RuleSettings) rule.settings();
         prefixMistakes(rule.key.owner(), () -> {
@@ -225,7 +227,7 @@ final class RuleLayout {
         return catalog.live(limit) == null && !changes.containsKey(limit.id())
                 ? catalog.notFoundMessage(limit) + " A limit must exist for as long as a rule uses it."
                 : "it uses " + limit.owner()
-                        + ", which would not exist. A limit cannot expire or go before a rule that uses it.";
+                        + ", which would not exist. A limit must exist for as long as a rule uses it.";
     }
 
     private void addTimeout(Part rule) {
@@ -245,7 +247,7 @@ final class RuleLayout {
         }
     }
 
-    /** Adds what is configured, with as many of its changes as fit. */
+    /** Adds what is configured, with as many of its changes as are valid. */
     private void add(
             RuleKey key, Map<String, SettingValue> stated, Map<String, SettingValue> own, Consumer<Part> check) {
         try {
@@ -265,7 +267,9 @@ final class RuleLayout {
         }
     }
 
-    /** A configured limit must outlive a stored {@code per} or {@code shared} that cannot work on this instance. */
+    /**
+     * A configured limit must stay active even if a stored {@code per} or {@code shared} cannot work on this instance.
+     */
     private void retryAsConfigured(
             RuleKey key,
             Map<String, SettingValue> stated,
@@ -284,7 +288,7 @@ final class RuleLayout {
         }
     }
 
-    /** Adds what changes create: whole, or not at all. */
+    /** Adds a rule or limit that changes create, unless any of its values is invalid. */
     private void create(
             RuleKey key, Map<String, SettingValue> defaults, Map<String, SettingValue> values, Consumer<Part> check) {
         Map<String, SettingValue> stated = new LinkedHashMap<>(defaults);
@@ -311,7 +315,7 @@ final class RuleLayout {
         return storedKeys.getOrDefault(key.id() + "." + setting, key.owner() + "." + setting);
     }
 
-    /** Runs a check whose message does not say what it is about. */
+    /** Runs a check, and puts the key before its error message. */
     static void prefixMistakes(String key, Runnable check) {
         try {
             check.run();

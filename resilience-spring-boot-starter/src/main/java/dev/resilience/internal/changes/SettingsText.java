@@ -16,7 +16,9 @@ import org.jspecify.annotations.Nullable;
 public final class SettingsText {
     private static final String OVERRIDES = "(?i)([^\\h=:\\[]{1,300}\\.overrides";
 
-    /** A key and its value. An override's key is any text, and its value is a rate, so there the last sign counts. */
+    /**
+     * A key and its value. An override's key is any text, and its value is a rate, so the last separator ends the key.
+     */
     private static final List<Pattern> FORMS = List.of(
             Pattern.compile(OVERRIDES + "[.\\[].*)[=＝]([^=＝\\]]*+)", Pattern.DOTALL),
             Pattern.compile(OVERRIDES + "\\[.*])(?:\\h*+[:：]|\\h)([^\\]]*+)", Pattern.DOTALL),
@@ -28,7 +30,7 @@ public final class SettingsText {
 
     private static final Pattern ESCAPE = Pattern.compile("\\\\(?:u(\\p{XDigit}{4})|([\\\\:=#! ]))");
 
-    /** With a byte order mark and the spaces that text from a chat or a web page has. */
+    /** Includes a byte order mark, and the unusual spaces in text that is copied from a chat or a web page. */
     private static final Pattern INDENT = Pattern.compile("^[\\h\\f\\uFEFF\\u200B]++");
 
     private final Map<String, @Nullable String> values = new LinkedHashMap<>();
@@ -57,7 +59,7 @@ public final class SettingsText {
                 (key, items) -> putOnce(settings.values, key, String.join(",", items.values()), "A list", key));
         if (settings.values.isEmpty()) {
             throw new IllegalArgumentException(
-                    "settings holds no setting. Write one on each line, such as rate-limits.api.rate=500/s.");
+                    "settings is empty. Write one on each line, such as rate-limits.api.rate=500/s.");
         }
         return settings.values;
     }

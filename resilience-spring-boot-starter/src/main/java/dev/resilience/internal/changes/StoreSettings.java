@@ -11,7 +11,7 @@ import org.springframework.util.StringUtils;
 /**
  * Where run-time changes are kept.
  *
- * <p>While a key is listed in {@code skip}, it can be reset but takes no new value. The key of a whole rule, such as
+ * <p>While a key is listed in {@code skip}, it can be reset but not set. The key of a whole rule, such as
  * {@code http.rules.hot}, skips that rule.
  *
  * @param type memory, file or redis

@@ -27,7 +27,10 @@ final class StoredJournal {
     /** The document whose loss was last logged. Writing back may fail many times, and is logged once. */
     private @Nullable String logged;
 
-    /** {@code onChange} is given the old journal and the new, and {@code onConfirmed} a version that was stored after all. */
+    /**
+     * {@code onChange} receives the old journal and the new one. {@code onConfirmed} receives an unconfirmed version
+     * that turns out to be stored.
+     */
     StoredJournal(
             @Nullable ChangeStore store,
             ChangeApplier applier,
@@ -64,7 +67,7 @@ final class StoredJournal {
 
     void noteSuccess() {
         if (failure != null) {
-            LOG.info("The store of changes answers again.");
+            LOG.info("The store of changes works again.");
         }
         failure = null;
     }
@@ -136,7 +139,7 @@ final class StoredJournal {
         if (written) {
             if (next.format() > journal.format() && journal.version() > 0) {
                 LOG.warn("The store of changes now has format " + next.format() + ". An instance of an earlier release"
-                        + " keeps the changes that it has, but takes no more and cannot start on this store.");
+                        + " keeps the changes that it has, but sees no new ones, and cannot start with this store.");
             }
             adopt(next, text);
         }

@@ -12,7 +12,7 @@ public final class UnconfirmedWrite {
 
     private final Journal sent;
 
-    /** Marks a {@link ChangeStore.Unavailable}, as its cause, after which the change may be in force. */
+    /** The cause of a {@link ChangeStore.Unavailable} whose change may have been stored. */
     private static final class OutcomeUnknown extends RuntimeException {
         private static final long serialVersionUID = 1;
 
@@ -25,7 +25,7 @@ public final class UnconfirmedWrite {
         this.sent = sent;
     }
 
-    /** Whether the change that ended with this exception may be in force all the same. */
+    /** Whether the change that ended with this exception may still have been stored. */
     public static boolean caused(ChangeStore.Unavailable failure) {
         return failure.getCause() instanceof OutcomeUnknown;
     }
@@ -40,7 +40,7 @@ public final class UnconfirmedWrite {
                 + failure.getMessage() + ".";
         log(unknown);
         return new ChangeStore.Unavailable(
-                unknown + " When the store answers again, the log and the history show whether it is in force. To"
+                unknown + " When the store answers again, the log and the history show whether it was stored. To"
                         + " make it on this instance meanwhile, send \"local\":true.",
                 new OutcomeUnknown(failure));
     }
@@ -53,12 +53,12 @@ public final class UnconfirmedWrite {
                 + (stored
                         ? "it was stored."
                         : forgotten
-                                ? "the history no longer reaches back to it, and the latest version applies."
-                                : "it was not stored, and is not in force."));
+                                ? "it is older than the history, and the latest version applies."
+                                : "it was not stored, and does not apply."));
         return stored;
     }
 
-    /** A version can leave the history while its change stays, whose origin names the version and its author. */
+    /** A change can stay active after its version has left the history. Its origin then identifies the version. */
     private boolean hasActiveChangeIn(Journal found) {
         return Set.of("change", "add", "remove").contains(version().action())
                 && version().edits().stream()

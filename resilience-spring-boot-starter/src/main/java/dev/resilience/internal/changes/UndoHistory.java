@@ -67,7 +67,7 @@ final class UndoHistory {
         return keys(step).isEmpty() ? "it changed nothing." : null;
     }
 
-    /** An undo that later versions hid has no edits, so it also stands for the keys of what it undid. */
+    /** An undo has no edits if later versions override it, so it also covers the keys of the version that it undid. */
     private Set<String> keys(Step step) {
         Set<String> keys = new TreeSet<>(Journal.KEY_ORDER);
         for (Step each = step; each != null; each = targetOf(each)) {
@@ -98,7 +98,7 @@ final class UndoHistory {
                         edit.getValue().equals(journal.get(edit.getKey()).at(now)));
         String whyNot = whyNotUndoable(step);
         if (whyNot == null && edits.isEmpty() && later(number).isEmpty()) {
-            whyNot = "nothing of it is in force.";
+            whyNot = "none of its changes is active.";
         }
         if (whyNot != null) {
             throw new IllegalArgumentException("Version " + number + " cannot be undone: " + whyNot);
@@ -106,7 +106,7 @@ final class UndoHistory {
         return edits;
     }
 
-    /** The keys that had no value before this version, and that no later version has set anew after a reset. */
+    /** The keys that had no value before this version, and that no later version has set again after a reset. */
     List<String> introduced(long number) {
         Step step = Objects.requireNonNull(journal.step(number));
         Set<Long> undone = undoneWith(number);
@@ -135,7 +135,7 @@ final class UndoHistory {
         return state.at(now);
     }
 
-    /** Expiries and undos follow from the other versions, except for an undo of what has left the history. */
+    /** Expiries and undos are derived from the other versions, unless the undone version has left the history. */
     private boolean isReplayed(Step step, Set<Long> undone) {
         return !step.isExpiry() && !undone.contains(step.number()) && targetOf(step) == null;
     }

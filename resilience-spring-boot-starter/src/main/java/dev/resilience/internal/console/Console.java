@@ -34,7 +34,7 @@ import org.springframework.util.StringUtils;
 public abstract class Console {
     public static final String ID = "resilienceconsole";
 
-    /** The one part that may wait for Redis. */
+    /** The only resource that may wait for Redis. */
     static final String FLEET = "fleet";
 
     private static final Map<String, MimeType> TYPES = Map.of(

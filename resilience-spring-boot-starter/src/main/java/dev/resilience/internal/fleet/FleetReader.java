@@ -11,12 +11,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the fleet's state when someone asks, and at most once a second. All views and searches share that command. */
 public final class FleetReader {
-    /** As many as the scripts keep open. */
+    /** Equal to {@code SEARCHES} in the fleet's Lua scripts. */
     static final int MAX_SEARCHES = 8;
 
     private static final long READ_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    /** A page that repeats its search then finds the answers in the last snapshot. */
+    /** How long a search stays open, so that a page that repeats it finds the answers in the last snapshot. */
     private static final long SEARCH_NANOS = TimeUnit.SECONDS.toNanos(3);
 
     private final @Nullable FleetKey key;
@@ -73,7 +73,7 @@ public final class FleetReader {
         } catch (IllegalStateException e) {
             return FleetSnapshot.empty(String.valueOf(e.getMessage()));
         } catch (RuntimeException e) {
-            return FleetSnapshot.empty("The reply of Redis cannot be read (" + e + ")");
+            return FleetSnapshot.empty("The reply from Redis cannot be read (" + e + ")");
         }
     }
 }

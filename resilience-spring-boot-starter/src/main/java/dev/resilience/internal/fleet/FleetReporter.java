@@ -34,7 +34,9 @@ public final class FleetReporter implements SmartLifecycle {
     private static final long SECOND_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final int RESULTS = Traffic.Result.values().length;
 
-    /** A crash stays in view for long enough to be noticed. The many rows of a rolling release soon go. */
+    /**
+     * A crashed instance stays listed long enough to be noticed. The many rows of a rolling release are removed sooner.
+     */
     private static final long KEEP_SILENT_MILLIS = 600_000;
 
     private static final long KEEP_STOPPED_MILLIS = 60_000;
@@ -47,7 +49,7 @@ public final class FleetReporter implements SmartLifecycle {
     private static final int MAX_NAME_LENGTH = 64;
     private static final int MAX_TEXT_LENGTH = 200;
 
-    /** Looking for a slot reads every row, so an instance that found none looks only this often. */
+    /** Looking for a slot reads every row, so an instance that found none retries only this often. */
     private static final int SLOT_RETRY_SECONDS = 60;
 
     /** Longer than a command may take, with the default budget. */

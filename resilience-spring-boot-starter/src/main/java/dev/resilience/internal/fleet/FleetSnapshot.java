@@ -24,10 +24,10 @@ record FleetSnapshot(
         List<Row> rows,
         List<long[]> seconds,
         @Nullable String error) {
-    /** As long as an instance counts for a shared limit's share. */
+    /** Equal to the time for which shared limits still count an instance that has no heartbeat. */
     static final long SILENT_MILLIS = 5000;
 
-    /** @param answers by the text of the search. One that is not in yet is empty */
+    /** @param answers by the text of the search. An answer that has not arrived is empty */
     record Row(String id, long seenAt, boolean silent, InstanceStatus status, Map<String, String> answers) {
         boolean isLive() {
             return !silent && !status.stopped();

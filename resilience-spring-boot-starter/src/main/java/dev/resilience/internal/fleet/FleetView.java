@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** All instances, for the console. Each reply stands alone, so any instance can give the next one. */
+/** All instances, for the console. Each reply is complete, so any instance can give the next one. */
 public final class FleetView {
     private static final int MAX_SECONDS = 300;
     private static final int RESULTS = Traffic.Result.values().length;

@@ -20,7 +20,7 @@ public final class InstanceName {
     /** Finding it may ask a name server, so that is done once, and not at start-up. */
     private final Supplier<String> host = SingletonSupplier.of(InstanceName::findHost)::obtain;
 
-    /** It is read once, because a placeholder such as {@code random.value} is new at each reading. */
+    /** It is read once, because a placeholder such as {@code random.value} has a new value each time. */
     private final Supplier<String> stated;
 
     public InstanceName(PropertyResolver properties) {
@@ -45,7 +45,10 @@ public final class InstanceName {
         return id;
     }
 
-    /** {@code spring.application.instance-id}, or else the host with the port, or with no server the process id. */
+    /**
+     * {@code spring.application.instance-id} if it is set. Otherwise the host and the port, or the host and the process
+     * id if there is no web server.
+     */
     public String name() {
         String name = stated.get();
         if (name.isEmpty()) {

@@ -4,10 +4,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an instance says of itself. It holds ages and no times, so that only Redis's clock matters.
+ * The status that an instance reports. It has durations instead of timestamps, so that only Redis's clock matters.
  *
  * @param versionMillis for how long it has had its version of the settings
- * @param openBreakers the first of {@code openBreakerCount}
+ * @param openBreakers the names of the first few of the {@code openBreakerCount} open breakers
  * @param served per second, as {@code refused} and {@code failed} are
  */
 record InstanceStatus(

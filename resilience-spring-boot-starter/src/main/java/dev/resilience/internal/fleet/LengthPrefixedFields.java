@@ -9,8 +9,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A list of texts as one text, each after its length and a colon, so that no text can pass for a separator. A reader
- * ignores fields at the end that it does not know. Text that is no such list gives a {@link RuntimeException}.
+ * Joins strings, each after its length and a colon, so that no content can be mistaken for a separator. A reader
+ * ignores extra fields at the end. Malformed input causes a {@link RuntimeException}.
  */
 final class LengthPrefixedFields {
     private final Iterator<String> fields;

@@ -17,10 +17,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Searches the refusals of all instances, by scatter and gather. Records stay on their instances, so a flood sends
- * nothing to Redis. Only the question and the records that match pass through it.
+ * nothing to Redis. Only the query and the records that match pass through it.
  */
 public final class RefusalSearch {
-    /** Asking, hearing the question, answering and reading the answers each take up to a second. */
+    /** Storing the query, receiving it, storing the answers and reading them each take up to a second. */
     private static final long WAIT_NANOS = TimeUnit.SECONDS.toNanos(5);
 
     private static final long POLL_MILLIS = 50;
@@ -33,7 +33,7 @@ public final class RefusalSearch {
     private final FleetReader reader;
     private final InstanceName instance;
 
-    /** Further searches hold no thread, and get the answers that are in. */
+    /** Bounds the threads that wait. Further searches return at once, with the answers that have arrived. */
     private final Semaphore waiters = new Semaphore(FleetReader.MAX_SEARCHES);
 
     public RefusalSearch(RefusalLog own, FleetReader reader, InstanceName instance) {

@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One instance's answer to a search, as it is stored in Redis. */
+/** The text in which one instance's answer to a search is stored in Redis. */
 final class SearchAnswerFormat {
     private static final String KEEPS_NO_RECORD = "-";
 

@@ -10,7 +10,7 @@ import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotationMetadata;
 import org.springframework.util.ClassUtils;
 
-/** Makes a {@code HealthIndicator} of {@link GuardHealth}. Boot 3.5 and 4 keep that type in different packages. */
+/** Exposes {@link GuardHealth} as a {@code HealthIndicator}. Boot 3.5 and 4 keep that type in different packages. */
 final class HealthRegistrar implements ImportBeanDefinitionRegistrar {
     private static final ClassLoader LOADER = HealthRegistrar.class.getClassLoader();
     private static final String BOOT_4 = "org.springframework.boot.health.contributor.HealthIndicator";

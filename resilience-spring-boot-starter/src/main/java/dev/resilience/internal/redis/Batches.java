@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The requests of a key reach the sender in order, although no lock is held while it runs.
  */
 final class Batches<K, R> {
-    /** Bounds the time for which one script keeps Redis from its other clients. */
+    /** Bounds the time for which one script blocks Redis for its other clients. */
     static final int MAX_SIZE = 128;
 
     interface Sender<K, R> {
@@ -55,7 +55,7 @@ final class Batches<K, R> {
         }
     }
 
-    /** Sends what waits on this key, with no further delay. */
+    /** Sends this key's waiting requests, with no further delay. */
     void sendNow(K key) {
         Batch batch = next.get(key);
         if (batch != null) {

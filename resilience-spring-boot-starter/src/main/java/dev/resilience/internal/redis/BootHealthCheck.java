@@ -26,7 +26,10 @@ import org.springframework.util.ReflectionUtils;
 final class BootHealthCheck {
     private static final String ENABLED = "management.health.redis.enabled";
 
-    /** Every gateway with the library gets that limiter, used or not, and it admits all calls when Redis is down. */
+    /**
+     * Spring Cloud Gateway creates its limiter even if it is unused, and that limiter admits all calls when Redis is
+     * down.
+     */
     private static final Set<String> NEED_NO_REDIS = Set.of("redisHealthContributor", "redisRateLimiter");
 
     private BootHealthCheck() {}
@@ -34,7 +37,7 @@ final class BootHealthCheck {
     static void dropIfOnlyWeUseRedis(ApplicationContext context) {
         Environment environment = context.getEnvironment();
         if (isAskedFor(environment)
-                // A bean that is not made yet has no known dependencies.
+                // A bean that is not created yet has no known dependencies.
                 || environment.getProperty("spring.main.lazy-initialization", Boolean.class, false)
                 || !(context.getAutowireCapableBeanFactory() instanceof ConfigurableListableBeanFactory beans)
                 || Stream.of(beans.getBeanNamesForType(RedisConnectionFactory.class))
@@ -78,7 +81,10 @@ final class BootHealthCheck {
                                 && entry.getValue().contains("redis"));
     }
 
-    /** Looks through the templates and adapters that Spring makes for every application that has the library. */
+    /**
+     * Follows dependencies through the templates and adapters that Spring creates whenever the Redis library is
+     * present.
+     */
     private static boolean isUsed(String bean, ConfigurableListableBeanFactory beans, Set<String> seen) {
         return Stream.of(beans.getDependentBeans(bean))
                 .filter(name -> seen.add(name) && !NEED_NO_REDIS.contains(name))

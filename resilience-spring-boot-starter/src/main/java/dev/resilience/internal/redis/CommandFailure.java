@@ -1,6 +1,6 @@
 package dev.resilience.internal.redis;
 
-/** Why a command failed, the key that showed it, and when. */
+/** The key of a command that failed, the cause, and the time by {@link System#nanoTime}. */
 record CommandFailure(String key, String cause, long at) {
     CommandFailure(String key, String cause) {
         this(key, cause, System.nanoTime());

@@ -2,7 +2,7 @@ package dev.resilience.internal.redis;
 
 import java.util.List;
 
-/** The one key through which instances show each other their state. Its two scripts describe their arguments. */
+/** The Redis key through which instances share their status. Its two scripts describe their arguments. */
 public final class FleetKey {
     private static final LuaScript REPORT = LuaScript.named("fleet-report");
     private static final LuaScript READ = LuaScript.named("fleet-read");

@@ -13,13 +13,13 @@ final class PartialOutage {
     /** A partial outage ends when no decision has failed for this long. That also bounds its log lines. */
     private static final long RECENT_NANOS = TimeUnit.SECONDS.toNanos(5);
 
-    /** One or two short interruptions are usual for a JVM. This many, each soon after the last, are a partial outage. */
+    /** One or two short interruptions are usual for a JVM. This many in quick succession are a partial outage. */
     private static final int REPEATED_INTERRUPTIONS = 3;
 
     private final AtomicLong errors = new AtomicLong();
     private volatile @Nullable CommandFailure failedDecision;
 
-    // Only the thread that checks uses these.
+    // Only the session's monitor thread uses these.
     private long resumedAt;
     private int interruptionsInARow;
     private boolean logged;
@@ -35,7 +35,7 @@ final class PartialOutage {
         return last != null && System.nanoTime() - last.at() < RECENT_NANOS ? last : null;
     }
 
-    /** Returns whether it is the first in a while. Any thread may call this. */
+    /** Returns whether it is the first recent failure. Any thread may call this. */
     boolean noteErrorReply(CommandFailure reply, int calls) {
         boolean first = recent() == null;
         failedDecision = reply;

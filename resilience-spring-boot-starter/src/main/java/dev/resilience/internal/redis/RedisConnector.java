@@ -50,7 +50,7 @@ final class RedisConnector implements AutoCloseable {
         if (!(beans.getBeanProvider(RedisConnectionFactory.class).getIfUnique()
                 instanceof LettuceConnectionFactory theirs)) {
             throw new IllegalArgumentException("sharing needs one LettuceConnectionFactory bean, or a @Primary one."
-                    + " Spring Boot makes it from spring.data.redis, unless client-type is jedis.");
+                    + " Spring Boot creates it from spring.data.redis, unless client-type is jedis.");
         }
         // No getter reveals a static master/replica setup, and the other getters would return localhost.
         PrivateField<RedisConfiguration> configuration = PrivateField.optional(
@@ -151,7 +151,7 @@ final class RedisConnector implements AutoCloseable {
         return cluster;
     }
 
-    /** Never blocks or throws. It is one round trip, once the server knows the script. */
+    /** Never blocks or throws. It takes one round trip once the server has cached the script. */
     CompletableFuture<List<Object>> run(LuaScript script, String key, String... arguments) {
         String[] keys = {key};
         try {
@@ -177,7 +177,7 @@ final class RedisConnector implements AutoCloseable {
     }
 
     @Override
-    @SuppressWarnings("FutureReturnValueIgnored") // The threads are the application's, so nothing has to end.
+    @SuppressWarnings("FutureReturnValueIgnored") // The application owns the threads, so there is nothing to wait for.
     public void close() {
         closeNodes.run();
         factory.destroy();

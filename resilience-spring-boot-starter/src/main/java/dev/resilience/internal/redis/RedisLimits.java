@@ -13,13 +13,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The state of shared limits in Redis: one hash for each key, which one script reads and writes. Concurrent calls on a key
- * share a run of the script, which still decides each of them in turn.
+ * The state of shared limits in Redis: one hash for each key, which one script reads and writes. Concurrent calls on a
+ * key share a run of the script, which still decides each of them in turn.
  *
  * <p>Several limits on one call are asked in turn, and a refusal refunds the others, so their keys need no common slot.
- * When the numbers change, a key's permits carry over at its next call. Instances that disagree on them, as in a
- * rolling deployment, each apply their own to the one allowance. Sliding windows of different periods then forget at
- * the pace of the shorter. A decision that reached a hanging Redis may still take its permits when Redis resumes.
+ * When a limit's settings change, a key's permits carry over at its next call. Instances that disagree on them, as in a
+ * rolling deployment, each apply their own to the one allowance. Sliding windows with different periods then drop
+ * entries after the shorter period. A decision that reached a hanging Redis may still take its permits when Redis
+ * resumes.
  *
  * <p>The scripts read {@code TIME} and then write, which needs Redis 5. On Redis 6.2, {@code min-replicas-to-write}
  * does not stop them.
@@ -61,7 +62,7 @@ final class RedisLimits implements SharedState {
         return submit(ask, null);
     }
 
-    /** It goes the way of the takes, so that its caller's next take does not overtake it. */
+    /** A refund is batched like a take, so that its caller's next take does not overtake it. */
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // A refund that is lost only makes the limit stricter.
     public void refund(Ask ask, Answer granted) {
@@ -82,8 +83,8 @@ final class RedisLimits implements SharedState {
     }
 
     /**
-     * How much closer together calls that keep to the rate may come, and still be admitted. A batch reaches Redis as a
-     * burst, so a longer wait for it could get such calls refused.
+     * How much earlier than its rate allows a call may arrive, and still be admitted. A batch reaches Redis as a burst,
+     * so a longer wait for it could get such calls refused.
      */
     private static double jitterTolerance(Ask ask) {
         Limit limit = ask.limit();
@@ -98,8 +99,8 @@ final class RedisLimits implements SharedState {
         session.run(script, requests.size(), key(allowance), arguments(allowance, requests))
                 .thenAccept(reply -> {
                     for (int i = 0; i < requests.size(); i++) {
-                        // Those who were woken may be back in time for the next batch. A lone caller finds its key
-                        // idle.
+                        // The next batch is sent just before the last caller is woken. So earlier callers may return in
+                        // time to join it, and a single caller finds its key idle.
                         if (i == requests.size() - 1) {
                             onReply.run();
                         }
@@ -122,7 +123,7 @@ final class RedisLimits implements SharedState {
         return allowance.key == null ? prefix : prefix + ":" + RedisSession.escape(allowance.key);
     }
 
-    /** The script describes them. */
+    /** The arguments, as {@code limit.lua} describes them. */
     private static String[] arguments(Allowance allowance, List<Request> requests) {
         List<String> all = new ArrayList<>();
         all.add(shape(allowance.limit));

@@ -55,7 +55,7 @@ final class RedisSession {
     private volatile @Nullable Thread monitor;
     private volatile int instances = 1;
 
-    // Only the thread that checks uses these.
+    // Only the monitor thread uses these, and start() before that thread exists.
     private long connectedAt;
     private long upSince;
     private boolean logged;
@@ -116,7 +116,10 @@ final class RedisSession {
         return known == null ? null : known.cause();
     }
 
-    /** Runs a script for that many calls, and never blocks. The reply is null if Redis gave none, and comes at once in an outage. */
+    /**
+     * Runs a script on behalf of that many calls, and never blocks. The reply is null if Redis gave none, and comes at
+     * once in an outage.
+     */
     CompletableFuture<@Nullable List<Object>> run(LuaScript script, int calls, String key, String... arguments) {
         RedisConnector current = connection;
         if (current == null || failure.get() != null) {
@@ -245,7 +248,7 @@ final class RedisSession {
         instances = settled ? counted : Math.max(instances, counted);
     }
 
-    /** The scratch key has this key's prefix, which an ACL may ask for. Its hash tag puts it in this key's slot. */
+    /** The scratch key has this key's prefix, which an ACL may require. Its hash tag puts it in this key's slot. */
     private void probe(String key) throws InterruptedException, ExecutionException, TimeoutException {
         await(requireConnection().run(PROBE, key + ":probe{" + key + "}"));
     }
@@ -303,7 +306,7 @@ final class RedisSession {
         try {
             return await(current.run(script, key, arguments));
         } catch (ExecutionException | TimeoutException e) {
-            // On a cluster, nothing else may be using this key's node, and so notice that it needs a new connection.
+            // On a cluster, this may be the only command to this key's node, so it must trigger the new connection.
             if (current == connection && !RedisConnector.isErrorReply(e)) {
                 fail(key, describe(e));
             }

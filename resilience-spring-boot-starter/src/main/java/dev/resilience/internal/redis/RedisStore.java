@@ -14,7 +14,7 @@ final class RedisStore implements ChangeStore, AutoCloseable {
     private static final LuaScript CHANGES = LuaScript.named("changes");
     private static final long POLL_MILLIS = 250;
 
-    /** How long a write may take to reach Redis. It is well under the time for which its answer is awaited. */
+    /** How long a write may take to reach Redis. It is much shorter than the timeout for its reply. */
     private static final long WRITE_MILLIS = 1000;
 
     /** Covers the rounding of both clocks to milliseconds. */
@@ -70,11 +70,14 @@ final class RedisStore implements ChangeStore, AutoCloseable {
                 throw new IllegalStateException("the write took over " + WRITE_MILLIS + " ms to reach Redis");
             // Replies are matched to commands by their order, so a proxy that loses one shifts all later ones.
             default ->
-                throw waitForDeadline(deadline, new Unavailable("Redis gave the reply of another command", null));
+                throw waitForDeadline(deadline, new Unavailable("Redis sent the reply to another command", null));
         };
     }
 
-    /** The write may still be on its way. After its deadline it cannot land, so the next read settles it. */
+    /**
+     * The write may still be on its way. The script rejects it after its deadline, so the next read after that shows
+     * its outcome.
+     */
     private static Unavailable waitForDeadline(long deadline, Unavailable failure) {
         return new CompletableFuture<Unavailable>()
                 .completeOnTimeout(failure, deadline + ROUNDING_MILLIS - millis(), TimeUnit.MILLISECONDS)
@@ -103,7 +106,10 @@ final class RedisStore implements ChangeStore, AutoCloseable {
                 TimeUnit.MILLISECONDS);
     }
 
-    /** After an error reply the document is read too, so that the reader reports it. The session reports silence. */
+    /**
+     * After an error reply the document is read too, so that the reader reports the error. The session reports a
+     * missing reply.
+     */
     private boolean needsReading() {
         try {
             return !run().get(0).equals(digest);

@@ -41,7 +41,7 @@ public final class RedisSupport
         this.settings = settings;
     }
 
-    /** Throws {@link IllegalArgumentException} that says what the application lacks. */
+    /** Throws {@link IllegalArgumentException} if a dependency or a setting is missing. */
     public SharedState limits() {
         return new RedisLimits(session(), LuaScript.named("limit"));
     }
@@ -58,7 +58,7 @@ public final class RedisSupport
         return store == null ? null : new FleetKey(session());
     }
 
-    /** Only the store's user knows whether its document can be read. The supplier gives null while all is well. */
+    /** Only the store's user knows whether its document can be read. The supplier returns null while it can. */
     public void reportStoreFailure(Supplier<@Nullable String> cause) {
         storeFailure = cause;
     }

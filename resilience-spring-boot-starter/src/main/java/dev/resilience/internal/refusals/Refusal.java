@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  * @param at milliseconds since 1970
  * @param route the request's method and pattern, never its raw path
  * @param method the guarded Java method
- * @param callers in the form that an access list takes, such as {@code user:ann}
- * @param count how many refusals of this caller by this guard it stands for
+ * @param callers in the syntax of an access list, such as {@code user:ann}
+ * @param count how many refusals of this caller by this guard it represents
  */
 public record Refusal(
         long at,

@@ -69,7 +69,7 @@ public final class RefusalLog {
             RefusedRequest request = call.target() instanceof RefusedRequest own
                     ? own
                     : call.request() instanceof RefusedRequest around ? around : null;
-            // Inside a request, the call's own idea of the user may come from asking the resolver.
+            // Inside a request, call.user() could invoke the application's CallerResolver.
             String user = request == null ? call.user() : request.knownUser();
             add(request, user, null, call.method(), refusal.guard(), nameOf(refusal.reason()));
         } catch (RuntimeException e) {
@@ -78,7 +78,7 @@ public final class RefusalLog {
     }
 
     /**
-     * Records a refusal that no guard made. It never throws.
+     * Records a refusal that did not come from a guard. It never throws.
      *
      * @param other a further caller that the request was refused for, such as a proxy on the deny list
      */

@@ -30,7 +30,7 @@ public final class RefusalQuery {
         text = String.join(" ", words);
     }
 
-    /** This query with each word respelt. */
+    /** This query with the function applied to each word. */
     public RefusalQuery map(UnaryOperator<String> spelling) {
         return new RefusalQuery(words.stream().map(spelling).collect(Collectors.joining(" ")));
     }
@@ -58,7 +58,10 @@ public final class RefusalQuery {
         return words.stream().allMatch(all::contains);
     }
 
-    /** Newest first, but a caller of exactly this name leads, so that user 42 is not lost among 420 to 429. */
+    /**
+     * Newest first, but records of a caller with exactly this name come first, so that user 42 is not lost among 420 to
+     * 429.
+     */
     public Comparator<Refusal> order() {
         return Comparator.comparing(this::namesCaller)
                 .thenComparingLong(Refusal::at)

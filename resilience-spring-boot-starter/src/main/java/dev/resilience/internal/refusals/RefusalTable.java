@@ -20,7 +20,7 @@ final class RefusalTable {
     /** Enough for a customer who tries again a few times to have a trace id for each attempt. */
     private static final int RECORDS_PER_CALLER = 4;
 
-    /** A caller who has all its records gets a new one this often. */
+    /** A caller that already has that many records gets a new one this often. */
     private static final long SAMPLE_MILLIS = 1000;
 
     /** The multiplier of Fibonacci hashing, which spreads similar keys over the sets. */
@@ -71,7 +71,7 @@ final class RefusalTable {
                 }
             }
             boolean hasAll = records == RECORDS_PER_CALLER;
-            // A full set has no room for spare records, so there a caller's first record is all that it gets.
+            // A full set has no room for spare records, so a caller gets only one record in it.
             if (newest != null
                     && (hasAll || set.size() == SET_SIZE)
                     && Math.abs(now - newest.refusal.at()) < SAMPLE_MILLIS) {

@@ -3,7 +3,7 @@ package dev.resilience.internal.refusals;
 import io.micrometer.observation.Observation;
 import org.jspecify.annotations.Nullable;
 
-/** What is already known of a refused request. No method may ask a {@code CallerResolver}. */
+/** What is already known about a refused request. No method may ask a {@code CallerResolver}. */
 public interface RefusedRequest {
     String ip();
 

@@ -156,7 +156,7 @@ final class PropertyReader {
             // In a container, a variable's name can also have dots, like a property's.
             String dotted =
                     name.contains(".") ? name : name.toLowerCase(Locale.ROOT).replace('_', '.');
-            // Only digits survive in a name of capitals and underscores.
+            // A name of capitals and underscores loses case and dashes, so only digits can be exact text.
             Predicate<String> isExact = rest -> name.contains(".") || rest.matches("\\d+");
             List<String> path =
                     dotted.startsWith(prefix) ? elements(dotted.substring(prefix.length()), isExact) : List.of();

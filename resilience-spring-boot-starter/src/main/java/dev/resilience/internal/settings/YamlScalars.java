@@ -43,7 +43,10 @@ final class YamlScalars {
                 .filter(typed -> value.equals(new Yaml().load(typed)));
     }
 
-    /** The last key of a property's name, which Boot has put in brackets if it was no text. It is in brackets too. */
+    /**
+     * The last key of a property's name as it was typed, in brackets. Boot also puts a key in brackets if YAML parsed
+     * it as a number or a boolean.
+     */
     Optional<String> keyAsTyped(PropertySource<?> source, String name) {
         return lineOf(source, name)
                 .map(line -> BARE_KEY.matcher(line.beforeValue))

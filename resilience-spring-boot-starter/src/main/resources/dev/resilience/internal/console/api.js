@@ -61,7 +61,7 @@ export async function probe() {
   }
 }
 
-/** Why this endpoint takes no writes from this page, or '' if it does. */
+/** Why this page cannot write to this endpoint, or '' if it can. */
 export function whyReadOnly(id) {
   // A policy in the page cannot forbid framing, and a foreign page could trick an operator into clicking.
   for (let frame = window; frame !== top; frame = frame.parent) {

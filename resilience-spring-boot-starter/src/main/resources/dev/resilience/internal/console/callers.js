@@ -1,4 +1,4 @@
-// The loudest callers and the record of refusals, and the way from either to Block, Limit and Unblock.
+// The busiest callers and the recent refusals, with the actions Block, Limit and Unblock.
 
 import { ask, change } from './dialog.js';
 import { askCallerLimit } from './limits.js';
@@ -18,14 +18,14 @@ const askBlock = entry => ask(() => ({
 
 const explainNoBlock = caller => ask(() => ({
   title: `Cannot block ${caller}`,
-  body: muted('A list cannot hold a name that has a separator such as a comma, has quotes or spaces around it, or is very long. '
+  body: muted('A list cannot contain a name that has a separator such as a comma, has quotes or spaces around it, or is very long. '
     + 'Limit this caller to a low rate, or block its address.'),
   readOnly: 'http.deny would not match this caller',
 }));
 
 const askUnblock = (caller, entry) => ask(() => ({
   title: `Unblock ${entry}`,
-  body: muted(`It is removed from http.deny. ${entry === caller ? 'The other entries stay.' : `This lets in all that it covers, not only ${caller}.`}`),
+  body: muted(`It is removed from http.deny. ${entry === caller ? 'The other entries stay.' : `This admits every caller that it covers, not only ${caller}.`}`),
   action: 'Unblock',
   send: change({ key: 'http.deny', remove: entry }),
 }));
@@ -48,7 +48,7 @@ export function callers() {
   const [requests, refused] = [counts(top?.byRequests), counts(top?.byRefusals)];
   const cell = (list, key, tone) => list.has(key) ? h(`td.figure.${tone}`, {}, number(list.get(key)))
     : h('td.figure.muted', {}, list.size < LISTED ? '0' : `≤ ${number(Math.min(...list.values()))}`);
-  return panel('callers', 'Loudest callers', {
+  return panel('callers', 'Busiest callers', {
     items: [...new Set([...requests.keys(), ...refused.keys()])].map(key => ({ key })),
     missing: data.missing.callers,
     empty: 'No recent callers.',
@@ -64,13 +64,13 @@ export function callers() {
   });
 }
 
-/** What a search may have missed, so that "no match" is never taken for "never refused". */
+/** What a search may have missed, so that "no match" is never mistaken for "never refused". */
 const coverage = ({ matches, refusals: shown, searched, unanswered = [], error, completeSince }) => [
   matches > shown.length && `The newest ${shown.length} of ${matches}.`,
   searched > 1 && `Searched ${plural(searched, 'instance')}.`,
   unanswered.length > 0 && `No answer from ${some(unanswered)}.`,
   error && `Only one instance was searched: ${error}`,
-  completeSince && `A flood has pushed out some from before ${time(completeSince)}.`,
+  completeSince && `Some records from before ${time(completeSince)} were dropped.`,
 ].filter(Boolean).join(' ');
 
 export function refusals() {
@@ -81,7 +81,7 @@ export function refusals() {
       return { ...each, key: `${key} ${each.at} ${all.filter(other => other.at === each.at).indexOf(each)}` };
     }),
     missing: data.missing.refusals,
-    empty: query.words ? 'No recent refusal matches.' : 'Nothing has been refused lately.',
+    empty: query.words ? 'No recent refusal matches.' : 'Nothing has been refused recently.',
     maxRows: 5,
     note: found && coverage(found),
     cells: each => [

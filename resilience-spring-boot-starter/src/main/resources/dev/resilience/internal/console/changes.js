@@ -1,4 +1,4 @@
-// The changes in force, with what returns when each expires, and the dialogs that end them.
+// The active changes, with the value that applies after each expiry, and the dialogs that end them.
 
 import { ask, change } from './dialog.js';
 import { reachable } from './fleet.js';
@@ -7,12 +7,12 @@ import { action, panel } from './table.js';
 import { until } from './version.js';
 import { badge, h, muted, time } from './view.js';
 
-/** From the value in force down to the last one that returns. */
+/** The current value, and then those that apply after each expiry. */
 const layers = row => row ? [row, ...layers(row.beneath)] : [];
 
 const valueOf = layer => layer.value ?? 'as configured';
 
-/** A rule comes before its limit, which cannot go while the rule uses it. */
+/** A rule comes before its limit, which cannot be removed while the rule uses it. */
 const KINDS = ['http.rules', 'rate-limits'];
 
 /** The rules and limits that changes have created, as `owners` under their common `name`. */
@@ -34,7 +34,7 @@ function createdIn(rows) {
 }
 
 const askRemove = ({ key, name, local, owners }) => ask(() => {
-  // If an attempt has removed only the rule, the next one goes on with the limit.
+  // If an attempt has removed only the rule, the next one continues with the limit.
   const left = createdIn(data.changes.changes).find(each => each.key === key)?.owners ?? owners;
   return {
     title: `Remove ${name}`,

@@ -58,7 +58,7 @@ addEventListener('redraw', () => {
     })));
     const section = document.activeElement.closest('section');
     Object.entries(panels).forEach(([id, panel]) => draw($(`#${id}`), panel()));
-    // When the row with the focus goes, the keyboard goes on from its panel.
+    // When the focused row is removed, the focus moves to its panel.
     if (document.activeElement === document.body) section?.focus({ preventScroll: true });
   });
 });

@@ -33,9 +33,10 @@ export const choose = (label, name, options) =>
 export const change = body => notes => write('resiliencechanges', '', { ...body, ...notes });
 
 /**
- * Opens the dialog. `describe` gives its content. It is asked again after each input, and after a 409, with the versions
- * that others have written meanwhile. Its `send` is given the reason, expiry, scope and version, and makes the write.
- * `shown` is the reply that the content comes from. The write holds only while that reply's version is the latest.
+ * Opens the dialog. `describe` gives its content. It is asked again after each input, and after a 409, with the
+ * versions that others have written meanwhile. Its `send` is given the reason, expiry, scope and version, and makes the
+ * write. `shown` is the reply that the content comes from. The write succeeds only while that reply's version is the
+ * latest.
  */
 export function ask(describe, shown = data.changes ?? data.degradation) {
   const seen = { stored: shown?.version, local: shown?.localVersion };
@@ -48,7 +49,7 @@ export function ask(describe, shown = data.changes ?? data.degradation) {
     draw($('#dialog-body'), body);
     draw($('#apply'), action);
     draw($('#scope'), readOnly ? `Read-only: ${readOnly}.`
-      : local ?? typed('local') ? 'This is for this instance only, and ends with it.' : data.changes?.scope);
+      : local ?? typed('local') ? 'This is for this instance only, and is lost at a restart.' : data.changes?.scope);
     $('dialog fieldset').hidden = $('#apply').hidden = $('#apply').disabled = Boolean(readOnly);
     $('#expiry').hidden = Boolean(permanent);
     // Behind a load balancer, nobody can tell which instance a write will reach.
@@ -104,7 +105,7 @@ function problem({ conflict, message }, action) {
 }
 
 function done({ version, edits, note, scope }) {
-  const effect = edits?.length === 0 ? `Recorded as version ${version}, but no value in force has changed.` : `Done, as version ${version}.`;
+  const effect = edits?.length === 0 ? `Recorded as version ${version}, but no current value has changed.` : `Done, as version ${version}.`;
   return `${effect} ${note ?? scope}`;
 }
 

@@ -13,7 +13,7 @@ export const reachable = ({ local }) => !(local && setup.fleet && balanced());
 
 const ago = millis => millis < 120_000 ? `${Math.round(millis / 1000)} s` : `${Math.round(millis / 60_000)} min`;
 
-/** A live instance is given a moment to catch up. Of a silent one, only its last report is known. */
+/** A live instance is given a moment to catch up. For a silent one, only its last report is known. */
 const lags = ({ state, behind, version }) => state === 'live' ? behind : state === 'silent' && version < fleet().version;
 
 const severity = each => each.state === 'stopped' ? -1

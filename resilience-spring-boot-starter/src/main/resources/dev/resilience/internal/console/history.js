@@ -7,7 +7,7 @@ import { action, panel } from './table.js';
 import { describeVersion, edit } from './version.js';
 import { badge, h, muted, plural, time } from './view.js';
 
-/** Nobody asked for these versions, and no write can take them back. */
+/** Nobody asked for these versions, and no write can undo them. */
 const AUTOMATIC = ['expiry', 'refresh', 'superseded'];
 
 /** This version and the later ones of its history, newest first. `newer` may hold some that the page has not polled yet. */
@@ -48,7 +48,7 @@ const askUndo = undone => ask(newer => {
       h('div', { id: 'undone' }, undone.edits.map(each => laterChange(each.key)
         ? h('p.edit', {}, h('code', {}, each.key), ` stays as ${laterChange(each.key).by} set it in version ${laterChange(each.key).version}`)
         : edit(each.key, each.new, each.old))),
-      muted('This undoes that version alone, as a new version. Later versions stay.'),
+      muted('This undoes only that version, as a new version. Later versions stay.'),
     ],
     action: 'Undo',
     local: undone.local,

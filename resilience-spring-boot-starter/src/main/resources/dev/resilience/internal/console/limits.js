@@ -6,7 +6,7 @@ import { data } from './polling.js';
 import { squash } from './table.js';
 import { h, muted, time } from './view.js';
 
-/** A limit needs a rate for all callers. This one is for a limit that is meant to hold back only its overrides. */
+/** A limit needs a rate for all callers. This one is never reached, so only the limit's overrides have an effect. */
 const OUT_OF_REACH = '1000000/s';
 const MAX_NAME_LENGTH = 40;
 const COUNTED = [['', 'All callers together'], ['ip', 'Each address'], ['user', 'Each user'], ['tenant', 'Each tenant']];
@@ -77,7 +77,7 @@ export const askKeyLimit = (name, per) => ask(() => writing(`Cap one key of ${na
   h('div.fields', {}, field('Key', 'one', { required: true }), rateField(), wholeLimitInShadow(name)),
 ], typed('one') && under(`rate-limits.${name}`, { [`overrides[${typed('one')}]`]: typed('rate'), mode: mode() })));
 
-/** Why a cap in this limit would not hold as the operator expects, or ''. */
+/** Why a cap in this limit would not work as the operator expects, or ''. */
 function caveat(name) {
   const limitMode = data.guards?.['rate-limits'][name]?.settings.mode?.value ?? 'enforce';
   const rate = data.changes?.changes.find(each => each.key === `rate-limits.${name}.rate` && each.created);

@@ -1,4 +1,4 @@
-// The headline, which is green only while nothing is amiss or switched off, and the resources that are full.
+// The headline, which is green only while nothing is wrong or switched off, and the resources that are full.
 
 import { fleet, sheds } from './fleet.js';
 import { data } from './polling.js';

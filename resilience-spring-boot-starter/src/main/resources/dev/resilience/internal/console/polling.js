@@ -7,7 +7,7 @@ const LATE_MS = 4000;
 const RATE_MS = 5000;
 /** How long one instance's reply stays on the page while others answer, so that the panels do not flicker. */
 const HOLD_MS = 5000;
-/** How long after a change of instance the page still takes itself to be behind a load balancer. */
+/** How long after a change of instance the page still assumes that it is behind a load balancer. */
 const BALANCED_MS = 60_000;
 const MAX_INSTANCES = 200;
 const MAX_REFRESH_WAIT_MS = 2000;
@@ -17,7 +17,9 @@ const SPREAD_MS = 1000;
 /** The latest reply of each source, and in `missing`, why a source has none. */
 export const data = { missing: {} };
 
-/** What the operator asks for: the seconds of traffic, the words that refusals must hold, and the instance to follow. */
+/**
+ * What the operator asks for: the seconds of traffic, the words that refusals must contain, and the instance to follow.
+ */
 export const query = { seconds: 60, words: '', instance: null };
 
 const changes = { name: 'changes', every: 3000, id: 'resiliencechanges' };
@@ -71,7 +73,7 @@ export async function poll(source) {
   }
 }
 
-/** All panels follow one instance as far as its replies come: the chosen one, else one in trouble, else the present one. */
+/** The instance whose replies the panels prefer: the chosen one, else one with a problem, else the current one. */
 function preferredInstance() {
   const live = data.fleet?.instances?.filter(each => each.state === 'live') ?? [];
   const preferred = live.find(each => each.name === query.instance) ?? live.find(each => each.shedding) ?? live.find(each => each.openBreakerCount);
@@ -97,7 +99,7 @@ function accept(source, reply) {
   redraw();
 }
 
-/** A slow source is a search. Its failure is told in its panel, and does not make the page stale. */
+/** A slow source is a search. Its failure is shown in its panel, and does not make the page stale. */
 export function fail(source, failure) {
   source.failure = failure;
   if (source.slow) delete data[source.name];

@@ -64,7 +64,7 @@ export const askSettings = () => ask(() => ({
   body: [
     h('label', {}, 'One on each line, as in a .properties file',
       h('textarea', { ...TEXT, name: 'settings', rows: 7, required: true, placeholder: EXAMPLE })),
-    muted('They become one version: all of them hold, or none. They can create rate limits and HTTP rules.'),
+    muted('They become one version: all of them apply, or none. They can create rate limits and HTTP rules.'),
   ],
   action: 'Change all',
   send: change({ settings: $('dialog textarea')?.value }),

@@ -31,7 +31,7 @@ export function panel(id, title, { items, missing, empty, maxRows, columns, cell
   ];
 }
 
-/** Whose figures a panel shows, where the page could be taken to show those of all instances. */
+/** Names the instance whose figures a panel shows, if a reader could think that they cover all instances. */
 export const onInstance = name => (setup.fleet || balanced()) && `on ${name ?? (balanced() ? 'the instance that answered last' : setup.instance)}`;
 
 /** A rate is null until two replies of one instance can be compared. */

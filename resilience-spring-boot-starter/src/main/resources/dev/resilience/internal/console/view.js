@@ -36,7 +36,7 @@ export function draw(parent, ...descriptions) {
   }
 }
 
-/** An override of the text's direction would make one caller's name read as another's, so it is spelt out. */
+/** An override of the text's direction would make one caller's name read as another's, so it is shown as an escape. */
 const legible = text => String(text).replace(/[\u202d\u202e]/g, each => `\\u${each.charCodeAt(0).toString(16)}`);
 
 function create(parent, tag) {

@@ -1,4 +1,4 @@
--- The document of changes. With no arguments this answers its digest and the time; with one, also the document.
+-- The document of changes. With no arguments this returns its digest and the time; with one, also the document.
 -- With three it replaces the document ARGV[1] by ARGV[2], unless the time ARGV[3] has passed: by then the sender
 -- may have concluded that the write was lost.
 local life = 30 * 86400

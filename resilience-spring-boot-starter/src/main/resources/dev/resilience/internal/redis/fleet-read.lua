@@ -1,5 +1,5 @@
 -- Reads what fleet-report.lua has stored, and asks all instances for each search in ARGV.
--- It answers the time and the number of rows, then the rows, then for each search one answer for each row, and then
+-- It returns the time and the number of rows, then the rows, then for each search one answer for each row, and then
 -- the traffic. It writes with pcall, so that a Redis that refuses writes still shows the last reports.
 local SLOTS, SECONDS, SEARCHES = 1000, 310, 8
 local clock = redis.call('TIME')

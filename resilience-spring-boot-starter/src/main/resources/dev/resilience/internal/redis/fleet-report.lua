@@ -1,13 +1,13 @@
 -- Stores one instance's row and its answers to searches, and adds its counts to the traffic of one second.
 -- ARGV: its id; its slot, 0 to look for one, or -1 to do without; how long the row is kept (ms); its status; the second
 -- that follows its last report; its level of shedding and its counts; then a search's number, text and answer for each.
--- It answers the time, the second, the slot, the number of instances, and then the number and text of each search.
+-- It returns the time, the second, the slot, the number of instances, and then the number and text of each search.
 local SLOTS, SECONDS, SEARCHES, SEARCH_MILLIS, KEY_MILLIS = 1000, 310, 8, 10000, 660000
 local clock = redis.call('TIME')
 local second = tonumber(clock[1])
 local now = second * 1000 + math.floor(clock[2] / 1000)
 local id, slot = ARGV[1], tonumber(ARGV[2])
--- A report that comes near the turn of a second must neither skip one nor count twice in one.
+-- A report that comes near the end of a second must neither skip one nor count twice in one.
 if math.abs(ARGV[5] - second) <= 1 then second = tonumber(ARGV[5]) end
 
 local function numbered(prefix, count)

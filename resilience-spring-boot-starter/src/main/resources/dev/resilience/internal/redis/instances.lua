@@ -1,4 +1,4 @@
--- Notes that instance ARGV[1] lives for ARGV[2] more milliseconds, and answers how many do.
+-- Registers instance ARGV[1] for ARGV[2] more milliseconds, and returns the number of registered instances.
 -- The first write is one that a full or read-only Redis refuses, so this is also the check of its health.
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)

@@ -4,7 +4,7 @@
 -- The arguments are the shape, 1 if the limit has keys, and then any number of these, which are carried out in turn:
 --   take, cost, charge, max-wait, the number of such calls
 --   refund, cost, charge, the time of the grant, its delay
--- The reply is the time, and for each call and refund: its delay, the permits that are out, and when all will be back.
+-- The reply is the time, and for each call and refund: its delay, the permits in use, and when all are free again.
 --
 -- Lua's numbers are doubles, which hold the clock exactly in microseconds but not in nanoseconds. So moments are
 -- microseconds, and all else is nanoseconds counted from now.
@@ -75,8 +75,8 @@ local function windowEnd()
   return period - math.fmod(now, period / 1000) * 1000
 end
 
--- The numbers have changed. What is out carries over, up to the new capacity. The rest is cut off but kept in mind:
--- while instances disagree on the numbers, each call to the stricter one would else refill the other.
+-- The settings have changed. Used permits carry over, up to the new capacity. The excess is remembered separately:
+-- while instances disagree on the settings, each call to the stricter one would otherwise refill the other.
 local cutFor = max(0, (tonumber(stored[10]) or 0) - now) * 1000
 if stored[1] and stored[1] ~= shape then
   local was, oldCount, oldPeriod, oldInterval = string.match(stored[1], '(%a) (%d+) (%d+) (%d+)')
@@ -105,7 +105,7 @@ if stored[1] and stored[1] ~= shape then
   changed = true
 end
 
--- Each answers how long the call must wait, or else minus the time until it would be granted.
+-- Each returns how long the call must wait, or else minus the time until it would be granted.
 local function takeFromBucket()
   local fits = due - (capacity - cost) * interval
   local at = algorithm == 'l' and due or max(fits, 0)
@@ -143,7 +143,7 @@ end
 local function refund(at)
   if algorithm == 't' then -- Calls that wait behind this one keep what they were promised.
     due = max(0, due - max(0, charge - max(0, due - at - charge - (capacity - cost) * interval)))
-  elseif algorithm == 'l' then -- Only the last in the queue: else two calls would leave together.
+  elseif algorithm == 'l' then -- Only the last in the queue, or two calls would leave together.
     if due == at + charge then due = max(0, at) end
   elseif algorithm == 'f' then
     if at >= due - period and at < due and due > 0 then used = max(0, used - cost) end
@@ -163,7 +163,7 @@ local function refund(at)
   end
 end
 
--- How many permits are out, and the time until all are back.
+-- How many permits are in use, and the time until all are free again.
 local function usage()
   if algorithm == 's' then return used, head < tail and max(0, entry(tail - 1) + period) or 0 end
   if algorithm == 'f' then return due > period and count or used, due end

@@ -136,7 +136,7 @@ class RequestBodyTest {
                         "{'reason':" + "[".repeat(100_000),
                         "nesting depth",
                         "{'reason':['a','b']}",
-                        "\"reason\" holds a list",
+                        "\"reason\" is a list",
                         "level=P2",
                         "not a JSON object",
                         " ",

@@ -119,7 +119,7 @@ abstract class CreatedRulesContract {
         set("http.rules.hot.path=/other");
         assertThat(statuses("/api/a", "/other")).containsExactly(200, 429);
 
-        assertThat(reset("rate-limits.hot").body()).contains("cannot expire or go before a rule");
+        assertThat(reset("rate-limits.hot").body()).contains("must exist for as long as a rule uses it");
         assertThat(reset("http.rules.hot.path").body()).contains("reset http.rules.hot.");
         assertThat(reset("http.rules.hot").statusCode()).isEqualTo(200);
         assertThat(statuses("/other")).containsExactly(200);
@@ -188,7 +188,7 @@ abstract class CreatedRulesContract {
     }
 
     @Test
-    void aRuleThatLeavesTheOperatorAWayInIsAcceptedUntilItIsTightened() {
+    void aRuleThatStillAdmitsTheOperatorIsAcceptedUntilItIsTightened() {
         set("rate-limits.all.rate=1/d; http.rules.all.path=/**; http.rules.all.limits=all");
         set(
                 "rate-limits.ops.rate=100/s; rate-limits.ops.per=ip; http.rules.ops.path=/actuator/**; http.rules.ops.limits=ops");

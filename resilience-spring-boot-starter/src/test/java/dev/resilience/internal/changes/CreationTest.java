@@ -116,7 +116,7 @@ class CreationTest {
     }
 
     @Test
-    void theChecksOfTheApplicationItselfHoldToo() {
+    void theChecksOfTheWebEnvironmentApplyToo() {
         app("").withPropertyValues("spring.mvc.pathmatch.matching-strategy=ant-path-matcher")
                 .run(context ->
                         assertThatThrownBy(() -> set(context, HOT, ANN)).hasMessageContaining("ant-path-matcher"));
@@ -255,7 +255,7 @@ class CreationTest {
     }
 
     @Test
-    void theStoredChangeLiesOverALaterReleaseThatStatesTheSameNames() {
+    void theStoredChangeOverridesALaterReleaseThatConfiguresTheSameNames() {
         app("").run(context -> set(
                 context,
                 HOT

@@ -117,7 +117,7 @@ class FileStoreTest {
     }
 
     @Test
-    void aStoredChangeThatNoLongerFitsStopsStartUpAndTheMessageGivesTheWayPastIt() {
+    void aStoredChangeThatConflictsStopsStartUpAndTheMessageSaysHowToSkipIt() {
         String window = "circuit-breakers.gateway.window";
         String mode = "circuit-breakers.gateway.mode";
         app(Shop.class)
@@ -144,7 +144,7 @@ class FileStoreTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             format: 2 | format: 3 | format 3
-            end: true | '' | cut short
+            end: true | '' | truncated
             history: | '{{{' | cannot be used
             origin: | other: | "origin" is missing
             """)

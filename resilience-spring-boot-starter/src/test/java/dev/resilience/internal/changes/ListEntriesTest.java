@@ -117,7 +117,7 @@ class ListEntriesTest {
     }
 
     @Test
-    void entriesLieOverWhatALaterReleaseConfiguresAndCanBeSkippedAtStartUp() {
+    void entriesApplyOnTopOfWhatALaterReleaseConfiguresAndCanBeSkippedAtStartUp() {
         try (Server server = start("user:a, user:b", "")) {
             server.bean(ChangeService.class).remove(DENY, "user:a", ANN);
             server.bean(ChangeService.class).add(DENY, "127.0.0.1", ANN);

@@ -49,7 +49,7 @@ class SettingsTextTest {
             a=1;oops | Line 2 of settings, "oops", needs a key and a value
             =1 | Line 1
             a=1;a[0]=2 | another line
-            ;# nothing | holds no setting
+            ;# nothing | settings is empty
             """)
     void aMistakeIsNamedWithItsLine(String lines, String message) {
         assertThatThrownBy(() -> SettingsText.parse(lines.replace(';', '\n'))).hasMessageContaining(message);

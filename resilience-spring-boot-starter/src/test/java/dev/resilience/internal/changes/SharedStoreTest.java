@@ -383,7 +383,7 @@ class SharedStoreTest {
     }
 
     @Test
-    void aChangeThatDoesNotFitOneInstanceHoldsUpNoOther() {
+    void aChangeThatIsInvalidOnOneInstanceBlocksNoOtherChange() {
         app.run(one -> app.withPropertyValues(
                         "resilience.circuit-breakers.gateway.window=50",
                         "resilience.circuit-breakers.gateway.minimum-calls=20")

@@ -62,7 +62,7 @@ class TrafficTest {
 
     @ParameterizedTest
     @EnumSource(names = {"SERVLET", "REACTIVE"})
-    void aRequestCountsOnceAtItsRulesPriorityOrThatOfItsForemostFeature(WebApplicationType stack) {
+    void aRequestCountsOnceAtItsRulesPriorityOrThatOfItsHighestFeature(WebApplicationType stack) {
         try (Server server = new Server(
                 stack,
                 List.of(Shop.class, Pages.class),

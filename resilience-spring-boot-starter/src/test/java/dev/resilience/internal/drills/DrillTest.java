@@ -184,7 +184,7 @@ class DrillTest {
     }
 
     @Test
-    void withoutLeaveNoPlanHoldsADrill() {
+    void noPlanContainsADrillUnlessFaultsAreAllowed() {
         Apps.with(Shop.class).run(context -> {
             NamedGuard<?> timeout = context.getBean(Engine.class).get(GuardKind.of(Kind.TIMEOUT), "tips");
             assertThat(timeout.companions()).isEmpty();

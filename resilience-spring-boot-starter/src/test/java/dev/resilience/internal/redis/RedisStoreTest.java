@@ -46,7 +46,7 @@ class RedisStoreTest {
     }
 
     @Test
-    void aChangeThatNoLongerFitsCanBeGotPastWithEveryInstanceDown() {
+    void aChangeThatConflictsCanBeSkippedWithEveryInstanceDown() {
         String breaker = "resilience.circuit-breakers.pay.";
         String wayOut = "resilience.store.skip=circuit-breakers.pay.window";
         try (RedisServer redis = new RedisServer()) {
