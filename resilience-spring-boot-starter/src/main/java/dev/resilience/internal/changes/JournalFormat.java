@@ -221,12 +221,17 @@ final class JournalFormat {
             return IntStream.range(0, items.size()).mapToObj(i -> new Node(child(key) + "[" + i + "]", items.get(i)));
         }
 
-        Change change() {
+        Change change(boolean ofEntry) {
+            String value = optional("value");
+            if (ofEntry && value != null && !value.equals(EntryKey.LISTED) && !value.equals(EntryKey.NOT_LISTED)) {
+                throw new IllegalStateException("\"value\" is " + Text.quote(value) + where() + ", and must be "
+                        + Text.quote(EntryKey.LISTED) + " or " + Text.quote(EntryKey.NOT_LISTED));
+            }
             return new Change(
-                    optional("value"),
+                    value,
                     text("origin"),
                     expires(),
-                    has("beneath") ? new Node(child("beneath"), get("beneath", Map.class)).change() : null);
+                    has("beneath") ? new Node(child("beneath"), get("beneath", Map.class)).change(ofEntry) : null);
         }
 
         Map<String, Instant> times(String key) {
@@ -242,8 +247,13 @@ final class JournalFormat {
         Map<String, Change> changes(String key) {
             Map<?, ?> maps = get(key, Map.class);
             Map<String, Change> changes = new TreeMap<>();
-            maps.forEach((name, change) ->
-                    changes.put(String.valueOf(name), new Node(child(key) + "." + name, change).change()));
+            maps.forEach((name, change) -> {
+                String text = String.valueOf(name);
+                changes.put(
+                        text,
+                        new Node(child(key) + "." + text, change)
+                                .change(EntryKey.parse(text).isPresent()));
+            });
             return changes;
         }
     }

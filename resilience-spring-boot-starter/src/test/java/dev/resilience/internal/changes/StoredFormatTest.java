@@ -102,6 +102,14 @@ class StoredFormatTest {
                 .hasMessageContainingAll("\"at\" is \"2027-01-02 05:58\" under history[1]", "a time such as");
     }
 
+    @Test
+    void anEntryWithAnEditedValueIsRefusedInsteadOfBeingReadAsNotListed() {
+        Journal journal =
+                new Journal(Map.of("http.deny.entries[user:ann]", new Change("LISTED", "ann", null, null)), List.of());
+        assertThatThrownBy(() -> JournalFormat.read(JournalFormat.write(journal)))
+                .hasMessageContainingAll("\"LISTED\" under changes.http.deny.entries[user:ann]", "\"not listed\"");
+    }
+
     /** A reader that takes the text in blocks must not split a pair of surrogates, wherever one falls. */
     @Test
     void longTextInAnyScriptComesBackAsItWasStored() {
