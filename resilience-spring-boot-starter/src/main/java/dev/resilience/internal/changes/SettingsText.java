@@ -1,6 +1,7 @@
 package dev.resilience.internal.changes;
 
 import dev.resilience.core.spi.settings.Text;
+import dev.resilience.internal.settings.Quotes;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -80,7 +81,7 @@ public final class SettingsText {
                 .orElseThrow(() -> new IllegalArgumentException(where + ", " + Text.quote(line)
                         + ", needs a key and a value, such as rate-limits.api.rate=500/s."));
         String key = unescape(parts.group(1).strip());
-        String value = unescape(INDENT.matcher(parts.group(2)).replaceFirst(""));
+        String value = Quotes.strip(unescape(INDENT.matcher(parts.group(2)).replaceFirst("")));
         Matcher item = ITEM.matcher(key);
         if (item.matches()) {
             Map<Integer, String> items = lists.computeIfAbsent(item.group(1), list -> new TreeMap<>());

@@ -40,7 +40,6 @@ final class PropertyReader {
     private static final Pattern END_OF_ROOT = Pattern.compile("[.\\[:=]");
     private static final Pattern NOT_ALPHANUMERIC = Pattern.compile("[^A-Za-z0-9]");
     private static final Pattern INDEXED = Pattern.compile(".*\\[\\d+]");
-    private static final Pattern QUOTED = Pattern.compile("^\\s*[\"“]([^\"“”]*)[\"”]\\s*$");
 
     private final ConfigurableEnvironment environment;
     private final Function<Property, String> identity;
@@ -221,17 +220,12 @@ final class PropertyReader {
     private Stream<Property> resolved(Property typed) {
         try {
             Property property = typed.with(environment.resolveRequiredPlaceholders(
-                    unquoted(typed.value().text())));
+                    Quotes.strip(typed.value().text())));
             TypingMistakes.checkValue(typed.value(), property.value().text());
             return Stream.of(property);
         } catch (IllegalArgumentException e) {
             mistakes.accept(typed.mistake(e));
             return Stream.empty();
         }
-    }
-
-    /** Removes the quotes that a .properties or env file keeps, and the typographic quotes that even YAML keeps. */
-    private static String unquoted(String text) {
-        return QUOTED.matcher(text).replaceFirst("$1");
     }
 }

@@ -13,6 +13,8 @@ class SettingsTextTest {
     @CsvSource(delimiter = '|', textBlock = """
             a.b=1 | a.b | 1
             a.b = 1 | a.b | 1
+            a.b = "x y" | a.b | x y
+            a.b=“1” | a.b | 1
             a.b: 1 | a.b | 1
             a.b 100 per second | a.b | 100 per second
             a.下单　＝　５０/秒 | a.下单 | ５０/秒
