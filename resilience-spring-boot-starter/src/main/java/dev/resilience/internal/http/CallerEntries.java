@@ -8,11 +8,11 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Splits a list of callers into its entries. A name is exact text and may hold spaces, so only a comma always ends an
- * entry. A space, a semicolon or a Chinese comma ends one where the next piece begins a new entry.
+ * Splits a list of callers into its entries. A name is exact text, and may contain spaces or, as an X.509 name does,
+ * commas. So a separator ends an entry only if the text after it begins a new entry.
  */
 final class CallerEntries {
-    private static final Pattern SEPARATORS = Pattern.compile("[，、;；\\h\\v]+");
+    private static final Pattern SEPARATORS = Pattern.compile("[,，、;；\\h\\v]+");
     private static final Pattern COLON = Pattern.compile("[:：]");
     private static final Pattern KIND = Pattern.compile("(?is)\\s*(?:ip|user|tenant|header|cookie)\\s*:.*");
     private static final Pattern AWAITS_VALUE = Pattern.compile("(?is)\\s*\\w+\\s*:([^=]*=)?\\s*");
@@ -26,25 +26,23 @@ final class CallerEntries {
     private CallerEntries() {}
 
     static List<String> split(String text) {
-        return Stream.of(text.split(","))
-                .flatMap(item -> splitItem(item).stream())
-                .map(CallerEntries::withPlainPrefix)
-                .toList();
+        return splitAsTyped(text).stream().map(CallerEntries::withPlainPrefix).toList();
     }
 
-    private static List<String> splitItem(String item) {
+    private static List<String> splitAsTyped(String text) {
         List<String> entries = new ArrayList<>();
-        Matcher gap = SEPARATORS.matcher(item);
+        Matcher gap = SEPARATORS.matcher(text);
         int entryStart = -1;
         int entryEnd = 0;
-        for (int start = 0; start < item.length(); ) {
+        for (int start = 0; start < text.length(); ) {
             boolean found = gap.find();
-            int end = found ? gap.start() : item.length();
+            int end = found ? gap.start() : text.length();
             if (end > start) {
+                boolean afterComma = text.substring(entryEnd, start).contains(",");
                 if (entryStart < 0) {
                     entryStart = start;
-                } else if (beginsEntry(item, start, end) && !awaitsValue(item, entryStart, entryEnd)) {
-                    entries.add(item.substring(entryStart, entryEnd));
+                } else if (beginsEntry(text, start, end) && (afterComma || !awaitsValue(text, entryStart, entryEnd))) {
+                    entries.add(text.substring(entryStart, entryEnd));
                     entryStart = start;
                 }
                 entryEnd = end;
@@ -52,20 +50,23 @@ final class CallerEntries {
             start = found ? gap.end() : end;
         }
         if (entryStart >= 0) {
-            entries.add(item.substring(entryStart, entryEnd));
+            entries.add(text.substring(entryStart, entryEnd));
         }
         return entries;
     }
 
-    private static boolean beginsEntry(String item, int start, int end) {
-        return KIND.matcher(Text.fold(item.substring(start, Math.min(item.length(), start + MAX_PREFIX_LENGTH))))
+    private static boolean beginsEntry(String text, int start, int end) {
+        return KIND.matcher(Text.fold(text.substring(start, Math.min(text.length(), start + MAX_PREFIX_LENGTH))))
                         .matches()
-                || (end - start <= MAX_ADDRESS_LENGTH && IpRanges.parse(Text.fold(item.substring(start, end))) != null);
+                || (end - start <= MAX_ADDRESS_LENGTH && IpRanges.parse(Text.fold(text.substring(start, end))) != null);
     }
 
-    /** As in {@code ip: 192.0.2.7} and {@code header:X-Real-Ip = 192.0.2.7}. */
-    private static boolean awaitsValue(String item, int start, int end) {
-        String entry = end - start > MAX_ADDRESS_LENGTH ? "" : Text.fold(item.substring(start, end));
+    /**
+     * Whether the entry still lacks its value, as before the address in {@code ip: 192.0.2.7} and {@code
+     * header:X-Real-Ip = 192.0.2.7}.
+     */
+    private static boolean awaitsValue(String text, int start, int end) {
+        String entry = end - start > MAX_ADDRESS_LENGTH ? "" : Text.fold(text.substring(start, end));
         return KIND.matcher(entry).matches() && AWAITS_VALUE.matcher(entry).matches();
     }
 

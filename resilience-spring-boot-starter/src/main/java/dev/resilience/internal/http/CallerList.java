@@ -1,5 +1,7 @@
 package dev.resilience.internal.http;
 
+import javax.naming.ldap.LdapName;
+import javax.naming.InvalidNameException;
 import dev.resilience.core.spi.settings.Text;
 import inet.ipaddr.IPAddress;
 import java.util.ArrayList;
@@ -30,6 +32,40 @@ public final class CallerList implements Iterable<String> {
     /** Quotes around a name, or an invisible character at either end, as text copied from a chat often has. */
     private static final Pattern WRAPPED = Pattern.compile("^\\p{Cf}|\\p{Cf}$|^[\"'“‘「].*[\"'”’」]$");
 
+    /** One entry, with its kind in lower case. A bare address has the kind {@code ip}. */
+    private record Entry(String kind, String value) {
+        static Entry parse(String text) {
+            Matcher parts = ENTRY.matcher(IpRanges.parse(text) != null ? "ip:" + text : text);
+            if (!parts.matches()) {
+                throw new IllegalArgumentException(Text.quote(text) + " does not say what it is. Write one such as"
+                        + " \"ip:203.0.113.0/24\", \"user:ann\" or \"tenant:acme\".");
+            }
+            Entry entry = new Entry(parts.group(1).toLowerCase(Locale.ROOT), parts.group(2));
+            if (text.contains(",") && !entry.hasDistinguishedName()) {
+                throw new IllegalArgumentException(Text.quote(text) + " has a comma inside one entry. Give each entry"
+                        + " its own kind, as in \"user:ann,user:bob\". Only a distinguished name can contain commas,"
+                        + " such as \"user:CN=Ann,O=Acme\".");
+            }
+            return entry;
+        }
+
+        private boolean hasDistinguishedName() {
+            try {
+                return (kind.equals("user") || kind.equals("tenant")) && !new LdapName(value).isEmpty();
+            } catch (InvalidNameException | RuntimeException malformed) { // The JDK's parser throws both kinds.
+                return false;
+            }
+        }
+
+        String canonical() {
+            if (!kind.equals("ip")) {
+                return kind + ":" + value;
+            }
+            IPAddress range = IpRanges.range(value);
+            return "ip:" + (range.isMultiple() ? range : range.withoutPrefixLength()).toCanonicalString();
+        }
+    }
+
     private final StringList entries;
     private final IpRanges ranges;
     private final Set<String> users = new HashSet<>();
@@ -44,13 +80,9 @@ public final class CallerList implements Iterable<String> {
     private CallerList(StringList entries) {
         this.entries = entries;
         for (String entry : entries) {
-            Matcher parts = ENTRY.matcher(IpRanges.parse(entry) != null ? "ip:" + entry : entry);
-            if (!parts.matches()) {
-                throw new IllegalArgumentException(Text.quote(entry) + " does not say what it is. Write one such as"
-                        + " \"ip:203.0.113.0/24\", \"user:ann\" or \"tenant:acme\".");
-            }
-            String value = parts.group(2);
-            String kind = parts.group(1).toLowerCase(Locale.ROOT);
+            Entry parsed = Entry.parse(entry);
+            String kind = parsed.kind();
+            String value = parsed.value();
             entriesByName.add(kind + ":" + value, entry);
             switch (kind) {
                 case "ip" -> entriesByRange.add(IpRanges.range(value), entry);
@@ -69,18 +101,9 @@ public final class CallerList implements Iterable<String> {
 
     /** The entries in one spelling each, so that {@code 192.0.2.7} and {@code IP: 192.0.2.7/32} are the same. */
     public List<String> canonicalEntries() {
-        return entries.all().stream().map(CallerList::canonical).toList();
+        return entries.all().stream().map(Entry::parse).map(Entry::canonical).toList();
     }
 
-    private static String canonical(String entry) {
-        Matcher parts = ENTRY.matcher(IpRanges.parse(entry) != null ? "ip:" + entry : entry);
-        String kind = parts.matches() ? parts.group(1).toLowerCase(Locale.ROOT) : "";
-        if (!kind.equals("ip")) {
-            return kind + ":" + parts.group(2);
-        }
-        IPAddress range = IpRanges.range(parts.group(2));
-        return "ip:" + (range.isMultiple() ? range : range.withoutPrefixLength()).toCanonicalString();
-    }
 
     private static Predicate<RequestState> pair(
             String entry, String text, BiFunction<RequestState, String, @Nullable String> read) {

@@ -4,16 +4,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.resilience.Apps;
+import dev.resilience.Server;
 import dev.resilience.core.Resilience;
 import dev.resilience.core.spi.Engine;
+import dev.resilience.web.CallerResolver;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.context.annotation.Bean;
 
 /** The lists of the HTTP settings, with the separators and the full-width forms that people type. */
 class TypedListsTest {
@@ -96,6 +103,44 @@ class TypedListsTest {
         Apps.with()
                 .withPropertyValues("resilience.http.deny=user:auth0|42,user:urn:user:7,user:O'Brien,user:a+b@c.org")
                 .run(context -> assertThat(context).hasNotFailed());
+    }
+
+    @Test
+    void aUserWithADistinguishedNameIsDeniedByAListItemOrAnAddedEntry() {
+        String ann = "CN=Ann,OU=Sales,O=Acme";
+        String john = "CN=Doe\\, John, O=Acme";
+        try (Server server = new Server(
+                WebApplicationType.SERVLET,
+                List.of(RuledServer.Api.class, UserFromHeader.class),
+                "management.endpoint.resiliencechanges.access=unrestricted",
+                "resilience.http.deny[0]=user:" + ann,
+                "resilience.http.deny[1]=user:Ym9i=",
+                "resilience.http.deny[2]=192.0.2.7")) {
+            Function<String, Integer> status = user ->
+                    server.send(server.request("/open").header("X-User", user)).statusCode();
+            assertThat(Stream.of(ann, "Ym9i=", john, "CN=Ann").map(status)).containsExactly(403, 403, 200, 200);
+
+            String edit = "{'key':'http.deny','%s':'user:%s'}";
+            server.post("/actuator/resiliencechanges", edit.formatted("add", john.replace("\\", "\\\\")));
+            server.post("/actuator/resiliencechanges", edit.formatted("remove", ann));
+            assertThat(Stream.of(ann, john).map(status)).containsExactly(200, 403);
+        }
+    }
+
+    static class UserFromHeader {
+        @Bean
+        CallerResolver callers() {
+            return (request, principal) ->
+                    new CallerResolver.Caller(request.getHeaders().getFirst("X-User"), null);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"user:ann,bob", "user:ann, usr:bob", "tenant:CN=Ann,bob", "header:A=b,c=d"})
+    void anyOtherCommaInsideAnEntryGetsAMessage(String typed) {
+        assertThatThrownBy(() -> CallerList.valueOf(typed))
+                .hasMessageContaining("its own kind")
+                .hasMessageContaining("distinguished name");
     }
 
     @Test
