@@ -76,7 +76,7 @@ public final class LoudestCallers {
         return Objects.requireNonNull(window.get());
     }
 
-    /** Not for applications: counts a request, or its refusal, for each of the three that is not null. */
+    /** Not for applications: counts a request, or its refusal, for the address, user and tenant that are not null. */
     public void count(boolean refusal, @Nullable String ip, @Nullable String user, @Nullable String tenant) {
         HalfWindow half = window().current;
         List<Counters> counters = refusal ? half.refusals : half.requests;

@@ -51,7 +51,8 @@ public interface RefusalWriter {
      * <p>If it returns null or throws, the reply is the usual {@code application/problem+json}.
      *
      * <p>With a status of 200 a refusal still counts as one, and keeps {@code Retry-After}, {@code Resilience-Shed} and
-     * {@code Cache-Control: no-store}. But gateways and calling services go by the status, so they no longer back off.
+     * {@code Cache-Control: no-store}. But gateways and calling services look only at the status, so they no longer
+     * back off.
      */
     @Nullable
     Object body(Refusal refusal);

@@ -1,5 +1,6 @@
 /**
- * Lets an application identify its HTTP callers, list the busiest of them, and ask whether a request is in a canary.
+ * Lets an application identify its HTTP callers, list the busiest of them, ask whether a request is in a canary, and
+ * write its own refusal replies.
  */
 @NullMarked
 package dev.resilience.web;

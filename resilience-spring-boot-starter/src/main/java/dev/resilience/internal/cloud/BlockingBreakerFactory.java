@@ -66,7 +66,7 @@ final class BlockingBreakerFactory extends CircuitBreakerFactory<Void, ConfigBui
             if (error == null) {
                 return (T) call.value();
             }
-            if (fallback.isDue(error)) {
+            if (fallback.shouldServe(error)) {
                 return fallback.serve(error);
             }
             throw CloudFallback.unchecked(error);

@@ -35,11 +35,11 @@ final class BreakerConfigurations {
         @Bean
         @ConditionalOnMissingBean(CircuitBreakerFactory.class)
         BlockingBreakerFactory resilienceCircuitBreakerFactory(CloudBreakers breakers, Environment environment) {
-            warnOfLeftovers(environment);
+            warnOfResilience4jSettings(environment);
             return new BlockingBreakerFactory(breakers);
         }
 
-        private static void warnOfLeftovers(Environment environment) {
+        private static void warnOfResilience4jSettings(Environment environment) {
             List<String> left = Stream.of(
                             "resilience4j",
                             "spring.cloud.circuitbreaker.resilience4j",

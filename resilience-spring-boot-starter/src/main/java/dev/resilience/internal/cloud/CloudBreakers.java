@@ -30,7 +30,7 @@ import org.springframework.util.function.SingletonSupplier;
 
 /** Maps Spring Cloud's ids to plans: a breaker for each id, with the other guards of its name. Thread-safe. */
 final class CloudBreakers {
-    /** Code can make up ids without end, such as one for each URL. Declared ids are not counted. */
+    /** Code can create any number of ids, such as one for each URL. Declared ids are not counted. */
     static final int MAX_IDS_FROM_CODE = 1000;
 
     private static final int MAX_NAME_LENGTH = 120;
@@ -48,7 +48,7 @@ final class CloudBreakers {
     private final AtomicInteger idsFromCode = new AtomicInteger();
     private final AtomicBoolean warned = new AtomicBoolean();
 
-    /** For when the starter is disabled, and there is no compiler. */
+    /** The plan to use when the starter is disabled, and there is no compiler. */
     private final Supplier<Plan> unguarded = SingletonSupplier.of(
             () -> Engine.create(TimeSource.system(), Host.NONE).plan(List.of(), List.of()))::obtain;
 
@@ -77,18 +77,19 @@ final class CloudBreakers {
      * Declares the id of a client or a route, so that its guards exist from the start. Returns a check to run once the
      * guards are defined.
      */
-    Runnable declare(String id, @Nullable String group, String name, String user) {
-        return declare(id, group, name, user, guard -> false);
+    Runnable declare(String id, @Nullable String group, String name, String usedBy) {
+        return declare(id, group, name, usedBy, guard -> false);
     }
 
-    /** @param passed the guards that each call has passed already, and must not pass twice */
-    Runnable declare(String id, @Nullable String group, String name, String user, Predicate<NamedGuard<?>> passed) {
-        plans.putIfAbsent(new Key(id, group), use(name, group, user, passed));
+    /** @param alreadyApplied the guards that the method's annotations apply, which must not apply twice */
+    Runnable declare(
+            String id, @Nullable String group, String name, String usedBy, Predicate<NamedGuard<?>> alreadyApplied) {
+        plans.putIfAbsent(new Key(id, group), use(name, group, usedBy, alreadyApplied));
         return () -> {
             try {
-                plan(compilers.getObject().engine(), name, group, passed);
+                plan(compilers.getObject().engine(), name, group, alreadyApplied);
             } catch (IllegalArgumentException e) {
-                trees.getObject().report(user + ": " + e.getMessage());
+                trees.getObject().report(usedBy + ": " + e.getMessage());
             }
         };
     }
@@ -119,13 +120,14 @@ final class CloudBreakers {
         return SingletonSupplier.of(() -> plan(compiler.engine(), name, group, guard -> false))::obtain;
     }
 
-    private Supplier<Plan> use(String name, @Nullable String group, String user, Predicate<NamedGuard<?>> passed) {
+    private Supplier<Plan> use(
+            String name, @Nullable String group, String usedBy, Predicate<NamedGuard<?>> alreadyApplied) {
         GuardCompiler compiler = compilers.getObject();
         boolean sharesBreaker =
                 group != null && trees.getObject().entries().containsKey(SettingsTree.Id.of(BREAKER, nameOf(group)));
-        compiler.useAll(name, user, sharesBreaker ? null : BREAKER);
+        compiler.useAll(name, usedBy, sharesBreaker ? null : BREAKER);
         if (group != null) {
-            compiler.useAll(nameOf(group), user, null);
+            compiler.useAll(nameOf(group), usedBy, null);
         }
         // Not a SingletonSupplier, whose lock would be held while the compiler's is taken.
         AtomicReference<@Nullable Plan> built = new AtomicReference<>();
@@ -133,7 +135,7 @@ final class CloudBreakers {
             Plan plan = built.get();
             if (plan == null) {
                 compiler.compile();
-                plan = plan(compiler.engine(), name, group, passed);
+                plan = plan(compiler.engine(), name, group, alreadyApplied);
                 built.set(plan);
             }
             return plan;
@@ -141,12 +143,13 @@ final class CloudBreakers {
     }
 
     /** Of each kind, the guard with the id's name applies, or else the one with the group's. */
-    private static Plan plan(Engine engine, String name, @Nullable String group, Predicate<NamedGuard<?>> passed) {
+    private static Plan plan(
+            Engine engine, String name, @Nullable String group, Predicate<NamedGuard<?>> alreadyApplied) {
         List<NamedGuard.Binding> guards = new ArrayList<>();
         for (GuardKind kind : GuardKind.all()) {
             engine.find(kind, name)
                     .or(() -> group == null ? Optional.empty() : engine.find(kind, nameOf(group)))
-                    .filter(passed.negate())
+                    .filter(alreadyApplied.negate())
                     .ifPresent(guard -> guards.add(guard.bind(new CloudSite(engine.host()))));
         }
         return engine.plan(CloudSite.withFallback(guards), List.of(CloudFallback.DEFERRAL));

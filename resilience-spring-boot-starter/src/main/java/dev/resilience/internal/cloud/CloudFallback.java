@@ -17,7 +17,8 @@ import org.springframework.cloud.client.circuitbreaker.NoFallbackAvailableExcept
 
 /**
  * The fallback of one call. The engine serves it for failures and refusals, so that those count as degraded. Spring
- * Cloud's contract also gives it every other exception, such as a 404, and the breakers do that after the call.
+ * Cloud's contract also gives it every other exception, such as a 404, and the breaker factories serve those after the
+ * call.
  */
 final class CloudFallback<T> {
     private static final String MVC_GATEWAY = "org.springframework.cloud.gateway.server.mvc.";
@@ -59,12 +60,12 @@ final class CloudFallback<T> {
         return function == null ? null : failed -> serve(Objects.requireNonNull(failed.cause()));
     }
 
-    boolean isDue(Throwable error) {
-        return !served && mayHide(error);
+    boolean shouldServe(Throwable error) {
+        return !served && allowsFallback(error);
     }
 
     /** A substitute must not hide that a write may have taken effect. */
-    static boolean mayHide(Throwable error) {
+    static boolean allowsFallback(Throwable error) {
         return !(error instanceof Error) && Causes.find(error, OutcomeUnknownException.class) == null;
     }
 
@@ -82,7 +83,7 @@ final class CloudFallback<T> {
             }
             throw missing;
         } catch (RuntimeException thrown) {
-            // With no fallback, that gateway states 500 for every exception that it does not know, such as ours.
+            // With no fallback, that gateway answers 500 to every exception that it does not know, such as a refusal.
             boolean restated = function.getClass().getName().startsWith(MVC_GATEWAY)
                     && error.equals(thrown.getCause())
                     && (error instanceof RefusedException || error instanceof DeadlineExceededException);

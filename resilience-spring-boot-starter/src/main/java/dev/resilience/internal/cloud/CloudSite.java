@@ -19,7 +19,9 @@ record CloudSite(Host host) implements CallSite {
         return ((CloudFallback<?>) Objects.requireNonNull(call.target())).asWork();
     }
 
-    /** Lets the engine serve the caller's fallback, in the name of the first guard. A feature does so by itself. */
+    /**
+     * Lets the engine serve the caller's fallback, under the name of the first guard. A feature serves it without this.
+     */
     static List<NamedGuard.Binding> withFallback(List<NamedGuard.Binding> guards) {
         return guards.stream().anyMatch(each -> each.guard().kind().is(Kind.FEATURE))
                 ? guards
@@ -53,7 +55,9 @@ record CloudSite(Host host) implements CallSite {
                 "a Spring Cloud breaker has no arguments to keep a stale value by. Use @Degradable on the method.");
     }
 
-    /** A fallback that the settings name is a method of a bean, and is left to the methods that share the guard. */
+    /**
+     * A fallback that the settings name is a method of a bean, and applies only to the methods that share the guard.
+     */
     @Override
     public Function<Call, @Nullable Work> fallback(@Nullable String name) {
         return CloudSite::callersFallback;

@@ -34,7 +34,7 @@ final class DeferredFallback {
         };
     }
 
-    /** Returns the exception for the breaker to throw in place of serving its fallback. */
+    /** Returns the exception for the breaker to throw instead of serving its fallback. */
     RuntimeException passOn(Throwable error) {
         RuntimeException thrown = CloudFallback.unchecked(error);
         passedOn = thrown;
@@ -46,7 +46,7 @@ final class DeferredFallback {
     }
 
     /** An exception from other advice, such as validation, was never meant for Feign's fallback. */
-    boolean isDue(@Nullable Throwable error) {
-        return error != null && !served && error.equals(passedOn) && CloudFallback.mayHide(error);
+    boolean shouldServe(@Nullable Throwable error) {
+        return error != null && !served && error.equals(passedOn) && CloudFallback.allowsFallback(error);
     }
 }

@@ -36,7 +36,7 @@ final class FeignBreakers implements GuardCompiler.Client {
             for (Method method : type.getMethods()) {
                 String id = Modifier.isStatic(method.getModifiers()) ? null : idOf(resolver, environment, type, method);
                 if (id != null) {
-                    // By default the id is StockClientgetLong, which has lost where its words begin.
+                    // By default the id is StockClientgetLong, which does not show where its words begin.
                     String signature = Feign.configKey(type, method);
                     String readable = CloudBreakers.nameOf(signature);
                     String own = CloudBreakers.nameOf(id);

@@ -21,7 +21,7 @@ final class FeignFallback implements TargetFallbacks.Fallback {
     private final Method method;
     private final @Nullable String id;
 
-    /** @param id that of the method's breaker, or null if it is known only in a call */
+    /** @param id the id of the method's breaker, or null if it is known only during a call */
     FeignFallback(FallbackFactory<?> factory, Method method, @Nullable String id) {
         this.factory = factory;
         this.method = method;
@@ -49,10 +49,13 @@ final class FeignFallback implements TargetFallbacks.Fallback {
                 first.guard(), first.settings(), policies, serves ? call -> this : first.fallback(), first.failWhen());
     }
 
-    /** The engine serves for failures and refusals. Feign's other exceptions, such as a 404, are served here. */
+    /**
+     * The engine serves the fallback for failures and refusals. For Feign's other exceptions, such as a 404, it is
+     * served here.
+     */
     private Permit begin(Call call, boolean serves) {
         DeferredFallback deferred = new DeferredFallback(id);
         call.attach(deferred);
-        return ended -> serves && deferred.isDue(ended.error()) ? new Decision.Instead(this) : Decision.DONE;
+        return ended -> serves && deferred.shouldServe(ended.error()) ? new Decision.Instead(this) : Decision.DONE;
     }
 }

@@ -25,7 +25,7 @@ public final class FeignFallbacks implements TargetFallbacks, Capability, Ordere
             FallbackFactory.class,
             "a Feign client's fallback hides failures from the annotations on its methods");
 
-    /** It has one entry for a client's interface. */
+    /** One entry for each client interface. */
     private final Map<Class<?>, FallbackFactory<?>> factories = new ConcurrentHashMap<>();
 
     private final ObjectProvider<CircuitBreakerNameResolver> resolvers;

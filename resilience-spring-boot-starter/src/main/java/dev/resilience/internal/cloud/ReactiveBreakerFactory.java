@@ -61,7 +61,7 @@ final class ReactiveBreakerFactory extends ReactiveCircuitBreakerFactory<Void, C
             return Mono.defer(() -> {
                 CloudFallback<Mono<T>> fallback = new CloudFallback<>(function);
                 return ((Mono<T>) Publishers.mono(calls(fallback), attempt -> work))
-                        .onErrorResume(fallback::isDue, fallback::serve);
+                        .onErrorResume(fallback::shouldServe, fallback::serve);
             });
         }
 
@@ -75,12 +75,12 @@ final class ReactiveBreakerFactory extends ReactiveCircuitBreakerFactory<Void, C
             return Flux.defer(() -> {
                 CloudFallback<Flux<T>> fallback = new CloudFallback<>(function);
                 return ((Flux<T>) Publishers.flux(calls(fallback), attempt -> work))
-                        .onErrorResume(fallback::isDue, fallback::serve);
+                        .onErrorResume(fallback::shouldServe, fallback::serve);
             });
         }
 
         private Supplier<Call> calls(CloudFallback<?> fallback) {
-            Plan built = plan.get(); // A mistake in the settings is not for the fallback to hide.
+            Plan built = plan.get(); // The fallback must not hide a mistake in the settings.
             return () -> built.newCall(degrades ? fallback : new CloudFallback<>(null));
         }
     }

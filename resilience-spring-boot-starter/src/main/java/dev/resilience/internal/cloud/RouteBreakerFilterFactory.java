@@ -4,6 +4,7 @@ import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.Kind;
 import dev.resilience.core.RefusedException;
 import dev.resilience.core.spi.GuardKind;
+import dev.resilience.internal.http.gateway.RouteDeclarations;
 import dev.resilience.internal.methods.GuardCompiler;
 import dev.resilience.internal.settings.SettingsTree;
 import java.util.ArrayList;
@@ -16,13 +17,12 @@ import org.springframework.cloud.gateway.config.GatewayProperties;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.factory.SpringCloudCircuitBreakerFilterFactory;
 import org.springframework.cloud.gateway.route.RouteDefinition;
-import org.springframework.cloud.gateway.support.NameUtils;
 import org.springframework.web.reactive.DispatcherHandler;
 import reactor.core.publisher.Mono;
 
 /** The gateway's {@code CircuitBreaker} filter, which the gateway itself supplies only for Resilience4j. */
 final class RouteBreakerFilterFactory extends SpringCloudCircuitBreakerFilterFactory {
-    /** Makes the filters of routes with no {@code fallbackUri}. It is null in that factory itself. */
+    /** Creates the filters of routes with no {@code fallbackUri}. It is null in that factory itself. */
     private final @Nullable RouteBreakerFilterFactory withoutFallback;
 
     RouteBreakerFilterFactory(CloudBreakers breakers, ObjectProvider<DispatcherHandler> dispatcher, boolean degrades) {
@@ -37,7 +37,7 @@ final class RouteBreakerFilterFactory extends SpringCloudCircuitBreakerFilterFac
                 : super.apply(config);
     }
 
-    /** Our refusals and timeouts get their usual replies further out. */
+    /** Refusals and timeouts are passed on, so that the first web filter writes their usual replies. */
     @Override
     protected Mono<Void> handleErrorWithoutFallback(Throwable error, boolean resumeWithoutError) {
         return resumeWithoutError && !(error instanceof RefusedException || error instanceof DeadlineExceededException)
@@ -57,8 +57,7 @@ final class RouteBreakerFilterFactory extends SpringCloudCircuitBreakerFilterFac
                         String where = "gateway route " + route.getId();
                         checks.add(breakers.declare(id, null, name, where));
                         if (tree.entries().containsKey(SettingsTree.Id.of(GuardKind.of(Kind.RETRY), name))) {
-                            tree.report(where + ": retries." + name
-                                    + " cannot send a request's body again. Use the gateway's own Retry filter.");
+                            tree.report(where + ": " + RouteDeclarations.whyRetryIsRefused(name));
                         }
                     });
         }
@@ -66,7 +65,7 @@ final class RouteBreakerFilterFactory extends SpringCloudCircuitBreakerFilterFac
     }
 
     private static @Nullable String idOf(Map<String, String> arguments, RouteDefinition route) {
-        String name = arguments.getOrDefault(NAME_KEY, arguments.getOrDefault(NameUtils.generateName(0), ""));
+        String name = RouteDeclarations.nameIn(arguments);
         return name.isBlank() ? route.getId() : name;
     }
 }

@@ -15,8 +15,8 @@ import org.springframework.web.client.RestClient;
 import org.springframework.web.reactive.function.client.WebClient;
 
 /**
- * Breakers for those HTTP service groups that ask for one. Spring Cloud would give one to every group as soon as a factory
- * exists, so our factories are defined too late for it to see them.
+ * Gives a breaker only to the HTTP service groups that ask for one. Spring Cloud would give one to every group as soon
+ * as a factory exists, so the starter's factories are defined after its check.
  */
 final class ServiceClientConfiguration {
     private static final String FALLBACK =
@@ -29,7 +29,7 @@ final class ServiceClientConfiguration {
     @ConditionalOnClass(name = {FALLBACK, GROUP})
     static final class BlockingGroups {
         /** Spring Cloud's switch decides if it is set. Otherwise a group asks by having a fallback. */
-        static boolean asks(String group, String property, ApplicationContext context) {
+        static boolean wantsBreaker(String group, String property, ApplicationContext context) {
             Boolean enabled = context.getEnvironment()
                     .getProperty("spring.cloud.circuitbreaker." + property + ".enabled", Boolean.class);
             return enabled != null
@@ -52,7 +52,7 @@ final class ServiceClientConfiguration {
             return new CircuitBreakerRestClientHttpServiceGroupConfigurer(factory) {
                 @Override
                 public void configureGroups(Groups<RestClient.Builder> groups) {
-                    super.configureGroups(groups.filter(group -> asks(group.name(), "http-services", context)));
+                    super.configureGroups(groups.filter(group -> wantsBreaker(group.name(), "http-services", context)));
                 }
             };
         }
@@ -70,7 +70,7 @@ final class ServiceClientConfiguration {
                 @Override
                 public void configureGroups(Groups<WebClient.Builder> groups) {
                     super.configureGroups(groups.filter(
-                            group -> BlockingGroups.asks(group.name(), "reactive-http-services", context)));
+                            group -> BlockingGroups.wantsBreaker(group.name(), "reactive-http-services", context)));
                 }
             };
         }

@@ -47,8 +47,8 @@ final class ApacheTransport extends Transport {
     }
 
     @Override
-    Client stoppable(Consumer<Runnable> means) {
-        return new ApacheHttp5Client(new Cancelling(means));
+    Client stoppable(Consumer<Runnable> onStoppable) {
+        return new ApacheHttp5Client(new Cancelling(onStoppable));
     }
 
     /** Cancelling ends every wait. */
@@ -74,12 +74,12 @@ final class ApacheTransport extends Transport {
         };
     }
 
-    /** It owns nothing, so closing it does nothing. */
+    /** Sends a cancellable copy of each request. It owns no resources, so closing it does nothing. */
     private final class Cancelling extends CloseableHttpClient implements Configurable {
-        private final Consumer<Runnable> means;
+        private final Consumer<Runnable> onStoppable;
 
-        Cancelling(Consumer<Runnable> means) {
-            this.means = means;
+        Cancelling(Consumer<Runnable> onStoppable) {
+            this.onStoppable = onStoppable;
         }
 
         @Override
@@ -94,7 +94,7 @@ final class ApacheTransport extends Transport {
             cancellable.setHeaders(request.getHeaders());
             HttpEntity entity = request.getEntity();
             cancellable.setEntity(entity == null ? null : notRepeatedIfShed(entity, context));
-            means.accept(cancellable::cancel);
+            onStoppable.accept(cancellable::cancel);
             return apache.execute(target, cancellable, context);
         }
 

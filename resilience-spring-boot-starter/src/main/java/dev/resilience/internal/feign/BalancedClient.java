@@ -17,8 +17,8 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stands in front of Spring Cloud LoadBalancer's client, with a {@link GuardedClient} behind it. That one handles each
- * attempt. This one tells it the service's name, and ends the balancer's retries at the deadline or at a shed reply.
+ * Wraps Spring Cloud LoadBalancer's client, whose delegate is a {@link GuardedClient} that handles each attempt. This
+ * class passes the service's name to that client, and ends the balancer's retries at the deadline or at a shed reply.
  */
 final class BalancedClient implements Client {
     private static final String PLAIN =
@@ -34,7 +34,10 @@ final class BalancedClient implements Client {
         this.retries = retries;
     }
 
-    /** Returns null if the client is no balancer. Its delegate is replaced in place, since a copy would lose a subclass. */
+    /**
+     * Returns null if the client is not a load balancer. Its delegate is replaced in place, since a copy would lose a
+     * subclass.
+     */
     static @Nullable Client around(Client client, UnaryOperator<Client> guard) {
         for (Class<?> type = client.getClass(); type != null; type = type.getSuperclass()) {
             if (type.getName().equals(PLAIN) || type.getName().equals(RETRYING)) {
@@ -80,7 +83,7 @@ final class BalancedClient implements Client {
         }
     }
 
-    /** The attempts of one request. They pose as its options, which the balancer passes on as they are. */
+    /** The attempts of one request. They extend its options, because the balancer passes those on unchanged. */
     static final class Attempts extends Request.Options {
         final String serviceUrl;
         private final boolean retried;
@@ -123,7 +126,7 @@ final class BalancedClient implements Client {
         }
     }
 
-    /** Carries a shed reply past the balancer, which may be set to retry its status. */
+    /** Carries a shed reply past the balancer, which may be configured to retry its status. */
     private static final class Shed extends RuntimeException {
         final transient Response reply;
 

@@ -7,7 +7,7 @@ import dev.resilience.internal.failures.HttpErrors;
 import feign.RetryableException;
 import feign.Retryer;
 
-/** Keeps Feign's own retries within the deadline, and away from a service that has shed the request. */
+/** Ends Feign's own retries at the deadline, and when the service has shed the request. */
 final class BoundedRetryer implements Retryer {
     private final Retryer retryer;
 

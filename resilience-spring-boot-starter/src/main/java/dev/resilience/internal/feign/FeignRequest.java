@@ -1,7 +1,5 @@
 package dev.resilience.internal.feign;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import dev.resilience.internal.httpclient.AdaptedRequest;
 import feign.Request;
 import feign.Response;
@@ -19,7 +17,7 @@ import org.springframework.http.HttpMethod;
 import org.springframework.http.StreamingHttpOutputMessage;
 import org.springframework.http.client.ClientHttpResponse;
 
-/** A Feign request, or one that follows its redirect, as a request of Spring's. */
+/** Adapts a Feign request, or one that follows its redirect, to Spring's {@code ClientHttpRequest}. */
 final class FeignRequest implements AdaptedRequest, StreamingHttpOutputMessage {
     private final Transport transport;
     private final Request original;
@@ -54,7 +52,7 @@ final class FeignRequest implements AdaptedRequest, StreamingHttpOutputMessage {
                 hasBody ? original.body() : null,
                 original.charset(),
                 original.requestTemplate());
-        received = transport.stoppable(means -> stop = means).execute(request, options);
+        received = transport.stoppable(action -> stop = action).execute(request, options);
         return new FeignResponse(received);
     }
 
@@ -76,21 +74,23 @@ final class FeignRequest implements AdaptedRequest, StreamingHttpOutputMessage {
 
     @Override
     public boolean stop() {
-        Runnable means = stop;
-        if (means != null) {
-            means.run();
+        Runnable action = stop;
+        if (action != null) {
+            action.run();
         }
-        return means != null;
+        return action != null;
     }
 
     @Override
     public @Nullable Predicate<URI> takeOverRedirects() {
         Predicate<URI> followed = transport.redirectsFollowed(uri);
-        if (followed == null || !options.isFollowRedirects()) {
-            return followed == null ? null : NO_REDIRECTS;
+        if (followed == null) {
+            return null;
         }
-        options = new Request.Options(
-                options.connectTimeoutMillis(), MILLISECONDS, options.readTimeoutMillis(), MILLISECONDS, false);
+        if (!options.isFollowRedirects()) {
+            return NO_REDIRECTS;
+        }
+        options = Transport.options(options.connectTimeoutMillis(), options.readTimeoutMillis(), false);
         return followed;
     }
 

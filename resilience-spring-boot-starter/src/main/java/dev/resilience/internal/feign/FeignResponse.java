@@ -16,7 +16,7 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.client.ClientHttpResponse;
 
-/** A Feign response as one of Spring's, and the way back. */
+/** Adapts a Feign response to Spring's {@link ClientHttpResponse}, and back. */
 final class FeignResponse implements ClientHttpResponse {
     private final Response response;
     private final HttpHeaders headers = new HttpHeaders();
@@ -29,7 +29,7 @@ final class FeignResponse implements ClientHttpResponse {
     /**
      * Returns the response for Feign, whose body is read through the decorators.
      *
-     * @param received what the client returned, or null if the reply was made here
+     * @param received what the client returned, or null if the request was refused locally
      */
     static Response restore(ClientHttpResponse decorated, @Nullable Response received, Request request)
             throws IOException {

@@ -16,7 +16,7 @@ import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.http.client.ClientHttpResponse;
 import org.springframework.web.util.UriComponentsBuilder;
 
-/** Sends Feign's requests through the decorators that those of RestClient pass. */
+/** Sends Feign's requests through the same decorators as RestClient's requests. */
 final class GuardedClient implements Client {
     private final Transport transport;
     private final BlockingRequests requests;

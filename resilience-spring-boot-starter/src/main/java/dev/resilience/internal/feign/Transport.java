@@ -11,8 +11,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What differs between the HTTP libraries under Feign. This class serves for an unknown one, which only an interrupt, its
- * read timeout and closing its body can stop.
+ * What differs between the HTTP libraries under Feign. This base class handles an unknown library, which only an
+ * interrupt, its read timeout and closing its body can stop.
  */
 class Transport {
     final Client client;
@@ -39,19 +39,24 @@ class Transport {
         return "http".equalsIgnoreCase(location.getScheme()) || "https".equalsIgnoreCase(location.getScheme());
     }
 
-    /** The client for one request. It passes on the means to stop that request, if there are any. */
-    Client stoppable(Consumer<Runnable> means) {
+    /**
+     * The client for one request. If that request can be stopped, the client passes the action that stops it to {@code
+     * onStoppable}.
+     */
+    Client stoppable(Consumer<Runnable> onStoppable) {
         return client;
     }
 
     /** The connect timeout stays, because Feign builds and keeps a JDK client for each value of it. */
     Request.Options limitWaits(Request.Options options, int millis) {
-        return new Request.Options(
+        return options(
                 options.connectTimeoutMillis(),
-                MILLISECONDS,
                 AdaptedRequest.shorter(options.readTimeoutMillis(), millis),
-                MILLISECONDS,
                 options.isFollowRedirects());
+    }
+
+    static Request.Options options(int connectMillis, int readMillis, boolean followRedirects) {
+        return new Request.Options(connectMillis, MILLISECONDS, readMillis, MILLISECONDS, followRedirects);
     }
 
     /** The redirects that the library follows, or null if it is not known to obey the option that forbids them. */

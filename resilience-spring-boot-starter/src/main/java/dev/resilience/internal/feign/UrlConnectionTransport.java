@@ -1,7 +1,5 @@
 package dev.resilience.internal.feign;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import dev.resilience.internal.httpclient.AdaptedRequest;
 import dev.resilience.internal.support.PrivateField;
 import feign.Client;
@@ -16,7 +14,7 @@ import javax.net.ssl.HostnameVerifier;
 import javax.net.ssl.SSLSocketFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Feign's default client. Each request gets a copy of it, which shows its {@code HttpURLConnection}. */
+/** Feign's default client. Each request gets a copy of it, which exposes its {@code HttpURLConnection}. */
 @SuppressWarnings("deprecation") // The successor of Client.Default is not in the Feign that goes with Boot 3.5.
 final class UrlConnectionTransport extends Transport {
     private static final PrivateField<SSLSocketFactory> SOCKETS = field("sslContextFactory", SSLSocketFactory.class);
@@ -42,7 +40,7 @@ final class UrlConnectionTransport extends Transport {
                 "Feign's default client does not send our headers, and may overrun its deadline");
     }
 
-    /** Any other client gets the transport for an unknown one. */
+    /** Any other client gets the transport for an unknown library. */
     static Transport around(Client client) {
         Boolean unbuffered = UNBUFFERED.read(client);
         return unbuffered != null && SOCKETS.exists() && VERIFIER.exists()
@@ -51,7 +49,7 @@ final class UrlConnectionTransport extends Transport {
     }
 
     @Override
-    Client stoppable(Consumer<Runnable> means) {
+    Client stoppable(Consumer<Runnable> onStoppable) {
         if (!client.getClass().getPackageName().equals("feign")) {
             return client; // A copy of the application's own subclass would lose what that adds.
         }
@@ -61,7 +59,7 @@ final class UrlConnectionTransport extends Transport {
                 HttpURLConnection connection = client instanceof Client.Proxied proxied
                         ? proxied.getConnection(url)
                         : super.getConnection(url);
-                means.accept(connection::disconnect);
+                onStoppable.accept(connection::disconnect);
                 return connection;
             }
         };
@@ -70,11 +68,9 @@ final class UrlConnectionTransport extends Transport {
     /** No other thread can stop it while it connects or reads a body. */
     @Override
     Request.Options limitWaits(Request.Options options, int millis) {
-        return new Request.Options(
+        return options(
                 AdaptedRequest.shorter(options.connectTimeoutMillis(), millis),
-                MILLISECONDS,
                 AdaptedRequest.shorter(options.readTimeoutMillis(), millis),
-                MILLISECONDS,
                 options.isFollowRedirects());
     }
 

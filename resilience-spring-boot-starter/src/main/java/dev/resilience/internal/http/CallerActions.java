@@ -11,7 +11,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The changes that would block, unblock or limit a caller, so that the console never has to parse a caller's text. */
+/**
+ * Lists the changes that would block, unblock or limit a caller, so that the console never has to parse a caller's
+ * text.
+ */
 record CallerActions(Engine engine, HttpRuleEngine rules) {
     private static final Set<String> KINDS = Set.of("ip", "user", "tenant");
 
@@ -42,7 +45,7 @@ record CallerActions(Engine engine, HttpRuleEngine rules) {
         actions.put(
                 "limits",
                 limits.stream()
-                        // A limit for each user counts anonymous callers by their address.
+                        // A limit per user counts anonymous callers by their address.
                         .filter(limit ->
                                 exact && (limit.per.equals(kind) || (limit.per.equals("user") && kind.equals("ip"))))
                         .map(limit -> Map.of(

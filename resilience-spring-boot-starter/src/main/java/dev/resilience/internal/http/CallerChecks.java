@@ -8,26 +8,26 @@ import dev.resilience.core.spi.settings.Per;
  * Rejects HTTP settings that need a user or a tenant when the application cannot identify one. An entry that can never
  * match would make an operator think that a caller is blocked.
  *
- * @param apply false where no request is ever served, as in a worker that shares its settings with a web service
+ * @param enabled false if no request is ever served, as in a worker that shares its settings with a web service
  */
-record CallerChecks(Host host, boolean apply) {
-    void list(String key, CallerList callers) {
-        if (apply && callers.namesTenants() && !host.knowsTenants()) {
+record CallerChecks(Host host, boolean enabled) {
+    void checkList(String key, CallerList callers) {
+        if (enabled && callers.namesTenants() && !host.knowsTenants()) {
             throw new IllegalArgumentException(key + " names a tenant, but " + unknown("tenants"));
         }
-        if (apply && callers.namesUsers() && !host.knowsUsers()) {
+        if (enabled && callers.namesUsers() && !host.knowsUsers()) {
             throw new IllegalArgumentException(key + " names a user, but " + unknown("users"));
         }
     }
 
-    void per(Per per) {
-        if (apply) {
+    void checkPer(Per per) {
+        if (enabled) {
             Keys.checkKnown(per, host);
         }
     }
 
-    void tenants() {
-        if (apply && !host.knowsTenants()) {
+    void checkKnowsTenants() {
+        if (enabled && !host.knowsTenants()) {
             throw new IllegalArgumentException(unknown("tenants"));
         }
     }

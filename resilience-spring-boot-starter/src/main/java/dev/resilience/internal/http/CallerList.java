@@ -1,7 +1,5 @@
 package dev.resilience.internal.http;
 
-import javax.naming.ldap.LdapName;
-import javax.naming.InvalidNameException;
 import dev.resilience.core.spi.settings.Text;
 import inet.ipaddr.IPAddress;
 import java.util.ArrayList;
@@ -16,17 +14,22 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
+import javax.naming.InvalidNameException;
+import javax.naming.ldap.LdapName;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.LinkedMultiValueMap;
 import org.springframework.util.MultiValueMap;
 
-/** Entries such as {@code ip:10.0.0.0/8}, {@code user:ann}, {@code tenant:acme}, {@code header:A=b}, {@code cookie:a=b}. */
+/**
+ * A list of callers, with entries such as {@code ip:10.0.0.0/8}, {@code user:ann}, {@code tenant:acme}, {@code
+ * header:A=b} and {@code cookie:a=b}.
+ */
 public final class CallerList implements Iterable<String> {
     private static final Pattern ENTRY = Pattern.compile("(?is)(ip|user|tenant|header|cookie)\\s*:[\\h\\v]*(.+)");
     private static final Pattern PAIR = Pattern.compile("([\\w.-]+)\\h*[=＝]\\h*(.+)");
 
     /** A separator inside a name, or a later word that looks like a misspelt kind. */
-    private static final Pattern TWO_IN_ONE =
+    private static final Pattern TWO_NAMES =
             Pattern.compile("(?i)[，、;；\\v]|\\h\\p{L}++[:：]|[|｜/／。&+＋](user|tenant|ip)[:：]");
 
     /** Quotes around a name, or an invisible character at either end, as text copied from a chat often has. */
@@ -104,7 +107,6 @@ public final class CallerList implements Iterable<String> {
         return entries.all().stream().map(Entry::parse).map(Entry::canonical).toList();
     }
 
-
     private static Predicate<RequestState> pair(
             String entry, String text, BiFunction<RequestState, String, @Nullable String> read) {
         Matcher pair = PAIR.matcher(text);
@@ -129,8 +131,9 @@ public final class CallerList implements Iterable<String> {
     }
 
     /**
-     * As {@link #contains}, for the allow list. A machine that is only presumed to be a proxy may be the client itself,
-     * and must gain nothing by naming another. This covers what start-up cannot see, such as a stored change.
+     * As {@link #contains}, for the allow list. A presumed proxy may be the client itself, which must not become exempt
+     * by naming another address. So each presumed proxy must be listed too. This covers entries that start-up cannot
+     * check, such as those of a stored change.
      */
     boolean exempts(RequestState request) {
         return contains(request)
@@ -140,16 +143,17 @@ public final class CallerList implements Iterable<String> {
     }
 
     /**
-     * As {@link #contains}, for the deny list. A machine that is only presumed to be a proxy may be the client itself,
-     * and must not escape by naming another. The nearest is usually the ingress, so a mere range does not bar that one.
+     * As {@link #contains}, for the deny list. A presumed proxy may be the client itself, which must not escape by
+     * naming another address. The nearest one is usually the ingress, so it is denied only if an entry names its exact
+     * address.
      */
-    boolean bars(RequestState request) {
-        return barredProxy(request) != null || contains(request);
+    boolean denies(RequestState request) {
+        return deniedProxy(request) != null || contains(request);
     }
 
-    /** The presumed proxy for which the deny list bars this request, or null. */
+    /** The presumed proxy of this request that is on the deny list, or null. */
     @Nullable
-    IPAddress barredProxy(RequestState request) {
+    IPAddress deniedProxy(RequestState request) {
         List<ClientAddresses.Address> presumed = request.sender.presumedProxies();
         for (int i = 0; i < presumed.size(); i++) {
             IPAddress machine = presumed.get(i).parsed();
@@ -160,7 +164,10 @@ public final class CallerList implements Iterable<String> {
         return null;
     }
 
-    /** The entries that match a caller such as {@code user:ann}. An IPv6 caller is a /64, so it may hold an entry. */
+    /**
+     * The entries that match a caller such as {@code user:ann}. An IPv6 caller is a /64, so it may contain a listed
+     * address.
+     */
     List<String> entriesFor(String caller) {
         IPAddress address = caller.startsWith("ip:") ? IpRanges.parse(caller.substring("ip:".length())) : null;
         if (address == null) {
@@ -172,11 +179,14 @@ public final class CallerList implements Iterable<String> {
                 .toList();
     }
 
-    /** Whether a list would take this text as one entry for exactly this caller, which {@code user:a,user:b} is not. */
+    /**
+     * Whether a list would read this text as one entry for exactly this caller. That is false for a user whose name is
+     * {@code a,user:b}.
+     */
     static boolean canHold(String caller) {
         try {
             CallerList list = valueOf(caller);
-            list.checkOneNameEach("");
+            list.checkNames("");
             return list.entries.all().size() == 1 && list.entriesByName.containsKey(caller);
         } catch (IllegalArgumentException e) {
             return false;
@@ -184,28 +194,31 @@ public final class CallerList implements Iterable<String> {
     }
 
     /**
-     * Rejects a name that is probably two names, such as {@code user:ann; bob}, which would match neither. This is not
-     * part of parsing, because a stored change that holds such a name must still load.
+     * Rejects a name that is probably mistyped, such as {@code user:ann; bob}, which would match neither user. This is
+     * not part of parsing, because a stored change that contains such a name must still load.
      */
-    void checkOneNameEach(String key) {
-        Stream.concat(users.stream(), tenants.stream())
-                .filter(name -> TWO_IN_ONE.matcher(name).find())
-                .findAny()
-                .ifPresent(name -> {
-                    throw new IllegalArgumentException(key + " has " + Text.quote(name) + " as one name. Give each"
-                            + " entry its own kind, with commas between them, as in \"user:ann,user:bob\".");
-                });
-        Stream.concat(users.stream(), tenants.stream())
-                .filter(name -> WRAPPED.matcher(name).find())
-                .findAny()
-                .ifPresent(name -> {
-                    throw new IllegalArgumentException(key + " has the name " + Text.quote(name) + ", whose quotes or"
-                            + " invisible characters would count as part of it. Type it bare, as in \"user:ann\".");
-                });
+    void checkNames(String key) {
+        for (String name : Stream.concat(users.stream(), tenants.stream()).toList()) {
+            if (TWO_NAMES.matcher(name).find()) {
+                throw new IllegalArgumentException(key + " has " + Text.quote(name) + " as one name. Give each"
+                        + " entry its own kind, with commas between them, as in \"user:ann,user:bob\".");
+            }
+            if (WRAPPED.matcher(name).find()) {
+                throw new IllegalArgumentException(key + " has the name " + Text.quote(name) + ", whose quotes or"
+                        + " invisible characters would count as part of it. Remove them, as in \"user:ann\".");
+            }
+        }
+    }
+
+    /** As {@link #checkNames}. An unchanged list passes, so that an old name does not block changes to other settings. */
+    void checkNamesIfChanged(CallerList before, String key) {
+        if (!entries.equals(before.entries)) {
+            checkNames(key);
+        }
     }
 
     /** Whether any entry depends on a header or a cookie, which a caller can set to any value. */
-    public boolean usesHeadersOrCookies() {
+    boolean usesHeadersOrCookies() {
         return !headersAndCookies.isEmpty();
     }
 

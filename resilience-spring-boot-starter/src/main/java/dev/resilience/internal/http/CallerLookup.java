@@ -3,7 +3,6 @@ package dev.resilience.internal.http;
 import dev.resilience.core.spi.Host;
 import dev.resilience.web.CallerResolver;
 import java.security.Principal;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -50,11 +49,11 @@ public final class CallerLookup implements AutoCloseable {
 
     CallerLookup(Host host, ObjectProvider<CallerResolver> beans) {
         this.host = host;
-        // Filters are made before the application's beans, so it is looked up later.
+        // Filters are created before the application's beans, so the resolver is looked up later.
         resolver = SingletonSupplier.of(() -> Optional.ofNullable(beans.getIfAvailable()))::obtain;
     }
 
-    /** It has no threads until it is used. */
+    /** The pool starts its threads on demand. */
     private static ThreadPoolExecutor pool(int core, int max, BlockingQueue<Runnable> queue) {
         CustomizableThreadFactory threads = new CustomizableThreadFactory("resilience-callers-");
         threads.setDaemon(true);
@@ -79,7 +78,7 @@ public final class CallerLookup implements AutoCloseable {
      */
     public CompletableFuture<Optional<CallerResolver.Caller>> askAsync(
             RequestState request, @Nullable Principal principal) {
-        if (!Objects.requireNonNull(request.match).actuator()) {
+        if (!request.requiredMatch().actuator()) {
             return askOn(forRequests, request, principal);
         }
         return askOn(forActuator, request, principal)

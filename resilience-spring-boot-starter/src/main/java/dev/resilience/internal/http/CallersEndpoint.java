@@ -76,7 +76,7 @@ public class CallersEndpoint {
         return new WebEndpointResponse<>(refusals.search(query, actions::of));
     }
 
-    /** A customer states its whole address, in any spelling, while a record holds an IPv6 caller's /64. */
+    /** An operator may search for a whole address in any spelling, but a record has only the /64 of an IPv6 caller. */
     private static String asRecorded(String word) {
         String folded = Text.fold(word);
         String kind = folded.startsWith("ip:") ? "ip:" : "";

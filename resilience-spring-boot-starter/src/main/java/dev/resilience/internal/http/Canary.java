@@ -14,19 +14,23 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.stream.Stream;
 
 /**
  * Hashes each caller to a fixed point between 0% and 100%, so that raising the share keeps all callers who were already
  * included.
  */
 final class Canary extends LiveSettings<CanarySettings> {
+    private static final long FNV_OFFSET_BASIS = 0xcbf29ce484222325L;
+    private static final long FNV_PRIME = 0x100000001b3L;
+
     final String name;
     private final long seed;
     private final CallerChecks checks;
 
-    /** By variant, then by outcome. */
-    private final List<Timing> timings = Stream.generate(Timing::new).limit(4).toList();
+    private final Variant stable = new Variant("stable", new Timing(), new Timing());
+    private final Variant canary = new Variant("canary", new Timing(), new Timing());
+
+    private record Variant(String name, Timing successes, Timing failures) {}
 
     private record Timing(LongAdder count, LongAdder nanos) {
         Timing() {
@@ -38,7 +42,7 @@ final class Canary extends LiveSettings<CanarySettings> {
         super(engine::publish, "http.canaries." + name, new Schema<>(CanarySettings.class), stated);
         this.name = name;
         this.checks = checks;
-        seed = hash(0xcbf29ce484222325L, Names.squash(name) + "/");
+        seed = hash(FNV_OFFSET_BASIS, Names.squash(name) + "/");
     }
 
     boolean includes(RequestState request) {
@@ -53,6 +57,7 @@ final class Canary extends LiveSettings<CanarySettings> {
             case USER -> request.user();
             default -> null;
         };
+        // The top 53 bits make a fraction from 0 to 1. All versions must compute it alike, or callers change sides.
         long point = new SplittableRandom(hash(seed, key != null ? key : request.ip())).nextLong() >>> 11;
         return point * 0x1p-53 * 100 < share.value() || settings.include().contains(request);
     }
@@ -61,25 +66,23 @@ final class Canary extends LiveSettings<CanarySettings> {
     private static long hash(long start, String text) {
         long hash = start;
         for (int i = 0; i < text.length(); i++) {
-            hash = (hash ^ text.charAt(i)) * 0x100000001b3L;
+            hash = (hash ^ text.charAt(i)) * FNV_PRIME;
         }
         return hash;
     }
 
     @Override
     protected void check(CanarySettings next) {
-        checks.list(key() + ".include", next.include());
+        checks.checkList(key() + ".include", next.include());
         // The default needs no check: it is the user if one is known, and otherwise the address.
         if (stated().containsKey("per")) {
-            checks.per(next.per());
+            checks.checkPer(next.per());
         }
     }
 
     @Override
     protected void checkRequest(CanarySettings next) {
-        if (!next.include().toString().equals(settings().include().toString())) {
-            next.include().checkOneNameEach(key() + ".include");
-        }
+        next.include().checkNamesIfChanged(settings().include(), key() + ".include");
     }
 
     boolean needsTenant() {
@@ -88,22 +91,27 @@ final class Canary extends LiveSettings<CanarySettings> {
     }
 
     void record(boolean inCanary, boolean failed, long nanos) {
-        Timing timing = timings.get((inCanary ? 2 : 0) + (failed ? 1 : 0));
+        Variant variant = inCanary ? canary : stable;
+        Timing timing = failed ? variant.failures : variant.successes;
         timing.count.increment();
         timing.nanos.add(nanos);
     }
 
     void bindTo(MeterRegistry meters) {
-        for (int i = 0; i < timings.size(); i++) {
-            FunctionTimer.builder(
-                            "resilience.canary.requests",
-                            timings.get(i),
-                            timing -> timing.count.sum(),
-                            timing -> timing.nanos.doubleValue(),
-                            TimeUnit.NANOSECONDS)
-                    .tags("kind", "canaries", "name", name, "variant", i < 2 ? "stable" : "canary")
-                    .tag("outcome", i % 2 == 0 ? "success" : "failure")
-                    .register(meters);
+        for (Variant variant : List.of(stable, canary)) {
+            register(meters, variant.name, "success", variant.successes);
+            register(meters, variant.name, "failure", variant.failures);
         }
+    }
+
+    private void register(MeterRegistry meters, String variant, String outcome, Timing timing) {
+        FunctionTimer.builder(
+                        "resilience.canary.requests",
+                        timing,
+                        each -> each.count.sum(),
+                        each -> each.nanos.doubleValue(),
+                        TimeUnit.NANOSECONDS)
+                .tags("kind", "canaries", "name", name, "variant", variant, "outcome", outcome)
+                .register(meters);
     }
 }

@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param path the patterns that it applies to
  * @param share how many of the callers are in it; 0% excludes everyone, even those in include
- * @param per user, tenant, ip or header:name: what stays on one side; by default the user, or the address where none is known
+ * @param per user, tenant, ip or header:name: what always gets the same variant; by default the user, or the address
+ *     where none is known
  * @param include the callers that are in it whatever the share
  */
 public record CanarySettings(

@@ -9,21 +9,31 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the client behind a connection. Parsed addresses are kept in a table of fixed size.
+ * Finds the client behind a connection. Parsed addresses are kept in a cache of fixed size.
  *
- * <p>With no listed proxies, a client with a private address cannot be told from a presumed proxy, and can choose the
- * address that limits count. It cannot pose as a trusted peer, since every machine on the way must be one. It escapes
- * the deny list only if it connects directly and only a range covers it. The PROXY protocol is believed from a listed
- * proxy or, with no list, from any private address.
+ * <p>If no proxies are listed and the server applies forwarded headers, every private address is <i>presumed</i> to be
+ * a proxy. A client with a private address looks exactly like such a proxy, so it can choose the address that limits
+ * count. It cannot pose as a trusted peer, because every machine on the way must be one. It escapes the deny list only
+ * if it connects directly and only a range covers it.
+ *
+ * <p>The PROXY protocol is trusted from a listed proxy or, if none is listed, from any private address.
  */
 final class ClientAddresses {
+    /** Far more proxies than any real request passes. It bounds the work that one header can cause. */
     private static final int MAX_HOPS = 32;
+
+    /** Longer than any IPv6 address with a port. */
     private static final int MAX_LENGTH = 80;
+
+    private static final int CACHE_BITS = 12;
+
+    /** The multiplier of Fibonacci hashing, which spreads similar addresses over the cache. */
+    private static final int GOLDEN_RATIO = 0x9E3779B9;
 
     /** RFC 7239 lets a proxy hide the port behind a name. */
     private static final Pattern WITH_PORT = Pattern.compile("\\[(.*)](?::[\\w.-]+)?|([\\d.]+\\.\\d+):[\\w.-]+");
 
-    /** The addresses that Tomcat takes for proxies by default. They are parsed only where they are needed. */
+    /** The addresses that Tomcat treats as proxies by default. They are parsed only where they are needed. */
     private static final class Private {
         static final IpRanges RANGES =
                 IpRanges.valueOf("10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16, 169.254.0.0/16, 100.64.0.0/10,"
@@ -38,22 +48,23 @@ final class ClientAddresses {
     /**
      * Who sent a request.
      *
-     * @param presumedProxies the machines between the client and us, nearest first, if no list says that they are proxies
-     * @param fromPeer whether it may state a deadline, a priority and a tenant
-     * @param headerIgnored whether the connection named a client, and was not believed
+     * @param presumedProxies the machines between the client and this server, nearest first. It is empty if proxies are
+     *     listed
+     * @param fromPeer whether it may send a deadline, a priority and a tenant
+     * @param headerIgnored whether the connection named a client, but is not a trusted proxy
      */
     record Client(Address address, List<Address> presumedProxies, boolean fromPeer, boolean headerIgnored) {
         static final Client UNKNOWN = new Client(ClientAddresses.UNKNOWN, List.of(), false, false);
     }
 
     /** Entries are immutable, so a race only costs a second parse. */
-    private final @Nullable Address[] cache = new Address[4096];
+    private final @Nullable Address[] cache = new Address[1 << CACHE_BITS];
 
     private final boolean listed;
     private final IpRanges proxies;
     private final IpRanges peers;
 
-    /** With no listed proxies, private addresses are presumed to be proxies if {@code behindProxy} says there are some. */
+    /** If no proxies are listed and {@code behindProxy} is true, private addresses are presumed to be proxies. */
     ClientAddresses(IpRanges proxies, IpRanges peers, boolean behindProxy) {
         listed = !proxies.isEmpty();
         this.proxies = !listed && behindProxy ? Private.RANGES : proxies;
@@ -65,7 +76,7 @@ final class ClientAddresses {
         if (text == null || text.length() > MAX_LENGTH) {
             return UNKNOWN;
         }
-        int slot = (text.hashCode() * 0x9E3779B9) >>> 20;
+        int slot = (text.hashCode() * GOLDEN_RATIO) >>> (Integer.SIZE - CACHE_BITS);
         Address address = cache[slot];
         if (address == null || !address.text.equals(text)) {
             address = parse(text);
@@ -93,29 +104,29 @@ final class ClientAddresses {
     Client client(Origin origin) {
         Address connection = of(origin.peer());
         List<Address> passed = new ArrayList<>();
-        if (origin.stated() != null) {
+        if (origin.proxyProtocolClient() != null) {
             // An application that speaks the PROXY protocol has a load balancer, whatever its forwarded strategy.
             if (!(listed ? connection.proxy : Private.RANGES.contains(connection.parsed))) {
                 return new Client(connection, List.of(), false, true);
             }
             passed.add(connection);
-            connection = of(origin.stated());
+            connection = of(origin.proxyProtocolClient());
         }
         int balancers = passed.size();
         ForwardedChain chain = new ForwardedChain(origin.forwarded());
-        Address client = !listed && origin.vouched() != null && chain.hasNext()
-                ? followTo(of(origin.vouched()), connection, chain, passed)
+        Address client = !listed && origin.serversClient() != null && chain.hasNext()
+                ? followTo(of(origin.serversClient()), connection, chain, passed)
                 : follow(connection, chain, passed);
         boolean headerIgnored =
                 passed.size() == balancers && !origin.forwarded().isEmpty();
         if (listed || passed.isEmpty()) {
             return new Client(client, List.of(), connection.peer, headerIgnored);
         }
-        // A range of peers often holds the ingress too, which passes on what clients write.
+        // A range of peers often includes the ingress, which forwards the headers that clients write.
         return new Client(client, passed, client.peer && passed.stream().allMatch(Address::peer), headerIgnored);
     }
 
-    /** Returns the first machine that is no proxy, and adds those before it to {@code passed}. */
+    /** Returns the first machine that is not a proxy, and adds those before it to {@code passed}. */
     private Address follow(Address connection, ForwardedChain chain, List<Address> passed) {
         Address client = connection;
         while (client.proxy && chain.hasNext() && passed.size() < MAX_HOPS) {
@@ -126,16 +137,17 @@ final class ClientAddresses {
     }
 
     /**
-     * Returns the client that the server has found, and adds the machines on the way there to {@code passed}. The server
-     * does not say which entry it stopped at, so the farthest that fits is taken: no machine can hide behind a repeat.
+     * Returns the client that the server has found, and adds the machines on the way there to {@code passed}. The
+     * server does not say which entry it stopped at, so the leftmost entry with that address is used. Otherwise a
+     * machine could hide itself by repeating the address.
      */
-    private Address followTo(Address vouched, Address connection, ForwardedChain chain, List<Address> passed) {
+    private Address followTo(Address serversClient, Address connection, ForwardedChain chain, List<Address> passed) {
         List<Address> hops = new ArrayList<>(List.of(connection));
         while (chain.hasNext() && hops.size() <= MAX_HOPS) {
             hops.add(of(chain.next()));
         }
-        int last = hops.stream().map(Address::parsed).toList().lastIndexOf(vouched.parsed);
+        int last = hops.stream().map(Address::parsed).toList().lastIndexOf(serversClient.parsed);
         passed.addAll(last < 0 || chain.hasNext() ? hops : hops.subList(0, last));
-        return vouched;
+        return serversClient;
     }
 }

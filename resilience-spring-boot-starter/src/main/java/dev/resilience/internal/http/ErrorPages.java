@@ -13,7 +13,9 @@ import org.springframework.http.MediaType;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 
-/** Which error pages the application has. It looks where Spring Boot does, and leaves the rendering to Boot. */
+/**
+ * Finds out which error pages the application has. It looks where Spring Boot does, and leaves the rendering to Boot.
+ */
 final class ErrorPages {
     /** Boot 3 and 4 keep these interfaces in different packages. */
     private static final Set<String> SERVLET_PAGES =
@@ -27,7 +29,7 @@ final class ErrorPages {
     private final boolean hasOwnBeans;
     private final boolean hasWhitelabel;
 
-    /** It has one entry for each status that a refusal can have. */
+    /** Whether a status has a page. It is bounded by the statuses that a refusal can have. */
     private final Map<Integer, Boolean> files = new ConcurrentHashMap<>();
 
     ErrorPages(ApplicationContext context, boolean reactive) {
@@ -41,7 +43,7 @@ final class ErrorPages {
                         .allMatch(key -> context.getEnvironment().getProperty(key, Boolean.class, true));
     }
 
-    /** A browser that loads a page asks for HTML first. Some HTTP clients do so too, and are left out. */
+    /** A browser that loads a page asks for HTML first. Some HTTP clients do so too, and do not count as browsers. */
     static boolean isBrowser(@Nullable String accept) {
         return accept != null
                 && StringUtils.startsWithIgnoreCase(accept, MediaType.TEXT_HTML_VALUE)
@@ -75,14 +77,14 @@ final class ErrorPages {
                 .<Class<?>>flatMap(name -> Stream.ofNullable(context.getType(name, false)))
                 .filter(ErrorPages::isOwn)
                 .flatMap(type -> ClassUtils.getAllInterfacesForClassAsSet(type).stream())
-                .anyMatch(type -> isBoots(type) && interfaces.contains(type.getSimpleName()));
+                .anyMatch(type -> isFromBoot(type) && interfaces.contains(type.getSimpleName()));
     }
 
     private static boolean isOwn(@Nullable Class<?> type) {
-        return type != null && !isBoots(type);
+        return type != null && !isFromBoot(type);
     }
 
-    private static boolean isBoots(Class<?> type) {
+    private static boolean isFromBoot(Class<?> type) {
         return type.getName().startsWith("org.springframework.boot.");
     }
 }

@@ -23,7 +23,7 @@ final class ForwardedChain implements Iterator<String> {
         return end > 0;
     }
 
-    /** Returns the next entry's address. It is any text, and need not be a valid address. */
+    /** Returns the next entry's address. It can be any text. */
     @Override
     public String next() {
         if (!hasNext()) {

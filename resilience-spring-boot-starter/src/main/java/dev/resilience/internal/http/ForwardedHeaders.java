@@ -8,9 +8,9 @@ import org.springframework.core.env.Environment;
 /**
  * What Boot's settings say about the proxies in front of the application.
  *
- * @param name the header in which they name their clients. They pass any other on as the client wrote it
+ * @param name the header in which they name their clients. They forward all other headers as the client wrote them
  * @param byServer whether the web server applies forwarded headers, as it does by default on a cloud platform
- * @param bySpring whether Spring does
+ * @param bySpring whether Spring applies them
  */
 public record ForwardedHeaders(String name, boolean byServer, boolean bySpring) {
     static final String OLD_STRATEGY = "server.forward-headers-strategy";
@@ -18,7 +18,7 @@ public record ForwardedHeaders(String name, boolean byServer, boolean bySpring) 
     /** Since Boot 4.2. */
     private static final String PREFIX = "server.request.header.forwarded.";
 
-    /** The name of the strategy's setting that is in force. */
+    /** The key of the strategy setting that this application uses. */
     static String strategyKey(Environment environment) {
         return environment.getProperty(PREFIX + "strategy", "").isBlank() ? OLD_STRATEGY : PREFIX + "strategy";
     }

@@ -9,7 +9,6 @@ import dev.resilience.internal.settings.SettingsTree;
 import dev.resilience.web.CallerResolver;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -58,7 +57,10 @@ public final class HttpProperties {
         return split(tree, "http." + group, own, "<name>.path");
     }
 
-    /** Every setting here is one word, so in an environment variable everything before the last word is the name. */
+    /**
+     * Groups values by the name of their entry. Every setting here is one word, so in an environment variable
+     * everything before the last word is the name.
+     */
     static Map<String, Map<String, SettingValue>> split(
             SettingsTree tree, String prefix, Map<String, SettingValue> stated, String example) {
         Map<String, String> spellings = new HashMap<>();
@@ -66,8 +68,8 @@ public final class HttpProperties {
         stated.forEach((key, value) -> {
             int dot = key.lastIndexOf('.');
             if (dot < 0) {
-                tree.report(List.of("resilience." + prefix + (key.isEmpty() ? "" : ".") + key + " (" + value.origin()
-                        + "): a value needs an entry and a setting: resilience." + prefix + "." + example + "."));
+                tree.report("resilience." + prefix + (key.isEmpty() ? "" : ".") + key + " (" + value.origin()
+                        + "): a value needs an entry and a setting: resilience." + prefix + "." + example + ".");
             } else {
                 String name = key.substring(0, dot).replace('.', '-');
                 entries.computeIfAbsent(

@@ -11,6 +11,7 @@ import dev.resilience.core.spi.settings.Schema;
 import dev.resilience.core.spi.settings.SettingValue;
 import dev.resilience.core.spi.settings.SettingsException;
 import dev.resilience.internal.methods.GuardCompiler;
+import dev.resilience.internal.methods.RuleUsages;
 import dev.resilience.internal.settings.SettingsTree;
 import dev.resilience.internal.support.Libraries;
 import java.util.ArrayList;
@@ -36,40 +37,40 @@ final class HttpRuleDefinitions {
 
     private final SettingsTree tree;
     private final List<HttpRule> statedRules = new ArrayList<>();
-    private final Map<String, String> wantedLimits = new LinkedHashMap<>();
+    private final Map<String, String> originsByLimit = new LinkedHashMap<>();
 
     private volatile boolean guardsByAddress;
     private final WebEnvironment environment;
     private final CallerChecks checks;
+    private final AddressChecks addressChecks;
+    private final LoginCheck loginCheck;
 
     HttpRuleDefinitions(
             SettingsTree tree,
             GuardCompiler compiler,
             OperatorLockoutCheck lockoutCheck,
-            WebEnvironment environment,
-            boolean hasResolver) {
+            LoginCheck loginCheck,
+            WebEnvironment environment) {
         this.tree = tree;
         engine = compiler.engine();
         this.environment = environment;
         checks = new CallerChecks(engine.host(), !environment.isWorker());
+        addressChecks = new AddressChecks(environment);
+        this.loginCheck = loginCheck;
         admissionWithoutRule = new RuleAdmission(engine, "http");
         http = new LiveSettings<>(engine::publish, "http", new Schema<>(HttpSettings.class), Map.of()) {
             @Override
             protected void check(HttpSettings next) {
-                checks.list("http.deny", next.deny());
-                checks.list("http.allow", next.allow());
+                checks.checkList("http.deny", next.deny());
+                checks.checkList("http.allow", next.allow());
             }
 
             @Override
             protected void checkRequest(HttpSettings next) {
-                if (!next.deny().toString().equals(settings().deny().toString())) {
-                    next.deny().checkOneNameEach("http.deny");
-                }
-                if (!next.allow().toString().equals(settings().allow().toString())) {
-                    next.allow().checkOneNameEach("http.allow");
-                }
+                next.deny().checkNamesIfChanged(settings().deny(), "http.deny");
+                next.allow().checkNamesIfChanged(settings().allow(), "http.allow");
                 String unsafe = next.allow().namesAddressesBeyond(settings().allow())
-                        ? environment.whyAddressesGrantNothing(next)
+                        ? addressChecks.whyAddressesCanBeForged(next)
                         : null;
                 if (unsafe != null) {
                     throw new IllegalArgumentException("http.allow would exempt an address, but " + unsafe);
@@ -81,17 +82,17 @@ final class HttpRuleDefinitions {
         Map<String, SettingValue> flat = HttpProperties.flat(tree);
         try {
             http.restate(flat);
-            http.settings().deny().checkOneNameEach("http.deny");
-            http.settings().allow().checkOneNameEach("http.allow");
+            http.settings().deny().checkNames("http.deny");
+            http.settings().allow().checkNames("http.allow");
         } catch (SettingsException e) {
             // The HttpSettings bean has reported these.
         } catch (IllegalArgumentException e) {
-            tree.report(List.of(e.getMessage() + " (" + origins(flat) + ")"));
+            tree.report(e.getMessage() + " (" + origins(flat) + ")");
         }
         TenantSource source = http.settings().tenant();
-        rules = new HttpRules(
-                compiler, environment, checks, lockoutCheck, hasResolver || source == null || !source.header());
-        if (checks.apply() && source != null && !source.header() && !Libraries.HAS_SECURITY) {
+        boolean tenantNeedsLogin = environment.hasResolver() || source == null || !source.header();
+        rules = new HttpRules(compiler, environment, checks, addressChecks, loginCheck, lockoutCheck, tenantNeedsLogin);
+        if (checks.enabled() && source != null && !source.header() && !Libraries.HAS_SECURITY) {
             report("http.tenant", flat, "a claim comes from Spring Security, which this application does not have.");
         }
         HttpProperties.named(tree, "rules").forEach((name, stated) -> addRule(compiler, name, stated));
@@ -102,9 +103,9 @@ final class HttpRuleDefinitions {
     private void addRule(GuardCompiler compiler, String name, Map<String, SettingValue> stated) {
         for (String limit : HttpProperties.useLimits(compiler, name, stated)) {
             String origin = Objects.requireNonNull(stated.get("limits")).origin();
-            wantedLimits.putIfAbsent(limit, "http.rules." + name + ".limits (" + origin + "): ");
+            originsByLimit.putIfAbsent(limit, "http.rules." + name + ".limits (" + origin + "): ");
         }
-        attempt("http.rules." + name, stated, () -> {
+        reportingMistakes("http.rules." + name, stated, () -> {
             Names.check(name);
             statedRules.add(new HttpRule(engine, name, stated));
             HttpProperties.useTimeout(compiler, name, stated);
@@ -112,24 +113,24 @@ final class HttpRuleDefinitions {
     }
 
     private void addCanary(String name, Map<String, SettingValue> stated) {
-        attempt("http.canaries." + name, stated, () -> {
+        reportingMistakes("http.canaries." + name, stated, () -> {
             Names.check(name);
             Canary canary = new Canary(engine, checks, name, stated);
             canary.check(canary.settings());
-            canary.settings().include().checkOneNameEach("include");
+            canary.settings().include().checkNames("include");
             engine.addSection(canary);
             canaries.put(Names.squash(name), canary);
         });
     }
 
     private void addTenant(String index, Map<String, SettingValue> stated) {
-        attempt("tenants", stated, () -> {
+        reportingMistakes("tenants", stated, () -> {
             if (!index.matches("\\d+")) { // Written as a map, from id to settings.
                 throw new IllegalArgumentException("tenants are a list. Start this one with \"- id: " + index + "\".");
             }
             TenantSettings tenant = new Schema<>(TenantSettings.class).bind("tenants[" + index + "]", stated);
             if (environment.web) {
-                checks.tenants();
+                checks.checkKnowsTenants();
             }
             if (tenants.putIfAbsent(tenant.id(), tenant) != null) {
                 throw new IllegalArgumentException("\"" + tenant.id() + "\" is listed twice. Keep one.");
@@ -137,12 +138,11 @@ final class HttpRuleDefinitions {
         });
     }
 
-    /** To be called once the guards are defined. */
-    void bindLimits() {
+    private void bindLimits() {
         guardsByAddress = engine.guards()
                 .map(guard -> guard.settings().per())
                 .anyMatch(per -> per != null && (per.source() == Per.Source.IP || per.source() == Per.Source.USER));
-        wantedLimits.forEach((name, where) -> {
+        originsByLimit.forEach((name, where) -> {
             try {
                 NamedGuard<?> limit =
                         engine.find(GuardKind.of(Kind.RATE_LIMIT), name).orElse(null);
@@ -150,19 +150,29 @@ final class HttpRuleDefinitions {
                     rules.checkUse(GuardValues.of(limit));
                     var unused = rules.bindLimit(limit);
                 } else if (!tree.entries().containsKey(SettingsTree.Id.of(GuardKind.of(Kind.RATE_LIMIT), name))) {
-                    // An entry that is not defined has a mistake of its own, which is reported.
+                    // An entry that exists but has no guard contains a mistake, which has been reported already.
                     throw new IllegalArgumentException(
                             "There is no \"" + name + "\" among the rate-limits." + Names.suggest(name, limitNames()));
                 }
             } catch (IllegalArgumentException e) {
-                tree.report(List.of(where + e.getMessage()));
+                tree.report(where + e.getMessage());
             }
         });
         if (tree.mistakes().isEmpty()) {
             rules.install(statedRules);
         }
-        environment.check(this, !statedRules.isEmpty());
+    }
+
+    /** Call it once the guards are defined. Installs the rules, and reports what cannot work in this application. */
+    void bind(RuleUsages usages) {
+        bindLimits();
+        addressChecks.checkAtStartUp(tree, http.settings(), usesAddresses());
+        String mismatch = statedRules.isEmpty() ? null : environment.whyRulesMissPaths();
+        if (mismatch != null) {
+            tree.report(mismatch);
+        }
         statedRules.clear();
+        loginCheck.checkAtStartUp(tree, usages);
     }
 
     /** Includes the entries in the settings, because the engine has no guard for one whose only use is misspelled. */
@@ -173,7 +183,7 @@ final class HttpRuleDefinitions {
                                 .map(SettingsTree.Entry::name),
                         engine.guards()
                                 .filter(guard -> guard.kind().is(Kind.RATE_LIMIT))
-                                .map(policy -> policy.name()))
+                                .map(NamedGuard::name))
                 .distinct()
                 .toList();
     }
@@ -189,7 +199,7 @@ final class HttpRuleDefinitions {
     }
 
     /** Whether any guard or list tells callers apart by their address. A guard per user does so for anonymous ones. */
-    boolean judgesByAddress() {
+    boolean usesAddresses() {
         HttpSettings settings = http.settings();
         return guardsByAddress
                 || rules.current().countsAddresses()
@@ -197,15 +207,7 @@ final class HttpRuleDefinitions {
                 || settings.allow().namesAddresses();
     }
 
-    /** Whether anything would go wrong if a client could choose its address. */
-    boolean dependsOnAddresses() {
-        HttpSettings settings = http.settings();
-        return judgesByAddress()
-                || !settings.trustedProxies().isEmpty()
-                || !settings.trustedPeers().isEmpty();
-    }
-
-    private void attempt(String key, Map<String, SettingValue> stated, Runnable step) {
+    private void reportingMistakes(String key, Map<String, SettingValue> stated, Runnable step) {
         try {
             step.run();
         } catch (SettingsException e) {
@@ -216,7 +218,7 @@ final class HttpRuleDefinitions {
     }
 
     private void report(String key, Map<String, SettingValue> stated, String mistake) {
-        tree.report(List.of(key + " (" + origins(stated) + "): " + mistake));
+        tree.report(key + " (" + origins(stated) + "): " + mistake);
     }
 
     private static String origins(Map<String, SettingValue> stated) {

@@ -15,7 +15,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.security.Principal;
 import java.util.List;
-import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -57,9 +57,9 @@ public final class HttpRuleEngine implements GuardCompiler.Client, MeterBinder, 
     private final OverloadControl overload;
     private volatile Supplier<RuleMatcher> matcher;
     private volatile boolean started;
-    private volatile boolean guardsRoutes;
+    private volatile boolean hasRouteGuards;
 
-    public HttpRuleEngine(
+    HttpRuleEngine(
             SettingsTree tree,
             GuardCompiler compiler,
             LoudestCallers loudest,
@@ -69,11 +69,10 @@ public final class HttpRuleEngine implements GuardCompiler.Client, MeterBinder, 
         this.compiler = compiler;
         this.loudest = loudest;
         this.lookup = lookup;
-        loginCheck = new LoginCheck(compiler.engine());
-        environment = new WebEnvironment(tree, context);
+        environment = new WebEnvironment(context);
+        loginCheck = new LoginCheck(compiler.engine(), environment);
         lockoutCheck = new OperatorLockoutCheck(environment);
-        definitions =
-                new HttpRuleDefinitions(tree, compiler, lockoutCheck, environment, HttpProperties.hasResolver(context));
+        definitions = new HttpRuleDefinitions(tree, compiler, lockoutCheck, loginCheck, environment);
         outcomes = new RequestOutcomes(definitions, loudest, refusals);
         HttpSettings settings = definitions.http.settings();
         tenantSource = settings.tenant();
@@ -81,7 +80,7 @@ public final class HttpRuleEngine implements GuardCompiler.Client, MeterBinder, 
         forwardedHeader = forwarded.name();
         addresses = new ClientAddresses(settings.trustedProxies(), settings.trustedPeers(), forwarded.byServer());
         untrustedProxy = new UntrustedProxyWarning(definitions, forwardedHeader);
-        // Filters are made before the application's beans, so those are looked up later.
+        // Filters are created before the application's beans, so those are looked up later.
         matcher = lazyMatcher();
         routes = SingletonSupplier.of(() -> new KnownRoutes(environment.parser()))::obtain;
         overload = compiler.engine().overload();
@@ -115,8 +114,7 @@ public final class HttpRuleEngine implements GuardCompiler.Client, MeterBinder, 
 
     @Override
     public void bind() {
-        definitions.bindLimits();
-        environment.check(loginCheck, compiler.ruleUsages());
+        definitions.bind(compiler.ruleUsages());
     }
 
     @Override
@@ -137,52 +135,58 @@ public final class HttpRuleEngine implements GuardCompiler.Client, MeterBinder, 
         RuleMatcher rules = matcher.get();
         RuleMatcher.Match match = rules.find(method, path, null);
         boolean ambiguous = false;
-        if (mayLeaveSpring(request) && !(match.actuator() && environment.servesActuator(request, path))) {
+        if (isRoutedOutsideSpring(request) && !(match.actuator() && environment.servesActuator(request, path))) {
             List<PathContainer> paths = List.of(path, request.routedPath());
-            ambiguous = (guardsRoutes || rules.hasRules()) && paths.stream().anyMatch(PathReadings::climbs);
-            match = rules.findForAnyReading(method, paths, null);
+            ambiguous = (hasRouteGuards || rules.hasRules()) && paths.stream().anyMatch(PathForms::hasParentSegment);
+            match = rules.findForAllForms(method, paths, null);
         } else {
-            match = withinSpring(request, method, path, match, null);
+            match = matchWithinSpring(request, method, path, match, null);
         }
         request.match = match;
         request.arrivalMethod = method;
         if (match.actuator()) {
             lockoutCheck.arrive(request, method, path);
         } else if (overload.inUse()) {
-            request.method = method;
+            request.learnsRoute = true;
             request.expectedRoute = routes.get().find(method, path);
         }
         if (request.sender.fromPeer()) {
             readTrustedHeaders(request, match);
         }
         countRequest(request, request.ip(), request.statedTenant);
-        boolean admitted = admits(request);
+        boolean admitted = checkAccessLists(request);
         request.exemptOnArrival = request.exempt;
-        return !admitted ? ProblemResponses.DENIED : ambiguous ? ProblemResponses.AMBIGUOUS_PATH : null;
+        if (!admitted) {
+            return ProblemResponses.DENIED;
+        }
+        return ambiguous ? ProblemResponses.AMBIGUOUS_PATH : null;
     }
 
-    /** Whether the path may be read by a gateway's back end or by another servlet. */
-    private boolean mayLeaveSpring(RequestState request) {
+    /** Whether a gateway's back end or another servlet may interpret the path. */
+    private boolean isRoutedOutsideSpring(RequestState request) {
         return environment.isGateway() || request.isForOtherServlet();
     }
 
-    /** Spring's handlers for static files clean a path up, so its other readings count unless a controller takes it. */
-    private RuleMatcher.Match withinSpring(
+    /**
+     * Spring's handlers for static files normalize a path. So the rules of its other forms apply too, unless a
+     * controller matches it exactly.
+     */
+    private RuleMatcher.Match matchWithinSpring(
             RequestState request,
             String method,
             PathContainer path,
             RuleMatcher.Match exact,
             RuleMatcher.@Nullable Match first) {
-        if (exact.actuator() || PathReadings.isPlain(path.value())) {
+        if (exact.actuator() || PathForms.isPlain(path.value())) {
             return exact;
         }
-        RuleMatcher.Match any = exact.matcher().findForAnyReading(method, List.of(path), first);
+        RuleMatcher.Match any = exact.matcher().findForAllForms(method, List.of(path), first);
         return any.matches().equals(exact.matches()) || environment.routesExactly(request, path) ? exact : any;
     }
 
-    /** Says that a gateway's route has guards of its own, which a {@code ..} segment could lead around. */
-    public void guardRoutes() {
-        guardsRoutes = true;
+    /** Notes that a gateway's route has its own guards, which a path with a {@code ..} segment could bypass. */
+    public void expectRouteGuards() {
+        hasRouteGuards = true;
     }
 
     /** An invalid value is ignored, as it would be in a request from an untrusted peer. */
@@ -199,8 +203,8 @@ public final class HttpRuleEngine implements GuardCompiler.Client, MeterBinder, 
         }
         String millis = request.header(HeaderNames.TIMEOUT);
         if (millis != null && !match.actuator() && MILLIS.matcher(millis).matches()) {
-            request.callersDeadline =
-                    definitions.engine.remoteDeadline("caller", Math.max(0, Long.parseLong(millis)) * 1_000_000);
+            request.callersDeadline = definitions.engine.remoteDeadline(
+                    "caller", TimeUnit.MILLISECONDS.toNanos(Math.max(0, Long.parseLong(millis))));
         }
     }
 
@@ -208,42 +212,41 @@ public final class HttpRuleEngine implements GuardCompiler.Client, MeterBinder, 
         return StringUtils.hasText(text) ? text : null;
     }
 
-    private boolean admits(RequestState request) {
+    private boolean checkAccessLists(RequestState request) {
         HttpSettings settings = definitions.http.settings();
         request.exempt = settings.allow().exempts(request);
-        request.denied = settings.deny().bars(request);
+        request.denied = settings.deny().denies(request);
         return !request.denied;
     }
 
     /** Health probes and the console's polling do not count as traffic. Their refusals do count. */
     private void countRequest(RequestState request, @Nullable String ip, @Nullable String tenant) {
-        if (!Objects.requireNonNull(request.match).actuator()) {
+        if (!request.requiredMatch().actuator()) {
             loudest.count(false, ip, request.identity.user(), tenant);
         }
     }
 
     /** The call to run around the rest of the request, or null if nothing applies. */
     public @Nullable Supplier<Call> callBeforeLogin(RequestState request) {
-        RuleMatcher.Match match = Objects.requireNonNull(request.match);
+        RuleMatcher.Match match = request.requiredMatch();
         boolean gated = !match.actuator() && overload.inUse();
-        return !gated && match.pattern() == null && request.callersDeadline == null && request.rank() == null
-                ? null
-                : () -> match.before().newCall(request);
+        boolean applies = gated || match.pattern() != null || request.callersDeadline != null || request.rank() != null;
+        return applies ? () -> match.plans().before().newCall(request) : null;
     }
 
     /** A filter has changed the method or the path, so the rules for those apply too, from {@link #callAfterLogin} on. */
     public void rewritten(RequestState request, String method, PathContainer path) {
-        RuleMatcher.Match first = Objects.requireNonNull(request.match);
-        request.match = mayLeaveSpring(request)
-                ? first.matcher().findForAnyReading(method, List.of(path), first)
-                : withinSpring(request, method, path, first.matcher().find(method, path, first), first);
+        RuleMatcher.Match first = request.requiredMatch();
+        request.match = isRoutedOutsideSpring(request)
+                ? first.matcher().findForAllForms(method, List.of(path), first)
+                : matchWithinSpring(request, method, path, first.matcher().find(method, path, first), first);
     }
 
     /**
      * Whether to call the resolver. For the actuator it is called only if the answer matters, and for a probe never.
      */
     public boolean asksResolver(RequestState request) {
-        RuleMatcher.Match match = Objects.requireNonNull(request.match);
+        RuleMatcher.Match match = request.requiredMatch();
         if (!lookup.hasResolver() || match.probe()) {
             return false;
         }
@@ -268,22 +271,25 @@ public final class HttpRuleEngine implements GuardCompiler.Client, MeterBinder, 
             tenant = tenant != null ? tenant : textOrNull(resolved.tenant());
         }
         if (user != null && !request.isForActuator()) {
-            loginCheck.sawUser();
+            loginCheck.noteUser();
         }
         request.identity = user == null && tenant == null
                 ? RequestState.Identity.UNKNOWN
                 : new RequestState.Identity(user, tenant, definitions.tenants.get(tenant));
     }
 
-    /** Whether enough is known of the caller for every rule and list. */
+    /** Whether the caller is known well enough to apply every rule and list. */
     public boolean knowsCaller(RequestState request) {
         RequestState.Identity known = request.identity;
         return known.user() != null && (known.tenant() != null || !definitions.needsTenants());
     }
 
-    /** Counts the caller and picks the variants, once for a request. Returns false for a caller on the deny list. */
+    /**
+     * Counts the caller and picks its canary variants. Call it once for each request. Returns false for a caller on the
+     * deny list.
+     */
     public boolean identify(RequestState request) {
-        List<Canary> canaries = Objects.requireNonNull(request.match).canaries();
+        List<Canary> canaries = request.requiredMatch().canaries();
         if (!canaries.isEmpty()) {
             request.variants =
                     canaries.stream().filter(canary -> canary.includes(request)).toList();
@@ -295,25 +301,25 @@ public final class HttpRuleEngine implements GuardCompiler.Client, MeterBinder, 
             return true;
         }
         countRequest(request, null, uncounted);
-        return admits(request);
+        return checkAccessLists(request);
     }
 
     /** Whether the caller, as far as it is known now, is on the deny list. */
     public boolean denies(RequestState request) {
-        return !admits(request);
+        return !checkAccessLists(request);
     }
 
     /** The call to run around the handler, or null if nothing more applies. */
     public @Nullable Supplier<Call> callAfterLogin(RequestState request) {
-        RuleMatcher.Match match = Objects.requireNonNull(request.match);
-        return match.limitsAfter()
+        RuleMatcher.Match match = request.requiredMatch();
+        return match.plans().limitsAfter()
                         || request.rank() != request.admissionPriority
                         || (request.gate != null && request.gate.mayRefuseEarly())
-                ? () -> match.after().newCall(request)
+                ? () -> match.plans().after().newCall(request)
                 : null;
     }
 
-    /** Counts a thread of a servlet container as taken (1) or free again (-1). */
+    /** Counts a servlet container's thread as busy (1) or as free again (-1). */
     public void countThread(int change) {
         overload.countThread(change);
     }
@@ -322,12 +328,12 @@ public final class HttpRuleEngine implements GuardCompiler.Client, MeterBinder, 
         return definitions.http.settings().deny();
     }
 
-    /** To be called once, when the request has ended. */
+    /** Call it once, when the request has ended. */
     public void leave(RequestState request) {
         request.atEnd.run();
-        String newRoute = request.unexpectedRoute();
+        String newRoute = request.learnsRoute ? request.unexpectedRoute() : null;
         if (newRoute != null) {
-            routes.get().learn(request.method, newRoute);
+            routes.get().learn(request.arrivalMethod, newRoute);
         }
         if (request.changesSettings) {
             lockoutCheck.leave(request);

@@ -20,12 +20,13 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The HTTP rules in force. Start-up, a run-time change and a refresh all check and install them here. */
+/** The active HTTP rules. Start-up, a run-time change and a refresh all check and install them here. */
 public final class HttpRules {
     private final Engine engine;
     private final RuleUsages usages;
     private final WebEnvironment environment;
     private final CallerChecks checks;
+    private final AddressChecks addressChecks;
     private final LoginCheck logins;
     private final OperatorLockoutCheck lockout;
     private final boolean tenantNeedsLogin;
@@ -40,11 +41,14 @@ public final class HttpRules {
             GuardCompiler compiler,
             WebEnvironment environment,
             CallerChecks checks,
+            AddressChecks addressChecks,
+            LoginCheck logins,
             OperatorLockoutCheck lockout,
             boolean tenantNeedsLogin) {
         engine = compiler.engine();
         usages = compiler.ruleUsages();
-        logins = new LoginCheck(engine);
+        this.logins = logins;
+        this.addressChecks = addressChecks;
         this.environment = environment;
         this.checks = checks;
         this.lockout = lockout;
@@ -71,13 +75,13 @@ public final class HttpRules {
     public void checkCallers(GuardValues limit) {
         Per per = limit.per();
         if (per != null) {
-            checks.per(per);
+            checks.checkPer(per);
         }
-        String undertow = limit.countsAddresses() ? environment.whyUndertowIsUnsafe() : null;
+        String undertow = limit.countsAddresses() ? addressChecks.whyUndertowIsUnsafe() : null;
         if (undertow != null) {
             throw new IllegalArgumentException(limit.key() + " depends on addresses, but " + undertow);
         }
-        String noUsers = limit.isPer(Per.Source.USER) ? environment.whyUsersAreUnknown(logins) : null;
+        String noUsers = limit.isPer(Per.Source.USER) ? logins.whyUsersAreUnknown() : null;
         if (noUsers != null) {
             throw new IllegalArgumentException(noUsers);
         }
@@ -101,7 +105,7 @@ public final class HttpRules {
                             + " arguments. Use ip, user, tenant, route or header:<name>, and no cost.");
         }
         if (limit.needsTenant()) {
-            checks.tenants();
+            checks.checkKnowsTenants();
         }
     }
 
@@ -124,7 +128,7 @@ public final class HttpRules {
                 settings.timeout() == null ? null : GuardValues.of(guard(Kind.TIMEOUT, HttpRule.guardName(rule.name))));
     }
 
-    /** Puts these rules in the place of all others. They must have been checked, and their guards must exist. */
+    /** Replaces all rules with these. They must have been checked, and their guards must exist. */
     public synchronized void install(List<HttpRule> rules) {
         Map<String, HttpRule> next = new LinkedHashMap<>();
         rules.forEach(rule -> next.put(Names.squash(rule.name), rule));
@@ -157,7 +161,7 @@ public final class HttpRules {
 
     private RuleSet bind(List<HttpRule> rules) {
         Map<NamedGuard<?>, RuleSet.Limit> limits = new HashMap<>();
-        Map<SettingsTree.Id, List<String>> users = new HashMap<>();
+        Map<SettingsTree.Id, List<String>> rulesByGuard = new HashMap<>();
         List<RuleSet.Rule> bound = new ArrayList<>();
         for (HttpRule rule : rules) {
             RuleSettings settings = rule.settings();
@@ -172,16 +176,16 @@ public final class HttpRules {
                 deadline = timeout.bind(new RequestSite()).policies().get(0);
                 guards.add(timeout);
             }
-            guards.forEach(guard -> users.computeIfAbsent(
-                            SettingsTree.Id.of(guard.kind(), guard.name()), absent -> new ArrayList<>())
+            guards.forEach(guard -> rulesByGuard
+                    .computeIfAbsent(SettingsTree.Id.of(guard.kind(), guard.name()), absent -> new ArrayList<>())
                     .add(rule.name));
             bound.add(new RuleSet.Rule(settings, rule.admission, own, deadline));
         }
-        usages.replace(users);
+        usages.replace(rulesByGuard);
         List<GuardValues> values = limits.keySet().stream().map(GuardValues::of).toList();
         return new RuleSet(
                 bound,
-                checks.apply() && values.stream().anyMatch(GuardValues::needsTenant),
+                checks.enabled() && values.stream().anyMatch(GuardValues::needsTenant),
                 values.stream().anyMatch(GuardValues::countsAddresses));
     }
 
@@ -190,7 +194,7 @@ public final class HttpRules {
     }
 
     RuleSet.Limit bindLimit(NamedGuard<?> limit) {
-        if (!checks.apply()) {
+        if (!checks.enabled()) {
             return new RuleSet.Limit(List.of(), false);
         }
         GuardValues values = GuardValues.of(limit);

@@ -13,11 +13,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * The settings under {@code resilience.http}.
  *
- * <p>Before authentication come the {@code ip:} entries of the lists, the limits that need no user, all that concerns a
- * tenant from a header, the timeout and load shedding. After the application's last filter come the {@code user:}
- * entries, limits per user, all that concerns a tenant from a claim or a resolver, and canaries. So a request that
- * Spring Security answers itself, such as a form login, meets only the first group. An entry of {@code allow} exempts a
- * caller from the moment that the caller is known.
+ * <p>These apply before authentication: the {@code ip:} entries of the lists, the limits that need no user, everything
+ * that depends on a tenant from a header, the timeout and load shedding. These apply after the application's last
+ * filter: the {@code user:} entries, limits per user, everything that depends on a tenant from a claim or a resolver,
+ * and canaries. So only the first group applies to a request that Spring Security answers itself, such as a form login.
+ * An entry of {@code allow} exempts a caller from the moment that the caller is known.
  *
  * <p>A claim is read from a JWT, an OIDC user or an introspected token. A peer's timeout of 0 or less is answered with
  * 504 at once, and no limit is charged. A gateway belongs in both lists of trusted machines.

@@ -1,6 +1,7 @@
 package dev.resilience.internal.http;
 
 import dev.resilience.core.spi.settings.Text;
+import inet.ipaddr.AddressStringParameters.RangeParameters;
 import inet.ipaddr.IPAddress;
 import inet.ipaddr.IPAddressString;
 import inet.ipaddr.IPAddressStringParameters;
@@ -12,7 +13,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Addresses and CIDR ranges. No name is ever looked up. */
+/** IP addresses and CIDR ranges. Host names are never resolved. */
 public final class IpRanges implements Iterable<IPAddress> {
     /** Short forms such as 10.1, wildcards and octal digits each mean different things to different programs. */
     private static final IPAddressStringParameters STRICT = new IPAddressStringParameters.Builder()
@@ -21,7 +22,7 @@ public final class IpRanges implements Iterable<IPAddress> {
             .allowSingleSegment(false)
             .allowPrefixOnly(false)
             .allow_inet_aton(false)
-            .setRangeOptions(inet.ipaddr.AddressStringParameters.RangeParameters.NO_RANGE)
+            .setRangeOptions(RangeParameters.NO_RANGE)
             .getIPv4AddressParametersBuilder()
             .allowLeadingZeros(false)
             .getParentBuilder()

@@ -14,7 +14,7 @@ import org.springframework.web.util.pattern.PatternParseException;
 
 /** The routes that requests have reached. They tell the first filter a request's route, before Spring has chosen a handler. */
 final class KnownRoutes {
-    /** For each HTTP method. Further routes share one gate. */
+    /** The limit for each HTTP method. Further routes share one gate. */
     private static final int MAX_ROUTES = 2000;
 
     /** A handler's pattern, as text and parsed. */
@@ -24,7 +24,10 @@ final class KnownRoutes {
 
     private final Map<String, Table> byMethod = new ConcurrentHashMap<>();
 
-    /** By method. Some requests never match their handler's pattern, as after a forward, and each of them asks again. */
+    /**
+     * The patterns that have been learned, by method. Some requests never match their handler's pattern, as after a
+     * forward. This keeps each of them from adding that pattern again.
+     */
     private final Map<String, Set<String>> seen = new ConcurrentHashMap<>();
 
     private final PathPatternParser parser;
@@ -53,7 +56,7 @@ final class KnownRoutes {
             Route route = new Route(method, pattern, parser.parse(parser.initFullPathPattern(pattern)));
             byMethod.compute(method, (key, table) -> with(table == null ? List.of() : table.routes, route));
         } catch (PatternParseException onlyForAntMatcher) {
-            // Its requests stay with those that have no route.
+            // Only AntPathMatcher accepts this pattern. Its requests are treated as having no route.
         }
     }
 

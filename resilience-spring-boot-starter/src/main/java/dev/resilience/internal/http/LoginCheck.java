@@ -6,13 +6,16 @@ import dev.resilience.core.spi.Host;
 import dev.resilience.core.spi.NamedGuard;
 import dev.resilience.core.spi.settings.Per;
 import dev.resilience.internal.methods.RuleUsages;
+import dev.resilience.internal.settings.SettingsTree;
 import dev.resilience.internal.support.Libraries;
+import dev.resilience.internal.support.TestContexts;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -26,29 +29,54 @@ final class LoginCheck {
 
     private final Engine engine;
     private final Host host;
+    private final WebEnvironment environment;
 
     /** Set once a user has been seen, or the warning has been given. */
     private final AtomicBoolean done = new AtomicBoolean();
 
     private volatile Set<String> watched = Set.of();
 
-    LoginCheck(Engine engine) {
+    LoginCheck(Engine engine, WebEnvironment environment) {
+        this.environment = environment;
         this.engine = engine;
         host = engine.host();
     }
 
-    /** The mistake of a guard per user with no resolver, in an application that has Security's core only to hash passwords. */
+    /**
+     * Why no guard can count per user, or null if one can. This finds an application that has Spring Security's core
+     * only to hash passwords.
+     */
     @Nullable
-    String mistakeWithoutResolver(@Nullable ClassLoader classes) {
-        return !ClassUtils.isPresent(Libraries.SECURITY_TYPE, classes)
-                        || ClassUtils.isPresent(SECURITY_FILTERS, classes)
-                ? null
-                : "per is user, but this application has no way to know its users: it has"
-                        + " spring-security-core without spring-security-web. " + host.adviceOnCallers();
+    String whyUsersAreUnknown() {
+        ClassLoader classes = environment.context.getClassLoader();
+        boolean hasOnlySecurityCore = environment.web
+                && ClassUtils.isPresent(Libraries.SECURITY_TYPE, classes)
+                && !ClassUtils.isPresent(SECURITY_FILTERS, classes);
+        return hasOnlySecurityCore && !environment.hasResolver() && !isPartialTest()
+                ? "per is user, but this application has no way to know its users: it has"
+                        + " spring-security-core without spring-security-web. " + host.adviceOnCallers()
+                : null;
     }
 
-    /** To be called once the guards are defined. A change of the rules can bring more of them. */
-    void watchRefusals(RuleUsages rules) {
+    private boolean isPartialTest() {
+        return environment.context.getAutowireCapableBeanFactory() instanceof ConfigurableListableBeanFactory beans
+                && TestContexts.isPartialTest(beans);
+    }
+
+    /** Call it once the guards are defined. */
+    void checkAtStartUp(SettingsTree tree, RuleUsages rules) {
+        if (!environment.web) {
+            return;
+        }
+        String noUsers = whyUsersAreUnknown();
+        if (noUsers != null) {
+            guardsPerUser().forEach(guard -> tree.report(guard + ": " + noUsers));
+        }
+        watchRefusals(rules);
+    }
+
+    /** A change of the rules can add guards that count per user, so the set is updated then. */
+    private void watchRefusals(RuleUsages rules) {
         rules.nowAndOnChange(() -> watched = Set.copyOf(guardsPerUser()));
         engine.addListener(event -> {
             if (!done.get() && event.type() == Event.Type.REFUSED && watched.contains(event.source())) {
@@ -57,7 +85,7 @@ final class LoginCheck {
         });
     }
 
-    void sawUser() {
+    void noteUser() {
         if (!done.get()) { // A write for every request would make the cores contend.
             done.set(true);
         }
@@ -71,7 +99,7 @@ final class LoginCheck {
         }
     }
 
-    List<String> guardsPerUser() {
+    private List<String> guardsPerUser() {
         return engine.guards()
                 .filter(LoginCheck::isPerUser)
                 .map(NamedGuard::key)

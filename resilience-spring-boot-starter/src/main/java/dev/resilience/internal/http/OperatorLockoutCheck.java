@@ -15,12 +15,12 @@ import org.springframework.http.server.PathContainer;
 import org.springframework.web.util.pattern.PathPatternParser;
 
 /**
- * Keeps operators from a change that they could not undo: one that puts them on the deny list, which covers the
- * actuator, or one that makes a rule on the actuator's own paths too tight.
+ * Refuses a change that its sender could not undo: one that puts the sender on the deny list, which covers the
+ * actuator, or one that makes a rule on the actuator's own paths too strict.
  *
- * <p>A rule is too tight if it covers writes to the changes endpoint with a timeout under 1 s, or with an enforced
- * limit that is not per address or user, allows less than one request in 10 s, or is shared with {@code on-outage:
- * deny}.
+ * <p>A rule is too strict if it covers writes to the changes endpoint, and has a timeout under 1 s or an unsafe limit.
+ * An enforced limit is unsafe if it is not per address or user, allows less than one request in 10 s, or is shared with
+ * {@code on-outage: deny}.
  */
 final class OperatorLockoutCheck {
     /** How long an operator may have to wait for a permit. */
@@ -36,7 +36,7 @@ final class OperatorLockoutCheck {
             List<GuardValues> limits,
             @Nullable GuardValues timeout) {}
 
-    private final Set<RequestState> posting = ConcurrentHashMap.newKeySet();
+    private final Set<RequestState> postsInProgress = ConcurrentHashMap.newKeySet();
     private final WebEnvironment environment;
 
     OperatorLockoutCheck(WebEnvironment environment) {
@@ -47,7 +47,7 @@ final class OperatorLockoutCheck {
     void arrive(RequestState request, String method, PathContainer path) {
         request.changesSettings = method.equals("POST") && endsAtChanges(path);
         if (environment.reactive && request.changesSettings) {
-            posting.add(request);
+            postsInProgress.add(request);
         }
     }
 
@@ -55,29 +55,29 @@ final class OperatorLockoutCheck {
         List<PathContainer.Element> elements = path.elements();
         return !elements.isEmpty()
                 && elements.get(elements.size() - 1) instanceof PathContainer.PathSegment last
-                && environment.changesPath().endsWith("/" + last.valueToMatch());
+                && environment.actuator.changesSuffix().endsWith("/" + last.valueToMatch());
     }
 
     void leave(RequestState request) {
-        posting.remove(request);
+        postsInProgress.remove(request);
     }
 
     private Stream<RequestState> senders() {
-        String endpoint = environment.changesPath();
+        String endpoint = environment.actuator.changesSuffix();
         return Stream.concat(
                         Stream.ofNullable(CurrentCall.request() instanceof RequestState own ? own : null),
-                        posting.stream())
+                        postsInProgress.stream())
                 .filter(request -> String.valueOf(request.handlerPattern()).endsWith(endpoint));
     }
 
-    /** A rule that was already as tight is not refused, so that a deployed one can be loosened step by step. */
+    /** A rule that was already this strict is not refused, so that a deployed one can be loosened step by step. */
     void checkNotLockedOut(String key, Rule next, @Nullable Rule before) {
         senders().forEach(sender -> {
             Duration wait = longestWait(next, sender);
             if (wait.compareTo(LONGEST_WAIT) > 0
                     && (before == null || wait.compareTo(longestWait(before, sender)) > 0)) {
                 throw new IllegalArgumentException(key + " would lock you out of the actuator, so that you could not"
-                        + " undo it. Exclude " + environment.fullChangesPath() + " from it. Or give it only limits per"
+                        + " undo it. Exclude " + environment.actuator.changes() + " from it. Or give it only limits per"
                         + " ip or user that allow a request every " + Durations.format(LONGEST_WAIT)
                         + ", and no timeout under " + Durations.format(SHORTEST_TIMEOUT) + ".");
             }
@@ -102,7 +102,9 @@ final class OperatorLockoutCheck {
                 .orElse(Duration.ZERO);
     }
 
-    /** Others can use up an allowance that is not the sender's own, and an outage can close a shared one. */
+    /**
+     * Other callers can use up an allowance that is not the sender's own, and a store's outage can block a shared one.
+     */
     private static Duration longestWait(GuardValues limit, RequestState sender) {
         if (!limit.countsAddresses()
                 || (limit.text("shared").equals("true")
@@ -127,8 +129,8 @@ final class OperatorLockoutCheck {
     }
 
     private boolean coversChanges(RuleSettings rule) {
-        PathContainer path = PathContainer.parsePath(environment.fullChangesPath());
-        List<String> actuatorPaths = environment.actuatorPaths();
+        PathContainer path = PathContainer.parsePath(environment.actuator.changes());
+        List<String> actuatorPaths = environment.actuator.all();
         PathPatternParser forRules = environment.parserForRules();
         return rule.covers("POST")
                 && rule.path().all().stream()
@@ -140,7 +142,7 @@ final class OperatorLockoutCheck {
     }
 
     void checkNotLockedOut(CallerList deny) {
-        senders().filter(deny::bars).findAny().ifPresent(request -> {
+        senders().filter(deny::denies).findAny().ifPresent(request -> {
             throw new IllegalArgumentException("http.deny would lock you out of the actuator, so that you could"
                     + " not undo it. You are ip:" + request.client()
                     + (request.user() == null ? "" : ", user:" + request.user())

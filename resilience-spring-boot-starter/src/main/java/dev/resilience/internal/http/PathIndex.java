@@ -41,7 +41,7 @@ final class PathIndex {
     private final boolean caseSensitive;
     private final Node root;
 
-    /** A pattern's number is its place in this list. */
+    /** A pattern's number is its index in this list. */
     PathIndex(List<PathPattern> patterns, boolean caseSensitive) {
         this.caseSensitive = caseSensitive;
         root = new Node();

@@ -19,7 +19,7 @@ public record PathPatterns(List<String> all) {
         String text = FULL_WIDTH_SYNTAX.matcher(typed).replaceAll(sign -> Text.fold(sign.group()));
         return new PathPatterns(split(text).stream()
                 .map(String::strip)
-                // What does not begin as a path, such as "GET /a", stays whole and is refused.
+                // Text that does not begin as a path, such as "GET /a", is not split, and is then rejected.
                 .flatMap(part -> part.startsWith("/") ? SPACE_BEFORE_PATH.splitAsStream(part) : Stream.of(part))
                 .map(PathPatterns::checked)
                 .toList());

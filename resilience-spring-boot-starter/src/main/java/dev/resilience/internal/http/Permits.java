@@ -18,8 +18,8 @@ final class Permits {
         return decision != Decision.PASS && decision instanceof Permit permit ? wrapper.apply(permit) : decision;
     }
 
-    /** An asynchronous servlet request keeps the policy's permit after its first thread has left. */
-    static Policy untilTheEnd(Policy policy) {
+    /** Makes an asynchronous servlet request keep the policy's permit after its first thread has returned. */
+    static Policy heldUntilRequestEnds(Policy policy) {
         return call -> wrap(policy.acquire(call), permit -> ended -> {
             RequestState request = RequestState.of(ended);
             if (!request.continuesAsync()) {

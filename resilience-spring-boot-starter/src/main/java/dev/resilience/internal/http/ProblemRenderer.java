@@ -31,15 +31,19 @@ public final class ProblemRenderer implements SmartInitializingSingleton {
     /**
      * A complete response.
      *
-     * @param own the headers from the application's writer
+     * @param writerHeaders the headers from the application's writer
      */
     @SuppressWarnings("ArrayRecordComponent") // It is never compared.
     public record Reply(
-            ProblemResponses.Problem problem, int status, String type, Map<String, List<String>> own, byte[] body) {
-        /** Each header replaces any that is set already. The length is left to the caller. */
+            ProblemResponses.Problem problem,
+            int status,
+            String type,
+            Map<String, List<String>> writerHeaders,
+            byte[] body) {
+        /** Each header replaces any existing one of its name. The caller must set Content-Length. */
         public void writeHeaders(BiConsumer<String, String> set, BiConsumer<String, String> add) {
             problem.headers().forEach(set);
-            own.forEach((name, values) -> {
+            writerHeaders.forEach((name, values) -> {
                 for (int i = 0; i < values.size(); i++) {
                     (i == 0 ? set : add).accept(name, values.get(i));
                 }
@@ -48,7 +52,7 @@ public final class ProblemRenderer implements SmartInitializingSingleton {
         }
     }
 
-    /** A web stack's way to the application's converters or codecs. */
+    /** Writes a body with the application's message converters or codecs. */
     @FunctionalInterface
     public interface Serializer {
         /** Returns null if none of them can write this body as that type. */
@@ -62,19 +66,21 @@ public final class ProblemRenderer implements SmartInitializingSingleton {
     private final AtomicBoolean warned = new AtomicBoolean();
 
     public ProblemRenderer(ApplicationContext context, boolean reactive) {
-        // Filters are made before the application's beans, so those are looked up later.
+        // Filters are created before the application's beans, so those are looked up later.
         writer = SingletonSupplier.of(() ->
                 Optional.ofNullable(context.getBeanProvider(RefusalWriter.class).getIfAvailable()))::obtain;
         pages = SingletonSupplier.of(() -> new ErrorPages(context, reactive))::obtain;
     }
 
-    /** Two writers stop start-up, not the first refusal. */
+    /** If there are two writer beans, this fails at start-up instead of at the first refusal. */
     @Override
     public void afterSingletonsInstantiated() {
         var unused = writer.get();
     }
 
-    /** Whether the reply is left to the application's error page. Boot's whitelabel page gives way to a writer. */
+    /**
+     * Whether the reply is left to the application's error page. A writer takes precedence over Boot's whitelabel page.
+     */
     public boolean showsPage(RequestState request, ProblemResponses.Problem problem) {
         return ErrorPages.isBrowser(request.header(HttpHeaders.ACCEPT))
                 && !request.isForActuator()

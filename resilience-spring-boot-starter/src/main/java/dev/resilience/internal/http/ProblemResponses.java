@@ -35,16 +35,20 @@ public final class ProblemResponses {
             this(refusal, status, NO_STORE, reason, null, detail, Optional.empty());
         }
 
-        String json() {
+        public String title() {
             HttpStatus known = HttpStatus.resolve(status);
-            return "{\"title\":\"" + (known == null ? "Refused" : known.getReasonPhrase()) + "\",\"status\":" + status
+            return known == null ? "Refused" : known.getReasonPhrase();
+        }
+
+        public String json() {
+            return "{\"title\":\"" + title() + "\",\"status\":" + status
                     + ",\"detail\":\"" + escape(detail) + "\",\"reason\":\"" + reason
                     + (guard == null ? "" : "\",\"guard\":\"" + escape(guard)) + "\"}";
         }
     }
 
     /** The headers of a refusal that a page on another origin may read. */
-    public static final String EXPOSED =
+    public static final String EXPOSED_HEADERS =
             String.join(", ", "Retry-After", RateLimitFields.STATE, RateLimitFields.POLICY, HeaderNames.SHED);
 
     private static final Map<String, String> NO_STORE = Map.of("Cache-Control", "no-store");
@@ -52,11 +56,11 @@ public final class ProblemResponses {
     /** The reply to a caller on the deny list. */
     public static final Problem DENIED = new Problem(true, 403, "denied", "This caller is denied access");
 
-    /** Its status cannot be set, since a status that invites a retry could repeat the write. */
+    /** Its status is not configurable, because a status that invites a retry could repeat the write. */
     private static final Problem OUTCOME_UNKNOWN = new Problem(
             false, 504, "outcome-unknown", "The outcome is unknown: the request may or may not have taken effect");
 
-    /** The reply to a request whose path no rule can judge. */
+    /** The reply to a request whose path cannot be matched safely against the rules. */
     static final Problem AMBIGUOUS_PATH = new Problem(true, 400, "ambiguous-path", "The path has a .. segment");
 
     private final Map<Reason, Integer> statuses = new EnumMap<>(Reason.class);
@@ -82,8 +86,7 @@ public final class ProblemResponses {
     }
 
     private Problem problem(Reason reason, String guard, Throwable error, Optional<Duration> retryAfter) {
-        Map<String, String> headers = new LinkedHashMap<>();
-        headers.put("Cache-Control", "no-store");
+        Map<String, String> headers = new LinkedHashMap<>(NO_STORE);
         retryAfter.ifPresent(
                 wait -> headers.put("Retry-After", Long.toString(RateLimitFields.seconds(wait.toNanos()))));
         if (error instanceof OverloadedException shed) {

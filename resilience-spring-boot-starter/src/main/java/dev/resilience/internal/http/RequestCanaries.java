@@ -4,7 +4,6 @@ import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.core.spi.settings.Names;
 import dev.resilience.web.Canaries;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the application which canaries the current request is in. */
@@ -39,7 +38,7 @@ final class RequestCanaries implements Canaries {
             return false;
         }
         if (!request.identified && request.awaitsInterceptors()) {
-            return Objects.requireNonNull(request.match).canaries().contains(canary) && canary.includes(request);
+            return request.requiredMatch().canaries().contains(canary) && canary.includes(request);
         }
         return request.variants.contains(canary);
     }

@@ -9,7 +9,7 @@ import inet.ipaddr.IPAddress;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Judges how requests end, and counts them for the traffic meters, the canaries and the record of refusals. */
+/** Classifies how requests end, and counts them for the traffic meters, the canaries and the record of refusals. */
 public final class RequestOutcomes {
     private final HttpRuleDefinitions definitions;
     private final LoudestCallers loudest;
@@ -21,13 +21,16 @@ public final class RequestOutcomes {
         this.refusals = refusals;
     }
 
-    /** Records what ended a request, whoever answers it. A refusal counts against the caller, once. */
-    public void noteProblem(RequestState request, ProblemResponses.Problem problem) {
+    /**
+     * Records what ended a request, whether the starter or the application replies. A refusal counts against the caller
+     * only once.
+     */
+    public void recordProblem(RequestState request, ProblemResponses.Problem problem) {
         if (problem.refusal() && !request.wasRefused()) {
             RequestState.Identity known = request.identity;
             loudest.count(true, request.ip(), known.user(), known.tenant());
             if (problem.equals(ProblemResponses.DENIED)) {
-                IPAddress proxy = definitions.http.settings().deny().barredProxy(request);
+                IPAddress proxy = definitions.http.settings().deny().deniedProxy(request);
                 refusals.record(
                         request,
                         proxy == null ? null : "ip:" + IpRanges.clientKey(proxy),
@@ -40,7 +43,10 @@ public final class RequestOutcomes {
         request.problem = problem;
     }
 
-    /** Whether this error is a failure, and is not the application's own answer to a request. */
+    /**
+     * Whether a handler's exception is a failure, and not the application's own answer to the request. Unlike a guard's
+     * classification, it counts an {@link InterruptedException}, which is how a rule's timeout stops a handler.
+     */
     public boolean isFailure(Throwable error) {
         Host host = definitions.engine.host();
         return switch (definitions.engine.classifier().classify(null, error)) {
@@ -54,19 +60,18 @@ public final class RequestOutcomes {
      * Counts a request by its reply. A 500 that only results from a client's disconnect is not a failure.
      *
      * @param error what the request ended with, whether or not the application handled it
-     * @param unanswered whether that error takes the place of the reply, or cuts it short
+     * @param unanswered whether that error replaces the reply, or interrupts it
      */
     public void count(RequestState request, @Nullable Throwable error, boolean unanswered) {
         long now = definitions.engine.time().nanos();
         boolean failed = (unanswered || request.hasFailed()) && (error == null || !isCancel(error));
         if (request.match != null && !request.match.actuator()) {
-            Traffic.Result reply = request.wasRefused()
-                    ? Traffic.Result.REFUSED
-                    : failed ? Traffic.Result.FAILED : Traffic.Result.SERVED;
+            Traffic.Result unlessRefused = failed ? Traffic.Result.FAILED : Traffic.Result.SERVED;
+            Traffic.Result reply = request.wasRefused() ? Traffic.Result.REFUSED : unlessRefused;
             request.countIn(definitions.engine.traffic(), request.rank(), reply, now - request.arrivedAt);
         }
         if (request.identified && request.deferredRefusal() == null) {
-            for (Canary canary : Objects.requireNonNull(request.match).canaries()) {
+            for (Canary canary : request.requiredMatch().canaries()) {
                 canary.record(request.variants.contains(canary), failed, now - request.identifiedAt);
             }
         }

@@ -26,7 +26,10 @@ public abstract class RequestState extends Request implements Quota.Observer, Re
     /** The request attribute that holds it. */
     public static final String ATTRIBUTE = RequestState.class.getName();
 
-    /** Long enough for a purchase, and short enough that no user stays last for long. */
+    /**
+     * How long a user keeps its {@link #cohort}: long enough for a purchase, and short enough that no user ranks last
+     * for long.
+     */
     private static final long COHORT_MILLIS = 300_000;
 
     record Identity(
@@ -36,15 +39,15 @@ public abstract class RequestState extends Request implements Quota.Observer, Re
         static final Identity UNKNOWN = new Identity(null, null, null);
     }
 
-    // These are written on the request's way in, before any other thread can learn of it.
+    // These are written when the request arrives, before any other thread can see it.
     ClientAddresses.Client sender = ClientAddresses.Client.UNKNOWN;
     RuleMatcher.@Nullable Match match;
     KnownRoutes.@Nullable Route expectedRoute;
     OverloadControl.@Nullable Admission gate;
     String arrivalMethod = "";
 
-    /** Set only if overload control is to learn the request's route. */
-    String method = "";
+    /** Whether {@link KnownRoutes} is to learn the route that this request reaches. */
+    boolean learnsRoute;
 
     boolean exempt;
     boolean exemptOnArrival;
@@ -73,25 +76,30 @@ public abstract class RequestState extends Request implements Quota.Observer, Re
     long identifiedAt;
     boolean identified;
 
-    /** What ended the request, whoever wrote the reply. */
+    /** What ended the request, whether the starter or the application wrote the reply. */
     volatile ProblemResponses.@Nullable Problem problem;
 
-    /** An interceptor may hand work to another thread before the last answer is in, so it is replaced as a whole. */
+    /** An interceptor may hand work to another thread before the caller is final, so this is replaced as a whole. */
     volatile Identity identity = Identity.UNKNOWN;
 
     /** Whether a refusal in this request is in the record of refusals. */
     volatile boolean recorded;
 
     private volatile @Nullable Quota quota;
-    private @Nullable Quota described;
+    private @Nullable Quota writtenQuota;
 
     /** The RateLimit field that was last set. */
-    private @Nullable String describedState;
+    private @Nullable String writtenState;
 
     private @Nullable Throwable deferredRefusal;
 
     static RequestState of(Call call) {
         return (RequestState) Objects.requireNonNull(call.target());
+    }
+
+    /** The rules that apply. Call it only after {@link HttpRuleEngine#arrive}. */
+    final RuleMatcher.Match requiredMatch() {
+        return Objects.requireNonNull(match);
     }
 
     /** Where the request came from. {@code header} is the one in which proxies name their clients. */
@@ -119,7 +127,7 @@ public abstract class RequestState extends Request implements Quota.Observer, Re
         return false;
     }
 
-    /** Whether the application's interceptors are running, and so may yet say who is calling. */
+    /** Whether the application's interceptors are running, and so may still identify the caller. */
     protected boolean awaitsInterceptors() {
         return false;
     }
@@ -168,7 +176,10 @@ public abstract class RequestState extends Request implements Quota.Observer, Re
     @Override
     public final String knownCaller() {
         Identity known = identity;
-        return known.user() != null ? known.user() : known.tenant() != null ? known.tenant() : ip();
+        if (known.user() != null) {
+            return known.user();
+        }
+        return known.tenant() != null ? known.tenant() : ip();
     }
 
     @Override
@@ -192,7 +203,7 @@ public abstract class RequestState extends Request implements Quota.Observer, Re
         recorded = true;
     }
 
-    /** The wall clock is all that instances share. */
+    /** It uses the wall clock, so that all instances give a user the same cohort without sharing any state. */
     @Override
     public final int cohort() {
         String user = identity.user();
@@ -222,16 +233,9 @@ public abstract class RequestState extends Request implements Quota.Observer, Re
         return parsed == null ? ip() : parsed.toCanonicalString();
     }
 
-    /** Sets the headers of a degraded reply: the list of degraded features, and no caching. */
-    public final void describeDegraded(BiConsumer<String, String> headers) {
-        headers.accept(
-                HeaderNames.DEGRADED, degraded().stream().map(Names::inHeader).collect(Collectors.joining(", ")));
-        headers.accept(HttpHeaders.CACHE_CONTROL, "no-store");
-    }
-
     /** Whether a deadline may apply. */
     public final boolean timed() {
-        return callersDeadline != null || (match != null && match.timed());
+        return callersDeadline != null || (match != null && match.plans().timed());
     }
 
     /** The deadline, once the request has been admitted. */
@@ -240,7 +244,7 @@ public abstract class RequestState extends Request implements Quota.Observer, Re
     }
 
     /** Deactivates the deadline, which only applies until the reply starts. It must not cut a long download short. */
-    public final void replyBegins() {
+    public final void endDeadline() {
         if (deadline != null && !deadline.isExpired()) {
             deadline.deactivate();
             if (callersDeadline != null) {
@@ -272,27 +276,30 @@ public abstract class RequestState extends Request implements Quota.Observer, Re
         quota = tightest;
     }
 
-    /** Sets the RateLimit fields of the limit that is nearest to refusing, unless they have been set and still hold. */
+    /** Sets the RateLimit fields of the limit with the fewest permits left, unless they are up to date already. */
     @SuppressWarnings("ReferenceEquality")
-    public final void describeQuota(Function<String, @Nullable String> present, BiConsumer<String, String> headers) {
+    public final void writeQuotaHeaders(
+            Function<String, @Nullable String> present, BiConsumer<String, String> headers) {
         Quota tightest = quota;
-        if (tightest != null && tightest != described) {
-            described = tightest;
+        if (tightest != null && tightest != writtenQuota) {
+            writtenQuota = tightest;
             // The application, or a gateway's back end, may have reported a tighter limit.
             String state = present.apply(RateLimitFields.STATE);
             if (tightest.left() == 0
-                    || Objects.equals(state, describedState)
+                    || Objects.equals(state, writtenState)
                     || tightest.left() <= RateLimitFields.left(state)) {
-                describedState = RateLimitFields.describe(tightest, headers);
+                writtenState = RateLimitFields.write(tightest, headers);
             }
         }
     }
 
     /** Sets all of the starter's headers. Call it just before the headers may be sent. */
-    public final void describeReply(Function<String, @Nullable String> present, BiConsumer<String, String> headers) {
-        describeQuota(present, headers);
+    public final void writeReplyHeaders(
+            Function<String, @Nullable String> present, BiConsumer<String, String> headers) {
+        writeQuotaHeaders(present, headers);
         ProblemResponses.Problem ended = problem;
-        // The application's own answer to a refusal gets the headers that it lacks. Retry-After would delay a redirect.
+        // If the application answers a refusal itself, add the missing headers. A redirect gets none, because
+        // Retry-After would delay it.
         if (ended != null && status() / 100 != 3) {
             ended.headers().forEach((name, value) -> {
                 if (present.apply(name) == null) {
@@ -301,7 +308,10 @@ public abstract class RequestState extends Request implements Quota.Observer, Re
             });
         }
         if (!degraded().isEmpty()) {
-            describeDegraded(headers);
+            headers.accept(
+                    HeaderNames.DEGRADED,
+                    degraded().stream().map(Names::inHeader).collect(Collectors.joining(", ")));
+            headers.accept(HttpHeaders.CACHE_CONTROL, "no-store");
         }
     }
 
@@ -310,7 +320,9 @@ public abstract class RequestState extends Request implements Quota.Observer, Re
         return ended != null && ended.refusal();
     }
 
-    /** Whether it timed out or has a 5xx status. A refusal has its own status here, even if the reply has 200. */
+    /**
+     * Whether it timed out or has a 5xx status. For a refusal, its default status counts, even if the reply has 200.
+     */
     final boolean hasFailed() {
         ProblemResponses.Problem ended = problem;
         return ended == null ? status() >= 500 : !ended.refusal() || ended.status() >= 500;

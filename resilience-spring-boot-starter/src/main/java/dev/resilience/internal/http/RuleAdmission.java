@@ -18,8 +18,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
 
-/** Takes the requests of one rule through overload control. Each route has a gate of its own for each priority. */
+/** Passes the requests of one rule through overload control. Each route has its own gate for each priority. */
 final class RuleAdmission {
     private record Key(
             @Nullable String method,
@@ -70,7 +71,9 @@ final class RuleAdmission {
         return request.gate == null ? Decision.PASS : request.gate.refuseEarly(call);
     }
 
-    /** A request that matched the rule just before its removal may come here just after. */
+    /**
+     * A request that matched the rule just before its removal can still arrive here, so a late gate is closed at once.
+     */
     private OverloadControl.Admission addGate(Key key) {
         synchronized (gates) {
             OverloadControl.Admission gate = gates.computeIfAbsent(key, this::newGate);
@@ -86,17 +89,17 @@ final class RuleAdmission {
         return engine.overload().admission(name, label, enforcer, shed);
     }
 
-    /** A request teaches its gate nothing if it went to another route, and no latency if it did no work. */
+    /** The gate ignores a request that went to another route, and the latency of one that did no work. */
     private static Decision release(Permit permit, Call call, RequestState request) {
         int status = request.status();
-        boolean stray = request.unexpectedRoute() != null;
-        if (!stray && (call.error() != null || (status < 400 && request.problem == null && !request.denied))) {
+        boolean otherRoute = request.unexpectedRoute() != null;
+        if (!otherRoute && (call.error() != null || (status < 400 && request.problem == null && !request.denied))) {
             return permit.release(call);
         }
         Object value = call.value();
         Throwable error = call.error();
         Outcome outcome = call.outcome();
-        call.end(NO_WORK, stray ? Outcome.CANCELLED : outcomeOf(request, status));
+        call.end(NO_WORK, otherRoute ? Outcome.CANCELLED : outcomeOf(request, status));
         permit.release(call);
         if (error == null) {
             call.succeed(value);
@@ -106,11 +109,14 @@ final class RuleAdmission {
         return Decision.DONE;
     }
 
-    /** A 429 of the application's own is a reply that an early refusal would replace. */
+    /** The application's own 429 counts as a failure, because an early refusal could have replaced it. */
     private static Outcome outcomeOf(RequestState request, int status) {
-        return request.wasRefused() || request.denied
-                ? Outcome.REFUSED
-                : status == 429 || request.hasFailed() ? Outcome.FAILURE : Outcome.BUSINESS;
+        if (request.wasRefused() || request.denied) {
+            return Outcome.REFUSED;
+        }
+        return status == HttpStatus.TOO_MANY_REQUESTS.value() || request.hasFailed()
+                ? Outcome.FAILURE
+                : Outcome.BUSINESS;
     }
 
     void bindTo(MeterRegistry registry) {

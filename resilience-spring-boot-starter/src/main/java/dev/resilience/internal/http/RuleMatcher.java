@@ -1,13 +1,6 @@
 package dev.resilience.internal.http;
 
 import dev.resilience.core.Priority;
-import dev.resilience.core.spi.Call;
-import dev.resilience.core.spi.DeadlineScope;
-import dev.resilience.core.spi.Decision;
-import dev.resilience.core.spi.Permit;
-import dev.resilience.core.spi.Plan;
-import dev.resilience.core.spi.Policy;
-import dev.resilience.internal.context.HandlerRefusal;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
@@ -16,7 +9,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
@@ -25,20 +17,18 @@ import org.springframework.http.server.PathContainer;
 import org.springframework.web.util.pattern.PathPattern;
 import org.springframework.web.util.pattern.PathPatternParser;
 
-/** Compiles each combination of matching rules, once, into a plan before authentication and a plan after it. */
+/** Finds the rules and canaries that match a request. Each combination of them is compiled once, and then cached. */
 final class RuleMatcher {
+    /** Bounds the cache. A further combination is compiled for each request. */
     private static final int MAX_COMBINATIONS = 10_000;
 
     /**
      * What applies to a request.
      *
-     * @param matcher the one that found it, which alone knows what its numbers mean
+     * @param matcher the one that found it. The numbers in {@code matches} are valid only there
      * @param pattern that of the most specific rule, or null if none matches
      * @param probe whether it asks for the application's health
-     * @param timed whether a timeout applies
-     * @param limitsAfter whether {@code after} holds any limit
      * @param matches the numbers of the patterns that match
-     * @param charged the limits in {@code before}
      */
     record Match(
             RuleMatcher matcher,
@@ -46,13 +36,9 @@ final class RuleMatcher {
             @Nullable Priority priority,
             boolean actuator,
             boolean probe,
-            boolean timed,
-            Plan before,
-            Plan after,
-            boolean limitsAfter,
+            RulePlans plans,
             List<Canary> canaries,
-            BitSet matches,
-            List<RuleSet.Limit> charged) {}
+            BitSet matches) {}
 
     private enum ActuatorPath {
         PROBE,
@@ -81,7 +67,7 @@ final class RuleMatcher {
 
     RuleMatcher(HttpRuleDefinitions definitions, WebEnvironment environment) {
         this.definitions = definitions;
-        actuatorPaths = environment.actuatorPaths();
+        actuatorPaths = environment.actuator.all();
         PathPatternParser parser = environment.parser();
         PathPatternParser forRules = environment.parserForRules();
         ruleSet = definitions.rules.current();
@@ -90,7 +76,7 @@ final class RuleMatcher {
                 .sorted(Comparator.comparing(
                         rule -> rule.settings().methods().all().isEmpty()))
                 .forEach(rule -> {
-                    // Case counts in an exclusion even on a gateway, since another spelling may be another resource.
+                    // Case counts in an exclusion even on a gateway, because another spelling may be another resource.
                     List<PathPattern> excluded = rule.settings().exclude().all().stream()
                             .map(parser::parse)
                             .toList();
@@ -102,12 +88,12 @@ final class RuleMatcher {
         for (Canary canary : definitions.canaries.values()) {
             canary.settings().path().all().forEach(path -> entries.add(new Entry(forRules.parse(path), canary)));
         }
-        List<String> probes = environment.probePaths();
+        List<String> probes = environment.actuator.probes();
         actuatorPaths.forEach(path -> entries.add(
                 probes.contains(path)
                         ? new Entry(parser.parse(path), ActuatorPath.PROBE)
                         : new Entry(parser.parse(path + "/**"), ActuatorPath.OTHER)));
-        String health = environment.healthPath();
+        String health = environment.actuator.health();
         if (actuatorPaths.stream().anyMatch(path -> (health + "/").startsWith(path + "/"))) {
             entries.add(new Entry(parser.parse(health + "/**"), ActuatorPath.PROBE));
         }
@@ -125,7 +111,10 @@ final class RuleMatcher {
         return !ruleSet.rules().isEmpty();
     }
 
-    /** Each reading of a path is excluded by itself, so that an excluded prefix is no way around a rule. */
+    /**
+     * Each form of a path is checked against the exclusions separately, so that an excluded prefix cannot bypass a
+     * rule.
+     */
     private BitSet matches(PathContainer path) {
         BitSet found = index.matches(path);
         if (found.intersects(withExclusions)) {
@@ -158,11 +147,11 @@ final class RuleMatcher {
         return matchOf(method, matches(path), first);
     }
 
-    /** As {@link #find}, for a request that no controller takes. It meets the rules of all that it may be taken for. */
-    Match findForAnyReading(String method, List<PathContainer> paths, @Nullable Match first) {
+    /** As {@link #find}, for a request that no controller handles. The rules of all forms of its paths apply. */
+    Match findForAllForms(String method, List<PathContainer> paths, @Nullable Match first) {
         BitSet matches = new BitSet();
         for (PathContainer path : paths) {
-            PathReadings.of(path).forEach(reading -> matches.or(matches(reading)));
+            PathForms.of(path).forEach(form -> matches.or(matches(form)));
         }
         matches.andNot(ofActuator);
         return matchOf(method.toUpperCase(Locale.ROOT), matches, first);
@@ -218,77 +207,11 @@ final class RuleMatcher {
                 canaries.add(canary);
             }
         }
-        Optional<RuleSet.Rule> ranking = rules.stream()
-                .filter(rule -> rule.settings().priority() != null)
-                .findFirst();
-        Optional<Policy.Placed> timeout = rules.stream()
-                .flatMap(rule -> Stream.ofNullable(rule.timeout()))
-                .findFirst();
-        RuleAdmission admission =
-                rules.stream().findFirst().map(RuleSet.Rule::admission).orElse(definitions.admissionWithoutRule);
-        List<Policy.Placed> before = new ArrayList<>();
-        List<Policy.Placed> after = new ArrayList<>();
-        List<RuleSet.Limit> limits = rules.stream()
-                .flatMap(rule -> rule.limits().stream())
-                .distinct()
-                .toList();
-        List<RuleSet.Limit> charged = first != null
-                ? first.charged
-                : limits.stream().filter(limit -> !limit.needsLogin()).toList();
-        limits.forEach(limit -> (charged.contains(limit) ? before : after).addAll(limit.policies()));
-        boolean limitsAfter = !after.isEmpty();
-        Stream.of(before, after)
-                .filter(policies -> !policies.isEmpty())
-                .forEach(policies -> policies.add(HandlerRefusal.LISTENER));
-        // Timeouts go outside the limits here, because a wait for a permit is part of the request's time.
-        before.add(new Policy.Placed(-2, Permits.untilTheEnd(RuleMatcher::callersDeadline)));
-        timeout.ifPresent(policy -> before.add(policy.wrap(Permits::untilTheEnd).at(-1)));
-        if (!actuator) {
-            before.add(new Policy.Placed(Policy.Placed.METER, Permits.untilTheEnd(admission::admit)));
-            after.add(new Policy.Placed(Policy.Placed.METER, Permits.untilTheEnd(admission::readmit)));
-        }
-        before.add(new Policy.Placed(Policy.Placed.INNERMOST, RuleMatcher::joinPlans));
-        return new Match(
-                this,
-                pattern,
-                ranking.map(rule -> rule.settings().priority()).orElse(null),
-                actuator,
-                probe,
-                timeout.isPresent(),
-                definitions.engine.plan(List.of(), before),
-                definitions.engine.plan(List.of(), after),
-                limitsAfter,
-                List.copyOf(canaries),
-                numbers,
-                charged);
-    }
-
-    private static Decision callersDeadline(Call call) {
-        DeadlineScope deadline = RequestState.of(call).callersDeadline;
-        if (deadline == null) {
-            return Decision.PASS;
-        }
-        if (deadline.isExpired()) {
-            call.fail(deadline.exceeded(null));
-            return Decision.DONE;
-        }
-        return call.enforce(deadline);
-    }
-
-    /**
-     * If the plan after authentication refuses, the work never began, so the limits before authentication refund their
-     * permits.
-     */
-    private static Decision joinPlans(Call call) {
-        RequestState request = RequestState.of(call);
-        request.deadline = call.deadline();
-        return (Permit) ended -> {
-            Throwable refusal = request.deferredRefusal();
-            if (refusal != null) {
-                ended.fail(refusal);
-            }
-            ended.setStarted(ended.started() && refusal == null && !request.denied);
-            return Decision.DONE;
-        };
+        Priority priority = rules.stream()
+                .flatMap(rule -> Stream.ofNullable(rule.settings().priority()))
+                .findFirst()
+                .orElse(null);
+        RulePlans plans = RulePlans.of(definitions, rules, actuator, first == null ? null : first.plans);
+        return new Match(this, pattern, priority, actuator, probe, plans, List.copyOf(canaries), numbers);
     }
 }

@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rules at one moment, with their guards. It is immutable, so a request meets one set from its start to its end.
+ * The rules at one moment, with their guards. It is immutable, so a request uses one set from its start to its end.
  *
  * @param needsTenants whether any of their limits depends on the tenant
  * @param countsAddresses whether any of them tells callers apart by their address

@@ -14,12 +14,12 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The application's own {@code PathPatternParser} matches the paths, without the context path or the servlet path. A
  * request for a servlet other than Spring MVC's also matches with that servlet's mapping. A request that no controller
- * takes exactly meets the rules of all its {@link PathReadings}, and must be excluded in each of them. Exclusions are
- * case-sensitive, and do not affect other rules.
+ * matches exactly is subject to the rules of all its {@link PathForms}, and must be excluded in each of them.
+ * Exclusions are case-sensitive, and do not affect other rules.
  *
- * <p>If a filter changes the method or the path, the request also gets the limits, priority and canaries of what it
- * became, but keeps its timeout. In a rule, {@code per: route} counts by the path of the most specific matching rule,
- * because no controller has been chosen yet. The level switch applies to features, and not to rules.
+ * <p>If a filter changes the method or the path, the request also gets the limits, priority and canaries of the new
+ * method and path, but keeps its timeout. In a rule, {@code per: route} counts by the path of the most specific
+ * matching rule, because no controller has been chosen yet. The level switch applies to features, and not to rules.
  *
  * @param path the patterns that it applies to, as a controller would state them
  * @param exclude the patterns that it leaves out

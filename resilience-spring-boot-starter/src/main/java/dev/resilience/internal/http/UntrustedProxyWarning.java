@@ -3,7 +3,9 @@ package dev.resilience.internal.http;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.LogFactory;
 
-/** Says once that a proxy's clients are all taken for one, which otherwise shows only when they are refused together. */
+/**
+ * Warns once that all clients of a proxy count as one caller. Otherwise this shows only when they are refused together.
+ */
 final class UntrustedProxyWarning {
     private final AtomicBoolean logged = new AtomicBoolean();
     private final HttpRuleDefinitions definitions;
@@ -15,7 +17,7 @@ final class UntrustedProxyWarning {
     }
 
     void headerIgnored(RequestState request) {
-        if (!logged.get() && definitions.judgesByAddress() && logged.compareAndSet(false, true)) {
+        if (!logged.get() && definitions.usesAddresses() && logged.compareAndSet(false, true)) {
             LogFactory.getLog(UntrustedProxyWarning.class)
                     .warn("A request from " + request.client() + " names a client in " + header
                             + " or the PROXY protocol, but that address is not a"

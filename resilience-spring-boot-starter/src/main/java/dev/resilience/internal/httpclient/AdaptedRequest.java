@@ -7,7 +7,7 @@ import org.springframework.http.client.ClientHttpRequest;
 
 /** The request of a client that is not Spring's, such as Feign, with what {@link BlockingRequests} needs of it. */
 public interface AdaptedRequest extends ClientHttpRequest {
-    /** Stands for a request that follows no redirect anyway. It is compared by identity. */
+    /** The redirects to follow for a request that needs none followed. It is compared by identity. */
     @SuppressWarnings("UnnecessaryLambda")
     Predicate<URI> NO_REDIRECTS = location -> false;
 
@@ -16,16 +16,19 @@ public interface AdaptedRequest extends ClientHttpRequest {
         return timeout == 0 ? left : Math.min(timeout, left);
     }
 
-    /** The client that sends it, for a warning to name. */
+    /** The client that sends the request. Warnings name its class. */
     Object client();
 
     /** Shortens the timeouts of those waits that {@link #stop} cannot end. */
     void limitWaits(int millis);
 
-    /** Ends the exchange from another thread, and may block. Returns false if the client has no means to. */
+    /** Ends the exchange from another thread, and may block. Returns false if the client cannot do that. */
     boolean stop();
 
-    /** Stops the client from following redirects, and returns which it would have followed. Null if it cannot be stopped. */
+    /**
+     * Stops the client from following redirects, and returns a test for those that it would have followed. Null if it
+     * cannot be stopped.
+     */
     @Nullable
     Predicate<URI> takeOverRedirects();
 }

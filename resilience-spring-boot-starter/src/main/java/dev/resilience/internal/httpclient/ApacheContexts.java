@@ -19,9 +19,9 @@ import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.http.client.HttpComponentsClientHttpRequestFactory;
 
 /**
- * Apache's client stores each request and reply in its context, which is the only hook that a single request has. A
- * context that Spring has made is replaced. One that may be the application's own, which it may share or read later, is
- * wrapped in a proxy, and that takes some microseconds more.
+ * Observes the requests and replies of Apache's client. It stores each of them in its context, which is the only hook
+ * for a single request. A context that Spring has created is replaced. Any other may belong to the application, which
+ * may share it or read it later. That one is wrapped in a proxy, which takes a few microseconds more.
  */
 final class ApacheContexts {
     private final PrivateField<HttpContext> context = PrivateField.optional(
@@ -38,9 +38,10 @@ final class ApacheContexts {
 
     /**
      * By default Apache sleeps and repeats a request after a 429 or a 503, unless the pause is longer than the response
-     * timeout. So after a shed reply it is shown the shortest timeout. The context may be shared, and is not changed.
+     * timeout. So after a shed reply, the context reports the shortest possible timeout. The context may be shared, and
+     * is not changed.
      */
-    void keepFromRepeatingIfShed(ClientHttpRequest request, ClientHttpRequestFactory factory) {
+    void preventRetryIfShed(ClientHttpRequest request, ClientHttpRequestFactory factory) {
         boolean madeBySpring = factory.getClass() == HttpComponentsClientHttpRequestFactory.class
                 && contextFactory.exists()
                 && contextFactory.read(factory) == null;
@@ -109,7 +110,7 @@ final class ApacheContexts {
         }
     }
 
-    /** Takes the place of a new context, which holds nothing but its configuration. */
+    /** Replaces a new context, which holds nothing but its configuration. */
     private static final class WatchedContext extends HttpClientContext {
         final Watcher watcher;
 

@@ -19,13 +19,13 @@ public final class BlockingRequests {
     private final Supplier<OutgoingHeaders> propagation;
     private final Supplier<PeerThrottle> throttle;
 
-    /** A native image cannot make the proxy. */
+    /** Null without Apache's client, and in a native image, which cannot create the proxy. */
     private final @Nullable ApacheContexts apache =
             Redirects.HAS_APACHE && !NativeDetector.inNativeImage() ? new ApacheContexts() : null;
 
     BlockingRequests(ClientFields fields, Supplier<OutgoingHeaders> propagation, Supplier<PeerThrottle> throttle) {
         this.fields = fields;
-        this.redirects = new Redirects(fields);
+        this.redirects = new Redirects(fields, apache);
         this.propagation = propagation;
         this.throttle = throttle;
     }
@@ -43,13 +43,13 @@ public final class BlockingRequests {
     /**
      * Returns the request to execute in place of the given one.
      *
-     * @param factory makes the requests that follow redirects
+     * @param factory creates the requests that follow redirects
      * @param service the address before load balancing, which {@code propagate-to} may list in place of the request's
      */
     public ClientHttpRequest decorate(
             ClientHttpRequest request, ClientHttpRequestFactory factory, @Nullable URI service) {
         if (apache != null && areNeeded()) {
-            apache.keepFromRepeatingIfShed(fields.unwrap(request), factory);
+            apache.preventRetryIfShed(fields.unwrap(request), factory);
         }
         return ReportingRequest.around(throttled(withDeadline(request, factory, service, 0)));
     }
@@ -68,14 +68,14 @@ public final class BlockingRequests {
             return request;
         }
         DeadlineScope deadline = call.deadline();
-        OutgoingHeaders ours = propagation.get();
+        OutgoingHeaders outgoing = propagation.get();
         boolean propagated = (deadline != null || call.priority() != null)
-                && (ours.covers(request.getURI()) || (service != null && ours.covers(service)));
+                && (outgoing.covers(request.getURI()) || (service != null && outgoing.covers(service)));
         if (propagated) {
-            ours.write(call, request.getHeaders());
+            outgoing.write(call, request.getHeaders());
         }
         ClientHttpRequest timed = deadline == null ? request : new TimedRequest(request, deadline, fields);
-        Predicate<URI> followed = propagated ? redirects.confine(request, ours) : null;
+        Predicate<URI> followed = propagated ? redirects.restrictHeaders(request, outgoing) : null;
         ClientHttpRequestFactory next = (uri, method) -> withDeadline(
                 factory.createRequest(uri, method),
                 factory,

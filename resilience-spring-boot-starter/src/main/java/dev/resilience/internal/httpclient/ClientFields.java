@@ -60,7 +60,7 @@ final class ClientFields {
         return owner instanceof RestClient ? clientFactory.read(owner) : templateFactory.read(owner);
     }
 
-    /** Returns the request inside any wrappers that show it. */
+    /** Returns the request inside any wrappers that expose it. */
     ClientHttpRequest unwrap(ClientHttpRequest request) {
         Object inner = request instanceof HttpRequestWrapper wrapper ? wrapper.getRequest() : buffered.read(request);
         return inner instanceof ClientHttpRequest wrapped ? unwrap(wrapped) : request;

@@ -14,7 +14,7 @@ import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.client.support.RestClientHttpServiceGroupConfigurer;
 import org.springframework.web.reactive.function.client.support.WebClientHttpServiceGroupConfigurer;
 
-/** The beans that pass deadlines to the next service, report its failures, and hold back what it sheds. */
+/** The beans that pass deadlines to the next service, report its failures, and throttle the requests that it sheds. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(name = "org.springframework.web.client.RestClient")
 public final class HttpClientConfiguration {
@@ -49,7 +49,7 @@ public final class HttpClientConfiguration {
     }
 
     /** A mock or a wrapper would be lost in a copy of the client. */
-    static boolean isSpringsOwn(Object client, Class<?> api) {
+    static boolean isDefaultImplementation(Object client, Class<?> api) {
         return client.getClass().getName().equals(api.getPackageName() + ".Default" + api.getSimpleName());
     }
 

@@ -21,12 +21,15 @@ public final class OutgoingHeaders {
     /** The headers that {@link #write} sets. */
     static final List<String> NAMES = List.of(HeaderNames.TIMEOUT, HeaderNames.PRIORITY);
 
+    /** The next service gets a tenth less time than is left, but at most 250 ms less. */
+    private static final long MARGIN_DIVISOR = 10;
+
     private static final long MAX_MARGIN_MILLIS = 250;
 
     private final String[] hosts;
 
-    /** The classes of request that have been warned of. */
-    private final Set<Class<?>> withheldFrom = ConcurrentHashMap.newKeySet();
+    /** The request classes for which a warning has been logged. */
+    private final Set<Class<?>> warnedTypes = ConcurrentHashMap.newKeySet();
 
     public OutgoingHeaders(List<String> hosts) {
         this.hosts = hosts.stream().map(host -> host.toLowerCase(Locale.ROOT)).toArray(String[]::new);
@@ -40,7 +43,7 @@ public final class OutgoingHeaders {
         return host != null && PatternMatchUtils.simpleMatch(hosts, host.toLowerCase(Locale.ROOT));
     }
 
-    /** Text that is no URL, as a redirect may give, is not covered. */
+    /** A redirect may give text that is not a URL. That is not covered. */
     boolean covers(@Nullable String url) {
         try {
             return url != null && covers(new URI(url));
@@ -54,21 +57,24 @@ public final class OutgoingHeaders {
         return Arrays.asList(hosts).contains("*");
     }
 
-    /** Takes the headers back from a request that may carry them anywhere. Those of Spring's mock servers keep them. */
-    void withhold(HttpHeaders headers, Object request, String remedy) {
+    /**
+     * Removes the headers from a request that a redirect could take to any host. Requests to Spring's mock servers keep
+     * them.
+     */
+    void removeAndWarn(HttpHeaders headers, Object request, String remedy) {
         String type = request.getClass().getName();
         if (type.startsWith("org.springframework.mock.") || type.startsWith("org.springframework.test.")) {
             return;
         }
         erase(headers);
-        if (withheldFrom.add(request.getClass())) {
+        if (warnedTypes.add(request.getClass())) {
             LogFactory.getLog(OutgoingHeaders.class)
                     .warn("The deadline and priority are not sent with a " + type + ", because a redirect could take"
                             + " them to a host outside resilience.http.propagate-to. " + remedy);
         }
     }
 
-    /** HttpHeaders.remove has another signature in Spring 6. */
+    /** It does not use HttpHeaders.remove, whose signature differs between Spring 6 and 7. */
     static void erase(HttpHeaders headers) {
         headers.headerSet().removeIf(header -> HeaderNames.isFromPeer(header.getKey()));
     }
@@ -78,7 +84,7 @@ public final class OutgoingHeaders {
         if (deadline != null) {
             // The margin covers the network round trip, so that the innermost service gives up first.
             long left = deadline.remaining().toMillis();
-            headers.set(HeaderNames.TIMEOUT, Long.toString(left - Math.min(left / 10, MAX_MARGIN_MILLIS)));
+            headers.set(HeaderNames.TIMEOUT, Long.toString(left - Math.min(left / MARGIN_DIVISOR, MAX_MARGIN_MILLIS)));
         }
         Priority priority = call.priority();
         if (priority != null) {

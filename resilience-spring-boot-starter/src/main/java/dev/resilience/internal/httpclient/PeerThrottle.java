@@ -40,8 +40,8 @@ import org.springframework.http.HttpMethod;
  * except in a native image.
  */
 public final class PeerThrottle implements MeterBinder {
-    /** What a refusal names as its guard. */
-    public static final String NAME = "peer-throttle";
+    /** The guard name in a refusal. */
+    static final String NAME = "peer-throttle";
 
     /** The bound on memory, at about 3 KB a route. Further routes are not throttled until there is room. */
     static final int MAX_ROUTES = 1024;
@@ -105,7 +105,7 @@ public final class PeerThrottle implements MeterBinder {
     private final Enforcer enforcer;
     private final LongAdder refused = new LongAdder();
 
-    /** By host and port. It is read with no lock, and changed under this object's. */
+    /** By host and port. It is read without a lock, and changed under this object's lock. */
     private final Map<String, Map<RouteKey, Route>> peers = new ConcurrentHashMap<>();
 
     private volatile int routeCount;
@@ -122,7 +122,9 @@ public final class PeerThrottle implements MeterBinder {
         sweptAt = engine.time().nanos();
     }
 
-    /** Whether the call ranks from P1 to P3. One with no priority is left alone, since it may be P0 to the peer. */
+    /**
+     * Whether the call ranks from P1 to P3. A call with no priority is not throttled, because it may be P0 to the peer.
+     */
     static boolean appliesTo(Call call) {
         Priority own = call.priority();
         return own != null && call.rank(own) != Priority.P0;
@@ -152,7 +154,7 @@ public final class PeerThrottle implements MeterBinder {
         if (route.history.admit(caller, now, random.getAsDouble())) {
             return new Attempt(priority, route, caller, null);
         }
-        // In shadow mode the reply is left out, so that the counts are those that enforcing would give.
+        // In shadow mode the reply is not recorded, so that the counts are those that enforcing would give.
         return enforcer.refuses(refused) ? new Attempt(priority, route, caller, route.latest) : null;
     }
 
@@ -182,7 +184,7 @@ public final class PeerThrottle implements MeterBinder {
         return deadline != null && deadline.isExpired();
     }
 
-    /** The user, else the tenant, else the address: what a peer tells its callers apart by. */
+    /** The user, or else the tenant, or else the address. A peer tells its callers apart in the same way. */
     private static @Nullable String callerOf(Call call) {
         String user = call.user();
         Request request = call.request();

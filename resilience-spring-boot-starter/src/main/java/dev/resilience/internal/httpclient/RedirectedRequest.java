@@ -24,7 +24,8 @@ final class RedirectedRequest extends RequestDecorator {
     private static final int MAX_REDIRECTS = 20;
 
     private static final Set<Integer> REDIRECTS = Set.of(301, 302, 303, 307, 308);
-    private static final Set<String> FOR_ONE_ORIGIN = Set.of("authorization", "cookie", "host", "origin", "referer");
+    private static final Set<String> SAME_ORIGIN_HEADERS =
+            Set.of("authorization", "cookie", "host", "origin", "referer");
 
     private final Predicate<URI> followed;
     private final ClientHttpRequestFactory factory;
@@ -32,7 +33,7 @@ final class RedirectedRequest extends RequestDecorator {
     private @Nullable Body body;
     private @Nullable ByteArrayOutputStream buffer;
 
-    /** The factory makes the next request, and adds our headers anew if its host is listed. */
+    /** The factory creates the next request, and adds our headers again if its host is listed. */
     RedirectedRequest(
             ClientHttpRequest request,
             Predicate<URI> followed,
@@ -64,15 +65,8 @@ final class RedirectedRequest extends RequestDecorator {
             setBody(buffer::writeTo);
         }
         ClientHttpResponse response = request.execute();
-        int status;
-        URI location;
-        try {
-            status = response.getStatusCode().value();
-            location = REDIRECTS.contains(status) ? locationOf(response) : null;
-        } catch (IOException | RuntimeException e) {
-            response.close();
-            throw e;
-        }
+        int status = statusOf(response).value();
+        URI location = REDIRECTS.contains(status) ? locationOf(response) : null;
         if (location == null || !followed.test(location)) {
             return response;
         }
@@ -88,6 +82,7 @@ final class RedirectedRequest extends RequestDecorator {
         try {
             return location == null ? null : getURI().resolve(location.replace(" ", "%20"));
         } catch (IllegalArgumentException malformed) {
+            response.close();
             throw new ProtocolException("The server redirected to an invalid location: " + malformed.getMessage());
         }
     }
@@ -107,7 +102,7 @@ final class RedirectedRequest extends RequestDecorator {
         getHeaders().forEach((name, values) -> {
             String lower = name.toLowerCase(Locale.ROOT);
             if (!HeaderNames.isFromPeer(name)
-                    && (sameOrigin || !FOR_ONE_ORIGIN.contains(lower))
+                    && (sameOrigin || !SAME_ORIGIN_HEADERS.contains(lower))
                     && (sameMethod || !lower.startsWith("content-"))) {
                 values.forEach(value -> next.getHeaders().add(name, value));
             }

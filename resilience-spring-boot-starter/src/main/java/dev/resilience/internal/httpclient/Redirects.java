@@ -1,5 +1,7 @@
 package dev.resilience.internal.httpclient;
 
+import static dev.resilience.internal.httpclient.AdaptedRequest.NO_REDIRECTS;
+
 import dev.resilience.internal.support.Libraries;
 import dev.resilience.internal.support.PrivateField;
 import java.net.HttpURLConnection;
@@ -15,16 +17,15 @@ import org.apache.hc.core5.http.HttpRequest;
 import org.apache.hc.core5.http.message.BasicHeader;
 import org.eclipse.jetty.client.Request;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.NativeDetector;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.client.ClientHttpRequest;
 import reactor.netty.http.client.HttpClientRequest;
 
 /**
- * Keeps our headers from the hosts outside {@code propagate-to} that a request is redirected to. Every client library
- * would copy them. Where a library has a hook, it still follows redirects by its own rules. The JDK's two clients have
- * none, so they are stopped from following, and {@link RedirectedRequest} does it for them. A client that is not known
- * here is not given the headers at all.
+ * Keeps a redirect from taking our headers (the deadline and the priority) to a host outside {@code propagate-to}.
+ * Every client library would copy them. Where a library has a hook, it still follows redirects by its own rules. The
+ * JDK's two clients have none, so they are stopped from following, and {@link RedirectedRequest} does it for them. A
+ * client that is not known here is not given the headers at all.
  *
  * <p>Apache's client and Reactor Netty send the headers to each listed host on the way. Jetty's client, WebClient on
  * Jetty's or Apache's connector, and Apache's client in a native image send them to no host after a redirect. The JDK's
@@ -38,34 +39,34 @@ final class Redirects {
     static final boolean HAS_APACHE = Libraries.isPresent(ClientFields.APACHE_CLIENT);
     static final boolean HAS_JDK = Libraries.isPresent("java.net.http.HttpClient");
 
-    /** The library follows no redirect, or does so without our headers. */
-    private static final Predicate<URI> NONE = AdaptedRequest.NO_REDIRECTS;
-
-    /** What is done for one library. */
+    /** The handling of one client library. */
     private interface Library {
-        /** Returns which locations are to be followed for the library, or null if it cannot confine this request. */
+        /**
+         * Returns the redirects that the starter must follow in place of the library, or {@link
+         * AdaptedRequest#NO_REDIRECTS} if the library follows none or drops our headers. Returns null if the request
+         * belongs to another library, or its headers cannot be restricted.
+         */
         @Nullable
-        Predicate<URI> confine(ClientHttpRequest request, HttpHeaders headers, OutgoingHeaders ours);
+        Predicate<URI> restrictHeaders(ClientHttpRequest request, HttpHeaders headers, OutgoingHeaders outgoing);
     }
 
     private final ClientFields fields;
     private final List<Library> libraries = new ArrayList<>();
 
-    Redirects(ClientFields fields) {
+    /** @param apache null without Apache's client, and in a native image */
+    Redirects(ClientFields fields, @Nullable ApacheContexts apache) {
         this.fields = fields;
-        libraries.add((request, headers, ours) -> request instanceof AdaptedRequest adapted
+        libraries.add((request, headers, outgoing) -> request instanceof AdaptedRequest adapted
                 ? adapted.takeOverRedirects()
                 : takeOver(fields.connectionOf(request)));
         if (HAS_JDK) {
             libraries.add(new Jdk());
         }
-        if (HAS_APACHE) {
-            // A native image cannot make the proxy.
-            libraries.add(
-                    NativeDetector.inNativeImage()
-                            ? (request, headers, ours) ->
-                                    Apache.sendOnce(fields.apacheRequestOf(request), headers) ? NONE : null
-                            : new Apache());
+        if (apache != null) {
+            libraries.add(new Apache(apache));
+        } else if (HAS_APACHE) {
+            libraries.add((request, headers, outgoing) ->
+                    Apache.sendOnce(fields.apacheRequestOf(request), headers) ? NO_REDIRECTS : null);
         }
         if (HAS_REACTOR) {
             libraries.add(new Reactor());
@@ -77,21 +78,22 @@ final class Redirects {
 
     /** Prepares a request that has our headers. Returns which locations the caller must follow, or null for none. */
     @Nullable
-    Predicate<URI> confine(ClientHttpRequest request, OutgoingHeaders ours) {
-        if (ours.coversEveryHost()) {
+    Predicate<URI> restrictHeaders(ClientHttpRequest request, OutgoingHeaders outgoing) {
+        if (outgoing.coversEveryHost()) {
             return null;
         }
         ClientHttpRequest innermost = fields.unwrap(request);
         for (Library library : libraries) {
-            Predicate<URI> followed = library.confine(innermost, request.getHeaders(), ours);
+            Predicate<URI> followed = library.restrictHeaders(innermost, request.getHeaders(), outgoing);
             if (followed != null) {
-                return followed.equals(NONE) ? null : followed;
+                return followed.equals(NO_REDIRECTS) ? null : followed;
             }
         }
         if (innermost instanceof AdaptedRequest adapted) {
-            ours.withhold(request.getHeaders(), adapted.client(), "Use the default client, Apache's or the JDK's.");
+            outgoing.removeAndWarn(
+                    request.getHeaders(), adapted.client(), "Use the default client, Apache's or the JDK's.");
         } else {
-            ours.withhold(
+            outgoing.removeAndWarn(
                     request.getHeaders(),
                     innermost,
                     "Use one of Spring's request factories, and let a wrapper of its requests extend HttpRequestWrapper.");
@@ -104,8 +106,11 @@ final class Redirects {
     }
 
     private static @Nullable Predicate<URI> takeOver(@Nullable HttpURLConnection connection) {
-        if (connection == null || !connection.getInstanceFollowRedirects()) {
-            return connection == null ? null : NONE;
+        if (connection == null) {
+            return null;
+        }
+        if (!connection.getInstanceFollowRedirects()) {
+            return NO_REDIRECTS;
         }
         connection.setInstanceFollowRedirects(false);
         String scheme = connection.getURL().getProtocol();
@@ -116,14 +121,18 @@ final class Redirects {
         private final PrivateField<HttpClient> client =
                 field("JdkClientHttpRequest", "httpClient", HttpClient.class, "the JDK's client");
 
-        /** A client cannot be changed, so each has a copy that follows no redirect, and is collected after it. */
+        /**
+         * A client cannot be changed, so each has a copy that follows no redirect, and is garbage-collected after the
+         * original.
+         */
         private final Map<HttpClient, HttpClient> copies = new WeakHashMap<>();
 
         @Override
-        public @Nullable Predicate<URI> confine(ClientHttpRequest request, HttpHeaders headers, OutgoingHeaders ours) {
+        public @Nullable Predicate<URI> restrictHeaders(
+                ClientHttpRequest request, HttpHeaders headers, OutgoingHeaders outgoing) {
             HttpClient given = client.read(request);
             if (given != null && given.followRedirects() == HttpClient.Redirect.NEVER) {
-                return NONE;
+                return NO_REDIRECTS;
             }
             // A copy of the application's own subclass would lose what that adds.
             if (given == null || !given.getClass().getModule().equals(HttpClient.class.getModule())) {
@@ -154,21 +163,27 @@ final class Redirects {
 
     /** Apache's client stores each hop's request in its context just before it sends it. */
     static final class Apache implements Library {
-        private final ApacheContexts contexts = new ApacheContexts();
+        private final ApacheContexts contexts;
+
+        Apache(ApacheContexts contexts) {
+            this.contexts = contexts;
+        }
 
         @Override
-        public @Nullable Predicate<URI> confine(ClientHttpRequest request, HttpHeaders headers, OutgoingHeaders ours) {
-            boolean apaches = contexts.beforeEachHop(request, hop -> {
-                if (!covers(hop, ours)) {
+        public @Nullable Predicate<URI> restrictHeaders(
+                ClientHttpRequest request, HttpHeaders headers, OutgoingHeaders outgoing) {
+            boolean isApache = contexts.beforeEachHop(request, hop -> {
+                if (!covers(hop, outgoing)) {
                     OutgoingHeaders.NAMES.forEach(hop::removeHeaders);
                 }
             });
-            return apaches ? NONE : null;
+            return isApache ? NO_REDIRECTS : null;
         }
 
         /**
-         * For where the context is out of reach. Apache sends a copy of the request, and copies the original again for a
-         * redirect. So our headers leave the original as they are written. Returns false for another library's request.
+         * Sends our headers to the first host only, for cases in which the context cannot be reached. Apache sends a
+         * copy of the request, and copies the original again for a redirect. So each header removes itself from the
+         * original when it is first read. Returns false for another library's request.
          */
         static boolean sendOnce(@Nullable Object nativeRequest, HttpHeaders headers) {
             if (!(nativeRequest instanceof HttpRequest original)) {
@@ -192,9 +207,9 @@ final class Redirects {
             return true;
         }
 
-        private static boolean covers(HttpRequest hop, OutgoingHeaders ours) {
+        private static boolean covers(HttpRequest hop, OutgoingHeaders outgoing) {
             try {
-                return ours.covers(hop.getUri());
+                return outgoing.covers(hop.getUri());
             } catch (URISyntaxException malformed) {
                 return false;
             }
@@ -207,37 +222,41 @@ final class Redirects {
                 "ReactorClientHttpRequest", "httpClient", reactor.netty.http.client.HttpClient.class, "Reactor Netty");
 
         @Override
-        public @Nullable Predicate<URI> confine(ClientHttpRequest request, HttpHeaders headers, OutgoingHeaders ours) {
+        public @Nullable Predicate<URI> restrictHeaders(
+                ClientHttpRequest request, HttpHeaders headers, OutgoingHeaders outgoing) {
             var given = client.read(request);
             if (given != null) {
                 HttpHeaders written = request.getHeaders(); // Once it is executed, it gives a read-only view.
-                client.write(request, given.doOnRequest((hop, connection) -> confineHop(hop, written, ours)));
+                client.write(request, given.doOnRequest((hop, connection) -> restrictHop(hop, written, outgoing)));
             }
-            return given == null ? null : NONE;
+            return given == null ? null : NO_REDIRECTS;
         }
 
         /**
-         * The first hop is not judged, since a load balancer may have replaced the name that is listed. Returns false for
-         * another library's request.
+         * The first hop is not checked, because a load balancer may have replaced the name that is listed. Returns
+         * false for another library's request.
          */
-        static boolean confineHop(Object nativeRequest, HttpHeaders headers, OutgoingHeaders ours) {
+        static boolean restrictHop(Object nativeRequest, HttpHeaders headers, OutgoingHeaders outgoing) {
             if (nativeRequest instanceof HttpClientRequest hop
                     && hop.redirectedFrom().length > 0
-                    && !ours.covers(hop.resourceUrl())) {
+                    && !outgoing.covers(hop.resourceUrl())) {
                 OutgoingHeaders.erase(headers);
             }
             return nativeRequest instanceof HttpClientRequest;
         }
     }
 
-    /** Jetty copies a request that it has sent, and tells it nothing of the new location. So no later hop has our headers. */
+    /**
+     * Jetty copies a request that it has sent, and gives no hook for the new location. So no later hop has our headers.
+     */
     static final class Jetty implements Library {
         private final PrivateField<Request> request =
                 field("JettyClientHttpRequest", "request", Request.class, "Jetty's client");
 
         @Override
-        public @Nullable Predicate<URI> confine(ClientHttpRequest springs, HttpHeaders headers, OutgoingHeaders ours) {
-            return sendOnce(request.read(springs)) ? NONE : null;
+        public @Nullable Predicate<URI> restrictHeaders(
+                ClientHttpRequest springRequest, HttpHeaders headers, OutgoingHeaders outgoing) {
+            return sendOnce(request.read(springRequest)) ? NO_REDIRECTS : null;
         }
 
         /** Returns false for another library's request. */

@@ -11,7 +11,7 @@ import org.springframework.web.reactive.function.client.ExchangeFunction;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** Tells the breakers around a WebClient's exchange when it fails, since the application may hide that. */
+/** Tells the breakers around a WebClient's exchange when it fails, because the application may catch the error. */
 final class ReportingFilter implements ExchangeFilterFunction {
     @Override
     public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
@@ -30,7 +30,7 @@ final class ReportingFilter implements ExchangeFilterFunction {
         if (HttpErrors.isFailedReply(response.statusCode(), response.headers().asHttpHeaders())) {
             call.noteRemoteFailure();
         }
-        // Spring subscribes again to release what is left of a body. That fails, and is no fault of the dependency's.
+        // Spring subscribes again to release what is left of a body. That fails, but not because of the dependency.
         AtomicBoolean subscribed = new AtomicBoolean();
         return response.mutate()
                 .body(body -> Flux.defer(

@@ -9,7 +9,7 @@ import java.io.InputStream;
 import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpResponse;
 
-/** A blocking request that tells the breakers around it when it fails, since the application may hide that. */
+/** A blocking request that tells the breakers around it when it fails, because the application may catch the error. */
 final class ReportingRequest extends RequestDecorator {
     private final Call call;
 
@@ -26,13 +26,8 @@ final class ReportingRequest extends RequestDecorator {
     @Override
     public ClientHttpResponse execute() throws IOException {
         ClientHttpResponse received = reporting(request::execute);
-        try {
-            if (HttpErrors.isFailedReply(reporting(received::getStatusCode), received.getHeaders())) {
-                call.noteRemoteFailure();
-            }
-        } catch (IOException | RuntimeException e) {
-            received.close();
-            throw e;
+        if (HttpErrors.isFailedReply(reporting(() -> statusOf(received)), received.getHeaders())) {
+            call.noteRemoteFailure();
         }
         return new ResponseDecorator(received) {
             @Override

@@ -3,8 +3,10 @@ package dev.resilience.internal.httpclient;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import org.springframework.http.HttpStatusCode;
 import org.springframework.http.StreamingHttpOutputMessage;
 import org.springframework.http.client.ClientHttpRequest;
+import org.springframework.http.client.ClientHttpResponse;
 import org.springframework.http.client.support.HttpRequestWrapper;
 
 /** Delegates everything except {@code execute} to another request, and does not buffer a streamed body. */
@@ -39,6 +41,16 @@ abstract class RequestDecorator extends HttpRequestWrapper implements ClientHttp
             body.writeTo(request.getBody());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
+        }
+    }
+
+    /** The status of a response. HttpURLConnection can fail to read it, and the response is then closed. */
+    static HttpStatusCode statusOf(ClientHttpResponse response) throws IOException {
+        try {
+            return response.getStatusCode();
+        } catch (IOException | RuntimeException e) {
+            response.close();
+            throw e;
         }
     }
 }

@@ -55,7 +55,7 @@ final class RestClientPostProcessor implements BeanPostProcessor {
             return wrapFactory(bean, false);
         }
         if (bean instanceof RestClient client
-                && HttpClientConfiguration.isSpringsOwn(client, RestClient.class)
+                && HttpClientConfiguration.isDefaultImplementation(client, RestClient.class)
                 && watchesPlainClients.getAsBoolean()) {
             return wrapFactory(withFactory(client.mutate()), false).build();
         }
@@ -88,11 +88,11 @@ final class RestClientPostProcessor implements BeanPostProcessor {
         Method add = ClassUtils.getMethod(builder.getClass(), "additionalCustomizers", Collection.class);
         Class<?> customizer =
                 ResolvableType.forMethodParameter(add, 0).getGeneric().toClass();
-        Object ours = ProxyFactory.getProxy(customizer, (MethodInterceptor)
+        Object wrapping = ProxyFactory.getProxy(customizer, (MethodInterceptor)
                 invocation -> invocation.getArguments().length == 1
                         ? wrapFactory(Objects.requireNonNull(invocation.getArguments()[0]))
                         : "deadlines");
-        return Objects.requireNonNull(ReflectionUtils.invokeMethod(add, builder, List.of(ours)));
+        return Objects.requireNonNull(ReflectionUtils.invokeMethod(add, builder, List.of(wrapping)));
     }
 
     <T> T wrapFactory(T owner) {
@@ -145,6 +145,8 @@ final class RestClientPostProcessor implements BeanPostProcessor {
         return (ClientHttpRequestFactory) proxy.getProxy();
     }
 
-    /** Marks a factory that needs no more wrapping. It is public for subclasses that are made in other packages. */
+    /**
+     * Marks a factory that needs no more wrapping. It is public for proxy classes that are generated in other packages.
+     */
     public interface Timed extends ClientHttpRequestFactory {}
 }

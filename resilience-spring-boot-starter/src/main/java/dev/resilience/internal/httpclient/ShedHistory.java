@@ -3,16 +3,17 @@ package dev.resilience.internal.httpclient;
 import java.util.concurrent.TimeUnit;
 
 /**
- * How often a peer has lately shed one kind of request, and from that the share that is worth sending. Thread-safe.
+ * Tracks how often a peer has recently shed one kind of request, and derives the share that is worth sending.
+ * Thread-safe.
  *
  * <p>This is the adaptive throttling of Google's <i>Site Reliability Engineering</i>, chapter "Handling Overload": send
  * a request with probability {@code (K * accepts + probes) / requests}, where requests include those refused here. The
  * counts decay exponentially. A request counts as accepted from when it is sent until a shed reply says otherwise, so
  * slow replies are not mistaken for refusals.
  *
- * <p>A peer sheds its heaviest caller first, and that must not stop the others. So, as in Stochastic Fair Blue, a caller
- * is counted in one cell of each of several rows, and gets the share of its best cell. One caller's flood fills only its
- * own cells, a flood from many callers fills them all, and the memory is fixed.
+ * <p>A peer sheds its heaviest caller first, and that must not stop the others. So, as in Stochastic Fair Blue, a
+ * caller is counted in one cell of each of several rows, and gets the share of its best cell. One caller's flood fills
+ * only its own cells, a flood from many callers fills them all, and the memory is fixed.
  *
  * <p>Everything is sent while the peer accepts at least half. Probes come to about 8 a second for one caller, and up to
  * about 16 times that for many. About one pair of callers in 4,096 shares all its cells.
@@ -24,7 +25,10 @@ final class ShedHistory {
     /** The time constant of the counts. It is short, so that the share follows a peer that partly recovers. */
     private static final double MEMORY_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
-    /** Sent per time constant even if all are shed. At 8 a second, a second with no probe is very unlikely. */
+    /**
+     * The requests that are sent in each time constant even if all are shed. At 8 a second, a second with no probe is
+     * very unlikely.
+     */
     private static final double PROBES = 4;
 
     /** After this long with no shed reply, the probes have shown that the peer has recovered. */

@@ -1,7 +1,13 @@
 package dev.resilience.internal.httpclient;
 
+import dev.resilience.core.Priority;
+import dev.resilience.internal.failures.HttpErrors;
+import dev.resilience.internal.http.ProblemResponses;
 import dev.resilience.internal.support.HeaderNames;
-import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -15,41 +21,37 @@ import org.springframework.http.MediaType;
  * kept, because they were written for another caller.
  */
 public record ShedReply(
-        int status, String priority, @Nullable String retryAfter) {
-    public static final String DETAIL = "The request was not sent, because the service is shedding such requests";
+        int status, Priority priority, @Nullable String retryAfter) {
+    private static final String DETAIL = "The request was not sent, because the service is shedding such requests";
 
-    private static final Pattern BELOW_P0 = Pattern.compile("P[1-3]");
     private static final Pattern SECONDS = Pattern.compile("[0-9]{1,9}");
 
     /** Returns null unless the reply says that a call below P0 was shed. */
-    static @Nullable ShedReply of(int status, HttpHeaders headers) {
+    public static @Nullable ShedReply of(int status, HttpHeaders headers) {
         String priority = status < HttpStatus.BAD_REQUEST.value() ? null : headers.getFirst(HeaderNames.SHED);
-        if (priority == null || !BELOW_P0.matcher(priority).matches()) {
+        if (priority == null || !HttpErrors.isShedPriority(priority)) {
             return null;
         }
         String wait = headers.getFirst(HttpHeaders.RETRY_AFTER);
         return new ShedReply(
-                status, priority, wait != null && SECONDS.matcher(wait).matches() ? wait : null);
-    }
-
-    public String statusText() {
-        HttpStatus known = HttpStatus.resolve(status);
-        return known == null ? "Refused" : known.getReasonPhrase();
+                status,
+                Priority.valueOf(priority.strip().toUpperCase(Locale.ROOT)),
+                wait != null && SECONDS.matcher(wait).matches() ? wait : null);
     }
 
     public void writeHeaders(BiConsumer<String, String> headers) {
         headers.accept(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_PROBLEM_JSON_VALUE);
         headers.accept(HttpHeaders.CACHE_CONTROL, "no-store");
-        headers.accept(HeaderNames.SHED, priority);
+        headers.accept(HeaderNames.SHED, priority.name());
         if (retryAfter != null) {
             headers.accept(HttpHeaders.RETRY_AFTER, retryAfter);
         }
     }
 
-    public byte[] body() {
-        return ("{\"title\":\"" + statusText() + "\",\"status\":" + status
-                        + ",\"detail\":\"" + DETAIL + "\""
-                        + ",\"reason\":\"overloaded\",\"guard\":\"" + PeerThrottle.NAME + "\"}")
-                .getBytes(StandardCharsets.UTF_8);
+    /** The reply's body. It has no headers, which {@link #writeHeaders} sets. */
+    public ProblemResponses.Problem problem() {
+        Optional<Duration> wait =
+                Optional.ofNullable(retryAfter).map(Long::parseLong).map(Duration::ofSeconds);
+        return new ProblemResponses.Problem(true, status, Map.of(), "overloaded", PeerThrottle.NAME, DETAIL, wait);
     }
 }

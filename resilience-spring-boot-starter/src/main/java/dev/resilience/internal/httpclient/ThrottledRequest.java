@@ -4,6 +4,7 @@ import dev.resilience.core.spi.Call;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.client.ClientHttpRequest;
@@ -31,13 +32,7 @@ final class ThrottledRequest extends RequestDecorator {
             return new LocalResponse(refusal);
         }
         ClientHttpResponse response = request.execute();
-        try {
-            throttle.noteReply(
-                    attempt, getMethod(), getURI(), response.getStatusCode().value(), response.getHeaders());
-        } catch (IOException | RuntimeException e) {
-            response.close();
-            throw e;
-        }
+        throttle.noteReply(attempt, getMethod(), getURI(), statusOf(response).value(), response.getHeaders());
         return response;
     }
 
@@ -57,7 +52,7 @@ final class ThrottledRequest extends RequestDecorator {
 
         @Override
         public String getStatusText() {
-            return reply.statusText();
+            return reply.problem().title();
         }
 
         @Override
@@ -68,7 +63,7 @@ final class ThrottledRequest extends RequestDecorator {
         /** A new stream each time, as a buffering client gives. */
         @Override
         public InputStream getBody() {
-            return new ByteArrayInputStream(reply.body());
+            return new ByteArrayInputStream(reply.problem().json().getBytes(StandardCharsets.UTF_8));
         }
 
         @Override

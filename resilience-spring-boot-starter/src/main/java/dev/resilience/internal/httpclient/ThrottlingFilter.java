@@ -4,7 +4,6 @@ import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.internal.support.HeaderNames;
 import java.net.URI;
-import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -24,7 +23,10 @@ import reactor.core.publisher.Mono;
 final class ThrottlingFilter implements ExchangeFilterFunction {
     private final Supplier<PeerThrottle> throttle;
 
-    /** Those of the latest shed reply. A filter cannot ask its client, and the defaults lack the application's mapper. */
+    /**
+     * The codecs of the latest shed reply. A filter cannot ask its client for them, and the defaults lack the
+     * application's mapper.
+     */
     private volatile @Nullable ExchangeStrategies codecs;
 
     ThrottlingFilter(Supplier<PeerThrottle> throttle) {
@@ -59,7 +61,7 @@ final class ThrottlingFilter implements ExchangeFilterFunction {
         ExchangeStrategies strategies = Objects.requireNonNullElseGet(codecs, ExchangeStrategies::withDefaults);
         return ClientResponse.create(HttpStatusCode.valueOf(reply.status()), strategies)
                 .headers(headers -> reply.writeHeaders(headers::set))
-                .body(new String(reply.body(), StandardCharsets.UTF_8))
+                .body(reply.problem().json())
                 .request(new UnsentRequest(request))
                 .build();
     }

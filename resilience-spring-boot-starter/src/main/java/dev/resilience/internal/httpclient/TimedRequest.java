@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
 import org.apache.commons.logging.LogFactory;
+import org.apache.hc.core5.concurrent.Cancellable;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpResponse;
@@ -22,7 +23,7 @@ final class TimedRequest extends RequestDecorator {
     private final DeadlineScope deadline;
     private final ClientFields fields;
 
-    /** Stopping a request may block, which must not delay the requests to other hosts. */
+    /** The timer's key. Stopping a request may block, which must not delay the requests to other hosts. */
     private final String peer;
 
     /** Read early, since {@link Redirects} may move the header into the library's own request. */
@@ -79,13 +80,13 @@ final class TimedRequest extends RequestDecorator {
             HttpURLConnection connection = fields.connectionOf(request);
             InputStream body = received;
             if (apache != null) {
-                apache.getClass().getMethod("cancel").invoke(apache);
+                ((Cancellable) apache).cancel();
             } else if (connection != null) {
                 connection.disconnect();
             } else if (body != null) {
                 body.close();
             }
-        } catch (IOException | ReflectiveOperationException | RuntimeException e) {
+        } catch (IOException | RuntimeException e) {
             LogFactory.getLog(TimedRequest.class).debug("Could not stop a request at its deadline", e);
         }
     }

@@ -38,14 +38,14 @@ final class WebClientPostProcessor implements BeanPostProcessor, ExchangeFilterF
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (bean instanceof WebClient client
-                && HttpClientConfiguration.isSpringsOwn(client, WebClient.class)
+                && HttpClientConfiguration.isDefaultImplementation(client, WebClient.class)
                 && watchesPlainClients.getAsBoolean()) {
             return client.mutate().filter(reporting).build();
         }
         return bean instanceof WebClient.Builder builder ? inspectOnBuild(addFilter(builder)) : bean;
     }
 
-    /** The application may still set a connector of its own, so it is looked at in {@code build()}. */
+    /** The application may still set a connector of its own, so it is inspected in {@code build()}. */
     private Object inspectOnBuild(WebClient.Builder builder) {
         if (!builder.getClass().getName().equals(WebClientRedirects.BUILDER)) {
             return builder;
@@ -60,7 +60,7 @@ final class WebClientPostProcessor implements BeanPostProcessor, ExchangeFilterF
         return proxy.getProxy();
     }
 
-    /** For a builder that has its connector. */
+    /** Prepares a builder whose connector has been set. */
     WebClient.Builder addTo(WebClient.Builder builder) {
         return redirects.inspect(addFilter(builder));
     }
@@ -79,14 +79,16 @@ final class WebClientPostProcessor implements BeanPostProcessor, ExchangeFilterF
         return reporting.filter(request, reported -> throttling.filter(reported, sent -> beforeDeadline(sent, next)));
     }
 
-    /** A later filter may replace the body, or, as a load balancer does, drop the callback. So both confine. */
-    private ClientRequest withOurHeaders(ClientRequest request, Call call) {
-        OutgoingHeaders ours = propagation.get();
+    /**
+     * A later filter may replace the body or, as a load balancer does, drop the callback. So both restrict the headers.
+     */
+    private ClientRequest withPropagatedHeaders(ClientRequest request, Call call) {
+        OutgoingHeaders outgoing = propagation.get();
         return ClientRequest.from(request)
-                .headers(headers -> ours.write(call, headers))
-                .httpRequest(hop -> WebClientRedirects.confine(hop, ours))
+                .headers(headers -> outgoing.write(call, headers))
+                .httpRequest(hop -> WebClientRedirects.restrictHeaders(hop, outgoing))
                 .body((ClientHttpRequest hop, BodyInserter.Context context) -> {
-                    WebClientRedirects.confine(hop, ours);
+                    WebClientRedirects.restrictHeaders(hop, outgoing);
                     return request.body().insert(hop, context);
                 })
                 .build();
@@ -98,7 +100,8 @@ final class WebClientPostProcessor implements BeanPostProcessor, ExchangeFilterF
             if (call == null) {
                 return next.exchange(request);
             }
-            ClientRequest sent = propagation.get().covers(request.url()) ? withOurHeaders(request, call) : request;
+            ClientRequest sent =
+                    propagation.get().covers(request.url()) ? withPropagatedHeaders(request, call) : request;
             DeadlineScope deadline = call.deadline();
             if (deadline == null) {
                 return next.exchange(sent);

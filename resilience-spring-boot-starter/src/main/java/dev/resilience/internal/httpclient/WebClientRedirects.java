@@ -12,7 +12,10 @@ import org.springframework.http.client.reactive.ClientHttpRequestDecorator;
 import org.springframework.http.client.reactive.JdkClientHttpConnector;
 import org.springframework.web.reactive.function.client.WebClient;
 
-/** What {@link Redirects} does, for a WebClient. The JDK's connector is given our headers if it follows no redirect. */
+/**
+ * The counterpart of {@link Redirects} for a WebClient. The JDK's connector gets our headers only if it follows no
+ * redirect.
+ */
 final class WebClientRedirects {
     static final String BUILDER = "org.springframework.web.reactive.function.client.DefaultWebClientBuilder";
     private static final String JDK = "WebClient on the JDK's connector";
@@ -28,7 +31,7 @@ final class WebClientRedirects {
             ? Redirects.field("reactive.JdkClientHttpConnector", "httpClient", HttpClient.class, JDK)
             : null;
 
-    /** Marks a request whose client follows no redirect. The JDK's own request does not lead to its client. */
+    /** Marks a request whose client follows no redirect. The JDK's own request has no reference to its client. */
     private static final class NeverRedirected extends ClientHttpRequestDecorator {
         NeverRedirected(ClientHttpRequest request) {
             super(request);
@@ -53,9 +56,9 @@ final class WebClientRedirects {
     }
 
     /** Prepares a request that is about to be sent. It may be called twice. */
-    static void confine(ClientHttpRequest request, OutgoingHeaders ours) {
+    static void restrictHeaders(ClientHttpRequest request, OutgoingHeaders outgoing) {
         HttpHeaders headers = request.getHeaders();
-        if (ours.coversEveryHost()
+        if (outgoing.coversEveryHost()
                 || (headers.getFirst(HeaderNames.TIMEOUT) == null && headers.getFirst(HeaderNames.PRIORITY) == null)) {
             return;
         }
@@ -67,10 +70,10 @@ final class WebClientRedirects {
             hop = decorator.getDelegate();
         }
         Object nativeRequest = hop.getNativeRequest();
-        if (!(Redirects.HAS_REACTOR && Redirects.Reactor.confineHop(nativeRequest, headers, ours))
+        if (!(Redirects.HAS_REACTOR && Redirects.Reactor.restrictHop(nativeRequest, headers, outgoing))
                 && !(Redirects.HAS_JETTY && Redirects.Jetty.sendOnce(nativeRequest))
                 && !(Redirects.HAS_APACHE && Redirects.Apache.sendOnce(nativeRequest, headers))) {
-            ours.withhold(
+            outgoing.removeAndWarn(
                     headers,
                     hop,
                     "Use Reactor Netty's, Jetty's or Apache's connector, or the JDK's with a client that follows no"

@@ -182,29 +182,29 @@ class HttpInputPropertiesTest {
         assertTimeoutPreemptively(HANG, () -> {
             assertThat(ADDRESSES.client(new Origin(PROXY, repeated(header), null)))
                     .isNotNull();
-            assertThat(readings(repeated(path))).hasSizeLessThanOrEqualTo(9);
+            assertThat(forms(repeated(path))).hasSizeLessThanOrEqualTo(9);
         });
     }
 
     /** Spring refuses a malformed escape before any filter sees the path. */
-    private static List<PathContainer> readings(String path) {
+    private static List<PathContainer> forms(String path) {
         PathContainer parsed;
         try {
             parsed = PathContainer.parsePath(path);
         } catch (IllegalArgumentException malformed) {
             return List.of();
         }
-        return PathReadings.of(parsed);
+        return PathForms.of(parsed);
     }
 
     @Property(seed = SEED, tries = 1000)
-    void everyPathHasAReadingWithNothingLeftToMergeOrDecode(@ForAll("paths") String path) {
-        List<PathContainer> readings = readings(path);
-        if (!readings.isEmpty() && !PathReadings.climbs(readings.get(0))) {
-            assertThat(readings)
-                    .anyMatch(reading ->
-                            segmentsOf(reading).noneMatch(segment -> segment.matches("(?s)\\.{0,2}|.*[/\\\\;].*"))
-                                    && !reading.value().contains("//"));
+    void everyPathHasAFormWithNothingLeftToMergeOrDecode(@ForAll("paths") String path) {
+        List<PathContainer> forms = forms(path);
+        if (!forms.isEmpty() && !PathForms.hasParentSegment(forms.get(0))) {
+            assertThat(forms)
+                    .anyMatch(
+                            form -> segmentsOf(form).noneMatch(segment -> segment.matches("(?s)\\.{0,2}|.*[/\\\\;].*"))
+                                    && !form.value().contains("//"));
         }
     }
 
@@ -225,9 +225,9 @@ class HttpInputPropertiesTest {
     void howeverItsSlashesAreWrittenAPathIsReadAsItself(@ForAll("disguisedSlashes") List<String> slashes) {
         String path = "/shop" + slashes.get(0) + "orders" + slashes.get(1) + "1" + slashes.get(2);
 
-        assertThat(readings(path)).extracting(PathContainer::value).contains("/shop/orders/1");
-        assertThat(PathReadings.climbs(PathContainer.parsePath(path))).isFalse();
-        assertThat(PathReadings.climbs(PathContainer.parsePath(path + ".%2E" + slashes.get(0))))
+        assertThat(forms(path)).extracting(PathContainer::value).contains("/shop/orders/1");
+        assertThat(PathForms.hasParentSegment(PathContainer.parsePath(path))).isFalse();
+        assertThat(PathForms.hasParentSegment(PathContainer.parsePath(path + ".%2E" + slashes.get(0))))
                 .isTrue();
     }
 }

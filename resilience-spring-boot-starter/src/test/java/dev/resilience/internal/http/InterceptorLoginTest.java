@@ -365,7 +365,7 @@ class InterceptorLoginTest {
     }
 
     @Test
-    void aServletOutsideSpringMvcIsJudgedInTheFilter() {
+    void aServletOutsideSpringMvcMeetsTheRulesInTheFilter() {
         String key = newName();
 
         assertThat(statuses("/ruled/servlet", "X-Key", key, key, key, "spammer"))
@@ -405,7 +405,7 @@ class InterceptorLoginTest {
     }
 
     @Test
-    void aUserKnownBeforeIsRefusedBeforeTheInterceptorsAndALeftoverOfARejectedRequestIsNotBelieved() {
+    void aUserKnownBeforeIsRefusedBeforeTheInterceptorsAndALeftoverOfARejectedRequestIsNotTrusted() {
         try (Server fresh = startIntercepted()) {
             intercepted.clear();
             assertThat(Stream.of("key", "key", "key", "spammer")

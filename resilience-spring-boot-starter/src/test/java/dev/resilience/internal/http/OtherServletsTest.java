@@ -94,7 +94,7 @@ class OtherServletsTest {
     }
 
     @Test
-    void theActuatorIsStillSpared() {
+    void theActuatorIsStillExempt() {
         HttpResponse<String> reply = server.get("/app/actuator/resilience");
 
         assertThat(reply.statusCode()).isEqualTo(200);

@@ -136,6 +136,20 @@ class ProxiesTest {
         }
     }
 
+    /** A private client that writes the header looks exactly like a second proxy, so only a list can tell them apart. */
+    @ParameterizedTest
+    @CsvSource({"'', 200, true", "127.0.0.1, 429, false"})
+    void startUpWarnsIfAPrivateClientCanChooseTheAddressOfItsLimit(
+            String proxies, int second, boolean warns, CapturedOutput log) {
+        try (Server server = limitedByAddress(
+                WebApplicationType.SERVLET, KUBERNETES, "resilience.http.trusted-proxies=" + proxies)) {
+            assertThat(statuses(server, FORWARDED_FOR, "192.0.2.1, 127.0.0.8", "192.0.2.2, 127.0.0.8"))
+                    .containsExactly(200, second);
+            assertThat(log.getAll().contains("Limits or lists here depend on addresses"))
+                    .isEqualTo(warns);
+        }
+    }
+
     @Test
     void withNoProxiesNamedAChangeCanDenyAnAddressButNotExemptOne() {
         try (Server server = limitedByAddress(

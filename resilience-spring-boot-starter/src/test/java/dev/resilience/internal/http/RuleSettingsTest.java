@@ -56,7 +56,7 @@ class RuleSettingsTest {
             http.tenant=claim:t; tenants[0].id=a; tenants[1].id=a | listed twice
             http.tenant=claim:t; tenants.acme.tier=gold | tenants are a list
             """)
-    void aMistakeIsReportedOnceWithItsPlaceAndItsMend(String settings, String expected) {
+    void aMistakeIsReportedOnceWithItsPlaceAndItsFix(String settings, String expected) {
         assertThat(Apps.mistakesOf(with(settings)))
                 .singleElement()
                 .asString()

@@ -95,7 +95,7 @@ class TypedListsTest {
         assertThat(Apps.mistakesOf(Apps.with().withPropertyValues("resilience.http.deny=" + typed)))
                 .singleElement()
                 .asString()
-                .contains("Type it bare");
+                .contains("Remove them");
     }
 
     @Test

@@ -253,7 +253,7 @@ class RedirectsTest extends Clients {
                 .createRequest(uri("127.0.0.1", "/end"), HttpMethod.GET);
         request.getHeaders().set("Resilience-Priority", "P1");
 
-        new Redirects(new ClientFields()).confine(request, new OutgoingHeaders(List.of("*")));
+        new Redirects(new ClientFields(), null).restrictHeaders(request, new OutgoingHeaders(List.of("*")));
         request.execute().close();
 
         assertThat(seen).containsExactly("GET P1");

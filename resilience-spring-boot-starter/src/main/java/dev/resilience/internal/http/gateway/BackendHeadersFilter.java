@@ -20,7 +20,10 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
-/** A back end trusts the gateway, so what a client wrote in our headers is replaced by what the gateway knows. */
+/**
+ * Replaces the starter's headers in a client's request with the gateway's own values, because back ends trust the
+ * gateway.
+ */
 final class BackendHeadersFilter implements HttpHeadersFilter, Ordered {
     private static final String SENT = BackendHeadersFilter.class.getName();
     private static final Pattern SENDABLE = Pattern.compile("[!-~]([ -~]{0,254}[!-~])?");
@@ -37,7 +40,7 @@ final class BackendHeadersFilter implements HttpHeadersFilter, Ordered {
     public HttpHeaders filter(HttpHeaders input, ServerWebExchange exchange) {
         RequestState state = exchange.getRequiredAttribute(RequestState.ATTRIBUTE);
         String tenant = state.tenant();
-        HttpHeaders headers = withoutOurs(
+        HttpHeaders headers = withoutPeerHeaders(
                 input,
                 source != null && source.header() && !Objects.equals(tenant, input.getFirst(source.name()))
                         ? source.name()
@@ -56,8 +59,11 @@ final class BackendHeadersFilter implements HttpHeadersFilter, Ordered {
         return headers;
     }
 
-    /** Copies all headers but ours and the one named. HttpHeaders.remove has another signature in Spring 6. */
-    static HttpHeaders withoutOurs(HttpHeaders input, @Nullable String tenantHeader) {
+    /**
+     * Copies all headers except the starter's and the given one. It does not use HttpHeaders.remove, whose signature
+     * differs between Spring 6 and 7.
+     */
+    static HttpHeaders withoutPeerHeaders(HttpHeaders input, @Nullable String tenantHeader) {
         HttpHeaders headers = new HttpHeaders();
         input.forEach((name, values) -> {
             if (!HeaderNames.isFromPeer(name) && !name.equalsIgnoreCase(tenantHeader)) {
@@ -77,7 +83,7 @@ final class BackendHeadersFilter implements HttpHeadersFilter, Ordered {
      * A headers filter cannot read the subscriber's context, so this filter copies the guarded call to an exchange
      * attribute.
      */
-    static final class CallKeeper implements GlobalFilter, Ordered {
+    static final class CallAttributeFilter implements GlobalFilter, Ordered {
         @Override
         public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
             return Mono.deferContextual(context -> {
@@ -86,11 +92,11 @@ final class BackendHeadersFilter implements HttpHeadersFilter, Ordered {
                     return chain.filter(exchange);
                 }
                 exchange.getAttributes().put(Call.class.getName(), call);
-                return chain.filter(exchange).then(Mono.fromRunnable(() -> endIfRanOut(call.deadline(), exchange)));
+                return chain.filter(exchange).then(Mono.fromRunnable(() -> failIfRanOut(call.deadline(), exchange)));
             });
         }
 
-        private static void endIfRanOut(@Nullable DeadlineScope deadline, ServerWebExchange exchange) {
+        private static void failIfRanOut(@Nullable DeadlineScope deadline, ServerWebExchange exchange) {
             if (deadline != null
                     && !deadline.isExpired() // Otherwise its timer may already be replying.
                     && exchange.getAttributes().get(SENT) instanceof HttpHeaders sent

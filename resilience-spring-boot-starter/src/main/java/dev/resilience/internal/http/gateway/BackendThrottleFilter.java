@@ -1,15 +1,11 @@
 package dev.resilience.internal.http.gateway;
 
 import dev.resilience.core.spi.Call;
-import dev.resilience.internal.http.ProblemResponses;
 import dev.resilience.internal.http.webflux.ExchangeProblemWriter;
 import dev.resilience.internal.httpclient.PeerThrottle;
 import dev.resilience.internal.httpclient.ShedReply;
 import java.net.URI;
-import java.time.Duration;
 import java.util.HashSet;
-import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.GlobalFilter;
@@ -38,7 +34,7 @@ final class BackendThrottleFilter implements GlobalFilter, Ordered {
     @Override
     public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
         return Mono.deferContextual(context -> {
-            exchange.getAttributes().remove(REFUSAL); // The gateway's Retry filter comes here again.
+            exchange.getAttributes().remove(REFUSAL); // The gateway's Retry filter runs this filter again.
             Call call = context.getOrDefault(Call.class, null);
             URI target = exchange.getAttribute(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR);
             if (call == null || target == null) {
@@ -90,20 +86,6 @@ final class BackendThrottleFilter implements GlobalFilter, Ordered {
             this.problems = problems;
         }
 
-        /** It has no headers, since the route's filters have had their say on those. */
-        private static ProblemResponses.Problem problemOf(ShedReply refusal) {
-            return new ProblemResponses.Problem(
-                    true,
-                    refusal.status(),
-                    Map.of(),
-                    "overloaded",
-                    PeerThrottle.NAME,
-                    ShedReply.DETAIL,
-                    Optional.ofNullable(refusal.retryAfter())
-                            .map(Long::parseLong)
-                            .map(Duration::ofSeconds));
-        }
-
         @Override
         public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
             return chain.filter(exchange).then(Mono.defer(() -> {
@@ -113,7 +95,7 @@ final class BackendThrottleFilter implements GlobalFilter, Ordered {
                                 && !response.isCommitted()
                                 && status != null
                                 && status.value() == refusal.status()
-                        ? problems.write(exchange, problemOf(refusal))
+                        ? problems.write(exchange, refusal.problem())
                         : Mono.empty();
             }));
         }

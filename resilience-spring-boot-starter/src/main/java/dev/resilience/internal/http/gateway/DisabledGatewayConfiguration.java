@@ -10,7 +10,7 @@ import org.springframework.cloud.gateway.filter.headers.HttpHeadersFilter;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
-/** With {@code resilience.enabled=false}, routes that name our filter or predicate still load. */
+/** With {@code resilience.enabled=false}, routes that name the starter's filter or predicate still load. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
 @ConditionalOnClass(name = "org.springframework.cloud.gateway.filter.GlobalFilter")
@@ -25,10 +25,10 @@ public final class DisabledGatewayConfiguration {
         return new CanaryRoutePredicateFactory(canaries);
     }
 
-    /** The back ends still trust this gateway, so a client must not speak in its name. */
+    /** The back ends still trust this gateway, so the starter's headers are still removed from clients' requests. */
     @Bean
     HttpHeadersFilter resilienceBackendHeadersFilter() {
-        return (headers, exchange) -> BackendHeadersFilter.withoutOurs(headers, null);
+        return (headers, exchange) -> BackendHeadersFilter.withoutPeerHeaders(headers, null);
     }
 
     static final class Unguarded extends AbstractGatewayFilterFactory<ResilienceGatewayFilterFactory.Config> {

@@ -1,7 +1,6 @@
 package dev.resilience.internal.http.gateway;
 
 import dev.resilience.core.spi.Engine;
-import dev.resilience.core.spi.GuardKind;
 import dev.resilience.internal.http.HttpRuleEngine;
 import dev.resilience.internal.http.HttpSettings;
 import dev.resilience.internal.http.webflux.ExchangeProblemWriter;
@@ -9,10 +8,6 @@ import dev.resilience.internal.httpclient.PeerThrottle;
 import dev.resilience.internal.methods.GuardCompiler;
 import dev.resilience.internal.settings.SettingsTree;
 import dev.resilience.web.Canaries;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import java.util.function.BiConsumer;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
@@ -50,8 +45,8 @@ public final class GatewayConfiguration {
     }
 
     @Bean
-    BackendHeadersFilter.CallKeeper resilienceCallKeeper() {
-        return new BackendHeadersFilter.CallKeeper();
+    BackendHeadersFilter.CallAttributeFilter resilienceCallAttributeFilter() {
+        return new BackendHeadersFilter.CallAttributeFilter();
     }
 
     @Bean
@@ -64,7 +59,6 @@ public final class GatewayConfiguration {
         return new BackendThrottleFilter.BodyWriter(problems);
     }
 
-    /** Declares the names that the routes in the settings use, and checks them with all other settings. */
     @Bean
     GuardCompiler.Client resilienceGatewayRoutes(
             ObjectProvider<GatewayProperties> properties,
@@ -72,42 +66,7 @@ public final class GatewayConfiguration {
             SettingsTree tree,
             ResilienceGatewayFilterFactory filters,
             Canaries canaries) {
-        GatewayProperties gateway = properties.getIfAvailable(GatewayProperties::new);
-        List<Runnable> checks = new ArrayList<>();
-        BiConsumer<String, Runnable> check = (where, step) -> checks.add(() -> {
-            try {
-                step.run();
-            } catch (IllegalArgumentException e) {
-                tree.report(List.of(where + ": " + e.getMessage()));
-            }
-        });
-        BiConsumer<String, List<org.springframework.cloud.gateway.filter.FilterDefinition>> declare =
-                (where, all) -> all.stream()
-                        .filter(filter -> "Resilience".equals(filter.getName()))
-                        .forEach(filter -> {
-                            var config = new ResilienceGatewayFilterFactory.Config();
-                            config.setName(argument(filter.getArgs(), "name", 0));
-                            config.setFallback(argument(filter.getArgs(), "fallback", 1));
-                            GuardKind.all().stream()
-                                    .forEach(kind -> compiler.use(kind, config.getName(), where, Map.of()));
-                            check.accept(where, () -> filters.apply(config));
-                        });
-        declare.accept("gateway default-filters", gateway.getDefaultFilters());
-        gateway.getRoutes().forEach(route -> {
-            String where = "gateway route " + route.getId();
-            declare.accept(where, route.getFilters());
-            route.getPredicates().stream()
-                    .filter(predicate -> "Canary".equals(predicate.getName()))
-                    .forEach(predicate ->
-                            check.accept(where, () -> canaries.includes(argument(predicate.getArgs(), "name", 0))));
-        });
-        return () -> checks.forEach(Runnable::run);
-    }
-
-    /** An argument has a name in the long form, and a number in the short one. */
-    private static String argument(Map<String, String> arguments, String name, int position) {
-        return arguments.getOrDefault(
-                name,
-                arguments.getOrDefault(org.springframework.cloud.gateway.support.NameUtils.generateName(position), ""));
+        return new RouteDeclarations(
+                properties.getIfAvailable(GatewayProperties::new), compiler, tree, filters, canaries);
     }
 }

@@ -1,6 +1,6 @@
 package dev.resilience.internal.http.gateway;
 
-import dev.resilience.internal.http.PathReadings;
+import dev.resilience.internal.http.PathForms;
 import dev.resilience.internal.http.gateway.ResilienceGatewayFilterFactory.RouteGuard;
 import java.util.HashMap;
 import java.util.List;
@@ -27,10 +27,11 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
- * A route's predicate takes a path as it is, so {@code /shop//orders} misses the route for {@code /shop/orders} and may
- * reach the same back end by a later, broader one. Such a request keeps its route, and gets the guards of the one it missed.
+ * Keeps a request from bypassing a route's guards. A predicate does not normalize the path, so {@code /shop//orders}
+ * misses the route for {@code /shop/orders}, and may reach the same back end by a later, broader route. Such a request
+ * keeps its route, and also gets the guards of the route that it missed.
  *
- * <p>This holds only for earlier routes with the same host and port. Of the spellings in another case, only lower case
+ * <p>This applies only to earlier routes with the same host and port. Of the spellings in another case, only lower case
  * is tried.
  */
 final class OverlappedRoutesFilter implements GlobalFilter, Ordered {
@@ -42,9 +43,9 @@ final class OverlappedRoutesFilter implements GlobalFilter, Ordered {
 
     @Override
     public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
-        List<String> readings = otherReadings(exchange.getRequest().getPath());
+        List<String> forms = otherForms(exchange.getRequest().getPath());
         Route chosen = exchange.getAttribute(ServerWebExchangeUtils.GATEWAY_ROUTE_ATTR);
-        if (readings.isEmpty() || chosen == null) {
+        if (forms.isEmpty() || chosen == null) {
             return chain.filter(exchange);
         }
         List<String> own = guardsOf(chosen).map(RouteGuard::name).toList();
@@ -56,7 +57,7 @@ final class OverlappedRoutesFilter implements GlobalFilter, Ordered {
                 .filter(routes -> routes.stream()
                         .flatMap(OverlappedRoutesFilter::guardsOf)
                         .anyMatch(guard -> !own.contains(guard.name())))
-                .flatMapMany(routes -> Flux.fromIterable(readings).concatMap(path -> routeFor(path, routes, exchange)))
+                .flatMapMany(routes -> Flux.fromIterable(forms).concatMap(path -> routeFor(path, routes, exchange)))
                 .concatMapIterable(route -> guardsOf(route).toList())
                 .filter(guard -> !own.contains(guard.name()))
                 .distinct(RouteGuard::name)
@@ -70,16 +71,16 @@ final class OverlappedRoutesFilter implements GlobalFilter, Ordered {
                 : exchange -> guards.get(0).filter(exchange, around(guards.subList(1, guards.size()), chain));
     }
 
-    private static List<String> otherReadings(PathContainer path) {
-        return PathReadings.of(path).stream()
+    private static List<String> otherForms(PathContainer path) {
+        return PathForms.of(path).stream()
                 .map(PathContainer::value)
-                .flatMap(reading -> Stream.of(reading, reading.toLowerCase(Locale.ROOT)))
-                .filter(reading -> !reading.isEmpty() && !reading.equals(path.value()))
+                .flatMap(form -> Stream.of(form, form.toLowerCase(Locale.ROOT)))
+                .filter(form -> !form.isEmpty() && !form.equals(path.value()))
                 .distinct()
                 .toList();
     }
 
-    /** What another back end answers must not count in this one's breaker. */
+    /** The replies of another back end must not count in this back end's breaker. */
     private static boolean hasSameBackEnd(Route one, Route other) {
         return Objects.equals(one.getUri().getRawAuthority(), other.getUri().getRawAuthority());
     }
@@ -97,20 +98,20 @@ final class OverlappedRoutesFilter implements GlobalFilter, Ordered {
 
     /** As in the gateway's own search, a predicate that fails does not match. */
     private static Mono<Route> routeFor(String path, List<Route> routes, ServerWebExchange exchange) {
-        ServerWebExchange trial = new Trial(exchange, path);
+        ServerWebExchange changed = new ExchangeWithPath(exchange, path);
         return Flux.fromIterable(routes)
                 .concatMap(route -> Mono.just(route)
-                        .filterWhen(each -> each.getPredicate().apply(trial))
+                        .filterWhen(each -> each.getPredicate().apply(changed))
                         .onErrorComplete())
                 .next();
     }
 
     /** The request with another path. Predicates write attributes and may read the body, so it shares neither. */
-    private static final class Trial extends ServerWebExchangeDecorator {
+    private static final class ExchangeWithPath extends ServerWebExchangeDecorator {
         private final Map<String, Object> attributes;
         private final ServerHttpRequest request;
 
-        Trial(ServerWebExchange exchange, String path) {
+        ExchangeWithPath(ServerWebExchange exchange, String path) {
             super(exchange);
             attributes = new HashMap<>(exchange.getAttributes());
             attributes.remove(ServerWebExchangeUtils.GATEWAY_PREDICATE_PATH_CONTAINER_ATTR);

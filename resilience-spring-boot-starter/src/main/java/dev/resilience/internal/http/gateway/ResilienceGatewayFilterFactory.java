@@ -2,7 +2,6 @@ package dev.resilience.internal.http.gateway;
 
 import dev.resilience.core.Kind;
 import dev.resilience.core.OverloadedException;
-import dev.resilience.core.Priority;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CallSite;
 import dev.resilience.core.spi.Engine;
@@ -15,7 +14,7 @@ import dev.resilience.core.spi.settings.Names;
 import dev.resilience.internal.http.HttpRuleEngine;
 import dev.resilience.internal.http.RequestSite;
 import dev.resilience.internal.http.RequestState;
-import dev.resilience.internal.support.HeaderNames;
+import dev.resilience.internal.httpclient.ShedReply;
 import java.net.URI;
 import java.util.List;
 import java.util.Objects;
@@ -41,7 +40,7 @@ import reactor.netty.Connection;
  *
  * <p>The fallback gets the request's method and query. With no fallback, the client gets the back end's own reply, the
  * gateway's error if the back end cannot be reached, 504 for a timeout, or the status of a refusal. The breaker does
- * not count the end of a trusted caller's deadline, and a filter's exception with a 4xx status is no failure.
+ * not count the end of a trusted caller's deadline, and a filter's exception with a 4xx status is not a failure.
  */
 public final class ResilienceGatewayFilterFactory
         extends AbstractGatewayFilterFactory<ResilienceGatewayFilterFactory.Config> {
@@ -90,7 +89,7 @@ public final class ResilienceGatewayFilterFactory
     @Override
     public GatewayFilter apply(Config config) {
         Plan plan = plan(config.name, config.fallback);
-        rules.guardRoutes();
+        rules.expectRouteGuards();
         return new RouteGuard(Names.squash(config.name), plan);
     }
 
@@ -152,8 +151,7 @@ public final class ResilienceGatewayFilterFactory
                             engine.guards().map(NamedGuard::name).distinct().toList()));
         }
         if (engine.find(GuardKind.of(Kind.RETRY), name).isPresent()) {
-            throw new IllegalArgumentException(
-                    "retries." + name + " cannot send a request's body again. Use the gateway's own Retry filter.");
+            throw new IllegalArgumentException(RouteDeclarations.whyRetryIsRefused(name));
         }
         return engine.plan(site, List.of(name));
     }
@@ -195,12 +193,12 @@ public final class ResilienceGatewayFilterFactory
         /** A 4xx reply is the client's error, and a call that was shed does not show that the back end is unhealthy. */
         private static @Nullable RuntimeException errorOf(ServerHttpResponse reply) {
             HttpStatusCode status = reply.getStatusCode();
-            String shed = reply.getHeaders().getFirst(HeaderNames.SHED);
             if (status == null || !status.isError()) {
                 return null;
             }
-            if (shed != null && shed.matches("P[1-3]")) {
-                return new OverloadedException("back-end", Priority.valueOf(shed), 0);
+            ShedReply shed = ShedReply.of(status.value(), reply.getHeaders());
+            if (shed != null) {
+                return new OverloadedException("back-end", shed.priority(), 0);
             }
             return status.is5xxServerError() ? new BackendFailure(status) : null;
         }
@@ -219,7 +217,7 @@ public final class ResilienceGatewayFilterFactory
                     .replaceQuery(null)
                     .build()
                     .toUri();
-            // The query is kept as it came, since a client may not have encoded it as the builder demands.
+            // The query is kept unchanged, because a client may not have encoded it as the builder requires.
             String query = request.getURI().getRawQuery();
             return ServerWebExchangeUtils.handle(
                     dispatcher,

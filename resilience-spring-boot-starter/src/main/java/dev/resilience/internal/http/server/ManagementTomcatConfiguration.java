@@ -6,7 +6,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
 
-/** A management port has a server of its own, whose factory the application's post-processors do not see. */
+/** Adds the {@link OriginValve} to a management port's server, which the application's post-processors do not see. */
 @ManagementContextConfiguration(value = ManagementContextType.CHILD, proxyBeanMethods = false)
 @ConditionalOnBean(name = "resilienceOriginValveInstaller")
 public final class ManagementTomcatConfiguration {

@@ -18,7 +18,7 @@ import org.apache.catalina.valves.RemoteIpValve;
 import org.apache.catalina.valves.ValveBase;
 import org.jspecify.annotations.Nullable;
 
-/** Notes a request's peer and forwarded header on Tomcat, before {@link RemoteIpValve} overwrites both. */
+/** Records a request's peer and forwarded header on Tomcat, before {@link RemoteIpValve} overwrites both. */
 final class OriginValve extends ValveBase {
     private final PrivateField<Valve> firstValve = PrivateField.optional(
             "org.apache.catalina.core.StandardPipeline",
@@ -27,7 +27,7 @@ final class OriginValve extends ValveBase {
             "a client with a private address can choose its address, and pose as a trusted peer, unless Tomcat ignores"
                     + " forwarded headers");
 
-    /** Final before the server starts. */
+    /** It does not change after the server has started. */
     private String header;
 
     OriginValve(String header) {
@@ -41,17 +41,17 @@ final class OriginValve extends ValveBase {
         if (engine != null) {
             engine.addLifecycleListener(event -> {
                 if (event.getType().equals(Lifecycle.BEFORE_INIT_EVENT)) {
-                    takeFirstPlace(engine.getPipeline());
+                    moveToFront(engine.getPipeline());
                 }
             });
         }
     }
 
     /** Boot 4.2 adds its RemoteIpValve before any other. A pipeline can only append, and destroys what it removes. */
-    private void takeFirstPlace(Pipeline pipeline) {
+    private void moveToFront(Pipeline pipeline) {
         Valve first = pipeline.getFirst();
         for (Valve valve : pipeline.getValves()) {
-            // Where Tomcat is told of another header, such as X-Real-IP, that is the one that the proxy writes.
+            // If Tomcat is configured for another header, such as X-Real-IP, the proxy writes that one.
             if (valve instanceof RemoteIpValve remote
                     && !remote.getRemoteIpHeader().equalsIgnoreCase(HeaderNames.FORWARDED_FOR)) {
                 header = remote.getRemoteIpHeader();
@@ -64,8 +64,8 @@ final class OriginValve extends ValveBase {
         }
     }
 
-    /** Whether a RemoteIpValve that takes every private address for a proxy gets a request before this valve does. */
-    static boolean isMissedBy(Container context) {
+    /** Whether a RemoteIpValve that treats every private address as a proxy gets a request before this valve does. */
+    static boolean isBypassedIn(Container context) {
         Deque<Container> outermostFirst = new ArrayDeque<>();
         Stream.iterate(context, Objects::nonNull, Container::getParent).forEach(outermostFirst::push);
         String anyPrivate = new RemoteIpValve().getInternalProxies();

@@ -23,13 +23,14 @@ import reactor.netty.http.server.HttpServerRequest;
 
 /**
  * Finds the {@link Origin} of a request. Once forwarded headers are on, the remote address that Jetty, Netty and Spring
- * show is one that the client wrote, and Spring hides the header. So both are taken from underneath.
+ * show is one that the client wrote, and Spring hides the header. So both are read from the server's own request and
+ * socket.
  */
 public final class Origins {
-    /** The request attribute in which {@link OriginValve} leaves what it saw. */
+    /** The request attribute in which {@link OriginValve} stores the origin. */
     static final String ATTRIBUTE = Origin.class.getName();
 
-    private static final boolean HAS_NETTY = Libraries.isPresent("reactor.netty.http.server.HttpServerRequest");
+    public static final boolean HAS_NETTY = Libraries.isPresent("reactor.netty.http.server.HttpServerRequest");
     private static final boolean HAS_JETTY = Libraries.isPresent("org.eclipse.jetty.server.ConnectionMetaData");
     private static final boolean HAS_SERVLETS = Libraries.isPresent("jakarta.servlet.http.HttpServletRequest");
 
@@ -54,7 +55,19 @@ public final class Origins {
                 : address.getAddress().getHostAddress();
     }
 
-    static final class Servlets {
+    /** The servlet API's part, which is loaded only if that API is present. */
+    public static final class Servlets {
+        private Servlets() {}
+
+        /** The container's own request, inside all wrappers. */
+        public static HttpServletRequest unwrap(ServletRequest request) {
+            ServletRequest inner = request;
+            while (inner instanceof ServletRequestWrapper wrapper) {
+                inner = wrapper.getRequest();
+            }
+            return (HttpServletRequest) inner;
+        }
+
         /** The origin as the request shows it now. */
         static Origin asShown(HttpServletRequest request, String header) {
             String forwarded = request.getHeader(header) == null
@@ -64,13 +77,10 @@ public final class Origins {
         }
 
         static @Nullable Origin originOf(@Nullable Object wrapped, String header) {
-            if (!(wrapped instanceof ServletRequest inner)) {
+            if (!(wrapped instanceof ServletRequest outer)) {
                 return null;
             }
-            while (inner instanceof ServletRequestWrapper wrapper) {
-                inner = wrapper.getRequest();
-            }
-            HttpServletRequest request = (HttpServletRequest) inner;
+            HttpServletRequest request = unwrap(outer);
             if (request.getAttribute(ATTRIBUTE) instanceof Origin seen) {
                 return new Origin(seen.peer(), seen.forwarded(), request.getRemoteAddr());
             }
@@ -80,8 +90,8 @@ public final class Origins {
     }
 
     private static final class Netty {
-        /** Reactor Netty keeps it on the socket's channel, and shows it only mixed with the forwarded headers. */
-        private static final AttributeKey<SocketAddress> STATED =
+        /** Reactor Netty keeps it on the socket's channel, and its getter mixes it with the forwarded headers. */
+        private static final AttributeKey<SocketAddress> PROXY_PROTOCOL_CLIENT =
                 AttributeKey.valueOf("remoteAddressFromProxyProtocol");
 
         static @Nullable Origin originOf(@Nullable Object request, String header) {
@@ -90,16 +100,18 @@ public final class Origins {
                             textOf(netty.connectionRemoteAddress()),
                             String.join(",", netty.requestHeaders().getAll(header)),
                             null,
-                            netty instanceof Connection connection ? statedOn(connection.channel()) : null)
+                            netty instanceof Connection connection ? proxyProtocolClientOf(connection.channel()) : null)
                     : null;
         }
 
         /** An HTTP/2 stream is a child of the socket's channel. */
-        private static @Nullable String statedOn(@Nullable Channel channel) {
+        private static @Nullable String proxyProtocolClientOf(@Nullable Channel channel) {
             if (channel == null) {
                 return null;
             }
-            return channel.hasAttr(STATED) ? textOf(channel.attr(STATED).get()) : statedOn(channel.parent());
+            return channel.hasAttr(PROXY_PROTOCOL_CLIENT)
+                    ? textOf(channel.attr(PROXY_PROTOCOL_CLIENT).get())
+                    : proxyProtocolClientOf(channel.parent());
         }
     }
 
@@ -132,12 +144,12 @@ public final class Origins {
             }
             // Only the PROXY protocol makes the two differ.
             SocketAddress peer = socket.getRemoteSocketAddress();
-            SocketAddress stated = shown.getRemoteSocketAddress();
+            SocketAddress proxyProtocolClient = shown.getRemoteSocketAddress();
             return new Origin(
                     textOf(peer),
                     String.join(",", jetty.getHeaders().getValuesList(header)),
                     null,
-                    Objects.equals(peer, stated) ? null : textOf(stated));
+                    Objects.equals(peer, proxyProtocolClient) ? null : textOf(proxyProtocolClient));
         }
     }
 }

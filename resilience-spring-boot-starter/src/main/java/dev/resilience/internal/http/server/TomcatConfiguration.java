@@ -1,7 +1,7 @@
 package dev.resilience.internal.http.server;
 
+import dev.resilience.internal.http.AddressChecks;
 import dev.resilience.internal.http.ForwardedHeaders;
-import dev.resilience.internal.http.WebEnvironment;
 import jakarta.servlet.ServletContext;
 import java.util.Collection;
 import java.util.Objects;
@@ -30,19 +30,19 @@ public final class TomcatConfiguration {
         return new Installer(ForwardedHeaders.of(environment).name());
     }
 
-    /** Tomcat shows a web application its context only through its resources. */
+    /** A web application can reach its Tomcat context only through the resources attribute. */
     @Bean
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
-    static WebEnvironment.Container resilienceContainer(ApplicationContext context) {
+    static AddressChecks.Container resilienceContainer(ApplicationContext context) {
         return () -> {
             ServletContext application = context instanceof WebApplicationContext web ? web.getServletContext() : null;
             return application != null
                     && application.getAttribute(Globals.RESOURCES_ATTR) instanceof WebResourceRoot resources
-                    && OriginValve.isMissedBy(resources.getContext());
+                    && OriginValve.isBypassedIn(resources.getContext());
         };
     }
 
-    /** Boot 3.5 and 4 keep the server's factory in different packages, so it is known by name. */
+    /** Boot 3.5 and 4 keep the server's factory in different packages, so it is recognized by name. */
     static final class Installer implements BeanPostProcessor {
         private final String header;
 

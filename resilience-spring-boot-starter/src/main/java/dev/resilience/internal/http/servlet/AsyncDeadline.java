@@ -37,7 +37,7 @@ final class AsyncDeadline implements DeferredResultProcessingInterceptor, Callab
         manager.registerCallableInterceptor(AsyncDeadline.class, interceptor);
     }
 
-    /** Futures, publishers and emitters all come as a DeferredResult. A stream that has begun is left alone. */
+    /** Futures, publishers and emitters all come as a DeferredResult. A stream that has begun is not stopped. */
     @Override
     public <T> void preProcess(NativeWebRequest request, DeferredResult<T> result) {
         cancel = time.schedule(
@@ -54,13 +54,16 @@ final class AsyncDeadline implements DeferredResultProcessingInterceptor, Callab
         cancel.run();
     }
 
-    /** A Callable can only be stopped by the container's timeout. A StreamingResponseBody is one too, and is left alone. */
+    /**
+     * A Callable can only be stopped by the container's timeout. A StreamingResponseBody also runs as a Callable, and
+     * is not stopped.
+     */
     @Override
     public <T> void beforeConcurrentHandling(NativeWebRequest request, Callable<T> task) {
         if (!isHandler(task)) {
             if (request.getAttribute(RequestState.ATTRIBUTE, RequestAttributes.SCOPE_REQUEST)
                     instanceof RequestState state) {
-                state.replyBegins();
+                state.endDeadline();
             }
         } else if (request instanceof AsyncWebRequest async) {
             async.setTimeout(deadline.remaining().toMillis() + 1);

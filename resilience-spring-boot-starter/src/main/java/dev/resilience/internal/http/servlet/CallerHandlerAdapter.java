@@ -4,7 +4,6 @@ import dev.resilience.core.spi.CurrentCall;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -12,10 +11,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.PriorityOrdered;
-import org.springframework.core.annotation.AnnotationAwareOrderComparator;
 import org.springframework.web.servlet.FrameworkServlet;
 import org.springframework.web.servlet.HandlerAdapter;
 import org.springframework.web.servlet.HandlerMapping;
@@ -24,17 +21,16 @@ import org.springframework.web.servlet.ModelAndViewDefiningException;
 import org.springframework.web.servlet.handler.AbstractHandlerMapping;
 import org.springframework.web.servlet.handler.MappedInterceptor;
 import org.springframework.web.servlet.handler.WebRequestHandlerInterceptorAdapter;
-import org.springframework.web.servlet.support.RequestContextUtils;
 
 /**
- * Hands a request to its {@link InterceptedRequest} between the last interceptor and the handler. An interceptor of ours
- * could not be sure to come last, nor to be in every handler mapping, and could not run around the handler.
+ * Hands a request to its {@link InterceptedRequest} between the last interceptor and the handler. An interceptor cannot
+ * do this: it may not come last, may be missing from a handler mapping, and cannot wrap the handler.
  */
 final class CallerHandlerAdapter implements HandlerAdapter, PriorityOrdered, CallerFilter.Interceptors {
     private final ApplicationContext root;
     private final Dispatchers dispatchers;
 
-    // Each has one entry for a servlet.
+    // Both maps have one entry for each servlet.
     private final Map<String, Boolean> intercepting = new ConcurrentHashMap<>();
     private final Map<ApplicationContext, List<HandlerAdapter>> adapters = new ConcurrentHashMap<>();
 
@@ -48,7 +44,7 @@ final class CallerHandlerAdapter implements HandlerAdapter, PriorityOrdered, Cal
         String servlet = Dispatchers.servletOf(request);
         Boolean known = intercepting.get(servlet);
         if (known == null) {
-            known = dispatchers.serve(request) && hasOwnInterceptors(contextOf(request, servlet));
+            known = dispatchers.isDispatcherRequest(request) && hasOwnInterceptors(contextOf(request, servlet));
             intercepting.put(servlet, known);
         }
         return known;
@@ -60,27 +56,22 @@ final class CallerHandlerAdapter implements HandlerAdapter, PriorityOrdered, Cal
     }
 
     /**
-     * If all interceptors are Spring's own, nobody logs in after the filters, and one call of the resolver is enough.
+     * If all interceptors are Spring's own, no login happens after the filters, and one call of the resolver is enough.
      */
     private static boolean hasOwnInterceptors(ApplicationContext context) {
-        return beans(context, HandlerMapping.class).stream()
-                .anyMatch(mapping -> !isSprings(mapping)
+        return DispatcherBeans.ordered(context, HandlerMapping.class)
+                .anyMatch(mapping -> !isFromSpring(mapping)
                         || !(mapping instanceof AbstractHandlerMapping standard)
                         || Stream.ofNullable(standard.getAdaptedInterceptors())
                                 .flatMap(Stream::of)
                                 .map(each -> each instanceof MappedInterceptor mapped ? mapped.getInterceptor() : each)
                                 .anyMatch(each ->
-                                        !isSprings(each) || each instanceof WebRequestHandlerInterceptorAdapter));
+                                        !isFromSpring(each) || each instanceof WebRequestHandlerInterceptorAdapter));
     }
 
-    private static boolean isSprings(Object bean) {
+    private static boolean isFromSpring(Object bean) {
         String type = bean.getClass().getName();
         return type.startsWith("org.springframework.web.") || type.startsWith("org.springframework.boot.");
-    }
-
-    private static <T> Collection<T> beans(ApplicationContext context, Class<T> type) {
-        return BeanFactoryUtils.beansOfTypeIncludingAncestors(context, type, true, false)
-                .values();
     }
 
     private static @Nullable InterceptedRequest current() {
@@ -106,8 +97,7 @@ final class CallerHandlerAdapter implements HandlerAdapter, PriorityOrdered, Cal
 
     /** The adapter that the servlet would have chosen without this one. */
     private HandlerAdapter adapterFor(HttpServletRequest request, Object handler) throws ServletException {
-        ApplicationContext context =
-                Objects.requireNonNullElse(RequestContextUtils.findWebApplicationContext(request), root);
+        ApplicationContext context = DispatcherBeans.contextOf(request, root);
         for (HandlerAdapter adapter : adapters.computeIfAbsent(context, CallerHandlerAdapter::others)) {
             if (adapter.supports(handler)) {
                 return adapter;
@@ -117,9 +107,8 @@ final class CallerHandlerAdapter implements HandlerAdapter, PriorityOrdered, Cal
     }
 
     private static List<HandlerAdapter> others(ApplicationContext context) {
-        return beans(context, HandlerAdapter.class).stream()
+        return DispatcherBeans.ordered(context, HandlerAdapter.class)
                 .filter(adapter -> !(adapter instanceof CallerHandlerAdapter))
-                .sorted(AnnotationAwareOrderComparator.INSTANCE)
                 .toList();
     }
 

@@ -50,7 +50,7 @@ final class CallerStep {
                 : lookup.ask(view, principal);
     }
 
-    /** Takes the caller from Spring Security, and what that lacks from the resolver's answer. */
+    /** Takes the caller from Spring Security, and anything that is missing from the resolver's answer. */
     void setCaller(ServletRequestView view, CallerResolver.@Nullable Caller resolved) {
         rules.setCaller(view, authenticated(), resolved);
     }
@@ -75,7 +75,7 @@ final class CallerStep {
         }
         Call call = calls.get();
         call.run(admitted -> {
-            view.describeQuota(response::getHeader, response::setHeader);
+            view.writeQuotaHeaders(response::getHeader, response::setHeader);
             rest.run();
             return null;
         });
@@ -83,7 +83,7 @@ final class CallerStep {
         if (error instanceof RefusedException refusal && !call.started()) {
             view.deferRefusal(refusal);
             response.setStatus(problems.statusOf(refusal));
-            // The container closes the reply as a forward returns.
+            // The container closes the response when a forward returns, so the outer filter would be too late.
             if (request.getDispatcherType() == DispatcherType.FORWARD) {
                 problems.answer(request, response, refusal);
             }

@@ -16,7 +16,9 @@ import org.springframework.http.converter.HttpMessageConverter;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
 
-/** Writes a body with the converters that controllers use. It writes to memory, so a failure leaves no half reply. */
+/**
+ * Writes a body with the converters that controllers use. It writes to memory, so a failure leaves no partial reply.
+ */
 final class ConverterSerializer implements ProblemRenderer.Serializer {
     private final Supplier<List<HttpMessageConverter<?>>> converters;
 
@@ -26,7 +28,7 @@ final class ConverterSerializer implements ProblemRenderer.Serializer {
 
     /** An application without Spring MVC may still have converters as beans. */
     private static List<HttpMessageConverter<?>> convertersOf(ApplicationContext context) {
-        List<HttpMessageConverter<?>> all = new ArrayList<>(Cors.HAS_MVC ? Mvc.converters(context) : List.of());
+        List<HttpMessageConverter<?>> all = new ArrayList<>(Dispatchers.HAS_MVC ? Mvc.converters(context) : List.of());
         if (all.isEmpty()) {
             context.getBeanProvider(HttpMessageConverter.class).orderedStream().forEach(all::add);
         }

@@ -22,7 +22,7 @@ import org.springframework.web.servlet.mvc.method.annotation.ServletInvocableHan
 final class DedicatedHandlerResolver extends ExceptionHandlerExceptionResolver {
     private final ExceptionHandlerExceptionResolver original;
 
-    /** It has one entry for a controller. */
+    /** One entry for each controller. */
     private final Map<Class<?>, ExceptionHandlerMethodResolver> controllers = new ConcurrentHashMap<>();
 
     DedicatedHandlerResolver(ExceptionHandlerExceptionResolver original) {

@@ -1,5 +1,6 @@
 package dev.resilience.internal.http.servlet;
 
+import dev.resilience.internal.support.Libraries;
 import jakarta.servlet.ServletRegistration;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.Map;
@@ -8,11 +9,13 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
-/** Tells Spring MVC's servlets from the application's others. Spring MVC may be absent. */
+/** Distinguishes Spring MVC's servlets from other servlets. Spring MVC may be absent. */
 final class Dispatchers {
+    static final boolean HAS_MVC = Libraries.isPresent("org.springframework.web.servlet.HandlerMapping");
+
     private static final String TYPE = "org.springframework.web.servlet.DispatcherServlet";
 
-    /** It has one entry for a servlet. */
+    /** One entry for each servlet. */
     private final Map<String, Boolean> known = new ConcurrentHashMap<>();
 
     private final @Nullable ClassLoader classes;
@@ -25,7 +28,7 @@ final class Dispatchers {
         return Objects.toString(request.getHttpServletMapping().getServletName(), "");
     }
 
-    boolean serve(HttpServletRequest request) {
+    boolean isDispatcherRequest(HttpServletRequest request) {
         String servlet = servletOf(request);
         Boolean dispatcher = known.get(servlet);
         if (dispatcher == null) {

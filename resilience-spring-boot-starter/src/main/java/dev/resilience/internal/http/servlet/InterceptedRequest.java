@@ -113,7 +113,7 @@ final class InterceptedRequest {
         }
     }
 
-    /** What the resolver reads may not have been set yet, so a failure only means that nobody is known. */
+    /** What the resolver reads may not have been set yet, so a failure only means that the caller is unknown. */
     private CallerResolver.@Nullable Caller askTentatively() {
         try {
             return step.ask(view, request);

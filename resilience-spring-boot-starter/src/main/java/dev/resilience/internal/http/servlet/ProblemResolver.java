@@ -9,19 +9,15 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.Ordered;
-import org.springframework.core.annotation.AnnotationAwareOrderComparator;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
 import org.springframework.web.servlet.handler.HandlerExceptionResolverComposite;
 import org.springframework.web.servlet.mvc.method.annotation.ExceptionHandlerExceptionResolver;
-import org.springframework.web.servlet.support.RequestContextUtils;
 
 /** Answers the starter's exceptions before a catch-all can, unless the application has a handler that names them. */
 final class ProblemResolver implements HandlerExceptionResolver, Ordered {
@@ -30,7 +26,7 @@ final class ProblemResolver implements HandlerExceptionResolver, Ordered {
     private final HttpRuleEngine rules;
     private final ApplicationContext root;
 
-    /** It has one entry for a servlet. */
+    /** One entry for each servlet. */
     private final Map<ApplicationContext, List<DedicatedHandlerResolver>> dedicated = new ConcurrentHashMap<>();
 
     ProblemResolver(
@@ -53,13 +49,12 @@ final class ProblemResolver implements HandlerExceptionResolver, Ordered {
             return null;
         }
         if (view != null) {
-            rules.outcomes().noteProblem(view, problem);
+            rules.outcomes().recordProblem(view, problem);
         }
         if (Refusals.hasStatedStatus(error)) {
             return null;
         }
-        ApplicationContext context =
-                Objects.requireNonNullElse(RequestContextUtils.findWebApplicationContext(request), root);
+        ApplicationContext context = DispatcherBeans.contextOf(request, root);
         for (DedicatedHandlerResolver resolver : dedicated.computeIfAbsent(context, ProblemResolver::resolversOf)) {
             ModelAndView answer = resolver.resolveException(request, response, handler, error);
             if (answer != null) {
@@ -71,8 +66,8 @@ final class ProblemResolver implements HandlerExceptionResolver, Ordered {
     }
 
     /**
-     * A handler that a rule's timeout has stopped throws whatever the interrupt or the cancelled query gave it. The
-     * timeout takes its place, and leaves Spring MVC for the rule's filter.
+     * A handler that a rule's timeout has stopped throws whatever the interrupt or the cancelled query caused. This
+     * throws the timeout instead, which passes through Spring MVC to the {@link RequestFilter}.
      */
     private void throwIfStopped(ServletRequestView view, Exception error) {
         DeadlineScope own = view.deadline();
@@ -83,10 +78,7 @@ final class ProblemResolver implements HandlerExceptionResolver, Ordered {
     }
 
     private static List<DedicatedHandlerResolver> resolversOf(ApplicationContext context) {
-        return BeanFactoryUtils.beansOfTypeIncludingAncestors(context, HandlerExceptionResolver.class, true, false)
-                .values()
-                .stream()
-                .sorted(AnnotationAwareOrderComparator.INSTANCE)
+        return DispatcherBeans.ordered(context, HandlerExceptionResolver.class)
                 .flatMap(resolver -> resolver instanceof HandlerExceptionResolverComposite composite
                         ? composite.getExceptionResolvers().stream()
                         : Stream.of(resolver))

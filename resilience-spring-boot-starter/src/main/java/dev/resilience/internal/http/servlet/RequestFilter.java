@@ -44,15 +44,15 @@ final class RequestFilter extends HttpFilter {
         ServletRequestView known = ServletRequestView.of(request);
         ServletRequestView view = known != null ? known : new ServletRequestView(request, response);
         Request outer = CurrentCall.request();
-        if (view.equals(outer)) { // A dispatch inside a dispatch.
+        if (view.equals(outer)) { // A nested dispatch.
             chain.doFilter(request, response);
             return;
         }
         // Rules apply only to the first dispatch, so that a request is charged once.
         boolean first = known == null && request.getDispatcherType() == DispatcherType.REQUEST;
         request.setAttribute(RequestState.ATTRIBUTE, view);
-        DegradedResponse marked = new DegradedResponse(response, view);
-        view.dispatch(marked);
+        GuardedResponse guarded = new GuardedResponse(response, view);
+        view.dispatch(guarded);
         view.awaitsCaller = first;
         CurrentCall.setRequest(view);
         rules.countThread(1);
@@ -60,9 +60,9 @@ final class RequestFilter extends HttpFilter {
         Throwable error = null;
         try {
             error = first
-                    ? admit(view, request, marked, chain)
-                    : proceed(request, marked, problems.aroundErrorPage(view, chain));
-            if (error != null && !problems.answer(request, marked, error)) {
+                    ? admit(view, request, guarded, chain)
+                    : proceed(request, guarded, problems.aroundErrorPage(view, chain));
+            if (error != null && !problems.answer(request, guarded, error)) {
                 rethrow(error);
             }
             thrown = false;
@@ -72,7 +72,7 @@ final class RequestFilter extends HttpFilter {
             view.dispatch(null);
             view.awaitsCaller = false;
             if (!request.isAsyncStarted()) {
-                marked.mark();
+                guarded.writeHeaders();
                 if (first) {
                     leave(view, error, thrown);
                 }
@@ -90,10 +90,10 @@ final class RequestFilter extends HttpFilter {
     /** Returns what ended the request, if it has no reply yet. */
     private @Nullable Throwable admit(
             ServletRequestView view, HttpServletRequest request, HttpServletResponse response, FilterChain chain) {
-        view.forOtherServlet = !dispatchers.serve(request);
-        ProblemResponses.Problem barred = rules.arrive(view, request.getMethod(), pathOf(request));
-        if (barred != null) {
-            problems.write(request, response, barred);
+        view.forOtherServlet = !dispatchers.isDispatcherRequest(request);
+        ProblemResponses.Problem problem = rules.arrive(view, request.getMethod(), pathOf(request));
+        if (problem != null) {
+            problems.write(request, response, problem);
             return null;
         }
         Supplier<Call> calls = rules.callBeforeLogin(view);
@@ -131,7 +131,7 @@ final class RequestFilter extends HttpFilter {
             HttpServletResponse response,
             FilterChain chain) {
         call.run(admitted -> {
-            view.describeQuota(response::getHeader, response::setHeader);
+            view.writeQuotaHeaders(response::getHeader, response::setHeader);
             DeadlineScope deadline = view.deadline();
             if (deadline != null) {
                 AsyncDeadline.hold(deadline, deadline.time(), request, response);

@@ -22,7 +22,7 @@ import org.springframework.web.cors.CorsUtils;
 
 /** Writes problem replies to a servlet response. */
 final class ServletProblemWriter {
-    private static final List<String> OF_BODY = List.of(
+    private static final List<String> BODY_HEADERS = List.of(
             HttpHeaders.CONTENT_TYPE,
             HttpHeaders.CONTENT_LENGTH,
             HttpHeaders.CONTENT_DISPOSITION,
@@ -35,7 +35,7 @@ final class ServletProblemWriter {
     private final HttpRuleEngine rules;
     private final ProblemRenderer renderer;
     private final ProblemRenderer.Serializer serializer;
-    private final Supplier<Cors> cors;
+    private final Supplier<CorsHeaders> cors;
 
     ServletProblemWriter(
             ProblemResponses problems, HttpRuleEngine rules, ProblemRenderer renderer, ApplicationContext context) {
@@ -43,7 +43,7 @@ final class ServletProblemWriter {
         serializer = new ConverterSerializer(context);
         this.problems = problems;
         this.rules = rules;
-        cors = SingletonSupplier.of(() -> new Cors(context))::obtain;
+        cors = SingletonSupplier.of(() -> new CorsHeaders(context))::obtain;
     }
 
     int statusOf(RefusedException refusal) {
@@ -66,8 +66,8 @@ final class ServletProblemWriter {
     void write(HttpServletRequest request, HttpServletResponse response, ProblemResponses.Problem problem) {
         ServletRequestView view = ServletRequestView.of(request);
         if (view != null) {
-            view.describeQuota(response::getHeader, response::setHeader);
-            rules.outcomes().noteProblem(view, problem);
+            view.writeQuotaHeaders(response::getHeader, response::setHeader);
+            rules.outcomes().recordProblem(view, problem);
         }
         if (request.getHeader(HttpHeaders.ORIGIN) != null && cors.get().allow(request, response)) {
             // A browser hides a refused preflight from the page. So it succeeds, and the real request gets the refusal.
@@ -75,7 +75,7 @@ final class ServletProblemWriter {
                 response.setStatus(200);
                 return;
             }
-            response.addHeader(HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, ProblemResponses.EXPOSED);
+            response.addHeader(HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, ProblemResponses.EXPOSED_HEADERS);
         }
         if (response.isCommitted()) {
             return;
@@ -84,9 +84,9 @@ final class ServletProblemWriter {
             if (view != null
                     && request.getDispatcherType() != DispatcherType.ERROR
                     && renderer.showsPage(view, problem)) {
-                startOver(response);
+                resetBody(response);
                 problem.headers().forEach(response::setHeader);
-                view.forErrorPage = problem;
+                view.errorPageProblem = problem;
                 view.bodyOpened = false;
                 response.sendError(problem.status(), problem.detail());
             } else {
@@ -100,7 +100,7 @@ final class ServletProblemWriter {
     private static void send(HttpServletResponse response, ProblemRenderer.Reply reply, boolean bodyOpened)
             throws IOException {
         if (bodyOpened) {
-            startOver(response);
+            resetBody(response);
         } else {
             response.resetBuffer();
         }
@@ -115,11 +115,11 @@ final class ServletProblemWriter {
     }
 
     /**
-     * Spring Security or a login interceptor may keep an anonymous caller from the error page. The refusal then gets its
-     * plain reply, and not a redirect to a login page that may be refused in turn.
+     * Spring Security or a login interceptor may keep an anonymous caller from the error page. The refusal then gets
+     * its plain reply, instead of a redirect to a login page that may be refused too.
      */
     FilterChain aroundErrorPage(ServletRequestView view, FilterChain chain) {
-        ProblemResponses.Problem problem = view.forErrorPage;
+        ProblemResponses.Problem problem = view.errorPageProblem;
         if (problem == null) {
             return chain;
         }
@@ -130,8 +130,9 @@ final class ServletProblemWriter {
             chain.doFilter(request, new ErrorPageResponse(response, problem.status()));
             if (!view.bodyOpened && !response.isCommitted()) {
                 HttpSession session = hadSession ? null : request.getSession(false);
-                if (session
-                        != null) { // It was made to remember this request for after the login. A flood must leave none.
+                // Such a session only remembers this request for after the login, and a flood must not leave any
+                // behind.
+                if (session != null) {
                     session.invalidate();
                 }
                 send(response, renderer.render(view, problem, serializer), false);
@@ -140,12 +141,12 @@ final class ServletProblemWriter {
     }
 
     /** Drops a body that was begun, with the writer's charset and the headers that describe it. */
-    private static void startOver(HttpServletResponse response) {
+    private static void resetBody(HttpServletResponse response) {
         Map<String, List<String>> kept = new LinkedCaseInsensitiveMap<>();
         response.getHeaderNames().forEach(name -> kept.put(name, List.copyOf(response.getHeaders(name))));
-        OF_BODY.forEach(kept::remove);
-        // A filter's wrapper may compress what we write through it.
-        if (response instanceof DegradedResponse) {
+        BODY_HEADERS.forEach(kept::remove);
+        // A filter's wrapper may compress what is written through it.
+        if (response instanceof GuardedResponse) {
             kept.remove(HttpHeaders.CONTENT_ENCODING);
         }
         response.reset();

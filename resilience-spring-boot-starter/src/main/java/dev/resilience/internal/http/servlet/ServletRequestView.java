@@ -6,8 +6,6 @@ import dev.resilience.internal.http.Origin;
 import dev.resilience.internal.http.ProblemResponses;
 import dev.resilience.internal.http.RequestState;
 import dev.resilience.internal.http.server.Origins;
-import jakarta.servlet.ServletRequest;
-import jakarta.servlet.ServletRequestWrapper;
 import jakarta.servlet.http.Cookie;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -35,25 +33,29 @@ final class ServletRequestView extends RequestState {
     private final HttpServletRequest request;
     private volatile @Nullable Copy copy;
 
-    // Not volatile: a thread only asks whether it is this thread, which it can only have written itself.
+    // It need not be volatile: a thread only compares it with itself, and only that thread can have written such a
+    // value.
     private @Nullable Thread thread;
-    private @Nullable DegradedResponse dispatching;
+    private @Nullable GuardedResponse dispatching;
 
     private final HttpServletResponse response;
 
     /** Whether the rest of the chain has returned from the first dispatch with no exception. */
     boolean returned;
 
-    /** Whether the first dispatch is under way, and has yet to reach the filter after authentication. */
+    /** Whether the first dispatch is under way, and has not yet reached the filter after authentication. */
     boolean awaitsCaller;
 
     boolean forOtherServlet;
 
-    /** Whether anyone has asked for the response's stream or writer. The container orders a request's threads. */
+    /**
+     * Whether anyone has asked for the response's stream or writer. It need not be volatile, because the container
+     * synchronizes a request's threads.
+     */
     boolean bodyOpened;
 
     /** The problem that the container has been asked to show on the application's error page. */
-    ProblemResponses.@Nullable Problem forErrorPage;
+    ProblemResponses.@Nullable Problem errorPageProblem;
 
     /** Set while the first dispatch is in a DispatcherServlet that has the application's interceptors. */
     @Nullable
@@ -74,7 +76,7 @@ final class ServletRequestView extends RequestState {
     }
 
     /** Sets the response that this thread is writing, or null when the dispatch ends. */
-    void dispatch(@Nullable DegradedResponse response) {
+    void dispatch(@Nullable GuardedResponse response) {
         dispatching = response;
         thread = response == null ? null : Thread.currentThread();
     }
@@ -102,7 +104,7 @@ final class ServletRequestView extends RequestState {
     @Nullable
     Principal principal(HttpServletRequest wrapped) {
         Principal shown = wrapped.getUserPrincipal();
-        return shown != null ? shown : container().getUserPrincipal();
+        return shown != null ? shown : Origins.Servlets.unwrap(request).getUserPrincipal();
     }
 
     /** The exception that Spring MVC has turned into the reply, if any. */
@@ -131,14 +133,6 @@ final class ServletRequestView extends RequestState {
         return forOtherServlet;
     }
 
-    private HttpServletRequest container() {
-        ServletRequest inner = request;
-        while (inner instanceof ServletRequestWrapper wrapper) {
-            inner = wrapper.getRequest();
-        }
-        return (HttpServletRequest) inner;
-    }
-
     @Override
     protected @Nullable String cookie(String name) {
         Cookie cookie = WebUtils.getCookie(request, name);
@@ -160,11 +154,13 @@ final class ServletRequestView extends RequestState {
         return request.isAsyncStarted();
     }
 
-    /** Ends the deadline. If it has passed, the reply still stands, so its interrupt is held back from here on. */
-    void beginReply() {
+    /**
+     * Ends the deadline. If it has passed already, the reply is still sent, so the interrupt is held back from now on.
+     */
+    void endDeadlineOnCommit() {
         DeadlineScope deadline = deadline();
         if (deadline != null) {
-            replyBegins();
+            endDeadline();
             if (deadline.inForce() != null) {
                 Interrupter.hold();
             }
@@ -199,9 +195,9 @@ final class ServletRequestView extends RequestState {
      */
     @Override
     protected void announce(Set<String> features) {
-        DegradedResponse response = dispatching;
+        GuardedResponse response = dispatching;
         if (response != null && Thread.currentThread().equals(thread)) {
-            response.mark();
+            response.writeHeaders();
         }
     }
 }

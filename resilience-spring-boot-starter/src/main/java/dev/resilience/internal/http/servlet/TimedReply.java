@@ -9,7 +9,7 @@ import java.io.IOException;
 import java.io.PrintWriter;
 
 /**
- * Keeps a request's deadline in force until its response is committed, since until then a 504 can replace it. Tomcat
+ * Keeps a request's deadline active until its response is committed, because until then a 504 can replace it. Tomcat
  * drops the connection if it writes on an interrupted thread, so the interrupt is held back during each write.
  */
 final class TimedReply {
@@ -47,8 +47,8 @@ final class TimedReply {
         long start = deadline.time().nanos();
         Interrupter held = Interrupter.hold();
         try {
-            // A handler that was stopped closes its stream on the way out, which would send half a reply as a success.
-            // If it returns normally after all, the container sends what it wrote.
+            // A handler that was stopped closes its stream on the way out, which would send a partial reply as a
+            // success. If it returns normally after all, the container sends what it wrote.
             if (!(flushes && held != null && openedInTime && hasPassed())) {
                 output.run();
             }
@@ -56,7 +56,7 @@ final class TimedReply {
             if (response.isCommitted()) {
                 committed = true;
                 deadline.postpone(deadline.time().nanos() - start); // A slow client does not make the reply late.
-                request.beginReply();
+                request.endDeadlineOnCommit();
             }
             Interrupter.resume(held);
         }

@@ -28,7 +28,7 @@ final class CallerWebFilter implements WebFilter, Ordered {
     private static final Mono<Optional<Principal>> PRINCIPAL =
             Libraries.HAS_SECURITY ? ReactiveSecurityUsers.principal().singleOptional() : Mono.just(Optional.empty());
 
-    private static final Mono<Optional<CallerResolver.Caller>> NOBODY = Mono.just(Optional.empty());
+    private static final Mono<Optional<CallerResolver.Caller>> NO_CALLER = Mono.just(Optional.empty());
 
     private final HttpRuleEngine rules;
     private final CallerLookup lookup;
@@ -51,16 +51,16 @@ final class CallerWebFilter implements WebFilter, Ordered {
                 .flatMap(resolved -> {
                     rules.setCaller(view, authenticated.orElse(null), resolved.orElse(null));
                     return rules.identify(view)
-                            ? admit(exchange, view, chain).doOnError(error -> problems.note(exchange, error))
+                            ? admit(exchange, view, chain).doOnError(error -> problems.recordProblem(exchange, error))
                             : problems.write(exchange, ProblemResponses.DENIED);
                 }));
     }
 
-    /** A resolver that blocked an event loop would stop every connection on it, those of health probes too. */
+    /** A resolver that blocked an event loop would stop every connection on it, including those of health probes. */
     private Mono<Optional<CallerResolver.Caller>> resolve(
             ServerWebExchange exchange, ExchangeView view, Optional<Principal> authenticated) {
         if (!rules.asksResolver(view)) {
-            return NOBODY;
+            return NO_CALLER;
         }
         return Mono.justOrEmpty(authenticated)
                 .switchIfEmpty(exchange.getPrincipal()
@@ -93,7 +93,10 @@ final class CallerWebFilter implements WebFilter, Ordered {
                 });
     }
 
-    /** After the application's filters, since any may authenticate or rewrite. In a tie, its beans come before ours. */
+    /**
+     * After the application's filters, because any of them may authenticate or rewrite. At the same order, the
+     * application's beans come first.
+     */
     @Override
     public int getOrder() {
         return LOWEST_PRECEDENCE;

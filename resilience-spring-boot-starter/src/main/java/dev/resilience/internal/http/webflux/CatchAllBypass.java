@@ -82,20 +82,20 @@ final class CatchAllBypass {
             if (error instanceof ExchangeProblemWriter.ErrorPageException) {
                 return null;
             }
-            boolean ours = Refusals.find(error) != null
+            boolean fromStarter = Refusals.find(error) != null
                     && !Refusals.hasStatedStatus(error)
                     && !accepted.exchange.getResponse().isCommitted();
-            ExceptionHandlerMappingInfo found = ours
+            ExceptionHandlerMappingInfo found = fromStarter
                     ? Refusals.dedicatedHandler(this, error, accepted.plain)
                     : super.resolveExceptionMapping(error, accepted.plain);
             if (found != null) {
-                problems.note(accepted.exchange, error);
+                problems.recordProblem(accepted.exchange, error);
             }
             return found;
         }
     }
 
-    /** Spring gives a look-up only the exception and an accepted media type, so the type brings its exchange along. */
+    /** Spring passes only the exception and an accepted media type to a look-up, so this type carries the exchange. */
     private static final class AcceptedType extends MediaType {
         private final MediaType plain;
         private final transient ServerWebExchange exchange;

@@ -57,7 +57,10 @@ public final class ExchangeProblemWriter {
         cors = SingletonSupplier.of(() -> corsOf(context))::obtain;
     }
 
-    /** Everything that would have added CORS headers further in. A handler mapping does so as it finds the handler. */
+    /**
+     * Everything that would have added CORS headers later in the chain. A handler mapping does so as it finds the
+     * handler.
+     */
     private static List<WebFilter> corsOf(ApplicationContext context) {
         List<WebFilter> all = new ArrayList<>(
                 context.getBeanProvider(CorsWebFilter.class).stream().toList());
@@ -90,18 +93,18 @@ public final class ExchangeProblemWriter {
     }
 
     /** Records a refusal or a timeout that the application may answer itself. */
-    void note(ServerWebExchange exchange, Throwable error) {
+    void recordProblem(ServerWebExchange exchange, Throwable error) {
         ProblemResponses.Problem problem = problems.of(error);
         if (problem != null
                 && !exchange.getResponse().isCommitted()
                 && exchange.getAttribute(RequestState.ATTRIBUTE) instanceof RequestState state) {
-            rules.outcomes().noteProblem(state, problem);
+            rules.outcomes().recordProblem(state, problem);
         }
     }
 
     /** Writes the reply, or ends with the error that makes Boot render the application's error page. */
     public Mono<Void> write(ServerWebExchange exchange, ProblemResponses.Problem problem) {
-        rules.outcomes().noteProblem(exchange.getRequiredAttribute(RequestState.ATTRIBUTE), problem);
+        rules.outcomes().recordProblem(exchange.getRequiredAttribute(RequestState.ATTRIBUTE), problem);
         if (exchange.getRequest().getHeaders().getOrigin() == null) {
             return send(exchange, problem);
         }
@@ -123,7 +126,7 @@ public final class ExchangeProblemWriter {
                             response.setRawStatusCode(200);
                             return response.setComplete();
                         }
-                        headers.add(HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, ProblemResponses.EXPOSED);
+                        headers.add(HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, ProblemResponses.EXPOSED_HEADERS);
                     }
                     return send(exchange, problem);
                 }));

@@ -3,7 +3,6 @@ package dev.resilience.internal.http.webflux;
 import dev.resilience.internal.http.Origin;
 import dev.resilience.internal.http.RequestState;
 import dev.resilience.internal.http.server.Origins;
-import dev.resilience.internal.support.Libraries;
 import io.micrometer.observation.Observation;
 import java.util.Objects;
 import java.util.Set;
@@ -29,14 +28,12 @@ import reactor.netty.http.server.HttpServerRequest;
 final class ExchangeView extends RequestState {
     private static final String PATTERN = "org.springframework.web.reactive.HandlerMapping.bestMatchingPattern";
 
-    private static final boolean HAS_NETTY = Libraries.isPresent("reactor.netty.http.server.HttpServerRequest");
-
     private final ServerWebExchange exchange;
 
     ExchangeView(ServerWebExchange exchange) {
         this.exchange = exchange;
-        exchange.getResponse().beforeCommit(() -> Mono.fromRunnable(this::mark));
-        if (HAS_NETTY && hasBody(exchange.getRequest().getHeaders())) {
+        exchange.getResponse().beforeCommit(() -> Mono.fromRunnable(this::writeHeaders));
+        if (Origins.HAS_NETTY && hasBody(exchange.getRequest().getHeaders())) {
             Netty.watchUpload(exchange.getRequest());
         }
     }
@@ -57,13 +54,13 @@ final class ExchangeView extends RequestState {
      * that may block.
      */
     Scheduler scheduler() {
-        Executor eventLoop = HAS_NETTY ? Netty.eventLoopOf(exchange.getRequest()) : null;
+        Executor eventLoop = Origins.HAS_NETTY ? Netty.eventLoopOf(exchange.getRequest()) : null;
         return eventLoop == null ? Schedulers.boundedElastic() : Schedulers.fromExecutor(eventLoop);
     }
 
     /** Whether the client is known to be gone. A write then fails with any of several exceptions. */
     boolean isDisconnected() {
-        return HAS_NETTY && Netty.isClosed(exchange.getRequest());
+        return Origins.HAS_NETTY && Netty.isClosed(exchange.getRequest());
     }
 
     @Override
@@ -131,13 +128,13 @@ final class ExchangeView extends RequestState {
         return exchange.getRequest().getHeaders().getFirst(name);
     }
 
-    /** The headers are set once, just before they are sent. */
+    /** There is nothing to do, because the headers are set once, just before they are sent. */
     @Override
     protected void announce(Set<String> features) {}
 
-    private void mark() {
+    private void writeHeaders() {
         HttpHeaders headers = exchange.getResponse().getHeaders();
-        describeReply(headers::getFirst, headers::set);
+        writeReplyHeaders(headers::getFirst, headers::set);
     }
 
     private static final class Netty {

@@ -3,6 +3,7 @@ package dev.resilience.internal.http.webflux;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.ReactiveDriver;
 import dev.resilience.core.spi.Request;
+import dev.resilience.core.spi.Work;
 import dev.resilience.internal.http.HttpRuleEngine;
 import dev.resilience.internal.http.ProblemResponses;
 import dev.resilience.internal.http.RequestState;
@@ -14,7 +15,9 @@ import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
 
 /**
  * The filter before authentication. It makes the exchange available to the guards that run in it, applies the rules
@@ -34,17 +37,13 @@ final class RequestWebFilter implements WebFilter, Ordered {
         ExchangeView view = new ExchangeView(exchange);
         exchange.getAttributes().put(RequestState.ATTRIBUTE, view);
         ServerHttpRequest request = exchange.getRequest();
-        ProblemResponses.Problem barred =
+        ProblemResponses.Problem problem =
                 rules.arrive(view, request.getMethod().name(), request.getPath().pathWithinApplication());
-        if (barred != null) {
-            return problems.write(exchange, barred).doFinally(signal -> leave(view, true));
+        if (problem != null) {
+            return problems.write(exchange, problem).doFinally(signal -> leave(view, true));
         }
         Supplier<Call> calls = rules.callBeforeLogin(view);
-        Mono<?> rest = calls == null
-                ? chain.filter(exchange)
-                : view.timed()
-                        ? Exchanges.untilReplyBegins(calls, exchange, call -> chain.filter(exchange))
-                        : ReactiveDriver.INSTANCE.mono(calls, call -> chain.filter(exchange), ReactiveDriver.NO_USER);
+        Mono<?> rest = calls == null ? chain.filter(exchange) : runUnderPlan(calls, view, exchange, chain);
         // A disconnect cancels the exchange, and a write to the closed connection can still fail afterwards.
         AtomicBoolean counted = new AtomicBoolean();
         return rest.then(Mono.defer(() -> {
@@ -61,6 +60,23 @@ final class RequestWebFilter implements WebFilter, Ordered {
                 .contextWrite(context -> context.put(Request.class, view));
     }
 
+    /**
+     * Under a deadline, the exchange is treated as a stream whose first element is the start of the reply. So a timeout
+     * does not cut a long download short, and a slow client does not count as a slow handler.
+     */
+    private static Mono<?> runUnderPlan(
+            Supplier<Call> calls, ExchangeView view, ServerWebExchange exchange, WebFilterChain chain) {
+        if (!view.timed()) {
+            return ReactiveDriver.INSTANCE.mono(calls, call -> chain.filter(exchange), ReactiveDriver.NO_USER);
+        }
+        Work work = call -> Flux.create(sink -> {
+            exchange.getResponse().beforeCommit(() -> Mono.fromRunnable(() -> sink.next(true)));
+            sink.onCancel(chain.filter(exchange)
+                    .subscribe(null, sink::error, sink::complete, Context.of(sink.contextView())));
+        });
+        return ReactiveDriver.INSTANCE.flux(calls, work, ReactiveDriver.NO_USER).then();
+    }
+
     private void leave(ExchangeView view, boolean uncounted) {
         rules.leave(view);
         if (uncounted) {
@@ -68,7 +84,7 @@ final class RequestWebFilter implements WebFilter, Ordered {
         }
     }
 
-    /** A 404 or a business error leaves WebFlux's filters as an exception, and gets its status only further out. */
+    /** A 404 or a business error leaves WebFlux's filters as an exception, and gets its status only afterwards. */
     private void countError(ServerHttpResponse response, ExchangeView view, Throwable error) {
         if (view.isDisconnected()) {
             rules.outcomes().count(view, null, false);

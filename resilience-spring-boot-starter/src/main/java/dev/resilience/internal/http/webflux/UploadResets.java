@@ -7,7 +7,7 @@ import reactor.netty.channel.AbortedException;
 
 /**
  * When a client resets its connection during an upload, Reactor Netty hands the body's reader a bare IOException, which
- * looks just like a failing dependency. This turns it into the exception that an orderly close gives.
+ * looks just like a failing dependency. This turns it into the exception that a normal close causes.
  */
 final class UploadResets extends ChannelInboundHandlerAdapter {
     @Override

@@ -14,6 +14,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplicat
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.web.reactive.handler.AbstractHandlerMapping;
 import org.springframework.web.reactive.result.method.RequestMappingInfoHandlerMapping;
 import org.springframework.web.util.pattern.PathPatternParser;
 
@@ -79,8 +80,7 @@ public final class WebFluxConfiguration {
     @Bean
     WebEnvironment.Patterns resiliencePatterns(ApplicationContext context) {
         return () -> context.containsBean(MAPPING)
-                ? context.getBean(MAPPING, org.springframework.web.reactive.handler.AbstractHandlerMapping.class)
-                        .getPathPatternParser()
+                ? context.getBean(MAPPING, AbstractHandlerMapping.class).getPathPatternParser()
                 : PathPatternParser.defaultInstance;
     }
 }

@@ -9,39 +9,42 @@ import java.io.PrintWriter;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
-/** Adds the starter's headers before the reply begins, and keeps a controller from making a degraded reply cacheable. */
-final class DegradedResponse extends HttpServletResponseWrapper {
+/**
+ * Adds the starter's headers before the reply begins, and keeps a controller from making a degraded reply cacheable.
+ * Under a deadline, the body is written through a {@link TimedReply}.
+ */
+final class GuardedResponse extends HttpServletResponseWrapper {
 
     private final ServletRequestView request;
     private @Nullable TimedReply timed;
 
-    DegradedResponse(HttpServletResponse response, ServletRequestView request) {
+    GuardedResponse(HttpServletResponse response, ServletRequestView request) {
         super(response);
         this.request = request;
     }
 
-    void mark() {
+    void writeHeaders() {
         if (!isCommitted()) {
-            request.describeReply(super::getHeader, super::setHeader);
+            request.writeReplyHeaders(super::getHeader, super::setHeader);
         }
     }
 
     @Override
     public void sendError(int status) throws IOException {
-        mark();
+        writeHeaders();
         super.sendError(status);
     }
 
     @Override
     public void sendError(int status, String message) throws IOException {
-        mark();
+        writeHeaders();
         super.sendError(status, message);
     }
 
     @Override
     public void sendRedirect(String location) throws IOException {
         setStatus(SC_FOUND);
-        mark();
+        writeHeaders();
         super.sendRedirect(location);
     }
 
@@ -63,7 +66,7 @@ final class DegradedResponse extends HttpServletResponseWrapper {
         }
     }
 
-    /** Null unless the request has a deadline that the reply has yet to end. */
+    /** Null unless the request has a deadline that is still active. */
     private @Nullable TimedReply timed() {
         DeadlineScope deadline = request.deadline();
         if (timed == null && deadline != null && deadline.inForce() != null) {
@@ -75,7 +78,7 @@ final class DegradedResponse extends HttpServletResponseWrapper {
     @Override
     public ServletOutputStream getOutputStream() throws IOException {
         request.bodyOpened = true;
-        mark();
+        writeHeaders();
         TimedReply reply = timed();
         return reply == null ? super.getOutputStream() : reply.around(super.getOutputStream());
     }
@@ -83,14 +86,14 @@ final class DegradedResponse extends HttpServletResponseWrapper {
     @Override
     public PrintWriter getWriter() throws IOException {
         request.bodyOpened = true;
-        mark();
+        writeHeaders();
         TimedReply reply = timed();
         return reply == null ? super.getWriter() : reply.around(super.getWriter());
     }
 
     @Override
     public void flushBuffer() throws IOException {
-        mark();
+        writeHeaders();
         TimedReply reply = timed();
         if (reply == null) {
             super.flushBuffer();

@@ -1,7 +1,6 @@
 package dev.resilience.internal.http.servlet;
 
 import dev.resilience.internal.security.SecurityCors;
-import dev.resilience.internal.support.Libraries;
 import jakarta.servlet.Filter;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
@@ -18,13 +17,12 @@ import org.springframework.web.servlet.HandlerExecutionChain;
 import org.springframework.web.servlet.HandlerMapping;
 import org.springframework.web.util.ServletRequestPathUtils;
 
-/** Gives a refusal the CORS headers that the application would have added further in. */
-final class Cors {
-    static final boolean HAS_MVC = Libraries.isPresent("org.springframework.web.servlet.HandlerMapping");
+/** Gives a refusal the CORS headers that the application would have added later in the chain. */
+final class CorsHeaders {
 
     private final List<Filter> filters = new ArrayList<>();
 
-    Cors(ApplicationContext context) {
+    CorsHeaders(ApplicationContext context) {
         context.getBeanProvider(CorsFilter.class).forEach(filters::add);
         for (FilterRegistrationBean<?> registration : context.getBeanProvider(FilterRegistrationBean.class)) {
             if (registration.isEnabled() && registration.getFilter() instanceof CorsFilter filter) {
@@ -35,7 +33,7 @@ final class Cors {
             filters.add(SecurityCors.Servlet.filter(context));
         }
         context.getBeanProvider(CorsConfigurationSource.class).forEach(source -> filters.add(new CorsFilter(source)));
-        if (HAS_MVC) {
+        if (Dispatchers.HAS_MVC) {
             filters.add(new CorsFilter(Mvc.mappings(context)));
         }
     }
@@ -79,7 +77,7 @@ final class Cors {
                         }
                     }
                 } catch (Exception unroutable) {
-                    // No handler, so no origin is allowed.
+                    // There is no handler, so no origin is allowed.
                 }
                 return null;
             };

@@ -10,39 +10,42 @@ import org.springframework.util.StringUtils;
 import org.springframework.web.util.UriUtils;
 
 /**
- * The paths that a request may stand for outside a controller. Handlers and servers differ in whether they merge
- * slashes, resolve dot segments, drop a last slash, and decode {@code %2F} or take a backslash for a slash.
+ * The forms that a path can take when something other than a controller normalizes it. Handlers and servers differ in
+ * whether they merge slashes, resolve dot segments, drop a trailing slash, decode {@code %2F}, and treat a backslash as
+ * a slash.
  */
-public final class PathReadings {
-    private PathReadings() {}
+public final class PathForms {
+    private PathForms() {}
 
-    /** The path itself, and at most eight others. Behind a gateway, {@code ..} has more: see {@link #climbs}. */
+    /**
+     * The path itself, and at most eight other forms. Behind a gateway, a path for which {@link #hasParentSegment} is
+     * true can have more.
+     */
     public static List<PathContainer> of(PathContainer path) {
         if (isPlain(path.value())) {
             return List.of(path);
         }
-        Set<String> readings = new LinkedHashSet<>();
+        Set<String> forms = new LinkedHashSet<>();
         List<String> asSpring = segments(path);
         List<String> asServer = splitAgain(asSpring);
         for (List<String> segments : asSpring.equals(asServer) ? List.of(asSpring) : List.of(asSpring, asServer)) {
             String merged = join(segments);
-            for (String reading :
-                    List.of(merged, StringUtils.trimTrailingCharacter(StringUtils.cleanPath(merged), '/'))) {
-                readings.add(reading);
-                readings.add(reading + "/");
+            for (String form : List.of(merged, StringUtils.trimTrailingCharacter(StringUtils.cleanPath(merged), '/'))) {
+                forms.add(form);
+                forms.add(form + "/");
             }
         }
-        readings.remove(path.value());
+        forms.remove(path.value());
         List<PathContainer> all = new ArrayList<>(List.of(path));
-        readings.forEach(reading -> all.add(PathContainer.parsePath(reading)));
+        forms.forEach(form -> all.add(PathContainer.parsePath(form)));
         return all;
     }
 
     /**
-     * Whether the path has a {@code ..} segment in any reading. Where that leads cannot be known, because a route may
+     * Whether any form of the path has a {@code ..} segment. The target of such a path is unknown, because a route may
      * remove or add a prefix before the back end resolves it.
      */
-    static boolean climbs(PathContainer path) {
+    static boolean hasParentSegment(PathContainer path) {
         return !isPlain(path.value()) && splitAgain(segments(path)).contains("..");
     }
 
