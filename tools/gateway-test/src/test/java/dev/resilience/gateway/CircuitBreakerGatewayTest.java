@@ -2,13 +2,7 @@ package dev.resilience.gateway;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.time.Duration;
-import java.util.Objects;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -22,8 +16,6 @@ import reactor.core.publisher.Mono;
 
 /** The gateway's own CircuitBreaker filter, with no Resilience4j. */
 class CircuitBreakerGatewayTest {
-    private static final HttpClient CLIENT =
-            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private static ConfigurableApplicationContext backEnd;
     private static ConfigurableApplicationContext gateway;
 
@@ -43,19 +35,19 @@ class CircuitBreakerGatewayTest {
 
     @BeforeAll
     static void startAll() {
-        backEnd = GatewayTest.backEnd(BackEnd.class, "breakers");
+        backEnd = Servers.backEnd(BackEnd.class, "breakers");
         String listed = "spring.cloud.gateway.server.webflux.routes[0].";
         String slow = "spring.cloud.gateway.server.webflux.routes[1].";
-        gateway = GatewayTest.start(
+        gateway = Servers.start(
                 GatewayTest.Gateway.class,
                 listed + "id=listed",
-                listed + "uri=" + GatewayTest.url(backEnd),
+                listed + "uri=" + Servers.url(backEnd),
                 listed + "predicates[0]=Path=/listed/**",
                 listed + "filters[0].name=CircuitBreaker",
                 listed + "filters[0].args.fallbackUri=forward:/fallback",
                 listed + "filters[0].args.statusCodes=404,500",
                 slow + "id=slow",
-                slow + "uri=" + GatewayTest.url(backEnd),
+                slow + "uri=" + Servers.url(backEnd),
                 slow + "predicates[0]=Path=/slow",
                 slow + "filters[0]=CircuitBreaker=slowBackEnd",
                 "resilience.circuit-breakers.listed.window=2",
@@ -66,14 +58,11 @@ class CircuitBreakerGatewayTest {
 
     @AfterAll
     static void stopAll() {
-        Stream.of(gateway, backEnd).filter(Objects::nonNull).forEach(ConfigurableApplicationContext::close);
+        Servers.stop(gateway, backEnd);
     }
 
     private static HttpResponse<String> get(String path) {
-        HttpRequest request = HttpRequest.newBuilder(URI.create(GatewayTest.url(gateway) + path))
-                .timeout(Duration.ofSeconds(30))
-                .build();
-        return CLIENT.sendAsync(request, HttpResponse.BodyHandlers.ofString()).join();
+        return Servers.get(gateway, path);
     }
 
     @Test

@@ -10,9 +10,6 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -88,10 +85,10 @@ class ClientFaultsGatewayTest {
     }
 
     private static ConfigurableApplicationContext startGateway(String guard) {
-        return GatewayTest.start(
+        return Servers.start(
                 Gateway.class,
                 ROUTE + "id=all",
-                ROUTE + "uri=" + GatewayTest.url(backEnd),
+                ROUTE + "uri=" + Servers.url(backEnd),
                 ROUTE + "predicates[0]=Path=/**",
                 ROUTE + "filters[0]=Resilience=all",
                 "resilience.circuit-breakers.all." + guard);
@@ -99,7 +96,7 @@ class ClientFaultsGatewayTest {
 
     @BeforeAll
     static void startAll() {
-        backEnd = GatewayTest.backEnd(BackEnd.class, "only");
+        backEnd = Servers.backEnd(BackEnd.class, "only");
         gateway = startGateway("window=100");
     }
 
@@ -129,12 +126,7 @@ class ClientFaultsGatewayTest {
     }
 
     private static int status(String path) throws Exception {
-        int status = HttpClient.newHttpClient()
-                .send(
-                        HttpRequest.newBuilder(URI.create(GatewayTest.url(gateway) + path))
-                                .build(),
-                        HttpResponse.BodyHandlers.discarding())
-                .statusCode();
+        int status = Servers.get(gateway, path).statusCode();
         await(ended);
         return status;
     }
@@ -143,7 +135,7 @@ class ClientFaultsGatewayTest {
     @CsvSource({"0, 0, false", "0, 0, true", "4, 4, false", "4, 4, true", "2, 4, false", "2, 4, true"})
     void aClientThatHangsUpWhileItWaitsOrUploadsIsNoFailure(int sent, int length, boolean reset) throws Exception {
         long before = failures();
-        int port = URI.create(GatewayTest.url(gateway)).getPort();
+        int port = URI.create(Servers.url(gateway)).getPort();
         try (Socket client = new Socket(InetAddress.getLoopbackAddress(), port)) {
             String request = length == 0
                     ? "GET /wait HTTP/1.1\r\nHost: localhost\r\n\r\n"

@@ -8,15 +8,11 @@ import dev.resilience.core.Priority;
 import dev.resilience.core.Resilience;
 import dev.resilience.web.CallerResolver;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -26,7 +22,6 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
-import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.http.HttpHeaders;
@@ -40,8 +35,6 @@ import reactor.core.publisher.Mono;
 
 /** A real gateway in front of two real back ends, which trust it as a peer. */
 class GatewayTest {
-    private static final HttpClient CLIENT =
-            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private static final AtomicInteger failures = new AtomicInteger();
     private static ConfigurableApplicationContext stable;
     private static ConfigurableApplicationContext next;
@@ -103,35 +96,10 @@ class GatewayTest {
         }
     }
 
-    static ConfigurableApplicationContext start(Class<?> main, String... properties) {
-        return new SpringApplicationBuilder(main)
-                .properties(
-                        "server.port=0",
-                        "server.address=127.0.0.1",
-                        "server.shutdown=immediate",
-                        "spring.main.banner-mode=off")
-                .properties(properties)
-                .run();
-    }
-
-    static ConfigurableApplicationContext backEnd(Class<?> main, String name) {
-        return start(
-                main,
-                "name=" + name,
-                "spring.cloud.gateway.server.webflux.enabled=false",
-                "spring.cloud.gateway.server.webflux.redis.enabled=false",
-                "resilience.http.trusted-peers=127.0.0.1",
-                "resilience.http.status.overloaded=503");
-    }
-
-    static String url(ConfigurableApplicationContext server) {
-        return "http://127.0.0.1:" + server.getEnvironment().getProperty("local.server.port");
-    }
-
     @BeforeAll
     static void startAll() throws IOException {
-        stable = backEnd(BackEnd.class, "stable");
-        next = backEnd(BackEnd.class, "next");
+        stable = Servers.backEnd(BackEnd.class, "stable");
+        next = Servers.backEnd(BackEnd.class, "next");
         // Its port stays ours, and it hangs up on every connection.
         ServerSocket dead = new ServerSocket(0, 5, InetAddress.getLoopbackAddress());
         Thread hangUp = new Thread(() -> {
@@ -140,17 +108,17 @@ class GatewayTest {
                     dead.accept().close();
                 }
             } catch (IOException e) {
-                throw new java.io.UncheckedIOException(e);
+                throw new UncheckedIOException(e);
             }
         });
         hangUp.setDaemon(true);
         hangUp.start();
-        gateway = start(
+        gateway = Servers.start(
                 Gateway.class,
                 "spring.config.import=classpath:gateway.yml",
                 "resilience.faults-allowed=true",
-                "stable=" + url(stable),
-                "next=" + url(next),
+                "stable=" + Servers.url(stable),
+                "next=" + Servers.url(next),
                 "dead=http://127.0.0.1:" + dead.getLocalPort());
         get("/orders/ok");
     }
@@ -161,16 +129,16 @@ class GatewayTest {
         try {
             mistakesInRoutesJoinTheStartUpReport();
         } finally {
-            Stream.of(gateway, stable, next).filter(Objects::nonNull).forEach(ConfigurableApplicationContext::close);
+            Servers.stop(gateway, stable, next);
         }
     }
 
     private static void mistakesInRoutesJoinTheStartUpReport() {
         String route = "spring.cloud.gateway.server.webflux.routes[0].";
-        assertThatThrownBy(() -> start(
+        assertThatThrownBy(() -> Servers.start(
                         Gateway.class,
                         route + "id=one",
-                        route + "uri=" + url(stable),
+                        route + "uri=" + Servers.url(stable),
                         route + "predicates[0]=Canary=nothing",
                         route + "filters[0]=Resilience=revews",
                         "resilience.circuit-breakers.reviews.window=3"))
@@ -180,12 +148,7 @@ class GatewayTest {
     }
 
     private static HttpResponse<String> get(String path, String... headers) {
-        HttpRequest.Builder request =
-                HttpRequest.newBuilder(URI.create(url(gateway) + path)).timeout(Duration.ofSeconds(30));
-        return CLIENT.sendAsync(
-                        (headers.length == 0 ? request : request.headers(headers)).build(),
-                        HttpResponse.BodyHandlers.ofString())
-                .join();
+        return Servers.get(gateway, path, headers);
     }
 
     private static List<Integer> usersOnTheNewSearch() {

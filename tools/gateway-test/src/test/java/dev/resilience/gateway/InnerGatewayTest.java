@@ -5,13 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.time.Duration;
-import java.util.Objects;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -25,8 +19,6 @@ import org.springframework.web.bind.annotation.RestController;
 
 /** A gateway between services: it trusts its callers' deadlines, and shares a limit through a Redis that never answers. */
 class InnerGatewayTest {
-    private static final HttpClient CLIENT =
-            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private static ServerSocket silentRedis;
     private static ConfigurableApplicationContext backEnd;
     private static ConfigurableApplicationContext gateway;
@@ -53,12 +45,12 @@ class InnerGatewayTest {
     @BeforeAll
     static void startAll() throws IOException {
         silentRedis = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
-        backEnd = GatewayTest.backEnd(BackEnd.class, "inner");
+        backEnd = Servers.backEnd(BackEnd.class, "inner");
         String route = "spring.cloud.gateway.server.webflux.routes[0].";
-        gateway = GatewayTest.start(
+        gateway = Servers.start(
                 GatewayTest.Gateway.class,
                 route + "id=all",
-                route + "uri=" + GatewayTest.url(backEnd),
+                route + "uri=" + Servers.url(backEnd),
                 route + "predicates[0]=Path=/**",
                 route + "filters[0]=Resilience=back-end",
                 "spring.application.name=gateway",
@@ -78,15 +70,11 @@ class InnerGatewayTest {
     @AfterAll
     static void stopAll() throws IOException {
         silentRedis.close();
-        Stream.of(gateway, backEnd).filter(Objects::nonNull).forEach(ConfigurableApplicationContext::close);
+        Servers.stop(gateway, backEnd);
     }
 
     private static HttpResponse<String> get(String path) {
-        HttpRequest request = HttpRequest.newBuilder(URI.create(GatewayTest.url(gateway) + path))
-                .header("Resilience-Timeout-Ms", "20000")
-                .timeout(Duration.ofSeconds(30))
-                .build();
-        return CLIENT.sendAsync(request, HttpResponse.BodyHandlers.ofString()).join();
+        return Servers.get(gateway, path, "Resilience-Timeout-Ms", "20000");
     }
 
     @Test

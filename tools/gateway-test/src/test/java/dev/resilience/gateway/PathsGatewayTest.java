@@ -1,5 +1,7 @@
 package dev.resilience.gateway;
 
+import static dev.resilience.gateway.Servers.request;
+import static dev.resilience.gateway.Servers.send;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
@@ -8,11 +10,8 @@ import dev.resilience.internal.changes.ChangeService;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.URI;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -26,8 +25,6 @@ import org.springframework.context.ConfigurableApplicationContext;
 
 /** A gateway that passes everything on, to a back end that takes any path. */
 class PathsGatewayTest {
-    private static final HttpClient CLIENT =
-            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private static final int FROM_BACK_END = 204;
 
     /** They share their event loops, so none is closed while another is in use. */
@@ -46,13 +43,13 @@ class PathsGatewayTest {
             exchange.close();
         });
         backEnd.start();
-        gateway = GatewayTest.url(start(
+        gateway = Servers.url(start(
                 "server.request.header.forwarded.strategy=framework",
                 "server.request.header.forwarded.use-prefix=true"));
     }
 
     private static ConfigurableApplicationContext start(String... settings) {
-        gateways.add(GatewayTest.start(
+        gateways.add(Servers.start(
                 GatewayTest.Gateway.class,
                 Stream.concat(
                                 Stream.of(
@@ -68,15 +65,6 @@ class PathsGatewayTest {
     static void stopAll() {
         gateways.forEach(ConfigurableApplicationContext::close);
         backEnd.stop(0);
-    }
-
-    private static HttpRequest.Builder request(String url) {
-        return HttpRequest.newBuilder(URI.create(url)).timeout(Duration.ofSeconds(30));
-    }
-
-    private static HttpResponse<String> send(HttpRequest.Builder request) {
-        return CLIENT.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
-                .join();
     }
 
     /** The status, and the tightest limit that was charged. */
@@ -197,14 +185,13 @@ class PathsGatewayTest {
         String management = "http://127.0.0.1:" + apart.getEnvironment().getProperty("local.management.port");
 
         assertThat(outcome(request(management + "/actuator/health"))).isEqualTo("200 spared");
-        assertThat(outcome(request(GatewayTest.url(apart) + "/livez"))).isEqualTo("200 spared");
-        assertThat(outcome(request(GatewayTest.url(apart) + "/actuator/health")))
-                .isEqualTo("204 all");
+        assertThat(outcome(request(Servers.url(apart) + "/livez"))).isEqualTo("200 spared");
+        assertThat(outcome(request(Servers.url(apart) + "/actuator/health"))).isEqualTo("204 all");
     }
 
     @Test
     void turnedOffTheRoutesStillLoadAndAClientStillCannotStateAPriority() {
-        String off = GatewayTest.url(start("resilience.enabled=false", "resilience.http.canaries.next.share=100%"));
+        String off = Servers.url(start("resilience.enabled=false", "resilience.http.canaries.next.share=100%"));
 
         assertThat(outcome(request(off + "/shop/orders/1"))).isEqualTo("204 spared");
         assertThat(send(request(off + "/shop/orders/1").header("Resilience-Priority", "P0"))

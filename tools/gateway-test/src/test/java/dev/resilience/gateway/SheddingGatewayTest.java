@@ -6,9 +6,6 @@ import dev.resilience.core.ManualTime;
 import dev.resilience.core.OverloadedException;
 import dev.resilience.core.Priority;
 import dev.resilience.web.RefusalWriter;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
@@ -27,8 +24,6 @@ import org.springframework.web.bind.annotation.RestControllerAdvice;
 
 /** A real gateway, on a manual clock, in front of a real back end that sheds. */
 class SheddingGatewayTest {
-    private static final HttpClient CLIENT =
-            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private static final AtomicInteger arrived = new AtomicInteger();
     private static volatile boolean full = true;
 
@@ -71,26 +66,22 @@ class SheddingGatewayTest {
     private static List<HttpResponse<String>> hundred(ConfigurableApplicationContext gateway, String route) {
         arrived.set(0);
         return IntStream.range(0, 100)
-                .mapToObj(id -> HttpRequest.newBuilder(URI.create(GatewayTest.url(gateway) + route + "/items/" + id))
-                        .timeout(Duration.ofSeconds(30))
-                        .build())
-                .map(request -> CLIENT.sendAsync(request, HttpResponse.BodyHandlers.ofString())
-                        .join())
+                .mapToObj(id -> Servers.get(gateway, route + "/items/" + id))
                 .toList();
     }
 
     @Test
     void aBackEndThatShedsGetsOnlyProbesAndAllOfP0UntilItRecovers() {
         String routes = "spring.cloud.gateway.server.webflux.routes";
-        try (var backEnd = GatewayTest.backEnd(BackEnd.class, "stock");
-                var gateway = GatewayTest.start(
+        try (var backEnd = Servers.backEnd(BackEnd.class, "stock");
+                var gateway = Servers.start(
                         Gateway.class,
                         routes + "[0].id=adverts",
-                        routes + "[0].uri=" + GatewayTest.url(backEnd),
+                        routes + "[0].uri=" + Servers.url(backEnd),
                         routes + "[0].predicates[0]=Path=/adverts/**",
                         routes + "[0].filters[0]=Resilience=adverts, forward:/fallback",
                         routes + "[1].id=rest",
-                        routes + "[1].uri=" + GatewayTest.url(backEnd),
+                        routes + "[1].uri=" + Servers.url(backEnd),
                         routes + "[1].predicates[0]=Path=/search/**,/orders/**",
                         "resilience.features.adverts.priority=P3",
                         "resilience.http.rules.search.path=/search/**",
@@ -129,7 +120,7 @@ class SheddingGatewayTest {
     @Test
     void aRoutesRefusalPassesACatchAllAndGetsTheEnvelope() {
         String route = "spring.cloud.gateway.server.webflux.routes[0]";
-        try (var gateway = GatewayTest.start(
+        try (var gateway = Servers.start(
                 Gateway.class,
                 route + ".id=limited",
                 route + ".uri=no://op",
