@@ -1,5 +1,6 @@
 package dev.resilience.core.internal.overload;
 
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.Executor;
@@ -129,35 +130,37 @@ final class ServerThreads implements LimitedResource {
         }
     }
 
-    /**
-     * Refuses the last waiter of all gates, if it has this rank or a later one. Long queues lose their waiters first.
-     */
+    /** Refuses the last waiter of all gates, if it has this rank or a later one. Long queues lose their waiters first. */
     private boolean evict(int fromRank, long now) {
         boolean anyLong =
                 controller.busyGates.stream().anyMatch(gate -> gate.waiting() > SheddingGate.STANDING_WAITERS);
-        SheddingGate from = null;
-        QueuedCall last = null;
+        Candidate last = null;
         for (SheddingGate gate : controller.busyGates) {
-            QueuedCall queued = anyLong && gate.waiting() <= SheddingGate.STANDING_WAITERS
+            int length = gate.waiting();
+            QueuedCall queued = anyLong && length <= SheddingGate.STANDING_WAITERS
                     ? null
                     : gate.last(fromRank, each -> mayLeave(each, now));
-            if (queued != null
-                    && (from == null
-                            || last == null
-                            || queued.rank > last.rank
-                            || (queued.rank == last.rank && gate.waiting() > from.waiting()))) {
-                from = gate;
-                last = queued;
+            if (queued != null) {
+                Candidate candidate = new Candidate(gate, length, queued);
+                last = last == null || Candidate.ORDER.compare(candidate, last) > 0 ? candidate : last;
             }
         }
-        if (from == null || last == null) {
+        if (last == null) {
             return false;
         }
-        if (last.own.isImportant()) {
-            noteRefusal(last.own, now);
+        if (last.queued.own.isImportant()) {
+            noteRefusal(last.queued.own, now);
         }
-        from.dismiss(last, this);
+        last.gate.dismiss(last.queued, this);
         return true;
+    }
+
+    /** The last waiter of one gate. */
+    private record Candidate(SheddingGate gate, int queueLength, QueuedCall queued) {
+        /** The greatest is refused: by rank, then from the longest queue, and then the newest. */
+        static final Comparator<Candidate> ORDER = Comparator.<Candidate>comparingInt(each -> each.queued.rank)
+                .thenComparingInt(Candidate::queueLength)
+                .thenComparingLong(each -> each.queued.since);
     }
 
     boolean wouldEvict(QueuedCall queued, long now) {
