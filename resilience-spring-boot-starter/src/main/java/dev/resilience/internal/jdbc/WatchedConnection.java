@@ -43,6 +43,9 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
     private @Nullable DeadlineExceededException rollbackOnlyCause;
     private @Nullable OutcomeUnknownException unknownOutcome;
 
+    /** Whether the last statement was not sent, because the deadline had passed. */
+    private boolean lastStatementWasLate;
+
     WatchedConnection(ConnectionWatchdog watchdog) {
         super(watchdog);
     }
@@ -129,10 +132,17 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
             throws SQLException {
         Call current = CurrentCall.get();
         DeadlineScope deadline = current == null ? null : current.deadline();
-        if (deadline != null) {
-            deadline.check(null);
+        boolean commits;
+        try {
+            if (deadline != null) {
+                deadline.check(null);
+            }
+            commits = writes.beforeStatement(current, kind);
+            lastStatementWasLate = false;
+        } catch (DeadlineExceededException late) {
+            lastStatementWasLate = true;
+            throw late;
         }
-        boolean commits = writes.beforeStatement(current, kind);
         Throwable failure = null;
         try {
             return sender.call(Activity.CALL, execute);
@@ -221,8 +231,16 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
         }
     }
 
+    /**
+     * Enabling autocommit commits the open transaction. If a timeout broke that off, it is rolled back first, because
+     * code that rolls back on {@link SQLException} has missed our unchecked exception. The timeout is not thrown again:
+     * this usually runs in a {@code finally} block, which must go on to close the connection.
+     */
     @Override
     public final void setAutoCommit(boolean on) throws SQLException {
+        if (on && writes.holdsWrite() && (rollbackOnlyCause != null || lastStatementWasLate)) {
+            rollback();
+        }
         if (!on) {
             run(() -> target().setAutoCommit(false));
         } else if (writes.holdsWrite()) {

@@ -63,6 +63,28 @@ abstract class CommitsContract extends DatabaseFixture {
         assertThat(rows()).isOne();
     }
 
+    /** Such code usually rolls back only on {@code SQLException}, which a timeout is not. */
+    @Test
+    void returningToAutocommitDoesNotCommitHalfOfATransactionThatTimedOut() {
+        assertThatThrownBy(() -> guarded.timed(() -> {
+                    try (Connection connection = pool.getConnection();
+                            var statement = connection.createStatement()) {
+                        connection.setAutoCommit(false);
+                        try {
+                            statement.execute("insert into line values (1)");
+                            overrun();
+                            statement.execute("insert into line values (2)");
+                            connection.commit();
+                            return "committed";
+                        } finally {
+                            connection.setAutoCommit(true);
+                        }
+                    }
+                }))
+                .isInstanceOf(DeadlineExceededException.class);
+        assertThat(rows()).isZero();
+    }
+
     @Test
     void aCallThatCommittedReturnsItsResultAndItsCallbacksRunToTheirEnd() throws Exception {
         Object result = guarded.inJpa(() -> {
