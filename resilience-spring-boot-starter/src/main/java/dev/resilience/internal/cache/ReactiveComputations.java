@@ -5,8 +5,11 @@ import dev.resilience.core.spi.CurrentCall;
 import dev.resilience.internal.kotlin.Flows;
 import dev.resilience.internal.support.Libraries;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
+import org.springframework.core.ReactiveAdapter;
+import org.springframework.core.ReactiveAdapterRegistry;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Signal;
@@ -14,8 +17,8 @@ import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
 /**
- * Extends a computation to the {@code Mono}, {@code Flux} or {@code Flow} that its method returns. Other results are
- * unchanged.
+ * Extends a computation to the lazy result that its method returns. That is any reactive type whose values Spring
+ * caches, such as a {@code Mono}, a {@code Flow} or RxJava's {@code Single}. Other results are unchanged.
  */
 final class ReactiveComputations {
     private ReactiveComputations() {}
@@ -24,13 +27,14 @@ final class ReactiveComputations {
      * Makes the publisher work inside the computation, both on the subscribing thread and through Reactor's context.
      */
     static @Nullable Object subscribeInside(Computation computation, @Nullable Object result) {
-        if (result instanceof Mono<?> mono) {
-            return Mono.fromDirect(inside(computation, mono)).contextWrite(context -> with(computation, context));
+        UnaryOperator<Context> enter = context -> with(computation, context);
+        if (Libraries.HAS_COROUTINES && Flows.isFlow(result)) {
+            return Flows.contextWrite(result, enter);
         }
-        if (result instanceof Flux<?> flux) {
-            return Flux.from(inside(computation, flux)).contextWrite(context -> with(computation, context));
-        }
-        return Libraries.HAS_COROUTINES ? Flows.contextWrite(result, context -> with(computation, context)) : result;
+        return transform(
+                computation,
+                result,
+                source -> Flux.from(inside(computation, source)).contextWrite(enter));
     }
 
     private static <T> Publisher<T> inside(Computation computation, Publisher<T> source) {
@@ -47,15 +51,30 @@ final class ReactiveComputations {
 
     /** The subscriber may be part of another computation, which may have started only after the method returned. */
     static @Nullable Object propagateToSubscriber(Computation computation, @Nullable Object result) {
-        if (result instanceof Mono<?> mono) {
-            return Mono.deferContextual(context -> mono.doOnEach(propagate(computation, callOf(context))));
+        if (Libraries.HAS_COROUTINES && Flows.isFlow(result)) {
+            return Flows.doFinally(result, context -> computation.propagateTo(callOf(context)));
         }
-        if (result instanceof Flux<?> flux) {
-            return Flux.deferContextual(context -> flux.doOnEach(propagate(computation, callOf(context))));
+        return transform(
+                computation,
+                result,
+                source -> Flux.deferContextual(
+                        context -> Flux.from(source).doOnEach(propagate(computation, callOf(context)))));
+    }
+
+    /** A subtype, such as {@code ConnectableFlux}, cannot be rebuilt. A method that declares one keeps its result. */
+    private static @Nullable Object transform(
+            Computation computation, @Nullable Object result, UnaryOperator<Publisher<Object>> operator) {
+        ReactiveAdapter adapter = result == null
+                ? null
+                : ReactiveAdapterRegistry.getSharedInstance().getAdapter(result.getClass());
+        if (adapter == null
+                || !adapter.getDescriptor().isDeferred()
+                || !computation.canReturn(adapter.getReactiveType())) {
+            return result;
         }
-        return Libraries.HAS_COROUTINES
-                ? Flows.doFinally(result, context -> computation.propagateTo(callOf(context)))
-                : result;
+        Publisher<Object> transformed = operator.apply(adapter.toPublisher(result));
+        // Spring's adapter would cancel a Mono after its value, and so hide its completion.
+        return result instanceof Mono ? Mono.fromDirect(transformed) : adapter.fromPublisher(transformed);
     }
 
     private static Consumer<Signal<?>> propagate(Computation computation, @Nullable Call subscriber) {

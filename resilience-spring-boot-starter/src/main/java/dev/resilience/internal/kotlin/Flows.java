@@ -31,6 +31,10 @@ public final class Flows {
 
     private Flows() {}
 
+    public static boolean isFlow(@Nullable Object value) {
+        return value instanceof Flow;
+    }
+
     /** Returns the guarded flow. The work returns a flow, and its substitutes a flow, a publisher or null. */
     public static Object guard(Supplier<Call> calls, Work work) {
         Flux<Object> guarded = guardFlux(
@@ -106,25 +110,18 @@ public final class Flows {
                 : value;
     }
 
-    /**
-     * Like {@code Flux.contextWrite}, and keeps the flow in the call of the new context. Other values are unchanged.
-     */
-    public static @Nullable Object contextWrite(@Nullable Object value, UnaryOperator<Context> change) {
-        if (!(keepInCall(value) instanceof Flow<?> flow)) {
-            return value;
-        }
+    /** Like {@code Flux.contextWrite} for a flow, and keeps it in the call of the new context. */
+    public static Object contextWrite(@Nullable Object value, UnaryOperator<Context> change) {
+        Flow<?> flow = (Flow<?>) keepInCall(value);
         return (Flow<Object>) (collector, continuation) -> {
             Context changed = change.apply(CallElement.reactorContextOf(continuation.getContext()));
             return FlowKt.flowOn(flow, new ReactorContext(changed)).collect(collector, continuation);
         };
     }
 
-    /** Gives the action the collector's Reactor context when a collection ends. Other values are unchanged. */
-    public static @Nullable Object doFinally(@Nullable Object value, Consumer<ContextView> action) {
-        if (!(value instanceof Flow<?> flow)) {
-            return value;
-        }
-        return FlowKt.onCompletion(flow, (collector, error, continuation) -> {
+    /** Gives the action the collector's Reactor context when a collection of the flow ends. */
+    public static Object doFinally(@Nullable Object flow, Consumer<ContextView> action) {
+        return FlowKt.onCompletion((Flow<?>) flow, (collector, error, continuation) -> {
             action.accept(CallElement.reactorContextOf(continuation.getContext()));
             return Unit.INSTANCE;
         });

@@ -6,8 +6,12 @@ import dev.resilience.Apps;
 import dev.resilience.Server;
 import dev.resilience.annotation.Degradable;
 import dev.resilience.core.Resilience;
+import io.reactivex.rxjava3.core.Observable;
+import io.reactivex.rxjava3.core.Single;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import javax.cache.annotation.CacheRemoveAll;
 import javax.cache.annotation.CacheResult;
 import org.junit.jupiter.api.Nested;
@@ -18,6 +22,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.CachingConfigurer;
 import org.springframework.cache.annotation.EnableCaching;
@@ -29,6 +34,8 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.core.task.AsyncTaskExecutor;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
+import reactor.core.publisher.ConnectableFlux;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 class CachesTest {
@@ -121,6 +128,53 @@ class CachesTest {
                             .get("label", String.class))
                     .isEqualTo("label");
         });
+    }
+
+    @EnableCaching
+    static class Streams {
+        @Cacheable(cacheNames = "single", key = "1")
+        public Single<String> single(Callable<String> work) {
+            return Single.fromCallable(work);
+        }
+
+        @Cacheable(cacheNames = "observable", key = "1")
+        public Observable<String> observable(Callable<String> work) {
+            return Observable.fromCallable(work);
+        }
+
+        @CacheEvict(cacheNames = "single", allEntries = true, beforeInvocation = true)
+        public ConnectableFlux<String> hot() {
+            return Flux.just("hot").publish();
+        }
+    }
+
+    @Test
+    void anyReactiveTypeThatSpringCachesStoresNoFallback() {
+        Apps.with(Streams.class, Prices.class)
+                .withBean("second", CacheManager.class, ConcurrentMapCacheManager::new)
+                .run(context -> {
+                    Streams streams = context.getBean(Streams.class);
+                    Callable<String> price = context.getBean(Prices.class)::price;
+                    Function<Callable<String>, List<String>> read = work -> List.of(
+                            streams.single(work).blockingGet(),
+                            streams.observable(work).blockingSingle());
+                    context.getBean(Resilience.class).change("features.prices.state", "off");
+                    assertThat(read.apply(price)).containsExactly("unknown", "unknown");
+                    context.getBean(Resilience.class).reset("features.prices.state");
+                    assertThat(read.apply(price)).containsExactly("real", "real");
+                    assertThat(read.apply(() -> "not cached")).containsExactly("real", "real");
+                });
+    }
+
+    @Test
+    void aSubtypeOfAPublisherIsReturnedAsItIs() {
+        Apps.with(Streams.class)
+                .withBean(CacheManager.class, ConcurrentMapCacheManager::new)
+                .run(context -> assertThat(context.getBean(Streams.class)
+                                .hot()
+                                .autoConnect()
+                                .blockFirst())
+                        .isEqualTo("hot"));
     }
 
     @EnableCaching
