@@ -131,34 +131,39 @@ class StaleContractTest extends Contract {
         assertThat(late.value()).isEqualTo(shape.isStream() ? "fallback" : "ok");
     }
 
+    /** An incident turns the optional parts off first, and the page needs its stale value after that. */
     @Test
-    void aResultThatWasBuiltFromANestedFallbackDoesNotReplaceTheLastGoodOne() {
+    void aResultIsKeptWhileANestedFeatureIsOff() {
         Guard part = define(Kind.FEATURE, "part", "state=off");
-        call(guard, ok);
-        Pending degraded =
-                call(guard, () -> part.callAsync(ok, error -> giving("no part").get()));
-        assertThat(degraded.value()).isEqualTo("no part");
-        assertOutageGives("ok");
+        call(guard, () -> part.callAsync(ok, error -> giving("with a fallback").get()));
+        assertOutageGives("with a fallback");
+        call(guard, () -> part.callAsync(ok).exceptionally(refusal -> "without the part"));
+        assertOutageGives("without the part");
     }
 
     @Test
-    void aResultThatWasBuiltAfterANestedRefusalIsNotKept() {
+    void anOutageDoesNotBringBackWhatADegradedResultNoLongerShowed() {
         Guard part = define(Kind.FEATURE, "part", "state=off");
-        Pending degraded = call(guard, () -> part.callAsync(ok).exceptionally(refusal -> "no part"));
-        assertThat(degraded.value()).isEqualTo("no part");
-        assertOutageGives("fallback");
+        call(guard, giving("rows 1 and 2"));
+        call(guard, () -> part.callAsync(ok).exceptionally(refusal -> "row 1"));
+        assertOutageGives("row 1");
     }
 
     @Test
-    void aNestedStaleValueIsNotKeptAgainBeyondItsMaximumAge() {
+    void theAgesOfNestedStaleValuesAddUp() {
         Guard part =
                 define(Kind.FEATURE, "part", "stale=1m stale-scope=everyone").key(1);
-        Supplier<CompletableFuture<String>> page = () -> part.callAsync(ok);
-        page.get().join();
+        Guard page =
+                define(Kind.FEATURE, "page", "stale=1m stale-scope=everyone").key(1);
+        Supplier<CompletableFuture<String>> render = () -> part.callAsync(ok);
+        render.get().join();
         resilience.change("features.part.state", "off");
-        assertThat(call(guard, page).value()).isEqualTo("ok");
-        advance("2m");
-        assertOutageGives("fallback");
+        advance("1m");
+        page.callAsync(render).join();
+        advance("1m");
+        assertThat(page.callAsync(render)).isCompletedWithValue("ok");
+        advance("1s");
+        assertThat(page.callAsync(render)).isCompletedExceptionally();
     }
 
     @Test

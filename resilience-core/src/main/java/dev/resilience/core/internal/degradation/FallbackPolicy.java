@@ -74,12 +74,6 @@ public final class FallbackPolicy implements Policy, Permit {
     /** Records that a substitute answers in place of the guarded code. */
     static void markDegraded(Engine engine, NamedGuard<?> guard, Call call) {
         markRequest(guard, call);
-        preventCaching(engine, call);
-    }
-
-    /** Keeps the results that are computed from this call out of caches and stale values. */
-    static void preventCaching(Engine engine, Call call) {
-        StalePolicy.markDegraded(call);
         engine.host().onDegraded(call);
     }
 

@@ -171,7 +171,7 @@ public final class FeatureGuard extends NamedGuard<FeatureSettings> implements O
         }
         if (call.outcome() == Outcome.REFUSED) {
             // The caller may catch the refusal, and continue without this feature.
-            FallbackPolicy.preventCaching(engine, call);
+            engine.host().onDegraded(call);
         }
         if (call.outcome() != Outcome.CANCELLED) {
             failed.increment();

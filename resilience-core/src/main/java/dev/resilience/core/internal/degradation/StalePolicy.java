@@ -101,25 +101,21 @@ final class StalePolicy {
         }
         int valueKeyHash = Arrays.deepHashCode(new Object[] {valueKey});
         StaleValues.Access access = values.open(new StaleKey(callerKey, valueKey), valueKeyHash);
-        Lookup lookup = new Lookup(call, access, call.attached(Lookup.class));
+        Lookup lookup = new Lookup(call, access, lookupOf(call));
         call.attach(lookup);
         return lookup;
     }
 
-    /** Tells this call and those around it that their results are degraded, and so must not be kept. */
-    static void markDegraded(Call call) {
-        for (Lookup each = call.attached(Lookup.class); each != null; each = each.outer) {
-            each.degraded = true;
-        }
+    private static @Nullable Lookup lookupOf(Call call) {
+        Lookup attached = call.attached(Lookup.class);
+        return attached != null && call.equals(attached.owner) ? attached : null;
     }
 
     /** Drops the stale value as soon as one attempt shows that it is gone, however the call then ends. */
     Policy.Placed invalidationPolicy() {
         Permit invalidate = call -> {
             if (showsValueIsGone(call)) {
-                for (Lookup each = call.attached(Lookup.class);
-                        each != null && call.equals(each.owner);
-                        each = each.outer) {
+                for (Lookup each = lookupOf(call); each != null; each = each.otherFeature) {
                     if (concernsEveryCaller(call)) {
                         each.access.dropEveryCopy();
                     } else {
@@ -195,39 +191,32 @@ final class StalePolicy {
     /** One call's stale value. */
     final class Lookup {
         private final StaleValues.Access access;
+        private final @Nullable Lookup otherFeature;
 
         /** Null once the call has ended. Nested calls inherit this attachment, and may outlive that call. */
         private volatile @Nullable Call owner;
 
-        /** The lookup of another feature of the same call, or else of a call around it. */
-        private volatile @Nullable Lookup outer;
-
-        private volatile boolean degraded;
-
-        private Lookup(Call owner, StaleValues.Access access, @Nullable Lookup outer) {
+        private Lookup(Call owner, StaleValues.Access access, @Nullable Lookup otherFeature) {
             this.owner = owner;
             this.access = access;
-            this.outer = outer;
+            this.otherFeature = otherFeature;
         }
 
-        /** Keeps a good result, and drops the value after a business error. To be called once, as the call ends. */
+        /**
+         * Keeps a good result, and drops the value after a business error. To be called once, as the call ends.
+         *
+         * <p>Unlike a cache, this also keeps a result with a degraded part. A stale value never hides a recovery, and
+         * optional parts are often off long before the outage that needs it.
+         */
         void end(Call call) {
             try (access) {
                 if (isRejection(call)) {
                     access.drop();
-                } else if (isGood(call) && !degraded) {
+                } else if (isGood(call)) {
                     keep(call.value());
                 }
             } finally {
                 owner = null;
-                skipEndedOuters();
-            }
-        }
-
-        /** Without this, a task that keeps starting its successor would chain all their lookups together. */
-        private void skipEndedOuters() {
-            for (Lookup next = outer; next != null && next.owner == null; next = outer) {
-                outer = next.outer;
             }
         }
 
