@@ -63,8 +63,9 @@ final class OverloadReport {
 
     private void check() {
         OverloadControl.Status now = status();
-        if (filter.shouldAnnounce(now, controller.now())) {
-            onChange.accept(now);
+        OverloadControl.Status announcement = filter.update(now, controller.now());
+        if (announcement != null) {
+            onChange.accept(announcement);
         }
         checking.set(false);
         if (!refusals.isEmpty() || !now.equals(OverloadControl.Status.NONE)) {

@@ -1,32 +1,41 @@
 package dev.resilience.core.internal.overload;
 
 import dev.resilience.core.spi.OverloadControl.Status;
-import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which changes of the overload status are announced. The status can change many times a second in a surge. So a
- * worse one is announced at once, and a better one only when it has lasted or shedding has ended. It is not thread-safe.
+ * Decides what is announced of the overload status, which can change many times a second in a surge. The announced
+ * status is the worst of the recent ones, until shedding ends. It is not thread-safe.
  */
 final class StatusFilter {
     /** How long an improvement must last before it is announced. */
     private static final long SETTLED_NANOS = 30_000_000_000L;
 
-    // When each level of shedding was last reached, and when each flow was last stalled.
-    private final Map<Integer, Long> levels = new HashMap<>();
-    private final Map<String, Long> stalled = new HashMap<>();
+    private record Seen(Status status, long at) {}
 
-    boolean shouldAnnounce(Status status, long now) {
-        boolean changed = false;
-        for (int level = 1; level <= status.level(); level++) {
-            changed |= levels.put(level, now) == null;
+    private final NavigableMap<Integer, Seen> latestByLevel = new TreeMap<>();
+    private final Map<String, Long> stalledAt = new TreeMap<>();
+    private Status announced = Status.NONE;
+
+    /** Returns the status to announce, or null if the last announcement still holds. */
+    @Nullable
+    Status update(Status current, long now) {
+        boolean idle = current.equals(Status.NONE);
+        latestByLevel.values().removeIf(seen -> idle || now - seen.at > SETTLED_NANOS);
+        stalledAt.values().removeIf(at -> idle || now - at > SETTLED_NANOS);
+        latestByLevel.put(current.level(), new Seen(current, now));
+        current.stalled().forEach(flow -> stalledAt.put(flow, now));
+
+        Status worst = latestByLevel.lastEntry().getValue().status;
+        List<String> stalled = List.copyOf(stalledAt.keySet());
+        if (worst.level() == announced.level() && stalled.equals(announced.stalled())) {
+            return null;
         }
-        for (String flow : status.stalled()) {
-            changed |= stalled.put(flow, now) == null;
-        }
-        boolean idle = status.equals(Status.NONE);
-        changed |= levels.values().removeIf(at -> idle || now - at > SETTLED_NANOS);
-        changed |= stalled.values().removeIf(at -> idle || now - at > SETTLED_NANOS);
-        return changed;
+        announced = new Status(worst.shedding(), worst.reason(), stalled);
+        return announced;
     }
 }

@@ -2,6 +2,7 @@ package dev.resilience.core.internal.overload;
 
 import static dev.resilience.core.Priority.P1;
 import static dev.resilience.core.Priority.P2;
+import static dev.resilience.core.Priority.P3;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.resilience.core.Priority;
@@ -24,8 +25,9 @@ class StatusFilterTest {
         for (int step = 0; step < 10 * seconds; step++) {
             Status status = statuses[step % statuses.length];
             now += 100_000_000;
-            if (filter.shouldAnnounce(status, now)) {
-                announced.add(status);
+            Status announcement = filter.update(status, now);
+            if (announcement != null) {
+                announced.add(announcement);
             }
         }
     }
@@ -34,7 +36,8 @@ class StatusFilterTest {
     void aStatusThatFlapsIsAnnouncedOnlyWhenItShowsSomethingNew() {
         alternate(600, shedding(P2), shedding(P1), shedding(P2, "search"), shedding(P2, "ads"), shedding(P1, "ads"));
 
-        assertThat(announced).containsExactly(shedding(P2), shedding(P1), shedding(P2, "search"), shedding(P2, "ads"));
+        assertThat(announced)
+                .containsExactly(shedding(P2), shedding(P1), shedding(P1, "search"), shedding(P1, "ads", "search"));
     }
 
     @Test
@@ -45,6 +48,14 @@ class StatusFilterTest {
 
         alternate(600, shedding(P2));
         assertThat(announced).containsExactly(shedding(P1, "search"), shedding(P2));
+    }
+
+    @Test
+    void anImprovementIsAnnouncedWithTheLevelThatLasts() {
+        alternate(1, shedding(P1));
+        alternate(600, shedding(P3), shedding(P3), shedding(P2));
+
+        assertThat(announced).containsExactly(shedding(P1), shedding(P2));
     }
 
     @Test
