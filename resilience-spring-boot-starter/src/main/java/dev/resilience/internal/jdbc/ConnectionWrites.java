@@ -3,6 +3,7 @@ package dev.resilience.internal.jdbc;
 import dev.resilience.core.DeadlineExceededException;
 import dev.resilience.core.spi.Call;
 import dev.resilience.core.spi.CurrentCall;
+import dev.resilience.core.spi.DeadlineScope;
 import dev.resilience.core.spi.Request;
 import dev.resilience.core.spi.WriteLog;
 import dev.resilience.internal.sql.OpenTransaction;
@@ -104,9 +105,12 @@ final class ConnectionWrites {
         }
     }
 
-    /** Enabling autocommit commits the open transaction, which may hold a write from an after-commit callback. */
-    void beforeAutoCommit() {
-        begin(CurrentCall.get(), false);
+    /** Throws if the open transaction has a deadline that has passed. */
+    void beforeAutoCommit(@Nullable DeadlineScope transactionDeadline) {
+        if (transactionDeadline != null) {
+            transactionDeadline.check(null);
+        }
+        begin(CurrentCall.get(), transactionDeadline != null);
     }
 
     void afterCommit(@Nullable Throwable error) {

@@ -43,8 +43,14 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
     private @Nullable DeadlineExceededException rollbackOnlyCause;
     private @Nullable OutcomeUnknownException unknownOutcome;
 
-    /** Whether the last statement was not sent, because the deadline had passed. */
-    private boolean lastStatementWasLate;
+    /** The deadline of the latest statement, whether it was sent or came too late. */
+    private @Nullable DeadlineScope statementDeadline;
+
+    /** Whether Spring has committed. It then commits the writes of its callbacks by enabling autocommit. */
+    private boolean inAfterCommitCallbacks;
+
+    /** The timeout for which a transaction was rolled back without an exception so far. */
+    private @Nullable DeadlineExceededException unreportedRollback;
 
     WatchedConnection(ConnectionWatchdog watchdog) {
         super(watchdog);
@@ -132,17 +138,11 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
             throws SQLException {
         Call current = CurrentCall.get();
         DeadlineScope deadline = current == null ? null : current.deadline();
-        boolean commits;
-        try {
-            if (deadline != null) {
-                deadline.check(null);
-            }
-            commits = writes.beforeStatement(current, kind);
-            lastStatementWasLate = false;
-        } catch (DeadlineExceededException late) {
-            lastStatementWasLate = true;
-            throw late;
+        statementDeadline = deadline;
+        if (deadline != null) {
+            deadline.check(null);
         }
+        boolean commits = writes.beforeStatement(current, kind);
         Throwable failure = null;
         try {
             return sender.call(Activity.CALL, execute);
@@ -199,10 +199,7 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
     @Override
     public final void commit() throws SQLException {
         try {
-            if (rollbackOnlyCause != null) {
-                throw rollbackOnlyCause;
-            }
-            watchdog.checkNotAborted();
+            checkCanCommit();
             writes.beforeCommit();
         } catch (DeadlineExceededException tooLate) {
             try {
@@ -213,6 +210,7 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
             throw tooLate;
         }
         sendCommit(target()::commit);
+        inAfterCommitCallbacks = Libraries.HAS_TRANSACTIONS && Transactions.isActive();
     }
 
     private void sendCommit(SqlTask commit) throws SQLException {
@@ -231,26 +229,41 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
         }
     }
 
-    /**
-     * Enabling autocommit commits the open transaction. If a timeout broke that off, it is rolled back first, because
-     * code that rolls back on {@link SQLException} has missed our unchecked exception. The timeout is not thrown again:
-     * this usually runs in a {@code finally} block, which must go on to close the connection.
-     */
     @Override
     public final void setAutoCommit(boolean on) throws SQLException {
-        if (on && writes.holdsWrite() && (rollbackOnlyCause != null || lastStatementWasLate)) {
-            rollback();
-        }
         if (!on) {
             run(() -> target().setAutoCommit(false));
-        } else if (writes.holdsWrite()) {
-            watchdog.checkNotAborted();
-            writes.beforeAutoCommit();
+        } else if (writes.holdsWrite() && commitsInTime()) {
             sendCommit(() -> target().setAutoCommit(true));
         } else {
             unlessAborted(() -> target().setAutoCommit(true));
             writes.afterCommit(null);
         }
+        inAfterCommitCallbacks = false;
+    }
+
+    /**
+     * Enabling autocommit commits the open transaction. If it has timed out, this rolls it back, because code that rolls
+     * back on {@link SQLException} has missed our unchecked exception. Such code runs in a {@code finally} block, which
+     * must go on to close the connection. So the timeout is thrown only by {@link #close}.
+     */
+    private boolean commitsInTime() throws SQLException {
+        try {
+            checkCanCommit();
+            writes.beforeAutoCommit(inAfterCommitCallbacks ? null : statementDeadline);
+            return true;
+        } catch (DeadlineExceededException tooLate) {
+            rollback();
+            unreportedRollback = tooLate;
+            return false;
+        }
+    }
+
+    private void checkCanCommit() {
+        if (rollbackOnlyCause != null) {
+            throw rollbackOnlyCause;
+        }
+        watchdog.checkNotAborted();
     }
 
     /**
@@ -274,6 +287,7 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
     public final void rollback(Savepoint savepoint) throws SQLException {
         run(() -> target().rollback(savepoint));
         rollbackOnlyCause = null;
+        statementDeadline = CurrentCall.deadline();
     }
 
     /**
@@ -303,6 +317,13 @@ abstract class WatchedConnection extends JdbcWrapper implements Connection {
                 listener.returned(reusable);
             }
             writes.afterClose();
+        }
+        DeadlineExceededException timeout = unreportedRollback;
+        if (timeout != null) {
+            unreportedRollback = null;
+            // The same exception may be in flight, and cannot be added to itself as suppressed.
+            throw new DeadlineExceededException(
+                    timeout.guard(), timeout.allowed(), timeout.isRemote(), timeout.getCause());
         }
     }
 }

@@ -37,6 +37,12 @@ final class ConnectionWrites {
     /** The error of a write's commit that got no reply. */
     private volatile @Nullable Throwable lostCommit;
 
+    /** The deadline of the latest statement. */
+    private volatile @Nullable DeadlineScope statementDeadline;
+
+    /** The timeout for which a transaction was rolled back without an error so far. */
+    private volatile @Nullable DeadlineExceededException unreportedRollback;
+
     ConnectionWrites(Connection connection, ConnectionWatchdog watchdog, long commitWaitNanos) {
         this.connection = connection;
         this.watchdog = watchdog;
@@ -45,6 +51,7 @@ final class ConnectionWrites {
 
     /** Records a statement that is about to be sent, and returns whether it takes effect without a commit. */
     boolean beforeStatement(@Nullable Call call, ContextView context, StatementKind kind) {
+        statementDeadline = call == null ? null : call.deadline();
         boolean inTransaction = !connection.isAutoCommit();
         if (inTransaction) {
             transaction.add(call, kind);
@@ -85,8 +92,29 @@ final class ConnectionWrites {
                         OutcomeUnknownException::new);
     }
 
-    /** @param checkDeadline whether a write is rolled back instead if the deadline has passed */
-    Mono<?> commit(Publisher<?> commit, @Nullable Call call, ContextView context, boolean checkDeadline) {
+    /**
+     * Enabling autocommit commits the open transaction, so one that has timed out is rolled back first. This is usually
+     * a clean-up, which must go on to close the connection. So only {@link #afterClose} reports the timeout.
+     */
+    Mono<?> enableAutoCommit(Publisher<?> enable, @Nullable Call call, ContextView context) {
+        DeadlineScope deadline = statementDeadline;
+        if (deadline == null || !transaction.holdsWrite() || !ConnectionWatchdog.hasPassed(deadline)) {
+            return commit(enable, call, context);
+        }
+        unreportedRollback = deadline.exceeded(null);
+        return rollback(watchdog.control(call, connection.rollbackTransaction()).then(watchdog.control(call, enable)));
+    }
+
+    Mono<Void> afterClose() {
+        return Mono.defer(() -> {
+            DeadlineExceededException timeout = unreportedRollback;
+            unreportedRollback = null;
+            return timeout == null ? Mono.empty() : Mono.error(timeout);
+        });
+    }
+
+    /** Commits, or rolls back if the transaction holds a write and the deadline has passed. */
+    Mono<?> commit(Publisher<?> commit, @Nullable Call call, ContextView context) {
         if (call == null && transaction.holdsWrite()) {
             recordWriteOutsideCall(context);
         }
@@ -99,7 +127,7 @@ final class ConnectionWrites {
         }
         WriteLog.Pending write;
         try {
-            write = checkDeadline ? call.beginWrite() : call.beginWriteEvenIfLate();
+            write = call.beginWrite();
         } catch (DeadlineExceededException late) {
             discardTransaction();
             return watchdog.control(call, connection.rollbackTransaction())

@@ -91,10 +91,15 @@ final class WatchedConnection implements InvocationHandler {
             case "createStatement" ->
                 watchStatement(result, StatementKind.of((String) Objects.requireNonNull(arguments[0])));
             case "createBatch" -> watchStatement(result, StatementKind.COMPOUND_WRITE);
-            case "commitTransaction" -> commit((Publisher<?>) result, true);
+            case "commitTransaction" ->
+                Mono.deferContextual(context -> writes.commit((Publisher<?>) result, callIn(context), context));
             case "setAutoCommit" ->
-                Boolean.TRUE.equals(arguments[0]) ? commit((Publisher<?>) result, false) : control(result);
-            case "close" -> close((Publisher<?>) result).doFirst(writes::discardTransaction);
+                Boolean.TRUE.equals(arguments[0])
+                        ? Mono.deferContextual(
+                                context -> writes.enableAutoCommit((Publisher<?>) result, callIn(context), context))
+                        : control(result);
+            case "close" ->
+                close((Publisher<?>) result).doFirst(writes::discardTransaction).then(writes.afterClose());
             case "rollbackTransaction" -> writes.rollback(control(result));
             case "beginTransaction",
                     "createSavepoint",
@@ -163,9 +168,5 @@ final class WatchedConnection implements InvocationHandler {
 
     private @Nullable Call callIn(ContextView context) {
         return context.getOrDefault(Call.class, borrower);
-    }
-
-    private Mono<?> commit(Publisher<?> commit, boolean checkDeadline) {
-        return Mono.deferContextual(context -> writes.commit(commit, callIn(context), context, checkDeadline));
     }
 }

@@ -7,11 +7,17 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.resilience.core.DeadlineExceededException;
 import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.Savepoint;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -63,26 +69,82 @@ abstract class CommitsContract extends DatabaseFixture {
         assertThat(rows()).isOne();
     }
 
-    /** Such code usually rolls back only on {@code SQLException}, which a timeout is not. */
+    private interface Step {
+        Object run(Statement statement) throws Exception;
+    }
+
+    /** Inserts a row and runs the step, with no rollback after an unchecked exception such as a timeout. */
+    private Object endingInAutocommit(Step step) throws Exception {
+        Connection connection = pool.getConnection();
+        connection.setAutoCommit(false);
+        try (Statement statement = connection.createStatement()) {
+            statement.execute("insert into line values (1)");
+            return step.run(statement);
+        } finally {
+            connection.setAutoCommit(true);
+            connection.close();
+        }
+    }
+
     @Test
     void returningToAutocommitDoesNotCommitHalfOfATransactionThatTimedOut() {
-        assertThatThrownBy(() -> guarded.timed(() -> {
-                    try (Connection connection = pool.getConnection();
-                            var statement = connection.createStatement()) {
-                        connection.setAutoCommit(false);
-                        try {
-                            statement.execute("insert into line values (1)");
-                            overrun();
-                            statement.execute("insert into line values (2)");
-                            connection.commit();
-                            return "committed";
-                        } finally {
-                            connection.setAutoCommit(true);
-                        }
-                    }
-                }))
+        List<Step> lateSteps = List.of(
+                statement -> overrun() + statement.execute("insert into line values (2)"),
+                statement -> {
+                    ResultSet lines = statement.executeQuery("select * from line");
+                    return overrun() + lines.next();
+                },
+                statement -> overrun() + new CountDownLatch(1).await(1, TimeUnit.MINUTES));
+        for (Step step : lateSteps) {
+            assertThatThrownBy(() -> guarded.timed(() -> endingInAutocommit(step)))
+                    .isInstanceOf(DeadlineExceededException.class);
+            assertThat(rows()).isZero();
+        }
+    }
+
+    @Test
+    void returningToAutocommitDoesNotCommitAfterAnInnerTimeoutBrokeOffTheTransaction() {
+        assertThatThrownBy(() -> endingInAutocommit(statement ->
+                        guarded.timed(() -> statement.execute("insert into line values (2)") + overrun() + fail())))
                 .isInstanceOf(DeadlineExceededException.class);
         assertThat(rows()).isZero();
+    }
+
+    @Test
+    void returningToAutocommitCommitsInTimeAndAfterRecoveryFromAnInnerTimeout() throws Exception {
+        guarded.timed(() -> endingInAutocommit(statement -> "in time"));
+        endingInAutocommit(statement -> guarded.optional(() -> statement.execute("select 1") + overrun()) + ""
+                + statement.execute("insert into line values (2)"));
+        endingInAutocommit(statement -> {
+            Savepoint start = statement.getConnection().setSavepoint();
+            guarded.optional(() -> statement.execute("insert into line values (2)") + overrun());
+            statement.getConnection().rollback(start);
+            return "recovered";
+        });
+        assertThat(rows()).isEqualTo(4);
+    }
+
+    /** The earlier write would otherwise let the late result through. */
+    @Test
+    void aCallerLearnsThatReturningToAutocommitRolledBack() {
+        assertThatThrownBy(() -> guarded.timed(() -> insert() + "" + endingInAutocommit(statement -> overrun())))
+                .isInstanceOf(DeadlineExceededException.class);
+        assertThat(rows()).isOne();
+    }
+
+    @Test
+    void theWriteOfAnAfterCommitCallbackIsStoredEvenIfLate() throws Exception {
+        Supplier<Integer> work = () -> {
+            afterCommit(() -> {
+                insert();
+                overrun();
+            });
+            return insert();
+        };
+        TransactionTemplate own = new TransactionTemplate(new JdbcTransactionManager(pool));
+        guarded.inTransaction(work::get);
+        guarded.timed(() -> own.execute(status -> work.get()));
+        assertThat(rows()).isEqualTo(4);
     }
 
     @Test

@@ -21,6 +21,7 @@ import io.r2dbc.postgresql.PostgresqlConnectionConfiguration;
 import io.r2dbc.postgresql.PostgresqlConnectionFactory;
 import io.r2dbc.postgresql.api.PostgresqlConnection;
 import io.r2dbc.spi.ConnectionFactory;
+import io.r2dbc.spi.Result;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -455,6 +456,48 @@ class R2dbcTest {
                 return false;
             });
             assertThat(guarded.once(this::insert).block()).isOne();
+        });
+    }
+
+    /** Inserts a row in a transaction that ends with the return to autocommit, however the rest ends. */
+    private Mono<Long> endingInAutocommit(Mono<Long> rest) {
+        return Mono.usingWhen(
+                pool.create(),
+                connection -> Mono.from(connection.setAutoCommit(false))
+                        .thenMany(connection
+                                .createStatement("insert into line values (1)")
+                                .execute())
+                        .flatMap(Result::getRowsUpdated)
+                        .then(rest),
+                connection -> Mono.from(connection.setAutoCommit(true)).then(Mono.from(connection.close())));
+    }
+
+    @Test
+    void returningToAutocommitCommitsOnlyInTime() {
+        run(context -> {
+            CompletableFuture<Long> rest = new CompletableFuture<>();
+            CompletableFuture<Long> call = guarded.once(() -> endingInAutocommit(Mono.fromFuture(rest)))
+                    .toFuture();
+            until(() -> rest.getNumberOfDependents() > 0);
+            clock.advance(Duration.ofMillis(100));
+            assertTimedOut(call);
+            untilBorrowed(0);
+            assertThat(read().block()).isZero();
+
+            guarded.once(() -> endingInAutocommit(Mono.just(1L))).block();
+            assertThat(read().block()).isOne();
+        });
+    }
+
+    /** The earlier write would otherwise let the late result through. */
+    @Test
+    void aCallerLearnsThatReturningToAutocommitRolledBack() {
+        run(context -> {
+            Mono<Long> late = Mono.just(1L).doOnNext(one -> clock.advance(Duration.ofMillis(100)));
+            assertTimedOut(
+                    guarded.once(() -> insert().then(endingInAutocommit(late))).toFuture());
+            untilBorrowed(0);
+            assertThat(read().block()).isOne();
         });
     }
 
