@@ -63,16 +63,25 @@ final class DegradationAwareCacheInterceptor extends CacheInterceptor {
         Computation computation = new Computation(services.get(), target, method);
         CacheOperationInvoker watched = () -> {
             Object result = computation.run(invoker::invoke);
-            return Libraries.HAS_REACTOR ? ReactiveComputations.subscribeInside(computation, result) : result;
+            return Libraries.HAS_REACTOR
+                    ? ifReturnable(method, ReactiveComputations.subscribeInside(computation, result), result)
+                    : result;
         };
         Computation outer = CURRENT.get();
         CURRENT.set(computation);
         try {
             Object result = super.execute(watched, target, method, args);
-            return Libraries.HAS_REACTOR ? ReactiveComputations.propagateToSubscriber(computation, result) : result;
+            return Libraries.HAS_REACTOR
+                    ? ifReturnable(method, ReactiveComputations.propagateToSubscriber(computation, result), result)
+                    : result;
         } finally {
             CURRENT.set(outer);
         }
+    }
+
+    /** A method that declares a subtype, such as {@code StateFlow}, cannot return a wrapper. */
+    private static @Nullable Object ifReturnable(Method method, @Nullable Object wrapper, @Nullable Object result) {
+        return method.getReturnType().isInstance(wrapper) ? wrapper : result;
     }
 
     @Override

@@ -109,6 +109,23 @@ class CachesTest {
         }
     }
 
+    static class Feeds {
+        @CacheEvict(cacheNames = "labels", beforeInvocation = true)
+        public ConnectableFlux<String> reopen() {
+            return Flux.just("news").publish();
+        }
+    }
+
+    @Test
+    void aMethodMayReturnASubtypeOfAPublisher() {
+        Apps.with(Customized.class, Feeds.class)
+                .run(context -> assertThat(context.getBean(Feeds.class)
+                                .reopen()
+                                .autoConnect()
+                                .blockFirst())
+                        .isEqualTo("news"));
+    }
+
     @Test
     void theApplicationsOwnOrderManagersAndKeysAllHold() {
         Apps.with(Customized.class, Prices.class, Labels.class).run(context -> {
