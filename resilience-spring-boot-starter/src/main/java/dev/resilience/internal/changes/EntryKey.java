@@ -15,9 +15,12 @@ record EntryKey(String list, String entry) {
     static final String NOT_LISTED = "not listed";
     private static final String MARK = ".entries[";
 
+    /** All lists are HTTP settings. Elsewhere the mark is part of a name, as in the tier {@code entries[eu]}. */
+    private static final String SECTION = "http.";
+
     static Optional<EntryKey> parse(String key) {
         int mark = key.indexOf('[') + 1 - MARK.length();
-        return key.startsWith(MARK, mark) && key.endsWith("]")
+        return key.startsWith(SECTION) && key.startsWith(MARK, mark) && key.endsWith("]")
                 ? Optional.of(
                         new EntryKey(key.substring(0, mark), key.substring(mark + MARK.length(), key.length() - 1)))
                 : Optional.empty();

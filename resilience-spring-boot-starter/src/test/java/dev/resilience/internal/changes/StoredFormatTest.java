@@ -3,6 +3,7 @@ package dev.resilience.internal.changes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.resilience.Apps;
 import dev.resilience.Server;
 import dev.resilience.core.spi.Engine;
 import java.io.IOException;
@@ -71,6 +72,24 @@ class StoredFormatTest {
             assertThat(changes.count()).isEqualTo(1);
             assertThat(Shop.setting(engine, Shop.LEVEL)).isEqualTo("P3");
         }
+    }
+
+    /** The first release took any text as the name of a tier. */
+    @Test
+    void anOlderTierThatIsNamedLikeAListEntryIsStillATier(@TempDir Path folder) throws IOException {
+        String tier = "rate-limits.search.tiers.entries[eu]";
+        Path file = Files.writeString(folder.resolve("changes.yml"), """
+                format: 1
+                changes:
+                  %s:
+                    value: 5/s
+                    origin: run-time change 1 by ann
+                history: []
+                end: true
+                """.formatted(tier));
+        Apps.with(Shop.class)
+                .withPropertyValues("resilience.store.type=file", "resilience.store.path=" + file)
+                .run(context -> assertThat(Shop.setting(context, tier)).isEqualTo("5/s"));
     }
 
     /** It is the first release's document after a stacked change, entries and an undo. */
