@@ -7,14 +7,18 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Splits a list of callers into its entries. A name is exact text, and may contain spaces or, as an X.509 name does,
- * commas. So a separator ends an entry only if the text after it begins a new entry.
+ * Splits a list of callers into its entries. A name is exact text and may contain spaces, so a separator ends an
+ * entry only if the text after it begins a new one. A comma always ends an entry, except in a distinguished name.
  */
 final class CallerEntries {
     private static final Pattern SEPARATORS = Pattern.compile("[,，、;；\\h\\v]+");
     private static final Pattern COLON = Pattern.compile("[:：]");
     private static final Pattern KIND = Pattern.compile("(?is)\\s*(?:ip|user|tenant|header|cookie)\\s*:.*");
     private static final Pattern AWAITS_VALUE = Pattern.compile("(?is)\\s*\\w+\\s*:([^=]*=)?\\s*");
+
+    /** The start of an X.509 or LDAP name, such as {@code user:CN=Ann}. The padding of Base64 does not match. */
+    private static final Pattern DISTINGUISHED_NAME =
+            Pattern.compile("(?i)(?:user|tenant)\\s*:\\s*[\\w.-]+\\s*=\\s*[^=\\s]");
 
     /** Enough for the longest kind, its colon and some spaces between them. */
     private static final int MAX_PREFIX_LENGTH = 16;
@@ -37,10 +41,9 @@ final class CallerEntries {
             boolean found = gap.find();
             int end = found ? gap.start() : text.length();
             if (end > start) {
-                boolean afterComma = text.substring(entryEnd, start).contains(",");
                 if (entryStart < 0) {
                     entryStart = start;
-                } else if (beginsEntry(text, start, end) && (afterComma || !awaitsValue(text, entryStart, entryEnd))) {
+                } else if (endsEntry(text, entryStart, entryEnd, start, end)) {
                     entries.add(text.substring(entryStart, entryEnd));
                     entryStart = start;
                 }
@@ -52,6 +55,20 @@ final class CallerEntries {
             entries.add(text.substring(entryStart, entryEnd));
         }
         return entries;
+    }
+
+    /** Whether the separators between an entry and the next word end that entry. */
+    private static boolean endsEntry(String text, int entryStart, int entryEnd, int wordStart, int wordEnd) {
+        boolean beginsEntry = beginsEntry(text, wordStart, wordEnd);
+        return text.substring(entryEnd, wordStart).contains(",")
+                ? beginsEntry || !isDistinguishedName(text, entryStart, entryEnd)
+                : beginsEntry && !awaitsValue(text, entryStart, entryEnd);
+    }
+
+    private static boolean isDistinguishedName(String text, int start, int end) {
+        return DISTINGUISHED_NAME
+                .matcher(Text.fold(text.substring(start, Math.min(end, start + MAX_ADDRESS_LENGTH))))
+                .lookingAt();
     }
 
     private static boolean beginsEntry(String text, int start, int end) {

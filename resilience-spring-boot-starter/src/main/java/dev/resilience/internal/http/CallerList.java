@@ -3,6 +3,7 @@ package dev.resilience.internal.http;
 import dev.resilience.core.spi.settings.Text;
 import inet.ipaddr.IPAddress;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
@@ -43,21 +44,12 @@ public final class CallerList implements Iterable<String> {
                 throw new IllegalArgumentException(Text.quote(text) + " does not say what it is. Write one such as"
                         + " \"ip:203.0.113.0/24\", \"user:ann\" or \"tenant:acme\".");
             }
-            Entry entry = new Entry(parts.group(1).toLowerCase(Locale.ROOT), parts.group(2));
-            if (text.contains(",") && !entry.hasDistinguishedName()) {
+            if (text.contains(",") && attributeTypes(parts.group(2)).isEmpty()) {
                 throw new IllegalArgumentException(Text.quote(text) + " has a comma inside one entry. Give each entry"
                         + " its own kind, as in \"user:ann,user:bob\". Only a distinguished name can contain commas,"
                         + " such as \"user:CN=Ann,O=Acme\".");
             }
-            return entry;
-        }
-
-        private boolean hasDistinguishedName() {
-            try {
-                return (kind.equals("user") || kind.equals("tenant")) && !new LdapName(value).isEmpty();
-            } catch (InvalidNameException | RuntimeException malformed) { // The JDK's parser throws both kinds.
-                return false;
-            }
+            return new Entry(parts.group(1).toLowerCase(Locale.ROOT), parts.group(2));
         }
 
         String canonical() {
@@ -199,7 +191,7 @@ public final class CallerList implements Iterable<String> {
      */
     void checkNames(String key) {
         for (String name : Stream.concat(users.stream(), tenants.stream()).toList()) {
-            if (TWO_NAMES.matcher(name).find()) {
+            if (TWO_NAMES.matcher(name).find() || joinsDistinguishedNames(name)) {
                 throw new IllegalArgumentException(key + " has " + Text.quote(name) + " as one name. Give each"
                         + " entry its own kind, with commas between them, as in \"user:ann,user:bob\".");
             }
@@ -207,6 +199,25 @@ public final class CallerList implements Iterable<String> {
                 throw new IllegalArgumentException(key + " has the name " + Text.quote(name) + ", whose quotes or"
                         + " invisible characters would count as part of it. Remove them, as in \"user:ann\".");
             }
+        }
+    }
+
+    /** Whether a name's last attribute is also followed by its first, as in {@code CN=Ann,O=Acme,CN=Bob,O=Acme}. */
+    private static boolean joinsDistinguishedNames(String name) {
+        List<String> types = name.contains(",") ? attributeTypes(name) : List.of();
+        return !types.isEmpty()
+                && Collections.indexOfSubList(types, List.of(types.get(types.size() - 1), types.get(0))) >= 0;
+    }
+
+    /** The attribute types of a distinguished name, in lower case. It is empty for any other text. */
+    private static List<String> attributeTypes(String name) {
+        try {
+            return new LdapName(name)
+                    .getRdns().stream()
+                            .map(rdn -> rdn.getType().toLowerCase(Locale.ROOT))
+                            .toList();
+        } catch (InvalidNameException | RuntimeException malformed) { // The JDK's parser throws both kinds.
+            return List.of();
         }
     }
 

@@ -72,7 +72,11 @@ class TypedListsTest {
                 "user:a 用户：b",
                 "user:a|user:b",
                 "user:a/user:b",
-                "user:a。user:b"
+                "user:a。user:b",
+                "user:CN=Ann,CN=Bob",
+                "user:CN=Ann,O=Acme,CN=Bob,O=Acme",
+                "user:C=US,O=Acme,CN=Ann,C=US,O=Acme,CN=Bob",
+                "user:uid=ann,dc=acme,dc=org, uid=bob,dc=acme,dc=org"
             })
     void twoNamesInOneEntryGetAMessageAndAreStillReadFromAStoredChange(String typed) {
         for (String key : new String[] {"http.deny", "http.allow", "http.canaries.c.include"}) {
@@ -105,6 +109,20 @@ class TypedListsTest {
                 .run(context -> assertThat(context).hasNotFailed());
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "user:CN=Ann,CN=Users,DC=acme,DC=org",
+                "user:DC=org,DC=acme,DC=eu,CN=Ann",
+                "user: CN = Ann Lee, OU=Sales, O=\"Acme, Inc.\", C=US",
+                "tenant:1.2.840.113549.1.9.1=#1603614062,CN=张三"
+            })
+    void aDistinguishedNameIsOneEntry(String entry) {
+        CallerList list = CallerList.valueOf("192.0.2.7," + entry + ",192.0.2.8");
+        list.checkNames("http.deny");
+        assertThat(list).containsExactly("192.0.2.7", entry, "192.0.2.8");
+    }
+
     @Test
     void aUserWithADistinguishedNameIsDeniedByAListItemOrAnAddedEntry() {
         String ann = "CN=Ann,OU=Sales,O=Acme";
@@ -135,9 +153,24 @@ class TypedListsTest {
         }
     }
 
+    /** The items of a YAML list are joined with commas, so the mistake is the item, and not the comma. */
     @ParameterizedTest
-    @ValueSource(strings = {"user:ann,bob", "user:ann, usr:bob", "tenant:CN=Ann,bob", "header:A=b,c=d"})
-    void anyOtherCommaInsideAnEntryGetsAMessage(String typed) {
+    @CsvSource(delimiter = '|', textBlock = """
+            user:ann,bob | bob
+            user:ann, usr:bob | usr:bob
+            ip:192.0.2.7,192.0.2.300 | 192.0.2.300
+            192.0.2.7,example.org,192.0.2.8 | example.org
+            header:A=b,c=d | c=d
+            user:YQ==,Yg== | Yg==
+            """)
+    void anEntryWithNoKindIsNamedAlone(String typed, String wrong) {
+        assertThatThrownBy(() -> CallerList.valueOf(typed))
+                .hasMessageStartingWith('"' + wrong + "\" does not say what it is");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"tenant:CN=Ann,bob", "user:CN=Ann,O=Acme, usr:bob"})
+    void otherTextAfterADistinguishedNameGetsAMessage(String typed) {
         assertThatThrownBy(() -> CallerList.valueOf(typed))
                 .hasMessageContaining("its own kind")
                 .hasMessageContaining("distinguished name");
