@@ -16,11 +16,18 @@ import org.jspecify.annotations.Nullable;
  * key is waiting for a reply. It then joins the key's next batch, which is sent when that reply comes, when it is full,
  * or after the longest delay, whichever is first. So a key has one batch at most, and only while it waits for a reply.
  *
- * <p>The requests of a key reach the sender in order, although no lock is held while it runs.
+ * <p>The requests of a key reach the sender in order, although no lock is held while it runs. Only a sending
+ * thread that stalls or dies is overtaken.
  */
 final class Batches<K, R> {
     /** Bounds the time for which one script blocks Redis for its other clients. */
     static final int MAX_SIZE = 128;
+
+    /**
+     * For how many delays a batch waits for the thread that sends its predecessor. This is half of a call's budget, so
+     * Redis can still answer in time. Counting delays, and not time, leaves out a pause of the whole process.
+     */
+    private static final int MAX_DELAYS_HELD = 5;
 
     interface Sender<K, R> {
         /** Must not block or throw. It runs {@code onReply} when the reply has come, or when none will. */
@@ -63,10 +70,16 @@ final class Batches<K, R> {
         }
     }
 
+    private void scheduleFlush() {
+        if (!flushScheduled.get() && flushScheduled.compareAndSet(false, true)) {
+            afterLongestDelay.execute(this::flush);
+        }
+    }
+
     /** One timer serves all keys. The flag is cleared first, so a request that the scan misses sets the next timer. */
     private void flush() {
         flushScheduled.set(false);
-        List.copyOf(next.values()).forEach(Batch::close);
+        List.copyOf(next.values()).forEach(Batch::onDelay);
     }
 
     private final class Batch {
@@ -79,6 +92,7 @@ final class Batches<K, R> {
         private boolean held = true;
 
         private boolean closedWhileHeld;
+        private int delaysHeld;
 
         Batch(K key) {
             this.key = key;
@@ -92,10 +106,22 @@ final class Batches<K, R> {
             }
             if (!added) {
                 close();
-            } else if (!flushScheduled.get() && flushScheduled.compareAndSet(false, true)) {
-                afterLongestDelay.execute(Batches.this::flush);
+            } else {
+                scheduleFlush();
             }
             return added;
+        }
+
+        void onDelay() {
+            if (staysHeld()) {
+                scheduleFlush();
+            }
+            close();
+        }
+
+        private synchronized boolean staysHeld() {
+            held = held && ++delaysHeld < MAX_DELAYS_HELD;
+            return held;
         }
 
         /** Sends its requests, or else lets the key's next request go alone. If it is held, that happens on release. */

@@ -2,6 +2,7 @@ package dev.resilience.internal.redis;
 
 import static dev.resilience.internal.redis.RedisServer.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Duration;
 import java.util.List;
@@ -74,6 +75,37 @@ class BatchesTest {
         assertThat(sent.stream().flatMap(List::stream))
                 .containsExactlyElementsOf(
                         IntStream.rangeClosed(0, later).boxed().toList());
+    }
+
+    @Test
+    void aThreadThatStallsWhileItSendsDoesNotStallItsKey() {
+        AtomicReference<Batches<String, Integer>> batches = new AtomicReference<>();
+        batches.set(new Batches<>(Duration.ofMillis(1), (key, requests, onReply) -> {
+            if (requests.contains(0)) {
+                batches.get().submit(key, 1);
+                eventually(() -> !sent.isEmpty());
+            }
+            sent.add(requests);
+        }));
+
+        batches.get().submit("a", 0);
+
+        assertThat(sent).containsExactly(List.of(1), List.of(0));
+    }
+
+    @Test
+    void aKeyStillWorksAfterAnErrorOnTheSendingThread() {
+        Batches<String, Integer> batches = new Batches<>(Duration.ofMillis(1), (key, requests, onReply) -> {
+            if (requests.contains(0)) {
+                throw new StackOverflowError();
+            }
+            sent.add(requests);
+        });
+        assertThatThrownBy(() -> batches.submit("a", 0)).isInstanceOf(StackOverflowError.class);
+
+        batches.submit("a", 1);
+
+        eventually(() -> sent.contains(List.of(1)));
     }
 
     @Test
