@@ -1,6 +1,7 @@
 package dev.resilience.internal.http;
 
 import dev.resilience.internal.settings.SettingsTree;
+import java.util.List;
 import java.util.function.Supplier;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +12,9 @@ import org.springframework.util.function.SingletonSupplier;
 public final class AddressChecks {
     private static final String UNDERTOW =
             "org.springframework.boot.web.embedded.undertow.ConfigurableUndertowWebServerFactory";
+    private static final List<String> TOMCAT = List.of(
+            "org.springframework.boot.tomcat.ConfigurableTomcatWebServerFactory",
+            "org.springframework.boot.web.embedded.tomcat.ConfigurableTomcatWebServerFactory");
     private static final String HIDDEN_PEER =
             "Tomcat's RemoteIpValve treats every private address as a proxy, so a client with a private address can"
                     + " claim any other address. List your proxies in the valve's internalProxies.";
@@ -35,6 +39,12 @@ public final class AddressChecks {
 
     private boolean hidesPeer() {
         return environment.context.getBeanProvider(Container.class).stream().anyMatch(Container::hidesPeer);
+    }
+
+    /** Whether Tomcat has its own list of proxies, other than the common one that matches every address. */
+    private boolean tomcatListsProxies() {
+        String listed = properties.getProperty("server.tomcat.remoteip.internal-proxies", ".*");
+        return !listed.equals(".*") && !listed.contains("/0") && TOMCAT.stream().anyMatch(environment::hasBean);
     }
 
     /** Why any client can forge its address on Undertow, and what to set. Null if none can. */
@@ -69,11 +79,13 @@ public final class AddressChecks {
 
     /**
      * Reports the settings that a forged address would defeat. If only private clients can forge one, limits and the
-     * deny list get a warning instead, because they are still correct for all public clients.
+     * deny list get a warning instead, because they are still correct for all public clients. Limits per user get
+     * none, because no user can escape them.
      *
      * @param usesAddresses whether any guard or list tells callers apart by their address
+     * @param limitsPerAddress whether any guard does so for logged-in callers too
      */
-    void checkAtStartUp(SettingsTree tree, HttpSettings settings, boolean usesAddresses) {
+    void checkAtStartUp(SettingsTree tree, HttpSettings settings, boolean usesAddresses, boolean limitsPerAddress) {
         boolean trustsPeers = !settings.trustedPeers().isEmpty();
         boolean trustsMachines = trustsPeers || !settings.trustedProxies().isEmpty();
         String onUndertow = whyUndertowIsUnsafe();
@@ -82,7 +94,9 @@ public final class AddressChecks {
             tree.report(DEPENDS_ON_ADDRESSES + onUndertow);
         } else if (forgeable != null && settings.allow().namesAddresses()) {
             tree.report("http.allow exempts an address, but " + forgeable);
-        } else if (forgeable != null) {
+        } else if (forgeable != null
+                && (limitsPerAddress || settings.deny().namesAddresses())
+                && (hidesPeer() || !tomcatListsProxies())) {
             LogFactory.getLog(AddressChecks.class).warn(DEPENDS_ON_ADDRESSES + forgeable);
         }
         // In all other set-ups a peer is identified by its socket, which no header changes.

@@ -138,10 +138,14 @@ final class HttpRuleDefinitions {
         });
     }
 
-    private void bindLimits() {
-        guardsByAddress = engine.guards()
+    private boolean hasGuardPer(Per.Source source) {
+        return engine.guards()
                 .map(guard -> guard.settings().per())
-                .anyMatch(per -> per != null && (per.source() == Per.Source.IP || per.source() == Per.Source.USER));
+                .anyMatch(per -> per != null && per.source() == source);
+    }
+
+    private void bindLimits() {
+        guardsByAddress = hasGuardPer(Per.Source.IP) || hasGuardPer(Per.Source.USER);
         originsByLimit.forEach((name, where) -> {
             try {
                 NamedGuard<?> limit =
@@ -166,7 +170,7 @@ final class HttpRuleDefinitions {
     /** Call it once the guards are defined. Installs the rules, and reports what cannot work in this application. */
     void bind(RuleUsages usages) {
         bindLimits();
-        addressChecks.checkAtStartUp(tree, http.settings(), usesAddresses());
+        addressChecks.checkAtStartUp(tree, http.settings(), usesAddresses(), hasGuardPer(Per.Source.IP));
         String mismatch = statedRules.isEmpty() ? null : environment.whyRulesMissPaths();
         if (mismatch != null) {
             tree.report(mismatch);

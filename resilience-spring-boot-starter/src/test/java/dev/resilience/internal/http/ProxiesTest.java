@@ -150,6 +150,46 @@ class ProxiesTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"user:ann, false", "192.0.2.7, true"})
+    void withOnlyLimitsPerUserStartUpWarnsOnlyIfAnAddressIsDenied(String denied, boolean warns, CapturedOutput log) {
+        new Server(
+                        WebApplicationType.SERVLET,
+                        List.of(),
+                        KUBERNETES,
+                        "resilience.rate-limits.each.rate=1/h",
+                        "resilience.rate-limits.each.per=user",
+                        "resilience.http.rules.all.path=/**",
+                        "resilience.http.rules.all.limits=each",
+                        "resilience.http.deny=" + denied)
+                .close();
+        assertThat(log.getAll().contains("Limits or lists here depend on addresses"))
+                .isEqualTo(warns);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            SERVLET  | server.tomcat.remoteip.internal-proxies=127.0.0.1/32 | false
+            SERVLET  | server.tomcat.remoteip.internal-proxies=.* | true
+            SERVLET  | server.tomcat.remoteip.internal-proxies=0.0.0.0/0 | true
+            REACTIVE | server.tomcat.remoteip.internal-proxies=127.0.0.1/32 | true
+            """)
+    void startUpDoesNotWarnIfTomcatListsTheProxies(
+            WebApplicationType stack, String setting, boolean warns, CapturedOutput log) {
+        limitedByAddress(stack, KUBERNETES, setting).close();
+        assertThat(log.getAll().contains("Limits or lists here depend on addresses"))
+                .isEqualTo(warns);
+    }
+
+    @Test
+    void aPrivateClientCannotChooseItsAddressIfTomcatListsTheProxies() {
+        try (Server server = limitedByAddress(
+                WebApplicationType.SERVLET, KUBERNETES, "server.tomcat.remoteip.internal-proxies=127.0.0.1/32")) {
+            assertThat(statuses(server, FORWARDED_FOR, "192.0.2.1, 127.0.0.8", "192.0.2.2, 127.0.0.8", "192.0.2.3"))
+                    .containsExactly(200, 429, 200);
+        }
+    }
+
     @Test
     void withNoProxiesNamedAChangeCanDenyAnAddressButNotExemptOne() {
         try (Server server = limitedByAddress(
