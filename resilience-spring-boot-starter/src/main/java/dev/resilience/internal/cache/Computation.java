@@ -38,10 +38,6 @@ final class Computation {
         this.start = services.tracker.position();
     }
 
-    boolean canReturn(Class<?> type) {
-        return method.getReturnType().isAssignableFrom(type);
-    }
-
     /** A call with no guards. It carries the scope to every thread that the current call is propagated to. */
     Call carrierInside(@Nullable Call outer) {
         Call carrier = services.noGuards.newCall(null);

@@ -32,9 +32,7 @@ final class ReactiveComputations {
             return Flows.contextWrite(result, enter);
         }
         return transform(
-                computation,
-                result,
-                source -> Flux.from(inside(computation, source)).contextWrite(enter));
+                result, source -> Flux.from(inside(computation, source)).contextWrite(enter));
     }
 
     private static <T> Publisher<T> inside(Computation computation, Publisher<T> source) {
@@ -55,21 +53,16 @@ final class ReactiveComputations {
             return Flows.doFinally(result, context -> computation.propagateTo(callOf(context)));
         }
         return transform(
-                computation,
                 result,
                 source -> Flux.deferContextual(
                         context -> Flux.from(source).doOnEach(propagate(computation, callOf(context)))));
     }
 
-    /** A subtype, such as {@code ConnectableFlux}, cannot be rebuilt. A method that declares one keeps its result. */
-    private static @Nullable Object transform(
-            Computation computation, @Nullable Object result, UnaryOperator<Publisher<Object>> operator) {
+    private static @Nullable Object transform(@Nullable Object result, UnaryOperator<Publisher<Object>> operator) {
         ReactiveAdapter adapter = result == null
                 ? null
                 : ReactiveAdapterRegistry.getSharedInstance().getAdapter(result.getClass());
-        if (adapter == null
-                || !adapter.getDescriptor().isDeferred()
-                || !computation.canReturn(adapter.getReactiveType())) {
+        if (adapter == null || !adapter.getDescriptor().isDeferred()) {
             return result;
         }
         Publisher<Object> transformed = operator.apply(adapter.toPublisher(result));

@@ -158,11 +158,6 @@ class CachesTest {
         public Observable<String> observable(Callable<String> work) {
             return Observable.fromCallable(work);
         }
-
-        @CacheEvict(cacheNames = "single", allEntries = true, beforeInvocation = true)
-        public ConnectableFlux<String> hot() {
-            return Flux.just("hot").publish();
-        }
     }
 
     @Test
@@ -181,17 +176,6 @@ class CachesTest {
                     assertThat(read.apply(price)).containsExactly("real", "real");
                     assertThat(read.apply(() -> "not cached")).containsExactly("real", "real");
                 });
-    }
-
-    @Test
-    void aSubtypeOfAPublisherIsReturnedAsItIs() {
-        Apps.with(Streams.class)
-                .withBean(CacheManager.class, ConcurrentMapCacheManager::new)
-                .run(context -> assertThat(context.getBean(Streams.class)
-                                .hot()
-                                .autoConnect()
-                                .blockFirst())
-                        .isEqualTo("hot"));
     }
 
     @EnableCaching
