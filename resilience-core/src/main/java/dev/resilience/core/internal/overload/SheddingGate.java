@@ -34,7 +34,7 @@ abstract class SheddingGate extends Gate<QueuedCall> implements LimitedResource 
     /** A queue's speed is known after this share of {@link #standingNanos}. */
     private static final double SPEED_KNOWN_AFTER = 0.1;
 
-    /** Starved patient calls get one permit in this time, but no more than one permit in {@link #TRICKLE_SHARE}. */
+    /** Patient calls get one permit out of turn in this time, but no more than one permit in {@link #TRICKLE_SHARE}. */
     private static final long TRICKLE_NANOS = 250_000_000;
 
     private static final int TRICKLE_SHARE = 20;
@@ -45,7 +45,7 @@ abstract class SheddingGate extends Gate<QueuedCall> implements LimitedResource 
     protected final OverloadController controller;
     private final RankQueues queues = new RankQueues();
     private int patientWaiters;
-    private long patientServedAt;
+    private long lastTrickleAt;
 
     // Since the queue was last empty. The time is counted in ticks, so that it leaves out a pause of the JVM.
     private long queueNanos;
@@ -100,7 +100,7 @@ abstract class SheddingGate extends Gate<QueuedCall> implements LimitedResource 
         QueuedCall first = waiters.first();
         if (patientWaiters > 0
                 && first.rank != QueuedCall.HOLDER
-                && now - patientServedAt > Math.max(TRICKLE_NANOS, TRICKLE_SHARE * holdNanos() / limit())) {
+                && now - lastTrickleAt > Math.max(TRICKLE_NANOS, TRICKLE_SHARE * holdNanos() / limit())) {
             QueuedCall starved = waiters.stream()
                     .filter(queued -> !queued.isImpatient())
                     .min(Comparator.<QueuedCall>comparingLong(queued -> queued.share.lastTrickle)
@@ -272,7 +272,7 @@ abstract class SheddingGate extends Gate<QueuedCall> implements LimitedResource 
         if (queued.isImpatient()) {
             queues.join(queued.rank, queued.since);
         } else if (patientWaiters++ == 0) {
-            patientServedAt = queued.since;
+            lastTrickleAt = queued.since;
         }
         if (waiting() == 1) {
             queueNanos = 0;
@@ -294,8 +294,9 @@ abstract class SheddingGate extends Gate<QueuedCall> implements LimitedResource 
             queues.leave(queued.rank);
         } else {
             patientWaiters--;
-            if (admitted) {
-                patientServedAt = controller.now();
+            // Only a turn of the trickle counts. Patient calls of a high rank must not keep it from those of a low one.
+            if (admitted && queued.share.lastTrickle == queued.arrival()) {
+                lastTrickleAt = controller.now();
             }
         }
         if (waiting() == 0) {

@@ -137,10 +137,26 @@ class FairnessScenariosTest extends Scenarios {
         });
     }
 
+    /** Both wait for as long as it takes, as a payment that has written does too. */
+    @ParameterizedTest
+    @EnumSource
+    void aJobAdvancesBesideAMoreImportantJobThatNeverEnds(Bottleneck bottleneck) {
+        play(new Setup(Size.USUAL, bottleneck, 200), shop -> {
+            job(shop.calm(), "urgent", Priority.P1, Integer.MAX_VALUE);
+            Results items = job(shop, 10_000);
+            shop.run(shop.to - 1);
+            atLeast("items", (double) items.inTime(0, shop.to), 10);
+        });
+    }
+
     private static Results job(Shop shop, int count) {
+        return job(shop, "item", Priority.P2, count);
+    }
+
+    private static Results job(Shop shop, String name, Priority priority, int count) {
         Results items = new Results();
         items.patience = 60;
-        Step item = shop.service.counted(items, shop.service.feature("item", Priority.P2, shop.query));
+        Step item = shop.service.counted(items, shop.service.feature(name, priority, shop.query));
         int[] left = {count};
         for (int worker = 0; worker < 64; worker++) {
             shop.time.after(shop.from + 1, () -> work(shop, item, left));
