@@ -47,9 +47,14 @@ export function changeQuantity(event, { id, name }, by) {
   });
 }
 
+// A press that gives the window the focus starts a poll, which can change the cart before the release.
+let cartAtPress = null;
+$('#order').onpointerdown = () => { cartAtPress = cart; };
+
 $('#order').onclick = event => {
-  // The shop refuses the order if the cart is no longer the one that was shown at this click.
-  const shown = cart;
+  // The shop refuses the order if the cart is no longer the one that was shown when this click began.
+  const shown = event.detail > 0 && cartAtPress ? cartAtPress : cart;
+  cartAtPress = null;
   act(event, 'Placing your order', async () => {
     const { body: order } = await api('orders', { method: 'POST', body: shown }).catch(failure => {
       if (failure.problem?.cart) showChanged(failure.problem.cart);

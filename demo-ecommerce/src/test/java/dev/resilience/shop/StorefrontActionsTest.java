@@ -80,6 +80,24 @@ class StorefrontActionsTest extends ShopInBrowser {
     }
 
     @Test
+    void anOrderIsRefusedIfTheTotalChangesWhileItsButtonIsPressed() {
+        logIn();
+        add(5, "House blend");
+        hidePage();
+
+        browser.clickSlowly("#order", () -> {
+            elsewhere().putInCart(5, 3);
+            returnToPage();
+            browser.sees("#order", "$36.00");
+        });
+
+        seesMessage("error", "$36.00");
+        browser.click("#order");
+        browser.sees("#payments .pay", "$36.00");
+        browser.counts("#payments li", 1);
+    }
+
+    @Test
     void aTabReloadsAndChangesNothingOnceAnotherHasLoggedInAsSomeoneElse() {
         String other = newName();
         logIn();

@@ -169,6 +169,18 @@ public final class Browser implements BeforeAllCallback, AfterAllCallback {
         });
     }
 
+    /** Presses the mouse button on an element, and releases it after these steps. */
+    public void clickSlowly(String selector, Runnable meanwhile) {
+        new Actions(driver)
+                .clickAndHold(driver.findElement(By.cssSelector(selector)))
+                .perform();
+        try {
+            meanwhile.run();
+        } finally {
+            new Actions(driver).release().perform();
+        }
+    }
+
     /** Clicks where the last click was, whatever is there now: as the end of a double-click, or as a new click. */
     public void clickAgain(boolean doubleClick) {
         for (String type : List.of("mousePressed", "mouseReleased")) {
