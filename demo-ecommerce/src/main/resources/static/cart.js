@@ -6,7 +6,7 @@ import { money } from './lib/format.js';
 import { tryAgain } from './lib/request.js';
 import { $, el, show } from './lib/view.js';
 import { addOrder } from './payments.js';
-import { part } from './status.js';
+import { part, shop } from './status.js';
 
 const EMPTY = { lines: [], totalCents: 0 };
 const HOT_PRODUCT_LIMIT = 'carts-per-product';
@@ -85,15 +85,16 @@ function showCart(contents) {
 }
 
 function row({ productId, name, priceCents, quantity }) {
+  const soldOut = shop.soldOut.includes(productId);
   const step = (by, sign, label) => el('button', {
     class: 'quiet step',
     'data-repeatable': true,
     'aria-label': `${label}: ${name}`,
-    'aria-disabled': quantity + by < 0,
+    'aria-disabled': by > 0 ? soldOut : !quantity,
     onclick: event => changeQuantity(event, { id: productId, name }, by),
   }, sign);
   return el('li', { key: productId, class: !quantity && 'removed' },
     el('span', {}, name),
     step(-1, '−', 'One less'), el('span', { class: 'quantity' }, String(quantity)), step(1, '+', 'One more'),
-    el('b', {}, money(priceCents * quantity)));
+    el('b', { class: soldOut && 'none-left' }, soldOut ? 'Sold out' : money(priceCents * quantity)));
 }

@@ -160,6 +160,23 @@ class StorefrontTest extends ShopInBrowser {
     }
 
     @Test
+    void aSoldOutProductInTheCartSaysSoAndCanOnlyBePutBack() {
+        elsewhere().putInCart(12, 2);
+        logIn();
+        browser.sees("#cart", "$52.00");
+
+        jdbc.sql("update stock set available = 0 where product_id = 12").update();
+        browser.sees("#cart", "Sold out");
+        browser.click("[aria-label='One more: Travel cup']");
+        browser.click("[aria-label='One less: Travel cup']");
+        seesMessage("done", "Travel cup: 1 in your cart");
+
+        restock();
+        browser.sees("#cart", "$26.00");
+        browser.counts("#cart [aria-disabled]", 0);
+    }
+
+    @Test
     void aHotProductSaysSoAndCanBePutBackWhileTheOthersCanBeAdded() {
         String key = "\"key\":\"rate-limits.carts-per-product.overrides.10\"";
         operate("resiliencechanges", "{" + key + ",\"value\":\"1/h\"}");
