@@ -3,8 +3,10 @@ package dev.resilience.shop.payment;
 import dev.resilience.annotation.CircuitBreaker;
 import dev.resilience.annotation.RateLimited;
 import dev.resilience.annotation.Timeout;
+import java.util.Set;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.http.HttpStatus;
+import org.springframework.http.HttpStatusCode;
 import org.springframework.stereotype.Component;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestClientException;
@@ -12,6 +14,8 @@ import org.springframework.web.client.RestClientException;
 @Component
 class PaymentGateway {
     record Charge(long orderId, int amountCents) {}
+
+    private static final Set<HttpStatusCode> APPROVALS = Set.of(HttpStatus.OK, HttpStatus.CREATED);
 
     private final RestClient http;
 
@@ -34,8 +38,9 @@ class PaymentGateway {
                 .body(new Charge(payment.orderId(), payment.amountCents()))
                 .retrieve()
                 .onStatus(HttpStatus.PAYMENT_REQUIRED::isSameCodeAs, (request, declined) -> {})
-                // A redirect must not count as a decline, which would allow a second charge under a new key.
-                .onStatus(status -> !status.is2xxSuccessful() && !status.isError(), (request, reply) -> {
+                // A 202 or a redirect leaves the charge open. As an approval it would ship unpaid goods,
+                // and as a decline it would allow a second charge under a new key.
+                .onStatus(status -> !APPROVALS.contains(status) && !status.isError(), (request, reply) -> {
                     throw new RestClientException("The gateway answered " + reply.getStatusCode());
                 })
                 .toBodilessEntity()

@@ -22,6 +22,7 @@ class PaymentGatewayTest {
         "422, REJECTED",
         "408, POSTPONED",
         "429, POSTPONED",
+        "202, UNKNOWN",
         "303, UNKNOWN",
         "502, UNKNOWN"
     })
