@@ -33,7 +33,7 @@ export const books = figures('books', ['#money', '#stock', '#parcels'], totals =
 export function showPurchases(purchases) {
   for (const crowd of ['hot', 'others']) {
     const { tried, begun, finished } = purchases[crowd] ?? {};
-    if (tried) figure(`#${crowd}`, '', `${count(begun)} of ${count(tried)} let in`, `${count(finished)} finished their purchase`);
+    if (tried) figure(`#${crowd}`, '', `${count(begun)} of ${count(tried)} let in`, `${count(finished)} paid or pending`);
     else figure(`#${crowd}`, '', 'No buyers yet', 'Start a flash sale');
   }
 }

@@ -96,7 +96,7 @@ class JarIT {
                 JsonNode purchases = sale.required("purchases").required(crowd);
                 browser.sees(
                         "#" + crowd, purchases.required("begun") + " of " + purchases.required("tried") + " let in");
-                browser.sees("#" + crowd, purchases.required("finished") + " finished");
+                browser.sees("#" + crowd, purchases.required("finished") + " paid or pending");
             }
             assertThat(browser.errors()).isEmpty();
         }

@@ -30,7 +30,7 @@ final class FlashSale {
     /** Something that shoppers do, and how many times a second. In a path, {@code *} stands for a product. */
     record Action(String name, String priority, int calm, int peak, String method, String path) {}
 
-    /** A purchase has begun once its product is in the cart, and is finished once its payment is accepted. */
+    /** A purchase has begun once its product is in the cart, and is finished once it is paid or pending. */
     record Purchases(int tried, int begun, int finished) {}
 
     /** Fills the cart, places the order and pays, all within one second. */
